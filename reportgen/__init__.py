@@ -1,0 +1,1 @@
+"""Model evaluation reports from one YAML spec."""

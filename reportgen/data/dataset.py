@@ -1,0 +1,101 @@
+"""A table once it is read, typed and matched to the spec's roles."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from reportgen.metrics.sample import Sample
+from reportgen.predictions import Output
+from reportgen.results import ColumnKind, Source, Task
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column as each row's index into its distinct values, which stand in display order."""
+
+    column: str
+    codes: NDArray[np.intp]
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """The time column as each row's rank among its distinct values."""
+
+    column: str
+    ranks: NDArray[np.intp]
+    values: NDArray[Any]
+    """Distinct and rising: datetime64 or float."""
+    test_from: int | None = None
+    """The rank of the first value at or after the split's `test_from`."""
+
+    def text(self, rank: int) -> str:
+        value = self.values[rank]
+        if self.values.dtype.kind == "M":
+            return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
+        return f"{value:.15g}"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Something that was settled for the user while reading. The audit reports it under `code`."""
+
+    code: str
+    """One of positive_inferred, rows_dropped, id_feature, labels_merged."""
+    message: str
+    column: str | None = None
+    is_grave: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Every array has an entry for each row that remains, in the order of the files."""
+
+    name: str
+    task: Task
+    target: str
+    truth: NDArray[Any]
+    """Codes into `labels`, or values."""
+    features: pd.DataFrame
+    """By kind: float64, category, str or datetime64, with gaps as missing values, on a RangeIndex."""
+    kinds: Mapping[str, ColumnKind]
+    row_numbers: NDArray[np.intp]
+    """Each row's place among its file's data rows, from 1."""
+    labels: tuple[str, ...] = ()
+    positive: int | None = None
+    weights: NDArray[np.float64] | None = None
+    groups: Coded | None = None
+    times: Timeline | None = None
+    parts: Coded | None = None
+    """A predefined split: named train, validation and test, or else one value a fold."""
+    slices: tuple[Coded, ...] = ()
+    ready: Mapping[str, Output] = field(default_factory=dict)
+    """Ready predictions by model, for every row. `predicted` is None where only scores were given."""
+    sources: tuple[Source, ...] = ()
+    sha256: str = ""
+    rows_dropped: int = 0
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    decisions: tuple[Decision, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def sample(self, output: Output) -> Sample:
+        """A model's answers beside the truth, as the metrics take them."""
+        return Sample(
+            task=self.task,
+            truth=self.truth[output.rows],
+            predicted=output.predicted,
+            scores=output.scores,
+            probabilities=output.probabilities,
+            weights=None if self.weights is None else self.weights[output.rows],
+            labels=self.labels,
+            positive=self.positive,
+        )

@@ -1,0 +1,95 @@
+"""The failures that reach a user as a message, each with its exit code."""
+
+from __future__ import annotations
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+MOST_LISTED = 12
+_BIDI_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a problem stands. Lines and columns count from 1."""
+
+    file: str
+    line: int | None = None
+    column: int | None = None
+    width: int = 1
+    source_line: str | None = None
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One mistake: its cause, where it stands and how to mend it."""
+
+    message: str
+    place: Place | None = None
+    mend: str | None = None
+
+    def __str__(self) -> str:
+        place = self.place
+        lines = [f"{place}: {self.message}" if place else self.message]
+        if place and place.source_line is not None and place.column is not None:
+            gutter = f"{place.line:>5} | "
+            carets = " " * (place.column - 1) + "^" * max(place.width, 1)
+            lines.append(gutter + place.source_line)
+            lines.append("| ".rjust(len(gutter)) + f"{carets} {self.mend or ''}".rstrip())
+        elif self.mend:
+            lines.append(f"    {self.mend}")
+        return "\n".join(map(printable, lines))
+
+
+class ReportgenError(Exception):
+    """A failure that the user can act on; its text is the whole message."""
+
+    exit_code = 3
+
+    def __init__(self, *problems: Problem) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__(*self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class InputError(ReportgenError):
+    """A bad spec, file or usage."""
+
+    exit_code = 2
+
+
+class RunError(ReportgenError):
+    """The input was sound, but the run could not finish."""
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that would steer a terminal, or make an SVG invalid, instead of showing."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(char)[1:-1] if _steers(char) else char for char in text)
+
+
+def _steers(char: str) -> bool:
+    return unicodedata.category(char) in ("Cc", "Cs") or char in _BIDI_OVERRIDES or char in "\ufffe\uffff"
+
+
+def listing(names: Iterable[object], most: int = MOST_LISTED) -> str:
+    """The names in quotes, cut short where there are many."""
+    quoted = [f'"{name}"' for name in names]
+    rest = len(quoted) - most
+    return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def suggestion(wrong: str, right: Iterable[str]) -> str:
+    """A mend for a misspelt name: the nearest right one, or else the choice."""
+    by_folded = {name.casefold(): name for name in right}
+    if nearest := difflib.get_close_matches(wrong.casefold(), by_folded, n=1):
+        return f'did you mean "{by_folded[nearest[0]]}"?'
+    return f"choose from {listing(by_folded.values())}" if by_folded else "remove it"

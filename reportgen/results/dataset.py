@@ -1,0 +1,144 @@
+"""What is known of one dataset: its rows, its split, and how its models compare."""
+
+from typing import Literal
+
+from reportgen.results.figures import Histogram, Lead
+from reportgen.results.model import ModelResult
+from reportgen.results.record import ColumnKind, Record, Task
+
+
+class Source(Record):
+    """A file that was read, by its path from the spec's folder, or a built-in dataset or DataFrame."""
+
+    name: str
+    kind: Literal["file", "builtin", "dataframe"]
+    sha256: str
+    rows: int
+    role: str | None = None
+    """Such as "train", or "predictions of production"."""
+    reading: list[str] = []
+    """How it was read, and what was passed over, each in a few words."""
+
+
+class ColumnProfile(Record):
+    missing: int
+    distinct: int
+    mean: float | None = None
+    std: float | None = None
+
+
+class TargetProfile(Record):
+    name: str
+    unit: str | None = None
+    counts: dict[str, int] = {}
+    mean: float | None = None
+    std: float | None = None
+    histogram: Histogram | None = None
+
+
+class Sizes(Record):
+    train: int
+    validation: int
+    test: int
+
+
+class FoldSummary(Record):
+    repeat: int
+    fold: int
+    sizes: Sizes
+    classes: dict[str, Sizes] = {}
+    groups: Sizes | None = None
+    periods: dict[str, tuple[str, str]] = {}
+    """The first and last time of each part."""
+
+
+class SplitSummary(Record):
+    strategy: str
+    folds: int
+    repeats: int = 1
+    sizes: Sizes | None = None
+    unit: Literal["row", "group", "time"]
+    """What the intervals treat as independent."""
+    stratified: bool
+    shuffled: bool
+    disjoint: bool
+    """Checked on every fold: no row is in two of its parts."""
+    held_out_rows: int
+    """Distinct rows that were tested."""
+    fingerprint: str
+    test_fingerprint: str
+    """Of the test rows' numbers and targets, which tells whether two reports were tested alike."""
+    layout: list[FoldSummary] = []
+    """The first folds, for the diagram."""
+    notes: list[str] = []
+
+
+class MetricInfo(Record):
+    title: str
+    better: Literal["higher", "lower", "zero"]
+    unit: Literal["share", "target", "target_squared", "other"]
+    formula: str
+    use_when: str
+    uses_threshold: bool = False
+
+
+class Comparison(Record):
+    """`model` minus `against`, two-sided."""
+
+    model: str
+    against: str
+    metric: str
+    difference: float | None
+    low: float | None
+    high: float | None
+    test: str | None
+    p_value: float | None
+    p_adjusted: float | None
+    verdict: Literal["better", "worse", "indistinguishable", "untested"]
+    """Of `model`, by the adjusted p-value."""
+    approximate: bool = False
+    reason: str | None = None
+
+
+class Finding(Record):
+    code: str
+    severity: Literal["note", "warning"]
+    message: str
+    """The evidence, in numbers."""
+    model: str | None
+    column: str | None
+    advice: str
+    acknowledged: str | None = None
+    """The author's reason for accepting it."""
+
+
+class DatasetResult(Record):
+    task: Task
+    description: str | None = None
+    rows: int
+    rows_dropped: int
+    sha256: str
+    sources: list[Source]
+    target: TargetProfile
+    labels: list[str]
+    positive: str | None
+    columns: dict[str, ColumnKind]
+    column_profiles: dict[str, ColumnProfile] = {}
+    left_out: dict[str, str] = {}
+    """The columns that are not features, each with its role or the reason."""
+    weighted: bool = False
+    notes: list[str] = []
+    split: SplitSummary
+    metrics: dict[str, MetricInfo]
+    """The first is the primary metric."""
+    leader: str | None
+    ranking: list[str]
+    """Every model, the baseline too, best first; undefined values last."""
+    models: dict[str, ModelResult]
+    comparisons: list[Comparison]
+    leads: list[Lead] = []
+    findings: list[Finding]
+
+    @property
+    def primary_metric(self) -> str:
+        return next(iter(self.metrics))

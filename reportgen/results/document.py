@@ -1,0 +1,117 @@
+"""The whole of results.json."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import JsonValue
+
+from reportgen.results.dataset import DatasetResult
+from reportgen.results.record import Record
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+
+
+class RequirementResult(Record):
+    """One requirement of the spec, over all the datasets and slices that it covers."""
+
+    kind: Literal["metric", "beats", "no_findings"]
+    statement: str
+    passed: bool
+    evidence: list[str]
+    """A sentence for each dataset or slice that was checked, failures first."""
+
+
+class MeanRanks(Record):
+    """The models that ran on every dataset, ranked by each dataset's primary metric; 1 is best."""
+
+    ranks: dict[str, float]
+    statistic: float | None = None
+    p_value: float | None = None
+    critical_difference: float | None = None
+    reason: str | None = None
+
+
+class Presentation(Record):
+    """The spec's `report` settings with their files' contents, so that rendering needs no other file."""
+
+    page: Literal["A4", "Letter"] = "A4"
+    formats: list[str] = ["html", "pdf"]
+    authors: list[str] = []
+    logo: str | None = None
+    """A data: URI."""
+    sections: dict[str, str] = {}
+    include: list[str] | None = None
+    """The optional sections to show; None for all."""
+    templates: dict[str, str] = {}
+    """Override templates' text, by file name."""
+
+
+class Provenance(Record):
+    spec_name: str
+    spec: str
+    """Its text."""
+    spec_sha256: str
+    settings: JsonValue
+    """The keys that the spec set, as understood."""
+    seed: int
+    versions: dict[str, str]
+    modules: dict[str, str] = {}
+    """SHA-256 of each of the user's own modules, by its path from the spec's folder."""
+    assets: dict[str, str] = {}
+    """The same for the logo and the override templates."""
+
+
+class Results(Record):
+    """Everything that a report shows. The fields are those of results.json."""
+
+    format: int
+    title: str
+    description: str | None = None
+    confidence: float
+    datasets: dict[str, DatasetResult]
+    mean_ranks: MeanRanks | None = None
+    requirements: list[RequirementResult]
+    methods: dict[str, str] = {}
+    """An explanation of each interval and test that was used."""
+    checks: dict[str, str] = {}
+    """What the audit looked for, by finding code."""
+    presentation: Presentation = Presentation()
+    provenance: Provenance
+
+    @property
+    def passed(self) -> bool:
+        """Whether every requirement was met."""
+        return all(requirement.passed for requirement in self.requirements)
+
+    def _contradictions(self) -> Iterator[str]:
+        """Names that lead nowhere, as a bad merge can leave in a file that is valid JSON."""
+        for name, dataset in self.datasets.items():
+            compared = {model for pair in dataset.comparisons for model in (pair.model, pair.against)}
+            if set(dataset.ranking) != set(dataset.models) or not compared <= set(dataset.models):
+                yield f"datasets.{name} ranks or compares other models than it holds"
+            if not dataset.metrics or dataset.leader not in {None, *dataset.models}:
+                yield f"datasets.{name} lacks its metrics or its leader"
+            for model, result in dataset.models.items():
+                if set(result.metrics) != set(dataset.metrics):
+                    yield f"datasets.{name}.models.{model} has other metrics than its dataset"
+                if result.search and not 0 <= result.search.chosen < len(result.tuning):
+                    yield f"datasets.{name}.models.{model} chose a candidate that it does not hold"
+
+    def to_frame(self, table: str = "metrics") -> pd.DataFrame:
+        """One of leaderboard, metrics, tuning, comparisons, classes, slices, findings or requirements."""
+        from reportgen.results.frames import frame
+
+        return frame(self, table)
+
+    def _repr_html_(self) -> str:
+        return self.to_frame("leaderboard").to_html(index=False, na_rep="–", float_format="{:.4g}".format)
+
+    def __repr__(self) -> str:
+        return self.to_frame("leaderboard").to_string(index=False, na_rep="–", float_format="{:.4g}".format)
+
+    __str__ = __repr__

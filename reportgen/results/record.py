@@ -1,0 +1,15 @@
+"""The base of everything that is stored in results.json."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+Task = Literal["binary", "multiclass", "regression"]
+ColumnKind = Literal["numeric", "categorical", "text", "date"]
+Params = dict[str, JsonValue]
+
+
+class Record(BaseModel):
+    """A field is left out of the file while it has its default, so a default is part of the format."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
