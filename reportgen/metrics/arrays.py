@@ -1,0 +1,38 @@
+"""Array types and the arithmetic that every metric shares. Inside the core, NaN stands for undefined."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = np.nan) -> Floats:
+    """The quotient, or `otherwise` where the denominator is not positive."""
+    above, below = np.asarray(numerator), np.asarray(denominator)
+    quotient = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise, dtype=np.float64)
+    np.divide(above, below, out=quotient, where=below > 0)
+    return quotient
+
+
+def weighted_mean(values: Array, weights: Array | None) -> float:
+    """The mean over the rows that carry weight; the others may hold anything."""
+    if weights is None:
+        return float(values.mean(dtype=np.float64))
+    counted = weights > 0
+    # Not a dot product: BLAS sums in an order that depends on its number of threads.
+    return float((values[counted] * weights[counted]).sum() / weights.sum())
+
+
+def weighted_median(values: Array, weights: Array | None) -> float:
+    """The median, such that a weight of 2 equals a repeated row."""
+    if weights is None:
+        return float(np.median(values))
+    order = np.argsort(values, kind="stable")
+    share = np.cumsum(weights[order]) / weights.sum()
+    middle = np.searchsorted(share, [0.5 - 1e-12, 0.5 + 1e-12])
+    return float(values[order[middle]].mean())

@@ -1,0 +1,107 @@
+"""ROC and precision-recall curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.ranking import Ranking, increments
+from reportgen.metrics.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A point for each threshold, from one that admits no row (infinity) to one that admits all.
+
+    ROC points are joined by straight lines. With `steps`, as for precision against recall, `y[i]` holds
+    from `x[i - 1]` to `x[i]`. The area so drawn is the ROC AUC, or the average precision.
+    """
+
+    x: Array
+    y: Array
+    thresholds: Array
+    steps: bool = False
+
+    @property
+    def area(self) -> float:
+        heights = self.y[1:] if self.steps else (self.y[1:] + self.y[:-1]) / 2
+        return float((np.diff(self.x) * heights).sum())
+
+    def take(self, points: Array) -> "Curve":
+        return Curve(self.x[points], self.y[points], self.thresholds[points], self.steps)
+
+
+def roc_curve(sample: Sample) -> Curve | None:
+    """Recall against false positive rate; None without scores or without both classes."""
+    ranking = _ranking_with_positives(sample)
+    if ranking is None or ranking.negatives <= 0:
+        return None
+    x, y = _from_zero(ranking.fp, ranking.negatives), _from_zero(ranking.tp, ranking.positives)
+    return Curve(x, y, np.append(np.inf, ranking.thresholds))
+
+
+def pr_curve(sample: Sample) -> Curve | None:
+    """Precision against recall; None without scores or without positives."""
+    ranking = _ranking_with_positives(sample)
+    if ranking is None:
+        return None
+    precision = _from_zero(ranking.tp, ranking.tp + ranking.fp)
+    precision[0] = precision[1]
+    recall = _from_zero(ranking.tp, ranking.positives)
+    return Curve(recall, precision, np.append(np.inf, ranking.thresholds), steps=True)
+
+
+def thin(curve: Curve, most_points: int) -> Curve:
+    """The same drawing from at most `most_points` points, with its ends and very nearly its area."""
+    return _thin_steps(curve, most_points) if curve.steps else _thin_lines(curve, most_points)
+
+
+def _thin_lines(curve: Curve, most_points: int) -> Curve:
+    dx, dy = np.diff(curve.x), np.diff(curve.y)
+    before, after = dx[:-1] * dy[1:], dy[:-1] * dx[1:]
+    bends = np.abs(before - after) > 1e-9 * (before + after)
+    curve = curve.take(np.concatenate([[True], bends, [True]]))
+    if len(curve.x) <= most_points:
+        return curve
+    return curve.take(_evenly(curve.x + curve.y, most_points))
+
+
+def _thin_steps(curve: Curve, most_points: int) -> Curve:
+    curve = curve.take(np.append(True, np.diff(curve.x) > 0))
+    curve = curve.take(np.concatenate([[True], curve.y[1:-1] != curve.y[2:], [True]]))
+    if len(curve.x) > most_points:
+        # A merged step takes the mean height of those it replaces, which keeps the area exact.
+        kept = _evenly(curve.x, most_points)
+        areas = np.cumsum(increments(curve.x) * curve.y)[kept]
+        curve = curve.take(kept)
+        curve.y[1:] = np.clip(np.diff(areas) / np.diff(curve.x), 0, 1)
+    curve.y[0] = curve.y[1]
+    return curve
+
+
+def _evenly(progress: Array, most_points: int) -> Array:
+    """Points spread evenly along a rising quantity. Both ends of a long jump are among them."""
+
+    def around(marks: int) -> Array:
+        targets = np.linspace(progress[0], progress[-1], max(marks, 2))
+        after = np.searchsorted(progress, targets).clip(max=len(progress) - 1)
+        before = (after - 1).clip(min=0)
+        jumps = progress[after] - progress[before] > (targets[1] - targets[0]) / 2
+        return np.unique(np.concatenate([after, before[jumps], [len(progress) - 1]]))
+
+    marks = most_points
+    while len(kept := around(marks)) > most_points and marks > 2:
+        marks = marks * 9 // 10
+    return kept
+
+
+def _ranking_with_positives(sample: Sample) -> Ranking | None:
+    if sample.task != "binary" or sample.scores is None or sample.total_weight <= 0:
+        return None
+    return sample.ranking if sample.ranking.positives > 0 else None
+
+
+def _from_zero(counts: Array, totals: Array) -> Array:
+    rates = np.zeros(len(counts) + 1)
+    np.divide(counts, totals, out=rates[1:])
+    return rates

@@ -1,0 +1,195 @@
+"""What a metric is: its definition, and that definition bound to a name and parameters."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from reportgen.metrics.arrays import Array, divide, weighted_mean
+from reportgen.metrics.counts import Counts, Share
+from reportgen.metrics.ranking import Ranking
+from reportgen.metrics.sample import Sample, Task
+
+Needs = Literal["labels", "scores", "probabilities", "values"]
+Better = Literal["higher", "lower", "zero"]
+Unit = Literal["share", "target", "target_squared", "other"]
+Reads = Literal["counts", "ranking", "rows", "sample"]
+Average = Literal["macro", "weighted", "pairs"]
+
+BINARY: tuple[Task, ...] = ("binary",)
+MULTICLASS: tuple[Task, ...] = ("multiclass",)
+CLASSIFICATION: tuple[Task, ...] = ("binary", "multiclass")
+REGRESSION: tuple[Task, ...] = ("regression",)
+
+
+@dataclass(frozen=True)
+class Score:
+    """A metric's value, or the reason why it has none."""
+
+    value: float | None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A number that a metric takes. Without a default it is required."""
+
+    name: str
+    meaning: str
+    default: float | None = None
+    low: float = 0
+    high: float = math.inf
+    low_included: bool = True
+    whole: bool = False
+
+    @property
+    def required(self) -> bool:
+        return self.default is None
+
+    @property
+    def valid_range(self) -> str:
+        kind = "a whole number" if self.whole else "a number"
+        start = f"of at least {self.low:g}" if self.low_included else f"above {self.low:g}"
+        return f"{kind} {start}" + (f" and at most {self.high:g}" if math.isfinite(self.high) else "")
+
+    def accepts(self, value: object) -> bool:
+        if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
+            return False
+        above = value >= self.low if self.low_included else value > self.low
+        return bool(above and value <= min(self.high, 1e100) and (not self.whole or value == int(value)))
+
+
+@dataclass(frozen=True)
+class Definition:
+    """All that validation, the glossary and the choice of interval know about a metric.
+
+    `reads` says what `function` takes and returns:
+
+    - counts: `Counts`, and a `Share` or an array;
+    - ranking: a `Ranking`, and an array. With many classes, `average` combines the classes' values;
+    - rows: a `Sample`, and a number for each row. The metric is their mean, or its `root`;
+    - sample: a `Sample`, and a number or a `Score`.
+
+    NaN means that the metric has no value, for the reason in `undefined`.
+    """
+
+    name: str
+    function: Callable[..., Any]
+    title: str
+    formula: str
+    use_when: str
+    reads: Reads = "counts"
+    needs: Needs = "labels"
+    tasks: tuple[Task, ...] = CLASSIFICATION
+    better: Better = "higher"
+    bounds: tuple[float, float] = (0, 1)
+    unit: Unit = "share"
+    aliases: tuple[str, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    undefined: str = "the result is not a finite number"
+    macro_with_many_classes: bool = False
+    average: Average = "macro"
+    root: bool = False
+
+
+REGISTERED: dict[str, Definition] = {}
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def metric(name: str | None = None, **fields: Any) -> Callable[[Function], Function]:
+    """Register a function as a metric, under its own name by default. `fields` are those of `Definition`."""
+
+    def register(function: Function) -> Function:
+        definition = Definition(name or function.__name__, function, **fields)
+        REGISTERED.update(dict.fromkeys((definition.name, *definition.aliases), definition))
+        return function
+
+    return register
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A definition with its parameters, under the name it has in the report."""
+
+    name: str
+    definition: Definition
+    parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def suits(self, task: Task) -> bool:
+        return task in self.definition.tasks
+
+    def title(self, task: Task) -> str:
+        notes = [f"{each.name} = {self.parameters[each.name]:g}" for each in self.definition.parameters]
+        if task == "multiclass" and self.definition.macro_with_many_classes:
+            notes.insert(0, "macro")
+        return self.definition.title + (f" ({', '.join(notes)})" if notes else "")
+
+    def merit(self, value: float) -> float:
+        """The value on a scale where larger is better."""
+        return {"higher": value, "lower": -value, "zero": -abs(value)}[self.definition.better]
+
+    def __call__(self, sample: Sample) -> Score:
+        if reason := self.obstacle(sample):
+            return Score(None, reason)
+        with np.errstate(over="ignore", invalid="ignore"):
+            result = self._compute(sample)
+        if isinstance(result, Score):
+            return result
+        if not math.isfinite(result):
+            return Score(None, self.definition.undefined if math.isnan(result) else "the value is too large")
+        low, high = self.definition.bounds
+        return Score(float(min(max(result, low), high)) + 0.0)  # adding zero turns -0.0 into 0.0
+
+    def obstacle(self, sample: Sample) -> str | None:
+        """Why this sample cannot give the metric, whatever its rows hold."""
+        needs = self.definition.needs
+        if not self.suits(sample.task):
+            return f"{self.name} is not a metric for a {sample.task} task"
+        if needs in ("labels", "values") and sample.predicted is None:
+            return f"the model gives no {needs}" if sample.scores is None else "the scores have no threshold"
+        if needs in ("scores", "probabilities") and sample.scores is None:
+            return f"the model gives labels only, no {needs}"
+        if needs == "probabilities" and not sample.probabilities:
+            return "the model's scores are not probabilities"
+        if sample.total_weight <= 0:
+            return "every row has weight 0" if len(sample) else "there are no rows"
+        return None
+
+    def apply(self, summary: Counts | Ranking | Sample) -> Any:
+        """The definition's function, with this metric's parameters."""
+        return self.definition.function(summary, **self.parameters)
+
+    def values(self, summary: Counts | Ranking) -> Array:
+        """The metric for each table or ranking that the summary holds."""
+        result = self.apply(summary)
+        return result.value if isinstance(result, Share) else np.asarray(result)
+
+    def class_rankings(self, sample: Sample) -> dict[int, Ranking]:
+        # The mean AUC over all pairs of classes equals the mean against the rest once every class
+        # weighs the same, which takes k sorts instead of k².
+        return sample.balanced_rankings if self.definition.average == "pairs" else sample.class_rankings
+
+    def _compute(self, sample: Sample) -> float | Score:
+        match self.definition.reads:
+            case "counts":
+                return float(self.values(sample.counts))
+            case "ranking" if sample.task == "binary":
+                return float(self.values(sample.corners))
+            case "ranking":
+                return self._average_classes(sample)
+            case "rows":
+                mean = weighted_mean(self.apply(sample), sample.weights)
+                return math.sqrt(mean) if self.definition.root else mean
+        result = self.apply(sample)
+        return result if isinstance(result, Score) else float(result)
+
+    def _average_classes(self, sample: Sample) -> float:
+        rankings = self.class_rankings(sample)
+        values = np.array([self.values(ranking) for ranking in rankings.values()])
+        if self.definition.average != "weighted":
+            return float(values.mean())
+        shares = divide(sample.class_weights[list(rankings)], sample.total_weight)
+        return float((values * shares).sum())

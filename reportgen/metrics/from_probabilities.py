@@ -1,0 +1,102 @@
+"""Metrics of predicted probabilities, and the bins of the reliability diagram."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.metrics.arrays import EPSILON, Array, divide
+from reportgen.metrics.definition import metric
+from reportgen.metrics.sample import Sample
+
+BINS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """For each bin that has rows: the mean probability, the share that came true, and its rows."""
+
+    probability: Array
+    observed: Array
+    rows: Array
+    weight: Array
+
+
+@metric(
+    title="Log loss",
+    reads="rows",
+    needs="probabilities",
+    better="lower",
+    bounds=(0, math.inf),
+    unit="other",
+    formula="mean of −ln(probability of the true class)",
+    use_when="the probabilities are used as such, and confident mistakes are costly",
+)
+def log_loss(sample: Sample) -> Array:
+    return np.asarray(-np.log(np.clip(_probability_of_truth(sample), EPSILON, 1 - EPSILON)))
+
+
+@metric(
+    title="Brier score",
+    reads="rows",
+    needs="probabilities",
+    better="lower",
+    bounds=(0, 2),
+    unit="other",
+    formula="mean of (probability − outcome)²; with many classes, summed over them",
+    use_when="the probabilities are used as such, and no single row should dominate",
+)
+def brier(sample: Sample) -> Array:
+    scores = sample.require_scores()
+    if sample.task == "binary":
+        return np.asarray(np.square(np.subtract(scores, sample.is_positive, dtype=np.float64)))
+    own = _probability_of_truth(sample)
+    others = np.einsum("ij,ij->i", scores, scores, dtype=np.float64) - own**2
+    return np.asarray(np.maximum(others, 0) + (1 - own) ** 2)
+
+
+@metric(
+    title="Calibration error",
+    reads="sample",
+    needs="probabilities",
+    better="lower",
+    formula="mean gap between probability and observed share, over ten bins of equal width",
+    use_when="a probability of 0.8 must come true eight times in ten",
+)
+def ece(sample: Sample) -> float:
+    bins = reliability(sample)
+    return float((np.abs(bins.probability - bins.observed) * bins.weight).sum() / bins.weight.sum())
+
+
+def reliability(sample: Sample, bins: int = BINS) -> Reliability:
+    probability, came_true = forecasts(sample)
+    places, weights = bin_of(probability, bins), 1.0 if sample.weights is None else sample.weights
+    weight = np.bincount(places, sample.weights, minlength=bins)
+    filled = weight > 0
+    return Reliability(
+        divide(np.bincount(places, probability * weights, minlength=bins), weight)[filled],
+        divide(np.bincount(places, came_true * weights, minlength=bins), weight)[filled],
+        np.bincount(places, minlength=bins)[filled],
+        weight[filled],
+    )
+
+
+def forecasts(sample: Sample) -> tuple[Array, Array]:
+    """Each row's probability and whether it came true: the positive class's, or else the top label's."""
+    scores = sample.require_scores()
+    if sample.task == "binary":
+        return scores.astype(np.float64, copy=False), sample.is_positive
+    top = scores.argmax(axis=1)
+    return scores[np.arange(len(top)), top].astype(np.float64), top == sample.truth
+
+
+def bin_of(probability: Array, bins: int = BINS) -> Array:
+    """Bins have equal width and include their upper edge."""
+    return np.asarray(np.clip(np.ceil(probability * bins - 1e-9), 1, bins).astype(np.intp) - 1)
+
+
+def _probability_of_truth(sample: Sample) -> Array:
+    scores = sample.require_scores()
+    if sample.task == "binary":
+        return np.asarray(np.abs(np.subtract(scores, ~sample.is_positive, dtype=np.float64)))
+    return np.asarray(scores[np.arange(len(sample)), sample.truth], dtype=np.float64)

@@ -1,0 +1,65 @@
+"""A user's own function as a metric."""
+
+import inspect
+import math
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.definition import Needs, Score
+from reportgen.metrics.sample import Sample
+
+
+@dataclass(frozen=True)
+class UserFunction:
+    """Calls `function(truth, answers, **parameters)` and turns whatever goes wrong into a reason."""
+
+    function: Callable[..., Any]
+    needs: Needs
+
+    def __call__(self, sample: Sample, /, **parameters: Any) -> Score:
+        if sample.weights is not None:
+            if not self._takes_weights():
+                return Score(None, "the rows have weights, and the function takes no sample_weight")
+            parameters["sample_weight"] = sample.weights.copy()
+        truth, answers = self._arguments(sample)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                result = self.function(truth, answers, **parameters)
+        except (Exception, SystemExit) as error:
+            return Score(None, f"the function raised {type(error).__name__}: {error}")
+        number = np.asarray(result) if np.isscalar(result) or isinstance(result, np.ndarray) else None
+        if number is None or number.size != 1 or number.dtype.kind not in "biuf":
+            return Score(None, f"the function returned {type(result).__name__}, not a number")
+        value = float(number.item())
+        return Score(value) if math.isfinite(value) else Score(None, f"the function returned {value}")
+
+    def _arguments(self, sample: Sample) -> tuple[Array, Array]:
+        """Fresh arrays, which the function may change as it likes."""
+        if self.needs == "values":
+            return sample.truth.copy(), sample.require_predicted().copy()
+        if self.needs == "labels":
+            names = _class_names(sample)
+            return names[sample.truth], names[sample.require_predicted()]
+        truth = sample.is_positive if sample.task == "binary" else sample.truth
+        return truth.astype(np.int64), sample.require_scores().copy()
+
+    def _takes_weights(self) -> bool:
+        try:
+            parameters = inspect.signature(self.function).parameters.values()
+        except (TypeError, ValueError):
+            return False
+        return any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters)
+
+
+def _class_names(sample: Sample) -> Array:
+    if sample.task == "binary":
+        return (np.arange(2) == sample.positive).astype(np.int64)
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in sample.labels):
+        return np.array([int(label) for label in sample.labels])
+    return np.array(sample.labels)
