@@ -17,7 +17,7 @@ class Band(Record):
 
 
 class Curve(Line):
-    """ROC: recall by false positive rate, joined straight. PR: precision by recall, a step before each point."""
+    """ROC points are joined straight. A PR point's precision holds from the recall before it to its own."""
 
     area: float
     """Of the whole curve over the pooled rows: ROC AUC, or average precision."""
