@@ -8,3 +8,17 @@ def bundled_folder(name: Literal["templates", "specs"]) -> Path:
     """A wheel holds the folder inside the package; a checkout holds it beside the package."""
     package = Path(__file__).resolve().parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def examples() -> dict[str, str]:
+    """Each example's name, and what it shows: the comment on its first line."""
+    specs = sorted(bundled_folder("specs").glob("*.yaml"))
+    return {spec.stem: spec.read_text("utf-8").partition("\n")[0].removeprefix("# ") for spec in specs}
+
+
+def example_files(name: str) -> list[Path]:
+    """The example's spec, then the data files and modules that it names."""
+    spec = bundled_folder("specs") / f"{name}.yaml"
+    text = spec.read_text("utf-8")
+    others = sorted(path for path in spec.parent.iterdir() if path.is_file() and path.suffix != ".yaml")
+    return [spec, *(path for path in others if f" {path.name.removesuffix('py')}" in text)]

@@ -30,7 +30,7 @@ from reportgen.results.figures import (
     Residuals,
     ThresholdSweep,
 )
-from reportgen.results.json_form import FILE_NAME, from_json, load_results, rounded, to_json
+from reportgen.results.json_form import FILE_NAME, from_json, load_results, read_stored, rounded, to_json
 from reportgen.results.model import ClassScores, Estimate, ModelResult, Search, Slice, Spread, Trial
 from reportgen.results.record import ColumnKind, Params, Task
 
@@ -79,6 +79,7 @@ __all__ = [
     "Trial",
     "from_json",
     "load_results",
+    "read_stored",
     "rounded",
     "to_json",
 ]

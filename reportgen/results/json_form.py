@@ -80,11 +80,17 @@ def _check_format(stored: Any, name: str) -> None:
         raise InputError(Problem(message, Place(name), "upgrade reportgen"))
 
 
-def load_results(path: str | Path) -> Results:
-    """Open a results.json, or the one in a report's folder."""
+def read_stored(path: str | Path) -> tuple[Path, bytes]:
+    """The results.json at this path or in this folder, and its bytes."""
     file = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
     try:
-        return from_json(file.read_bytes(), str(file))
+        return file, file.read_bytes()
     except OSError as error:
         mend = "name a results.json, or the folder of a report"
         raise InputError(Problem(f"cannot be read: {error.strerror}", Place(str(file)), mend)) from None
+
+
+def load_results(path: str | Path) -> Results:
+    """Open a results.json, or the one in a report's folder."""
+    file, stored = read_stored(path)
+    return from_json(stored, str(file))

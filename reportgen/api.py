@@ -1,0 +1,38 @@
+"""Building a report from Python."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from reportgen.pipeline.building import Execution, build_report
+from reportgen.pipeline.publishing import default_folder, parse_formats
+from reportgen.results import Results
+from reportgen.spec import load_spec
+
+
+def build(
+    spec: str | Path | Mapping[str, Any],
+    output: str | Path | None = None,
+    *,
+    formats: str | Iterable[str] | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    cache: bool = True,
+) -> Results:
+    """Do what `reportgen build` does, and return the results.
+
+    `spec` is a path, or a mapping with the spec's keys, in which a DataFrame may stand for any data file.
+    `output` defaults to `reports/<spec's name>/`. A failed requirement raises nothing: see `Results.passed`.
+
+    Raises `InputError` for a bad spec or file, and `RunError` when the run cannot finish.
+    """
+    spec_file = load_spec(spec)
+    folder = default_folder(spec_file.name) if output is None else Path(output)
+    chosen = None if formats is None else parse_formats(formats)
+    report = build_report(spec_file, folder, chosen, Execution(jobs, cluster, cache))
+    for warning in report.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return report.results

@@ -1,0 +1,55 @@
+"""The `reportgen` command. Each command imports its work late, so that `--help` answers at once."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from reportgen.cli import building, discovering, reviewing, starting
+from reportgen.cli.exits import guarded
+from reportgen.version import VERSION
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"reportgen {VERSION}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Model evaluation reports from one YAML spec.
+
+    Exit codes: 0 done; 1 a requirement failed, a regression was found or the report is stale; 2 a bad
+    spec, file or usage; 3 the run failed.
+    """
+
+
+app.command("init")(starting.init)
+app.command("check")(building.check)
+app.command("build")(building.build)
+app.command("render")(building.render)
+app.command("diff")(reviewing.diff)
+app.command("verify")(reviewing.verify)
+app.command("list")(discovering.list_names)
+app.command("schema")(discovering.schema)
+
+
+def main() -> None:
+    # Every fit runs on one thread, so the pools that these libraries start on import would only spin.
+    for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(guarded(lambda: app(prog_name="reportgen")))

@@ -1,0 +1,99 @@
+"""The commands `check`, `build` and `render`."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reportgen.cli.arguments import Folder, Specs, for_each_report, spec_paths
+from reportgen.cli.exits import DONE, GATE_FAILED, guarded
+from reportgen.errors import InputError, Problem
+
+Formats = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="LIST",
+        help="Any of html, pdf, md, predictions and json, with commas. Default: the spec's, else html,pdf.",
+    ),
+]
+
+
+def check(specs: Specs = None) -> None:
+    """Validate spec and data and print the plan; fit nothing."""
+    from reportgen.cli.plan_view import show_plan
+    from reportgen.pipeline import checking
+    from reportgen.spec import load_spec
+
+    def check_one(spec: Path) -> int:
+        show_plan(spec, checking.check(load_spec(spec)))
+        return DONE
+
+    raise typer.Exit(max(guarded(partial(check_one, spec)) for spec in spec_paths(specs)))
+
+
+def build(
+    specs: Specs = None,
+    output: Folder = None,
+    formats: Formats = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", metavar="N", help="Fits at once. Default: every core.")
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the fits on this Dask scheduler.")
+    ] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor store cached fits.")] = False,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", help="Print only errors and failed requirements.")
+    ] = False,
+) -> None:
+    """Run the spec and write its report."""
+    from reportgen.cli.report_view import show_failures, show_files, show_results
+    from reportgen.cli.terminal import progress_bar
+    from reportgen.pipeline.building import Execution, build_report
+    from reportgen.pipeline.publishing import parse_formats
+    from reportgen.spec import load_spec
+
+    chosen = None if formats is None else parse_formats(formats)
+
+    def build_one(spec: Path, folder: Path) -> int:
+        with progress_bar(hidden=quiet) as progress:
+            report = build_report(
+                load_spec(spec), folder, chosen, Execution(jobs, cluster, not no_cache, progress)
+            )
+        if quiet:
+            show_failures(report.results)
+        else:
+            show_results(report.results)
+            show_files(report)
+        return DONE if report.results.passed else GATE_FAILED
+
+    for_each_report(specs, output, build_one)
+
+
+def render(
+    results: Annotated[Path, typer.Argument(metavar="RESULTS", help="A results.json, or its folder.")],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Default: the folder of RESULTS.")
+    ] = None,
+    formats: Formats = None,
+) -> None:
+    """Write the documents again from results.json alone."""
+    from reportgen.cli.report_view import show_files
+    from reportgen.pipeline.publishing import check_writable, parse_formats, publish
+    from reportgen.results import from_json, read_stored
+
+    file, stored = read_stored(results)
+    usual = [
+        name for name in from_json(stored, str(file)).presentation.formats if name in ("html", "pdf", "md")
+    ]
+    chosen = usual or ["html", "pdf"] if formats is None else parse_formats(formats)
+    if "predictions" in chosen:
+        mend = "run `reportgen build --format predictions`"
+        raise InputError(Problem("results.json holds no rows, so it cannot give predictions.csv", mend=mend))
+    folder = output or file.parent
+    check_writable(folder, chosen)
+    show_files(publish(stored, folder, chosen))

@@ -1,0 +1,51 @@
+"""What `check` prints."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from reportgen.cli.terminal import show, show_table
+from reportgen.errors import listing
+from reportgen.pipeline.checking import Plan
+from reportgen.runner import DatasetPlan
+
+
+def show_plan(spec: Path, plan: Plan) -> None:
+    for each in plan.datasets:
+        _show_dataset(each)
+        show()
+    fits = sum(model.fits for each in plan.datasets for model in each.models)
+    show(f"{spec} is sound. Building it takes {fits:,} {'fit' if fits == 1 else 'fits'}.", "green")
+
+
+def _show_dataset(plan: DatasetPlan) -> None:
+    dataset, split = plan.dataset, plan.split
+    show(f'{len(dataset):,} rows, {dataset.task}, target "{dataset.target}"', "bold", lead=f"{dataset.name}:")
+    facts = {
+        "Labels": listing(dataset.labels),
+        "Positive": "" if dataset.positive is None else f'"{dataset.labels[dataset.positive]}"',
+        **{
+            kind.capitalize(): listing(name for name, found in dataset.kinds.items() if found == kind)
+            for kind in ("numeric", "categorical", "text", "date")
+        },
+        "Split": f"{split.strategy}, {_sizes(plan)}",
+        "Metrics": ", ".join(metric.name for metric in plan.metrics),
+    }
+    for name, fact in facts.items():
+        if fact:
+            show(f"  {name + ':':<13}{fact}")
+    for note in (*(decision.message for decision in dataset.decisions), *dataset.notes, *split.notes):
+        show(f"  {'Note:':<13}{note}")
+    show()
+    rows = [
+        (model.name, model.estimator, f"{model.candidates:,}", f"{model.fits:,}") for model in plan.models
+    ]
+    show_table(("model", "estimator", "candidates", "fits"), rows, numbers_from=2)
+
+
+def _sizes(plan: DatasetPlan) -> str:
+    folds = plan.split.folds
+    if len(folds) > 1:
+        return f"{len(folds):,} folds in all"
+    parts = {"training": folds[0].train, "validation": folds[0].validation, "test": folds[0].test}
+    return ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items() if len(rows)) + " rows"

@@ -1,0 +1,83 @@
+"""What `build` and `render` print."""
+
+from __future__ import annotations
+
+from reportgen.cli.terminal import show, show_table, width
+from reportgen.pipeline.publishing import Report
+from reportgen.render.numbers import format_value
+from reportgen.render.summary import summary_sentences
+from reportgen.results import DatasetResult, RequirementResult, Results
+
+MOST_EVIDENCE = 5
+
+
+def show_results(results: Results) -> None:
+    for name, dataset in results.datasets.items():
+        tested = f"{dataset.split.held_out_rows:,} of {dataset.rows:,} rows held out"
+        positive = "" if dataset.positive is None else f', positive class "{dataset.positive}"'
+        show(f"{dataset.task}, {tested}{positive}", "bold", lead=f"{name}:")
+        show()
+        _show_leaderboard(dataset, results.confidence)
+        show()
+        show(" ".join(summary_sentences(dataset, results.confidence)))
+        _show_findings(dataset)
+        show()
+    for requirement in results.requirements:
+        _show_requirement(requirement)
+    if results.requirements:
+        show()
+
+
+def show_failures(results: Results) -> None:
+    for requirement in results.requirements:
+        if not requirement.passed:
+            _show_requirement(requirement, stderr=True)
+
+
+def show_files(report: Report) -> None:
+    for warning in report.warnings:
+        show(warning, "yellow", lead="warning:", stderr=True)
+    for path in report.paths:
+        show(f"Wrote {path}")
+
+
+def _show_leaderboard(dataset: DatasetResult, confidence: float) -> None:
+    columns = {"model": dataset.ranking}
+    for name, info in dataset.metrics.items():
+        estimates = [dataset.models[model].metrics[name] for model in dataset.ranking]
+        columns[name] = [format_value(estimate.value, info) for estimate in estimates]
+        if name == dataset.primary_metric:
+            columns[f"{confidence * 100:g}% interval"] = [
+                ""
+                if each.low is None
+                else f"{format_value(each.low, info)} to {format_value(each.high, info)}"
+                for each in estimates
+            ]
+    # The report has every metric; a narrow terminal gets those that fit without folding.
+    while (
+        len(columns) > 3
+        and sum(max(map(len, [name, *cells])) + 2 for name, cells in columns.items()) > width()
+    ):
+        columns.popitem()
+    show_table(list(columns), zip(*columns.values(), strict=True), numbers_from=1)
+
+
+def _show_findings(dataset: DatasetResult) -> None:
+    warnings = [finding for finding in dataset.findings if finding.severity == "warning"]
+    notes = dict.fromkeys(finding.code for finding in dataset.findings if finding.severity == "note")
+    if dataset.findings:
+        show()
+    for finding in warnings:
+        advice = f"Acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.advice
+        show(f"{finding.message} {advice}", "yellow", lead=f"warning {finding.code}:")
+    if notes:
+        show(f"Notes in the report: {', '.join(notes)}", "dim")
+
+
+def _show_requirement(requirement: RequirementResult, *, stderr: bool = False) -> None:
+    lead, style = (
+        ("Requirement passed:", "green") if requirement.passed else ("Requirement FAILED:", "bold red")
+    )
+    show(requirement.statement, style, lead=lead, stderr=stderr)
+    for evidence in () if requirement.passed else requirement.evidence[:MOST_EVIDENCE]:
+        show(f"  {evidence}", stderr=stderr)

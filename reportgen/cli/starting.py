@@ -1,0 +1,84 @@
+"""The command `init`."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reportgen.bundled import example_files, examples
+from reportgen.cli.arguments import DEFAULT_SPEC
+from reportgen.errors import InputError, Place, Problem, RunError, printable, suggestion
+
+_USAGE = "run `reportgen init DATA --target COLUMN`, or `reportgen init --example NAME`"
+
+
+def init(
+    data: Annotated[
+        Path | None, typer.Argument(metavar="[DATA]", help="The table to write a spec for.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column to predict.")] = None,
+    example: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Copy this bundled example instead.", autocompletion=lambda: [*examples()]
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", metavar="SPEC", help=f"Default: {DEFAULT_SPEC}, or the example's own name."
+        ),
+    ] = None,
+) -> None:
+    """Write a first spec, for your data or from an example."""
+    if example is not None and data is None and target is None:
+        spec, files = _example(example, output)
+    elif example is None and data is not None and target is not None:
+        from reportgen.scaffold import starter_spec
+
+        spec = output or DEFAULT_SPEC
+        files = {spec: starter_spec(data, target, spec).encode()}
+    else:
+        raise InputError(Problem("init takes either data with its target, or an example", mend=_USAGE))
+    _create(files)
+    command = "reportgen build" if spec == DEFAULT_SPEC else f"reportgen build {shlex.quote(str(spec))}"
+    print(printable(f"Wrote {', '.join(map(str, files))}. Next: {command}"))
+
+
+def _example(name: str, output: Path | None) -> tuple[Path, dict[Path, bytes]]:
+    if name not in examples():
+        raise InputError(Problem(f'there is no example "{name}"', mend=suggestion(name, examples())))
+    original, *companions = example_files(name)
+    spec = output or Path(original.name)
+    files = {spec: original.read_bytes()}
+    for companion in companions:
+        copy, content = spec.parent / companion.name, companion.read_bytes()
+        # Examples share their data, so an earlier one may have brought this very file.
+        if not copy.is_file() or copy.read_bytes() != content:
+            files[copy] = content
+    return spec, files
+
+
+def _create(files: dict[Path, bytes]) -> None:
+    if taken := [path for path in files if path.exists() or path.is_symlink()]:
+        mend = "move it away, or choose another place with -o"
+        raise InputError(
+            *(Problem("it exists, and init never overwrites", Place(str(path)), mend) for path in taken)
+        )
+    created = []
+    try:
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                created.append(path)
+                file.write(content)
+    except OSError as error:
+        for partial in created:
+            partial.unlink()
+        problem = Problem(
+            f"cannot be written: {error.strerror}", Place(str(path)), "choose another place with -o"
+        )
+        raise RunError(problem) from None

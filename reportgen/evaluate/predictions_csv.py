@@ -1,0 +1,79 @@
+"""predictions.csv: a line for each held-out prediction, from which anyone can recompute the metrics."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.evaluate.study import Study
+from reportgen.predictions import ModelPredictions, Output
+
+COLUMNS = ("dataset", "model", "repeat", "fold", "row", "truth", "prediction", "score")
+CELLS_AT_ONCE = 1_000_000
+
+_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def predictions_csv(studies: Sequence[Study]) -> Iterator[bytes]:
+    """The file in pieces, since it can be far larger than the data."""
+    header = [*COLUMNS, *dict.fromkeys(name for study in studies for name in _further_columns(study))]
+    yield _csv(pd.DataFrame(columns=header), header=True)
+    for study in studies:
+        for model in study.models:
+            for piece in _pieces(study, model, max(CELLS_AT_ONCE // len(header), 1)):
+                yield _csv(piece.reindex(columns=header), header=False)
+
+
+def inert(text: str) -> str:
+    """The text, behind an apostrophe if a spreadsheet would take it for a formula."""
+    return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _csv(frame: pd.DataFrame, *, header: bool) -> bytes:
+    return frame.to_csv(index=False, header=header, lineterminator="\n").encode()
+
+
+def _further_columns(study: Study) -> list[str]:
+    weight = [] if study.dataset.weights is None else ["weight"]
+    return _score_columns(study) + weight
+
+
+def _score_columns(study: Study) -> list[str]:
+    return [f"score:{label}" for label in study.dataset.labels] if study.dataset.task == "multiclass" else []
+
+
+def _pieces(study: Study, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
+    dataset, folds = study.dataset, study.split.folds
+    output = Output.joined([fold.test for fold in model.folds])
+    sizes = [len(fold.test) for fold in folds]
+    repeats = np.repeat([fold.repeat + 1 for fold in folds], sizes)
+    numbers = np.repeat([fold.number + 1 for fold in folds], sizes)
+    labels = np.array([inert(label) for label in dataset.labels], dtype=object)
+
+    def shown(answers: Any) -> Any:
+        return answers if dataset.task == "regression" else labels[answers]
+
+    for start in range(0, len(output.rows), lines):
+        part = slice(start, start + lines)
+        rows = output.rows[part]
+        columns = {
+            "dataset": inert(dataset.name),
+            "model": inert(model.name),
+            "repeat": repeats[part],
+            "fold": numbers[part],
+            "row": dataset.row_numbers[rows],
+            "truth": shown(dataset.truth[rows]),
+        }
+        if output.predicted is not None:
+            columns["prediction"] = shown(output.predicted[part])
+        if output.scores is not None:
+            scores = output.scores[part].astype(np.float64).reshape(len(rows), -1)
+            columns |= dict(zip(_score_columns(study) or ["score"], scores.T, strict=True))
+        if dataset.weights is not None:
+            columns["weight"] = dataset.weights[rows]
+        yield pd.DataFrame(columns)

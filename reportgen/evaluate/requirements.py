@@ -1,0 +1,174 @@
+"""The spec's requirements, judged on the results as they are stored."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from reportgen.data.dataset import Dataset
+from reportgen.errors import Problem
+from reportgen.metrics.catalogue import DEFINITIONS, make_metric
+from reportgen.metrics.definition import Metric
+from reportgen.results import DatasetResult, Estimate, RequirementResult, Task, rounded
+from reportgen.spec import Spec, SpecFile
+from reportgen.spec.model import RequirementSpec
+
+
+@dataclass(frozen=True)
+class Outcome:
+    passed: bool
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a dataset offers to a requirement."""
+
+    models: Collection[str]
+    metrics: Collection[str]
+    slices: Collection[str]
+
+    @staticmethod
+    def planned(spec: Spec, dataset: Dataset, metrics: Sequence[Metric], models: Collection[str]) -> Scope:
+        names = [metric.name for metric in with_required(spec, dataset.task, metrics)]
+        return Scope(models, names, [column.column for column in dataset.slices])
+
+    def lacks(self, requirement: RequirementSpec) -> str | None:
+        for model in (requirement.model, requirement.beats):
+            if model is not None and model not in self.models:
+                return f'the model "{model}"'
+        if requirement.metric is not None and requirement.metric not in self.metrics:
+            return f'the metric "{requirement.metric}"'
+        if requirement.slices == "each":
+            return None if self.slices else "any `slices`"
+        sliced = {column.casefold() for column in self.slices}
+        absent = [column for column in requirement.slices or () if column.casefold() not in sliced]
+        return f'"{absent[0]}" among its `slices`' if absent else None
+
+    @staticmethod
+    def covered(requirement: RequirementSpec, scopes: Mapping[str, Scope]) -> list[str]:
+        named = [name for name in scopes if requirement.dataset in (None, name)]
+        return [name for name in named if not scopes[name].lacks(requirement)]
+
+
+def with_required(spec: Spec, task: Task, metrics: Sequence[Metric]) -> tuple[Metric, ...]:
+    """The metrics, and behind them those that only a requirement names."""
+    declared = {metric.name for metric in spec.metrics}
+    known = {metric.name: metric for metric in metrics}
+    for name in (requirement.metric for requirement in spec.requirements):
+        if name in DEFINITIONS and name not in declared and (extra := make_metric(name)).suits(task):
+            known.setdefault(name, extra)
+    return tuple(known.values())
+
+
+def idle_requirements(spec_file: SpecFile, scopes: Mapping[str, Scope]) -> Iterator[Problem]:
+    """A requirement that covers no dataset would pass without checking anything."""
+    for index, requirement in enumerate(spec_file.spec.requirements):
+        if not Scope.covered(requirement, scopes):
+            name = requirement.dataset or next(iter(scopes))
+            message = f'this applies to no dataset: "{name}" does not have {scopes[name].lacks(requirement)}'
+            yield spec_file.problem(("requirements", index), message, "add that, or remove the requirement")
+
+
+def judge(spec: Spec, datasets: Mapping[str, DatasetResult]) -> list[RequirementResult]:
+    scopes = {
+        name: Scope(dataset.models, dataset.metrics, next(iter(dataset.models.values())).slices)
+        for name, dataset in datasets.items()
+    }
+    judged = []
+    for requirement in spec.requirements:
+        outcomes = [
+            Outcome(outcome.passed, f"{name}: {outcome.evidence}" if len(datasets) > 1 else outcome.evidence)
+            for name in Scope.covered(requirement, scopes)
+            for outcome in _outcomes(requirement, datasets[name])
+        ]
+        judged.append(
+            RequirementResult(
+                kind="metric" if requirement.metric else "beats" if requirement.beats else "no_findings",
+                statement=_statement(requirement),
+                passed=bool(outcomes) and all(outcome.passed for outcome in outcomes),
+                evidence=[outcome.evidence for outcome in sorted(outcomes, key=lambda each: each.passed)],
+            )
+        )
+    return judged
+
+
+def _statement(requirement: RequirementSpec) -> str:
+    model = requirement.model or "the leader"
+    where = f" on {requirement.dataset}" if requirement.dataset else ""
+    if requirement.beats:
+        return f"{model} beats {requirement.beats}{where}"
+    if not requirement.metric:
+        return f"no finding of {' or '.join(requirement.no_findings or ())} for {model}{where}"
+    limits = (("at least", requirement.min), ("at most", requirement.max))
+    text = f"{requirement.metric} of {model} is "
+    text += " and ".join(f"{word} {limit:.10g}" for word, limit in limits if limit is not None) + where
+    if requirement.slices:
+        text += " in each slice" + (
+            "" if requirement.slices == "each" else f" of {', '.join(requirement.slices)}"
+        )
+    return text + (", its interval included" if requirement.bound else "")
+
+
+def _outcomes(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[Outcome]:
+    model = requirement.model or dataset.leader
+    if requirement.no_findings:
+        yield _no_findings(requirement.no_findings, dataset, model)
+    elif model is None:
+        yield Outcome(False, f"there is no leader, since no model has a value for {dataset.primary_metric}")
+    elif requirement.beats:
+        yield _beats(dataset, model, requirement.beats)
+    elif requirement.metric and not requirement.slices:
+        yield _within(requirement, dataset.models[model].metrics[requirement.metric], model)
+    elif requirement.metric and requirement.slices:
+        for column, parts in dataset.models[model].slices.items():
+            if requirement.slices == "each" or column.casefold() in map(str.casefold, requirement.slices):
+                for value, part in parts.items():
+                    yield _within(
+                        requirement, part.metrics[requirement.metric], f"{model}, where {column} is {value},"
+                    )
+
+
+def _within(requirement: RequirementSpec, estimate: Estimate, subject: str) -> Outcome:
+    if estimate.value is None:
+        return Outcome(False, f"{subject} has no value: {estimate.reason}")
+    evidence = f"{subject} has {_shown(estimate.value, requirement)}"
+    low = high = estimate.value
+    if requirement.bound:
+        if estimate.low is None or estimate.high is None:
+            return Outcome(False, f"{evidence}, but no interval: {estimate.reason}")
+        low, high = estimate.low, estimate.high
+        evidence += f", with an interval from {_shown(low, requirement)} to {_shown(high, requirement)}"
+    too_low = requirement.min is not None and rounded(low) < requirement.min
+    too_high = requirement.max is not None and rounded(high) > requirement.max
+    return Outcome(not too_low and not too_high, evidence)
+
+
+def _shown(value: float, requirement: RequirementSpec) -> str:
+    """With as many digits as it takes for a near miss not to look like the limit itself."""
+    text = f"{value:.3f}" if 0.001 <= abs(value) < 1e6 or value == 0 else f"{value:.4g}"
+    looks_equal = float(text) in (requirement.min, requirement.max) and float(text) != rounded(value)
+    return f"{value:.10g}" if looks_equal else text
+
+
+def _beats(dataset: DatasetResult, model: str, rival: str) -> Outcome:
+    if model == rival:
+        return Outcome(False, f"the leader is {rival} itself")
+    pair = next(each for each in dataset.comparisons if {each.model, each.against} == {model, rival})
+    if pair.difference is None or pair.p_adjusted is None:
+        return Outcome(False, f"{model} and {rival} could not be tested: {pair.reason}")
+    sign, winning = (1, "better") if pair.model == model else (-1, "worse")
+    evidence = f"{pair.metric} of {model} minus {rival} is {sign * pair.difference:+.3g}"
+    return Outcome(pair.verdict == winning, f"{evidence}, with an adjusted p of {pair.p_adjusted:.2g}")
+
+
+def _no_findings(codes: Sequence[str], dataset: DatasetResult, model: str | None) -> Outcome:
+    found = [each for each in dataset.findings if each.code in codes and each.model in (None, model)]
+    names = [
+        each.code
+        + (f" in {each.column}" if each.column else "")
+        + (" (acknowledged)" if each.acknowledged else "")
+        for each in found
+    ]
+    evidence = f"the audit found {', '.join(names)}" if found else "the audit found none"
+    return Outcome(all(each.acknowledged for each in found), evidence)

@@ -1,0 +1,74 @@
+"""Spec → plan → predictions → results → documents."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from reportgen.errors import InputError, Problem
+from reportgen.evaluate import Study, evaluate, predictions_csv, with_required
+from reportgen.pipeline.checking import Plan, check
+from reportgen.pipeline.provenance import provenance
+from reportgen.pipeline.publishing import Report, check_writable, publish
+from reportgen.results import to_json
+from reportgen.runner import run
+from reportgen.spec import SpecFile
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where the fits run. None of this changes a byte of the report."""
+
+    jobs: int | None = None
+    cluster: str | None = None
+    cache: bool = True
+    progress: Callable[[int, int, str], None] = lambda done, total, label: None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
+            mend = "give 1 or more, or leave it out to use every core"
+            raise InputError(Problem(f"there cannot be {self.jobs} jobs", mend=mend))
+
+
+def build_report(
+    spec_file: SpecFile, folder: Path, formats: Sequence[str] | None, execution: Execution
+) -> Report:
+    formats = spec_file.spec.report.formats if formats is None else formats
+    plan = check(spec_file)
+    check_writable(folder, formats)
+    studies = fit(plan, execution)
+    predictions = predictions_csv(studies) if "predictions" in formats else None
+    return publish(store(plan, studies), folder, formats, predictions)
+
+
+def fit(plan: Plan, execution: Execution) -> list[Study]:
+    spec = plan.spec_file.spec
+    predictions = run(
+        plan.datasets,
+        jobs=None if execution.jobs == -1 else execution.jobs,
+        cluster=execution.cluster,
+        cache=execution.cache,
+        progress=execution.progress,
+    )
+    return [
+        Study(
+            spec,
+            each.dataset,
+            each.split,
+            with_required(spec, each.dataset.task, each.metrics),
+            predictions[each.dataset.name],
+        )
+        for each in plan.datasets
+    ]
+
+
+def store(plan: Plan, studies: Sequence[Study]) -> bytes:
+    """The bytes of results.json."""
+    made_from = provenance(plan.spec_file, plan.code.modules, plan.code.versions, plan.assets)
+    # The last bits of a matrix product depend on the number of threads.
+    with threadpool_limits(1):
+        results = evaluate(plan.spec_file.spec, studies, plan.presentation, made_from)
+    return to_json(results).encode()

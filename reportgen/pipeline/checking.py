@@ -1,0 +1,66 @@
+"""All that can be known before the first fit: the plan, or else every mistake at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from reportgen.data import load_dataset
+from reportgen.errors import InputError, Problem
+from reportgen.evaluate import Scope, idle_requirements, unknown_codes
+from reportgen.pipeline.provenance import read_assets
+from reportgen.results import Presentation
+from reportgen.runner import DatasetPlan, Resolved, plan_dataset, resolve
+from reportgen.spec import SpecFile
+from reportgen.splits import make_split
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    spec_file: SpecFile
+    code: Resolved
+    datasets: tuple[DatasetPlan, ...]
+    presentation: Presentation
+    assets: dict[str, str]
+
+
+def check(spec_file: SpecFile) -> Plan:
+    spec = spec_file.spec
+    code = resolve(spec_file)
+    problems = [*spec_file.problems, *code.problems, *unknown_codes(spec_file)]
+    # A spec with parts pruned still shows which columns are wrong, but its plan would be another one.
+    is_whole = not problems
+
+    plans = []
+    for name in spec.datasets:
+        with _gathered(problems):
+            dataset = load_dataset(spec_file, name, code.model_tasks)
+            if is_whole:
+                plans.append(plan_dataset(spec_file, code, dataset, make_split(spec_file, dataset)))
+    if not problems:
+        problems += idle_requirements(
+            spec_file, {plan.dataset.name: _scope(spec_file, plan) for plan in plans}
+        )
+    with _gathered(problems):
+        presentation, assets = read_assets(spec_file)
+
+    if problems:
+        raise InputError(*sorted(problems, key=_reading_order))
+    return Plan(spec_file, code, tuple(plans), presentation, assets)
+
+
+def _scope(spec_file: SpecFile, plan: DatasetPlan) -> Scope:
+    return Scope.planned(spec_file.spec, plan.dataset, plan.metrics, [model.name for model in plan.models])
+
+
+@contextmanager
+def _gathered(problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems += error.problems
+
+
+def _reading_order(problem: Problem) -> tuple[str, int]:
+    return (problem.place.file, problem.place.line or 0) if problem.place else ("", 0)

@@ -1,0 +1,122 @@
+"""What a report was made from, besides its data: the spec, the libraries, the logo and the templates."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import os
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+
+from reportgen.errors import InputError, listing
+from reportgen.render import check_templates
+from reportgen.results import Presentation, Provenance
+from reportgen.spec import SpecFile
+from reportgen.version import VERSION
+
+LIBRARIES = (
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scipy",
+    "scikit-learn",
+    "imbalanced-learn",
+    "matplotlib",
+    "weasyprint",
+)
+LOGO_TYPES = {".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
+MOST_ASSET_BYTES = 1_000_000
+
+
+def provenance(
+    spec_file: SpecFile, modules: Mapping[str, str], versions: Mapping[str, str], assets: Mapping[str, str]
+) -> Provenance:
+    ours = {"reportgen": VERSION, "python": platform.python_version()}
+    return Provenance(
+        spec_name=spec_file.name,
+        spec=spec_file.text,
+        spec_sha256=spec_file.sha256,
+        settings=spec_file.settings,
+        seed=spec_file.spec.seed,
+        versions=ours | {name: version(name) for name in LIBRARIES} | dict(sorted(versions.items())),
+        modules=dict(sorted(modules.items())),
+        assets=dict(assets),
+    )
+
+
+def read_assets(spec_file: SpecFile) -> tuple[Presentation, dict[str, str]]:
+    """The `report` settings with their files read in, and each file's SHA-256 by its path from the spec."""
+    report = spec_file.spec.report
+    contents: dict[Path, bytes] = {}
+    logo, templates = None, {}
+    if report.logo is not None:
+        path = spec_file.folder / report.logo
+        contents[path] = _read(spec_file, "logo", path)
+        logo = _data_uri(spec_file, path, contents[path])
+    if report.templates is not None:
+        for path in _template_files(spec_file, report.templates):
+            contents[path] = _read(spec_file, "templates", path)
+            name = path.relative_to(spec_file.folder / report.templates).as_posix()
+            templates[name] = _decoded(spec_file, path, contents[path])
+        if problems := check_templates(templates, report.templates):
+            raise InputError(*problems)
+    presentation = Presentation(
+        page=report.page,
+        formats=list(report.formats),
+        authors=report.authors,
+        logo=logo,
+        sections=report.sections,
+        include=None if report.include is None else list(report.include),
+        templates=templates,
+    )
+    return presentation, {
+        Path(os.path.relpath(path, spec_file.folder)).as_posix(): hashlib.sha256(content).hexdigest()
+        for path, content in contents.items()
+    }
+
+
+def _refusal(spec_file: SpecFile, key: str, message: str, mend: str) -> InputError:
+    return InputError(spec_file.problem(("report", key), message, mend))
+
+
+def _read(spec_file: SpecFile, key: str, path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_ASSET_BYTES + 1)
+    except OSError as error:
+        message = f'"{path.name}" cannot be read: {error.strerror}'
+        raise _refusal(spec_file, key, message, "give its path from the spec's folder") from None
+    if len(content) > MOST_ASSET_BYTES:
+        message = f'"{path.name}" is larger than {MOST_ASSET_BYTES:,} bytes, and every report would hold it'
+        raise _refusal(spec_file, key, message, "use a smaller file")
+    return content
+
+
+def _data_uri(spec_file: SpecFile, path: Path, content: bytes) -> str:
+    if (kind := LOGO_TYPES.get(path.suffix.lower())) is None:
+        raise _refusal(spec_file, "logo", f'"{path.name}" is no kind of logo', f"use {listing(LOGO_TYPES)}")
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _template_files(spec_file: SpecFile, name: str) -> list[Path]:
+    folder = spec_file.folder / name
+    if not folder.is_dir():
+        raise _refusal(
+            spec_file, "templates", f'there is no folder "{name}"', "give its path from the spec's folder"
+        )
+    visible = (
+        path
+        for path in folder.rglob("*")
+        if not any(part[0] == "." for part in path.relative_to(folder).parts)
+    )
+    return sorted(path for path in visible if path.is_file())
+
+
+def _decoded(spec_file: SpecFile, path: Path, content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        mend = "save it as UTF-8, or move it out of the folder"
+        raise _refusal(spec_file, "templates", f'"{path.name}" is not UTF-8 text', mend) from None

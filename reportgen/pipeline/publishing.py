@@ -1,0 +1,60 @@
+"""Stored results to the files of a report's folder."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.errors import InputError, Problem, suggestion
+from reportgen.output import check_folder, write_report
+from reportgen.render import render, require_pdf_engine
+from reportgen.results import FILE_NAME, Results, from_json
+
+FILES = {
+    "html": "report.html",
+    "pdf": "report.pdf",
+    "md": "report.md",
+    "predictions": "predictions.csv",
+    "json": FILE_NAME,
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    results: Results
+    paths: Sequence[Path]
+    warnings: Sequence[str]
+
+
+def default_folder(spec_name: str) -> Path:
+    return Path("reports") / (spec_name if spec_name.strip(".") else "report")
+
+
+def parse_formats(given: str | Iterable[str]) -> list[str]:
+    parts = given.split(",") if isinstance(given, str) else given
+    formats = [name for part in parts if (name := str(part).strip().lower())]
+    if wrong := [name for name in formats if name not in FILES]:
+        raise InputError(
+            *(Problem(f'there is no format "{name}"', mend=suggestion(name, FILES)) for name in wrong)
+        )
+    return formats
+
+
+def check_writable(folder: Path, formats: Sequence[str]) -> None:
+    """Fail now, and not after hours of fitting, where these files could not be written."""
+    check_folder(folder, [FILES[name] for name in {*formats, "json"}])
+    if "pdf" in formats:
+        require_pdf_engine()
+
+
+def publish(
+    stored: bytes, folder: Path, formats: Sequence[str], predictions: Iterable[bytes] | None = None
+) -> Report:
+    """Documents are drawn from the stored bytes alone, so `render` later gives the same ones."""
+    results = from_json(stored)
+    rendered = render(results, formats, stored)
+    files: dict[str, bytes | Iterable[bytes]] = {FILE_NAME: stored, **rendered.files}
+    if predictions is not None:
+        files[FILES["predictions"]] = predictions
+    return Report(results, write_report(folder, files), rendered.warnings)
