@@ -1,0 +1,40 @@
+# Each target sets up what it needs, in .venv.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: report test lint examples benchmarks pango
+
+report: $(VENV)/has-reportgen pango
+	$(BIN)/reportgen build specs/quickstart.yaml -o reports/quickstart
+
+test: $(VENV)/has-test pango
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/has-test $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+examples: $(VENV)/has-reportgen pango
+	$(BIN)/reportgen build specs/*.yaml
+
+benchmarks: $(VENV)/has-bench pango
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+pango: $(VENV)/has-reportgen
+	@$(BIN)/python -c "import weasyprint" >/dev/null 2>&1 || sh .ci/install-system pango
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "reportgen needs Python 3.11 or newer; name one, as in: make report PYTHON=python3.12")'
+	@$(PYTHON) -c "import ensurepip" >/dev/null 2>&1 || sh .ci/install-system venv
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-reportgen: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/has-%: $(VENV)/has-reportgen
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,27 @@
+# One class in ten: balancing, calibration, a cost, and thresholds tuned on validation rows
+title: Finding the eights
+description: A missed eight costs five times as much as a false alarm.
+
+datasets:
+  eights: {builtin: digits, task: binary, positive: 8}
+
+split: {strategy: holdout, validation: 0.25, test: 0.25}
+
+models:
+  balanced:
+    type: logistic_regression
+    grid:
+      balance: [none, class_weight, oversample, undersample, smote]
+      C: [0.01, 0.1, 1]
+    threshold: {minimize: cost}
+  calibrated:
+    type: naive_bayes
+    grid: {preprocess.pca: [5, 10, 20, 40]}
+    calibrate: isotonic
+    threshold: {maximize: recall, subject_to: {precision: {min: 0.8}}}
+  fixed:
+    type: knn
+    params: {n_neighbors: 15}
+    threshold: 0.3
+
+metrics: [average_precision, {name: cost, fp: 1, fn: 5}, precision, recall, brier]
