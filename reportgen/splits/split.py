@@ -12,10 +12,21 @@ from numpy.typing import NDArray
 
 Rows = NDArray[np.intp]
 """Indices into a dataset, rising."""
+Strategy = Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"]
 
 
 def no_rows() -> Rows:
     return np.empty(0, dtype=np.intp)
+
+
+def rows_by_part(parts: NDArray[np.intp], count: int) -> list[Rows]:
+    """The rows of each of `count` parts, given each row's part."""
+    return np.split(order_by(parts), np.cumsum(np.bincount(parts, minlength=count))[:-1])
+
+
+def order_by(codes: NDArray[np.intp]) -> NDArray[np.intp]:
+    """A stable order of small codes. NumPy sorts 8 and 16 bits in linear time."""
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +41,18 @@ class Fold:
     @property
     def train(self) -> Rows:
         """The rest of the pool: the validation rows are not among them."""
-        return np.setdiff1d(self.pool, np.concatenate([self.test, self.validation]), assume_unique=True)
+        is_left = np.ones(self.pool[-1] + 1 if len(self.pool) else 0, dtype=bool)
+        is_left[self.test] = is_left[self.validation] = False
+        return self.pool[is_left[self.pool]]
+
+    @property
+    def train_size(self) -> int:
+        return len(self.pool) - len(self.test) - len(self.validation)
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    strategy: Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"]
+    strategy: Strategy
     folds: tuple[Fold, ...]
     """Those of every repeat, in order."""
     repeats: int = 1
@@ -44,6 +61,13 @@ class Split:
     gap: int = 0
     notes: tuple[str, ...] = ()
     """Fallbacks that were taken, in sentences."""
+    in_time_order: bool = False
+    """Whether every fold tests rows that are later than its other rows."""
+
+    @cached_property
+    def tested_rows(self) -> Rows:
+        """The rows that some fold tests."""
+        return np.flatnonzero(np.bincount(np.concatenate([fold.test for fold in self.folds])))
 
     @cached_property
     def fingerprint(self) -> str:

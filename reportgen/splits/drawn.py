@@ -1,0 +1,148 @@
+"""The strategies that choose rows or groups themselves: holdout, k-fold and leave-one-out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.errors import listing
+from reportgen.splits.groups import deal_groups, renumbered
+from reportgen.splits.request import Request
+from reportgen.splits.rows import Codes, deal_folds, deal_parts, strata_of
+from reportgen.splits.split import Fold, Rows, Split, Strategy, rows_by_part
+
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Dataset
+
+DEFAULT_FOLDS = 5
+
+
+def holdout(request: Request) -> Split:
+    dataset, repeats = request.dataset, request.settings.repeats
+    request.limit_folds(repeats, "repeats", "use fewer repeats")
+    sizes = _holdout_sizes(request)
+    rows = np.arange(len(dataset))
+    strata = strata_of(dataset, rows, request.stratify)
+    folds = []
+    for repeat in range(repeats):
+        if dataset.groups is None:
+            parts = deal_parts(strata, sizes, request.generator(repeat))
+        else:
+            used = np.flatnonzero(sizes)
+            aims = [sizes[part] for part in used]
+            parts = used[deal_groups(dataset.groups.codes, strata, aims, request.generator(repeat))]
+        folds.append(Fold(rows, np.flatnonzero(parts == 2), np.flatnonzero(parts == 1), repeat))
+    for name, wanted, got in (
+        ("validation", sizes[1], folds[0].validation),
+        ("test", sizes[2], folds[0].test),
+    ):
+        if len(got) != wanted:
+            request.notes.append(
+                f"Groups stay whole, so the {name} part has {len(got):,} rows, not {wanted:,}."
+            )
+    _note_scarce_classes(request, np.count_nonzero(sizes), "parts")
+    return _drawn(request, "holdout", folds)
+
+
+def kfold(request: Request) -> Split:
+    dataset, repeats = request.dataset, request.settings.repeats
+    count = request.settings.folds or DEFAULT_FOLDS
+    rows = np.arange(len(dataset))
+    if count > (units := count_units(dataset, rows)):
+        mend = f"use at most {units:,} folds" if units > 1 else _MORE_UNITS
+        raise request.refusal("folds", f"{count:,} folds need as many {_units(dataset)}, not {units:,}", mend)
+    request.limit_folds(count * repeats, "repeats" if repeats > 1 else "folds", "use fewer folds or repeats")
+    folds = [
+        Fold(rows, test, repeat=repeat, number=number)
+        for repeat in range(repeats)
+        for number, test in enumerate(
+            draw_folds(dataset, rows, count, request.stratify, request.generator(repeat))
+        )
+    ]
+    _note_scarce_classes(request, count, "folds")
+    return _drawn(request, "kfold", folds)
+
+
+def leave_one_out(request: Request) -> Split:
+    dataset = request.dataset
+    rows = np.arange(len(dataset))
+    units = count_units(dataset, rows)
+    if units < 2:
+        raise request.refusal("strategy", f"leaving one out needs two {_units(dataset)}, not 1", _MORE_UNITS)
+    request.limit_folds(units, "strategy", "use `strategy: kfold`")
+    if dataset.groups is None:
+        tests = list(rows[:, None])
+    else:
+        tests = rows_by_part(renumbered(dataset.groups.codes), units)
+        request.notes.append(f'Each fold leaves out one whole group of "{dataset.groups.column}".')
+    return Split("leave_one_out", tuple(Fold(rows, test, number=number) for number, test in enumerate(tests)))
+
+
+def draw_folds(
+    dataset: Dataset, rows: Rows, count: int, stratify: bool, generator: np.random.Generator | None
+) -> list[Rows]:
+    """Divide these rows into folds, keeping groups whole."""
+    strata = strata_of(dataset, rows, stratify)
+    if dataset.groups is None:
+        parts = deal_folds(strata, count, generator)
+    else:
+        parts = deal_groups(dataset.groups.codes[rows], strata, [1] * count, generator)
+    return [rows[places] for places in rows_by_part(parts, count)]
+
+
+def count_units(dataset: Dataset, rows: Rows) -> int:
+    """How many things there are to deal among these rows: groups, or else the rows themselves."""
+    if dataset.groups is None:
+        return len(rows)
+    return int(np.count_nonzero(np.bincount(dataset.groups.codes[rows])))
+
+
+def units_by_class(dataset: Dataset, rows: Rows) -> Codes:
+    """How many of these rows, or of their groups, hold each class."""
+    classes, count = dataset.truth[rows], len(dataset.labels)
+    if dataset.groups is not None:
+        classes = np.unique(dataset.groups.codes[rows] * count + classes) % count
+    return np.bincount(classes, minlength=count)
+
+
+_MORE_UNITS = "bring more data, or check `group`"
+
+
+def _units(dataset: Dataset) -> str:
+    return "rows" if dataset.groups is None else f'groups of "{dataset.groups.column}"'
+
+
+def _holdout_sizes(request: Request) -> tuple[int, int, int]:
+    dataset = request.dataset
+    validation, test = request.rows_of("validation"), request.rows_of("test")
+    train = len(dataset) - validation - test
+    if train < bool(request.trained_models):
+        asked = f"{test:,} test" + (f" and {validation:,} validation" if validation else "")
+        message = f"{asked} rows leave none of its {len(dataset):,} rows to train on"
+        raise request.refusal("test", message, "ask for fewer rows, or for a fraction such as 0.2")
+    parts, units = np.count_nonzero([train, validation, test]), count_units(dataset, np.arange(len(dataset)))
+    if parts > units:
+        mend = "remove `validation`" if units > 1 else _MORE_UNITS
+        raise request.refusal("test", f"{parts} parts need as many {_units(dataset)}, not {units}", mend)
+    return train, validation, test
+
+
+def _note_scarce_classes(request: Request, count: int, parts: str) -> None:
+    dataset = request.dataset
+    if not request.stratify:
+        return
+    if dataset.task == "regression":
+        request.notes.append("The target is a number, so the split is stratified by its tenths.")
+        return
+    units = units_by_class(dataset, np.arange(len(dataset)))
+    if scarce := [dataset.labels[code] for code in np.flatnonzero((units > 0) & (units < count))]:
+        subject = f"Class {listing(scarce)} has" if len(scarce) == 1 else f"Classes {listing(scarce, 5)} have"
+        request.notes.append(
+            f"{subject} fewer {_units(dataset)} than there are {parts} ({count:,}), so cannot stand in each."
+        )
+
+
+def _drawn(request: Request, strategy: Strategy, folds: list[Fold]) -> Split:
+    settings = request.settings
+    return Split(strategy, tuple(folds), settings.repeats, request.stratify, settings.shuffle)

@@ -1,0 +1,75 @@
+"""What a strategy is given: the split's keys, the dataset, and a way to refuse or to state a fallback."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Decimal
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.seeds import derive_seed
+
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Dataset
+    from reportgen.spec import SpecFile
+    from reportgen.spec.model import SplitSpec
+
+DEFAULT_TEST = 0.2
+MOST_FOLDS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    spec_file: SpecFile
+    dataset: Dataset
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def settings(self) -> SplitSpec:
+        return self.spec_file.spec.split_of(self.dataset.name)
+
+    @property
+    def trained_models(self) -> list[str]:
+        """The models that need training rows of this dataset."""
+        return [
+            name
+            for name, model in self.spec_file.spec.models.items()
+            if model.predictions is None and (model.datasets is None or self.dataset.name in model.datasets)
+        ]
+
+    @property
+    def stratify(self) -> bool:
+        stated = self.settings.stratify
+        return self.dataset.task != "regression" if stated is None else stated
+
+    def generator(self, repeat: int) -> np.random.Generator | None:
+        """The source of one repeat's shuffle; None where the file's order is kept."""
+        if not self.settings.shuffle:
+            return None
+        return np.random.default_rng(derive_seed(self.spec_file.spec.seed, "split", repeat))
+
+    def rows_of(self, part: Literal["test", "validation"]) -> int:
+        """The number of rows that the spec asks for in this part."""
+        size: float | None = getattr(self.settings, part)
+        if size is None:
+            size = DEFAULT_TEST if part == "test" else 0
+        if size >= 1 or size == 0:
+            return int(size)
+        # In binary, 0.35 × 10 falls just short of 3.5 and would be rounded down.
+        rows = int((Decimal(str(size)) * len(self.dataset)).to_integral_value(ROUND_HALF_UP))
+        if rows == 0:
+            self.notes.append(
+                f"{size:g} of {len(self.dataset):,} rows is no row, so the {part} part has one."
+            )
+        return max(rows, 1)
+
+    def limit_folds(self, count: int, key: str, mend: str) -> None:
+        if count > MOST_FOLDS:
+            raise self.refusal(key, f"this makes {count:,} folds, and the limit is {MOST_FOLDS:,}", mend)
+
+    def refusal(self, key: str, message: str, mend: str) -> InputError:
+        name = self.dataset.name
+        place = ("datasets", name, "split", key)
+        return InputError(self.spec_file.problem(place, f'cannot split "{name}": {message}', mend))

@@ -1,0 +1,83 @@
+"""Deal single rows into parts. Without a generator, each stratum keeps the order of the file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.splits.split import Rows, order_by
+
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Dataset
+
+Codes = NDArray[np.intp]
+
+VALUE_STRATA = 10
+
+
+def strata_of(dataset: Dataset, rows: Rows, stratify: bool) -> Codes:
+    """Each row's class, or the tenth of a numeric target that it falls in."""
+    if not stratify:
+        return np.zeros(len(rows), dtype=np.intp)
+    truth = dataset.truth[rows]
+    if dataset.task != "regression":
+        return truth.astype(np.intp, copy=False)
+    edges = np.quantile(truth, np.arange(1, VALUE_STRATA) / VALUE_STRATA)
+    return np.searchsorted(edges, truth)
+
+
+def deal_parts(strata: Codes, sizes: Sequence[int], generator: np.random.Generator | None) -> Codes:
+    """Each row's part, for parts of exactly these sizes. The first keeps a row of every stratum if it can."""
+    left = np.bincount(strata)
+    quotas = np.zeros((len(left), len(sizes)), dtype=np.intp)
+    for part in range(len(sizes) - 1, 0, -1):
+        quotas[:, part] = _apportion(sizes[part], left, generator)
+        left = left - quotas[:, part]
+    quotas[:, 0] = left
+    return _handed_out(
+        np.repeat(np.tile(np.arange(len(sizes)), len(left)), quotas.ravel()), strata, generator
+    )
+
+
+def deal_folds(strata: Codes, folds: int, generator: np.random.Generator | None) -> Codes:
+    """Each row's fold. The folds' sizes differ by at most one row, and so do their shares of a stratum."""
+    in_turn = np.arange(len(strata)) % folds
+    if generator is None:
+        # Runs of neighbouring rows, with the classes taken as they first appear: scikit-learn's folds.
+        strata = first_rows(strata).argsort().argsort()[strata]
+        in_turn = np.sort(np.sort(strata) * folds + in_turn) % folds
+    return _handed_out(in_turn, strata, generator)
+
+
+def first_rows(codes: Codes) -> Codes:
+    """Where each code first stands; past the end for one that never does."""
+    first = np.full(codes.max() + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
+def _handed_out(parts: Codes, strata: Codes, generator: np.random.Generator | None) -> Codes:
+    """Give the rows these parts, which stand stratum by stratum."""
+    order = order_by(strata)
+    if generator is not None:
+        for stratum in np.split(order, np.cumsum(np.bincount(strata))[:-1]):
+            generator.shuffle(stratum)
+    dealt = np.empty_like(parts)
+    dealt[order] = parts
+    return dealt
+
+
+def _apportion(size: int, counts: Codes, generator: np.random.Generator | None) -> Codes:
+    """Share `size` among the strata by largest remainder, taking a stratum's last row only if need be."""
+    if size == 0:
+        return np.zeros_like(counts)
+    quotas, remainders = np.divmod(counts * size, counts.sum())
+    lots = np.arange(len(counts)) if generator is None else generator.permutation(len(counts))
+    queue = np.lexsort((lots, -remainders))
+    for limit in (counts - 1, counts):
+        while (short := size - quotas.sum()) and len(takers := queue[(quotas < limit)[queue]]):
+            quotas[takers[:short]] += 1
+    return np.asarray(quotas)

@@ -1,0 +1,104 @@
+"""A split as results.json records it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from itertools import groupby
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from reportgen.results import FoldSummary, Sizes, SplitSummary
+from reportgen.splits.drawn import count_units
+from reportgen.splits.split import Fold, Split
+
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Dataset
+
+MOST_FOLDS_SHOWN = 20
+MOST_CLASSES_SHOWN = 50
+
+
+def summarise(dataset: Dataset, split: Split) -> SplitSummary:
+    shown = _commonest_classes(dataset)
+    layout = [_fold_summary(dataset, fold, shown) for fold in split.folds[:MOST_FOLDS_SHOWN]]
+    return SplitSummary(
+        strategy=split.strategy,
+        folds=len(split.folds) // split.repeats,
+        repeats=split.repeats,
+        sizes=layout[0].sizes if len(split.folds) == 1 else None,
+        unit=_independent_unit(dataset, split),
+        stratified=split.stratified,
+        shuffled=split.shuffled,
+        disjoint=_is_disjoint(split),
+        held_out_rows=len(split.tested_rows),
+        fingerprint=split.fingerprint,
+        test_fingerprint=_test_fingerprint(dataset, split),
+        layout=layout,
+        notes=list(split.notes),
+    )
+
+
+def _independent_unit(dataset: Dataset, split: Split) -> Literal["row", "group", "time"]:
+    if dataset.groups is not None:
+        return "group"
+    if dataset.times is not None and split.strategy in ("time", "predefined", "none"):
+        return "time"
+    return "row"
+
+
+def _commonest_classes(dataset: Dataset) -> list[int]:
+    if dataset.task == "regression":
+        return []
+    counts = np.bincount(dataset.truth, minlength=len(dataset.labels))
+    return sorted(np.argsort(-counts, kind="stable")[:MOST_CLASSES_SHOWN].tolist())
+
+
+def _fold_summary(dataset: Dataset, fold: Fold, classes: list[int]) -> FoldSummary:
+    parts = {"train": fold.train, "validation": fold.validation, "test": fold.test}
+    counts = {
+        name: np.bincount(dataset.truth[rows], minlength=len(dataset.labels))
+        for name, rows in parts.items()
+        if classes
+    }
+    periods = {}
+    if (times := dataset.times) is not None:
+        ranks = {name: times.ranks[rows] for name, rows in parts.items() if len(rows)}
+        periods = {name: (times.text(part.min()), times.text(part.max())) for name, part in ranks.items()}
+    groups = None
+    if dataset.groups is not None:
+        groups = Sizes(**{name: count_units(dataset, rows) for name, rows in parts.items()})
+    return FoldSummary(
+        repeat=fold.repeat,
+        fold=fold.number,
+        sizes=Sizes(**{name: len(rows) for name, rows in parts.items()}),
+        classes={
+            dataset.labels[code]: Sizes(**{name: int(part[code]) for name, part in counts.items()})
+            for code in classes
+        },
+        groups=groups,
+        periods=periods,
+    )
+
+
+def _is_disjoint(split: Split) -> bool:
+    """No fold both validates and tests a row, and no repeat tests one twice. Training rows are the rest."""
+    held_out = [[fold.validation, fold.test] for fold in split.folds if len(fold.validation)]
+    held_out += [[fold.test for fold in folds] for _, folds in groupby(split.folds, lambda fold: fold.repeat)]
+    return all(np.bincount(np.concatenate(parts)).max(initial=0) <= 1 for parts in held_out)
+
+
+def _test_fingerprint(dataset: Dataset, split: Split) -> str:
+    rows = split.tested_rows
+    truth = dataset.truth[rows]
+    digest = hashlib.sha256(dataset.row_numbers[rows].astype("<i8").tobytes())
+    if dataset.task != "regression":
+        # By name, so that neither the display order nor an untested class changes the fingerprint.
+        tested = sorted(np.flatnonzero(np.bincount(truth)), key=lambda code: dataset.labels[code])
+        digest.update(json.dumps([dataset.labels[code] for code in tested]).encode())
+        places = np.zeros(len(dataset.labels))
+        places[tested] = np.arange(len(tested))
+        truth = places[truth]
+    digest.update(truth.astype("<f8").tobytes())
+    return digest.hexdigest()
