@@ -1,1 +1,11 @@
-"""The metrics core."""
+"""Classification and regression metrics on NumPy alone.
+
+>>> score("recall", ["spam", "spam", "ham"], ["spam", "ham", "ham"], positive="spam").value
+0.5
+"""
+
+from reportgen.metrics.curves import Curve
+from reportgen.metrics.definition import Score
+from reportgen.metrics.public import Scorer, score
+
+__all__ = ["Curve", "Score", "Scorer", "score"]

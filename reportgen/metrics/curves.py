@@ -1,5 +1,6 @@
 """ROC and precision-recall curves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.ranking import Ranking, increments
 from reportgen.metrics.sample import Sample
+
+_GRID_POINTS = 10_001
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +36,42 @@ class Curve:
 
 def roc_curve(sample: Sample) -> Curve | None:
     """Recall against false positive rate; None without scores or without both classes."""
-    ranking = _ranking_with_positives(sample)
-    if ranking is None or ranking.negatives <= 0:
+    return roc_of(sample.ranking) if _can_rank(sample) else None
+
+
+def pr_curve(sample: Sample) -> Curve | None:
+    """Precision against recall; None without scores or without positives."""
+    return pr_of(sample.ranking) if _can_rank(sample) else None
+
+
+def roc_of(ranking: Ranking) -> Curve | None:
+    if ranking.positives <= 0 or ranking.negatives <= 0:
         return None
     x, y = _from_zero(ranking.fp, ranking.negatives), _from_zero(ranking.tp, ranking.positives)
     return Curve(x, y, np.append(np.inf, ranking.thresholds))
 
 
-def pr_curve(sample: Sample) -> Curve | None:
-    """Precision against recall; None without scores or without positives."""
-    ranking = _ranking_with_positives(sample)
-    if ranking is None:
+def pr_of(ranking: Ranking) -> Curve | None:
+    if ranking.positives <= 0:
         return None
     precision = _from_zero(ranking.tp, ranking.tp + ranking.fp)
     precision[0] = precision[1]
     recall = _from_zero(ranking.tp, ranking.positives)
     return Curve(recall, precision, np.append(np.inf, ranking.thresholds), steps=True)
+
+
+def mean_curve(curves: Sequence[Curve]) -> Curve:
+    """The mean height of some curves of one kind, on a grid fine enough to keep their mean area."""
+    x, steps = np.linspace(0, 1, _GRID_POINTS), curves[0].steps
+    if steps:
+        y = sum(each.y[np.searchsorted(each.x, x[1:] - x[1] / 2)] for each in curves) / np.float64(
+            len(curves)
+        )
+        y = np.append(y[0], y)
+    else:
+        y = sum(np.interp(x, each.x, each.y) for each in curves) / np.float64(len(curves))
+        x, y = np.append(0, x), np.append(0, y)
+    return Curve(x, y, np.full(len(x), np.nan), steps)
 
 
 def thin(curve: Curve, most_points: int) -> Curve:
@@ -57,13 +80,14 @@ def thin(curve: Curve, most_points: int) -> Curve:
 
 
 def _thin_lines(curve: Curve, most_points: int) -> Curve:
+    curve = curve.take(np.append(True, np.diff(curve.x) + np.diff(curve.y) > 0))
     dx, dy = np.diff(curve.x), np.diff(curve.y)
     before, after = dx[:-1] * dy[1:], dy[:-1] * dx[1:]
     bends = np.abs(before - after) > 1e-9 * (before + after)
     curve = curve.take(np.concatenate([[True], bends, [True]]))
     if len(curve.x) <= most_points:
         return curve
-    return curve.take(_evenly(curve.x + curve.y, most_points))
+    return curve.take(spread_along(curve.x + curve.y, most_points))
 
 
 def _thin_steps(curve: Curve, most_points: int) -> Curve:
@@ -71,7 +95,7 @@ def _thin_steps(curve: Curve, most_points: int) -> Curve:
     curve = curve.take(np.concatenate([[True], curve.y[1:-1] != curve.y[2:], [True]]))
     if len(curve.x) > most_points:
         # A merged step takes the mean height of those it replaces, which keeps the area exact.
-        kept = _evenly(curve.x, most_points)
+        kept = spread_along(curve.x, most_points)
         areas = np.cumsum(increments(curve.x) * curve.y)[kept]
         curve = curve.take(kept)
         curve.y[1:] = np.clip(np.diff(areas) / np.diff(curve.x), 0, 1)
@@ -79,7 +103,7 @@ def _thin_steps(curve: Curve, most_points: int) -> Curve:
     return curve
 
 
-def _evenly(progress: Array, most_points: int) -> Array:
+def spread_along(progress: Array, most_points: int) -> Array:
     """Points spread evenly along a rising quantity. Both ends of a long jump are among them."""
 
     def around(marks: int) -> Array:
@@ -95,10 +119,8 @@ def _evenly(progress: Array, most_points: int) -> Array:
     return kept
 
 
-def _ranking_with_positives(sample: Sample) -> Ranking | None:
-    if sample.task != "binary" or sample.scores is None or sample.total_weight <= 0:
-        return None
-    return sample.ranking if sample.ranking.positives > 0 else None
+def _can_rank(sample: Sample) -> bool:
+    return sample.task == "binary" and sample.scores is not None and sample.total_weight > 0
 
 
 def _from_zero(counts: Array, totals: Array) -> Array:

@@ -85,6 +85,7 @@ class Definition:
     tasks: tuple[Task, ...] = CLASSIFICATION
     better: Better = "higher"
     bounds: tuple[float, float] = (0, 1)
+    binary_bounds: tuple[float, float] | None = None
     unit: Unit = "share"
     aliases: tuple[str, ...] = ()
     parameters: tuple[Parameter, ...] = ()
@@ -127,6 +128,10 @@ class Metric:
             notes.insert(0, "macro")
         return self.definition.title + (f" ({', '.join(notes)})" if notes else "")
 
+    def bounds(self, task: Task) -> tuple[float, float]:
+        narrower = self.definition.binary_bounds if task == "binary" else None
+        return narrower or self.definition.bounds
+
     def merit(self, value: float) -> float:
         """The value on a scale where larger is better."""
         return {"higher": value, "lower": -value, "zero": -abs(value)}[self.definition.better]
@@ -140,7 +145,7 @@ class Metric:
             return result
         if not math.isfinite(result):
             return Score(None, self.definition.undefined if math.isnan(result) else "the value is too large")
-        low, high = self.definition.bounds
+        low, high = self.bounds(sample.task)
         return Score(float(min(max(result, low), high)) + 0.0)  # adding zero turns -0.0 into 0.0
 
     def obstacle(self, sample: Sample) -> str | None:

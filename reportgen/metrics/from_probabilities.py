@@ -42,6 +42,7 @@ def log_loss(sample: Sample) -> Array:
     needs="probabilities",
     better="lower",
     bounds=(0, 2),
+    binary_bounds=(0, 1),
     unit="other",
     formula="mean of (probability − outcome)²; with many classes, summed over them",
     use_when="the probabilities are used as such, and no single row should dominate",

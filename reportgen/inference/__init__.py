@@ -1,0 +1,25 @@
+"""Intervals and tests that suit the way the held-out rows were obtained."""
+
+from reportgen.inference.bands import pr_band, roc_band
+from reportgen.inference.calibration import calibration_test
+from reportgen.inference.comparisons import Difference, compare
+from reportgen.inference.design import Design
+from reportgen.inference.estimates import estimate, values
+from reportgen.inference.families import friedman, holm
+from reportgen.inference.methods import METHODS
+from reportgen.inference.proportions import wilson
+
+__all__ = [
+    "METHODS",
+    "Design",
+    "Difference",
+    "calibration_test",
+    "compare",
+    "estimate",
+    "friedman",
+    "holm",
+    "pr_band",
+    "roc_band",
+    "values",
+    "wilson",
+]

@@ -1,0 +1,96 @@
+"""Intervals for the areas under the ROC and precision-recall curves."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from reportgen.inference.case import Case
+from reportgen.inference.interval import Interval, critical
+from reportgen.inference.proportions import score_bounds
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.ranking import Ranking, increments
+
+# Below this many rows in the smaller class, DeLong's variance is too often far too small.
+SMALL_CLASS = 100
+
+Bounds = Callable[[float, float, float, float], tuple[float, float]]
+"""From an area, its positives, its negatives and a critical value."""
+
+
+def auc_interval(case: Case) -> Interval:
+    z, (positives, negatives) = critical(case.design.confidence), case.sides
+    error = _delong_error(case.sample.corners, case.value, positives, negatives)
+    steady = error > 1e-12 and 0 < case.value < 1
+    if steady and min(positives, negatives) >= SMALL_CLASS:
+        return Interval(*_logit_bounds(case.value, error, z), "DeLong")
+    score = Interval(*newcombe_bounds(case.value, positives, negatives, z), "Newcombe")
+    if not steady:
+        return score
+    return Interval(*_logit_bounds(case.value, error, z), "DeLong and Newcombe").covering(score)
+
+
+def average_precision_interval(case: Case) -> Interval:
+    bounds = precision_bounds(case.value, *case.sides, critical(case.design.confidence))
+    return Interval(*bounds, "logit" if case.value < 1 else "Wilson")
+
+
+def newcombe_bounds(area: float, positives: float, negatives: float, z: float) -> tuple[float, float]:
+    """The AUCs within z of their own standard errors of this one (Newcombe 2006, method 5)."""
+    size = (positives + negatives) / 2 - 1
+
+    def end(outside: float) -> float:
+        inside = area
+        for _ in range(44):
+            auc = (inside + outside) / 2
+            variance = auc * (1 - auc) * (1 + size * ((1 - auc) / (2 - auc) + auc / (1 + auc)))
+            if (auc - area) ** 2 * positives * negatives <= z * z * variance:
+                inside = auc
+            else:
+                outside = auc
+        return inside
+
+    return end(0), end(1)
+
+
+def precision_bounds(area: float, positives: float, _negatives: float, z: float) -> tuple[float, float]:
+    """The logit interval of Boyd, Eng and Page (2013), which treats the area as a share of the positives."""
+    if not 0 < area < 1:
+        return score_bounds(area, positives, z)
+    return _logit_bounds(area, math.sqrt(area * (1 - area) / positives), z)
+
+
+def combined_classes(case: Case, bounds: Bounds) -> Interval:
+    """An average's interval from those of its classes, by adding squared distances (Zou and Donner)."""
+    rankings, z = case.metric.class_rankings(case.sample), critical(case.design.confidence)
+    sizes = case.class_worth[list(rankings)]
+    areas = np.array([case.metric.values(ranking) for ranking in rankings.values()]).clip(0, 1)
+    rests = sizes.sum() - sizes
+    ends = np.array([bounds(*map(float, each), z) for each in zip(areas, sizes, rests, strict=True)])
+    weighted = case.metric.definition.average == "weighted"
+    shares = case.sample.class_weights[list(rankings)] if weighted else np.ones(len(rankings))
+    down, up = np.sqrt(np.square((ends.T - areas) * shares / shares.sum()).sum(axis=1))
+    return Interval(case.value - float(down), case.value + float(up), "classes combined")
+
+
+def placements(ranking: Ranking) -> tuple[Array, Array]:
+    """By threshold: the share of negatives that a positive beats, and of positives beating a negative."""
+    beats = 1 - (ranking.fp - increments(ranking.fp) / 2) / ranking.negatives
+    return beats, (ranking.tp - increments(ranking.tp) / 2) / ranking.positives
+
+
+def _delong_error(ranking: Ranking, area: float, positives: float, negatives: float) -> float:
+    if min(positives, negatives) < 2:
+        return 0.0
+    sides = zip(placements(ranking), (ranking.tp, ranking.fp), (positives, negatives), strict=True)
+    return math.sqrt(
+        sum(
+            (increments(count) * (place - area) ** 2).sum() / count[-1] / (n - 1) for place, count, n in sides
+        )
+    )
+
+
+def _logit_bounds(area: float, error: float, z: float) -> tuple[float, float]:
+    centre, reach = special.logit(area), z * error / (area * (1 - area))
+    return float(special.expit(centre - reach)), float(special.expit(centre + reach))

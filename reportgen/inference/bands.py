@@ -1,0 +1,100 @@
+"""Pointwise intervals around ROC and precision-recall curves."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from reportgen.inference.case import Evidence, without_weightless
+from reportgen.inference.design import Design
+from reportgen.inference.interval import critical
+from reportgen.inference.levels import coarsen
+from reportgen.inference.replicates import MOST_UNITS, redraw
+from reportgen.inference.smoothed import draw_rankings
+from reportgen.inference.tallies import varied_ranking
+from reportgen.metrics.arrays import Array, divide
+from reportgen.metrics.ranking import Ranking
+from reportgen.metrics.sample import Sample
+
+RESAMPLES = 500
+LEVELS = 150
+
+# A ROC curve does most of its rising at low false positive rates.
+_RATES = np.round(np.linspace(0, 1, 41) ** 2, 6)
+_RECALLS = np.round(np.linspace(0.025, 1, 40), 6)
+
+Heights = Callable[[Array, Array], Array]
+"""A curve's height at each point of its grid, from its running counts of positives and negatives."""
+
+
+class Band(NamedTuple):
+    x: Array
+    low: Array
+    high: Array
+
+
+def roc_band(sample: Sample, design: Design) -> Band | None:
+    """Recall at each false positive rate; None where there is no curve or nothing to resample."""
+    if not _has_band(sample, design):
+        return None
+    ranking = sample.corners
+    return _band(sample, design, _RATES, _recalls, _recalls(ranking.tp, ranking.fp))
+
+
+def pr_band(sample: Sample, design: Design) -> Band | None:
+    """Precision at each recall; None where there is no curve or nothing to resample."""
+    if not _has_band(sample, design):
+        return None
+    ranking = sample.corners
+    steps = np.searchsorted(ranking.tp, (_RECALLS - 1e-9) * ranking.positives)
+    return _band(sample, design, _RECALLS, _precisions, divide(ranking.tp, ranking.tp + ranking.fp)[steps])
+
+
+def _has_band(sample: Sample, design: Design) -> bool:
+    if sample.task != "binary" or sample.scores is None or not sample.class_weights.all():
+        return False
+    design = without_weightless(sample, design)[1]
+    return all(design.units(unit).count > 1 for unit in design.clusters)
+
+
+def _band(sample: Sample, design: Design, x: Array, heights: Heights, curve: Array) -> Band:
+    coarse, resamples = design.remember(
+        sample, "band", lambda: _resample(*without_weightless(sample, design))
+    )
+    # The resamples show how far the curve moves; the full ranking says where it lies.
+    shift = curve - heights(coarse.tp, coarse.fp)
+    ends = [curve]
+    for rankings, tail in resamples:
+        drawn = [
+            heights(tp, fp) for tp, fp in zip(rankings.tp.T, rankings.fp.T, strict=True) if tp[-1] and fp[-1]
+        ]
+        ends.extend(np.quantile(drawn, [tail, 1 - tail], axis=0) + shift)
+    return Band(x, np.min(ends, axis=0).clip(0, 1), np.max(ends, axis=0).clip(0, 1))
+
+
+def _resample(sample: Sample, design: Design) -> tuple[Ranking, list[tuple[Ranking, float]]]:
+    """Rankings drawn over rows and over each larger unit, each with the tail to cut from them."""
+    coarse = coarsen(sample.corners, LEVELS)
+    resamples = [(draw_rankings(Evidence(sample, design), coarse, RESAMPLES), design.tail)]
+    for unit in design.clusters:
+        units = design.units(unit, MOST_UNITS)
+        rows = sample.require_scores(), sample.is_positive, sample.weights
+        reach = critical(design.confidence, units.count - 1) * np.sqrt(units.count / (units.count - 1))
+        rankings = varied_ranking(coarse, *rows, units, redraw(design, units.count))
+        resamples.append((rankings, float(special.ndtr(-reach))))
+    return coarse, resamples
+
+
+def _recalls(tp: Array, fp: Array) -> Array:
+    return np.asarray(np.interp(_RATES * fp[-1], _from_zero(fp), _from_zero(tp)) / tp[-1])
+
+
+def _precisions(tp: Array, fp: Array) -> Array:
+    # Just short of each recall, since the curve drops straight down once it is reached.
+    found = (_RECALLS - 1e-9) * tp[-1]
+    return np.asarray(found / (found + np.interp(found, _from_zero(tp), _from_zero(fp))))
+
+
+def _from_zero(counts: Array) -> Array:
+    return np.concatenate([[0], counts])

@@ -1,0 +1,75 @@
+"""One metric on one model's rows: what every interval and test starts from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.inference.design import Design
+from reportgen.metrics.arrays import Array, divide
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A sample with its design, and how many independent rows it is worth."""
+
+    sample: Sample
+    design: Design
+    groups_as_rows: bool = False
+    """Assume the worst: that the rows of a group tell no more than one of them."""
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        weights = self.sample.weights
+        return weights is not None and bool(weights.min() < weights.max())
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each entry counts as exactly one row."""
+        return not (self.is_weighted or self.groups_as_rows or self.design.has_repeats)
+
+    def worth(self, among: Array | None = None) -> float:
+        """Kish's effective number of rows, of all entries or of those under a mask."""
+        if self.is_plain:
+            return float(len(self.sample) if among is None else np.count_nonzero(among))
+        weights = np.ones(len(self.sample)) if self.sample.weights is None else self.sample.weights
+        weights = weights / weights.max() * (1 if among is None else among)
+        if self.groups_as_rows or self.design.has_repeats:
+            units = self.design.units("groups" if self.groups_as_rows else "rows")
+            weights = np.bincount(units.codes, weights)
+        return float(divide(weights.sum() ** 2, np.square(weights).sum(), otherwise=0))
+
+    @cached_property
+    def class_worth(self) -> Array:
+        if self.is_plain:
+            return np.bincount(self.sample.truth, minlength=len(self.sample.labels)).astype(np.float64)
+        return np.array([self.worth(self.sample.truth == code) for code in range(len(self.sample.labels))])
+
+    @property
+    def sides(self) -> tuple[float, float]:
+        """What the positives and the negatives of a binary sample are worth."""
+        positive = self.sample.positive or 0
+        return float(self.class_worth[positive]), float(self.class_worth[1 - positive])
+
+
+@dataclass(frozen=True, eq=False)
+class Case(Evidence):
+    """The evidence on one metric, whose value over all entries is defined."""
+
+    metric: Metric = field(kw_only=True)
+    value: float = field(kw_only=True)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.metric.bounds(self.sample.task)
+
+
+def without_weightless(sample: Sample, design: Design) -> tuple[Sample, Design]:
+    """A row of weight 0 is no evidence."""
+    weights = sample.weights
+    if weights is None or weights.all():
+        return sample, design
+    counted = weights > 0
+    return design.remember(sample, "counted", lambda: (sample.take(counted), design.take(counted)))

@@ -1,0 +1,88 @@
+"""Whether two models differ by more than chance."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.inference.design import Design
+from reportgen.inference.estimates import case_of
+from reportgen.inference.folds import Scored, corrected_error, corrected_t, score_all
+from reportgen.inference.interval import Interval, NoneValidError, is_rounding
+from reportgen.inference.paired import nearer_zero
+from reportgen.inference.policy import check_valid
+from reportgen.inference.pooled import NoDifferenceError, pooled_test
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One model's reported value minus another's. `reason` says why something is missing."""
+
+    difference: float | None
+    low: float | None = None
+    high: float | None = None
+    test: str | None = None
+    p_value: float | None = None
+    approximate: bool = False
+    reason: str | None = None
+
+
+def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> Difference:
+    """Both samples hold the same entries in the same order. The test is two-sided."""
+    [ours], [theirs] = score_all([metric], sample, design), score_all([metric], against, design)
+    if ours.value is None or theirs.value is None:
+        return Difference(None, reason=(ours if ours.value is None else theirs).pooled.reason)
+    difference = ours.value - theirs.value
+    floor, ceiling = metric.bounds(sample.task)
+    try:
+        check_valid(metric)
+        test = _over_folds(metric, ours, theirs, design) or _over_rows(metric, sample, against, design)
+        if test.low > 0 >= difference or test.high < 0 <= difference:
+            # The pooled rows contradict the means over folds, so they are no evidence for them.
+            test = replace(test, p_value=1.0)
+        test = test.settled(difference, floor - ceiling, ceiling - floor)
+    except (NoDifferenceError, NoneValidError) as error:
+        if isinstance(error, NoDifferenceError) or _same_answers(sample, against):
+            return Difference(
+                difference, test="no difference", p_value=1.0, reason="they score alike throughout"
+            )
+        return Difference(difference, reason=f"no test: {error}")
+    result = Difference(difference, test.low, test.high, test.method, test.p_value, test.approximate)
+    if design.scheme == "leave_one_out" and "groups" not in design.clusters:
+        reason = "no test: under leave-one-out all fits share nearly all their rows"
+        return replace(result, test="descriptive", p_value=None, reason=reason)
+    if ours.is_mean != theirs.is_mean:
+        return replace(result, reason="tested on the pooled rows, as one value is undefined in some fold")
+    return result
+
+
+def _same_answers(sample: Sample, against: Sample) -> bool:
+    pairs = (sample.predicted, against.predicted), (sample.scores, against.scores)
+    return all(np.array_equal(np.asarray(ours), np.asarray(theirs)) for ours, theirs in pairs)
+
+
+def _over_folds(metric: Metric, ours: Scored, theirs: Scored, design: Design) -> Interval | None:
+    """None where there are no means over folds, or every fold shows the same difference."""
+    if not (ours.is_mean and theirs.is_mean):
+        return None
+    gaps, sums = ours.fold_values - theirs.fold_values, ours.fold_values + theirs.fold_values
+    scale = float(np.abs([ours.fold_values, theirs.fold_values]).max())
+    if is_rounding(float(np.abs(gaps).max()), scale):
+        raise NoDifferenceError
+    test = corrected_t(gaps, design, "corrected paired t", scale)
+    if test is not None and metric.definition.better == "zero":
+        return nearer_zero(test, float(sums.mean()), corrected_error(sums, design), len(sums) - 1)
+    return test
+
+
+def _over_rows(metric: Metric, sample: Sample, against: Sample, design: Design) -> Interval:
+    if design.scheme == "leave_one_out" and metric.definition.reads == "ranking":
+        raise NoneValidError("pooling the scores of different fits biases each model differently")
+    cases = []
+    for each in (sample, against):
+        pooled = score_all([metric], each, design)[0].pooled.value
+        if pooled is None:
+            raise NoneValidError("every fold gives the same difference")
+        cases.append(case_of(metric, pooled, each, design))
+    return pooled_test(*cases)

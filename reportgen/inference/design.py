@@ -1,0 +1,138 @@
+"""How the held-out rows were obtained, and so which of them are independent."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.sample import Sample
+from reportgen.seeds import derive_seed
+
+Unit = Literal["rows", "groups", "time blocks"]
+
+# Few, long blocks hold the dependence between neighbouring times inside them, and Student's t pays
+# for their small number (batch means).
+FEWEST_BLOCKS = 4
+MOST_BLOCKS = 30
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """For each entry, which of `count` independent units it belongs to."""
+
+    codes: Array
+    count: int
+
+    @classmethod
+    def of(cls, keys: Array) -> "Units":
+        """Number the distinct keys, which are small whole numbers, in their order."""
+        keys = keys - keys.min(initial=0)
+        places = np.cumsum(np.bincount(keys, minlength=1) > 0)
+        return cls(places[keys] - 1, int(places[-1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The arrays have an entry for each of the pooled sample's.
+
+    `rows` are the dataset's rows, which recur under repeats. `folds` count from 0 over all repeats.
+    `times` are ranks. Leave-one-out with `groups` leaves out a group at a time.
+    """
+
+    scheme: Literal["single", "folds", "leave_one_out"]
+    confidence: float
+    seed: int
+    rows: Array
+    folds: Array | None = None
+    groups: Array | None = None
+    times: Array | None = None
+    test_train_ratio: float = 0.0
+    folds_before_slicing: int = 0
+    _remembered: WeakKeyDictionary[Sample, dict[Hashable, object]] = field(
+        default_factory=WeakKeyDictionary, init=False, repr=False
+    )
+    _units: dict[tuple[Unit, int | None], Units] = field(default_factory=dict, init=False, repr=False)
+
+    def take(self, indices: Array) -> "Design":
+        """The design of a slice, which may lack some folds altogether."""
+        return replace(
+            self,
+            rows=self.rows[indices],
+            folds=None if self.folds is None else self.folds[indices],
+            groups=None if self.groups is None else self.groups[indices],
+            times=None if self.times is None else self.times[indices],
+            folds_before_slicing=self.fold_count,
+        )
+
+    @property
+    def tail(self) -> float:
+        """The probability that an interval leaves out on each side."""
+        return (1 - self.confidence) / 2
+
+    @cached_property
+    def fold_count(self) -> int:
+        seen = 0 if self.folds is None else int(self.folds.max(initial=-1)) + 1
+        return max(seen, self.folds_before_slicing)
+
+    @cached_property
+    def fold_entries(self) -> list[Array]:
+        """Each fold's entries, where values are averaged over folds; otherwise nothing."""
+        if self.scheme != "folds" or self.folds is None or self.fold_count < 2:
+            return []
+        ends = np.cumsum(np.bincount(self.folds, minlength=self.fold_count))
+        return np.split(np.argsort(self.folds, kind="stable"), ends[:-1])
+
+    @cached_property
+    def has_repeats(self) -> bool:
+        return self.scheme == "folds" and self.units("rows").count < len(self.rows)
+
+    @cached_property
+    def clusters(self) -> tuple[Unit, ...]:
+        """The units larger than a row within which entries may resemble each other."""
+        found: list[Unit] = []
+        if self.groups is not None and self.units("groups").count < self.units("rows").count:
+            found.append("groups")
+        if self.times is not None and self.units("time blocks").count >= FEWEST_BLOCKS:
+            found.append("time blocks")
+        return tuple(found)
+
+    def units(self, unit: Unit, most: int | None = None) -> Units:
+        """The units, merged at random if there are more than `most`; merged ones are still independent."""
+        if (unit, most) not in self._units:
+            self._units[unit, most] = self._all_units(unit) if most is None else self._merged(unit, most)
+        return self._units[unit, most]
+
+    def generator(self, purpose: str) -> np.random.Generator:
+        """The same draws for every model and metric."""
+        return np.random.default_rng(derive_seed(self.seed, "inference", purpose))
+
+    def remember(self, sample: Sample, key: Hashable, compute: Callable[[], T]) -> T:
+        """Work on a sample that several metrics or comparisons share, kept while the sample lives."""
+        known = self._remembered.setdefault(sample, {})
+        if key not in known:
+            known[key] = compute()
+        return cast(T, known[key])
+
+    def _all_units(self, unit: Unit) -> Units:
+        if unit == "groups" and self.groups is not None:
+            return Units.of(self.groups)
+        if unit == "time blocks" and self.times is not None:
+            times = Units.of(self.times)
+            blocks = min(max(round(times.count ** (1 / 3)), FEWEST_BLOCKS), MOST_BLOCKS, times.count)
+            return Units(times.codes * blocks // max(times.count, 1), blocks)
+        return Units.of(self.rows)
+
+    def _merged(self, unit: Unit, most: int) -> Units:
+        units = self.units(unit)
+        if units.count <= most:
+            return units
+        generator = self.generator("merge")
+        if units.count < 20 * most:
+            return Units((generator.permutation(units.count) % most)[units.codes], most)
+        return Units(generator.integers(most, size=units.count)[units.codes], most)

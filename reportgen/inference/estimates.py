@@ -1,0 +1,80 @@
+"""Each metric's value with its interval, or the reason why none is valid."""
+
+from collections.abc import Iterable
+
+from reportgen.inference.case import Case, without_weightless
+from reportgen.inference.design import FEWEST_BLOCKS, Design
+from reportgen.inference.folds import Scored, corrected_t, score_all
+from reportgen.inference.interval import Interval, NoneValidError
+from reportgen.inference.policy import check_valid
+from reportgen.inference.pooled import pooled_interval
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+from reportgen.results import Estimate
+
+POOLED_RANKING = (
+    "scores of different fits are ranked together, which biases the value downwards: "
+    "a model that knows only the class shares can have a ROC AUC of 0"
+)
+
+
+def estimate(metrics: Iterable[Metric], sample: Sample, design: Design) -> dict[str, Estimate]:
+    """By name, for the metrics that suit the sample's task."""
+    suited = [metric for metric in metrics if metric.suits(sample.task)]
+    scores = score_all(suited, sample, design)
+    return {m.name: _estimate(m, scored, sample, design) for m, scored in zip(suited, scores, strict=True)}
+
+
+def values(metrics: Iterable[Metric], sample: Sample, design: Design) -> dict[str, float | None]:
+    """The values that `estimate` reports, without the cost of their intervals."""
+    suited = [metric for metric in metrics if metric.suits(sample.task)]
+    return {m.name: scored.value for m, scored in zip(suited, score_all(suited, sample, design), strict=True)}
+
+
+def case_of(metric: Metric, value: float, sample: Sample, design: Design) -> Case:
+    return Case(*without_weightless(sample, design), metric=metric, value=value)
+
+
+def _estimate(metric: Metric, scored: Scored, sample: Sample, design: Design) -> Estimate:
+    value = scored.value
+    if value is None:
+        return Estimate(value=None, reason=scored.pooled.reason)
+    has_folds = bool(scored.folds) or design.scheme == "leave_one_out"
+    notes = _caveats(metric, scored, design)
+    try:
+        interval = _interval(metric, scored, value, sample, design)
+    except NoneValidError as error:
+        interval = None
+        notes.insert(0, f"no interval: {error}")
+    return Estimate(
+        value=value,
+        low=interval.low if interval else None,
+        high=interval.high if interval else None,
+        method=interval.method if interval else None,
+        approximate=interval is not None and interval.approximate,
+        reason="; ".join(notes) or None,
+        pooled=scored.pooled.value if has_folds else None,
+        is_pooled=has_folds and not scored.is_mean,
+        folds=list(scored.folds),
+    )
+
+
+def _interval(metric: Metric, scored: Scored, value: float, sample: Sample, design: Design) -> Interval:
+    check_valid(metric)
+    interval = corrected_t(scored.fold_values, design, "corrected t", value) if scored.is_mean else None
+    if interval is None:
+        if scored.pooled.value is None:
+            raise NoneValidError("every fold gives the same value")
+        interval = pooled_interval(case_of(metric, scored.pooled.value, sample, design))
+    return interval.settled(value, *metric.bounds(sample.task))
+
+
+def _caveats(metric: Metric, scored: Scored, design: Design) -> list[str]:
+    notes = []
+    if scored.folds and not scored.is_mean:
+        notes.append(f"pooled, as it is undefined in {scored.folds.count(None)} of {len(scored.folds)} folds")
+    if design.scheme == "leave_one_out" and metric.definition.reads == "ranking":
+        notes.append(POOLED_RANKING)
+    if design.times is not None and "time blocks" not in design.clusters and not scored.is_mean:
+        notes.append(f"with fewer than {FEWEST_BLOCKS} distinct times, the interval cannot allow for time")
+    return notes

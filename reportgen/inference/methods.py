@@ -1,0 +1,63 @@
+"""Every interval and test by the name it has in a report, explained for the appendix."""
+
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+
+_FIXED_MODEL = "It holds the fitted model fixed, and so leaves out the variation from training."
+
+_INTERVALS = {
+    "Wilson": "The score interval for a proportion of independent rows. It stays sound near 0 and 1.",
+    "Wilson on Jaccard": "Wilson's interval for J = TP / (TP + FP + FN), mapped to F1 = 2J / (1 + J).",
+    "DeLong": "DeLong's standard error of the ROC AUC, applied on the logit scale.",
+    "Newcombe": "Newcombe's score interval for the ROC AUC, which needs only the value and the class sizes. "
+    "It is used where the scores show no spread to estimate from.",
+    "DeLong and Newcombe": "The outer bounds of DeLong's logit interval and Newcombe's score interval, for "
+    "fewer than 100 rows in the smaller class. This union is not a published method; its coverage was "
+    "measured by simulation.",
+    "logit": "Average precision is treated as a share of the positive rows, on the logit scale "
+    "(Boyd, Eng and Page).",
+    "classes combined": "Each class's own interval against the rest, combined into one for their average.",
+    "Bayesian bootstrap": "The counts are redrawn at random, with two imagined rows added so that a kind of "
+    f"error which the sample lacks can still occur. {_FIXED_MODEL}",
+    "order statistics": "The two observed errors between which the true median lies, whatever their law.",
+    "bin errors": "From the standard error of each bin's gap. Chance alone leaves gaps, so the lower end "
+    "also takes off what chance could explain.",
+    "effective rows": "Unequal weights are worth fewer rows (Kish). The metric's usual interval for that "
+    "many rows is widened, where needed, by resampling the weighted rows.",
+    "groups as rows": "All groups gave the same value, so the interval counts each group as a single row.",
+    "corrected t": "Student's t on the folds' values, widened because the folds share training rows (Nadeau "
+    "and Bengio). It describes the training procedure, not one fitted model.",
+}
+
+_TESTS = {
+    "exact McNemar": "An exact binomial test on the rows that only one of the two models gets right.",
+    "paired DeLong": "DeLong's test for two ROC AUCs on the same rows, with Student's t when a class has "
+    "fewer than 40 rows.",
+    "corrected paired t": "Student's t on the folds' differences, widened because the folds share training "
+    "rows (Nadeau and Bengio). It compares training procedures, not fitted models.",
+    "separate intervals": "The difference was the same throughout, so it is judged from the two models' own "
+    "intervals, which is cautious.",
+    "no difference": "The two models score alike on every fold, group or row, so there is nothing to test.",
+    "descriptive": "The interval comes from the rows' own results and ignores that all fits share nearly "
+    "all their training rows. No test is valid.",
+}
+
+_UNITS = (
+    ("rows", "row", _FIXED_MODEL),
+    ("groups", "group", "The result is never surer than it would be for independent rows."),
+    ("time blocks", "block of neighbouring times", "Drift, and what outlasts a block, are not covered."),
+)
+
+
+def _over_units() -> Iterator[tuple[str, str]]:
+    for units, unit, remark in _UNITS:
+        for kind, how in (
+            ("jackknife", f"recomputed with each {unit} left out in turn"),
+            ("bootstrap", f"recomputed on {units} drawn with replacement"),
+        ):
+            name = f"{kind} over {units}"
+            yield name, f"The metric is {how}. The interval follows the spread and skew of that. {remark}"
+            yield f"paired {name}", f"The difference is {how}, and tested with Student's t. {remark}"
+
+
+METHODS: Mapping[str, str] = MappingProxyType({**_INTERVALS, **_TESTS, **dict(_over_units())})

@@ -1,0 +1,100 @@
+"""Which interval and which test suit which metric on independent rows.
+
+Weights, groups and time then widen the interval by the metric's replicates over those units, and replace
+the test by a paired one over them. Means over folds take the corrected t whatever the metric.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from reportgen.inference import areas, calibration, paired, proportions, smoothed, tallies
+from reportgen.inference.case import Case
+from reportgen.inference.design import Unit
+from reportgen.inference.interval import Interval, NoneValidError
+from reportgen.inference.replicates import Replicates, jackknife, row_bootstrap, table_bootstrap
+from reportgen.metrics.catalogue import DEFINITIONS
+from reportgen.metrics.definition import Metric
+
+
+@dataclass(frozen=True)
+class Rule:
+    replicate: Callable[[Case, Unit], Replicates]
+    interval: Callable[[Case], Interval] | None = None
+    """For independent rows. Without it, the replicates over rows give the interval."""
+    test: Callable[[Case, Case], Interval | None] | None = None
+    """For independent, unweighted rows. Without it, the paired replicates give the test."""
+    also_replicates: bool = False
+    """The interval also covers that of the replicates over rows."""
+    approximate_below: float = 0
+    """With fewer rows than this, the interval's measured coverage can fall short."""
+
+    def replicates(self, case: Case, unit: Unit) -> Replicates:
+        return case.design.remember(case.sample, (case.metric, unit), lambda: self.replicate(case, unit))
+
+
+ALWAYS = float("inf")
+
+_labels = partial(jackknife, tally=tallies.label_tally)
+_ranks = partial(jackknife, tally=tallies.ranking_tally)
+_means = partial(jackknife, tally=tallies.mean_tally)
+
+SHARE = Rule(_labels, proportions.share_interval, paired.mcnemar)
+COUNTS = Rule(_labels, smoothed.counts_interval)
+MANY_COUNTS = Rule(_labels, proportions.all_rows_interval, also_replicates=True, approximate_below=ALWAYS)
+CURVE_POINT = Rule(partial(table_bootstrap, tally=tallies.ranking_tally), smoothed.ranking_interval)
+MEAN = Rule(_means, approximate_below=100)
+UNBOUNDED_MEAN = Rule(_means, approximate_below=ALWAYS)
+ANY = Rule(row_bootstrap, approximate_below=ALWAYS)
+
+_AUC = Rule(_ranks, areas.auc_interval, paired.delong)
+_CLASS_AUC = Rule(_ranks, partial(areas.combined_classes, bounds=areas.newcombe_bounds), also_replicates=True)
+_AUCS = ("roc_auc", "roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo")
+
+# By the name of the metric's definition. One that is not listed takes the rule for what it reads.
+BINARY_RULES = {
+    **dict.fromkeys(_AUCS, _AUC),
+    "average_precision": Rule(_ranks, areas.average_precision_interval),
+    "f1": Rule(_labels, proportions.f1_interval),
+    # Their denominators differ between two models, so McNemar's test does not apply.
+    "precision": replace(SHARE, test=None),
+    "npv": replace(SHARE, test=None),
+}
+RULES = {
+    **dict.fromkeys(_AUCS, _CLASS_AUC),
+    "average_precision": replace(
+        _CLASS_AUC, interval=partial(areas.combined_classes, bounds=areas.precision_bounds)
+    ),
+    "top_k_accuracy": Rule(_means, proportions.all_rows_interval, paired.mcnemar),
+    "ece": Rule(partial(jackknife, tally=tallies.ece_tally), calibration.ece_interval),
+    "r2": Rule(partial(jackknife, tally=tallies.r2_tally), approximate_below=ALWAYS),
+    **dict.fromkeys(("mse", "rmse", "mape"), UNBOUNDED_MEAN),
+    "median_absolute_error": Rule(row_bootstrap, proportions.median_interval),
+}
+NONE_VALID = {"max_error": "the largest error only grows with more rows, so nothing bounds it"}
+
+
+def rule_for(case: Case) -> Rule:
+    name, reads = built_in_name(case.metric), case.metric.definition.reads
+    if case.sample.task == "binary" and name in BINARY_RULES:
+        return BINARY_RULES[name]
+    if name in RULES:
+        return RULES[name]
+    if proportions.is_share(case):
+        return SHARE
+    if reads == "counts":
+        return COUNTS if len(case.sample.labels) <= smoothed.MOST_CLASSES else MANY_COUNTS
+    if reads == "ranking" and case.sample.task == "binary":
+        return CURVE_POINT
+    return MEAN if reads == "rows" else ANY
+
+
+def check_valid(metric: Metric) -> None:
+    """Raise for a metric that no split gives an interval or a test."""
+    if reason := NONE_VALID.get(built_in_name(metric)):
+        raise NoneValidError(reason)
+
+
+def built_in_name(metric: Metric) -> str:
+    """Empty for a user's metric, which may well be called like one of ours."""
+    return metric.definition.name if DEFINITIONS.get(metric.definition.name) == metric.definition else ""

@@ -1,0 +1,68 @@
+"""The Bayesian bootstrap of cell counts, with two imagined rows spread over the cells.
+
+A plain bootstrap never draws a kind of error that the sample lacks, so it is far too sure of a small one.
+"""
+
+import numpy as np
+
+from reportgen.inference.case import Case, Evidence
+from reportgen.inference.interval import Interval, percentile_interval
+from reportgen.inference.levels import levels_for
+from reportgen.metrics.arrays import Array, divide
+from reportgen.metrics.counts import Counts
+from reportgen.metrics.ranking import Ranking, increments
+
+METHOD = "Bayesian bootstrap"
+COUNT_RESAMPLES = 2000
+RANKING_RESAMPLES = 1000
+
+# A table of k classes has k² cells to draw.
+MOST_CLASSES = 20
+
+
+def counts_interval(case: Case) -> Interval:
+    key = ("drawn counts", case.groups_as_rows)
+    counts = case.design.remember(case.sample, key, lambda: _draw_counts(case))
+    return percentile_interval(case.metric.values(counts), case.design.tail, METHOD)
+
+
+def ranking_interval(case: Case) -> Interval:
+    ranking = draw_rankings(case, levels_for(case.metric, case.sample.corners))
+    return percentile_interval(case.metric.values(ranking), case.design.tail, METHOD)
+
+
+def draw_rankings(evidence: Evidence, ranking: Ranking, resamples: int = RANKING_RESAMPLES) -> Ranking:
+    """Each class gets half an imagined row above all scores, and half a row below them."""
+    generator = evidence.design.generator("rankings")
+    drawn = []
+    for running, worth in zip((ranking.tp, ranking.fp), evidence.sides, strict=True):
+        row_weight = running[-1] / worth if worth else 0.0
+        rows = np.concatenate([[0.5], divide(increments(running), row_weight, 0), [0.5]])
+        drawn.append((_draw(generator, rows, resamples) * row_weight).cumsum(axis=0))
+    return Ranking(np.concatenate([[np.inf], ranking.thresholds, [-np.inf]]), *drawn)
+
+
+def _draw_counts(evidence: Evidence) -> Counts:
+    sample = evidence.sample
+    row_weight = divide(sample.class_weights, evidence.class_worth, 0)[:, None]
+    rows = divide(sample.matrix, row_weight, 0) + _imagined_rows(sample.counts)
+    cells = _draw(evidence.design.generator("counts"), rows, COUNT_RESAMPLES) * row_weight[..., None]
+    diagonal = np.arange(len(rows))
+    hits = cells[diagonal, diagonal]
+    cells[diagonal, diagonal] = 0
+    return Counts(hits, cells.sum(axis=1), cells.sum(axis=0), sample.counts.positive)
+
+
+def _imagined_rows(counts: Counts) -> Array:
+    """One right and one wrong, shared among the classes at hand. With two classes this is Jeffreys' prior."""
+    true, seen = counts.actual > 0, counts.actual + counts.predicted > 0
+    right = np.diag(true)
+    wrong = np.outer(true, seen | (seen.sum() < 2)) & ~right
+    return np.asarray(right / right.sum() + wrong / max(wrong.sum(), 1))
+
+
+def _draw(generator: np.random.Generator, rows: Array, resamples: int) -> Array:
+    drawn = np.zeros((*rows.shape, resamples))
+    filled = rows > 0
+    drawn[filled] = generator.standard_gamma(rows[filled][:, None], (filled.sum(), resamples))
+    return drawn

@@ -1,0 +1,185 @@
+"""From a caller's plain labels and arrays to a checked Sample."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.sample import Sample, Task
+from reportgen.metrics.thresholds import predict_labels
+
+_USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
+
+
+def regression_sample(truth: ArrayLike, predicted: ArrayLike | None, weights: ArrayLike | None) -> Sample:
+    actual = _numbers("truth", _column("truth", truth))
+    if predicted is None:
+        raise ValueError("a regression metric needs `predicted`")
+    answers = _numbers("predicted", _column("predicted", predicted, len(actual)))
+    return Sample("regression", actual, answers, weights=_weights(weights, len(actual)))
+
+
+def classification_sample(
+    truth: ArrayLike,
+    predicted: ArrayLike | None,
+    scores: ArrayLike | None,
+    positive: Hashable | None,
+    labels: Sequence[Hashable] | None,
+    threshold: float | None,
+    weights: ArrayLike | None,
+) -> tuple[Sample, list[Any]]:
+    """The sample, and the caller's own labels in the order of its codes."""
+    if predicted is None and scores is None:
+        raise ValueError("give `predicted`, `scores` or both")
+    if threshold is not None and (predicted is not None or np.isnan(threshold)):
+        raise ValueError("`threshold` must be a number, and stands instead of `predicted`")
+    columns = [_column("truth", truth)]
+    rows = len(columns[0])
+    if predicted is not None:
+        columns.append(_column("predicted", predicted, rows))
+    classes, codes = _encode(columns, labels, positive)
+    code = _positive_code(classes, positive)
+    task: Task = "binary" if len(classes) == 2 else "multiclass"
+    if task == "binary" and code is None and scores is not None:
+        raise unknown_positive(classes)
+    table = None if scores is None else _scores(scores, rows, len(classes), code)
+    probabilities = table is not None and _are_probabilities(table)
+    answers = codes[1] if predicted is not None else _decide(table, threshold, probabilities, code)
+    names = tuple(map(_text, classes))
+    return Sample(
+        task, codes[0], answers, table, probabilities, _weights(weights, rows), names, code
+    ), classes
+
+
+def unknown_positive(classes: list[Any]) -> ValueError:
+    return ValueError(f"say with `positive` whether {classes[0]!r} or {classes[1]!r} is the positive class")
+
+
+def _decide(scores: Array | None, threshold: float | None, probable: bool, code: int | None) -> Array | None:
+    if code is None and threshold is not None:
+        raise ValueError("`threshold` applies to two classes only")
+    if scores is None or (scores.ndim == 1 and threshold is None and not probable):
+        return None
+    return predict_labels(scores, 0.5 if threshold is None else threshold, code)
+
+
+def _column(name: str, values: ArrayLike, rows: int | None = None) -> Array:
+    column = np.asarray(values)
+    if column.dtype.kind == "U" and not isinstance(values, np.ndarray):
+        # NumPy would turn a number or a NaN among words into a word.
+        column = np.asarray(values, dtype=object)
+    if column.ndim != 1 or len(column) == 0:
+        raise ValueError(
+            f"`{name}` must hold one value for each of one or more rows, not shape {column.shape}"
+        )
+    if rows is not None and len(column) != rows:
+        raise ValueError(f"`{name}` has {len(column)} rows, and `truth` has {rows}")
+    return column
+
+
+def _numbers(name: str, values: ArrayLike) -> Array:
+    try:
+        numbers = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"`{name}` must hold numbers") from None
+    if not np.isfinite(numbers).all():
+        raise ValueError(f"`{name}` holds missing or infinite values")
+    return numbers
+
+
+def _weights(weights: ArrayLike | None, rows: int) -> Array | None:
+    if weights is None:
+        return None
+    numbers = _numbers("weights", _column("weights", weights, rows))
+    if numbers.min() < 0 or numbers.max() == 0:
+        raise ValueError("`weights` must be 0 or more, and not all 0")
+    return numbers
+
+
+def _scores(scores: ArrayLike, rows: int, classes: int, positive: int | None) -> Array:
+    table = _numbers("scores", scores)
+    if table.shape == (rows, classes):
+        return table if positive is None else table[:, positive].copy()
+    if table.shape == (rows,) and positive is not None:
+        return table
+    expected = f"({rows},) or ({rows}, 2)" if positive is not None else f"({rows}, {classes})"
+    raise ValueError(
+        f"`scores` has shape {table.shape}, not {expected}; `labels` names the class of each column"
+    )
+
+
+def _are_probabilities(scores: Array) -> bool:
+    within = scores.min() >= 0 and scores.max() <= 1
+    return bool(within and (scores.ndim == 1 or np.allclose(scores.sum(axis=1), 1, rtol=0, atol=1e-3)))
+
+
+def _encode(
+    columns: list[Array], labels: Sequence[Hashable] | None, positive: Hashable | None
+) -> tuple[list[Any], list[Array]]:
+    found = [_distinct(column) for column in columns]
+    seen = {label for distinct, _ in found for label in distinct}
+    if len({isinstance(label, str) for label in seen}) > 1:
+        raise ValueError("the labels mix text and numbers")
+    if labels is None:
+        classes = _completed(sorted(seen), positive)
+    else:
+        classes = np.asarray(labels, dtype=object).tolist()
+        if len(set(classes)) < max(len(classes), 2):
+            raise ValueError("`labels` must name two or more classes, each once")
+        if unlisted := sorted(seen - set(classes)):
+            raise ValueError(f"`labels` lacks {unlisted[0]!r}")
+    code_of = {label: code for code, label in enumerate(classes)}
+    codes = []
+    for distinct, places in found:
+        lookup = [code_of[label] for label in distinct]
+        codes.append(places if lookup == list(range(len(lookup))) else np.array(lookup)[places])
+    return classes, codes
+
+
+def _distinct(column: Array) -> tuple[list[Any], Array]:
+    """The labels in order, and each row's place among them."""
+    if column.dtype.kind in "biuf":
+        low, high = column.min(), column.max()
+        is_high = column == high
+        if np.count_nonzero(is_high) + np.count_nonzero(column == low) == len(column) and low < high:
+            return [low.item(), high.item()], is_high.view(np.int8)
+    try:
+        distinct, places = np.unique(column, return_inverse=True)
+        if all(label is not None and label == label for label in distinct):
+            return distinct.tolist(), places
+    except TypeError:
+        pass
+    raise ValueError("the labels have missing values, or mix text and numbers")
+
+
+def _completed(classes: list[Any], positive: Hashable | None) -> list[Any]:
+    """Rows of one class only are still a binary problem, if the other class is known."""
+    if len(classes) > 1:
+        return classes
+    if positive is not None and positive != classes[0]:
+        return [classes[0], positive]
+    if classes[0] in (0, 1):
+        return [type(classes[0])(0), type(classes[0])(1)]
+    raise ValueError(f"the only label is {classes[0]!r}; name every class in `labels`")
+
+
+def _positive_code(classes: list[Any], positive: Hashable | None) -> int | None:
+    if positive is not None:
+        if positive not in classes:
+            raise ValueError(f"`positive` is {positive!r}, which is not among the labels {classes[:10]}")
+        if len(classes) > 2:
+            raise ValueError(f"`positive` needs two classes, not {len(classes)}; pass truth == {positive!r}")
+        return classes.index(positive)
+    if len(classes) > 2:
+        return None
+    names = [_text(label).lower() for label in classes]
+    for pair in _USUAL_PAIRS:
+        if set(names) == set(pair):
+            return names.index(pair[1])
+    return None
+
+
+def _text(label: object) -> str:
+    return str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)

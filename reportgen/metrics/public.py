@@ -1,0 +1,113 @@
+"""The metrics for plain labels and arrays."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from math import isclose
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.catalogue import make_metric
+from reportgen.metrics.classes import confusion
+from reportgen.metrics.curves import Curve, pr_curve, roc_curve
+from reportgen.metrics.definition import Score
+from reportgen.metrics.inputs import classification_sample, regression_sample, unknown_positive
+from reportgen.metrics.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """One model's answers beside the truth, counted once and sorted once for any number of metrics.
+
+    `predicted` holds labels or numbers. `scores` holds the positive class's score for each row, or a
+    column for each class in the order of `labels`, which is sorted order by default. Without
+    `predicted`, a row is positive when its score is at least `threshold`: 0.5 for probabilities.
+    """
+
+    truth: ArrayLike
+    predicted: ArrayLike | None = None
+    _: KW_ONLY
+    scores: ArrayLike | None = None
+    positive: Hashable | None = None
+    labels: Sequence[Hashable] | None = None
+    threshold: float | None = None
+    weights: ArrayLike | None = None
+
+    def score(self, name: str, /, **parameters: float) -> Score:
+        """A built-in metric. Where it is undefined, its `value` is None and its `reason` says why."""
+        metric = make_metric(name, None, **parameters)
+        if metric.definition.needs == "values":
+            return metric(self._values)
+        sample, classes = self._classes
+        if sample.task != "binary" or sample.positive is not None:
+            return metric(sample)
+        # No positive class is known, which is fine for a metric that comes out the same either way.
+        one, other = (metric(replace(sample, positive=code)) for code in (0, 1))
+        if one.reason != other.reason or not isclose(one.value or 0, other.value or 0):
+            raise unknown_positive(classes)
+        return one
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels, in the order of the confusion matrix and of the columns of `scores`."""
+        return list(self._classes[1])
+
+    def confusion_matrix(self) -> Array:
+        """Rows by true class (down) and predicted class (across), unweighted."""
+        sample = self._classes[0]
+        if sample.predicted is None:
+            raise ValueError("scores that are not probabilities need a `threshold`")
+        return confusion(sample).copy()
+
+    def roc_curve(self) -> Curve | None:
+        """Recall (`y`) against false positive rate (`x`); None unless the rows hold both classes."""
+        return roc_curve(self._ranked)
+
+    def pr_curve(self) -> Curve | None:
+        """Precision (`y`) against recall (`x`); None unless some row is positive."""
+        return pr_curve(self._ranked)
+
+    @cached_property
+    def _values(self) -> Sample:
+        return regression_sample(self.truth, self.predicted, self.weights)
+
+    @cached_property
+    def _classes(self) -> tuple[Sample, list[Any]]:
+        return classification_sample(
+            self.truth, self.predicted, self.scores, self.positive, self.labels, self.threshold, self.weights
+        )
+
+    @property
+    def _ranked(self) -> Sample:
+        sample = self._classes[0]
+        if sample.task != "binary" or sample.scores is None:
+            raise ValueError("a curve needs `scores` for two classes; for one of many, pass truth == label")
+        return sample
+
+
+def score(
+    name: str,
+    /,
+    truth: ArrayLike,
+    predicted: ArrayLike | None = None,
+    *,
+    scores: ArrayLike | None = None,
+    positive: Hashable | None = None,
+    labels: Sequence[Hashable] | None = None,
+    threshold: float | None = None,
+    weights: ArrayLike | None = None,
+    **parameters: float,
+) -> Score:
+    """One metric. `Scorer` explains the arguments, and is quicker for several."""
+    scorer = Scorer(
+        truth,
+        predicted,
+        scores=scores,
+        positive=positive,
+        labels=labels,
+        threshold=threshold,
+        weights=weights,
+    )
+    return scorer.score(name, **parameters)
