@@ -52,6 +52,8 @@ class Search(Record):
     """How the candidates were compared. Candidates are numbered by their place in `tuning`, from 0."""
 
     metric: str
+    title: str
+    better: Literal["higher", "lower", "zero"]
     scored_on: Literal["validation", "inner_folds", "test"]
     chosen: int
     inner_folds: int | None = None
