@@ -67,7 +67,9 @@ def combined_classes(case: Case, bounds: Bounds) -> Interval:
     sizes = case.class_worth[list(rankings)]
     areas = np.array([case.metric.values(ranking) for ranking in rankings.values()]).clip(0, 1)
     rests = sizes.sum() - sizes
-    ends = np.array([bounds(*map(float, each), z) for each in zip(areas, sizes, rests, strict=True)])
+    ends = np.array(
+        [bounds(area, size, rest, z) for area, size, rest in zip(areas, sizes, rests, strict=True)]
+    )
     weighted = case.metric.definition.average == "weighted"
     shares = case.sample.class_weights[list(rankings)] if weighted else np.ones(len(rankings))
     down, up = np.sqrt(np.square((ends.T - areas) * shares / shares.sum()).sum(axis=1))

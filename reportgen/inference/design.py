@@ -60,14 +60,22 @@ class Design:
     _units: dict[tuple[Unit, int | None], Units] = field(default_factory=dict, init=False, repr=False)
 
     def take(self, indices: Array) -> "Design":
-        """The design of a slice, which may lack some folds altogether."""
+        """The design of some entries. Whole folds, such as one repeat's, make a design of their own.
+
+        A slice across the folds keeps their numbers, so that a fold which it misses counts as undefined.
+        """
+        folds, fold_count = None if self.folds is None else self.folds[indices], self.fold_count
+        if self.folds is not None and folds is not None:
+            taken = np.bincount(folds, minlength=fold_count)
+            if ((taken == 0) | (taken == np.bincount(self.folds, minlength=fold_count))).all():
+                folds, fold_count = Units.of(folds).codes, 0
         return replace(
             self,
             rows=self.rows[indices],
-            folds=None if self.folds is None else self.folds[indices],
+            folds=folds,
             groups=None if self.groups is None else self.groups[indices],
             times=None if self.times is None else self.times[indices],
-            folds_before_slicing=self.fold_count,
+            folds_before_slicing=fold_count,
         )
 
     @property

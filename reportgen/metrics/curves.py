@@ -63,13 +63,12 @@ def pr_of(ranking: Ranking) -> Curve | None:
 def mean_curve(curves: Sequence[Curve]) -> Curve:
     """The mean height of some curves of one kind, on a grid fine enough to keep their mean area."""
     x, steps = np.linspace(0, 1, _GRID_POINTS), curves[0].steps
-    if steps:
-        y = sum(each.y[np.searchsorted(each.x, x[1:] - x[1] / 2)] for each in curves) / np.float64(
-            len(curves)
-        )
-        y = np.append(y[0], y)
-    else:
-        y = sum(np.interp(x, each.x, each.y) for each in curves) / np.float64(len(curves))
+    y = np.zeros(_GRID_POINTS)
+    middles = (x - x[1] / 2).clip(min=x[1] / 2)
+    for each in curves:
+        y += each.y[np.searchsorted(each.x, middles)] if steps else np.interp(x, each.x, each.y)
+    y /= len(curves)
+    if not steps:
         x, y = np.append(0, x), np.append(0, y)
     return Curve(x, y, np.full(len(x), np.nan), steps)
 

@@ -59,7 +59,7 @@ class UserFunction:
 
 def _class_names(sample: Sample) -> Array:
     if sample.task == "binary":
-        return (np.arange(2) == sample.positive).astype(np.int64)
+        return np.array([0, 1] if sample.positive else [1, 0])
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in sample.labels):
         return np.array([int(label) for label in sample.labels])
     return np.array(sample.labels)
