@@ -1,0 +1,142 @@
+"""The kinds of value that keys take, and the base of every part of a spec."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    GetCoreSchemaHandler,
+    Tag,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import core_schema
+
+from reportgen.errors import suggestion
+from reportgen.spec.scalars import Plain, is_null, meaning, shown
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+BRANCHES = ("\0value", "\0mapping")
+"""The steps that ValueOrMapping adds to an error's path. No key of a spec can hold their first character."""
+
+
+class Mistake(ValueError):
+    """A bad value, with its mend. `within` leads from the value to the part of it that is wrong."""
+
+    def __init__(self, message: str, mend: str | None = None, within: tuple[str | int, ...] = ()) -> None:
+        super().__init__(message)
+        self.mend = mend
+        self.within = within
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Stands in for the value of an unknown key, so that pydantic's error tells which keys were possible."""
+
+    known: tuple[str, ...]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    shorthand: ClassVar[str | None] = None
+    """The key that a single value sets, when it stands in place of the whole part."""
+
+    @classmethod
+    def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        """The keys, with those that they imply."""
+        return keys
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, data: Any) -> Any:
+        if is_null(data):
+            data = {}
+        elif isinstance(data, str) and cls.shorthand:
+            data = {cls.shorthand: data}
+        if not isinstance(data, dict):
+            return data
+        keys = cls.complete({key: value for key, value in data.items() if not cls._is_unset(key, value)})
+        known = tuple(cls.model_fields)
+        return {key: value if key in known else Unknown(known) for key, value in keys.items()}
+
+    @classmethod
+    def _is_unset(cls, key: str, value: Any) -> bool:
+        is_label = key == "positive" and bool(value)  # a class may be called null
+        return key in cls.model_fields and is_null(value) and not is_label
+
+
+class Choice:
+    """Marks a Literal whose words may be typed in any case."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, source: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        words = {word.casefold(): word for word in get_args(source)}
+
+        def choose(value: Any) -> Any:
+            if isinstance(value, str) and value.casefold() in words:
+                return words[value.casefold()]
+            mend = suggestion(value if isinstance(value, str) else "", words.values())
+            raise Mistake(f"{shown(value)} is not one of {', '.join(words.values())}", mend)
+
+        return core_schema.no_info_before_validator_function(choose, handler(source))
+
+
+def listed(data: Any) -> Any:
+    return data if isinstance(data, list | tuple) else [] if is_null(data) else [data]
+
+
+def or_nothing(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda data: None if isinstance(data, str) and data.casefold() in ("none", "false") else read(data)
+
+
+def number(data: Any) -> Any:
+    """Pydantic would take `true` for 1, and knows neither `1e3` as a whole number nor `0x10`."""
+    value = meaning(Plain(data.strip())) if isinstance(data, str) else data
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise Mistake(f"must be a number, not {shown(data)}", _number_mend(data))
+    return value
+
+
+def _number_mend(data: Any) -> str:
+    if isinstance(data, list):
+        return "give one number; values to search belong under a model's `grid`"
+    if isinstance(data, str) and data.endswith("%"):
+        return "write a share as a fraction, such as 0.2 for 20%"
+    return "write it like 1500 or 0.25"
+
+
+def parameter(data: Any, info: ValidationInfo) -> Any:
+    """A parameter's value. No scikit-learn estimator takes the word "none", but other classes may."""
+    module, dot, _ = (info.data.get("type") or "").partition(".")
+    return meaning(data, ("None",) if dot and module != "sklearn" else ("None", "none"))
+
+
+def _branch(data: Any) -> str:
+    return BRANCHES[isinstance(data, dict | BaseModel)]
+
+
+Text = str
+"""A label, column name or title, taken as it was typed: `010`, `1.10` and `true` stay those characters."""
+Name = Annotated[str, Field(min_length=1)]
+Numeric = BeforeValidator(number)
+Number = Annotated[float, Numeric]
+Count = Annotated[int, Field(ge=0), Numeric]
+Positive = Annotated[int, Field(ge=1), Numeric]
+Folds = Annotated[int, Field(ge=2), Numeric]
+Parameter = Annotated[Any, BeforeValidator(parameter)]
+Many = Annotated[list[T], BeforeValidator(listed), Field(json_schema_extra={"oneOrMany": True})]
+ValueOrMapping = Annotated[
+    Annotated[T, Tag("\0value")] | Annotated[U, Tag("\0mapping")], Discriminator(_branch)
+]

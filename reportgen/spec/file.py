@@ -1,0 +1,78 @@
+"""A spec together with where it came from."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import Problem
+from reportgen.spec.mapping import write_mapping
+from reportgen.spec.model import Spec
+from reportgen.spec.parse import Document, parse
+from reportgen.spec.salvage import salvage
+from reportgen.spec.scalars import meaning
+from reportgen.spec.text import read_text
+from reportgen.spec.tree import KeyPath
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    spec: Spec
+    """Without the parts that `problems` names."""
+    name: str
+    folder: Path
+    """What the paths in the spec are relative to."""
+    text: str
+    problems: tuple[Problem, ...]
+    frames: Mapping[str, Any] = field(repr=False)
+    """The DataFrames of a spec from Python, by the text that stands for each in place of a path."""
+    document: Document = field(repr=False)
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keys that were set, as JSON data. Grids are as written, with their ranges not expanded."""
+        settings = self.spec.model_dump(exclude_unset=True, exclude={"models": {"__all__": {"grid"}}})
+        for name, model in self.spec.models.items():
+            if model.grid:
+                settings["models"][name]["grid"] = meaning(
+                    self.document.root.nearest(("models", name, "grid")).data()
+                )
+        return {key: _json_form(value) for key, value in settings.items()}
+
+    def problem(self, path: KeyPath, message: str, mend: str | None = None, at_key: bool = False) -> Problem:
+        """A problem at a path through the Spec, or as near to it as the text has a place."""
+        root = self.document.root
+        if path[:1] == ("datasets",) and path[2:3] == ("split",):
+            is_inherited = root.nearest(path[:3]) is root.nearest(path[:2])
+            if is_inherited and root.nearest(("split",)) is not root:
+                path = path[2:]
+        node = root.nearest(path)
+        return self.document.listing.problem(node, message, mend, at_key, node.keys() or path)
+
+
+def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:
+    """Read a spec. Only one of which nothing can be used raises; other mistakes are left in `problems`."""
+    if isinstance(source, Mapping):
+        text, frames = write_mapping(source)
+        shown_as, name, folder = "<spec>", "report", Path.cwd()
+    else:
+        path = Path(source)
+        text, frames = read_text(path), {}
+        shown_as, name, folder = str(path), path.stem, path.absolute().parent
+    document = parse(text, shown_as)
+    spec, problems = salvage(document)
+    return SpecFile(spec, name, folder, text, problems, frames, document)
+
+
+def _json_form(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _json_form(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_json_form(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,96 @@
+"""A spec given from Python, written out as YAML so that it is read, hashed and stored like any other."""
+
+import datetime
+import os
+import re
+import sys
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any, NoReturn
+
+import numpy as np
+import yaml
+
+from reportgen.errors import InputError, Problem
+from reportgen.spec.parse import MOST_LEVELS, MOST_VALUES
+from reportgen.spec.scalars import CORE_SCHEMA
+from reportgen.spec.text import MOST_BYTES, SHORTEN, TOO_LARGE
+
+
+class _Dumper(yaml.SafeDumper):
+    """Also quotes the text that only YAML 1.2 would read as a number."""
+
+
+for _tag, _pattern, _ in CORE_SCHEMA:
+    _Dumper.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", _pattern, None)
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"[Nn]one\Z"), None)
+
+
+def write_mapping(mapping: Mapping[Any, Any]) -> tuple[str, dict[str, Any]]:
+    """The YAML text, and the DataFrames by the placeholders that stand for them in it."""
+    converter = _Converter()
+    data = converter.plain(mapping, ())
+    text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    if len(text.encode()) > MOST_BYTES:
+        raise InputError(Problem(TOO_LARGE, mend=SHORTEN))
+    return text, converter.frames
+
+
+@dataclass
+class _Converter:
+    frames: dict[str, Any] = field(default_factory=dict)
+    values: int = 0
+
+    def plain(self, value: Any, keys: tuple[str, ...]) -> Any:
+        self.values += 1
+        if len(keys) > MOST_LEVELS or self.values > MOST_VALUES:
+            _refuse(keys[:3], f"exceeds the limit of {MOST_LEVELS} levels or {MOST_VALUES:,} values", SHORTEN)
+        if (pandas := sys.modules.get("pandas")) and isinstance(value, pandas.DataFrame):
+            return self.placeholder(value, keys)
+        if isinstance(value, Mapping):
+            return {_scalar(key, keys): self.plain(item, (*keys, str(key))) for key, item in value.items()}
+        if isinstance(value, range) and value and keys[2:3] == ("grid",) and keys[-1]:
+            return {"range": [value[0], value[-1]], "step": value.step}
+        if np.ndim(value) if hasattr(value, "ndim") else _is_collection(value):
+            items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+            return [self.plain(item, (*keys, "")) for item in items]
+        return _scalar(value, keys)
+
+    def placeholder(self, frame: Any, keys: tuple[str, ...]) -> str:
+        if "path" not in keys[2:4]:
+            _refuse(keys, "a DataFrame can stand only in place of a path", 'write {"path": frame}')
+        name = " ".join(key for key in keys[1:] if key != "path") or "path"
+        while f"<DataFrame {name}>" in self.frames:
+            name += "'"
+        self.frames[f"<DataFrame {name}>"] = frame
+        return f"<DataFrame {name}>"
+
+
+def _is_collection(value: Any) -> bool:
+    return isinstance(value, Sequence | Set) and not isinstance(value, str | bytes)
+
+
+def _scalar(value: Any, keys: tuple[str, ...]) -> str | float | None:
+    if isinstance(value, np.datetime64 | datetime.date):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, np.floating):
+        return float(str(value))  # float32's 0.1 stays 0.1
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.item()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int | float):
+        return int(value) if isinstance(value, int) else float(value)
+    if isinstance(value, os.PathLike):
+        return PurePath(value).as_posix()
+    if keys[-1:] == ("type",) and hasattr(value, "__qualname__"):
+        return f"{value.__module__}.{value.__qualname__}"
+    mend = "use text, numbers, lists and mappings; name an estimator by its class, with `params`"
+    _refuse(keys, f"a spec cannot hold a {type(value).__name__}, as it must be stored with the report", mend)
+
+
+def _refuse(keys: tuple[str, ...], message: str, mend: str) -> NoReturn:
+    raise InputError(Problem(f"{'.'.join(filter(None, keys)) or 'the spec'}: {message}", mend=mend))

@@ -1,0 +1,110 @@
+"""Where a dataset is, and what its columns are for."""
+
+import re
+import warnings
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from reportgen.spec.fields import Choice, Count, Many, Mistake, Name, Part, Text, ValueOrMapping
+from reportgen.spec.parts.split import SplitSpec
+
+Builtin = Annotated[Literal["iris", "wine", "breast_cancer", "digits", "diabetes"], Choice]
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        mend = r"write it in single quotes, with the group's name in brackets: '(.*)_\d+'"
+        raise Mistake(f"this is not a regular expression: {error}", mend) from None
+    return pattern
+
+
+class GroupSpec(Part):
+    """Rows that belong together."""
+
+    shorthand = "column"
+
+    column: Name
+    """The column that names each row's group."""
+    pattern: Annotated[Name, AfterValidator(_pattern)] | None = None
+    """A regular expression whose first bracket takes the group's name out of the cell."""
+
+
+class PathsSpec(Part):
+    """A file for each part of a predefined split."""
+
+    train: Name | None = None
+    """The file of training rows."""
+    validation: Name | None = None
+    """The file of validation rows."""
+    test: Name
+    """The file of test rows."""
+
+
+class ReadingSpec(Part):
+    """How to read a file, where detection cannot know."""
+
+    columns: Many[Text] | None = None
+    """The columns' names, for a file that has no header."""
+    skip_rows: Count | None = None
+    """The number of lines above the header."""
+    sheet: Name | None = None
+    """The sheet of a workbook."""
+    separator: Name | None = None
+    """The character between cells."""
+    decimal: Annotated[Literal[".", ","], Choice] | None = None
+    """The decimal mark."""
+    encoding: Name | None = None
+    """The file's encoding, such as cp1252."""
+    date_format: Name | None = None
+    """How dates are written, such as '%d/%m/%Y'."""
+
+
+class DatasetSpec(ReadingSpec):
+    """A table, and the roles of its columns."""
+
+    path: ValueOrMapping[Name, PathsSpec] | None = None
+    """The data file, relative to the spec; or {train, validation, test}, which implies a predefined split."""
+    builtin: Builtin | None = None
+    """A dataset that comes with scikit-learn, instead of `path`."""
+    description: Text | None = None
+    """Markdown: where the data came from."""
+    target: Name | None = None
+    """The column to predict. Required with `path`."""
+    unit: Text | None = None
+    """The unit of a regression target, shown beside errors."""
+    task: Annotated[Literal["binary", "multiclass", "regression"], Choice] | None = None
+    """Inferred by default. binary on a target with more classes means `positive` against the rest."""
+    positive: Text | None = None
+    """The positive class. Default: the second of a usual pair such as no/yes, else the rarer class."""
+    labels: Many[Text] | None = None
+    """The classes in display order. Default: sorted, numbers by value."""
+    relabel: dict[Text, Text] = {}
+    """Labels to rename or merge, as {old: new}."""
+    features: Many[Text] | None = None
+    """The columns that models see. Default: every column with no other role."""
+    drop: Many[Text] = []
+    """Columns to leave out of the features."""
+    categorical: Many[Text] = []
+    """Columns to treat as categories, whatever they look like."""
+    text: Many[Text] = []
+    """Columns to treat as free text."""
+    id: Name | None = None
+    """The column that names each row."""
+    group: GroupSpec | None = None
+    """A column, or {column, pattern}. A group never straddles a split."""
+    time: Name | None = None
+    """The column that orders the rows in time."""
+    weight: Name | None = None
+    """The column of row weights, for fitting and for metrics."""
+    slices: Many[Text] = []
+    """Columns for whose values the metrics are also reported. Numbers are binned."""
+    missing: ValueOrMapping[Many[Text], dict[Text, Many[Text]]] = []
+    """Further markers of a missing value: a list, or a list for each column."""
+    drop_incomplete: bool = False
+    """Drop the rows that lack a feature, instead of imputing."""
+    split: SplitSpec | None = None
+    """Replaces the spec's split for this dataset."""

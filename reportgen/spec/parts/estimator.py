@@ -1,0 +1,155 @@
+"""A model: an estimator with its search, or predictions made elsewhere."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationError, ValidationInfo
+
+from reportgen.errors import suggestion
+from reportgen.spec.fields import (
+    Choice,
+    Many,
+    Mistake,
+    Name,
+    Number,
+    Parameter,
+    Part,
+    Positive,
+    Text,
+    ValueOrMapping,
+    number,
+    or_nothing,
+    parameter,
+)
+from reportgen.spec.parts.dataset import ReadingSpec
+from reportgen.spec.ranges import expand
+from reportgen.spec.scalars import is_null
+from reportgen.spec.wording import explain
+
+Balance = Literal["none", "class_weight", "oversample", "undersample", "smote"]
+_MOST_SEARCHED_STEPS = 10_000
+
+
+def _components(data: Any) -> float:
+    value: float = number(data)
+    if 0 < value < 1:
+        return value
+    if value >= 1 and value % 1 == 0:
+        return int(value)
+    raise Mistake(
+        "must be a number of components, or a share of the variance below 1", "write 10 or 0.95, say"
+    )
+
+
+class PreprocessSpec(Part):
+    """What is done to the number columns, fitted on training rows only."""
+
+    impute: Annotated[Literal["median", "mean", "most_frequent", "none"], Choice] = "median"
+    """What fills a missing number."""
+    scale: bool = True
+    """Standardise the numbers, after `polynomial`."""
+    polynomial: Positive = 1
+    """The degree of polynomial features."""
+    pca: Annotated[int | float | None, BeforeValidator(or_nothing(_components))] = None
+    """Keep so many principal components or, below 1, that share of the variance."""
+
+
+class Limits(Part):
+    """The range in which a metric must lie, ends included."""
+
+    min: Number | None = None
+    """The lowest value that passes."""
+    max: Number | None = None
+    """The highest value that passes."""
+
+
+class ThresholdSpec(Part):
+    """A threshold tuned on validation rows."""
+
+    maximize: Name | None = None
+    """The metric to make as high as possible."""
+    minimize: Name | None = None
+    """The metric to make as low as possible."""
+    subject_to: dict[Text, Limits] = {}
+    """Limits on other metrics, such as {precision: {min: 0.9}}."""
+
+
+class PredictionsSpec(ReadingSpec):
+    """Columns that hold a model's predictions."""
+
+    score: Name | None = None
+    """The column of scores for the positive class."""
+    label: Name | None = None
+    """The column of predicted labels. It may stand beside a score."""
+    scores: Annotated[dict[Text, Name], Field(min_length=1)] | None = None
+    """The column of scores for each class, as {class: column}."""
+    value: Name | None = None
+    """The column of predicted values, for regression."""
+    path: Name | None = None
+    """Another file that holds these columns. It is joined on the dataset's `id`."""
+    id: Name | None = None
+    """The column of that file that holds the ids."""
+
+
+def _grid_block(block: Any, info: ValidationInfo) -> dict[str, Sequence[Any]]:
+    if not isinstance(block, dict):
+        raise Mistake("a grid maps each parameter to its values", "write it like {C: [0.1, 1, 10]}")
+    searched = {}
+    for key, written in block.items():
+        try:
+            searched[str(key)] = _grid_values(key, written, info)
+        except Mistake as mistake:
+            raise Mistake(str(mistake), mistake.mend, (key, *mistake.within)) from None
+    return searched
+
+
+def _grid_values(key: str, written: Any, info: ValidationInfo) -> Sequence[Any]:
+    step, _, setting = key.partition(".")
+    if step == "preprocess" and setting not in PreprocessSpec.model_fields:
+        right = [f"preprocess.{name}" for name in PreprocessSpec.model_fields]
+        raise Mistake(f'"{key}" cannot be searched', suggestion(key, right))
+    if written in ("", []):
+        raise Mistake("there are no values to search", "list some, or remove the key")
+    values = (
+        expand(written) if isinstance(written, dict) else written if isinstance(written, list) else [written]
+    )
+    if step != "preprocess" and key not in ("balance", "calibrate"):
+        return parameter(values, info)  # type: ignore[no-any-return]
+    if len(values) > _MOST_SEARCHED_STEPS:
+        raise Mistake(f"there are more than {_MOST_SEARCHED_STEPS:,} values", "take larger steps")
+    part, name = (PreprocessSpec, setting) if setting else (ModelSpec, key)
+    return [_setting(part, name, value, index) for index, value in enumerate(values)]
+
+
+def _setting(part: type[Part], name: str, value: Any, index: int) -> Any:
+    try:
+        return getattr(part.model_validate({name: "none" if is_null(value) else value}), name)
+    except ValidationError as error:
+        raise Mistake(*explain(error.errors()[0]), within=(index,)) from None
+
+
+class ModelSpec(Part):
+    """An estimator to train, or predictions that are ready."""
+
+    type: Name | None = None
+    """A named type, or the dotted path of a class with `fit` and `predict`. Default: the model's name."""
+    params: dict[str, Parameter] = {}
+    """Fixed parameters of the estimator, under its own names."""
+    grid: Many[Annotated[dict[str, Sequence[Any]], PlainValidator(_grid_block)]] = []
+    """Values to search, by parameter; `balance`, `calibrate` and `preprocess.*` too. Or a list of such grids."""
+    preprocess: ValueOrMapping[Annotated[Literal["none"], Choice], PreprocessSpec] = Field(
+        default_factory=PreprocessSpec
+    )
+    """Steps before the estimator, or none to pass it the table as read."""
+    balance: Annotated[Balance, Choice] = "none"
+    """How to even out the classes, in training rows only."""
+    calibrate: Annotated[Literal["none", "sigmoid", "isotonic"], Choice] = "none"
+    """How to recalibrate the probabilities."""
+    threshold: ValueOrMapping[Number, ThresholdSpec] | None = None
+    """A row is positive when its score is at least this. Default: 0.5, or 0 for decision values."""
+    seeds: Positive = 1
+    """Refit under so many seeds, and show the spread."""
+    datasets: Annotated[Many[Text], Field(min_length=1)] | None = None
+    """The datasets to run on. Default: all whose task the model suits."""
+    predictions: PredictionsSpec | None = None
+    """Ready predictions, instead of `type`."""

@@ -1,0 +1,117 @@
+"""What is measured and demanded, and how it is presented."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from reportgen.spec.fields import Choice, Many, Name, Parameter, Part, Text, listed
+from reportgen.spec.parts.estimator import Limits
+
+Format = Literal["html", "pdf", "md", "predictions", "json"]
+Section = Literal[
+    "contents", "data", "comparison", "models", "glossary", "methods", "checklist", "provenance", "sign_off"
+]
+
+
+class MetricSpec(Part):
+    """A metric. Its parameters, such as `beta`, stand beside these keys."""
+
+    shorthand = "name"
+
+    name: Name
+    """Its name in the report. Default: its type."""
+    type: Name | None = None
+    """A built-in metric, or the dotted path of your own function. Default: its name."""
+    needs: Annotated[Literal["labels", "scores", "probabilities", "values"], Choice] | None = None
+    """What your own function is given beside the truth."""
+    better: Annotated[Literal["higher", "lower"], Choice] | None = None
+    """Which values of your own function are better."""
+    parameters: dict[str, Parameter] = {}
+    """Its parameters, for one whose name is among these keys."""
+
+    @classmethod
+    def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        own = {key: value for key, value in keys.items() if key in cls.model_fields}
+        others = {key: value for key, value in keys.items() if key not in own}
+        if others and isinstance(given := own.get("parameters", {}), dict):
+            own["parameters"] = given | others
+        if isinstance(own.get("type"), str):
+            own.setdefault("name", own["type"].rpartition(".")[2])
+        return own
+
+
+class CompareSpec(Part):
+    """Which pairs of models are tested."""
+
+    shorthand = "against"
+
+    against: Name
+    """The model with which every other is compared."""
+
+
+def _slices(data: Any) -> Any:
+    return "each" if data == "each" else listed(data)
+
+
+class RequirementSpec(Limits):
+    """A condition of `metric`, `beats` or `no_findings`. One that fails makes the build exit with 1."""
+
+    metric: Name | None = None
+    """The metric that must lie within `min` and `max`."""
+    model: Name | None = None
+    """The model that must pass. Default: the leader."""
+    dataset: Name | None = None
+    """The dataset on which it must pass. Default: each."""
+    bound: bool = False
+    """The near end of the metric's interval must pass too."""
+    slices: Annotated[
+        Literal["each"] | list[Text] | None, BeforeValidator(_slices, json_schema_input_type=Many[Text])
+    ] = None
+    """The metric must pass on every slice: of each sliced column, or of those listed."""
+    beats: Name | None = None
+    """A model that must be significantly worse on the primary metric."""
+    no_findings: Annotated[Many[Text], Field(min_length=1)] | None = None
+    """Codes of findings that the audit must not make."""
+
+
+class AcknowledgementSpec(Part):
+    """A finding that the author accepts. The report still shows it, with the reason."""
+
+    code: Name
+    """The finding's code."""
+    reason: Name
+    """Why it is acceptable."""
+    dataset: Name | None = None
+    """Only on this dataset."""
+    model: Name | None = None
+    """Only of this model."""
+    column: Name | None = None
+    """Only about this column."""
+
+
+class DiagnosticsSpec(Part):
+    """Figures that cost further fits."""
+
+    importance: bool = False
+    """Permutation importance on held-out rows."""
+    learning_curve: bool = False
+    """The primary metric after training on growing shares of the rows."""
+
+
+class ReportSpec(Part):
+    """The documents' form."""
+
+    formats: Many[Annotated[Format, Choice]] = ["html", "pdf"]
+    """The files to write, unless --format names others. results.json is always written."""
+    page: Annotated[Literal["A4", "Letter"], Choice] = "A4"
+    """The PDF's paper size."""
+    authors: Many[Text] = []
+    """Names for the first page."""
+    logo: Name | None = None
+    """An image file, relative to the spec."""
+    templates: Name | None = None
+    """A folder whose templates override the bundled ones."""
+    sections: dict[Text, Text] = {}
+    """Your own sections, as {heading: Markdown}."""
+    include: Many[Annotated[Section, Choice]] | None = None
+    """The sections to show after the summary. Default: all."""

@@ -1,0 +1,88 @@
+"""How rows are parted, and how candidates are chosen on them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator
+
+from reportgen.spec.fields import Choice, Count, Folds, Mistake, Name, Number, Part, Positive, or_nothing
+
+Strategy = Annotated[Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"], Choice]
+
+_IMPLIED_BY = {
+    "column": "predefined",
+    "test_from": "time",
+    "folds": "kfold",
+    "test": "holdout",
+    "validation": "holdout",
+    "repeats": "holdout",
+}
+
+
+def _size(size: float) -> float:
+    if size <= 0 or (size > 1 and size % 1):
+        message = f"{size:g} is neither a fraction between 0 and 1 nor a whole number of rows"
+        raise Mistake(message, "write a fraction such as 0.2, or a number of rows such as 500")
+    return size
+
+
+Size = Annotated[Number, AfterValidator(_size)]
+SizeOrNone = Annotated[
+    Size | None, BeforeValidator(or_nothing(lambda data: None if data in ("0", "0.0", 0) else data))
+]
+
+
+class SplitSpec(Part):
+    """Which rows train, validate and test."""
+
+    shorthand = "strategy"
+
+    strategy: Strategy | None = None
+    """Default: what the other keys imply, else holdout, or none when every model is ready predictions."""
+    test: Size | None = None
+    """holdout, time: a fraction of all rows, or a number of rows. Default 0.2."""
+    validation: SizeOrNone = None
+    """holdout, time: a fraction of all rows, or a number of rows, to tune on. Default none."""
+    folds: Folds | None = None
+    """kfold: the number of folds, 5 by default. time: the number of test windows of a rolling origin."""
+    repeats: Positive = 1
+    """holdout, kfold: how often to split afresh."""
+    test_from: Name | None = None
+    """time: the first time value of the test rows, instead of `test`."""
+    gap: Count = 0
+    """time: the number of distinct time values left out before each test window."""
+    column: Name | None = None
+    """predefined: a column that holds train, validation and test, or else one value for each fold."""
+    stratify: bool | None = None
+    """Keep the classes' shares alike in every part. Default: true for classification."""
+    shuffle: bool = True
+    """false takes the rows in the file's order."""
+
+    @classmethod
+    def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        implied = next((strategy for key, strategy in _IMPLIED_BY.items() if key in keys), None)
+        if keys.get("gap", 0) not in ("0", 0) and implied != "predefined":
+            implied = "time"
+        return {"strategy": implied, **keys} if implied else keys
+
+
+class TuningSpec(Part):
+    """How each grid's winner is chosen."""
+
+    metric: Name | None = None
+    """The metric that candidates compete on. Default: the primary metric."""
+    using: Annotated[Literal["validation", "test"], Choice] = "validation"
+    """validation: the validation part, else inner folds. test: the test rows, and the report warns."""
+    folds: Folds = 5
+    """The number of inner folds. They follow the outer split's groups and time order."""
+    search: Annotated[Literal["grid", "random"], Choice] = "grid"
+    """grid tries every candidate; random draws `trials` of them."""
+    trials: Positive = 20
+    """The number of candidates that a random search draws."""
+    select: Annotated[Literal["best", "one_se"], Choice] = "best"
+    """one_se takes the first candidate, in grid order, within one standard error of the best."""
+    refit: bool = True
+    """Refit the winner on the training and validation rows together."""
+
+    @classmethod
+    def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:
+        return {"search": "random", **keys} if "trials" in keys else keys

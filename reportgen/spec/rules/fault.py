@@ -1,0 +1,38 @@
+"""What a rule reports."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from reportgen.spec.fields import Part
+from reportgen.spec.tree import KeyPath
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A mistake at a path through the Spec."""
+
+    path: KeyPath
+    message: str
+    mend: str | None = None
+    at_key: bool = False
+    refers_to: str | None = None
+    """A name that leads nowhere, which is no news if what it named was itself wrong."""
+    meant: str | None = None
+    """For an unknown key, the key that was very likely meant."""
+
+
+Faults = Iterator[Fault]
+
+
+def changed(part: Part, keys: Iterable[str]) -> list[str]:
+    """Those of the keys that were set to something other than their default."""
+    fields = type(part).model_fields
+    given = [key for key in keys if key in part.model_fields_set]
+    return [key for key in given if getattr(part, key) != fields[key].get_default(call_default_factory=True)]
+
+
+def without_effect(
+    part: Part, path: KeyPath, keys: Iterable[str], when: str, mend: str = "remove it"
+) -> Faults:
+    for key in changed(part, keys):
+        yield Fault((*path, key), f'"{key}" has no meaning {when}', mend, at_key=True)

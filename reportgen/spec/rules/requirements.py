@@ -1,0 +1,56 @@
+"""Rules for requirements, and for the keys that name a model or a dataset."""
+
+from collections.abc import Collection
+
+from reportgen.errors import suggestion
+from reportgen.spec.model import RequirementSpec, Spec
+from reportgen.spec.rules.fault import Fault, Faults, changed, without_effect
+from reportgen.spec.rules.metrics import metric_name_faults
+from reportgen.spec.rules.models import limit_faults
+from reportgen.spec.tree import KeyPath
+
+
+def reference_faults(spec: Spec) -> Faults:
+    models = dict.fromkeys([*spec.models, *["baseline"] * spec.baseline])
+    for name, model in spec.models.items():
+        for index, dataset in enumerate(model.datasets or ()):
+            yield from _unknown("dataset", dataset, spec.datasets, ("models", name, "datasets", index))
+    if spec.compare:
+        yield from _unknown("model", spec.compare.against, models, ("compare", "against"))
+    for section in ("requirements", "acknowledge"):
+        for index, entry in enumerate(getattr(spec, section)):
+            yield from _unknown("dataset", entry.dataset, spec.datasets, (section, index, "dataset"))
+            for key in ("model", "beats"):
+                yield from _unknown("model", getattr(entry, key, None), models, (section, index, key))
+
+
+def _unknown(kind: str, name: str | None, known: Collection[str], path: KeyPath) -> Faults:
+    if name is not None and name not in known:
+        yield Fault(path, f'there is no {kind} "{name}"', suggestion(name, known), refers_to=name)
+
+
+def requirement_faults(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Faults:
+    kinds = changed(requirement, ("metric", "beats", "no_findings"))
+    if kinds == ["metric", "beats"]:
+        message = "`beats` always compares on the primary metric, and takes no `metric`"
+        yield Fault(path, message, "put that metric first in `metrics`, or write two requirements")
+    elif len(kinds) != 1:
+        message = "a requirement has exactly one of `metric`, `beats` and `no_findings`"
+        yield Fault(path, message, "write each by itself, like {metric: recall, min: 0.8}")
+    elif requirement.metric:
+        yield from metric_name_faults(spec, requirement.metric, (*path, "metric"))
+        yield from limit_faults(requirement, path)
+        yield from _slice_faults(spec, requirement, (*path, "slices"))
+    else:
+        yield from without_effect(requirement, path, ("min", "max", "bound", "slices"), f"with `{kinds[0]}`")
+        if requirement.beats and requirement.beats == requirement.model:
+            yield Fault((*path, "beats"), "a model cannot beat itself", "name another model")
+
+
+def _slice_faults(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Faults:
+    covered = [dataset for name, dataset in spec.datasets.items() if requirement.dataset in (None, name)]
+    if requirement.slices == []:
+        yield Fault(path, "must not be empty", "write `each`, or name the columns")
+    elif requirement.slices and covered and not any(dataset.slices for dataset in covered):
+        mend = "add `slices: [COLUMN]` to the dataset"
+        yield Fault(path, "there are no slices to check", mend, refers_to="slices")

@@ -1,0 +1,102 @@
+"""A YAML document as nodes that remember where they stand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reportgen.errors import Place, Problem
+
+KeyPath = tuple[str | int, ...]
+_SHOWN_COLUMNS = 160
+
+
+@dataclass(frozen=True)
+class Span:
+    """Lines and columns count from 0, as in PyYAML."""
+
+    line: int
+    column: int
+    width: int = 1
+
+
+@dataclass(eq=False)
+class Node:
+    content: str | list[Node] | dict[str, Node]
+    span: Span
+    key_span: Span | None = None
+    parent: Node | None = field(default=None, repr=False)
+    key: str | None = None
+
+    def children(self) -> list[Node]:
+        if isinstance(self.content, str):
+            return []
+        return list(self.content.values() if isinstance(self.content, dict) else self.content)
+
+    def data(self) -> Any:
+        if isinstance(self.content, dict):
+            return {key: child.data() for key, child in self.content.items()}
+        if isinstance(self.content, list):
+            return [child.data() for child in self.content]
+        return self.content
+
+    def lineage(self) -> list[Node]:
+        """From the root down to this node."""
+        return [*(self.parent.lineage() if self.parent else []), self]
+
+    def keys(self) -> tuple[str, ...]:
+        return tuple(str(node.key) for node in self.lineage() if node.key is not None)
+
+    def add(self, child: Node, key: str | None = None) -> None:
+        child.parent, child.key = self, key
+        if isinstance(self.content, list):
+            self.content.append(child)
+        elif isinstance(self.content, dict) and key is not None:
+            self.content[key] = child
+
+    def remove(self, child: Node) -> None:
+        if isinstance(self.content, list) and child in self.content:
+            self.content.remove(child)
+        elif isinstance(self.content, dict) and child.key is not None:
+            self.content.pop(child.key, None)
+
+    def nearest(self, path: KeyPath) -> Node:
+        """The node at a path through the Spec, or the last on the way to it. Shorthands skip steps."""
+        node = self
+        for step in path:
+            content = node.content
+            if isinstance(content, dict) and isinstance(step, str) and step in content:
+                node = content[step]
+            elif isinstance(content, list) and isinstance(step, int) and 0 <= step < len(content):
+                node = content[step]
+            elif step not in (0, "parameters"):
+                break
+        return node
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A spec's lines, for pointing at."""
+
+    file: str
+    lines: Sequence[str]
+
+    def place(self, span: Span) -> Place:
+        line = self.lines[span.line] if span.line < len(self.lines) else ""
+        if not line.strip() or span.column > _SHOWN_COLUMNS:
+            return Place(self.file, span.line + 1, span.column + 1)
+        width = min(span.width, _SHOWN_COLUMNS)
+        line = line.replace("\t", " ")[: 2 * _SHOWN_COLUMNS]
+        return Place(self.file, span.line + 1, span.column + 1, width, line)
+
+    def problem(
+        self, node: Node, message: str, mend: str | None = None, at_key: bool = False, keys: KeyPath = ()
+    ) -> Problem:
+        """A problem at the node, named by `keys` or else by the keys that lead to it."""
+        at_key = at_key or not isinstance(node.content, str) or not node.content
+        names = [key for key in keys or node.keys() if isinstance(key, str)]
+        if at_key and names and f'"{names[-1]}"' in message:
+            names.pop()
+        span = node.key_span if at_key and node.key_span else node.span
+        return Problem(f"{'.'.join(names)}: {message}" if names else message, self.place(span), mend)
