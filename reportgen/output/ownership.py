@@ -1,0 +1,122 @@
+"""Which files in a folder reportgen wrote, and which results.json they belong to.
+
+A manifest of hashes says so exactly. Where it was not kept, each document's own mark does.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.errors import InputError, Place, Problem
+from reportgen.results import FILE_NAME as RESULTS
+
+MANIFEST = ".reportgen.sha256"
+PREDICTIONS = "predictions.csv"
+DOCUMENTS = ("report.html", "report.pdf", "report.md", PREDICTIONS)
+
+_MARK = re.compile(rb"reportgen results sha256:([0-9a-f]{64})")
+_OURS = {
+    RESULTS: re.compile(rb'\A\{\s*"format": \d+,\s*"title": |"spec_sha256":'),
+    PREDICTIONS: re.compile(rb"\Adataset,model,repeat,fold,row,truth,prediction,score"),
+}
+_SEARCHED_BYTES = 1 << 26
+_ELSEWHERE = "choose another folder with -o"
+
+
+def fingerprint(file: Path) -> str:
+    """SHA-256. Text is hashed without carriage returns, which git adds in a checkout on Windows."""
+    digest = hashlib.sha256()
+    with file.open("rb") as stream:
+        while chunk := stream.read(1 << 20):
+            digest.update(chunk if file.suffix == ".pdf" else chunk.replace(b"\r", b""))
+    return digest.hexdigest()
+
+
+def manifest_text(hashes: Mapping[str, str]) -> bytes:
+    return "".join(f"{hashes[name]}  {name}\n" for name in sorted(hashes)).encode()
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A folder as it stands."""
+
+    folder: Path
+    listed: Mapping[str, str]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Stored":
+        manifest = folder / MANIFEST
+        text = manifest.read_text("ascii", "replace") if manifest.is_file() else ""
+        return cls(folder, {name: sha for sha, name in re.findall(r"([0-9a-f]{64})  (\S+)", text)})
+
+    def has(self, name: str) -> bool:
+        return (self.folder / name).is_file()
+
+    def is_intact(self, name: str) -> bool:
+        return name in self.listed and self.listed[name] == fingerprint(self.folder / name)
+
+    def is_ours(self, name: str) -> bool:
+        """Whether the file's content came from reportgen, even if it was edited since."""
+        return self.has(name) and (self._search(name) is not None or self.is_intact(name))
+
+    def may_replace(self, name: str) -> bool:
+        return (self.has(name) and name in self.listed) or self.is_ours(name)
+
+    def belongs(self, name: str, results_sha256: str) -> bool:
+        """Whether one of our documents was made from the results.json with this hash."""
+        if self.listed.get(RESULTS) == results_sha256 and self.is_intact(name):
+            return True
+        if name != PREDICTIONS:
+            return (mark := self._search(name)) is not None and mark[1].decode() == results_sha256
+        if self.listed:
+            return name in self.listed and self.listed.get(RESULTS) == results_sha256
+        return self.has(RESULTS) and fingerprint(self.folder / RESULTS) == results_sha256
+
+    def _search(self, name: str) -> re.Match[bytes] | None:
+        with (self.folder / name).open("rb") as stream:
+            start = stream.read(100 if name == PREDICTIONS else _SEARCHED_BYTES)
+        return _OURS.get(name, _MARK).search(start)
+
+
+def check_folder(folder: Path, file_names: Iterable[str]) -> None:
+    """Refuse a folder that cannot take these files, or in which they would replace someone else's."""
+    try:
+        problems = list(_obstacles(folder, file_names))
+    except OSError as error:
+        problems = [Problem(f"cannot hold the report: {error.strerror}", Place(str(folder)), _ELSEWHERE)]
+    if problems:
+        raise InputError(*problems)
+
+
+def _obstacles(folder: Path, file_names: Iterable[str]) -> Iterable[Problem]:
+    nearest = next(
+        path for path in (folder, *folder.absolute().parents) if path.is_symlink() or path.exists()
+    )
+    if not nearest.is_dir():
+        yield Problem("is not a folder, so it cannot hold the report", Place(str(nearest)), _ELSEWHERE)
+    elif not os.access(nearest, os.W_OK | os.X_OK):
+        yield Problem("is not writable, so it cannot hold the report", Place(str(nearest)), _ELSEWHERE)
+    else:
+        stored = Stored.read(folder)
+        for name in dict.fromkeys([RESULTS, *file_names]):
+            if os.path.lexists(folder / name) and not stored.may_replace(name):
+                message = "reportgen did not write this file, and will not replace it"
+                yield Problem(message, Place(str(folder / name)), f"move it away, or {_ELSEWHERE}")
+
+
+def mismatches(folder: Path) -> list[str]:
+    """A sentence for each of our files that was edited, or that belongs to another results.json."""
+    stored = Stored.read(folder)
+    results_sha256 = fingerprint(folder / RESULTS)
+    found = []
+    if stored.listed.get(RESULTS, results_sha256) != results_sha256:
+        found.append(f"{RESULTS} is not the file that the last build wrote")
+    for name in filter(stored.may_replace, DOCUMENTS):
+        if stored.is_ours(name) and not stored.belongs(name, results_sha256):
+            found.append(f"{name} does not belong to this {RESULTS}")
+        elif name in stored.listed and not stored.is_intact(name):
+            found.append(f"{name} was changed after it was written")
+    return found

@@ -1,0 +1,97 @@
+"""All of a report or none of it: every file is complete on disk before the first takes its place."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from reportgen.errors import Place, Problem, RunError
+from reportgen.output.folder import reserved
+from reportgen.output.ownership import (
+    DOCUMENTS,
+    MANIFEST,
+    RESULTS,
+    Stored,
+    check_folder,
+    fingerprint,
+    manifest_text,
+)
+
+_STAGE = ".reportgen-unfinished-"
+
+Content = bytes | Iterable[bytes]
+
+
+def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
+    """Write the files, results.json among them, and remove our documents that belong to another one."""
+    check_folder(folder, files)
+    try:
+        with reserved(folder):
+            for left_by_a_killed_build in folder.glob(f"{_STAGE}*"):
+                shutil.rmtree(left_by_a_killed_build, ignore_errors=True)
+            with tempfile.TemporaryDirectory(prefix=_STAGE, dir=folder, ignore_cleanup_errors=True) as stage:
+                _write(folder, Path(stage), files)
+    except OSError as error:
+        message = f"the report could not be written: {error.strerror or error}"
+        mend = "any earlier report is as it was; make room, or close the program that holds it, and run again"
+        raise RunError(Problem(message, Place(str(folder)), mend)) from None
+    return [folder / name for name in files]
+
+
+def _write(folder: Path, stage: Path, files: Mapping[str, Content]) -> None:
+    _save(stage / ".gitignore", b"*\n")
+    for name, content in files.items():
+        _save(stage / name, content)
+    hashes = {name: fingerprint(stage / name) for name in files}
+
+    stored = Stored.read(folder)
+    earlier = [name for name in DOCUMENTS if name not in files and stored.is_ours(name)]
+    obsolete = [name for name in earlier if not stored.belongs(name, hashes[RESULTS])]
+    # A kept document keeps its listed hash, so that an edit by hand is still noticed.
+    kept = {
+        name: stored.listed.get(name) or fingerprint(folder / name)
+        for name in earlier
+        if name not in obsolete
+    }
+    _save(stage / MANIFEST, manifest_text(kept | hashes))
+
+    # With the manifest first and results.json last, `verify` notices a kill between any two steps.
+    _swap(folder, stage, [MANIFEST, *obsolete, *(name for name in files if name != RESULTS), RESULTS])
+
+
+def _save(file: Path, content: Content) -> None:
+    with file.open("wb") as stream:
+        stream.writelines([content] if isinstance(content, bytes) else content)
+        stream.flush()
+        os.fsync(stream.fileno())  # some file systems report a full disk only now
+
+
+def _swap(folder: Path, stage: Path, names: list[str]) -> None:
+    """Replace each file by the staged one, or remove it if none is staged. Any failure undoes them all."""
+    for name in names:
+        if (folder / name).exists():
+            _keep(folder / name, stage / f"{name}.earlier")
+    try:
+        for name in names:
+            _move_or_remove(stage / name, folder / name)
+    except BaseException:
+        for name in reversed(names):
+            with suppress(OSError):
+                _move_or_remove(stage / f"{name}.earlier", folder / name)
+        raise
+
+
+def _keep(file: Path, backup: Path) -> None:
+    try:
+        backup.hardlink_to(file)
+    except OSError:
+        shutil.copy2(file, backup)
+
+
+def _move_or_remove(source: Path, target: Path) -> None:
+    if source.exists():
+        source.replace(target)
+    else:
+        target.unlink(missing_ok=True)
