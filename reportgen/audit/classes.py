@@ -1,0 +1,133 @@
+"""Too few rows to conclude from, in all or of some class."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.audit.case import Case
+from reportgen.audit.check import Evidence, check
+from reportgen.audit.wording import counted, named, number, percent
+from reportgen.metrics.arrays import Array
+
+MILD_RATIO = 3
+EXTREME_RATIO = 20
+# A count below the first number is grave, and one below the second is worth a note.
+FEW_ROWS = (50, 100)
+FEW_GROUPS = (10, 20)
+FEW_OF_TWO_CLASSES = (10, 30)
+FEW_OF_MANY_CLASSES = (0, 5)
+_FAVOUR_THE_MAJORITY = ("accuracy", "error_rate", "precision_micro", "recall_micro", "f1_micro")
+
+
+@check(
+    looks_for="too few test rows, test groups or rows of a class to conclude from",
+    advice="Read the intervals, not the values. Cross-validation tests every row, and more data helps most.",
+)
+def small_test_set(case: Case) -> Iterator[Evidence]:
+    dataset, rows = case.dataset, case.split.tested_rows
+    counts = [(len(rows), FEW_ROWS, f"The scores rest on {counted(len(rows), 'test row')}")]
+    if dataset.groups is not None:
+        groups = np.count_nonzero(np.bincount(dataset.groups.codes[rows]))
+        counts.append((groups, FEW_GROUPS, f'from {counted(groups, "group")} of "{dataset.groups.column}"'))
+    if dataset.task != "regression":
+        tested = case.class_counts(rows)
+        rarest = min(np.flatnonzero(tested), key=lambda code: tested[code])
+        limits = FEW_OF_TWO_CLASSES if dataset.task == "binary" else FEW_OF_MANY_CLASSES
+        counts.append(
+            (tested[rarest], limits, f'with {tested[rarest]:,} of class "{dataset.labels[rarest]}"')
+        )
+    if any(count < few for count, (_, few), _ in counts):
+        message = ", ".join(words for *_, words in counts) + "." + _leader_interval(case)
+        yield Evidence(message, is_grave=any(count < grave for count, (grave, _), _ in counts))
+
+
+def _leader_interval(case: Case) -> str:
+    leader = case.result.leader
+    estimate = None if leader is None else case.models[leader].metrics[case.primary.name]
+    if estimate is None or estimate.low is None or estimate.high is None:
+        return ""
+    return f' The {case.primary.name} of "{leader}" may lie from {number(estimate.low)} to {number(estimate.high)}.'
+
+
+@check(
+    looks_for="a class that is absent from the training, validation or test rows",
+    advice="A class that is not trained on cannot be predicted, and one that is not tested is not measured. "
+    "Stratify the split, use fewer folds, or merge rare classes with `relabel`.",
+)
+def class_missing(case: Case) -> Iterator[Evidence]:
+    if case.dataset.task == "regression":
+        return
+    totals, split = case.class_counts(), case.split
+    if (untested := (totals > 0) & (case.class_counts(split.tested_rows) == 0)).any():
+        yield Evidence(f"The test rows lack {_classes(case, untested, totals)}.")
+    elif case.dataset.task == "binary" and not totals.all():
+        yield Evidence(f"The test rows lack {_classes(case, totals == 0, totals)}.")
+    lacking = {part: np.zeros(len(totals), dtype=int) for part in ("training", "validation", "test")}
+    for fold in split.folds:
+        test, validation = case.class_counts(fold.test), case.class_counts(fold.validation)
+        pool = totals if len(fold.pool) == len(case.dataset) else case.class_counts(fold.pool)
+        lacking["training"] += (pool == test + validation) & bool(case.trained)
+        lacking["validation"] += (validation == 0) & bool(len(fold.validation))
+        lacking["test"] += (test == 0) & ~untested & (split.strategy != "leave_one_out")
+    for part, folds in lacking.items():
+        if (absent := (folds > 0) & (totals > 0)).any():
+            where = (
+                f" of up to {folds[absent].max():,} of the {len(split.folds):,} folds"
+                if len(split.folds) > 1
+                else ""
+            )
+            yield Evidence(
+                f"The {part} rows{where} lack {_classes(case, absent, totals)}.", part == "training"
+            )
+
+
+def _classes(case: Case, chosen: Array, counts: Array) -> str:
+    labels = [case.dataset.labels[code] for code in np.flatnonzero(chosen)]
+    return f"{named('class', labels)} ({counted(int(counts[chosen].sum()), 'row')} in the data)"
+
+
+@check(
+    looks_for="a tested class that a model never predicts",
+    advice="Tune the `threshold`, or train with `balance`. If the class cannot be learnt, say so in the report.",
+)
+def class_never_predicted(case: Case) -> Iterator[Evidence]:
+    for name, model in case.models.items():
+        predicted = {label for row in model.confusion.values() for label in row}
+        if not (ignored := [label for label in model.confusion if label not in predicted]):
+            continue
+        tested = dict(
+            zip(case.dataset.labels, case.class_counts(case.split.tested_rows).tolist(), strict=True)
+        )
+        rows = sum(tested[label] for label in ignored)
+        share = rows / len(case.split.tested_rows)
+        yield Evidence(
+            f'"{name}" never predicts {named("class", ignored)}, the truth in {counted(rows, "test row")} '
+            f"({percent(share)}).",
+            is_grave=len(predicted) == 1 or share >= 0.05,
+            model=name,
+        )
+
+
+@check(
+    looks_for="classes of very unequal size, with the accuracy of always guessing the commonest",
+    advice="Judge by a metric that attends to rare classes, such as `average_precision`, `balanced_accuracy` or "
+    "`f1_macro`, and not by accuracy.",
+)
+def imbalance(case: Case) -> Iterator[Evidence]:
+    if case.dataset.task == "regression":
+        return
+    counts, labels = case.class_counts(), case.dataset.labels
+    commonest, rarest = counts.argmax(), min(np.flatnonzero(counts), key=lambda code: counts[code])
+    ratio, majority = counts[commonest] / counts[rarest], counts[commonest] / counts.sum()
+    # Among many small classes, the largest and the smallest lie far apart by chance.
+    if ratio < MILD_RATIO or counts[commonest] - counts[rarest] < 2 * np.sqrt(
+        counts[commonest] * np.log(len(labels))
+    ):
+        return
+    yield Evidence(
+        f'The imbalance is {"extreme" if ratio >= EXTREME_RATIO else "mild"}: class "{labels[rarest]}" has '
+        f"{counted(counts[rarest], 'row')} ({percent(counts[rarest] / counts.sum())}). Always guessing "
+        f'"{labels[commonest]}" has an accuracy of {majority:.3f}.',
+        is_grave=majority >= 0.99
+        or (majority >= 0.9 and case.primary.definition.name in _FAVOUR_THE_MAJORITY),
+    )

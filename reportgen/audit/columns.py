@@ -1,0 +1,87 @@
+"""Columns of any kind as plain numbers, which is all that the checks of the data need."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from reportgen.data.dataset import Dataset
+from reportgen.metrics.arrays import Array
+from reportgen.splits.split import Rows
+
+_CELLS = 3_000_000
+_FEWEST_ROWS = 300
+_MOST_ROWS = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Some rows of a column. Dates are days, words are arbitrary codes, and a gap is NaN."""
+
+    name: str
+    values: Array
+    is_ordered: bool
+    is_date: bool = False
+
+    @cached_property
+    def is_missing(self) -> Array:
+        return np.asarray(np.isnan(self.values))
+
+    @cached_property
+    def levels(self) -> Array:
+        """Each row's place among the distinct values, rising, with a gap as the last value."""
+        return np.unique(self.values, return_inverse=True)[1]
+
+    @cached_property
+    def level_count(self) -> int:
+        return int(self.levels.max(initial=-1)) + 1
+
+    @cached_property
+    def ranks(self) -> Array:
+        """Equal values share the mean of their ranks."""
+        counts = np.bincount(self.levels)
+        return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[self.levels])
+
+    def take(self, chosen: Array) -> Column:
+        return Column(self.name, self.values[chosen], self.is_ordered, self.is_date)
+
+
+def feature(dataset: Dataset, name: str, rows: Rows | slice) -> Column:
+    kind, series = dataset.kinds[name], dataset.features[name]
+    if kind == "numeric":
+        return Column(name, series.to_numpy(dtype=np.float64)[rows], is_ordered=True)
+    if kind == "date":
+        days = (series.to_numpy()[rows] - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+        return Column(name, days, is_ordered=True, is_date=True)
+    codes = pd.factorize(series.iloc[rows])[0]
+    return Column(name, np.where(codes < 0, np.nan, codes), is_ordered=False)
+
+
+def target(dataset: Dataset, rows: Rows | slice) -> Column:
+    return Column(dataset.target, dataset.truth[rows].astype(np.float64), dataset.task == "regression")
+
+
+def affordable_rows(columns: int) -> int:
+    """How many rows a check samples, so that a wide table costs little more than a narrow one."""
+    return min(max(_CELLS // max(columns, 1), _FEWEST_ROWS), _MOST_ROWS)
+
+
+def row_hashes(columns: Iterable[Column], rows: int) -> Array:
+    """64 bits a row, equal where the rows are equal in all these columns."""
+    hashes = np.zeros(rows, dtype=np.uint64)
+    for column in columns:
+        # Adding zero turns -0.0 into 0.0, and a NaN has many bit patterns.
+        bits = np.where(column.is_missing, np.inf, column.values + 0.0).view(np.uint64)
+        hashes = pd.util.hash_array(hashes + bits + np.uint64(1))
+    return hashes
+
+
+def correlation(one: Array, other: Array) -> float:
+    """Pearson's; 0 where either is constant."""
+    one, other = one - one.mean(), other - other.mean()
+    spread = np.sqrt((one * one).sum() * (other * other).sum())
+    return float((one * other).sum() / spread) if spread > 0 else 0.0

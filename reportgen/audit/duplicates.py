@@ -1,0 +1,113 @@
+"""Test rows that a model has already met, features and target alike."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.special import pdtrc
+
+from reportgen.audit.case import Case
+from reportgen.audit.check import Evidence, check
+from reportgen.audit.columns import Column, affordable_rows, feature, row_hashes, target
+from reportgen.audit.wording import percent
+from reportgen.metrics.arrays import Array
+from reportgen.splits.split import Rows
+
+SMALLEST_SHARE = 0.01
+_LUCK = 0.001
+_MOST_FOLDS = 200
+_ROW_VISITS = 2_000_000
+_COARSE = 4
+"""With more rows than this to a distinct row, repeating is the table's nature."""
+_DEPENDENCE = 3
+"""How many times more often than independent columns those of a real table may coincide."""
+
+Parts = list[tuple[Rows, Rows]]
+"""For some folds, the rows that a model may have met, and the test rows."""
+
+
+@check(
+    looks_for="test rows that also stand among the training rows, beyond chance",
+    advice="A model can recall these rows instead of predicting them. Remove the repeats, or name a `group` that "
+    "keeps them on one side of the split.",
+)
+def duplicate_rows(case: Case) -> Iterator[Evidence]:
+    if not case.features:
+        return
+    kinds = _row_kinds(case, [*case.features, None])
+    if kinds.max() + 1 == len(kinds):
+        return
+    folds = case.some_folds(min(_MOST_FOLDS, max(1, _ROW_VISITS // len(kinds))))
+    parts = [(np.concatenate([fold.train, fold.validation]), fold.test) for fold in folds]
+    tested = np.concatenate([test for _, test in parts])
+    is_repeat = _twins(kinds, parts) > 0
+    repeats = int(is_repeat.sum())
+    if repeats < SMALLEST_SHARE * len(tested) or np.count_nonzero(np.bincount(kinds[tested[is_repeat]])) < 2:
+        return
+    # One yardstick sees a test part that was copied from the training part, the other a file that repeats itself.
+    expected = _as_within_training(kinds, parts)
+    if not _is_beyond(repeats, expected, len(tested), margin=1.25):
+        if len(kinds) > _COARSE * (kinds.max() + 1):
+            return
+        expected = _by_coincidence(case, parts, is_repeat)
+        if not _is_beyond(repeats, expected, len(tested), margin=_DEPENDENCE):
+            return
+    yield Evidence(
+        f"{repeats:,} of {len(tested):,} test rows ({percent(repeats / len(tested))}) also stand among the "
+        f"training rows, with the same features and target. Chance would explain about {expected:,.0f}."
+    )
+
+
+def _is_beyond(repeats: int, expected: float, tested: int, margin: float) -> bool:
+    is_material = repeats - expected >= SMALLEST_SHARE * tested
+    return bool(is_material and pdtrc(repeats - 1, margin * expected) < _LUCK)
+
+
+def _column(case: Case, name: str | None, rows: Rows | slice) -> Column:
+    """None names the target."""
+    return target(case.dataset, rows) if name is None else feature(case.dataset, name, rows)
+
+
+def _row_kinds(case: Case, names: list[str | None]) -> Array:
+    """A code for each row, equal where the rows are equal in these columns."""
+    columns = (_column(case, name, slice(None)) for name in names)
+    return np.asarray(pd.factorize(row_hashes(columns, len(case.dataset)))[0])
+
+
+def _twins(kinds: Array, parts: Parts) -> Array:
+    """For each test row, how many rows of its kind the model met."""
+    return np.concatenate(
+        [np.bincount(kinds[met], minlength=kinds.max() + 1)[kinds[test]] for met, test in parts]
+    )
+
+
+def _as_within_training(kinds: Array, parts: Parts) -> float:
+    """The repeats to expect if test rows have twins as often as training rows do, erring high."""
+    expected = 0.0
+    for met, test in parts:
+        counts = np.bincount(kinds[met])
+        twinned = counts[counts > 1].sum()
+        expected += len(test) * min((twinned + 2 * np.sqrt(twinned) + 2) / len(met), 1)
+    return expected
+
+
+def _by_coincidence(case: Case, parts: Parts, is_repeat: Array) -> float:
+    """The repeats to expect if, within a class, one half of a row said nothing about the other half."""
+    if "text" in case.dataset.kinds.values():
+        return 0.0
+    is_regression = case.dataset.task == "regression"
+    shared: list[str | None] = [] if is_regression else [None]
+    names: list[str | None] = [*case.features, None] if is_regression else [*case.features]
+    rows = case.some_rows(np.arange(len(case.dataset)), affordable_rows(len(names)))
+    information = np.cumsum([0, *(_entropy(_column(case, name, rows)) for name in names)])
+    middle = int(np.abs(information - information[-1] / 2).round(9).argmin())
+    first, second, same_class = (
+        _twins(_row_kinds(case, half + shared), parts) - is_repeat
+        for half in (names[:middle], names[middle:], [])
+    )
+    return float(-np.expm1(-first * second / np.maximum(same_class, 1)).sum())
+
+
+def _entropy(column: Column) -> float:
+    shares = np.bincount(column.levels) / len(column.levels)
+    return float(-(shares * np.log(shares)).sum())

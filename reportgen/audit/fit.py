@@ -1,0 +1,132 @@
+"""A model's training rows against its held-out rows.
+
+The primary metric may be a cost, or may reward ignoring a class, so these checks use a yardstick on which
+guessing and perfection are known.
+"""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.audit.case import Case
+from reportgen.audit.check import Evidence, check
+from reportgen.audit.wording import number
+from reportgen.metrics.catalogue import make_metric
+from reportgen.predictions import Output
+
+POOR_SKILL = 0.1
+WIDE_GAP = 0.15
+GRAVE_GAP = 0.3
+_STANDARD_ERRORS = 2.5
+_MOST_FOLDS = 5
+_MOST_RANKED_ROWS = 200_000
+_MEMORISE_BY_DESIGN = ("forest", "extratrees")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model on the yardstick."""
+
+    metric: str
+    guessing: float
+    train: float
+    held_out: float
+    noise: float
+    """What chance may add to or take from the held-out value."""
+
+    def skill(self, value: float) -> float:
+        """0 for guessing, 1 for perfection."""
+        return (value - self.guessing) / (1 - self.guessing)
+
+
+@check(
+    looks_for="a model that does poorly even on its training rows",
+    advice="Weaken the penalty, or try a more flexible model or better features. More rows will not help.",
+)
+def underfit(case: Case) -> Iterator[Evidence]:
+    fits = dict(_fits(case))
+    for name, fit in fits.items():
+        message = f'"{name}" has {fit.metric} {number(fit.train)} on its own training rows'
+        best = max(fits, key=lambda rival: fits[rival].held_out)
+        surely = fits[best].held_out - fits[best].noise
+        if fit.skill(fit.train) < POOR_SKILL:
+            yield Evidence(f"{message}, where guessing has {number(fit.guessing)}.", model=name)
+        elif fits[best].metric == fit.metric and fit.skill(surely) - fit.skill(fit.train) >= GRAVE_GAP:
+            message += f', while "{best}" has {number(fits[best].held_out)} on rows that it never met.'
+            yield Evidence(message, is_grave=False, model=name)
+
+
+@check(
+    looks_for="a model that does much better on its training rows than on held-out rows",
+    advice="The held-out scores stand. A stronger penalty, a simpler model or more rows may improve them.",
+)
+def overfit(case: Case) -> Iterator[Evidence]:
+    for name, fit in _fits(case):
+        train, held_out = fit.skill(fit.train), fit.skill(fit.held_out)
+        if train < 2 * POOR_SKILL or train - held_out < WIDE_GAP or fit.train - fit.held_out < fit.noise:
+            continue
+        message = (
+            f'"{name}" has {fit.metric} {number(fit.train)} on its training rows, but {number(fit.held_out)} on '
+            "held-out rows."
+        )
+        is_grave = train - held_out >= GRAVE_GAP and held_out < 0.6 * train
+        estimator = case.models[name].estimator.casefold().replace(" ", "").replace("_", "")
+        if any(kind in estimator for kind in _MEMORISE_BY_DESIGN) and held_out >= POOR_SKILL:
+            message, is_grave = f"{message} A forest fits its training rows closely by design.", False
+        yield Evidence(message, is_grave, model=name)
+
+
+def _fits(case: Case) -> Iterator[tuple[str, Fit]]:
+    for name in case.trained:
+        folds = case.predictions[name].folds
+        trained = [fold.train for fold in folds[:_MOST_FOLDS] if fold.train is not None]
+        if not trained:
+            continue
+        metric = _yardstick(case, trained[0])
+        model = case.models[name]
+        if metric in model.train_metrics:
+            train, held_out = model.train_metrics[metric], model.metrics[metric].value
+        else:
+            train = _mean_value(case, metric, trained)
+            held_out = _mean_value(case, metric, [Output.joined([fold.test for fold in folds])])
+        if train is None or held_out is None:
+            continue
+        if metric == "r2":
+            yield name, Fit(metric, 0, train, held_out, _noise_of_r2(case, held_out))
+        elif np.count_nonzero(tested := case.class_counts(case.split.tested_rows)) > 1:
+            guessing = 1 / np.count_nonzero(case.class_counts(trained[0].rows))
+            rate = min(max(held_out, 0.1), 0.9)
+            error = math.sqrt(rate * (1 - rate) * np.mean(1 / tested[tested > 0]) / np.count_nonzero(tested))
+            if guessing < 1:
+                yield name, Fit(metric, guessing, train, held_out, _STANDARD_ERRORS * error)
+
+
+def _yardstick(case: Case, output: Output) -> str:
+    if case.dataset.task == "regression":
+        return "r2"
+    is_ranked = case.primary.definition.needs == "scores" or output.predicted is None
+    return (
+        "roc_auc"
+        if case.dataset.task == "binary" and is_ranked and output.scores is not None
+        else "balanced_accuracy"
+    )
+
+
+def _mean_value(case: Case, metric: str, outputs: list[Output]) -> float | None:
+    samples = [case.dataset.sample(output) for output in outputs]
+    if metric == "roc_auc":
+        samples = [
+            sample.take(case.some_rows(np.arange(len(sample)), _MOST_RANKED_ROWS)) for sample in samples
+        ]
+    values = [value for sample in samples if (value := make_metric(metric)(sample).value) is not None]
+    return statistics.fmean(values) if values else None
+
+
+def _noise_of_r2(case: Case, r2: float) -> float:
+    """The unexplained share is a ratio of two mean squares, each with a relative variance of about 2/n."""
+    return _STANDARD_ERRORS * min(1 - r2, 1) * 2 / math.sqrt(len(case.split.tested_rows))

@@ -1,0 +1,147 @@
+"""A few numeric columns whose weighted sum gives the target, as the parts of a total do."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.audit.columns import Column, correlation
+from reportgen.audit.leaks.measures import Leak, Truth, linear_r2, places_along, separation
+from reportgen.audit.wording import percent
+from reportgen.errors import listing
+from reportgen.metrics.arrays import Array
+
+# Stricter than for one column, since a search finds good honest sums: three tumour columns reach 0.99.
+LEAKING_R2 = 0.995
+LEAKING_AUC = 0.9999
+MOST_TERMS = 5
+MOST_TERMS_OF_A_CUT = 3
+MOST_SEARCHED = 300
+_FEWEST_ROWS_OF_A_CUT = 200
+_MOST_CLASSES = 30
+_RIDGE = 1e-7
+
+
+def leaking_combination(columns: list[Column], truth: Truth) -> Leak | None:
+    columns = [column for column in columns if column.level_count > 1 and column.is_missing.mean() < 0.5]
+    if len(columns) < 2:
+        return None
+    for terms in reversed(list(_ever_fewer(columns, truth))):
+        is_complete = ~np.any([term.is_missing for term in terms], axis=0)
+        complete = truth.take(is_complete)
+        if is_complete.sum() <= 2 * len(terms) or complete.column.level_count < 2:
+            continue
+        table = _standardised(np.column_stack([term.values[is_complete] for term in terms]))
+        if found := _as_sum(table, complete) or _as_cut(table, complete):
+            strength, what = found
+            names = [term.name for term in terms]
+            return Leak(
+                names[0], f'a weighted sum of {listing(names[:-1])} and "{names[-1]}" {what}', strength
+            )
+    return None
+
+
+def _ever_fewer(columns: list[Column], truth: Truth) -> Iterator[list[Column]]:
+    """Backward elimination, which also finds terms that tell nothing one by one. Strongest term first."""
+    table, responses = _standardised(np.column_stack([each.values for each in columns])), _responses(truth)
+    links = table.T @ responses
+    most = min(MOST_SEARCHED, max(len(table) // 2, 2))
+    kept = _strongest((links**2).sum(axis=1))[:most]
+    gram, links = table[:, kept].T @ table[:, kept], links[kept]
+    # Of two columns that are the same, neither would seem needed.
+    left = np.flatnonzero(~np.triu(np.abs(gram) > 1 - 1e-9, 1).any(axis=0))
+    while len(left) >= 2:
+        inverse = np.linalg.inv(gram[np.ix_(left, left)] + _RIDGE * np.eye(len(left)))
+        left = left[_strongest(((inverse @ links[left]) ** 2).sum(axis=1) / inverse.diagonal())]
+        if len(left) <= MOST_TERMS:
+            yield [columns[place] for place in kept[left]]
+        left = left[: len(left) - max(1, len(left) // 8)]
+
+
+def _strongest(strengths: Array) -> Array:
+    """Rounded, so that the last bits of a matrix product cannot change the order."""
+    return np.argsort(-strengths.astype(np.float32), kind="stable")
+
+
+def _standardised(table: Array) -> Array:
+    """Each column centred and of length 1, with its gaps at the centre."""
+    centred = np.nan_to_num(table - np.nanmean(table, axis=0))
+    centred = np.nan_to_num(centred / np.abs(centred).max(axis=0))
+    return np.asarray(np.nan_to_num(centred / np.linalg.norm(centred, axis=0)))
+
+
+def _responses(truth: Truth) -> Array:
+    """What to regress on the columns: the target's values, or an indicator of each class."""
+    if not truth.labels or len(truth.labels) > _MOST_CLASSES:
+        return _standardised(_numbers(truth)[:, None])
+    return _standardised(np.eye(len(truth.labels))[truth.column.levels])
+
+
+def _numbers(truth: Truth) -> Array:
+    """The target as numbers: its values, its labels where they are numbers, or else their places."""
+    try:
+        return (
+            np.array(truth.labels, dtype=np.float64)[truth.column.levels]
+            if truth.labels
+            else truth.column.values
+        )
+    except ValueError:
+        return truth.column.values
+
+
+def _best_sum(table: Array, responses: Array) -> Array:
+    """The weighted sum of the columns that goes best with the responses: the first discriminant."""
+    fitted = table @ np.linalg.solve(table.T @ table + _RIDGE * np.eye(table.shape[1]), table.T @ responses)
+    return np.asarray(fitted @ np.linalg.eigh(fitted.T @ fitted)[1][:, -1])
+
+
+def _as_sum(table: Array, truth: Truth) -> tuple[float, str] | None:
+    """The sum is the target, or takes one value for each class."""
+    fitted = _best_sum(table, _responses(truth))
+    if truth.labels:
+        classes = truth.column.levels
+        r2 = correlation(fitted, (np.bincount(classes, fitted) / np.bincount(classes))[classes]) ** 2
+        auc = separation(Column("sum", fitted.round(9), is_ordered=True), classes)
+        is_leak = r2 >= 0.95 and auc >= LEAKING_AUC and _is_parting_beyond_luck(truth, table.shape[1])
+        return (auc, f"parts the classes with an AUC of {auc:.3f}") if is_leak else None
+    r2 = linear_r2(fitted, truth.column.values)
+    if r2 >= LEAKING_R2 and truth.is_fit_beyond_luck(r2, table.shape[1]):
+        return r2, f"explains {percent(round(r2, 9))} of the target's variance"
+    return None
+
+
+def _as_cut(table: Array, truth: Truth) -> tuple[float, str] | None:
+    """The classes are ranges of the sum, as when a label was made by a threshold."""
+    is_searched = 0 < len(truth.labels) <= _MOST_CLASSES and table.shape[1] <= MOST_TERMS_OF_A_CUT
+    if not is_searched or len(table) < _FEWEST_ROWS_OF_A_CUT:
+        return None
+    classes = truth.column.levels
+    rough = Column("sum", _best_sum(table, _responses(truth)), is_ordered=True)
+    if separation(rough, classes) < 0.95:
+        return None
+    sharp = _sharpened(table * math.sqrt(len(table)), places_along(rough, classes))
+    auc = separation(Column("sum", sharp, is_ordered=True), classes)
+    if auc >= LEAKING_AUC and _is_parting_beyond_luck(truth, table.shape[1]):
+        return auc, f"parts the classes with an AUC of {auc:.3f}"
+    return None
+
+
+def _is_parting_beyond_luck(truth: Truth, terms: int) -> bool:
+    classes = truth.column.levels
+    sums = terms * math.log(truth.suspects * len(classes))
+    return truth.is_beyond_luck(classes, 0, rules=sums + math.lgamma(len(truth.labels) + 1))
+
+
+def _sharpened(table: Array, places: Array) -> Array:
+    """Newton's steps of a logistic regression of each class against the next, with one slope for all."""
+    cuts = np.eye(places.max())
+    below, above = places < places.max(), places > 0
+    design = np.vstack(
+        [-np.hstack([table[below], cuts[places[below]]]), np.hstack([table[above], cuts[places[above] - 1]])]
+    )
+    weights = np.zeros(design.shape[1])
+    for _ in range(25):
+        wrong = (1 - np.tanh(design @ weights / 2)) / 2
+        curvature = (design.T * (wrong * (1 - wrong))) @ design + _RIDGE * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, design.T @ wrong - _RIDGE * weights)
+    return np.asarray(table @ weights[: table.shape[1]])

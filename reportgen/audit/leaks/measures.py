@@ -1,0 +1,100 @@
+"""How well some numbers give the target, and whether luck could have done as much."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.audit.columns import Column, correlation
+from reportgen.metrics.arrays import Array
+
+_LUCK = 0.001
+"""The accepted chance that any column of a table fits the target by luck."""
+
+
+@dataclass(frozen=True)
+class Leak:
+    column: str
+    sign: str
+    """What gives it away, as a clause."""
+    strength: float
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The target on the examined rows, with what makes them less than independent."""
+
+    column: Column
+    labels: list[str]
+    """Of the column's levels; empty for regression."""
+    groups: Array | None
+    copies: Array
+    """Equal for rows whose features are all equal."""
+    suspects: int
+    """How many columns get a try."""
+
+    def take(self, chosen: Array) -> Truth:
+        if chosen.all():
+            return self
+        return replace(
+            self,
+            column=self.column.take(chosen),
+            labels=[self.labels[level] for level in np.unique(self.column.levels[chosen]) if self.labels],
+            groups=None if self.groups is None else self.groups[chosen],
+            copies=self.copies[chosen],
+        )
+
+    def is_beyond_luck(self, classes: Array, error: float, rules: float) -> bool:
+        """Whether one of exp(`rules`) rules could hardly give these classes with so few errors by luck.
+
+        Counts the ways to deal the classes against the ways that some rule would match that well. The rows of a
+        group that share a class count once.
+        """
+        if self.groups is not None:
+            classes = classes[np.unique(self.groups * (classes.max() + 1) + classes, return_index=True)[1]]
+        counts = np.bincount(classes)
+        errors = round(error * len(classes))
+        matches = _log_deals([errors, len(classes) - errors]) + errors * math.log(max(len(counts) - 1, 1))
+        return _log_deals(counts.tolist()) - matches - rules > math.log(self.suspects / _LUCK)
+
+    def is_fit_beyond_luck(self, r2: float, terms: int) -> bool:
+        """The same for a numeric target. Rows at its commonest value add little, so they do not count."""
+        levels = self.column.levels
+        rows = len(levels) - np.bincount(levels).max() + 1
+        if self.groups is not None:
+            rows = min(rows, len(np.unique(self.groups * len(levels) + levels)))
+        surprise = -math.log(max(1 - r2, 0.01)) * (rows - terms - 2) / 2
+        return bool(surprise > terms * math.log(self.suspects) - math.log(_LUCK))
+
+
+def _log_deals(counts: list[int]) -> float:
+    return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
+
+
+def places_along(scores: Column, classes: Array) -> Array:
+    """Each row's class, renumbered in the order of the classes' mean ranks."""
+    means = np.bincount(classes, scores.ranks) / np.bincount(classes)
+    return np.asarray(means.argsort(kind="stable").argsort()[classes])
+
+
+def separation(scores: Column, classes: Array) -> float:
+    """The AUC between each class and the next one along the scores, averaged. 1 means that none overlap."""
+    places, width = places_along(scores, classes), scores.level_count
+    counts = np.bincount(places)
+    keys = np.sort(places * width + scores.levels)
+    later = keys[counts[0] :]
+    lower = later // width - 1
+    below = (np.searchsorted(keys, later - width) + np.searchsorted(keys, later - width, side="right")) / 2
+    wins = np.bincount(lower, below - (np.cumsum(counts) - counts)[lower])
+    return float(np.average(wins / (counts[:-1] * counts[1:]), weights=np.minimum(counts[:-1], counts[1:])))
+
+
+def linear_r2(fitted: Array, values: Array) -> float:
+    """R² of a straight line; 0 where it rests on a few extreme rows."""
+    r2 = correlation(fitted, values) ** 2
+    if r2 < 0.9:
+        return r2
+    ordinary = np.argsort(np.abs(values - np.median(values)), kind="stable")[: -1 - len(values) // 200]
+    return r2 if correlation(fitted[ordinary], values[ordinary]) ** 2 >= 0.8 else 0.0

@@ -1,0 +1,202 @@
+"""The ways in which one column gives the target away. Each rule returns a Leak, or None."""
+
+import math
+
+import numpy as np
+
+from reportgen.audit.columns import Column, correlation
+from reportgen.audit.leaks.measures import Leak, Truth, linear_r2, separation
+from reportgen.audit.wording import counted, percent
+from reportgen.metrics.arrays import Array
+
+# Honest columns for scale: iris's petal width parts neighbouring species with a mean AUC of 0.990, and as a
+# look-up table it has a skill of 0.93, where guessing has 0.
+LEAKING_AUC = 0.997
+LEAKING_SKILL = 0.97
+COPY_SKILL = 0.88
+"""Lower, since an honest column seldom has just one value for each class."""
+LEAKING_R2 = 0.98
+SAME_ROWS = 0.95
+_FEW_VALUES = 12
+_FILLED = 0.5
+
+
+def leak_in(column: Column, truth: Truth) -> Leak | None:
+    if column.level_count < 2:
+        return None
+    if column.is_missing.any() and (leak := _by_gaps(column, truth)):
+        return leak
+    if leak := _as_class_table(column, truth) if truth.labels else None:
+        return leak
+    is_filled = ~column.is_missing
+    if is_filled.mean() < _FILLED:
+        return None
+    if not is_filled.all():
+        column, truth = column.take(is_filled), truth.take(is_filled)
+    if min(column.level_count, truth.column.level_count) < 2:
+        return None
+    rules = (_by_class_ranges, _by_class_runs) if truth.labels else (_by_line, _by_curve, _as_value_table)
+    return next((leak for rule in rules if (leak := rule(column, truth))), None)
+
+
+def _by_gaps(column: Column, truth: Truth) -> Leak | None:
+    """The column is missing, or is filled, just for one class or for one end of the target."""
+    gaps, classes = column.is_missing.astype(np.intp), truth.column.levels
+    if not truth.labels:
+        auc = separation(truth.column, gaps)
+        if auc < LEAKING_AUC or not truth.is_beyond_luck(gaps, 1 - auc, rules=math.log(2)):
+            return None
+        sign = f'"{column.name}" is missing only at one end of the target\'s range (AUC {auc:.3f})'
+        return Leak(column.name, sign, auc)
+    sizes = np.bincount(classes)
+    for state, rows in (("missing", column.is_missing), ("filled", ~column.is_missing)):
+        inside = np.bincount(classes[rows], minlength=len(sizes))
+        overlaps = inside / (sizes + rows.sum() - inside)
+        best = int(overlaps.argmax())
+        is_best = (classes == best).astype(np.intp)
+        error = float((rows != is_best).mean())
+        if overlaps[best] >= SAME_ROWS and truth.is_beyond_luck(
+            is_best, error, rules=math.log(2 * len(sizes))
+        ):
+            elsewhere = (rows.sum() - inside[best]) / (len(rows) - sizes[best])
+            sign = (
+                f'"{column.name}" is {state} in {percent(inside[best] / sizes[best])} of the rows of class '
+                f'"{truth.labels[best]}", and in {percent(elsewhere)} of the others'
+            )
+            return Leak(column.name, sign, float(overlaps[best]))
+    return None
+
+
+def _as_class_table(column: Column, truth: Truth) -> Leak | None:
+    """Each value stands for one class, so the other rows with that value give a row's class."""
+    if not _has_repeated_values(column, truth):
+        return None
+    classes, count = truth.column.levels, len(truth.labels)
+    cells, cell_of, rows = np.unique(column.levels * count + classes, return_inverse=True, return_counts=True)
+    values, sizes = cells // count, np.bincount(classes)[cells % count]
+    # Each class has the same vote in all, or a rare one would never win a value.
+    votes, votes_without_row = rows / sizes, (rows - 1) / sizes
+    order = np.lexsort((-votes, values))
+    rival = np.append(np.where(np.diff(values[order]) == 0, votes[order][1:], 0), 0)
+    is_first = np.diff(values[order], prepend=-1) > 0
+    is_right = np.empty(len(cells), dtype=bool)
+    is_right[order] = is_first & (votes_without_row[order] > rival)
+    is_copy = column.level_count - column.is_missing.any() <= count
+    recall = _mean_recall(is_right[cell_of], classes)
+    if _skill(recall, count) < (COPY_SKILL if is_copy else LEAKING_SKILL):
+        return None
+    if not truth.is_beyond_luck(classes, 1 - is_right[cell_of].mean(), column.level_count * math.log(count)):
+        return None
+    sign = (
+        f'the {counted(column.level_count, "value")} of "{column.name}" alone give the class with a balanced '
+        f"accuracy of {percent(recall)}"
+    )
+    return Leak(column.name, sign, recall)
+
+
+def _by_class_ranges(column: Column, truth: Truth) -> Leak | None:
+    """Each class has its own range of the column."""
+    classes = truth.column.levels
+    if not column.is_ordered or (auc := separation(column, classes)) < LEAKING_AUC:
+        return None
+    if not truth.is_beyond_luck(classes, 1 - auc, rules=math.lgamma(len(truth.labels) + 1)):
+        return None
+    return Leak(column.name, f'"{column.name}" alone parts the classes with an AUC of {auc:.3f}', auc)
+
+
+def _by_class_runs(column: Column, truth: Truth) -> Leak | None:
+    """Each class has a few ranges of its own, so the nearest other value gives a row's class."""
+    classes = truth.column.levels
+    if (neighbours := _neighbours(column, truth)) is None:
+        return None
+    is_right = classes[neighbours] == classes
+    recall = _mean_recall(is_right, classes)
+    if _skill(recall, len(truth.labels)) < LEAKING_SKILL:
+        return None
+    # Neighbours come in pairs, so half of the rows are free to be anything.
+    if not truth.is_beyond_luck(classes, 1 - is_right.mean(), len(classes) / 2 * math.log(len(truth.labels))):
+        return None
+    sign = (
+        f'the nearest value of "{column.name}" gives the class with a balanced accuracy of {percent(recall)}'
+    )
+    return Leak(column.name, sign, recall)
+
+
+def _by_line(column: Column, truth: Truth) -> Leak | None:
+    """The column rises or falls with the target."""
+    if not column.is_ordered:
+        return None
+    r2 = linear_r2(column.values, truth.column.values)
+    if r2 >= LEAKING_R2:
+        return _explaining(column, truth, r2, "variance")
+    return _explaining(column, truth, correlation(column.ranks, truth.column.ranks) ** 2, "variance in rank")
+
+
+def _by_curve(column: Column, truth: Truth) -> Leak | None:
+    """The nearest other value of the column has nearly the same target."""
+    if (neighbours := _neighbours(column, truth)) is None:
+        return None
+    ranks = truth.column.ranks
+    # A difference between two rows holds the noise of both.
+    r2 = 1 - ((ranks[neighbours] - ranks) ** 2).mean() / 2 / ranks.var()
+    return _explaining(column, truth, r2, "variance in rank", terms=len(ranks) // 4)
+
+
+def _as_value_table(column: Column, truth: Truth) -> Leak | None:
+    """Each value of the column stands for one value of the target, or for one band of its range."""
+    if not _has_repeated_values(column, truth):
+        return None
+    levels, ranks = column.levels, truth.column.ranks
+    others = np.bincount(levels)[levels] - 1
+    means = np.where(others > 0, (np.bincount(levels, ranks)[levels] - ranks) / others, ranks.mean())
+    r2 = 1 - ((means - ranks) ** 2).mean() / ranks.var()
+    if r2 >= LEAKING_R2:
+        return _explaining(column, truth, r2, "variance in rank", terms=column.level_count // 2)
+    if r2 < 0.8 or column.level_count < 3 or separation(truth.column, levels) < 0.999:
+        return None
+    if not truth.is_beyond_luck(levels, 0, rules=math.lgamma(column.level_count + 1)):
+        return None
+    sign = f'each of the {column.level_count:,} values of "{column.name}" marks its own band of the target'
+    return Leak(column.name, sign, r2)
+
+
+def _explaining(column: Column, truth: Truth, r2: float, what: str, terms: int = 1) -> Leak | None:
+    if not (r2 >= LEAKING_R2 and truth.is_fit_beyond_luck(r2, terms)):
+        return None
+    return Leak(
+        column.name, f'"{column.name}" alone explains {percent(round(r2, 9))} of the target\'s {what}', r2
+    )
+
+
+def _has_repeated_values(column: Column, truth: Truth) -> bool:
+    """Whether values recur in rows that are neither copies of each other nor of one group."""
+    if column.level_count * 2 > len(column.values):
+        return False
+    if column.level_count <= max(_FEW_VALUES, len(truth.labels) + 1):
+        return True
+    units = truth.copies if truth.groups is None else truth.groups
+    return len(np.unique(units * column.level_count + column.levels)) >= 2 * column.level_count
+
+
+def _neighbours(column: Column, truth: Truth) -> Array | None:
+    """For each row, one with the nearest other value. Neighbours in time are alike without any leak."""
+    if not column.is_ordered or column.is_date or column.level_count <= _FEW_VALUES:
+        return None
+    row_of = np.empty(column.level_count, dtype=np.intp)
+    row_of[column.levels] = np.arange(len(column.levels))
+    steps = np.diff(column.values[row_of], prepend=-np.inf, append=np.inf)
+    neighbours = row_of[np.arange(len(row_of)) + np.where(steps[:-1] <= steps[1:], -1, 1)][column.levels]
+    if truth.groups is not None and (truth.groups[neighbours] == truth.groups).mean() > 0.5:
+        return None
+    return np.asarray(neighbours)
+
+
+def _mean_recall(is_right: Array, classes: Array) -> float:
+    """Over the classes, of which a tiny one counts for less, since no other row can vouch for it."""
+    sizes = np.bincount(classes)
+    weights = np.minimum(sizes - 1, _FEW_VALUES)
+    return float((np.bincount(classes, is_right) / sizes * weights).sum() / max(weights.sum(), 1))
+
+
+def _skill(recall: float, classes: int) -> float:
+    return (recall - 1 / classes) / (1 - 1 / classes)

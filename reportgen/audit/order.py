@@ -1,0 +1,123 @@
+"""Splits that do not respect how the rows hang together: in groups, in time or in the file's order."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.audit.case import Case
+from reportgen.audit.check import Evidence, check
+from reportgen.audit.columns import Column, affordable_rows, correlation, feature, target
+from reportgen.audit.contrast import contrasts
+from reportgen.audit.wording import counted, named, percent
+from reportgen.metrics.arrays import Array
+from reportgen.splits.by_time import is_in_time_order
+
+_MOST_FOLDS = 20
+_SURE_Z = 3.3
+"""Two-sided, a chance of 0.001."""
+_SORTED = 0.5
+_SORTED_DISTANCE = 0.2
+
+
+@check(
+    looks_for="a given split, or one by time, that has rows of one group on both sides",
+    advice="The scores then hold for groups that the model already knows. To judge it on new groups, use "
+    "`holdout` or `kfold`, which keep groups whole.",
+)
+def group_overlap(case: Case) -> Iterator[Evidence]:
+    groups = case.dataset.groups
+    if groups is None or case.split.strategy not in ("predefined", "time"):
+        return
+    is_shared = np.zeros(len(groups.names), dtype=bool)
+    affected = tested = 0
+    for fold in case.some_folds(_MOST_FOLDS):
+        met = np.bincount(
+            groups.codes[np.concatenate([fold.train, fold.validation])], minlength=len(is_shared)
+        )
+        known = groups.codes[fold.test][met[groups.codes[fold.test]] > 0]
+        is_shared[known] = True
+        affected, tested = affected + len(known), tested + len(fold.test)
+    if affected:
+        yield Evidence(
+            f'The split divides {counted(int(is_shared.sum()), "group")} of "{groups.column}": {affected:,} of '
+            f"{tested:,} test rows ({percent(affected / tested)}) belong to a group that the model has met.",
+            column=groups.column,
+        )
+
+
+@check(
+    looks_for="dated rows that are split without regard to time",
+    advice="If the model will predict later rows from earlier ones, name the column under `time` and use "
+    "`strategy: time`.",
+)
+def time_ignored(case: Case) -> Iterator[Evidence]:
+    dataset = case.dataset
+    if not case.trained or case.split.strategy not in ("holdout", "kfold", "leave_one_out"):
+        return
+    rows = case.some_rows(np.arange(len(dataset)), affordable_rows(1))
+    if dataset.times is None:
+        dates = [feature(dataset, name, rows) for name in case.features if dataset.kinds[name] == "date"]
+    elif all(is_in_time_order(dataset, fold) for fold in case.some_folds(_MOST_FOLDS)):
+        return
+    else:
+        dates = [Column(dataset.times.column, dataset.times.ranks[rows].astype(np.float64), is_ordered=True)]
+    drifts = {
+        date.name: _persistence(target(dataset, rows[_order_of(case, date)]))
+        for date in dates
+        if date.level_count - date.is_missing.any() > 1
+    }
+    if not drifts:
+        return
+    name = max(drifts, key=drifts.__getitem__)
+    message = f'The rows are dated by "{name}" but not split by time, so the models learn from rows later than those they are tested on.'
+    is_drifting = drifts[name] > max(0.1, _SURE_Z / math.sqrt(len(rows)))
+    if is_drifting:
+        message += f" Rows close in time have similar targets (correlation {drifts[name]:.2f})."
+    else:
+        message += f" The targets of rows close in time are hardly related (correlation {drifts[name]:.2f})."
+    yield Evidence(message, is_drifting or dataset.times is not None, column=name)
+
+
+@check(
+    looks_for="an unshuffled split that follows the order of the target or of a feature",
+    advice="Remove `shuffle: false`. If the order is that of time, name the column under `time` and use "
+    "`strategy: time`.",
+)
+def sorted_split(case: Case) -> Iterator[Evidence]:
+    dataset = case.dataset
+    if case.split.shuffled or case.split.strategy not in ("holdout", "kfold"):
+        return
+    rows = case.some_rows(np.arange(len(dataset)), affordable_rows(len(case.features)))
+    names = [name for name in case.features if _is_sorted(feature(dataset, name, rows))]
+    changes = (contrasts(case, None) if _is_sorted(target(dataset, rows)) else []) + contrasts(case, names)
+    if changes := [change for change in changes if change.distance >= _SORTED_DISTANCE]:
+        first, others = changes[0], [change.column for change in changes[1:]]
+        message = (
+            f'The split is not shuffled, and the file follows the order of "{first.column}": {first.detail}.'
+        )
+        if others:
+            message += f" The order also shows in {named('column', others)}."
+        yield Evidence(message, is_grave=dataset.kinds.get(first.column) != "date", column=first.column)
+
+
+def _order_of(case: Case, date: Column) -> Array:
+    """The dated rows, earliest first. Ties fall by lot, or a file sorted by its target would seem to drift."""
+    lots = np.random.default_rng(derive_seed(case.seed, "audit")).permutation(len(date.values))
+    return np.lexsort((lots, date.levels))[: np.count_nonzero(~date.is_missing)]
+
+
+def _persistence(column: Column) -> float:
+    """How far a row's value is like that of the row before: 0 by chance, 1 at most."""
+    if column.level_count < 2:
+        return 0.0
+    if column.is_ordered:
+        return correlation(column.ranks[:-1], column.ranks[1:])
+    by_chance = ((np.bincount(column.levels) / len(column.levels)) ** 2).sum()
+    return float(((np.diff(column.levels) == 0).mean() - by_chance) / (1 - by_chance))
+
+
+def _is_sorted(column: Column) -> bool:
+    rows = len(column.values)
+    trend = abs(correlation(column.ranks, np.arange(rows))) if column.is_ordered else 0
+    return max(trend, _persistence(column)) >= max(_SORTED, min(_SURE_Z / math.sqrt(rows), 0.75))

@@ -1,0 +1,173 @@
+"""Reasons to doubt what the held-out scores seem to say."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from reportgen.audit.case import Case
+from reportgen.audit.check import Evidence, check
+from reportgen.audit.wording import counted, named, number, p_value, percent
+from reportgen.results import Calibration, ModelResult, rounded
+
+CALIBRATION_LEVEL = 0.01
+SMALLEST_CALIBRATION_ERROR = 0.03
+GRAVE_CALIBRATION_ERROR = 0.1
+UNSTABLE_SHARE = 0.25
+SMALLEST_SHORTFALL = 0.01
+
+
+@check(
+    looks_for="a model that the paired test cannot place above the baseline",
+    advice="Do not claim that the model has learnt anything. Try other features or models, or test on more rows.",
+)
+def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
+    metric = case.primary
+    for name, pair in case.against_baseline.items():
+        own, baseline = (case.result.models[each].metrics[metric.name].value for each in (name, pair.against))
+        if pair.verdict == "better" or own is None or baseline is None:
+            continue
+        is_ahead = metric.merit(rounded(own)) > metric.merit(rounded(baseline))
+        if is_ahead and pair.p_adjusted is None:
+            continue
+        relation = (
+            "is worse than"
+            if pair.verdict == "worse"
+            else "cannot be told from"
+            if is_ahead
+            else "does not beat"
+        )
+        test = "" if pair.p_adjusted is None else f" (adjusted {p_value(pair.p_adjusted)})"
+        yield Evidence(
+            f'"{name}" {relation} the baseline: {metric.name} {number(own)} against {number(baseline)}{test}.',
+            is_grave=not is_ahead or name == case.result.leader,
+            model=name,
+        )
+
+
+@check(
+    looks_for="a winner that changes with the fold, the repeat or the seed",
+    advice="Do not read much into which one won. Prefer the simpler or cheaper choice, or bring more rows.",
+)
+def unstable(case: Case) -> Iterator[Evidence]:
+    leader = case.result.leader
+    for run, values in _runs(case) if leader else ():
+        winners = [
+            _winner(case, dict(zip(values, each, strict=True)))
+            for each in zip(*values.values(), strict=False)
+        ]
+        upsets = Counter(winner for winner in winners if winner != leader)
+        if upsets and upsets.total() >= UNSTABLE_SHARE * len(winners):
+            yield Evidence(
+                f'"{leader}" leads on {case.primary.name}, but is beaten in {upsets.total():,} of '
+                f"{counted(len(winners), run)}, by {named('model', [str(name) for name, _ in upsets.most_common()])}.",
+                is_grave=False,
+                model=leader,
+            )
+    for name, model in case.trained.items():
+        wins = Counter(model.search.fold_winners if model.search else ())
+        if len(wins) > 1 and 2 * max(wins.values()) <= wins.total():
+            yield Evidence(
+                f'The search of "{name}" chose {len(wins):,} different candidates in {wins.total():,} folds, none in '
+                f"more than {max(wins.values()):,}.",
+                is_grave=False,
+                model=name,
+            )
+
+
+def _runs(case: Case) -> Iterator[tuple[str, Mapping[str, Sequence[float | None]]]]:
+    """Each model's primary metric in each repeat or else fold, and under each seed."""
+    metric, models = case.primary.name, case.models
+    if repeats := {
+        name: each.repeat_spread[metric].values
+        for name, each in models.items()
+        if metric in each.repeat_spread
+    }:
+        yield "repeat", repeats
+    elif case.split.strategy != "leave_one_out":
+        yield (
+            "fold",
+            {name: each.metrics[metric].folds for name, each in models.items() if each.metrics[metric].folds},
+        )
+    seeded = {
+        name: each.seed_spread[metric].values for name, each in models.items() if metric in each.seed_spread
+    }
+    if seeded:
+        count = min(map(len, seeded.values()))
+        yield (
+            "seed",
+            {name: seeded.get(name) or [each.metrics[metric].value] * count for name, each in models.items()},
+        )
+
+
+def _winner(case: Case, values: Mapping[str, float | None]) -> str | None:
+    """The leader keeps its place in a tie, and where it has no value."""
+    merits = {name: case.primary.merit(rounded(value)) for name, value in values.items() if value is not None}
+    leader = case.result.leader
+    return max(merits, key=lambda name: (merits[name], name == leader)) if leader in merits else leader
+
+
+@check(
+    looks_for="probabilities that differ from the observed rates, beyond chance",
+    advice="Do not read the scores as chances. Set `calibrate: sigmoid` or `isotonic`; ranking is little affected.",
+)
+def miscalibrated(case: Case) -> Iterator[Evidence]:
+    are_judged = any(metric.definition.needs == "probabilities" for metric in case.metrics)
+    for name, model in case.models.items():
+        calibration = model.calibration
+        if calibration is None or calibration.p_value is None or calibration.ece is None:
+            continue
+        if calibration.p_value >= CALIBRATION_LEVEL or calibration.ece < _smallest_error(model):
+            continue
+        yield Evidence(
+            f'The probabilities of "{name}" are off by {number(calibration.ece)} on average '
+            f"({p_value(calibration.p_value)}).{_worst_bin(calibration)}",
+            is_grave=are_judged or calibration.ece >= GRAVE_CALIBRATION_ERROR,
+            model=name,
+        )
+
+
+def _smallest_error(model: ModelResult) -> float:
+    """Where a class is rare, a small error is large beside its share."""
+    rare = (
+        min(model.curves.prevalence, 1 - model.curves.prevalence)
+        if model.curves and len(model.classes) == 2
+        else 1
+    )
+    return min(SMALLEST_CALIBRATION_ERROR, rare / 3)
+
+
+def _worst_bin(calibration: Calibration) -> str:
+    if not calibration.bins:
+        return ""
+    worst = max(calibration.bins, key=lambda each: max(each.low - each.predicted, each.predicted - each.high))
+    return f" Where it says {percent(worst.predicted)}, the observed rate is {percent(worst.observed)}."
+
+
+@check(
+    looks_for="a slice on which a model does worse than on the other rows, allowing for the number of slices",
+    advice="Report this slice's score beside the overall one, and find out whether it is thinly trained on.",
+)
+def weak_slice(case: Case) -> Iterator[Evidence]:
+    metric = case.primary.name
+    for name, model in case.models.items():
+        overall = model.metrics[metric].value
+        tests = sum(part.p_value is not None for parts in model.slices.values() for part in parts.values())
+        for column, parts in model.slices.items() if overall is not None else ():
+            weak = sorted(
+                (part.p_value * tests, label, value)
+                for label, part in parts.items()
+                if part.p_value is not None
+                and part.p_value * tests < 1 - case.confidence
+                and (value := part.metrics[metric].value) is not None
+                and overall is not None
+                and abs(value - overall) >= SMALLEST_SHORTFALL * abs(overall)
+            )
+            if not weak or overall is None:
+                continue
+            (adjusted, label, value), others = weak[0], [label for _, label, _ in weak[1:]]
+            message = (
+                f'Where "{column}" is "{label}" ({counted(parts[label].rows, "row")}), "{name}" has {metric} '
+                f"{number(value)}, against {number(overall)} overall (adjusted {p_value(adjusted)})."
+            )
+            if others:
+                message += f" It is also weak on {named('slice', others)}."
+            yield Evidence(message, model=name, column=column)

@@ -1,0 +1,130 @@
+"""What went wrong while the models were tuned and fitted."""
+
+from collections.abc import Iterator
+from typing import TypeGuard
+
+from reportgen.audit.case import Case
+from reportgen.audit.check import Evidence, check
+from reportgen.audit.wording import counted, number
+from reportgen.metrics.definition import Metric
+from reportgen.results import Trial
+
+_FEWEST_VALUES = 3
+_NEGLIGIBLE_GAIN = 0.001
+_LONGEST_ERROR = 300
+_LIMITS = {
+    "min_samples_split": (2,),
+    "max_leaf_nodes": (2,),
+    "num_leaves": (2,),
+    **dict.fromkeys(("l1_ratio", "subsample", "max_features", "max_samples", "shrinkage", "reg_param"), (1,)),
+}
+"""Values past which a parameter cannot go, beyond 0 for any number and 1 for a count."""
+
+
+@check(
+    looks_for="hyperparameters or a threshold that the test rows chose",
+    advice="Tune on a `validation` part or on inner folds, or confirm the scores on fresh rows.",
+)
+def test_reused(case: Case) -> Iterator[Evidence]:
+    for name, model in case.models.items():
+        choices = []
+        if model.search and model.search.scored_on == "test" and len(model.tuning) > 1:
+            choices.append(f"the best of {len(model.tuning):,} candidates")
+        if case.predictions[name].threshold_saw_test:
+            choices.append("the threshold")
+        if choices:
+            yield Evidence(
+                f'The {counted(len(case.split.tested_rows), "row")} that test "{name}" also chose '
+                f"{' and '.join(choices)}, so its scores are optimistic.",
+                model=name,
+            )
+
+
+@check(
+    looks_for="candidates of a grid that could not be fitted",
+    advice="They took no part in the choice. Mend their values, or take them out of the grid.",
+)
+def fit_failed(case: Case) -> Iterator[Evidence]:
+    for name, model in case.trained.items():
+        if failed := [trial for trial in model.tuning if trial.error is not None]:
+            settings = ", ".join(f"{key} = {value}" for key, value in failed[0].params.items())
+            error = " ".join(str(failed[0].error).split())
+            error = error if len(error) <= _LONGEST_ERROR else error[:_LONGEST_ERROR] + "…"
+            yield Evidence(
+                f'{len(failed):,} of the {len(model.tuning):,} candidates of "{name}" failed. With {settings}: {error}',
+                model=name,
+            )
+
+
+@check(
+    looks_for="fits that stopped at their iteration limit",
+    advice="Raise `max_iter` under the model's `params`, and keep the features scaled.",
+)
+def not_converged(case: Case) -> Iterator[Evidence]:
+    for name, model in case.trained.items():
+        limit = {**model.fixed_params, **model.params}.get("max_iter")
+        stopped = "stopped at the iteration limit" + (f" of {limit:,}" if isinstance(limit, int) else "")
+        if not case.predictions[name].converged:
+            yield Evidence(f'The tested fit of "{name}" {stopped}, before it had converged.', model=name)
+        elif any(warning.startswith("ConvergenceWarning") for warning in model.warnings):
+            message = f'Some fits of "{name}" {stopped}, though the tested one converged.'
+            yield Evidence(message, is_grave=False, model=name)
+
+
+@check(
+    looks_for="a winning value at the end of its grid, with the score still improving",
+    advice="Extend the grid past that end: a better value may lie there.",
+)
+def grid_edge(case: Case) -> Iterator[Evidence]:
+    metrics = {metric.name: metric for metric in case.metrics}
+    for name, model in case.trained.items():
+        if model.search is None:
+            continue
+        winner = model.tuning[model.search.chosen]
+        for key in winner.params:
+            edge = _edge(key, winner, model.tuning, metrics.get(model.search.metric))
+            if edge is None or winner.score is None:
+                continue
+            end, neighbour, score = edge
+            yield Evidence(
+                f'"{name}" did best with {key} = {winner.params[key]:g}, the {end} value tried: {model.search.metric} '
+                f"{number(winner.score)}, against {number(score)} with {neighbour:g}.",
+                is_grave=abs(winner.score - score) > 2 * (winner.std_error or float("inf")),
+                model=name,
+            )
+
+
+def _edge(
+    key: str, winner: Trial, trials: list[Trial], metric: Metric | None
+) -> tuple[str, float, float] | None:
+    """Which end the winner's value is at, with the next value and that value's best score."""
+    chosen, best = winner.params[key], winner.score
+    tried = [trial.params[key] for trial in trials if key in trial.params]
+    values = sorted({value for value in tried if _is_number(value)})
+    if (
+        not _is_number(chosen)
+        or best is None
+        or len(values) < _FEWEST_VALUES
+        or values[0] < chosen < values[-1]
+    ):
+        return None
+    is_count = all(isinstance(value, int) for value in values) and key not in ("C", "alpha", "gamma")
+    is_largest = chosen == values[-1]
+    # `null` mostly means no limit, and so lies beyond every number.
+    if chosen in (0, *_LIMITS.get(key, ())) or (is_count and chosen == 1) or (is_largest and None in tried):
+        return None
+    neighbour = values[-2] if is_largest else values[1]
+    scores = [
+        trial.score for trial in trials if trial.params.get(key) == neighbour and trial.score is not None
+    ]
+    if not scores:
+        return None
+    rival = max(scores, key=metric.merit) if metric else min(scores, key=lambda score: abs(score - best))
+    gain = metric.merit(best) - metric.merit(rival) if metric else abs(best - rival)
+    if gain <= _NEGLIGIBLE_GAIN * abs(best):
+        return None
+    return "largest" if is_largest else "smallest", neighbour, rival
+
+
+def _is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
