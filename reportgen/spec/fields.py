@@ -136,7 +136,7 @@ Count = Annotated[int, Field(ge=0), Numeric]
 Positive = Annotated[int, Field(ge=1), Numeric]
 Folds = Annotated[int, Field(ge=2), Numeric]
 Parameter = Annotated[Any, BeforeValidator(parameter)]
-Many = Annotated[list[T], BeforeValidator(listed), Field(json_schema_extra={"oneOrMany": True})]
+Many = Annotated[list[T], BeforeValidator(listed)]
 ValueOrMapping = Annotated[
     Annotated[T, Tag("\0value")] | Annotated[U, Tag("\0mapping")], Discriminator(_branch)
 ]

@@ -1,0 +1,69 @@
+"""Whether a stored report still matches what it was made from. Files are hashed, never parsed or imported."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from reportgen.errors import InputError, listing
+from reportgen.history.changes import changes
+from reportgen.output import mismatches
+from reportgen.results import FILE_NAME, Provenance, load_results
+from reportgen.spec import SpecFile
+
+
+def verify(spec_file: SpecFile, folder: Path) -> list[str]:
+    """The causes of the report being stale; none if it is current."""
+    if not (folder / FILE_NAME).is_file():
+        return [f"there is no {FILE_NAME} in {folder}; run `reportgen build`"]
+    try:
+        results = load_results(folder)
+        in_folder = mismatches(folder)
+    except InputError as error:
+        return [f"{FILE_NAME}: {problem.message}; {problem.mend}" for problem in error.problems]
+    except OSError as error:
+        return [f"{error.filename} cannot be read: {error.strerror}"]
+    provenance = results.provenance
+    sources = [source for dataset in results.datasets.values() for source in dataset.sources]
+    data = {source.name: source.sha256 for source in sources if source.kind == "file"}
+    return [
+        *_spec_causes(spec_file, provenance),
+        *_file_causes("data file", data, spec_file.folder),
+        *_file_causes("module", provenance.modules, spec_file.folder),
+        *_file_causes("file", provenance.assets, spec_file.folder),
+        *_new_templates(spec_file, results.presentation.templates),
+        *in_folder,
+    ]
+
+
+def _spec_causes(spec_file: SpecFile, provenance: Provenance) -> Iterator[str]:
+    if spec_file.sha256 != provenance.spec_sha256:
+        keys = [change.what for change in changes(provenance.settings, spec_file.settings)]
+        where = listing(keys) if keys else "its comments, layout or order, and the report holds its text"
+        yield f"the spec changed in {where}"
+
+
+def _file_causes(kind: str, hashes: Mapping[str, str], folder: Path) -> Iterator[str]:
+    for name, sha256 in hashes.items():
+        path = folder / name
+        try:
+            if not path.is_file():
+                yield f"the {kind} {name} is missing"
+            elif _sha256(path) != sha256:
+                yield f"the {kind} {name} changed"
+        except OSError as error:
+            yield f"the {kind} {name} cannot be read: {error.strerror}"
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _new_templates(spec_file: SpecFile, stored: Mapping[str, str]) -> Iterator[str]:
+    if (name := spec_file.spec.report.templates) is None:
+        return
+    folder = spec_file.folder / name
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        inside = path.relative_to(folder)
+        if inside.as_posix() not in stored and not any(part.startswith(".") for part in inside.parts):
+            yield f"the template {inside.as_posix()} is new"
