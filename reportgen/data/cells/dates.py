@@ -1,0 +1,185 @@
+"""A column as dates. The whole column decides whether the day or the month comes first."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from reportgen.data.cells.text import MISSING_WORDS, distinct, is_null, spread, without
+from reportgen.data.table import Column, Mask
+from reportgen.errors import InputError, Problem
+
+Stamps = NDArray[np.datetime64]
+
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTH = (
+    r"(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_FULL_YEAR = r"(?P<year>[12]\d{3})"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_CLOCK = (
+    r"(?:(?:t|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
+)
+_FORMS = [
+    re.compile(_WEEKDAY + date + _CLOCK, re.IGNORECASE | re.ASCII)
+    for date in (
+        r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+        rf"(?P<first>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark){_YEAR}",
+        rf"(?P<first>\d\d?)(?P<mark>\.) ?(?P<other>\d\d?)\. ?{_FULL_YEAR}",
+        rf"(?P<first>\d\d)(?P<mark>\.)(?P<other>\d\d)\.{_YEAR}",  # 1.2.10 is more likely a version
+        rf"{_DAY}[- /]?{_MONTH}[- /,]*{_YEAR}",
+        rf"{_MONTH}[- ]{_DAY}[-, ]+{_FULL_YEAR}",
+        rf"{_MONTH}[- ]{_FULL_YEAR}",
+        rf"{_FULL_YEAR}[-/](?P<month>0[1-9]|1[0-2])",
+        rf"(?P<month>0?[1-9]|1[0-2])/{_FULL_YEAR}",
+        rf"{_FULL_YEAR}[- ]?q(?P<quarter>[1-4])",
+    )
+]
+_NO_DATE = np.datetime64("NaT", "us")
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    values: Stamps
+    """In UTC where a zone was given; NaT where a cell is missing or stray."""
+    strays: Mask
+    remarks: tuple[str, ...] = ()
+
+
+def looks_like_date(cell: str) -> bool:
+    return _parts(cell) is not None
+
+
+def holds_dates(column: Column) -> bool:
+    """Whether most cells are written like dates."""
+    if pa.types.is_timestamp(column.cells.type):
+        return True
+    seen = [cell for cell in spread(column.text, 100) if cell.lower() not in MISSING_WORDS]
+    stated = ~np.isnat(_by_format(seen, column.notation.date_format))
+    if all(cell.isdigit() for cell in seen):
+        return bool(seen) and bool(stated.all()) and len({len(cell) for cell in seen}) == 1
+    return 2 * sum(fits or looks_like_date(cell) for fits, cell in zip(stated, seen, strict=True)) > len(seen)
+
+
+def read_dates(column: Column) -> Dates:
+    """The dates; an error if a cell is neither a date nor missing."""
+    dates = _read(column)
+    if dates.strays.any():
+        mend = "correct the cell, read it as a gap with `missing: [{}]`, or give `date_format`"
+        raise column.fault(dates.strays, "{} is not a date like the rest of the column", mend)
+    return dates
+
+
+def date_of(text: str, date_format: str | None = None) -> np.datetime64 | None:
+    """One date of a spec, where a year alone means its first day. None if it is no date, or ambiguous."""
+    if not np.isnat(stated := _by_format([text], date_format)[0]):
+        return np.datetime64(stated)
+    parts = _parts(f"{text}-01" if len(text) == 4 else text)
+    readings = {stamp for day_first in (True, False) if not np.isnat(stamp := _stamp(parts, day_first))}
+    return readings.pop() if len(readings) == 1 else None
+
+
+def _read(column: Column) -> Dates:
+    no_strays = np.zeros(len(column), bool)
+    if pa.types.is_timestamp(column.cells.type) and not column.markers:
+        return Dates(column.cells.to_numpy(), no_strays)
+    text = without(column.text, MISSING_WORDS)
+    if not column.notation.date_format and (stamps := _iso(text)) is not None:
+        return Dates(stamps, no_strays)
+    codes, cells = distinct(text)
+    stated = _by_format(cells, column.notation.date_format)
+    parts = [_parts(cell) if open_ else None for cell, open_ in zip(cells, np.isnat(stated), strict=True)]
+    found, remarks = _in_one_order(column, codes, parts)
+    if column.notation.date_format and not np.isnat(stated).all():
+        found[[bool(part and part.get("first")) for part in parts]] = _NO_DATE
+    values = np.append(np.where(np.isnat(stated), found, stated), _NO_DATE)[codes]
+    return Dates(values, np.isnat(values) & ~is_null(text), remarks)
+
+
+def _iso(text: pa.ChunkedArray) -> Stamps | None:
+    for zone in (None, "UTC"):
+        try:
+            text.slice(0, 100).cast(pa.timestamp("us", zone))  # a failing cast is slow, so let it fail early
+            return np.asarray(text.cast(pa.timestamp("us", zone)).to_numpy())
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _in_one_order(
+    column: Column, codes: NDArray[np.intp], parts: list[dict[str, Any] | None]
+) -> tuple[Stamps, tuple[str, ...]]:
+    day_first = np.array([_stamp(part, day_first=True) for part in parts], _NO_DATE.dtype)
+    marks = {part["mark"] for part in parts if part and part.get("first")}
+    if not marks:
+        return day_first, ()
+    month_first = np.array([_stamp(part, day_first=False) for part in parts], _NO_DATE.dtype)
+    lead = int(np.isnat(month_first).sum() - np.isnat(day_first).sum())
+    differs = (day_first != month_first) & ~np.isnat(day_first) & ~np.isnat(month_first)
+    if lead == 0 and marks != {"."} and differs.any():  # no country writes the month first with dots
+        mark = min(marks)
+        raise column.fault(
+            np.append(differs, False)[codes],
+            "{} may have the day or the month first, and no date in the column tells which",
+            f'give `date_format: "%d{mark}%m{mark}%Y"` or `date_format: "%m{mark}%d{mark}%Y"`',
+        )
+    return (day_first, ("dates read day first",)) if lead >= 0 else (month_first, ("dates read month first",))
+
+
+def _by_format(cells: list[str], date_format: str | None) -> Stamps:
+    if not date_format:
+        return np.full(len(cells), _NO_DATE)
+    try:
+        stamps = pd.to_datetime(pd.Index(cells, dtype="str"), format=date_format, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        mend = 'write it with strftime codes, such as "%d/%m/%Y"'
+        raise InputError(Problem(f'date_format "{date_format}" cannot be used: {error}', mend=mend)) from None
+    return np.asarray(stamps.tz_localize(None).as_unit("us"))
+
+
+def _parts(cell: str) -> dict[str, Any] | None:
+    return next((found.groupdict() for form in _FORMS if (found := form.fullmatch(cell))), None)
+
+
+def _stamp(parts: dict[str, Any] | None, day_first: bool) -> np.datetime64:
+    if parts is None:
+        return _NO_DATE
+    day, month = parts.get("day", 1), parts.get("month")
+    if "first" in parts:
+        day, month = (parts["first"], parts["other"]) if day_first else (parts["other"], parts["first"])
+    elif "name" in parts:
+        month = _MONTHS.index(parts["name"][:3].lower()) + 1
+    elif "quarter" in parts:
+        month = 3 * int(parts["quarter"]) - 2
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= 69 else 2000  # the POSIX rule, which does not move with the clock
+    hour = int(parts["hour"] or 0)
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
+    clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}.{(parts['fraction'] or '0')[:6]}"
+    try:
+        return np.datetime64(f"{year:04}-{int(month):02}-{int(day):02}T{clock}", "us") - _offset(
+            parts["zone"]
+        )
+    except ValueError:
+        return _NO_DATE
+
+
+@lru_cache(maxsize=256)
+def _offset(zone: str | None) -> np.timedelta64:
+    if not zone or zone[0] not in "+-":
+        return np.timedelta64(0, "m")
+    minutes = 60 * int(zone[1:3]) + int(zone[3:].lstrip(":") or 0)
+    return np.timedelta64(-minutes if zone[0] == "-" else minutes, "m")

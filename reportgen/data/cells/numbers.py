@@ -1,0 +1,136 @@
+"""A column as numbers. The whole column decides what its marks mean."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reportgen.data.cells.spelling import Spelling, spelling_of
+from reportgen.data.cells.text import MISSING_WORDS, distinct, is_null, is_plain_number, spread, without
+from reportgen.data.table import Column, Mask, counted
+
+_INFINITIES = {"inf": np.inf, "infinity": np.inf, "∞": np.inf, "-inf": -np.inf, "-infinity": -np.inf}
+_SAME_UNDER_BOTH_MARKS = r"^[+-]?([0-9]+|[1-9][0-9]{0,2}[.,][0-9]{3})$"
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    values: NDArray[np.float64]
+    """NaN where a cell is missing or stray."""
+    strays: Mask
+    """The cells that are neither numbers nor missing."""
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def share(self) -> float:
+        """Of the cells that are not missing, those that are numbers."""
+        found = int(np.count_nonzero(~np.isnan(self.values)))
+        return found / max(found + int(self.strays.sum()), 1)
+
+
+def may_hold_numbers(column: Column) -> bool:
+    """A quick look, which spares a column of words the full reading."""
+    if not pa.types.is_string(column.cells.type):
+        return not pa.types.is_timestamp(column.cells.type)
+    seen = [cell for cell in spread(column.text) if cell.lower() not in MISSING_WORDS]
+    return 4 * sum(spelling_of(cell) is not None for cell in seen) >= len(seen)
+
+
+def read_numbers(column: Column) -> Numbers:
+    if pa.types.is_floating(column.cells.type) or pa.types.is_integer(column.cells.type):
+        values = column.cells.cast(pa.float64(), safe=False).to_numpy()
+        numbers = Numbers(values, np.zeros(len(values), bool))
+    else:
+        numbers = _plain(column, column.text) or _with_missing_words(column)
+    marked = [float(marker) for marker in column.markers if is_plain_number(marker)]
+    if marked:
+        numbers = replace(numbers, values=np.where(np.isin(numbers.values, marked), np.nan, numbers.values))
+    return numbers
+
+
+def checked(column: Column, numbers: Numbers, mend: str = "correct the cell") -> NDArray[np.float64]:
+    """The values, once it is sure that each cell is a finite number or missing."""
+    if numbers.strays.any():
+        raise column.fault(numbers.strays, "{} is not a number like the rest of the column", mend)
+    if (infinite := np.isinf(numbers.values)).any():
+        mend = "correct the cell, or read it as a gap with `missing: [{}]`"
+        raise column.fault(infinite, "{} is infinite", mend)
+    return numbers.values
+
+
+def _plain(column: Column, text: pa.ChunkedArray) -> Numbers | None:
+    """The quick way, for a column of bare numbers with one decimal mark."""
+    notation = column.notation
+    decimal = notation.decimal or notation.likely_decimal
+    if decimal is None and pc.all(pc.match_substring_regex(text, _SAME_UNDER_BOTH_MARKS)).as_py():
+        return None
+    if decimal == ",":
+        if pc.any(pc.match_substring(text, ".")).as_py():
+            return None
+        text = pc.replace_substring(text, ",", ".")
+    try:
+        text.slice(0, 100).cast(pa.float64())  # a failing cast is slow, so let it fail early
+        return Numbers(text.cast(pa.float64()).to_numpy(), np.zeros(len(text), bool))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _with_missing_words(column: Column) -> Numbers:
+    text = without(column.text, MISSING_WORDS)
+    numbers = _plain(column, text) or _spelt(column, text)
+    if gaps := text.null_count - column.text.null_count:
+        remark = f"{counted(gaps, 'cell')} with a marker such as NA or ? read as missing"
+        return replace(numbers, remarks=(*numbers.remarks, remark))
+    return numbers
+
+
+def _spelt(column: Column, text: pa.ChunkedArray) -> Numbers:
+    codes, cells = distinct(text)
+    spellings = [spelling_of(cell) for cell in cells]
+    units = Counter(found.unit for found in spellings if found and found.unit)
+    unit = units.most_common(1)[0][0] if units else ""
+    if 2 * units[unit] < sum(found is not None for found in spellings) and (unit == "%" or unit.isalpha()):
+        unit = ""  # a few "5 lb" or "5%" among bare numbers may be on another scale
+    decimal = _decimal_mark(column, codes, spellings)
+    values = np.array(
+        [*(_value(cell, found, unit, decimal) for cell, found in zip(cells, spellings, strict=True)), np.nan]
+    )[codes]
+    remarks = []
+    if any(found and found.is_ambiguous for found in spellings):
+        remarks.append(f'"{decimal}" taken as the decimal mark, and the other as marking thousands')
+    if unit:
+        remarks.append("percentages read as fractions" if unit == "%" else f'the unit "{unit}" passed over')
+    return Numbers(values, np.isnan(values) & ~is_null(text), tuple(remarks))
+
+
+def _value(cell: str, found: Spelling | None, unit: str, decimal: str) -> float:
+    if found is None:
+        return _INFINITIES.get(cell.lower().removeprefix("+"), np.nan)
+    if decimal not in found.decimals:
+        return np.nan
+    value = found.value(decimal)
+    may_be_bare = unit != "%" or value == 0
+    return value if found.unit == unit or (not found.unit and may_be_bare) else np.nan
+
+
+def _decimal_mark(column: Column, codes: NDArray[np.intp], spellings: list[Spelling | None]) -> str:
+    if column.notation.decimal:
+        return column.notation.decimal
+    shown = Counter(found.decimals for found in spellings if found and len(found.decimals) == 1)
+    if shown:
+        return shown.most_common(1)[0][0]
+    if column.notation.likely_decimal:
+        return column.notation.likely_decimal
+    ambiguous = np.array([*(bool(found and found.is_ambiguous) for found in spellings), False])[codes]
+    if ambiguous.any():
+        raise column.fault(
+            ambiguous,
+            "in {} the mark may stand before decimals or between thousands, and nothing in the file tells which",
+            'name the decimal mark: `decimal: "."` or `decimal: ","`',
+        )
+    return "."

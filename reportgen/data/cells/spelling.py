@@ -1,0 +1,69 @@
+"""One number as people write it: 1.204,5 or (12.50) or $3,000 or 12 % or 70 kg."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿₫₴₦]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN) )"
+# A unit that touches its number must be a well-known one, or else codes like 3A and 12B would be numbers.
+_UNIT = rf" ?(?:%|{_CURRENCY}|°[CF]?|[kmµμ]?g|[kcmµμ]m|km/h|m[ls]|lbs?|kWh?)| [^\W\d_][\w/.°]{{0,11}}"
+_WRITTEN = re.compile(
+    rf"(?P<sign>[+-]?) ?(?P<currency>{_CURRENCY})? ?(?P<inner>-?)(?P<open>\(?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?\.?)(?:[eE](?P<exponent>[+-]?[0-9]{1,3}))?"
+    rf"(?P<close>\)?)(?P<trailing>-?)(?P<unit>{_UNIT})?"
+)
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def _digits_with(decimal: str) -> re.Pattern[str]:
+    thousands, point = f"[{_OTHER_MARK[decimal]}' ]", re.escape(decimal)
+    lakhs = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
+    return re.compile(rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:{thousands}[0-9]{{3}})+{lakhs})(?:{point}[0-9]*)?")
+
+
+_DIGITS = {decimal: _digits_with(decimal) for decimal in _OTHER_MARK}
+
+
+class Spelling(NamedTuple):
+    digits: str
+    exponent: int
+    negative: bool
+    unit: str
+    """A percent sign, a currency or a unit of measure; empty for a bare number."""
+    decimals: str
+    """The decimal marks under which the digits make sense. Both do for 12 and for 1.234."""
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return len(self.decimals) == 2 and ("." in self.digits or "," in self.digits)
+
+    def value(self, decimal: str) -> float:
+        plain = re.sub(f"[{_OTHER_MARK[decimal]}' ]", "", self.digits).replace(",", ".")
+        # Moving the exponent, unlike dividing by 100, gives 12.3% the very same double as 0.123.
+        return float(f"{'-' * self.negative}{plain}e{self.exponent - 2 * (self.unit == '%')}")
+
+
+def spelling_of(text: str) -> Spelling | None:
+    """The parts of a written number, or None for any other text."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    bracketed = text.startswith("(") and text.endswith(")")
+    found = _WRITTEN.fullmatch(text[1:-1] if bracketed else text)
+    if not found or len(found["open"]) != len(found["close"]):
+        return None
+    minuses = bracketed + (found["sign"] == "-") + len(found["inner"] + found["open"] + found["trailing"])
+    decimals = "".join(mark for mark, digits in _DIGITS.items() if digits.fullmatch(found["digits"]))
+    if minuses > 1 or not decimals:
+        return None
+    unit = (found["currency"] or "").strip() + (found["unit"] or "").strip()
+    return Spelling(found["digits"], int(found["exponent"] or 0), bool(minuses), unit, decimals)
+
+
+def decimals_shown(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some of these cells leave no doubt about."""
+    spellings = (spelling_of(cell) for cell in set(cells) if "." in cell or "," in cell)
+    return {found.decimals for found in spellings if found and len(found.decimals) == 1}

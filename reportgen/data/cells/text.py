@@ -1,0 +1,113 @@
+"""Cells as tidy text, and the comparison of names and labels."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+MISSING_WORDS = frozenset(
+    {"na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "\\n", "?", "-", "--", "–", "—", "."}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+"""Missing among numbers or dates, in any case. Among words they are words."""
+
+NO_TEXT = pa.scalar(None, pa.string())
+_PADDING = " \t\r\n\v\f\0\x1a"
+_INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u2009": " ", "\ufeff": None, "\u200b": None})
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][+-]?\d{1,2})?", re.ASCII)
+
+
+def tidy(text: str) -> str:
+    """Without the differences that cannot be seen: padding, kinds of space and Unicode forms."""
+    if text.isascii():
+        return text.strip(_PADDING)
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip().strip(_PADDING)
+
+
+def folded(name: str) -> str:
+    """What two spellings of one column name have in common."""
+    return " ".join(tidy(name).casefold().split())
+
+
+def shortest(text: str) -> str:
+    """A plain number in its shortest spelling, so that 1, 1.0 and 01 are one label. Other text stays."""
+    if not _PLAIN_NUMBER.fullmatch(text):
+        return text
+    number = Decimal(text)
+    return str(int(number)) if number == int(number) else repr(float(number))
+
+
+def is_plain_number(text: str) -> bool:
+    return _PLAIN_NUMBER.fullmatch(text) is not None
+
+
+def matching(typed: str, names: Iterable[str]) -> list[str]:
+    """The name that was typed exactly, or else all that differ from it only in case or spacing."""
+    names = list(names)
+    if tidy(typed) in names:
+        return [tidy(typed)]
+    key = folded(typed)
+    return [name for name in names if folded(name) == key]
+
+
+def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Every cell as tidy text, with null for a blank."""
+    if pa.types.is_timestamp(cells.type):
+        return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?\.0+$", "")
+    if pa.types.is_floating(cells.type):
+        whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
+        digits = pc.if_else(whole, cells, 0).cast(pa.int64(), safe=False).cast(pa.string())
+        return pc.if_else(whole, digits, pc.if_else(pc.is_nan(cells), NO_TEXT, cells.cast(pa.string())))
+    text = pc.ascii_trim(cells.cast(pa.string()), _PADDING)
+    if pc.all(pc.string_is_ascii(text)).as_py() is False:
+        codes, values = distinct(text)
+        tidied = pa.array([tidy(value) for value in values], pa.string())
+        text = pa.chunked_array([tidied.take(pa.array(codes, mask=codes < 0))])
+    return _blanked(text, pc.equal(text, ""))
+
+
+def without(text: pa.ChunkedArray, markers: Iterable[str]) -> pa.ChunkedArray:
+    """The text with null in place of these markers, in any case."""
+    lowered = pa.array(sorted(tidy(marker).lower() for marker in markers), pa.string())
+    return _blanked(text, pc.is_in(pc.utf8_lower(text), lowered)) if len(lowered) else text
+
+
+def distinct(text: pa.ChunkedArray) -> tuple[NDArray[np.intp], list[str]]:
+    """Each row's index into the distinct values, or -1 for null, and those values as they first appear."""
+    encoded = pc.dictionary_encode(text).combine_chunks()
+    return encoded.indices.fill_null(-1).to_numpy().astype(np.intp), encoded.dictionary.to_pylist()
+
+
+def is_null(cells: pa.ChunkedArray) -> NDArray[np.bool_]:
+    return flags(pc.is_null(cells, nan_is_null=True))
+
+
+def flags(condition: pa.ChunkedArray) -> NDArray[np.bool_]:
+    return np.asarray(condition.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def spread(text: pa.ChunkedArray, count: int = 500) -> list[str]:
+    """Some of the values that are present, evenly spaced: enough to see what a column holds."""
+    present = text.drop_null()
+    rows = np.linspace(0, len(present) - 1, min(count, len(present))).astype(np.intp)
+    values: list[str] = present.take(rows).to_pylist()
+    return values
+
+
+def natural_order(text: str) -> tuple[int, float, list[tuple[int, str]], str]:
+    """Numbers by value, then words, with fold2 before fold10."""
+    if is_plain_number(text):
+        return 0, float(text), [], text
+    pieces = re.split(r"([0-9]{1,18})", text.casefold())
+    return 1, 0, [(int(piece), "") if at % 2 else (0, piece) for at, piece in enumerate(pieces)], text
+
+
+def _blanked(text: pa.ChunkedArray, blank: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(blank, NO_TEXT, text) if pc.any(blank).as_py() else text

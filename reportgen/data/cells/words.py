@@ -1,0 +1,90 @@
+"""A column as a few distinct words: labels, categories, folds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.data.cells.text import MISSING_WORDS, distinct, is_plain_number, natural_order, shortest
+from reportgen.data.table import Column, Mask
+from reportgen.errors import listing
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    codes: NDArray[np.intp]
+    """Each row's index into `names`, or -1 where it is missing."""
+    names: tuple[str, ...]
+
+    @property
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    @property
+    def counts(self) -> NDArray[np.intp]:
+        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        kept = sorted(name for name in self.names if name.lower() in MISSING_WORDS)
+        if not kept:
+            return ()
+        return (f"{listing(kept)} kept as a value, since the column holds words; `missing` makes it a gap",)
+
+    def renamed(self, rename: Callable[[str], str | None]) -> Words:
+        """Under new names, which may merge some. None makes a word missing."""
+        new = [rename(name) for name in self.names]
+        names = tuple(dict.fromkeys(name for name in new if name is not None))
+        return Words(self._recoded(new, names), names)
+
+    def ordered(self, names: Sequence[str] | None = None) -> Words:
+        """With codes into these names, or by default into its own in natural order."""
+        names = sorted(self.names, key=natural_order) if names is None else names
+        return Words(self._recoded(self.names, names), tuple(names))
+
+    def take(self, chosen: Mask) -> Words:
+        """These rows, and only the names that they use."""
+        part = Words(self.codes[chosen], self.names)
+        return part.ordered([name for name, count in zip(self.names, part.counts, strict=True) if count])
+
+    def _recoded(self, old: Sequence[str | None], new: Sequence[str]) -> NDArray[np.intp]:
+        if tuple(old) == tuple(new):
+            return self.codes
+        code_of: dict[str | None, int] = {name: code for code, name in enumerate(new)}
+        return np.array([*(code_of.get(name, -1) for name in old), -1], np.intp)[self.codes]
+
+
+def read_words(column: Column) -> Words:
+    """The words just as they stand, as identifiers need them."""
+    codes, names = distinct(column.text)
+    return Words(codes, tuple(names))
+
+
+def read_labels(column: Column) -> Words:
+    """The words, with equal numbers as one. Among numbers, NA and its kind are missing."""
+    words = read_words(column)
+    comma = (column.notation.decimal or column.notation.likely_decimal) == ","
+    markers = {shortest(marker) for marker in column.markers}
+
+    def spelt(name: str) -> str:
+        pointed = name.replace(",", ".") if comma else name
+        return shortest(pointed) if is_plain_number(pointed) else name
+
+    real = [spelt(name) for name in words.names if name.lower() not in MISSING_WORDS]
+    # "None" and "-" beside 1 and 2 would be gaps; with no number beside them, they are all there is.
+    gaps = MISSING_WORDS if real and all(map(is_plain_number, real)) else frozenset()
+    return words.renamed(lambda name: None if name.lower() in gaps or spelt(name) in markers else spelt(name))
+
+
+def read_categories(column: Column) -> Words:
+    """As labels, in natural order, except that codes such as 007 keep their zeros."""
+    words = read_words(column)
+    if any(name.startswith("0") and name.isdigit() and len(name) > 1 for name in words.names):
+        only_codes = all(name.isdigit() or name.lower() in MISSING_WORDS for name in words.names)
+        return words.renamed(lambda name: None if only_codes and not name.isdigit() else name).ordered()
+    if all(name.lower() in ("true", "false") for name in words.names):
+        return words.renamed(str.lower).ordered()
+    return read_labels(column).ordered()

@@ -1,0 +1,76 @@
+"""One dataset's part of the spec, and what comes up while it is loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import ParamSpec, TypeVar
+
+from reportgen.data.dataset import Decision
+from reportgen.errors import InputError, Problem
+from reportgen.spec import SpecFile
+from reportgen.spec.model import DatasetSpec, PredictionsSpec, SplitSpec
+
+Keys = tuple[str | int, ...]
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Context:
+    spec_file: SpecFile
+    name: str
+    model_tasks: Mapping[str, frozenset[str]]
+    problems: list[Problem] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def spec(self) -> DatasetSpec:
+        return self.spec_file.spec.datasets[self.name]
+
+    @property
+    def split(self) -> SplitSpec:
+        return self.spec_file.spec.split_of(self.name)
+
+    @property
+    def models(self) -> dict[str, frozenset[str]]:
+        """The models that the spec allows on this dataset, each with the kinds of task that it can do."""
+        both = frozenset({"classification", "regression"})
+        return {
+            name: _tasks_of(model.predictions) if model.predictions else self.model_tasks.get(name, both)
+            for name, model in self.spec_file.spec.models.items()
+            if model.datasets is None or self.name in model.datasets
+        }
+
+    @property
+    def ready(self) -> dict[str, PredictionsSpec]:
+        models = self.spec_file.spec.models
+        return {name: predictions for name in self.models if (predictions := models[name].predictions)}
+
+    def keys(self, *keys: str | int) -> Keys:
+        """The path in the spec of one of this dataset's keys."""
+        return ("datasets", self.name, *keys)
+
+    def error(self, keys: Keys, message: str, mend: str | None = None, at_key: bool = False) -> InputError:
+        return InputError(self.spec_file.problem(keys, message, mend, at_key))
+
+    def attempt(
+        self, step: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result | None:
+        """Run a step and keep its problems for later, so that one run names them all."""
+        try:
+            return step(*args, **kwargs)
+        except InputError as error:
+            self.problems.extend(error.problems)
+            return None
+
+    def failure(self) -> InputError:
+        return InputError(*self.problems)
+
+    def remark(self, column: str, remarks: Iterable[str]) -> None:
+        self.notes.extend(f'Column "{column}": {remark}.' for remark in remarks)
+
+
+def _tasks_of(predictions: PredictionsSpec) -> frozenset[str]:
+    return frozenset({"regression" if predictions.value else "classification"})

@@ -1,0 +1,77 @@
+"""Which columns a model may learn from, and why the others are left out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from reportgen.data.context import Context
+from reportgen.data.dataset import Decision
+from reportgen.data.identifiers import identifies_rows
+from reportgen.data.kinds import Typed, read_typed
+from reportgen.data.roles import Roles
+from reportgen.data.table import Table
+from reportgen.errors import listing
+from reportgen.results import ColumnKind
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    typed: Mapping[str, Typed]
+    left_out: Mapping[str, str]
+
+
+def stated_kind(roles: Roles, name: str) -> ColumnKind | None:
+    return "categorical" if name in roles.categorical else "text" if name in roles.text else None
+
+
+def choose_features(
+    context: Context, table: Table, roles: Roles, answer_columns: Mapping[str, str], is_trained: bool
+) -> Features:
+    """`answer_columns` gives the model of each column of ready predictions."""
+    reasons = dict.fromkeys(roles.drop, "dropped by the spec")
+    reasons |= {name: f"predictions of {model}" for name, model in answer_columns.items()}
+    reasons |= {name: role for role, name in reversed(list(roles.single.items()))}
+    if roles.features is not None:
+        candidates, otherwise = list(roles.features), "not listed in features"
+    elif is_trained:
+        reasons = dict.fromkeys(table.nameless, "has no name") | reasons
+        candidates, otherwise = [name for name in table.names if name not in reasons], ""
+    else:
+        candidates, otherwise = [], "not used, as no model is trained"
+    typed = {}
+    for name in candidates:
+        feature = context.attempt(read_typed, table.column(name), stated_kind(roles, name))
+        if feature and (reason := _reason_to_leave(context, table, roles, name, feature)):
+            reasons[name] = reason
+        elif feature:
+            typed[name] = feature
+    if roles.features is None:
+        constant = [name for name, feature in typed.items() if feature.values.nunique(dropna=False) == 1]
+        for name in constant if len(constant) < len(typed) else ():
+            reasons[name] = "has one value only"
+            del typed[name]
+    left_out = {name: reasons.get(name, otherwise) for name in table.names if name not in typed}
+    if is_trained and not typed and not context.problems:
+        found = listing(f"{name} ({reason})" for name, reason in left_out.items()).replace('"', "")
+        mend = "list the columns to learn from under `features`"
+        raise context.error(context.keys(), f"no column is left to be a feature: {found}", mend, True)
+    for name, feature in typed.items():
+        context.remark(name, feature.remarks)
+    return Features(typed, left_out)
+
+
+def _reason_to_leave(context: Context, table: Table, roles: Roles, name: str, feature: Typed) -> str | None:
+    listed = roles.features is not None
+    if feature.values.isna().all():
+        if listed:
+            context.remark(name, ["left out although `features` lists it, since it has no values"])
+        return "has no values"
+    if name in roles.text or name == roles.single.get("time"):
+        return None
+    evidence = identifies_rows(table.column(name), feature)
+    if evidence is None:
+        return None
+    outcome = "It is used because `features` lists it." if listed else "It was left out."
+    context.decisions.append(Decision("id_feature", f'Column "{name}" {evidence}. {outcome}', name, listed))
+    return None if listed else "identifies the rows"

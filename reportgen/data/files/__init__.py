@@ -1,0 +1,64 @@
+"""Files to tables. A file's content tells its format; its name does not matter."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from pathlib import Path
+
+from reportgen.data.files.archive import DAMAGE, is_workbook, unpacked
+from reportgen.data.files.delimited import read_delimited
+from reportgen.data.files.encoding import as_utf8
+from reportgen.data.files.request import Request
+from reportgen.data.files.typed import read_json_lines, read_parquet
+from reportgen.data.table import Table
+
+_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_OTHER_FORMATS = {
+    b"%PDF-": "a PDF document",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"\x80\x04\x95": "a pickle, which could run code and is never opened",
+    b"\x80\x05\x95": "a pickle, which could run code and is never opened",
+    b"\x93NUMPY": "a NumPy array",
+    b"\x89HDF": "an HDF5 file",
+    b"ARROW1": "an Arrow file",
+    b"SQLite format": "an SQLite database",
+    b"<!DOCTYPE html": "a web page",
+    b"<!doctype html": "a web page",
+    b"<html": "a web page",
+    b"<?xml": "an XML document",
+}
+
+
+def read_file(path: Path, request: Request) -> tuple[Table, str]:
+    """The table, and the SHA-256 of the file's bytes."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise request.error(f"the file cannot be read: {error.strerror}") from None
+    sha256 = hashlib.sha256(content).hexdigest()
+    content, notes = unpacked(content, request)
+    return _read_content(content, request).noting(notes), sha256
+
+
+def _read_content(content: bytes, request: Request) -> Table:
+    if content.startswith(b"PAR1") and b"\0" in content[:1000]:
+        return read_parquet(content, request)
+    try:
+        workbook = is_workbook(content)
+    except DAMAGE:
+        workbook = True
+    if workbook:
+        from reportgen.data.files.workbook import read_workbook
+
+        return read_workbook(content, request)
+    if content.startswith(b"version https://git-lfs"):
+        raise request.error("this is a Git LFS pointer, not the data", "fetch the data with `git lfs pull`")
+    start = content[:100].lstrip()
+    for magic, kind in _OTHER_FORMATS.items():
+        if start.startswith(magic):
+            raise request.error(f"this is {kind}", "give the table as CSV, xlsx, Parquet or JSON Lines")
+    content, encoding = as_utf8(content, request)
+    read = read_json_lines if _JSON.match(content) else read_delimited
+    return read(content, request).noting([encoding])

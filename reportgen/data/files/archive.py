@@ -1,0 +1,90 @@
+"""Compressed files, expanded no further than the limits allow."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from typing import Any
+
+import pyarrow as pa
+
+from reportgen.data import limits
+from reportgen.data.files.request import Request
+from reportgen.errors import listing
+
+ZIP = b"PK\x03\x04"
+DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+_BLOCK = 2**22
+_CODECS: dict[bytes, tuple[str, Callable[[io.BytesIO], Any]]] = {
+    b"\x1f\x8b": ("gzip", gzip.open),
+    b"\xfd7zXZ\x00": ("xz", lzma.open),
+    b"\x28\xb5\x2f\xfd": ("zstd", lambda packed: pa.input_stream(packed, compression="zstd")),
+    **{b"BZh%d1AY&SY" % level: ("bzip2", bz2.open) for level in range(1, 10)},
+}
+
+
+def unpacked(content: bytes, request: Request) -> tuple[bytes, list[str]]:
+    """The content without its compression, if it has any, and a note of what that was."""
+    try:
+        if content.startswith(ZIP) and not is_workbook(content):
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            member = _only_member(
+                [info.filename for info in archive.infolist() if not info.is_dir()], request
+            )
+            return _expanded(archive.open(member), len(content), request), [f'"{member}" in a zip archive']
+        for magic, (codec, opener) in _CODECS.items():
+            if content.startswith(magic):
+                expanded = _expanded(opener(io.BytesIO(content)), len(content), request)
+                return _untarred(expanded, request), [f"compressed with {codec}"]
+        return _untarred(content, request), []
+    except (*DAMAGE, tarfile.TarError) as error:
+        mend = "copy or download it again, or unpack it and name the table inside"
+        raise request.error(f"the compressed file cannot be unpacked: {error}", mend) from None
+
+
+def is_workbook(content: bytes) -> bool:
+    if not content.startswith(ZIP):
+        return content.startswith(b"\xd0\xcf\x11\xe0")
+    names = zipfile.ZipFile(io.BytesIO(content)).namelist()
+    return any(name.startswith("xl/") or name == "content.xml" for name in names)
+
+
+def check_expansion(expanded: int, packed: int, most: int, request: Request, mend: str) -> None:
+    allowed = min(most, max(limits.FREE_EXPANDED_BYTES, limits.MOST_EXPANSION * packed))
+    if expanded > allowed:
+        raise request.error(
+            f"the file expands to more than {allowed // 2**20:,} MB, the limit for one of its size", mend
+        )
+
+
+def _expanded(stream: Any, packed: int, request: Request) -> bytes:
+    expanded = io.BytesIO()
+    while block := stream.read(_BLOCK):
+        expanded.write(block)
+        mend = "unpack it yourself and name the unpacked file"
+        check_expansion(expanded.tell(), packed, limits.MOST_EXPANDED_BYTES, request, mend)
+    return expanded.getvalue()
+
+
+def _untarred(content: bytes, request: Request) -> bytes:
+    if content[257:263] not in (b"ustar\0", b"ustar ") or b"\0" not in content[:257]:
+        return content
+    with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
+        member = _only_member([info.name for info in archive if info.isfile()], request)
+        return _expanded(archive.extractfile(member), len(content), request)
+
+
+def _only_member(names: list[str], request: Request) -> str:
+    files = [name for name in names if not PurePosixPath(name).name.startswith(".")]
+    if len(files) != 1:
+        held = f"{len(files)} files: {listing(files)}" if files else "no file"
+        raise request.error(f"the archive holds {held}", "unpack it and name the one table to read")
+    return files[0]

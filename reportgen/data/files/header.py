@@ -1,0 +1,165 @@
+"""Where a table starts: under its titles and notes, at its header, after a row of units."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median_high
+from typing import NamedTuple
+
+from reportgen.data.cells.dates import looks_like_date
+from reportgen.data.cells.spelling import spelling_of
+from reportgen.data.cells.text import MISSING_WORDS, folded, tidy
+from reportgen.data.files.request import Request
+from reportgen.data.table import counted
+
+HEAD_RECORDS = 200
+_MOST_TITLE_RECORDS = 100
+
+
+class Record(NamedTuple):
+    """The cells of one row, and the first and last line that it covers."""
+
+    line: int
+    last_line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def extent(self) -> int:
+        """The number of cells, less the blank ones at the end."""
+        return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
+
+    def cell(self, at: int) -> str:
+        return self.cells[at] if at < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    """Blank for a column that has none."""
+    last_line: int
+    """The data starts after this line."""
+    notes: tuple[str, ...] = ()
+
+
+def find_header(head: Sequence[Record], request: Request) -> Header:
+    """The header, from the first records that are not blank."""
+    if not head:
+        raise request.error(
+            "the file is empty" if not request.options.skip_rows else "`skip_rows` leaves no row"
+        )
+    request.check_width(max(record.extent for record in head))
+    stated = request.options.columns
+    at = _first_data_record(head, len(stated), request) if stated else _header_record(head, request)
+    notes = [f"{counted(head[at].line - 1, 'line')} above the table passed over"] if head[at].line > 1 else []
+    if stated and list(map(folded, head[at].cells[: len(stated)])) != list(map(folded, stated)):
+        names, last_line = [tidy(name) for name in stated], head[at].line - 1
+        notes.append("column names from the spec")
+    else:
+        names, last_line = stated or head[at].cells, head[at].last_line
+        check_names(names, request, head[at].line)
+        at += 1
+    if _holds_units(head[at:], replaces_header=bool(stated)):
+        notes.append(f"line {head[at].line} passed over as a row of units or headings")
+        last_line = head[at].last_line
+    return Header(tuple(" ".join(name.split()) for name in names), last_line, tuple(notes))
+
+
+def check_names(names: Sequence[str], request: Request, line: int | None = None) -> None:
+    """Refuse a name that stands twice, unless nothing will read its columns."""
+    first: dict[str, int] = {}
+    for position, name in enumerate((" ".join(name.split()) for name in names), 1):
+        if name and first.setdefault(name, position) != position and request.wants(name):
+            message = f'the header names column "{name}" twice, as columns {first[name]} and {position}'
+            mend = "rename one of them, or list all the names under `columns`"
+            if is_value(name):
+                mend = "if the file has no header, list the names under `columns`"
+            raise request.error(message, mend, line)
+
+
+def names_found(record: Record, request: Request) -> int:
+    return len(request.keys.intersection(map(folded, record.cells)))
+
+
+def is_value(cell: str) -> bool:
+    return spelling_of(cell) is not None or looks_like_date(cell)
+
+
+def _first_full_record(head: Sequence[Record]) -> int:
+    usual = median_high(record.filled for record in head)
+    enough = min(usual, max(2, usual // 2 + 1))
+    full = (
+        at for at, record in enumerate(head) if record.filled >= enough and not _is_comment(record, usual)
+    )
+    return next(full, 0)
+
+
+def _is_comment(record: Record, usual: int) -> bool:
+    return record.cells[0].startswith("#") and record.filled != usual
+
+
+def _header_record(head: Sequence[Record], request: Request) -> int:
+    if request.options.skip_rows is not None:
+        return 0
+    first_full = _first_full_record(head)
+    scores = {}
+    for at, record in enumerate(head[:_MOST_TITLE_RECORDS]):
+        found = names_found(record, request)
+        if found and (at == first_full or (record.filled > 1 and _may_be_header(head, at, request))):
+            scores[at] = (found, record.filled)
+            if found == len(request.keys) and at >= first_full:
+                break
+    return max(scores, key=scores.__getitem__, default=first_full)
+
+
+def _may_be_header(head: Sequence[Record], at: int, request: Request) -> bool:
+    """Whether a record that holds a name from the spec is more than a data row that happens to."""
+    record = head[at]
+    others = [other for other in head if other.cells != record.cells]
+    for position, cell in enumerate(record.cells):
+        if folded(cell) in request.keys and any(other.cell(position) == cell for other in others):
+            return False
+    return (
+        2 * sum(is_value(cell) and folded(cell) not in request.keys for cell in record.cells) < record.filled
+    )
+
+
+def _first_data_record(head: Sequence[Record], width: int, request: Request) -> int:
+    at = 0
+    if request.options.skip_rows is None:
+        fitting = (at for at, record in enumerate(head) if len(record.cells) == width and record.filled > 1)
+        at = min(_first_full_record(head), next(fitting, len(head)))
+    if not any(record.extent <= width <= len(record.cells) for record in head[at:]):
+        message = (
+            f"`columns` lists {counted(width, 'name')}, but this row has {counted(head[at].extent, 'cell')}"
+        )
+        raise request.error(message, "list one name for each column of the file", head[at].line)
+    return at
+
+
+def _holds_units(records: Sequence[Record], replaces_header: bool) -> bool:
+    """Whether the first record has words over every column of values, and nothing that stands below too."""
+    if len(records) < 3:
+        return False
+    first, below = records[0], records[1:30]
+    units = 0
+    for position, cell in enumerate(first.cells):
+        if not cell or cell.lower() in MISSING_WORDS:
+            continue
+        if is_value(cell) or any(record.cell(position) == cell for record in records[1:]):
+            return False
+        seen = [value for record in below if (value := record.cell(position)).lower() not in _GAPS]
+        units += bool(seen) and all(map(is_value, seen))
+    # One word over one column of numbers, beside other words, may be a data row with a stray cell.
+    return units > 1 or (units == 1 and (replaces_header or first.filled == 1 or _all_bracketed(first)))
+
+
+def _all_bracketed(record: Record) -> bool:
+    return all(cell[0] in "([" for cell in record.cells if cell and cell not in MISSING_WORDS)
+
+
+_GAPS = MISSING_WORDS | {""}

@@ -1,0 +1,45 @@
+"""What a caller knows of a table before it is read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from reportgen.data.cells.text import folded
+from reportgen.data.limits import MOST_COLUMNS
+from reportgen.data.table import Notation
+from reportgen.errors import InputError, Place, Problem
+from reportgen.spec.model import ReadingSpec
+
+
+@dataclass(frozen=True)
+class Request:
+    file: str
+    """As messages show it."""
+    options: ReadingSpec
+    expected: tuple[str, ...] = ()
+    """Column names from the spec. They help to find the header, the separator and the sheet."""
+    only_expected: bool = False
+    """Whether the other columns may stay unread."""
+    numeric: frozenset[str] = frozenset()
+    """Folded names of columns that are of use only as numbers, so that their text need not be kept."""
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(map(folded, self.expected))
+
+    def wants(self, name: str) -> bool:
+        return not self.only_expected or folded(name) in self.keys
+
+    def notation(self, likely_decimal: str | None = ".") -> Notation:
+        return Notation(self.options.decimal, likely_decimal, self.options.date_format)
+
+    def error(self, message: str, mend: str | None = None, line: int | None = None) -> InputError:
+        return InputError(Problem(message, Place(self.file, line), mend))
+
+    def check_width(self, columns: int) -> None:
+        if columns > MOST_COLUMNS:
+            raise self.error(
+                f"the table has {columns:,} columns, and the limit is {MOST_COLUMNS:,}",
+                "keep only the columns that are needed, or bring the model's predictions instead",
+            )

@@ -1,0 +1,176 @@
+"""Formats whose cells have types of their own: Parquet, JSON Lines and DataFrames."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reportgen.data import limits
+from reportgen.data.cells.text import as_text, tidy
+from reportgen.data.files.archive import check_expansion
+from reportgen.data.files.grid import blank_rows, named_table, renumbered
+from reportgen.data.files.header import check_names
+from reportgen.data.files.request import Request
+from reportgen.data.table import Rows, Table
+
+_ONE_OBJECT_A_LINE = 'write one object on each line, such as {"y": 1, "score": 0.8}'
+
+
+def read_parquet(content: bytes, request: Request) -> Table:
+    from pyarrow import parquet
+
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(content))
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        headings = _headings(names, request)
+        wanted = [at for at, heading in enumerate(headings) if request.wants(heading)]
+        _check_parquet_size(file.metadata, len(wanted), len(content), request)
+        read = file.read([names[at] for at in wanted])
+        columns = {at: _plain(read.column(names[at])) for at in wanted}
+    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+        raise request.error(f"the Parquet file cannot be read: {error}", "write or copy it again") from None
+    return _table(headings, columns, file.metadata.num_rows, request).noting(["Parquet"])
+
+
+def read_json_lines(content: bytes, request: Request) -> Table:
+    """Also reads one JSON list of objects. Numbers stay as written, and so parse as they do in a CSV file."""
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+    is_list = content.lstrip().startswith(b"[")
+    texts = [content] if is_list else content.splitlines()
+    cells: dict[str, list[Any]] = {}
+    lines: list[int] = []
+    for line, text in enumerate(texts, 1):
+        if not text.strip():
+            continue
+        for record in _json_records(decoder, text, line, request):
+            for name, value in record.items():
+                column = cells.setdefault(name, [])
+                column.extend([None] * (len(lines) - len(column)))
+                column.append(value)
+            request.check_width(len(cells))
+            lines.append(0 if is_list else line)
+    headings = _headings(cells, request)
+    columns = {
+        at: _from_objects(column + [None] * (len(lines) - len(column)))
+        for at, column in enumerate(cells.values())
+    }
+    table = _table(headings, columns, len(lines), request, np.array(lines, np.intp))
+    return table.noting(["JSON" if is_list else "JSON Lines"])
+
+
+def read_frame(frame: pd.DataFrame, request: Request) -> tuple[Table, str]:
+    """The table, and a hash of its names and cells. A named index counts as a column."""
+    named_levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if named_levels:
+        frame = frame.reset_index(named_levels)
+    headings = _headings(frame.columns, request)
+    columns = {at: _from_series(frame.iloc[:, at]) for at in range(len(headings))}
+    digest = hashlib.sha256(json.dumps(headings).encode())
+    for cells in columns.values():
+        if pa.types.is_floating(cells.type):
+            digest.update(np.nan_to_num(cells.to_numpy(), nan=np.inf, posinf=np.inf).astype("<f8").tobytes())
+        else:
+            text = as_text(cells).fill_null("").cast(pa.large_string()).combine_chunks()
+            whole = pa.LargeListArray.from_arrays([0, len(text)], text)
+            digest.update(pc.binary_join(whole, pa.scalar("\0", pa.large_string()))[0].as_buffer())
+    return _table(headings, columns, len(frame), request), digest.hexdigest()
+
+
+def _headings(names: Iterable[object], request: Request) -> list[str]:
+    headings = [" ".join(tidy(_valid(str(name))).split()) for name in names]
+    request.check_width(len(headings))
+    if stated := request.options.columns:
+        if len(stated) != len(headings):
+            message = f"`columns` lists {len(stated)} names, but the table has {len(headings)} columns"
+            raise request.error(message, "list one name for each column, or leave `columns` out")
+        headings = [tidy(name) for name in stated]
+    check_names(headings, request)
+    return headings
+
+
+def _table(
+    headings: Sequence[str],
+    columns: Mapping[int, pa.ChunkedArray],
+    count: int,
+    request: Request,
+    lines: NDArray[np.intp] | None = None,
+) -> Table:
+    table = named_table(headings, columns, Rows.of(request.file, count, lines), request.notation())
+    if len(columns) < len(headings):
+        return table
+    return renumbered(table.take(~blank_rows(table.cells.values(), count)))
+
+
+def _check_parquet_size(metadata: Any, columns: int, packed: int, request: Request) -> None:
+    mend = "evaluate a sample of its rows, or fewer of its columns"
+    if metadata.num_rows * max(columns, 1) > limits.MOST_TYPED_CELLS:
+        raise request.error(f"the table has more than {limits.MOST_TYPED_CELLS:,} cells, the limit", mend)
+    expanded = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+    check_expansion(expanded, packed, 8 * limits.MOST_TYPED_CELLS, request, mend)
+
+
+def _json_records(
+    decoder: json.JSONDecoder, text: bytes, line: int, request: Request
+) -> list[dict[str, Any]]:
+    try:
+        value = decoder.decode(text.decode())
+    except json.JSONDecodeError as error:
+        raise request.error(
+            f"this is not JSON: {error.msg}", _ONE_OBJECT_A_LINE, line + error.lineno - 1
+        ) from None
+    except RecursionError:
+        raise request.error("the JSON is nested too deeply", _ONE_OBJECT_A_LINE, line) from None
+    records = value if isinstance(value, list) else [value]
+    if not all(isinstance(record, dict) for record in records):
+        raise request.error("a row is not a JSON object", _ONE_OBJECT_A_LINE, line)
+    return records
+
+
+def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:
+    try:
+        cells = pa.array(series, from_pandas=True)
+        if not isinstance(cells.type, pa.ExtensionType) and not isinstance(series.dtype, pd.CategoricalDtype):
+            return _plain(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        pass  # cells of several types
+    return _from_objects(series.astype(object).where(series.notna(), None))
+
+
+def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As integers, doubles, timestamps in UTC, or else text."""
+    kind = cells.type
+    if pa.types.is_dictionary(kind):
+        return _plain(cells.cast(kind.value_type))
+    if pa.types.is_integer(kind) or pa.types.is_float64(kind):
+        return cells
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        # By way of text, a single-precision 0.1 is the 0.1 that the same table has as CSV.
+        return cells.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return cells.cast(pa.timestamp("us"), safe=False)
+    try:
+        return cells.cast(pa.string())
+    except pa.ArrowException:
+        return _from_objects(cells.to_pylist())
+
+
+def _from_objects(values: Iterable[Any]) -> pa.ChunkedArray:
+    def spelt(value: Any) -> str:
+        return str(value).lower() if isinstance(value, bool | np.bool_) else _valid(str(value))
+
+    return pa.chunked_array(
+        [pa.array([None if value is None else spelt(value) for value in values], pa.string())]
+    )
+
+
+def _valid(text: str) -> str:
+    """Half a surrogate pair, which JSON and Python allow, has no UTF-8 form."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

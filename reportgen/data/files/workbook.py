@@ -1,0 +1,106 @@
+"""Excel and OpenDocument workbooks."""
+
+from __future__ import annotations
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from reportgen.data import limits
+from reportgen.data.cells.text import matching, tidy
+from reportgen.data.files.archive import DAMAGE, ZIP, check_expansion
+from reportgen.data.files.grid import likely_decimal, table_of_records
+from reportgen.data.files.header import HEAD_RECORDS, Record, find_header, names_found
+from reportgen.data.files.request import Request
+from reportgen.data.table import Table
+from reportgen.errors import listing, suggestion
+
+_FILLED_CELL = re.compile(rb"""\br=["']([A-Z]{1,3})([0-9]{1,10})["'][^<>]*(?<!/)>""")
+_AS_CSV = "save the sheet as CSV or Parquet"
+
+
+def read_workbook(content: bytes, request: Request) -> Table:
+    try:
+        if content.startswith(ZIP):
+            _check_size(content, request)
+        sheet, head = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), request)
+        header = find_header(head, request)
+        notation = request.notation(likely_decimal(head, None))
+        table = table_of_records(_records(sheet, request), header, notation, request)
+    except (CalamineError, *DAMAGE) as error:
+        mend = "open it in a spreadsheet program and save it again without a password, or as CSV"
+        raise request.error(f"the workbook cannot be read: {error}", mend) from None
+    return table.noting([f'sheet "{sheet.name}" of a workbook'])
+
+
+def _check_size(content: bytes, request: Request) -> None:
+    """A sheet is held as a full rectangle, so one cell in a far corner costs as much as filling it."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    expanded = sum(member.file_size for member in archive.infolist())
+    check_expansion(expanded, len(content), limits.MOST_WORKBOOK_BYTES, request, _AS_CSV)
+    for member in archive.namelist():
+        if "worksheets/" in member and member.endswith(".xml"):
+            rows, letters = 0, {b"A"}
+            with archive.open(member) as stream:
+                while block := stream.read(2**22) + stream.readline(200):
+                    cells = _FILLED_CELL.findall(block)
+                    letters.update(column for column, _ in cells)
+                    rows = max(rows, max((int(row) for _, row in cells), default=0))
+            last = max(letters, key=lambda column: (len(column), column))
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+            if rows * width > limits.MOST_SHEET_CELLS:
+                raise request.error(
+                    f"a sheet reaches to cell {last.decode()}{rows}, "
+                    f"beyond the limit of {limits.MOST_SHEET_CELLS:,} cells",
+                    f"delete what stands far from the table, or {_AS_CSV}",
+                )
+
+
+def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, list[Record]]:
+    """The stated sheet, or else the one that has most of the spec's columns."""
+    names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    if stated := request.options.sheet:
+        every = workbook.sheet_names
+        by_number = [name for number, name in enumerate(every, 1) if str(number) == stated]
+        names = (matching(stated, every) or by_number)[:1]
+        if not names:
+            raise request.error(f'the workbook has no sheet "{stated}"', suggestion(stated, every))
+    candidates = []
+    for name in names:
+        sheet = workbook.get_sheet_by_name(name)
+        tidied = (record._replace(cells=list(map(tidy, record.cells))) for record in _records(sheet, request))
+        if head := list(islice((record for record in tidied if record.filled), HEAD_RECORDS)):
+            found = max(names_found(record, request) for record in head)
+            candidates.append(((found, max(record.filled for record in head) > 1), sheet, head))
+    if not candidates:
+        raise request.error("the sheet is empty" if stated else "the workbook is empty")
+    best = max(fit for fit, _, _ in candidates)
+    chosen = [(sheet, head) for fit, sheet, head in candidates if fit == best]
+    if len(chosen) > 1:
+        message = f"the table may be on any of the sheets {listing(sheet.name for sheet, _ in chosen)}"
+        raise request.error(message, f'name one, as in `sheet: "{chosen[0][0].name}"`')
+    return chosen[0]
+
+
+def _records(sheet: CalamineSheet, request: Request) -> Iterator[Record]:
+    if sheet.start is None:
+        return
+    decimal = request.options.decimal or "."
+    rows = enumerate(sheet.iter_rows(), 1)
+    for line, cells in islice(rows, request.options.skip_rows or 0, None):
+        yield Record(line, line, [cell if type(cell) is str else _spelt(cell, decimal) for cell in cells])
+
+
+def _spelt(cell: Any, decimal: str) -> str:
+    """A typed cell as text that reads back as the same value."""
+    if not isinstance(cell, float):
+        return str(cell).lower() if isinstance(cell, bool) else str(cell)
+    text = repr(cell).removesuffix(".0")
+    if text[-4:-3] == "." and "e" not in text and 1 <= abs(cell) < 1000:
+        text += "0"  # 1.234 could be taken for a thousand; 1.2340 cannot
+    return text.replace(".", decimal)

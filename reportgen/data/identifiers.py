@@ -1,0 +1,57 @@
+"""Columns that name or count the rows. A model can only learn them by heart."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.data.cells.text import spread
+from reportgen.data.kinds import Typed, mean_words
+from reportgen.data.table import Column
+
+_ID_WORDS = frozenset({"id", "uuid", "guid", "key", "index", "idx", "row", "rownames", "unnamed", "name"})
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_ENOUGH_ROWS = 20
+"""With fewer, values that differ prove little, and the column's name or order must agree."""
+_NEARLY_ALL = 0.95
+
+
+def identifies_rows(column: Column, typed: Typed) -> str | None:
+    """The evidence, if the column is an identifier. Of separate files the first decides."""
+    in_first_file = column.rows.file_codes == column.rows.file_codes[0]
+    values = typed.values[in_first_file].dropna()
+    rows = int(in_first_file.sum())
+    if typed.kind == "date" or rows < 3 or len(values) < _NEARLY_ALL * rows:
+        return None
+    if typed.kind == "numeric" and (values % 1 != 0).any():
+        return None
+    different = values.nunique()
+    if different < _NEARLY_ALL * len(values):
+        return None
+    named = bool(_ID_WORDS.intersection(word.lower() for word in _WORD.findall(column.name)))
+    evidence = f"names the rows: it has {different:,} different values in {rows:,} rows"
+    if typed.kind == "numeric":
+        if len(values) == rows and _counts(values.to_numpy(), column.rows.numbers[in_first_file], named):
+            return f"counts the rows, from {values.min():.0f} to {values.max():.0f}"
+        return evidence if named else None
+    if typed.kind == "text":
+        return evidence if named and mean_words(column) < 6 else None
+    return evidence if named or rows >= _ENOUGH_ROWS or _are_serial_codes(column) else None
+
+
+def _counts(values: NDArray[np.float64], row_numbers: NDArray[np.intp], named: bool) -> bool:
+    offsets = values - row_numbers
+    if (offsets == offsets[0]).all():
+        return named or len(values) >= _ENOUGH_ROWS or (len(values) >= 10 and offsets[0] in (-1, 0))
+    if len(values) < _ENOUGH_ROWS or len(np.unique(values)) < len(values):
+        return False
+    # A shuffled counter, or one from which a few rows were removed.
+    return bool(len(values) >= 0.9 * (values.max() - values.min() + 1))
+
+
+def _are_serial_codes(column: Column) -> bool:
+    """Such as A17, A18, A21: one pattern around changing digits."""
+    seen = spread(column.text)
+    return len(seen) >= 5 and len({re.sub(r"\d+", "0", cell) for cell in seen}) == 1

@@ -1,0 +1,164 @@
+"""From a dataset's keys in the spec to a Dataset."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from reportgen.data.answers import Answers, joined_answers, own_answers
+from reportgen.data.cells.text import matching
+from reportgen.data.context import Context
+from reportgen.data.dataset import Coded, Dataset
+from reportgen.data.features import Features, choose_features, stated_kind
+from reportgen.data.roles import Roles, match_roles, request_for, with_markers
+from reportgen.data.rows import Kept, complete_rows, rows_with_target
+from reportgen.data.slices import read_slices
+from reportgen.data.sources import prediction_columns, read_input
+from reportgen.data.structure import read_groups, read_parts, read_timeline, read_weights
+from reportgen.data.table import Column, Mask, Table
+from reportgen.data.target import read_target
+from reportgen.spec import SpecFile
+from reportgen.spec.model import ThresholdSpec
+
+Read = TypeVar("Read")
+
+
+def load_dataset(spec_file: SpecFile, name: str, model_tasks: Mapping[str, frozenset[str]]) -> Dataset:
+    """Read one dataset of the spec, or raise InputError with all of its problems.
+
+    `model_tasks` says which of "classification" and "regression" each trained model can do.
+    """
+    context = Context(spec_file, name, model_tasks)
+    dataset = context.attempt(_load, context)
+    if dataset is None or context.problems:
+        raise context.failure()
+    return dataset
+
+
+def _load(context: Context) -> Dataset:
+    read = read_input(context, request_for(context))
+    whole = with_markers(context, read.table)
+    roles = match_roles(context, whole)
+    names_are_right = not context.problems
+    kept = context.attempt(rows_with_target, context, whole, roles)
+    if kept is None:
+        _check_answer_names(context, whole)
+        raise context.failure()
+    models = _suited_models(context, kept)
+    features = Features({}, {})
+    if names_are_right:  # or else a column whose name is misspelt under `drop` would be blamed for its cells
+        is_trained = any(model not in context.ready for model in models)
+        features = choose_features(context, kept.table, roles, _answer_columns(context, whole), is_trained)
+    if context.spec.drop_incomplete:
+        kept, features = complete_rows(context, kept, features)
+    table = kept.table
+
+    def role(name: str, reader: Callable[[Context, Column], Read]) -> Read | None:
+        column = roles.single.get(name)
+        return context.attempt(reader, context, table.column(column)) if column else None
+
+    parts = read.parts(table.rows) or role("split", lambda _, column: read_parts(column))
+    found = [
+        context.attempt(_answers, context, model, table, whole, roles, parts)
+        for model in models
+        if model in context.ready
+    ]
+    answers = [each for each in found if each]
+    target = context.attempt(read_target, context, kept, answers)
+    weights, groups, times = (
+        role("weight", read_weights),
+        role("group", read_groups),
+        role("time", read_timeline),
+    )
+    slices = [
+        context.attempt(read_slices, context, table.column(name), stated_kind(roles, name))
+        for name in roles.slices
+    ]
+    if target is None:
+        raise context.failure()
+    columns = {name: feature.values for name, feature in features.typed.items()}
+    return Dataset(
+        name=context.name,
+        task=target.task,
+        target=roles.single["target"],
+        truth=target.truth,
+        features=pd.DataFrame(columns, index=pd.RangeIndex(len(table))),
+        kinds={name: feature.kind for name, feature in features.typed.items()},
+        row_numbers=table.rows.numbers,
+        labels=target.labels,
+        positive=target.positive,
+        weights=weights,
+        groups=groups,
+        times=times,
+        parts=parts,
+        slices=tuple(each for each in slices if each),
+        ready=target.ready,
+        sources=(*read.sources, *(each.source for each in answers if each.source)),
+        sha256=read.sha256,
+        rows_dropped=len(whole) - len(table),
+        left_out=features.left_out,
+        decisions=tuple(context.decisions),
+        notes=tuple(dict.fromkeys(context.notes)),
+    )
+
+
+def _suited_models(context: Context, kept: Kept) -> list[str]:
+    """Ready predictions of the wrong kind are a mistake, unless they can be meant for another dataset."""
+    spec = context.spec_file.spec
+    kind = "regression" if isinstance(kept.truth, np.ndarray) else "classification"
+    for model in context.ready:
+        if kind not in context.models[model] and (spec.models[model].datasets or len(spec.datasets) == 1):
+            message = f'these predictions do not suit dataset "{context.name}", whose task is {kind}'
+            mend = "give `value`, or set the dataset's `task` to binary or multiclass"
+            if kind == "classification":
+                mend = "give `label`, `score` or `scores`, or set `task: regression` on the dataset"
+            context.problems.append(
+                context.spec_file.problem(("models", model, "predictions"), message, mend)
+            )
+    return [model for model, tasks in context.models.items() if kind in tasks]
+
+
+def _check_answer_names(context: Context, table: Table) -> None:
+    for model, predictions in context.ready.items():
+        if not predictions.path and len(context.spec_file.spec.datasets) == 1:
+            context.attempt(own_answers, context, model, table, np.ones(len(table), bool))
+
+
+def _answer_columns(context: Context, table: Table) -> dict[str, str]:
+    """The model of each column of ready predictions, even of one that is not run on this dataset."""
+    return {
+        name: model
+        for model, spec in context.spec_file.spec.models.items()
+        if spec.predictions and not spec.predictions.path
+        for typed in prediction_columns(spec.predictions).values()
+        for name in ([typed] if typed in table.cells else matching(typed, table.names))
+    }
+
+
+def _answers(
+    context: Context, model: str, table: Table, whole: Table, roles: Roles, parts: Coded | None
+) -> Answers:
+    needed = _rows_to_answer(context, model, parts, len(table))
+    if not context.ready[model].path:
+        return own_answers(context, model, table, needed)
+    if "id" not in roles.single:
+        if context.spec.id:
+            raise context.failure()
+        message = f'predictions from another file are joined by id, and dataset "{context.name}" has none'
+        raise context.error(("models", model, "predictions", "path"), message, "name its id column with `id`")
+    ids, all_ids = (replace(each.column(roles.single["id"]), markers=()) for each in (table, whole))
+    return joined_answers(context, model, ids, all_ids, needed)
+
+
+def _rows_to_answer(context: Context, model: str, parts: Coded | None, rows: int) -> Mask:
+    """Under a given split, only the test rows and those that choose a threshold need ready predictions."""
+    if parts is None or "test" not in parts.names:
+        return np.ones(rows, bool)
+    needed = {"test"}
+    if isinstance(context.spec_file.spec.models[model].threshold, ThresholdSpec):
+        needed.add("validation" if "validation" in parts.names else "train")
+    return np.isin(parts.codes, [code for code, name in enumerate(parts.names) if name in needed])

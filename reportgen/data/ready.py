@@ -1,0 +1,121 @@
+"""Ready predictions as the output that a fitted model would give."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.data.answers import Answers
+from reportgen.data.cells.numbers import checked, read_numbers
+from reportgen.data.cells.words import Words
+from reportgen.data.classes import Classes
+from reportgen.data.context import Context
+from reportgen.data.labels import fitting, read_classes
+from reportgen.data.table import Column, Mask, and_more
+from reportgen.errors import InputError, Problem, listing, suggestion
+from reportgen.predictions import Output
+
+Scores = NDArray[np.float64]
+
+_SUM_SLACK = 0.005
+"""Enough for a softmax in half precision."""
+_COLUMNS_AT_ONCE = 32
+
+
+def predicted_labels(context: Context, answers: Answers) -> tuple[Column, Words] | None:
+    column = answers.columns.get(("label",))
+    if column is None:
+        return None
+    words = read_classes(context, column)
+    _check_complete(column, words.missing, answers)
+    return column, words
+
+
+def value_output(context: Context, answers: Answers) -> Output:
+    return Output(np.arange(len(answers.needed)), _numbers(context, answers, answers.columns["value",]))
+
+
+def class_output(context: Context, answers: Answers, classes: Classes, labelled: Words | None) -> Output:
+    predicted = None if labelled is None else np.maximum(classes.codes(labelled), 0)
+    scores = None
+    if ("score",) in answers.columns:
+        if classes.positive is None:
+            message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
+            mend = "give `scores` with a column for each class, or set `task: binary` and `positive`"
+            raise context.error(answers.keys("score"), message, mend)
+        scores = _numbers(context, answers, answers.columns["score",])
+    elif answers.scores:
+        scores = _class_scores(context, answers, classes)
+        if predicted is None and classes.positive is None:
+            predicted = scores.argmax(axis=1)
+    probabilities = scores is not None and _are_probabilities(scores)
+    return Output(np.arange(len(answers.needed)), predicted, scores, probabilities)
+
+
+def _numbers(context: Context, answers: Answers, column: Column) -> Scores:
+    numbers = read_numbers(column)
+    values = checked(column, numbers, "correct the cell; predicted labels go under `label`")
+    missing = np.isnan(values)
+    _check_complete(column, missing, answers)
+    context.remark(column.name, numbers.remarks)
+    return np.where(missing, 0, values) if missing.any() else values
+
+
+def _check_complete(column: Column, missing: Mask, answers: Answers) -> None:
+    if (faulty := missing & answers.needed).any():
+        mend = "fill it in or remove the row; leaving it out for one model would flatter that model"
+        raise column.fault(faulty, "the prediction is missing", mend)
+
+
+def _class_scores(context: Context, answers: Answers, classes: Classes) -> Scores:
+    """The positive class's scores, or with many classes a column for each label."""
+    by_label = _by_label(context, answers, classes)
+    wanted = classes.labels if classes.positive is None else (classes.labels[classes.positive],)
+    if lacking := [label for label in wanted if label not in by_label]:
+        mend = (
+            "name a column for each class" if classes.positive is None else "name that of the positive class"
+        )
+        raise context.error(answers.keys("scores"), f"there are no scores for {listing(lacking)}", mend, True)
+    if classes.positive is not None and by_label.keys() != set(classes.labels):
+        return _numbers(context, answers, by_label[wanted[0]])
+    columns = [by_label[label] for label in classes.labels]
+    scores = np.empty((len(answers.needed), len(columns)))
+    for start in range(0, len(columns), _COLUMNS_AT_ONCE):
+        block = [_numbers(context, answers, column) for column in columns[start : start + _COLUMNS_AT_ONCE]]
+        scores[:, start : start + _COLUMNS_AT_ONCE] = np.array(block).T
+    if _are_probabilities(scores):
+        _check_sums(scores, columns, answers.needed)
+    return scores if classes.positive is None else scores[:, classes.positive].copy()
+
+
+def _by_label(context: Context, answers: Answers, classes: Classes) -> dict[str, Column]:
+    known = dict.fromkeys((*classes.labels, *classes.renamed))
+    by_label: dict[str, Column] = {}
+    for typed, column in answers.scores.items():
+        found = fitting(typed, known) or fitting(context.spec.relabel.get(typed, typed), known)
+        keys = answers.keys("scores", typed)
+        if not found:
+            raise context.error(keys, f'the target has no label "{typed}"', suggestion(typed, known), True)
+        if by_label.setdefault(found[0], column) is not column:
+            raise context.error(keys, f'"{found[0]}" has two columns of scores', "keep one", True)
+    return by_label
+
+
+def _are_probabilities(scores: Scores) -> bool:
+    return bool(scores.min() >= 0 and scores.max() <= 1)
+
+
+def _check_sums(scores: Scores, columns: list[Column], needed: Mask) -> None:
+    sums = scores.sum(axis=1)
+    faulty = needed & (np.abs(sums - 1) > _SUM_SLACK)
+    if not faulty.any():
+        return
+    # Each score that was rounded to some decimals may be off by half of the last.
+    sample = scores[np.flatnonzero(faulty)[:1000]]
+    decimals = next((places for places in range(2, 8) if (np.round(sample, places) == sample).all()), 8)
+    faulty &= np.abs(sums - 1) > min(len(columns) * 0.5 * 10.0**-decimals, 0.5) + 1e-9
+    if faulty.any():
+        row, names = int(faulty.argmax()), listing((column.name for column in columns), 6)
+        message = f"columns {names}: the probabilities sum to {sums[row]:.6g}, not 1{and_more(faulty)}"
+        mend = "check that each class has its column; divide independent scores by their sum"
+        raise InputError(Problem(message, columns[0].rows.place(row), mend))

@@ -1,0 +1,124 @@
+"""The spec's column names matched to a table's."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from reportgen.data.cells.text import folded, matching, tidy
+from reportgen.data.context import Context, Keys
+from reportgen.data.files.builtin import BUILTINS
+from reportgen.data.files.header import is_value
+from reportgen.data.files.request import Request
+from reportgen.data.sources import prediction_columns, score_columns
+from reportgen.data.table import Table
+from reportgen.errors import listing, suggestion
+
+_LISTS = ("features", "drop", "categorical", "text", "slices")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns as the table names them. A name that matched none is left out."""
+
+    single: Mapping[str, str]
+    """By role: target, id, group, time, weight and split."""
+    features: tuple[str, ...] | None
+    drop: tuple[str, ...]
+    categorical: tuple[str, ...]
+    text: tuple[str, ...]
+    slices: tuple[str, ...]
+
+
+def request_for(context: Context) -> Request:
+    """What the spec says of the dataset's files, before any is read."""
+    spec = context.spec
+    inline = [predictions for predictions in context.ready.values() if not predictions.path]
+    named = [name for _, name in _single_roles(context).values()]
+    named += [name for key in _LISTS if key != "drop" for name in getattr(spec, key) or ()]
+    named += [*spec.missing] if isinstance(spec.missing, dict) else []
+    named += [predictions.label for predictions in inline if predictions.label]
+    answers = [name for predictions in inline for name in prediction_columns(predictions).values()]
+    only_named = spec.features is not None or len(context.ready) == len(context.models)
+    numeric = score_columns(inline) - set(map(folded, named))
+    return Request("", spec, (*named, *answers), only_named, frozenset(numeric))
+
+
+def find_column(context: Context, table: Table, keys: Keys, typed: str, at_key: bool = False) -> str:
+    if tidy(typed) in table.cells:
+        return tidy(typed)
+    found = matching(typed, table.names)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise context.error(keys, f'"{typed}" fits the columns {listing(found)}', "write one exactly", at_key)
+    mend = suggestion(typed, table.names)
+    if 3 * sum(map(is_value, table.names)) >= len(table.names) and not mend.startswith("did you mean"):
+        mend += "; if the file has no header, list the names under `columns`"
+    elif len(table.names) == 1:
+        mend += "; if the columns ran together, give the `separator`"
+    raise context.error(keys, f'{table.rows.files[0]} has no column "{typed}"', mend, at_key)
+
+
+def match_roles(context: Context, table: Table) -> Roles:
+    """Wrong names go to the context's problems."""
+
+    def listed(key: str) -> tuple[str, ...]:
+        names = enumerate(getattr(context.spec, key) or ())
+        found = (
+            context.attempt(find_column, context, table, context.keys(key, at), name) for at, name in names
+        )
+        return tuple(dict.fromkeys(name for name in found if name))
+
+    single = {
+        role: found
+        for role, (keys, name) in _single_roles(context).items()
+        if (found := context.attempt(find_column, context, table, keys, name))
+    }
+    features, *others = map(listed, _LISTS)
+    roles = Roles(single, None if context.spec.features is None else features, *others)
+    _check_clashes(context, roles)
+    return roles
+
+
+def with_markers(context: Context, table: Table) -> Table:
+    """The table, knowing what the spec says is missing in each column."""
+    missing = context.spec.missing
+    if not isinstance(missing, dict):
+        return replace(table, markers=dict.fromkeys(table.names, tuple(missing)))
+    markers = {
+        found: tuple(values)
+        for name, values in missing.items()
+        if (found := context.attempt(find_column, context, table, context.keys("missing", name), name, True))
+    }
+    return replace(table, markers=markers)
+
+
+def _single_roles(context: Context) -> dict[str, tuple[Keys, str]]:
+    spec = context.spec
+    target = spec.target
+    if spec.builtin and target in (None, "target"):
+        target = BUILTINS[spec.builtin].target
+    named = {
+        "target": (("target",), target),
+        "id": (("id",), spec.id),
+        "group": (("group", "column"), spec.group.column if spec.group else None),
+        "time": (("time",), spec.time),
+        "weight": (("weight",), spec.weight),
+        "split": (("split", "column"), context.split.column),
+    }
+    return {role: (context.keys(*keys), name) for role, (keys, name) in named.items() if name}
+
+
+def _check_clashes(context: Context, roles: Roles) -> None:
+    target = roles.single.get("target")
+    clashes = [
+        ("features", {target}, roles.features or (), "is the target, so it cannot be a feature"),
+        ("drop", set(roles.features or ()), roles.drop, "is both a feature and dropped"),
+        ("text", set(roles.categorical), roles.text, "is both categorical and text"),
+    ]
+    for key, others, names, complaint in clashes:
+        for at, name in enumerate(names):
+            if name in others:
+                error = context.error(context.keys(key, at), f'"{name}" {complaint}', "remove it here")
+                context.problems.extend(error.problems)

@@ -1,0 +1,184 @@
+"""A dataset's files, built-in table or DataFrames as one table."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.data.cells.text import as_text, folded, matching
+from reportgen.data.context import Context, Keys
+from reportgen.data.dataset import Coded
+from reportgen.data.files import read_file
+from reportgen.data.files.builtin import read_builtin
+from reportgen.data.files.request import Request
+from reportgen.data.files.typed import read_frame
+from reportgen.data.table import Rows, Table
+from reportgen.errors import InputError, Place, Problem, listing, suggestion
+from reportgen.results import Source
+from reportgen.spec.model import PathsSpec, PredictionsSpec
+
+PARTS = ("train", "validation", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    table: Table
+    sources: tuple[Source, ...]
+
+    @property
+    def sha256(self) -> str:
+        if len(self.sources) == 1:
+            return self.sources[0].sha256
+        return hashlib.sha256(
+            "".join(f"{each.role} {each.sha256}\n" for each in self.sources).encode()
+        ).hexdigest()
+
+    def parts(self, rows: Rows) -> Coded | None:
+        """The split that separate files imply."""
+        names = tuple(source.role for source in self.sources if source.role)
+        return Coded("file", rows.file_codes.astype(np.intp), names) if names else None
+
+
+def read_input(context: Context, request: Request) -> Input:
+    """`request` has all but the file's name."""
+    spec = context.spec
+    if spec.builtin:
+        table, sha256 = read_builtin(spec.builtin)
+        source = Source(
+            name=spec.builtin, kind="builtin", sha256=sha256, rows=len(table), reading=[*table.reading]
+        )
+        return Input(table, (source,))
+    if not isinstance(spec.path, PathsSpec):
+        table, source = read_source(context, context.keys("path"), spec.path or "", request)
+        return Input(table, (source,))
+    attempts = [
+        context.attempt(read_source, context, context.keys("path", part), path, request, part)
+        for part in PARTS
+        if (path := getattr(spec.path, part))
+    ]
+    read = [each for each in attempts if each]
+    if len(read) < len(attempts):
+        raise context.failure()
+    table = _stacked([table for table, _ in read], request, _optional_columns(context))
+    return Input(table, tuple(source for _, source in read))
+
+
+def read_source(
+    context: Context, keys: Keys, path: str, request: Request, role: str | None = None
+) -> tuple[Table, Source]:
+    """One file or DataFrame, which the spec names at `keys`."""
+    frames, folder = context.spec_file.frames, context.spec_file.folder
+    if path in frames:
+        request = replace(request, file=path)
+        table, sha256 = read_frame(frames[path], request)
+        name = path
+    else:
+        file = _existing(context, keys, path)
+        request = replace(request, file=shown_path(file))
+        table, sha256 = read_file(file, request)
+        name = relative_path(file, folder)
+    if not len(table):
+        raise request.error("the table has a header, but no rows", "export it again with its rows")
+    kind = "dataframe" if path in frames else "file"
+    source = Source(name=name, kind=kind, sha256=sha256, rows=len(table), role=role, reading=[*table.reading])
+    return table, source
+
+
+def prediction_columns(predictions: PredictionsSpec) -> dict[Keys, str]:
+    """The columns that hold a model's answers, by their keys under `predictions`."""
+    named: dict[Keys, str | None] = {(key,): getattr(predictions, key) for key in ("score", "label", "value")}
+    named |= {("scores", label): column for label, column in (predictions.scores or {}).items()}
+    return {keys: column for keys, column in named.items() if column}
+
+
+def score_columns(all_predictions: Iterable[PredictionsSpec]) -> set[str]:
+    """The folded names of the columns that hold scores or values."""
+    columns = (each for predictions in all_predictions for each in prediction_columns(predictions).items())
+    return {folded(column) for keys, column in columns if keys != ("label",)}
+
+
+def relative_path(file: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:  # on another Windows drive
+        return file.name
+
+
+def shown_path(file: Path) -> str:
+    """As the user can open it from the working folder."""
+    file = file.absolute()
+    return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
+
+
+def _existing(context: Context, keys: Keys, path: str) -> Path:
+    file = context.spec_file.folder / path
+    try:
+        if file.is_file():
+            return file
+        if file.is_dir():
+            raise context.error(keys, f'"{path}" is a folder', "name the file that holds the table")
+        neighbours = sorted(each.name for each in file.parent.iterdir()) if file.parent.is_dir() else []
+    except (OSError, ValueError):
+        neighbours = []
+    mend = suggestion(file.name, neighbours)
+    if "://" in path:
+        mend = "download it and name the copy; nothing is fetched"
+    elif not mend.startswith("did you mean"):
+        mend = "a path is relative to the spec's folder"
+    raise context.error(keys, f'there is no file "{path}"', mend)
+
+
+def _optional_columns(context: Context) -> set[str]:
+    """A training file needs no ready predictions, and no file needs a column that is dropped."""
+    ready = (column for each in context.ready.values() for column in prediction_columns(each).values())
+    return {folded(column) for column in (*ready, *context.spec.drop)}
+
+
+def _stacked(tables: list[Table], request: Request, optional: set[str]) -> Table:
+    """The tables end to end. Their columns may stand in any order, and differ in case."""
+    names = list(tables[0].names)
+    for at, table in enumerate(tables[1:], 1):
+        tables[at] = table = _renamed(table, names)
+        names += [name for name in table.names if name not in set(names)]
+    nameless = frozenset().union(*(table.nameless for table in tables))
+    wanted = [name for name in names if request.wants(name)]
+    problems = []
+    for table in tables:
+        lacking = [name for name in wanted if name not in table.cells and name not in nameless]
+        if lacking := [name for name in lacking if folded(name) not in optional]:
+            other = next(other.rows.files[0] for other in tables if lacking[0] in other.cells)
+            message = f"this file lacks columns that {other} has: {listing(lacking)}"
+            mend = "give the files the same columns, or leave these out with `drop`"
+            problems.append(
+                Problem(message, Place(table.rows.files[0], 1 if table.rows.lines[0] else None), mend)
+            )
+    if problems:
+        raise InputError(*problems)
+    marks = {table.notation.likely_decimal for table in tables}
+    notation = replace(tables[0].notation, likely_decimal=marks.pop() if len(marks) == 1 else None)
+    cells = {name: _stacked_column(tables, name) for name in wanted}
+    return Table(tuple(names), cells, Rows.joined([table.rows for table in tables]), notation, nameless)
+
+
+def _renamed(table: Table, names: list[str]) -> Table:
+    known, own = set(names), set(table.names)
+    free = [name for name in names if name not in own]
+    new = {name: found[0] for name in own - known if len(found := matching(name, free)) == 1}
+    cells = {new.get(name, name): column for name, column in table.cells.items()}
+    return replace(table, names=tuple(new.get(name, name) for name in table.names), cells=cells)
+
+
+def _stacked_column(tables: list[Table], name: str) -> pa.ChunkedArray:
+    kinds = {table.cells[name].type for table in tables if name in table.cells}
+    kind = kinds.pop() if len(kinds) == 1 else pa.string()
+    chunks = []
+    for table in tables:
+        cells = table.cells.get(name, pa.chunked_array([pa.nulls(len(table), kind)]))
+        chunks.extend((cells if cells.type == kind else as_text(cells)).chunks)
+    return pa.chunked_array(chunks, kind)

@@ -1,0 +1,134 @@
+"""Cells as they were read, each able to say where it stands."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from reportgen.data.cells.text import as_text, without
+from reportgen.errors import InputError, Place, Problem
+
+Mask = NDArray[np.bool_]
+LONGEST_QUOTED = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Where each row of a table came from."""
+
+    files: tuple[str, ...]
+    file_codes: NDArray[np.int8]
+    numbers: NDArray[np.intp]
+    """Among the file's data rows, from 1."""
+    lines: NDArray[np.intp]
+    """0 in a format that has no lines."""
+
+    @staticmethod
+    def of(file: str, count: int, lines: NDArray[np.intp] | None = None) -> Rows:
+        lines = np.zeros(count, np.intp) if lines is None else lines
+        return Rows((file,), np.zeros(count, np.int8), np.arange(1, count + 1), lines)
+
+    @staticmethod
+    def joined(parts: list[Rows]) -> Rows:
+        return Rows(
+            tuple(part.files[0] for part in parts),
+            np.repeat(np.arange(len(parts), dtype=np.int8), [len(part) for part in parts]),
+            np.concatenate([part.numbers for part in parts]),
+            np.concatenate([part.lines for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, chosen: NDArray[Any]) -> Rows:
+        return Rows(self.files, self.file_codes[chosen], self.numbers[chosen], self.lines[chosen])
+
+    def place(self, row: int) -> Place:
+        file = self.files[self.file_codes[row]]
+        if self.lines[row]:
+            return Place(file, int(self.lines[row]))
+        return Place(f"{file}, row {self.numbers[row]}")
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a table spells numbers and dates, where a column alone cannot tell."""
+
+    decimal: str | None = None
+    """As the spec states it."""
+    likely_decimal: str | None = "."
+    """As the rest of the file shows it."""
+    date_format: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: pa.ChunkedArray
+    """Text, or the numbers or timestamps of a typed format."""
+    rows: Rows
+    notation: Notation = Notation()
+    markers: tuple[str, ...] = ()
+    """What the spec says stands for a missing value."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def text(self) -> pa.ChunkedArray:
+        """Tidy text, with null for blanks and for the spec's markers."""
+        return without(as_text(self.cells), self.markers)
+
+    def fault(self, faulty: Mask, complaint: str, mend: str) -> InputError:
+        """An error at the first faulty cell, whose text takes the place of `{}` in the complaint and the mend."""
+        row = int(faulty.argmax())
+        cell = as_text(self.cells.slice(row, 1))[0].as_py() or ""
+        shown = f'"{cell[:LONGEST_QUOTED]}…"' if len(cell) > LONGEST_QUOTED else f'"{cell}"'
+        message = f'column "{self.name}": {complaint.replace("{}", shown)}{and_more(faulty)}'
+        return InputError(Problem(message, self.rows.place(row), mend.replace("{}", shown)))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    names: tuple[str, ...]
+    """Every column, in the file's order."""
+    cells: Mapping[str, pa.ChunkedArray]
+    """The columns that were read, which may be only those that were asked for."""
+    rows: Rows
+    notation: Notation = Notation()
+    nameless: frozenset[str] = frozenset()
+    """Columns with no heading, which go by their position."""
+    reading: tuple[str, ...] = ()
+    markers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def column(self, name: str) -> Column:
+        return Column(name, self.cells[name], self.rows, self.notation, self.markers.get(name, ()))
+
+    def take(self, kept: Mask) -> Table:
+        if kept.all():
+            return self
+        mask = pa.array(kept)
+        cells = {name: column.filter(mask) for name, column in self.cells.items()}
+        return replace(self, cells=cells, rows=self.rows.take(kept))
+
+    def noting(self, notes: Iterable[str]) -> Table:
+        return replace(self, reading=(*self.reading, *notes))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def and_more(faulty: Mask) -> str:
+    """What follows a message about the first of these rows."""
+    others = int(faulty.sum()) - 1
+    return f" (and {counted(others, 'more row')})" if others else ""

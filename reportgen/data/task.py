@@ -1,0 +1,70 @@
+"""Whether a target holds classes or values."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.data.cells.numbers import Numbers, checked, may_hold_numbers, read_numbers
+from reportgen.data.context import Context
+from reportgen.data.files.builtin import BUILTINS
+from reportgen.data.table import Column
+from reportgen.metrics.catalogue import DEFINITIONS
+from reportgen.spec.model import MetricSpec
+
+MOST_INFERRED_CLASSES = 20
+_STRAY_MEND = "correct the cell, or drop such rows with `missing: [{}]`"
+
+
+def target_values(context: Context, column: Column) -> NDArray[np.float64] | None:
+    """The target's numbers if the task is regression, and else None."""
+    spec = context.spec
+    if spec.task in ("binary", "multiclass") or (spec.task is None and (spec.positive or spec.labels)):
+        return None
+    builtin = BUILTINS.get(spec.builtin or "")
+    if builtin and spec.task is None and column.name == builtin.target:
+        return read_numbers(column).values if builtin.is_regression else None
+    if spec.task is None and (spec.relabel or not may_hold_numbers(column)):
+        return None
+    numbers = read_numbers(column)
+    if spec.task is None and not _is_regression(context, numbers):
+        return None
+    if numbers.share < 0.5 and numbers.strays.any():
+        mend = "name a column of numbers, or leave out `task: regression`"
+        raise column.fault(numbers.strays, "the task is regression, but {} is not a number", mend)
+    context.remark(column.name, numbers.remarks)
+    return checked(column, numbers, _STRAY_MEND)
+
+
+def _is_regression(context: Context, numbers: Numbers) -> bool:
+    present = numbers.values[~np.isnan(numbers.values)]
+    values = np.unique(present)
+    if numbers.share <= 0.5 or len(values) == 2:
+        return False
+    many = len(values) > MOST_INFERRED_CLASSES
+    fractions = bool((values != np.floor(values)).any())
+    if many and (fractions or 2 * len(values) > len(present)):
+        return True  # no model makes classes of these; the plan will say that it does not suit them
+    if settled := _named_task(context):
+        return settled == "regression"
+    return many or fractions
+
+
+def _named_task(context: Context) -> str | None:
+    """The one kind of task that the models, or else the metrics, leave."""
+    spec = context.spec_file.spec
+    models = context.models
+    own_models = [tasks for name, tasks in models.items() if spec.models[name].datasets]
+    for named in (own_models, list(models.values()), [_metric_tasks(metric) for metric in spec.metrics]):
+        only = {task for tasks in named if len(tasks) == 1 for task in tasks}
+        if len(only) == 1:
+            return only.pop()
+    return None
+
+
+def _metric_tasks(metric: MetricSpec) -> frozenset[str]:
+    if definition := DEFINITIONS.get(metric.type or metric.name):
+        return frozenset(task if task == "regression" else "classification" for task in definition.tasks)
+    if metric.needs:
+        return frozenset({"regression" if metric.needs == "values" else "classification"})
+    return frozenset()
