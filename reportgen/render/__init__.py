@@ -1,0 +1,41 @@
+"""Results to figures and documents. Nothing here computes a statistic, and heavy libraries load late."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from reportgen.errors import Problem
+from reportgen.render.engine import require_pdf_engine
+
+if TYPE_CHECKING:
+    from reportgen.results import Results
+
+__all__ = ["Rendered", "check_templates", "render", "require_pdf_engine"]
+
+
+@dataclass(frozen=True)
+class Rendered:
+    files: dict[str, bytes]
+    warnings: tuple[str, ...] = ()
+
+
+def render(results: Results, formats: Iterable[str], results_json: bytes) -> Rendered:
+    """The documents among `formats`. `results` must be what `results_json` holds."""
+    wanted = set(formats) & {"html", "pdf", "md"}
+    if not wanted:
+        return Rendered({})
+    from reportgen.render.documents import documents
+
+    files, warnings = documents(results, wanted, results_json)
+    return Rendered(files, tuple(warnings))
+
+
+def check_templates(templates: Mapping[str, str], folder_name: str) -> list[Problem]:
+    """What is wrong with a user's templates, as far as can be told without results."""
+    if not templates:
+        return []
+    from reportgen.render.templating import Templates
+
+    return Templates("html", templates, folder_name).problems()

@@ -1,0 +1,74 @@
+"""Results to the bytes of each document."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from reportgen.errors import InputError, Problem, RunError, printable
+from reportgen.render.engine import import_weasyprint
+from reportgen.render.outline import outline
+from reportgen.render.templating import Templates
+from reportgen.render.wording import shortened
+from reportgen.results import FILE_NAME, Results
+
+STAMP = "reportgen results sha256:"
+
+
+def documents(
+    results: Results, formats: Collection[str], results_json: bytes
+) -> tuple[dict[str, bytes], list[str]]:
+    """The files by name, and warnings for the terminal."""
+    digest = hashlib.sha256(results_json).hexdigest()
+    overrides, folder = results.presentation.templates, _template_folder(results)
+    # Plain data, because a record's methods would lead a template out of the sandbox.
+    variables = {"report": outline(results, digest), "results": results.model_dump() if overrides else {}}
+    # Added here and not in a template, so that no override can lose it.
+    stamp = f"\n<!-- {STAMP}{digest} -->\n"
+    html = Templates("html", overrides, folder)
+    files, warnings = {}, []
+    if "html" in formats:
+        files["report.html"] = (
+            html.fill("report.html", format="html", **variables).rstrip() + stamp
+        ).encode()
+    if "pdf" in formats:
+        import_weasyprint()
+        pages = html.fill("report.html", format="pdf", **variables)
+        files["report.pdf"], warnings = _pdf(pages, results, results_json, STAMP + digest)
+    if "md" in formats:
+        text = Templates("md", overrides, folder).fill("report.md", format="md", **variables)
+        files["report.md"] = (text.strip() + "\n" + stamp).encode()
+    return files, warnings
+
+
+def _pdf(pages: str, results: Results, results_json: bytes, stamp: str) -> tuple[bytes, list[str]]:
+    from reportgen.render.pdf import write_pdf
+
+    attachments = {FILE_NAME: results_json, _spec_file_name(results): results.provenance.spec.encode()}
+    pdf = write_pdf(pages, attachments, stamp)
+    causes = [shortened(re.sub(r"data:[^\s'\"]{40,}", "data:…", error), 300) for error in pdf.errors]
+    if causes and (results.presentation.templates or results.presentation.logo):
+        mend = "check report.logo and report.templates: an image must be sound, and embedded as a data: URI"
+        raise InputError(*(Problem(f"the PDF would lack a part: {cause}", mend=mend) for cause in causes))
+    if causes:
+        raise RunError(*(Problem(f"the PDF would lack a part: {cause}") for cause in causes))
+    if not pdf.missing_glyphs:
+        return pdf.content, []
+    return pdf.content, [
+        f'no installed font has "{printable(shortened(pdf.missing_glyphs, 12))}", so the PDF shows boxes there; '
+        "install a font that does, such as Noto, and render again"
+    ]
+
+
+def _spec_file_name(results: Results) -> str:
+    name = re.sub(r"[^\w. -]", "_", PurePosixPath(results.provenance.spec_name).name).lstrip(".") or "spec"
+    return name if name.endswith((".yaml", ".yml")) else f"{name}.yaml"
+
+
+def _template_folder(results: Results) -> str:
+    """As the spec names it, for an error's place."""
+    settings = results.provenance.settings
+    report = settings.get("report") if isinstance(settings, dict) else None
+    return str(report.get("templates", "templates")) if isinstance(report, dict) else "templates"

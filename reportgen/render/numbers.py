@@ -1,0 +1,115 @@
+"""Numbers as a reader sees them, in the documents and in the terminal."""
+
+from __future__ import annotations
+
+import json
+import math
+from decimal import Decimal
+
+from pydantic import JsonValue
+
+from reportgen.results import MetricInfo
+
+UNDEFINED = "–"
+MINUS = "−"
+_DECIMALS = 3
+_MOST_DECIMALS = 6
+_PLAIN_RANGE = (1e-4, 1e10)
+"""Outside it, a quantity is written with an exponent."""
+
+
+def format_value(value: float | None, metric_info: MetricInfo | None, like: float | None = None) -> str:
+    """Three decimals, or about four digits in the target's unit.
+
+    A number that stands beside another, as an interval's end does, takes its decimals from `like`.
+    """
+    if value is None:
+        return UNDEFINED
+    in_target_unit = metric_info is not None and metric_info.unit in ("target", "target_squared")
+    if in_target_unit or abs(value) >= 1000:
+        return format_quantity(value, like)
+    return _signed(value, _three_decimals(abs(value)))
+
+
+def format_interval(
+    low: float | None, high: float | None, metric_info: MetricInfo | None, like: float | None = None
+) -> str:
+    if low is None or high is None:
+        return UNDEFINED
+    return f"{format_value(low, metric_info, like)} to {format_value(high, metric_info, like)}"
+
+
+def format_quantity(value: float | None, like: float | None = None) -> str:
+    """A number of any size, to about four digits."""
+    if value is None:
+        return UNDEFINED
+    size = abs(value)
+    scale = abs(like) if like and (size == 0 or 0.1 <= size / abs(like) <= 100) else size
+    if scale == 0 or (size == 0 and not _is_plain(scale)):
+        return "0"
+    if not _is_plain(scale):
+        return _signed(value, _with_exponent(size, 2))
+    magnitude = math.floor(math.log10(scale))
+    decimals = max(0, _DECIMALS - magnitude) if magnitude >= 0 else 2 - magnitude
+    return _signed(value, f"{size:,.{decimals}f}")
+
+
+def format_short(value: float, digits: int = 4) -> str:
+    """With no trailing zeros: for thresholds, settings and the ticks of an axis."""
+    size = float(f"{abs(value):.{digits}g}")
+    if size == 0 or 1e-4 <= size < 1e6:
+        return _signed(value, f"{Decimal(repr(size)).normalize():,f}")
+    mantissa, exponent = _with_exponent(size, digits - 1).split("e")
+    return _signed(value, f"{mantissa.rstrip('0').rstrip('.')}e{exponent}")
+
+
+def format_p_value(value: float | None) -> str:
+    if value is None:
+        return UNDEFINED
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def format_share(part: float, whole: float) -> str:
+    """A percentage that reads 0% or 100% only when it is exactly that."""
+    if not whole:
+        return UNDEFINED
+    percent = 100 * part / whole
+    if part in (0, whole):
+        return f"{percent:.0f}%"
+    return "<0.1%" if percent < 0.05 else ">99.9%" if percent >= 99.95 else f"{percent:.1f}%"
+
+
+def format_level(confidence: float) -> str:
+    return f"{100 * confidence:.6g}%"
+
+
+def format_setting(value: JsonValue) -> str:
+    """A hyperparameter's value, as one would type it in a spec."""
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(format_setting, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _three_decimals(size: float) -> str:
+    """More where three would pass a value off as exactly 0 or 1."""
+    for decimals in range(_DECIMALS, _MOST_DECIMALS + 1):
+        if size in (0, 1) or round(size, decimals) not in (0, 1):
+            return f"{size:.{decimals}f}"
+    if size < 0.5:
+        return _with_exponent(size, 1)
+    return f"{0.999999 if size < 1 else 1.000001:.{_MOST_DECIMALS}f}"
+
+
+def _is_plain(size: float) -> bool:
+    return _PLAIN_RANGE[0] <= size < _PLAIN_RANGE[1]
+
+
+def _with_exponent(size: float, decimals: int) -> str:
+    mantissa, exponent = f"{size:.{decimals}e}".split("e")
+    return f"{mantissa}e{int(exponent)}".replace("-", MINUS)
+
+
+def _signed(value: float, digits: str) -> str:
+    return MINUS + digits if value < 0 else digits

@@ -1,0 +1,101 @@
+"""The order of the report: which sections it has, and their numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
+
+from reportgen.render import palette
+from reportgen.render.parts import Cell, Prose, Section
+from reportgen.render.sections import appendix, front
+from reportgen.render.sections.checklist import checklist_section
+from reportgen.render.sections.comparison import comparison_section
+from reportgen.render.sections.data import data_section
+from reportgen.render.sections.findings import findings_section
+from reportgen.render.sections.model import models_section
+from reportgen.render.sections.view import View
+from reportgen.results import Results
+
+SHORT_DIGEST = 12
+_ALWAYS_SHOWN = ("own_section", "findings")
+
+
+@dataclass(frozen=True)
+class Report:
+    """What the templates know as `report`."""
+
+    title: str
+    subject: str
+    description: str | None
+    authors: Sequence[str]
+    logo: str | None
+    page: str
+    digest: str
+    status: Sequence[Cell]
+    summary: Section
+    sections: Sequence[Section]
+    with_contents: bool
+
+
+def outline(results: Results, digest: str) -> Report:
+    presentation, views = results.presentation, _views(results)
+
+    def is_included(block: str) -> bool:
+        return presentation.include is None or block in (*presentation.include, *_ALWAYS_SHOWN)
+
+    own = [Section("own_section", title, [Prose(text)]) for title, text in presentation.sections.items()]
+    body = [*own, *(section for view in views for section in _of_dataset(view, several=len(views) > 1))]
+    back = [
+        appendix.glossary_section(results),
+        appendix.methods_section(results, views),
+        checklist_section(results, views),
+        appendix.provenance_section(results, digest),
+        appendix.sign_off_section(results, digest[:SHORT_DIGEST]),
+    ]
+    body, back = ([section for section in each if is_included(section.block)] for each in (body, back))
+    numbers = [*map(str, range(1, len(body) + 1)), *ascii_uppercase[: len(back)]]
+    logo = presentation.logo
+    return Report(
+        title=results.title,
+        subject=front.subject(views),
+        description=results.description,
+        authors=presentation.authors,
+        logo=logo if logo and logo.startswith("data:image/") else None,
+        page=presentation.page,
+        digest=digest[:SHORT_DIGEST],
+        status=front.status(results),
+        summary=front.summary_section(results, views),
+        sections=list(map(_numbered, [*body, *back], numbers)),
+        with_contents=is_included("contents"),
+    )
+
+
+def _views(results: Results) -> list[View]:
+    """A model's pen goes by its place in the spec, so it is the same in every dataset."""
+    kinds = {name: model.kind for data in results.datasets.values() for name, model in data.models.items()}
+    pens = dict.fromkeys(kinds, palette.BASELINE)
+    pens |= {
+        name: palette.pen(place) for place, name in enumerate(n for n in kinds if kinds[n] != "baseline")
+    }
+    return [View(name, dataset, results.confidence, pens) for name, dataset in results.datasets.items()]
+
+
+def _of_dataset(view: View, several: bool) -> Iterator[Section]:
+    sections = (
+        data_section(view),
+        findings_section(view),
+        comparison_section(view, several),
+        models_section(view),
+    )
+    for section in sections:
+        title = f"{view.name}: {section.title.lower()}" if several else section.title
+        yield replace(section, title=title, dataset=view.name)
+
+
+def _numbered(section: Section, number: str) -> Section:
+    subsections = [
+        replace(each, number=f"{number}.{place}", dataset=section.dataset)
+        for place, each in enumerate(section.subsections, 1)
+    ]
+    return replace(section, number=number, subsections=subsections)

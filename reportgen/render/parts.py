@@ -1,0 +1,176 @@
+"""What a document is made of. Sections fill these with plain text; templates lay them out and escape it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from markupsafe import Markup
+
+from reportgen.render.canvas import Drawing
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    detail: str = ""
+    """A quieter second line, such as an interval."""
+    style: str = ""
+    """CSS classes."""
+    mark: Markup | None = None
+    """A small picture before the text."""
+    notes: str = ""
+    """The letters of the table's notes that apply."""
+    order: float | None = None
+    """What a click on the column's head sorts by."""
+    shade: str = ""
+    """A background colour."""
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str = ""
+    style: str = ""
+    """`number`, `prose`, or `picture`, which Markdown leaves out."""
+    detail: str = ""
+    ends: tuple[str, str] | None = None
+    """The ends of a picture's scale."""
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: ClassVar[str] = "table"
+    title: str
+    reading: str
+    """How to read it."""
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+    style: str = ""
+    """CSS classes. A `diagram` is numbered as a figure."""
+    legend: Sequence[Cell] = ()
+    bold_row: int | None = None
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    reading: str
+    alternative: str
+    """What it shows, for a reader who cannot see it."""
+    drawing: Drawing
+    follows: str = ""
+    """Which point the threshold slider moves here: `roc`, `pr` or `threshold`."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: ClassVar[str] = "figure"
+    title: str
+    panels: Sequence[Panel]
+    reading: str = ""
+    legend: Sequence[Cell] = ()
+    tall: bool = False
+
+    @property
+    def size(self) -> str:
+        return "third" if len(self.panels) > 2 else "large" if self.tall else "half"
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    kind: ClassVar[str] = "paragraph"
+    text: str
+    style: str = ""
+    lead: str = ""
+    """Bold words before the text."""
+
+
+@dataclass(frozen=True)
+class Prose:
+    """The author's own Markdown."""
+
+    kind: ClassVar[str] = "prose"
+    source: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    kind: ClassVar[str] = "listing"
+    text: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    term: str
+    text: str
+    lead: str = ""
+    details: Sequence[str] = ()
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Entries:
+    """Terms in the margin, each with its text. As `verdicts`, the terms are coloured by their style."""
+
+    kind: ClassVar[str] = "entries"
+    entries: Sequence[Entry]
+    style: str = ""
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two narrow parts side by side."""
+
+    kind: ClassVar[str] = "pair"
+    left: Part
+    right: Part
+
+
+@dataclass(frozen=True)
+class Slider:
+    """Lets a reader of the HTML move a model's threshold. `sweep` holds numbers only."""
+
+    kind: ClassVar[str] = "slider"
+    sweep: dict[str, object]
+    steps: int
+    start: int
+    caveat: str = ""
+
+
+Part = Table | Figure | Paragraph | Prose | Listing | Entries | Pair | Slider
+
+
+@dataclass(frozen=True)
+class Section:
+    block: str
+    """The template block that lays it out."""
+    title: str
+    parts: Sequence[Part] = ()
+    subsections: Sequence[Section] = ()
+    mark: Markup | None = None
+    dataset: str | None = None
+    number: str = ""
+
+    @property
+    def anchor(self) -> str:
+        return f"section-{self.number.replace('.', '-') or self.block}"
+
+
+@dataclass
+class Notes:
+    """Letters the notes under a table, each text once."""
+
+    _letters: dict[str, str] = field(default_factory=dict)
+
+    def letters(self, texts: Iterable[str | None]) -> str:
+        return ",".join(self._letter(text) for text in texts if text)
+
+    def lines(self) -> list[str]:
+        return [f"({letter}) {text}" for text, letter in self._letters.items()]
+
+    def _letter(self, text: str) -> str:
+        rounds, place = divmod(len(self._letters), 26)
+        return self._letters.setdefault(text, chr(ord("a") + place) * (rounds + 1))

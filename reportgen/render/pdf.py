@@ -1,0 +1,115 @@
+"""HTML to a PDF that has the same bytes each time, and for which nothing is fetched."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pydyf
+from weasyprint import HTML, Attachment
+from weasyprint.text.fonts import FontConfiguration
+from weasyprint.urls import URLFetcher, URLFetcherResponse
+
+_FONT_SCHEME = "font:"
+_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
+_MISSING_GLYPH = re.compile(r"\.notdef.*U\+([0-9A-Fa-f]+)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Pdf:
+    content: bytes
+    errors: tuple[str, ...]
+    """What WeasyPrint left out of the pages. It logs these, and raises nothing."""
+    missing_glyphs: str
+
+
+class _Fetcher(URLFetcher):  # type: ignore[misc]
+    """Serves data: URIs and the fonts that come with matplotlib, and refuses the rest."""
+
+    def __init__(self) -> None:
+        super().__init__(allowed_protocols={"data"})
+
+    def fetch(self, url: str, headers: Mapping[str, str] | None = None) -> URLFetcherResponse:
+        name = url.removeprefix(_FONT_SCHEME)
+        if url.startswith(_FONT_SCHEME) and re.fullmatch(r"[\w-]+\.ttf", name):
+            return URLFetcherResponse(url, (_font_folder() / name).read_bytes())
+        return super().fetch(url, headers)
+
+
+def _font_folder() -> Path:
+    found = find_spec("matplotlib")
+    assert found is not None and found.origin is not None
+    return Path(found.origin).parent / "mpl-data" / "fonts" / "ttf"
+
+
+def write_pdf(html: str, attachments: Mapping[str, bytes], stamp: str) -> Pdf:
+    """`stamp` is ASCII text that must be findable in the file's plain bytes."""
+
+    def add_stamp(_: Any, pdf: pydyf.PDF) -> None:
+        metadata = pydyf.Stream([_xmp(stamp)], {"Type": "/Metadata", "Subtype": "/XML"}, compress=False)
+        pdf.add_object(metadata)
+        pdf.catalog["Metadata"] = metadata.reference
+
+    files = [
+        Attachment(string=content, name=name, created=_EPOCH, modified=_EPOCH, relationship="Source")
+        for name, content in attachments.items()
+    ]
+    with _fixed_clock(), _captured_log() as records:
+        document = HTML(string=html, url_fetcher=_Fetcher())
+        content = document.write_pdf(font_config=FontConfiguration(), attachments=files, finisher=add_stamp)
+    messages = [(record.levelno, record.getMessage()) for record in records]
+    errors = (text for level, text in messages if level >= logging.ERROR and "No anchor" not in text)
+    missing = {chr(int(found[1], 16)) for _, text in messages if (found := _MISSING_GLYPH.search(text))}
+    return Pdf(content, tuple(dict.fromkeys(errors)), "".join(sorted(missing)))
+
+
+def _xmp(stamp: str) -> bytes:
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/">'
+        f"<dc:source>{stamp}</dc:source></rdf:Description></rdf:RDF></x:xmpmeta>"
+    ).encode("ascii")
+
+
+@contextlib.contextmanager
+def _fixed_clock() -> Iterator[None]:
+    """Subsetting a font stamps it with the time, unless this variable names one."""
+    before = os.environ.get("SOURCE_DATE_EPOCH")
+    os.environ["SOURCE_DATE_EPOCH"] = str(int(_EPOCH.timestamp()))
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["SOURCE_DATE_EPOCH"]
+        else:
+            os.environ["SOURCE_DATE_EPOCH"] = before
+
+
+class _Recorder(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.records: list[logging.LogRecord] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.records.append(record)
+
+
+@contextlib.contextmanager
+def _captured_log() -> Iterator[list[logging.LogRecord]]:
+    logger, recorder = logging.getLogger("weasyprint"), _Recorder()
+    handlers, level, propagate, disabled = logger.handlers, logger.level, logger.propagate, logger.disabled
+    logger.handlers, logger.propagate, logger.disabled = [recorder], False, False
+    logger.setLevel(logging.WARNING)
+    try:
+        yield recorder.records
+    finally:
+        logger.handlers, logger.propagate, logger.disabled = handlers, propagate, disabled
+        logger.setLevel(level)

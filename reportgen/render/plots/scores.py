@@ -1,0 +1,66 @@
+"""What a classifier's scores mean: the threshold's trade-off, and calibration."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from reportgen.render.canvas import Drawing
+from reportgen.render.numbers import format_p_value, format_short, format_value
+from reportgen.render.palette import FAINT, GUIDE, INK, MUTED, Pen
+from reportgen.render.parts import Panel
+from reportgen.render.plots import strokes
+from reportgen.results import Calibration, ThresholdSweep
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def threshold_range(sweep: ThresholdSweep) -> tuple[float, float]:
+    """The values of the axis's ends, its margins aside."""
+    low, high = sweep.thresholds[0], sweep.thresholds[-1]
+    if low >= 0 and high <= 1.001:
+        return 0, 1
+    return (low, high) if low < high else (low - 1, high + 1)
+
+
+def threshold_panel(sweep: ThresholdSweep, threshold: float | None, pen: Pen) -> Panel:
+    def draw(axes: Axes) -> None:
+        low, high = threshold_range(sweep)
+        if (low, high) == (0, 1):
+            strokes.unit_square(axes, "Threshold", "Value")
+        else:
+            room = strokes.UNIT_MARGIN
+            axes.set(xlim=(low - room * (high - low), high + room * (high - low)), ylim=(-room, 1 + room))
+            axes.set(xlabel="Threshold", ylabel="Value")
+        if threshold is not None:
+            strokes.line(axes, (threshold, threshold), (-1, 2), GUIDE)
+        strokes.line(axes, sweep.thresholds, sweep.f1, Pen(FAINT, width=1.8))
+        strokes.line(axes, sweep.thresholds, sweep.precision, Pen(INK, (3, 1.5), width=0.8))
+        strokes.line(axes, sweep.thresholds, sweep.recall, replace(pen, dashes=()))
+
+    reading = "Recall (solid), precision (dashed) and F1 (thick, grey) as the threshold moves"
+    reading += "." if threshold is None else f"; the upright line is at {format_short(threshold)}."
+    return Panel("Threshold trade-off", reading, reading, Drawing(draw), follows="threshold")
+
+
+def calibration_panel(calibration: Calibration, pen: Pen, binary: bool) -> Panel:
+    bins = calibration.bins
+
+    def draw(axes: Axes) -> None:
+        strokes.unit_square(axes, "Predicted probability", "Share positive" if binary else "Share right")
+        strokes.line(axes, (0, 1), (0, 1), GUIDE)
+        strokes.whiskers(axes, ((part.predicted, part.low, part.high) for part in bins), MUTED)
+        x, y = [part.predicted for part in bins], [part.observed for part in bins]
+        strokes.line(axes, x, y, replace(pen, width=0.9))
+        strokes.dots(axes, zip(x, y, strict=True), pen.colour, 3.4)
+
+    scores = f"Brier score {format_value(calibration.brier, None)}"
+    scores += f", calibration error {format_value(calibration.ece, None)}"
+    if calibration.p_value is not None:
+        scores += f", p-value of being calibrated {format_p_value(calibration.p_value)}"
+    rows = sorted({part.rows for part in bins}) or [0]
+    sizes = f"{rows[0]:,}" if len(rows) == 1 else f"{rows[0]:,} to {rows[-1]:,}"
+    subject = "probabilities" if binary else "probabilities of the predicted class"
+    reading = f"Honest {subject} lie on the diagonal, within the whiskers (bins of {sizes} rows). {scores}."
+    return Panel("Calibration", reading, f"Reliability diagram. {scores}.", Drawing(draw))

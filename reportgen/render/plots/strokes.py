@@ -1,0 +1,71 @@
+"""The few kinds of stroke that the panels are drawn with."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from reportgen.render.palette import Pen
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Values = Sequence[float | None]
+UNIT_MARGIN = 0.03
+"""The room around 0 to 1, which keeps a curve along an edge in sight."""
+
+
+def line(axes: Axes, x: Values, y: Values, pen: Pen, steps: bool = False, opacity: float = 1) -> None:
+    """An undefined value leaves a gap. With `steps`, each y holds from the x before it."""
+    axes.plot(
+        _with_gaps(x),
+        _with_gaps(y),
+        color=pen.colour,
+        linewidth=pen.width,
+        linestyle=(0, pen.dashes) if pen.dashes else "-",
+        drawstyle="steps-pre" if steps else "default",
+        alpha=opacity,
+        solid_capstyle="butt",
+    )
+
+
+def band(axes: Axes, x: Sequence[float], low: Sequence[float], high: Sequence[float], colour: str) -> None:
+    axes.fill([*x, *reversed(x)], [*low, *reversed(high)], color=colour, alpha=0.13, linewidth=0)
+
+
+def point(axes: Axes, x: float | None, y: float | None, pen: Pen) -> None:
+    if x is not None and y is not None:
+        edge = {"markeredgecolor": "white", "markeredgewidth": 0.6}
+        axes.plot(x, y, marker=pen.marker or "o", markersize=5.5, color=pen.colour, zorder=5, **edge)
+
+
+def dots(axes: Axes, places: Iterable[tuple[float, float]], colour: str, size: float = 2.8) -> None:
+    """As one path of round-capped strokes without length, which a PDF takes far faster than markers."""
+    _strokes(axes, (((x, y), (x, y)) for x, y in dict.fromkeys(places)), colour, size)
+
+
+def whiskers(axes: Axes, spans: Iterable[tuple[float, float, float]], colour: str) -> None:
+    """An upright line for each (x, low, high)."""
+    _strokes(axes, (((x, low), (x, high)) for x, low, high in spans), colour, 0.6)
+
+
+def unit_square(axes: Axes, x_label: str, y_label: str) -> None:
+    limits, ticks = (-UNIT_MARGIN, 1 + UNIT_MARGIN), (0, 0.25, 0.5, 0.75, 1)
+    axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks, xlabel=x_label, ylabel=y_label)
+
+
+def _strokes(axes: Axes, ends: Iterable[Sequence[tuple[float, float]]], colour: str, width: float) -> None:
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
+    if vertices := [end for pair in ends for end in pair]:
+        path = Path(vertices, [Path.MOVETO, Path.LINETO] * (len(vertices) // 2))
+        path.should_simplify = False
+        axes.add_artist(PathPatch(path, fill=False, color=colour, lw=width, capstyle="round", zorder=3))
+        axes.update_datalim(vertices)
+        axes.autoscale_view()
+
+
+def _with_gaps(values: Values) -> list[float]:
+    return [math.nan if value is None else value for value in values]

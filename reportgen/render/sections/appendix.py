@@ -1,0 +1,134 @@
+"""The glossary, the methods, the provenance and the sign-off."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.render.parts import Cell, Column, Entries, Entry, Listing, Paragraph, Part, Section, Table
+from reportgen.render.sections.view import View, direction
+from reportgen.render.wording import capitalised, in_prose, joined, sentence, shortened
+from reportgen.results import MetricInfo, Results
+
+MOST_SPEC_LINES = 120
+_UNITS = {"share": "0 to 1", "target": "the target’s unit", "target_squared": "the target’s unit, squared"}
+
+
+def glossary_section(results: Results) -> Section:
+    infos = dict.fromkeys(info for dataset in results.datasets.values() for info in dataset.metrics.values())
+    rows = [
+        [
+            Cell(info.title, direction(info)),
+            Cell(info.formula),
+            Cell(_UNITS.get(info.unit, "none")),
+            Cell(info.use_when),
+        ]
+        for info in infos
+    ]
+    reading = "What each one measures, and when it is the one to watch."
+    if any(_uses_counts(info) for info in infos):
+        reading += " TP, FP, TN and FN count true and false positives and negatives."
+    columns = [Column("Metric"), Column("Formula", "prose"), Column("Unit"), Column("Use it when", "prose")]
+    return Section("glossary", "Glossary", [Table("The metrics", reading, columns, rows, style="wide fixed")])
+
+
+def _uses_counts(info: MetricInfo) -> bool:
+    return any(count in info.formula for count in ("TP", "FP", "TN", "FN"))
+
+
+def methods_section(results: Results, views: Sequence[View]) -> Section:
+    parts: list[Part] = [Paragraph(" ".join(_cautions(views)))]
+    users = _users_of_methods(views)
+    entries = [
+        Entry(
+            capitalised(name),
+            sentence(text),
+            details=[f"Used for {joined(users[name])}."] if name in users else [],
+        )
+        for name, text in results.methods.items()
+    ]
+    if entries:
+        parts.append(Entries(entries))
+    if results.checks:
+        found = {finding.code for view in views for finding in view.dataset.findings}
+        silent = "; ".join(
+            f"{text.rstrip('.')} ({code})" for code, text in results.checks.items() if code not in found
+        )
+        lead = "Where it applied, the audit also looked for these, and reported none:"
+        parts += [Paragraph(f"{silent}.", "aside", lead)] if silent else []
+    return Section("methods", "Methods", parts)
+
+
+def _cautions(views: Sequence[View]) -> Iterator[str]:
+    yield f"An interval is built to hold the true value in {views[0].level} of evaluations like this one."
+    if any(view.has_folds for view in views):
+        yield "Cross-validation estimates the procedure of tuning and fitting, not any one fitted model."
+    if not all(view.has_folds for view in views):
+        yield (
+            "With one test set it covers the luck of which rows were tested, "
+            "and leaves out the variation that training again would add."
+        )
+    if any(view.dataset.comparisons for view in views):
+        yield (
+            "Models are compared on the same rows, two-sided, with Holm’s adjustment over all of a dataset’s "
+            "pairs. “Not distinguishable” means that the evidence is too thin, not that two models are equal."
+        )
+
+
+def _users_of_methods(views: Sequence[View]) -> dict[str, dict[str, None]]:
+    users: dict[str, dict[str, None]] = {}
+    for view in views:
+        for model in view.dataset.models.values():
+            for metric, estimate in model.metrics.items():
+                if estimate.method:
+                    title = in_prose(view.dataset.metrics[metric].title)
+                    users.setdefault(estimate.method, {})[title + " (approximate)" * estimate.approximate] = (
+                        None
+                    )
+        for pair in view.dataset.comparisons:
+            if pair.test:
+                users.setdefault(pair.test, {})["the paired differences"] = None
+    return users
+
+
+def provenance_section(results: Results, digest: str) -> Section:
+    provenance = results.provenance
+    hashes = [("results.json", digest), (provenance.spec_name, provenance.spec_sha256)]
+    for name, dataset in results.datasets.items():
+        hashes += [(source.name, source.sha256) for source in dataset.sources]
+        if dataset.sha256 not in {source.sha256 for source in dataset.sources}:
+            hashes.append((f"Data of {name}", dataset.sha256))
+        hashes += [
+            (f"Split of {name}", dataset.split.fingerprint),
+            (f"Test rows of {name}", dataset.split.test_fingerprint),
+        ]
+    hashes += [*provenance.modules.items(), *provenance.assets.items()]
+    rows = [[Cell(name), Cell(value, style="hash")] for name, value in dict.fromkeys(hashes)]
+    reading = "SHA-256 digests, whole or in part. If one differs between two reports, so does the thing that it names."
+    versions = joined((f"{name} {version}" for name, version in provenance.versions.items()), 40)
+    lines = provenance.spec.strip("\n").splitlines()
+    shown = [shortened(line.expandtabs(4), 400) for line in lines[:MOST_SPEC_LINES]]
+    if len(lines) > len(shown):
+        shown.append(f"… and {len(lines) - len(shown):,} more lines, in results.json")
+    parts: list[Part] = [
+        Paragraph(
+            f"Built with seed {provenance.seed} by {versions or 'reportgen'}. The PDF carries the spec and "
+            "results.json as attachments, and the command “reportgen verify” checks a report against its inputs."
+        ),
+        Table("Fingerprints", reading, [Column("Of"), Column("Digest")], rows, style="wide fixed"),
+        Paragraph("", "title", f"The spec, {provenance.spec_name}"),
+        Listing("\n".join(shown)),
+    ]
+    return Section("provenance", "Provenance", parts)
+
+
+def sign_off_section(results: Results, digest: str) -> Section:
+    authors = results.presentation.authors or [""]
+    people = [*(("Author", name) for name in authors), ("Reviewer", ""), ("Approver", "")]
+    rows = [[Cell(role), Cell(name), Cell(), Cell()] for role, name in people]
+    columns = [Column(title) for title in ("Role", "Name", "Date", "Signature")]
+    text = f"A signature below applies to the results whose digest begins with {digest}, and to no others."
+    return Section(
+        "sign_off",
+        "Sign-off",
+        [Paragraph(text, "title"), Table("", "", columns, rows, style="signatures wide fixed")],
+    )

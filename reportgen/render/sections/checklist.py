@@ -1,0 +1,124 @@
+"""What the build proved, and what only the author can answer."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from reportgen.render.parts import Entries, Entry, Section
+from reportgen.render.sections.view import View
+from reportgen.render.wording import joined
+from reportgen.results import Results
+
+_OWED = (
+    (
+        "Intended use.",
+        "Which decisions will the model make, for whom, and where must it not be used?",
+        ("intended use",),
+    ),
+    (
+        "Origin of the data.",
+        "Who gathered and labelled the rows, and are they like those to come?",
+        ("origin", "source", "came from"),
+    ),
+    (
+        "Features at prediction time.",
+        "Is each feature known, as it stands here, when the prediction is made?",
+        ("prediction time",),
+    ),
+    (
+        "Earlier looks.",
+        "Were the test rows used before, to choose features, models or grids?",
+        ("earlier looks",),
+    ),
+)
+"""Each with the words that mark one of the author's own sections as its answer."""
+
+
+def checklist_section(results: Results, views: Sequence[View]) -> Section:
+    checked = [_disjoint(views), _tuning(views), _baseline(views), _uncertainty(views), _reproducible(views)]
+    owed = [_owed(lead, question, words, results.presentation.sections) for lead, question, words in _OWED]
+    parts = [
+        Entries(checked, "verdicts", "What the build checked"),
+        Entries(owed, "verdicts", "What only the author can answer"),
+    ]
+    return Section("checklist", "Review checklist", parts)
+
+
+def _proved(lead: str, text: str) -> Entry:
+    return Entry("Proved", text, lead, style="good")
+
+
+def _not_met(lead: str, text: str) -> Entry:
+    return Entry("Not met", text, lead, style="bad")
+
+
+def _open(lead: str, text: str) -> Entry:
+    return Entry("Open", text, lead, style="warning")
+
+
+def _found(views: Sequence[View], *codes: str) -> list[str]:
+    found = {finding.code for view in views for finding in view.dataset.findings}
+    return [code for code in codes if code in found]
+
+
+def _ready(views: Sequence[View]) -> list[str]:
+    return list(dict.fromkeys(name for view in views for name, model in view.ranked if model.kind == "ready"))
+
+
+def _disjoint(views: Sequence[View]) -> Entry:
+    lead = "Disjoint split."
+    if not all(view.dataset.split.disjoint for view in views):
+        return _not_met(lead, "Some row stands in two parts of a fold.")
+    if codes := _found(views, "duplicate_rows", "group_overlap"):
+        return _not_met(lead, f"The parts share no row, but they share content: see {joined(codes)}.")
+    if ready := _ready(views):
+        return _open(
+            lead, f"The build cannot see which rows trained {joined(ready)}, whose predictions came ready."
+        )
+    return _proved(lead, "In every fold, no test row is a training or validation row.")
+
+
+def _tuning(views: Sequence[View]) -> Entry:
+    lead = "Tuning apart from testing."
+    searches = [model.search for view in views for _, model in view.ranked if model.search]
+    if _found(views, "test_reused") or any(search.scored_on == "test" for search in searches):
+        return _not_met(lead, "The test rows chose settings or a threshold, so the scores are optimistic.")
+    if ready := _ready(views):
+        return _open(lead, f"The build cannot see how {joined(ready)} came to be tuned.")
+    return _proved(lead, "No test row reached a fit, a preprocessing step, a search or a threshold.")
+
+
+def _baseline(views: Sequence[View]) -> Entry:
+    if all(any(model.kind == "baseline" for _, model in view.ranked) for view in views):
+        return _proved("Baseline.", "A model that ignores the features was scored on the same rows.")
+    return _not_met("Baseline.", "The spec turns it off, so nothing shows what guessing would score.")
+
+
+def _uncertainty(views: Sequence[View]) -> Entry:
+    lead = "Uncertainty."
+    estimates = [
+        (name, model.metrics[view.dataset.primary_metric])
+        for view in views
+        for name, model in view.ranked
+        if model.kind != "baseline"
+    ]
+    if bare := dict.fromkeys(name for name, estimate in estimates if estimate.low is None):
+        return _not_met(lead, f"The primary metric has no valid interval for {joined(bare)}.")
+    kind = "an approximate" if any(estimate.approximate for _, estimate in estimates) else "an"
+    return _proved(lead, f"Each model’s primary metric has {kind} interval that suits the split.")
+
+
+def _reproducible(views: Sequence[View]) -> Entry:
+    lead = "Reproducibility."
+    if any(source.kind == "dataframe" for view in views for source in view.dataset.sources):
+        return _open(
+            lead, "The data came from a DataFrame: its digest is on record, but not how it was made."
+        )
+    return _proved(lead, "The spec, the seed, the data’s digests and the libraries’ versions are on record.")
+
+
+def _owed(lead: str, question: str, words: Sequence[str], sections: Collection[str]) -> Entry:
+    for title in sections:
+        if any(word in title.casefold() for word in words):
+            return Entry("Stated", f"{question} See the author’s section “{title}”.", lead, style="note")
+    return _open(lead, question)

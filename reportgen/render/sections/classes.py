@@ -1,0 +1,124 @@
+"""A classifier's confusion matrix and per-class table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.render.numbers import format_share
+from reportgen.render.palette import ACCENT, tint
+from reportgen.render.parts import Cell, Column, Pair, Part, Slider, Table
+from reportgen.render.plots.scores import threshold_range
+from reportgen.render.sections.view import View, count_cell, value_cell
+from reportgen.results import ModelResult
+
+MOST_IN_MATRIX = 12
+MOST_CONFUSIONS = 10
+MOST_CLASSES = 20
+DEEPEST_SHADE = 0.42
+_BINARY_CELLS = (("tp", "fn"), ("fp", "tn"))
+
+
+def class_parts(view: View, model: ModelResult) -> Iterator[Part]:
+    labels = sorted(view.dataset.labels, key=lambda label: label != view.dataset.positive)
+    if model.confusion:
+        fits = len(labels) <= MOST_IN_MATRIX
+        confusion = _matrix(view, model, labels) if fits else _largest_confusions(view, model)
+        classes = _per_class(view, model, labels)
+        is_narrow = len(labels) <= 3 and max(map(len, labels)) <= 12
+        yield from [Pair(confusion, classes)] if is_narrow else [confusion, classes]
+    if model.sweep:
+        yield _slider(model)
+
+
+def _counting(view: View, model: ModelResult) -> str:
+    pooled = " Summed over the folds." if view.has_folds else ""
+    if view.dataset.split.repeats > 1:
+        pooled = " A row counts each time that it was tested."
+    return f"{pooled}{' Counts are unweighted.' * view.dataset.weighted} {view.scope([model])}"
+
+
+def _matrix(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
+    numbered = len(labels) > 2 and len(labels) * max(map(len, labels)) > 70
+    heads = [f"({place})" for place in range(1, len(labels) + 1)] if numbered else labels
+    is_binary = view.dataset.task == "binary"
+    rows = []
+    for row, (truth, head) in enumerate(zip(labels, heads, strict=True)):
+        counts = model.confusion.get(truth, {})
+        total = sum(counts.values())
+        cells = [Cell(f"{head} {truth}" if numbered else truth)]
+        for column, predicted in enumerate(labels):
+            count = counts.get(predicted, 0)
+            style = _BINARY_CELLS[row][column] if is_binary else ""
+            shade = tint(ACCENT, DEEPEST_SHADE * count / total) if count else ""
+            if count or is_binary:
+                cells.append(Cell(f"{count:,}", format_share(count, total), style, shade=shade))
+            else:
+                cells.append(Cell("0", style="nil"))
+        rows.append(cells)
+    columns = [Column("Truth ↓", detail="Predicted →"), *(Column(head, "count") for head in heads)]
+    reading = f"Counts, with their share of the true class.{_counting(view, model)}"
+    return Table("Confusion matrix", reading, columns, rows, style="matrix wide")
+
+
+def _largest_confusions(view: View, model: ModelResult) -> Table:
+    totals = {truth: sum(counts.values()) for truth, counts in model.confusion.items()}
+    errors = [
+        (truth, predicted, count)
+        for truth, counts in model.confusion.items()
+        for predicted, count in counts.items()
+        if truth != predicted
+    ]
+    largest = sorted(errors, key=lambda error: -error[2])[:MOST_CONFUSIONS]
+    rows = [
+        [
+            Cell(truth),
+            Cell(predicted),
+            count_cell(count),
+            Cell(format_share(count, totals[truth]), order=count / totals[truth]),
+        ]
+        for truth, predicted, count in largest
+    ]
+    shown, wrong = (sum(count for _, _, count in each) for each in (largest, errors))
+    reading = f"These hold {shown:,} of the {wrong:,} errors" if errors else "There are no errors"
+    reading += f"; results.json has the whole confusion matrix.{_counting(view, model)}"
+    columns = [
+        Column("Truth"),
+        Column("Predicted"),
+        Column("Rows", "number"),
+        Column("Share of the class", "number"),
+    ]
+    return Table("The largest confusions", reading, columns, rows, style="wide")
+
+
+def _per_class(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
+    classes = {label: model.classes[label] for label in labels if label in model.classes}
+    reading = "Each class against the rest."
+    if len(classes) > MOST_CLASSES:
+        tested = [label for label, scores in classes.items() if scores.support]
+        weakest = sorted(tested, key=lambda label: (classes[label].f1 or 0, -classes[label].support))
+        classes = {label: classes[label] for label in weakest[:MOST_CONFUSIONS]}
+        reading = f"The {len(classes)} classes with the lowest F1; results.json has all."
+    rows = [
+        [Cell(label), *(value_cell(x, None) for x in (s.precision, s.recall, s.f1)), count_cell(s.support)]
+        for label, s in classes.items()
+    ]
+    if any(None in (scores.precision, scores.recall, scores.f1) for scores in classes.values()):
+        reading += " A dash means undefined: no such row was predicted, or tested."
+    if view.has_folds:
+        reading += " Pooled over the folds."
+    columns = [Column("Class"), *(Column(title, "number") for title in ("Precision", "Recall", "F1", "Rows"))]
+    return Table("Scores by class", f"{reading} {view.scope([model])}", columns, rows, style="classes wide")
+
+
+def _slider(model: ModelResult) -> Slider:
+    sweep, own = model.sweep, model.threshold
+    assert sweep is not None
+    steps = range(len(sweep.thresholds))
+    start = len(steps) // 2 if own is None else min(steps, key=lambda step: abs(sweep.thresholds[step] - own))
+    caveat = ""
+    if model.fold_thresholds:
+        caveat = "Each fold had its own threshold, so no one position gives the reported counts."
+    elif own is None:
+        caveat = "The report applies no threshold to these scores."
+    numbers = {**sweep.model_dump(), "range": threshold_range(sweep), "deepest": DEEPEST_SHADE}
+    return Slider(numbers, len(steps), start, caveat)

@@ -1,0 +1,194 @@
+"""The models side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reportgen.render import marks
+from reportgen.render.numbers import format_interval, format_p_value, format_short, format_value
+from reportgen.render.palette import ACCENT, MUTED, Pen
+from reportgen.render.parts import Cell, Column, Figure, Notes, Paragraph, Part, Section, Table
+from reportgen.render.plots.curves import SPACES, Trace, curve_panel
+from reportgen.render.sections.front import leaderboard
+from reportgen.render.sections.view import (
+    MOST_METRIC_COLUMNS,
+    View,
+    approximation,
+    direction,
+    estimate_cell,
+    in_even_groups,
+    shared_threshold,
+    threshold_text,
+)
+from reportgen.render.summary import comparison_of
+from reportgen.render.wording import in_prose, joined, sentence
+from reportgen.results import Comparison, Curves
+
+MOST_PAIRS = 21
+"""All pairs of seven. Beyond it, only the leader's are shown."""
+MOST_BANDS = 4
+_PLOTTED_METRICS = 3
+_VERDICTS = {"indistinguishable": "not distinguishable", "untested": "not tested"}
+
+
+def comparison_section(view: View, with_leaderboard: bool) -> Section:
+    parts: list[Part] = [leaderboard(view)] if with_leaderboard else []
+    groups = in_even_groups(list(view.dataset.metrics), _metric_columns(view))
+    parts += [_metric_table(view, metrics, first=not place) for place, metrics in enumerate(groups)]
+    parts += [*_interval_plot(view), *_differences(view), *_curves(view), *_leads(view)]
+    return Section("comparison", "Comparison", parts)
+
+
+def _metric_columns(view: View) -> int:
+    """Fewer where names or intervals are long."""
+    widest = max(
+        len(estimate_cell(estimate, view.dataset.metrics[metric], Notes()).detail)
+        for model in view.dataset.models.values()
+        for metric, estimate in model.metrics.items()
+    )
+    name = min(max(map(len, view.dataset.models)), 26)
+    return max(2, min(MOST_METRIC_COLUMNS, (126 - name * 3 // 2) // (widest + 1)))
+
+
+def _metric_table(view: View, metrics: Sequence[str], first: bool) -> Table:
+    infos, notes = view.dataset.metrics, Notes()
+    models = list(view.dataset.models.values()) if any(infos[m].uses_threshold for m in metrics) else []
+    own_thresholds = not shared_threshold(models) and bool(models)
+    rows = []
+    for name, model in view.ranked:
+        threshold = threshold_text(model) if own_thresholds else ""
+        cells = [estimate_cell(model.metrics[metric], infos[metric], notes) for metric in metrics]
+        rows.append([view.model_cell(name, threshold and f"threshold {threshold}"), *cells])
+    estimates = [model.metrics[metric] for _, model in view.ranked for metric in metrics]
+    is_mean = any(estimate.folds and not estimate.is_pooled for estimate in estimates)
+    reading = f"Each {'mean over the folds' if is_mean else 'value'} stands over its {view.level} interval."
+    reading += f"{approximation(estimates)} {view.scope(models)}"
+    columns = [Column("Model"), *map(view.metric_column, metrics)]
+    return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines(), "wide")
+
+
+def _interval_plot(view: View) -> Iterator[Table]:
+    """Of the metrics after the primary one, whose plot is in the leaderboard; of the first, with folds."""
+    names = list(view.dataset.metrics)[0 if view.has_folds else 1 :]
+    by_metric = {metric: [model.metrics[metric] for _, model in view.ranked] for metric in names}
+    drawn = {metric: each for metric, each in by_metric.items() if any(e.low is not None for e in each)}
+    rows = [[view.model_cell(name)] for name, _ in view.ranked]
+    columns, with_folds = [Column("Model")], False
+    for metric, estimates in list(drawn.items())[:_PLOTTED_METRICS]:
+        folds = [estimate.folds[:50] for estimate in estimates]
+        with_folds |= any(folds)
+        ends = (x for e, each in zip(estimates, folds, strict=True) for x in (e.value, e.low, e.high, *each))
+        scale = marks.Scale.around(ends, 106)
+        info = view.dataset.metrics[metric]
+        columns.append(Column(info.title, "picture", direction(info), scale.ends))
+        for row, (name, _), e, each in zip(rows, view.ranked, estimates, folds, strict=True):
+            row.append(
+                Cell(mark=marks.interval(scale, view.pens[name], e.value, (e.low, e.high), ticks=each))
+            )
+    if drawn and len(rows) > 1:
+        reading = (
+            f"Each marker is a value and each line its {view.level} interval, on the column’s own scale."
+        )
+        reading += " Grey ticks are single folds." * with_folds
+        yield Table("Intervals", reading, columns, rows, style="diagram wide pictures")
+
+
+def _shown_pairs(view: View) -> list[Comparison]:
+    """Each with the better-ranked model first, in the order of the ranking."""
+    dataset, place = view.dataset, view.dataset.ranking.index
+    names = [sorted((pair.model, pair.against), key=place) for pair in dataset.comparisons]
+    if len(names) > MOST_PAIRS:
+        names = (
+            [pair for pair in names if dataset.leader in pair] if len(names) >= len(dataset.models) else names
+        )
+    names.sort(key=lambda pair: (place(pair[0]), place(pair[1])))
+    return [pair for first, second in names if (pair := comparison_of(dataset, first, second))]
+
+
+def _differences(view: View) -> Iterator[Table]:
+    if not (pairs := _shown_pairs(view)):
+        return
+    info, notes, total = view.primary, Notes(), len(view.dataset.comparisons)
+    scale = marks.Scale.around([0, *(x for p in pairs for x in (p.difference, p.low, p.high))], 80)
+    rows = []
+    for pair in pairs:
+        pen = Pen(ACCENT if pair.verdict in ("better", "worse") else MUTED, marker="o")
+        letters = notes.letters([pair.reason and sentence(pair.reason)])
+        span = format_interval(pair.low, pair.high, info, pair.difference) if pair.low is not None else ""
+        rows.append([
+            Cell(pair.model, f"minus {pair.against}"),
+            Cell(format_value(pair.difference, info), span, order=pair.difference),
+            Cell(mark=marks.interval(scale, pen, pair.difference, (pair.low, pair.high), reference=0)),
+            Cell(format_p_value(pair.p_value), order=pair.p_value),
+            Cell(format_p_value(pair.p_adjusted), order=pair.p_adjusted),
+            Cell(_VERDICTS.get(pair.verdict, pair.verdict), notes=letters),
+        ])  # fmt: skip
+    columns = [
+        Column("Pair"),
+        Column("Difference", "number", f"{view.level} interval"),
+        Column("", "picture", ends=scale.ends),
+        Column("p-value", "number"),
+        Column("Adjusted", "number"),
+        Column("The first is"),
+    ]
+    reading = f"In {in_prose(info.title)}, on the same rows; {direction(info)}."
+    if tests := dict.fromkeys(pair.test for pair in pairs if pair.test):
+        reading += f" Test: {joined(tests)}{', approximate' * any(pair.approximate for pair in pairs)}."
+        reading += f" The verdict needs a p-value below {format_short(1 - view.confidence)}"
+        reading += " after Holm’s adjustment, which the intervals do not have." if total > 1 else "."
+    if len(pairs) < total:
+        reading += f" Of {total:,} pairs the leader’s are shown; results.json has all."
+    yield Table("Paired differences", reading, columns, rows, notes.lines(), "wide")
+
+
+def areas(curves: Curves | None) -> str:
+    if curves is None:
+        return "no scores"
+    return f"AUC {format_value(curves.roc.area, None)}, AP {format_value(curves.pr.area, None)}"
+
+
+def spread_phrase(view: View, traces: Sequence[Trace]) -> str:
+    drawn = [trace.curves.roc for trace in traces if trace.curves and trace.with_spread]
+    if any(curve.folds for curve in drawn):
+        return " Thin lines are single folds, behind their mean."
+    return f" Bands are pointwise {view.level} intervals." if any(curve.band for curve in drawn) else ""
+
+
+def _curves(view: View) -> Iterator[Figure]:
+    models = {name: model for name, model in view.ranked if model.kind != "baseline"}
+    scored = [model.curves for model in models.values() if model.curves]
+    if not scored:
+        return
+    traces = [
+        Trace(name, view.pens[name], model.curves, model.point, len(scored) <= MOST_BANDS)
+        for name, model in models.items()
+        if model.curves or model.point
+    ]
+    panels = [curve_panel(space, traces, scored[0].prevalence) for space in SPACES]
+    legend = [
+        Cell(t.name, areas(t.curves), mark=marks.swatch(t.pen if t.curves else replace(t.pen, width=0)))
+        for t in traces
+    ]
+    if view.dataset.task == "binary":
+        reading = "Markers are the models’ operating points." if any(t.point for t in traces) else ""
+    else:
+        reading = "Each line is the mean over the classes of one class against the rest."
+    reading += spread_phrase(view, traces)
+    reading += f" AUC and AP (average precision) are the areas under the curves. {view.scope()}"
+    yield Figure("All thresholds at once", panels, reading.strip(), legend, tall=True)
+
+
+def _leads(view: View) -> Iterator[Paragraph]:
+    leads = view.dataset.leads
+    if not leads:
+        return
+    if len(leads) == 1:
+        text = f"{leads[0].model or 'No one model'} has the highest recall in every range of false positive rate."
+    else:
+        spans = (
+            f"from {format_short(lead.fpr_from)} to {format_short(lead.fpr_to)}, {lead.model or 'a tie'}"
+            for lead in leads
+        )
+        text = f"The highest recall, by range of false positive rate: {'; '.join(spans)}."
+    yield Paragraph(f"{text} This describes the test rows, and is no test.", lead="Where each model leads.")

@@ -1,0 +1,207 @@
+"""The data, how it was read, and how it was split."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reportgen.render import marks
+from reportgen.render.numbers import UNDEFINED, format_quantity, format_share
+from reportgen.render.palette import ACCENT, tint
+from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Prose, Section, Table
+from reportgen.render.plots.regression import histogram_panel
+from reportgen.render.sections.view import View, count_cell
+from reportgen.render.wording import counted, joined, quoted, sentence
+from reportgen.results import DatasetResult, FoldSummary, Sizes, Source, SplitSummary
+
+MOST_COLUMNS = 12
+MOST_CLASSES = 12
+MOST_FOLDS = 10
+_PARTS = {"train": "Training", "validation": "Validation", "test": "Test"}
+_COLOURS = {"train": tint(ACCENT, 0.22), "validation": tint(ACCENT, 0.55), "test": ACCENT}
+_INDEPENDENT = {
+    "row": "The intervals treat rows as independent.",
+    "group": "The intervals treat whole groups, not rows, as independent.",
+    "time": "The intervals allow for neighbouring times being alike.",
+}
+
+
+def split_phrase(split: SplitSummary) -> str:
+    phrase = {
+        "holdout": "holdout",
+        "kfold": f"{split.folds}-fold cross-validation",
+        "leave_one_out": "leave-one-group-out" if split.unit == "group" else "leave-one-out",
+        "time": "split by time" if split.folds == 1 else f"rolling origin with {split.folds} test windows",
+        "predefined": "predefined split" if split.folds == 1 else f"{split.folds} predefined folds",
+        "none": "all rows tested",
+    }.get(split.strategy, split.strategy)
+    return f"{phrase}, repeated {split.repeats} times" if split.repeats > 1 else phrase
+
+
+def data_section(view: View) -> Section:
+    dataset = view.dataset
+    parts: list[Part] = [Prose(dataset.description)] if dataset.description else []
+    parts.append(Paragraph(" ".join(_about(dataset))))
+    parts.append(Paragraph(" ".join(map(_reading, dataset.sources)), lead="Source."))
+    if dataset.left_out:
+        left_out = joined((f"{name} ({why})" for name, why in dataset.left_out.items()), MOST_COLUMNS)
+        parts.append(Paragraph(f"{left_out}.", lead="Not features."))
+    parts.append(Paragraph(" ".join(_about_split(dataset.split)), lead="Split."))
+    if dataset.split.strategy != "none" and dataset.split.layout:
+        parts.append(_diagram(dataset))
+    target = _classes(dataset) if dataset.task != "regression" else _target(dataset)
+    tables = [part for part in (_columns(dataset), target) if part]
+    return Section("data", "Data and split", [*parts, *tables])
+
+
+def _about(dataset: DatasetResult) -> Iterator[str]:
+    kinds = joined(f"{count:,} {kind}" for kind, count in Counter(dataset.columns.values()).items())
+    features = f" and {counted(len(dataset.columns), 'feature')} ({kinds})" if dataset.columns else ""
+    yield f"The data has {counted(dataset.rows, 'row')}{features}."
+    if dataset.rows_dropped:
+        yield f"Another {counted(dataset.rows_dropped, 'row was', 'rows were')} dropped."
+    target = dataset.target
+    if dataset.task == "regression":
+        unit = f", in {target.unit}," if target.unit else ""
+        spread = f"{format_quantity(target.mean)} and a standard deviation of {format_quantity(target.std)}"
+        yield f"The target, {quoted(target.name)}{unit} has a mean of {spread}."
+    else:
+        positive = "" if dataset.positive is None else f", of which {quoted(dataset.positive)} is positive"
+        yield f"The target, {quoted(target.name)}, has {len(dataset.labels):,} classes{positive}."
+    if dataset.weighted:
+        yield "Rows are weighted in fits and metrics, but not in counts."
+    yield from map(sentence, dataset.notes)
+
+
+def _reading(source: Source) -> str:
+    name = {"builtin": f"The built-in dataset {source.name}", "dataframe": "A DataFrame"}.get(source.kind)
+    role = f" ({source.role})" if source.role else ""
+    return f"{name or source.name}{role}: " + "; ".join([counted(source.rows, "row"), *source.reading]) + "."
+
+
+def _about_split(split: SplitSummary) -> Iterator[str]:
+    if split.strategy == "none":
+        yield f"None: the predictions came ready, and all {split.held_out_rows:,} rows test them."
+    else:
+        manner = [
+            word for word, true in (("shuffled", split.shuffled), ("stratified", split.stratified)) if true
+        ]
+        yield sentence(", ".join(filter(None, (split_phrase(split), joined(manner)))))
+        yield f"In all, {counted(split.held_out_rows, 'row was', 'distinct rows were')} tested."
+    yield _INDEPENDENT[split.unit]
+    yield from map(sentence, split.notes)
+
+
+def _parts_of(fold: FoldSummary) -> list[str]:
+    return [part for part in _PARTS if getattr(fold.sizes, part)]
+
+
+def _total(sizes: Sizes) -> int:
+    return sizes.train + sizes.validation + sizes.test
+
+
+def _diagram(dataset: DatasetResult) -> Table:
+    split = dataset.split
+    folds = split.layout[: 3 if split.strategy == "leave_one_out" else MOST_FOLDS]
+    parts = [part for part in _PARTS if any(part in _parts_of(fold) for fold in folds)]
+    rows, tested = [], Counter[int]()
+    for fold in folds:
+        name = f"Fold {fold.fold + 1}" if split.folds > 1 else "Rows"
+        if split.repeats > 1:
+            name = f"Repeat {fold.repeat + 1}" + (f", fold {fold.fold + 1}" if split.folds > 1 else "")
+        before = tested[fold.repeat] if split.folds > 1 and split.strategy != "time" else fold.sizes.train
+        before = min(before, fold.sizes.train)
+        tested[fold.repeat] += fold.sizes.test
+        segments = [(before, "train"), (fold.sizes.validation, "validation"), (fold.sizes.test, "test")]
+        segments.append((fold.sizes.train - before, "train"))
+        whole = max(dataset.rows, _total(fold.sizes))
+        strip = marks.strip(
+            [(size, _COLOURS[part]) for size, part in segments], whole, 130 if fold.periods else 200
+        )
+        rows.append([Cell(name), Cell(mark=strip), *(_part_cell(fold, part) for part in parts)])
+    reading = "The rows in each part"
+    reading += (
+        ", earliest on the left." if split.strategy == "time" else ", gathered by part, not in file order."
+    )
+    if len(folds) < split.folds * split.repeats:
+        reading += f" The first {len(folds)} of {split.folds * split.repeats:,} folds are shown."
+    columns = [Column(), Column("", "picture"), *(Column(_PARTS[part], "number") for part in parts)]
+    legend = [Cell(_PARTS[part], mark=marks.patch(_COLOURS[part])) for part in parts]
+    return Table("The split", reading, columns, rows, style="diagram wide", legend=legend)
+
+
+def _part_cell(fold: FoldSummary, part: str) -> Cell:
+    details = [counted(getattr(fold.groups, part), "group")] if fold.groups else []
+    if part in fold.periods:
+        details.append(" to ".join(dict.fromkeys(fold.periods[part])))
+    return count_cell(getattr(fold.sizes, part), ", ".join(details))
+
+
+def _columns(dataset: DatasetResult) -> Table | None:
+    profiles = {
+        name: dataset.column_profiles[name] for name in dataset.columns if name in dataset.column_profiles
+    }
+    if not profiles:
+        return None
+    shown = sorted(profiles, key=lambda name: -profiles[name].missing)[:MOST_COLUMNS]
+    rows = [
+        [
+            Cell(name),
+            Cell(dataset.columns[name]),
+            count_cell(profile.missing),
+            count_cell(profile.distinct),
+            Cell(format_quantity(profile.mean), order=profile.mean),
+            Cell(format_quantity(profile.std), order=profile.std),
+        ]
+        for name, profile in profiles.items()
+        if name in shown
+    ]
+    reading = f"Over all {dataset.rows:,} rows, before any imputing or scaling."
+    if rest := [profile.missing for name, profile in profiles.items() if name not in shown]:
+        gaps = f"at most {max(rest):,} values missing in each" if max(rest) else "no value missing"
+        reading += f" results.json lists the other {len(rest):,}, with {gaps}."
+    numbers = (Column(title, "number") for title in ("Missing", "Distinct", "Mean", "Std. dev."))
+    return Table("Features", reading, [Column("Column"), Column("Kind"), *numbers], rows, style="wide")
+
+
+def _classes(dataset: DatasetResult) -> Table:
+    counts = {label: dataset.target.counts.get(label, 0) for label in dataset.labels}
+    shown, reading = list(counts), "The rows of each class, with its share of the column."
+    if len(counts) > MOST_CLASSES:
+        by_size = sorted(counts, key=lambda label: -counts[label])
+        shown = by_size[: MOST_CLASSES - 4] + by_size[-4:]
+        reading += (
+            f" Of {len(counts):,} classes, the {MOST_CLASSES - 4} commonest and the 4 rarest are shown."
+        )
+    fold = next(iter(dataset.split.layout), None)
+    parts = _parts_of(fold) if fold and fold.classes and dataset.split.strategy != "none" else []
+    if parts and len(dataset.split.layout) > 1:
+        reading += " The parts are those of the first fold."
+    rows = []
+    for label in shown:
+        row = [Cell(label), _share_cell(counts[label], dataset.rows)]
+        for part in parts:
+            assert fold is not None
+            sizes = fold.classes.get(label)
+            row.append(
+                _share_cell(getattr(sizes, part), getattr(fold.sizes, part)) if sizes else Cell(UNDEFINED)
+            )
+        rows.append(row)
+    columns = [
+        Column("Class"),
+        *(Column(title, "number shares") for title in ("All rows", *map(_PARTS.__getitem__, parts))),
+    ]
+    return Table("Classes", reading, columns, rows, style="wide")
+
+
+def _share_cell(count: int, whole: int) -> Cell:
+    return count_cell(count, format_share(count, whole))
+
+
+def _target(dataset: DatasetResult) -> Figure | None:
+    target = dataset.target
+    if target.histogram is None:
+        return None
+    title = f"{target.name} ({target.unit})" if target.unit else target.name
+    reading = "The number of rows in each range of values."
+    return Figure("The target", [histogram_panel(target.histogram, title, "Value", reading, ACCENT)])

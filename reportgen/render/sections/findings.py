@@ -1,0 +1,29 @@
+"""What the audit found."""
+
+from __future__ import annotations
+
+from reportgen.render.parts import Entries, Entry, Paragraph, Section
+from reportgen.render.sections.view import View
+from reportgen.render.wording import sentence, stopped
+from reportgen.results import Finding
+
+
+def findings_section(view: View) -> Section:
+    findings = sorted(view.dataset.findings, key=lambda finding: finding.severity != "warning")
+    if not findings:
+        text = "The audit found nothing to report. It sees only the data and the predictions, so this is no proof."
+        return Section("findings", "Findings", [Paragraph(text)])
+    entries = []
+    for before, finding in zip([None, *findings], findings, strict=False):
+        entries.append(finding_entry(finding, with_advice=before is None or before.advice != finding.advice))
+    return Section("findings", "Findings", [Entries(entries, "verdicts")])
+
+
+def finding_entry(finding: Finding, with_advice: bool, dataset: str | None = None) -> Entry:
+    unnamed = [name for name in (finding.model, finding.column) if name and name not in finding.message]
+    about = ", ".join(filter(None, (dataset, *unnamed)))
+    details = [sentence(finding.advice)] if with_advice and finding.advice else []
+    if finding.acknowledged:
+        details.append(f"Acknowledged by the author: {stopped(finding.acknowledged)}")
+    lead = f"{finding.code} ({about})" if about else finding.code
+    return Entry(finding.severity.title(), stopped(finding.message), lead, details, finding.severity)

@@ -1,0 +1,140 @@
+"""A model's search: the candidates, the winner, and who else might have won."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reportgen.render.numbers import UNDEFINED, format_setting, format_value
+from reportgen.render.palette import Pen
+from reportgen.render.parts import Cell, Column, Notes, Panel, Table
+from reportgen.render.plots.search import search_panels
+from reportgen.render.sections.view import View, count_cell, value_cell
+from reportgen.render.wording import counted, in_prose, settings, shortened
+from reportgen.results import MetricInfo, ModelResult, Params, Search
+
+MOST_CANDIDATES = 12
+_MOST_SETTING_COLUMNS = 3
+_MOST_LISTED_FOLDS = 10
+
+
+def panels(view: View, model: ModelResult, pen: Pen) -> list[Panel]:
+    if not (search := model.search):
+        return []
+    return search_panels(model.tuning, _best_first(model, search), search.chosen, search.title, pen)
+
+
+def search_sentences(view: View, model: ModelResult) -> Iterator[str]:
+    if not (search := model.search):
+        return
+    tried = counted(len(model.tuning), "candidate")
+    if search.grid_size > len(model.tuning):
+        tried += f", drawn at random from {search.grid_size:,},"
+    rows = {
+        "validation": "the validation rows",
+        "inner_folds": f"{search.inner_folds or 'the'} inner folds of the training rows",
+        "test": "the test rows, which makes the reported scores optimistic",
+    }[search.scored_on]
+    yield f"{tried} {'was' if len(model.tuning) == 1 else 'were'} scored by {in_prose(search.title)} on {rows}."
+    if failed := sum(trial.error is not None for trial in model.tuning):
+        yield f"Of these, {failed:,} failed."
+    if search.select == "one_se":
+        yield "The first within one standard error of the best was taken."
+    choice = settings(model.params) or "the default settings"
+    if len(search.fold_winners) > 1:
+        wins = f"{search.fold_winners.count(search.chosen)} of {len(search.fold_winners)}"
+        yield f"Each outer fold made its own choice; the commonest, in {wins}, was {choice}."
+    else:
+        yield f"The choice was {choice}."
+    if search.scored_on == "validation":
+        yield f"It was {'' if search.refitted else 'not '}refitted on the training and validation rows together."
+
+
+def search_table(view: View, model: ModelResult) -> Iterator[Table]:
+    if not (search := model.search) or len(model.tuning) < 2:
+        return
+    shown = _shown(model, search)
+    info, notes = _info(view, search), Notes()
+    trials = [model.tuning[index] for index in shown]
+    names = list(dict.fromkeys(name for trial in trials for name in trial.params))
+    if len(names) > _MOST_SETTING_COLUMNS or sum(map(len, names)) > 50:
+        columns = [(Column("Settings", "prose"), [Cell(settings(trial.params)) for trial in trials])]
+    else:
+        columns = [(Column(name), [_setting(trial.params, name) for trial in trials]) for name in names]
+    scores = [
+        Cell(
+            format_value(t.score, info),
+            notes=notes.letters([t.error and shortened(f"Failed: {t.error}", 300)]),
+            order=t.score,
+        )
+        for t in trials
+    ]
+    columns.append((Column("Score", "number"), scores))
+    for title, values in (
+        ("Std. error", [t.std_error for t in trials]),
+        ("Training", [t.train_score for t in trials]),
+    ):
+        if any(value is not None for value in values):
+            columns.append((Column(title, "number"), [value_cell(value, info) for value in values]))
+    reading = f"Scored by {in_prose(search.title)}; the choice is in bold."
+    if len(search.fold_winners) > 1:
+        columns.append(_wins(search, shown))
+        reading += " Scores are means over the outer folds."
+    if len(search.choice_by_metric) > 1:
+        columns.append((Column("Best by", "prose"), [_choosers(view, search, index) for index in shown]))
+        reading += " The last column names the metrics that favour each candidate."
+    if len(shown) < len(model.tuning):
+        reading += f" The {len(shown)} most notable of {len(model.tuning):,} are shown, best first; results.json has all."
+    rows = [[cells[row] for _, cells in columns] for row in range(len(shown))]
+    chosen = shown.index(search.chosen)
+    yield Table(
+        "The search", reading, [column for column, _ in columns], rows, notes.lines(), "wide", bold_row=chosen
+    )
+
+
+def _info(view: View, search: Search) -> MetricInfo | None:
+    return view.dataset.metrics.get(search.metric)
+
+
+def _best_first(model: ModelResult, search: Search) -> list[int]:
+    def loss(index: int) -> float:
+        score = model.tuning[index].score
+        if score is None:
+            return float("inf")
+        return {"higher": -score, "lower": score, "zero": abs(score)}[search.better]
+
+    return sorted(range(len(model.tuning)), key=loss)
+
+
+def _shown(model: ModelResult, search: Search) -> list[int]:
+    """All, in grid order; or the choice, a failure, the other winners and then the best."""
+    if len(model.tuning) <= MOST_CANDIDATES:
+        return list(range(len(model.tuning)))
+    ranked = _best_first(model, search)
+    failures = [index for index, trial in enumerate(model.tuning) if trial.error][:1]
+    winners = [index for index, _ in Counter(search.fold_winners).most_common()]
+    favoured = [index for index in search.choice_by_metric.values() if index is not None]
+    notable = list(dict.fromkeys([search.chosen, ranked[0], *failures, *winners, *favoured, *ranked]))
+    kept = set(notable[:MOST_CANDIDATES])
+    return [index for index in ranked if index in kept]
+
+
+def _setting(params: Params, name: str) -> Cell:
+    if name not in params:
+        return Cell(UNDEFINED)
+    value = params[name]
+    return Cell(format_setting(value), order=value if isinstance(value, int | float) else None)
+
+
+def _wins(search: Search, shown: list[int]) -> tuple[Column, list[Cell]]:
+    winners = search.fold_winners
+    if len(winners) > _MOST_LISTED_FOLDS:
+        return Column("Folds won", "number"), [count_cell(winners.count(index)) for index in shown]
+    folds = ([str(fold) for fold, winner in enumerate(winners, 1) if winner == index] for index in shown)
+    return Column("Won in fold"), [Cell(", ".join(won), order=len(won)) for won in folds]
+
+
+def _choosers(view: View, search: Search, index: int) -> Cell:
+    titles = {name: info.title for name, info in view.dataset.metrics.items()} | {search.metric: search.title}
+    chosen = [titles.get(name, name) for name, choice in search.choice_by_metric.items() if choice == index]
+    return Cell(", ".join(map(in_prose, chosen)))

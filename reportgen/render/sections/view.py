@@ -1,0 +1,122 @@
+"""A dataset as the sections see it, with the cells and phrases that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from reportgen.render import marks
+from reportgen.render.numbers import format_interval, format_level, format_short, format_value
+from reportgen.render.palette import Pen
+from reportgen.render.parts import Cell, Column, Notes
+from reportgen.render.wording import counted, quoted, sentence
+from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult
+
+T = TypeVar("T")
+MOST_METRIC_COLUMNS = 6
+_DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "nearer 0 is better"}
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    dataset: DatasetResult
+    confidence: float
+    pens: Mapping[str, Pen]
+
+    @property
+    def level(self) -> str:
+        return format_level(self.confidence)
+
+    @property
+    def primary(self) -> MetricInfo:
+        return self.dataset.metrics[self.dataset.primary_metric]
+
+    @property
+    def ranked(self) -> list[tuple[str, ModelResult]]:
+        return [(name, self.dataset.models[name]) for name in self.dataset.ranking]
+
+    @property
+    def has_folds(self) -> bool:
+        return self.dataset.split.folds > 1 or self.dataset.split.repeats > 1
+
+    def model_cell(self, name: str, detail: str = "") -> Cell:
+        style = "leader" if name == self.dataset.leader and len(self.dataset.models) > 1 else ""
+        return Cell(name, detail, style, marks.swatch(self.pens[name]))
+
+    def metric_column(self, metric: str) -> Column:
+        info, unit = self.dataset.metrics[metric], self.dataset.target.unit
+        units = {"target": unit, "target_squared": f"({unit})²"} if unit else {}
+        return Column(info.title, "number", units.get(info.unit) or "")
+
+    def scope(self, models: Sequence[ModelResult] = ()) -> str:
+        """The rows, the positive class and the models' threshold, which stand beside each table."""
+        dataset = self.dataset
+        facts = [counted(dataset.split.held_out_rows, f"{'weighted ' * dataset.weighted}test row")]
+        if dataset.split.repeats > 1:
+            facts[0] += f" over {dataset.split.repeats} repeats"
+        elif self.has_folds:
+            facts[0] += f" in {dataset.split.folds:,} folds"
+        if dataset.task == "multiclass":
+            facts.append(f"{len(dataset.labels):,} classes")
+        if dataset.positive is not None:
+            facts.append(f"positive class {quoted(dataset.positive)}")
+        if shared := shared_threshold(models):
+            facts.append(f"threshold {shared}")
+        return "; ".join(facts) + "."
+
+
+def threshold_text(model: ModelResult) -> str:
+    if model.fold_thresholds:
+        return f"{format_short(min(model.fold_thresholds))} to {format_short(max(model.fold_thresholds))}"
+    return "" if model.threshold is None else format_short(model.threshold)
+
+
+def shared_threshold(models: Sequence[ModelResult]) -> str:
+    texts = {threshold_text(model) for model in models}
+    return texts.pop() if len(texts) == 1 else ""
+
+
+def direction(info: MetricInfo) -> str:
+    return _DIRECTIONS[info.better]
+
+
+def value_cell(value: float | None, info: MetricInfo | None, style: str = "") -> Cell:
+    return Cell(format_value(value, info), style=style, order=value)
+
+
+def count_cell(count: int, detail: str = "") -> Cell:
+    return Cell(f"{count:,}", detail, order=count)
+
+
+def interval_text(estimate: Estimate, info: MetricInfo) -> str:
+    if estimate.low is None or estimate.high is None:
+        return ""
+    return format_interval(estimate.low, estimate.high, info, estimate.value)
+
+
+def estimate_notes(estimate: Estimate, notes: Notes) -> str:
+    pooled = "Pooled over the folds, not their mean." if estimate.is_pooled and not estimate.reason else None
+    return notes.letters([estimate.reason and sentence(estimate.reason), pooled])
+
+
+def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Notes) -> Cell:
+    """The value over its interval."""
+    text, letters = format_value(estimate.value, info), estimate_notes(estimate, notes)
+    return Cell(text, interval_text(estimate, info), notes=letters, order=estimate.value)
+
+
+def approximation(estimates: Sequence[Estimate]) -> str:
+    """A sentence for the caption, where it applies."""
+    flags = {estimate.approximate for estimate in estimates if estimate.low is not None}
+    if True not in flags:
+        return ""
+    return " The intervals are approximate." if len(flags) == 1 else " Some intervals are approximate."
+
+
+def in_even_groups(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:
+    """Seven in groups of at most six are four and three."""
+    groups = -(-len(items) // most)
+    for group in range(groups):
+        yield items[-(-group * len(items) // groups) : -(-(group + 1) * len(items) // groups)]

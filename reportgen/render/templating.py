@@ -1,0 +1,155 @@
+"""Jinja's sandbox, with the user's templates in front of the bundled ones."""
+
+from __future__ import annotations
+
+import json
+import traceback
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
+
+from reportgen.bundled import bundled_folder
+from reportgen.errors import InputError, Place, Problem, suggestion
+from reportgen.render.canvas import plot_area
+from reportgen.render.escaping import markdown_block, markdown_text, visible
+from reportgen.render.numbers import format_value
+from reportgen.render.plots.strokes import UNIT_MARGIN
+
+BUNDLED = "bundled/"
+"""Before a name, it reaches the bundled file even where the user's has that name."""
+LONGEST_UNBROKEN = 22
+"""A cell's text up to this length stays on one line; a longer word may break anywhere."""
+
+
+class _Loader(jinja2.BaseLoader):
+    def __init__(self, overrides: Mapping[str, str], folder: str) -> None:
+        self.overrides, self.folder = overrides, folder
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, None]:
+        if template in self.overrides:
+            return self.overrides[template], self.path_of(template), None
+        name = template.removeprefix(BUNDLED)
+        if name not in bundled_names():
+            raise jinja2.TemplateNotFound(template, f'there is no template "{template}"')
+        return (bundled_folder("templates") / name).read_text(encoding="utf-8"), BUNDLED + name, None
+
+    def path_of(self, name: str) -> str:
+        return f"{self.folder.rstrip('/')}/{name}"
+
+
+def bundled_names() -> list[str]:
+    return sorted(
+        file.name for file in bundled_folder("templates").iterdir() if not file.name.startswith(".")
+    )
+
+
+class Templates:
+    """The templates of one language: `html` or `md`."""
+
+    def __init__(self, language: str, overrides: Mapping[str, str], folder: str) -> None:
+        self._loader = _Loader(overrides, folder)
+        self._numbers = Counter[str]()
+        self._environment = ImmutableSandboxedEnvironment(
+            loader=self._loader,
+            autoescape=True,
+            finalize=_markdown_value if language == "md" else _html_value,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            optimized=False,
+        )
+        self._environment.filters |= {
+            "prose": _prose(language),
+            "fenced": markdown_block,
+            "metric": lambda value: format_value(value, None),
+            "wrapping": _wrapping,
+            "numbers_json": lambda numbers: json.dumps(numbers, separators=(",", ":")),
+        }
+        del self._environment.filters["random"], self._environment.globals["lipsum"]
+        self._environment.globals |= {
+            "next_number": self._next_number(),
+            "plot_area": plot_area,
+            "unit_margin": UNIT_MARGIN,
+        }
+
+    def fill(self, name: str, **variables: Any) -> str:
+        self._numbers.clear()
+        try:
+            return self._environment.get_template(name).render(variables)
+        except Exception as error:
+            if not self._loader.overrides:
+                raise
+            raise InputError(self._problem(error)) from None
+
+    def problems(self) -> list[Problem]:
+        """The overrides' syntax errors, and the files that nothing would read."""
+        from jinja2.meta import find_referenced_templates
+
+        known, problems, referenced = bundled_names(), [], set()
+        for name, text in self._loader.overrides.items():
+            try:
+                self._environment.get_template(name)
+                referenced |= set(find_referenced_templates(self._environment.parse(text)))
+            except (jinja2.TemplateError, RecursionError) as error:
+                problems.append(self._problem(error))
+        for name in self._loader.overrides:
+            if name not in known and name not in referenced and None not in referenced and not problems:
+                message = "no bundled template has this name, and none of yours includes it"
+                problems.append(Problem(message, Place(self._loader.path_of(name)), suggestion(name, known)))
+        return problems
+
+    def _next_number(self) -> Callable[[str], int]:
+        def next_number(kind: str) -> int:
+            self._numbers[kind] += 1
+            return self._numbers[kind]
+
+        return next_number
+
+    def _problem(self, error: Exception) -> Problem:
+        """At the innermost line of the user's templates that led to the error."""
+        own = {self._loader.path_of(name) for name in self._loader.overrides}
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in own]
+        place = Place(frames[-1].filename, frames[-1].lineno) if frames else Place(self._loader.folder)
+        if isinstance(error, jinja2.TemplateSyntaxError) and error.filename:
+            place = Place(error.filename, error.lineno)
+        if isinstance(error, RecursionError):
+            return Problem(
+                "the template includes itself",
+                place,
+                f'put "{BUNDLED}" before the name to reach the bundled file',
+            )
+        cause = (
+            error.message if isinstance(error, jinja2.TemplateError) else f"{type(error).__name__}: {error}"
+        )
+        return Problem(
+            f"the template failed: {cause}", place, "docs/templates.md lists the blocks and variables"
+        )
+
+
+def _prose(language: str) -> Callable[[str], Markup]:
+    def prose(source: str) -> Markup:
+        from reportgen.render.prose import prose_html, prose_markdown
+
+        return prose_markdown(source) if language == "md" else prose_html(source)
+
+    return prose
+
+
+def _html_value(value: Any) -> Any:
+    return visible(value) if type(value) is str else value
+
+
+def _markdown_value(value: Any) -> Markup:
+    return value if isinstance(value, Markup) else markdown_text(str(value))
+
+
+def _wrapping(text: str) -> str:
+    """The CSS class that lets a cell's text break, if it must."""
+    if len(text) <= LONGEST_UNBROKEN:
+        return ""
+    return "long" if any(len(word) > LONGEST_UNBROKEN + 10 for word in text.split()) else "wraps"

@@ -1,0 +1,105 @@
+// Sortable tables and the threshold slider. The page is complete without them.
+"use strict";
+
+function makeSortable(table) {
+  const heads = [...table.tHead.rows[0].cells];
+  const body = table.tBodies[0];
+  heads.forEach((head, column) => {
+    if (head.classList.contains("picture") || !head.textContent) return;
+    const button = document.createElement("button");
+    button.append(head.firstChild);
+    head.prepend(button);
+    button.addEventListener("click", () => {
+      const sign = head.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+      heads.forEach((other) => other.removeAttribute("aria-sort"));
+      head.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+      body.append(...[...body.rows].sort((a, b) => compare(a.cells[column], b.cells[column], sign)));
+    });
+  });
+}
+
+// A cell without a number goes last in either direction.
+function compare(a, b, sign) {
+  const [x, y] = [a, b].map((cell) => parseFloat(cell.dataset.order));
+  if (isNaN(x) && isNaN(y)) return sign * a.textContent.localeCompare(b.textContent, "en", { numeric: true });
+  return isNaN(x) - isNaN(y) || sign * (x - y);
+}
+
+function share(count, whole) {
+  if (!whole) return "–";
+  const percent = (100 * count) / whole;
+  if (count === 0 || count === whole) return percent + "%";
+  return percent < 0.05 ? "<0.1%" : percent >= 99.95 ? ">99.9%" : percent.toFixed(1) + "%";
+}
+
+function showCounts(section, sweep, step) {
+  const [tp, fp] = [sweep.tp[step], sweep.fp[step]];
+  const counts = { tp, fn: sweep.positives - tp, fp, tn: sweep.negatives - fp };
+  for (const [name, count] of Object.entries(counts)) {
+    const cell = section.querySelector(`.matrix .${name}`);
+    if (!cell) continue;
+    const whole = name === "tp" || name === "fn" ? sweep.positives : sweep.negatives;
+    cell.firstChild.textContent = count.toLocaleString("en");
+    cell.lastChild.textContent = share(count, whole);
+    cell.style.background = `rgba(31, 78, 121, ${whole ? (sweep.deepest * count) / whole : 0})`;
+  }
+}
+
+function showCursors(section, sweep, step) {
+  const [low, high] = sweep.range;
+  const places = {
+    roc: [sweep.fp[step] / sweep.negatives, sweep.recall[step]],
+    pr: [sweep.recall[step], sweep.precision[step]],
+    threshold: [(sweep.thresholds[step] - low) / (high - low), 0],
+  };
+  for (const plot of section.querySelectorAll("[data-follows]")) {
+    const [left, bottom, width, height] = JSON.parse(plot.dataset.area);
+    const margin = Number(plot.dataset.margin);
+    const along = (value) => (value + margin) / (1 + 2 * margin);
+    const [x, y] = places[plot.dataset.follows];
+    const cursor = plot.querySelector(".cursor");
+    cursor.hidden = !Number.isFinite(x) || !Number.isFinite(y);
+    cursor.style.left = 100 * (left + width * along(x)) + "%";
+    cursor.style.bottom = 100 * (bottom + height * along(y)) + "%";
+    if (plot.dataset.follows === "threshold") cursor.style.height = (100 * height) / (1 + 2 * margin) + "%";
+  }
+}
+
+function makeSlider(slider) {
+  const section = slider.closest("section");
+  const sweep = JSON.parse(slider.dataset.sweep);
+  const [input, reset, output] = ["input", "button", "output"].map((name) => slider.querySelector(name));
+  const caption = section.querySelector(".matrix figcaption");
+  const changing = [...section.querySelectorAll(".matrix tbody"), output, ...(caption ? [caption] : [])];
+  const reported = changing.map((element) => [...element.cloneNode(true).childNodes]);
+  const rate = (value) => (value === null ? "undefined" : value.toFixed(3));
+
+  input.addEventListener("input", () => {
+    const step = Number(input.value);
+    const threshold = sweep.thresholds[step];
+    showCounts(section, sweep, step);
+    showCursors(section, sweep, step);
+    output.textContent =
+      `At ${threshold}: precision ${rate(sweep.precision[step])}, ` +
+      `recall ${rate(sweep.recall[step])}, F1 ${rate(sweep.f1[step])}.`;
+    input.setAttribute("aria-valuetext", threshold);
+    if (caption) {
+      caption.style.minHeight ||= caption.offsetHeight + "px";
+      caption.lastChild.textContent = ` At the slider’s threshold, ${threshold}. Reset shows the report’s own.`;
+    }
+    section.classList.add("exploring");
+    reset.disabled = false;
+  });
+  reset.addEventListener("click", () => {
+    changing.forEach((element, place) => element.replaceChildren(...reported[place].map((node) => node.cloneNode(true))));
+    section.querySelectorAll(".cursor").forEach((cursor) => (cursor.hidden = true));
+    section.classList.remove("exploring");
+    input.value = input.defaultValue;
+    input.removeAttribute("aria-valuetext");
+    reset.disabled = true;
+  });
+  slider.hidden = false;
+}
+
+document.querySelectorAll("figure:not(.matrix, .fixed, .diagram) table").forEach(makeSortable);
+document.querySelectorAll(".slider").forEach(makeSlider);
