@@ -19,7 +19,7 @@ from reportgen.splits.split import Fold, Rows, Split
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One dataset's evaluation. `result` is complete but for its findings, and the first metric is primary."""
+    """One dataset's evaluation. `result` is complete but for its findings, and `metrics[0]` is primary."""
 
     dataset: Dataset
     split: Split

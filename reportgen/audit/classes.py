@@ -8,6 +8,7 @@ from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
 from reportgen.audit.wording import counted, named, number, percent
 from reportgen.metrics.arrays import Array
+from reportgen.splits.drawn import count_units
 
 MILD_RATIO = 3
 EXTREME_RATIO = 20
@@ -27,7 +28,7 @@ def small_test_set(case: Case) -> Iterator[Evidence]:
     dataset, rows = case.dataset, case.split.tested_rows
     counts = [(len(rows), FEW_ROWS, f"The scores rest on {counted(len(rows), 'test row')}")]
     if dataset.groups is not None:
-        groups = np.count_nonzero(np.bincount(dataset.groups.codes[rows]))
+        groups = count_units(dataset, rows)
         counts.append((groups, FEW_GROUPS, f'from {counted(groups, "group")} of "{dataset.groups.column}"'))
     if dataset.task != "regression":
         tested = case.class_counts(rows)
@@ -46,7 +47,8 @@ def _leader_interval(case: Case) -> str:
     estimate = None if leader is None else case.models[leader].metrics[case.primary.name]
     if estimate is None or estimate.low is None or estimate.high is None:
         return ""
-    return f' The {case.primary.name} of "{leader}" may lie from {number(estimate.low)} to {number(estimate.high)}.'
+    span = f"from {number(estimate.low)} to {number(estimate.high)}"
+    return f' The {case.primary.name} of "{leader}" may lie anywhere {span}.'
 
 
 @check(
@@ -88,7 +90,8 @@ def _classes(case: Case, chosen: Array, counts: Array) -> str:
 
 @check(
     looks_for="a tested class that a model never predicts",
-    advice="Tune the `threshold`, or train with `balance`. If the class cannot be learnt, say so in the report.",
+    advice="Tune the `threshold`, or train with `balance`. If the class cannot be learnt, say so in "
+    "the report.",
 )
 def class_never_predicted(case: Case) -> Iterator[Evidence]:
     for name, model in case.models.items():
@@ -110,7 +113,8 @@ def class_never_predicted(case: Case) -> Iterator[Evidence]:
 
 @check(
     looks_for="classes of very unequal size, with the accuracy of always guessing the commonest",
-    advice="Judge by a metric that attends to rare classes, such as `average_precision`, `balanced_accuracy` or "
+    advice="Judge by a metric that attends to rare classes, such as `average_precision`, "
+    "`balanced_accuracy` or "
     "`f1_macro`, and not by accuracy.",
 )
 def imbalance(case: Case) -> Iterator[Evidence]:

@@ -41,7 +41,7 @@ class Sides:
 
 
 def contrasts(case: Case, names: list[str] | None) -> list[Contrast]:
-    """Of these features or else of the target, each in its most telling fold, adjusted for all that were tried."""
+    """Of these features or else of the target, in its most telling fold, with Bonferroni's adjustment."""
     folds = case.some_folds(MOST_FOLDS)
     tries = len(folds) * (len(case.features) + 1)
     found: dict[str, Contrast] = {}
@@ -88,7 +88,10 @@ def _compared(column: Column, sides: Sides, labels: tuple[str, ...]) -> tuple[fl
     train, test = (percent(share) for share in shares[:, moved])
     gaps = shares[:, -1] * column.is_missing.any()
     if abs(gaps[1] - gaps[0]) >= distance / 2 > 0 or gaps.max() == 1:
-        detail = f"it is missing in {percent(gaps[0])} of the training rows and {percent(gaps[1])} of the test rows"
+        detail = (
+            f"it is missing in {percent(gaps[0])} of the training rows and {percent(gaps[1])} of "
+            "the test rows"
+        )
     elif column.is_date:
         detail = (
             f"the dates' distributions lie {distance:.2f} apart, on a scale to 1, in training and test rows"

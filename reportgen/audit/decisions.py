@@ -33,7 +33,8 @@ def rows_dropped(case: Case) -> Iterator[Evidence]:
 
 @check(
     looks_for="labels that differ only in case, and were taken as one class",
-    advice="If they are different classes, list each under `labels`. If not, `relabel` makes the merge explicit.",
+    advice="If they are different classes, list each under `labels`. If not, `relabel` makes the merge "
+    "explicit.",
 )
 def labels_merged(case: Case) -> Iterator[Evidence]:
     return _decided(case, "labels_merged")

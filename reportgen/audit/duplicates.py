@@ -28,7 +28,8 @@ Parts = list[tuple[Rows, Rows]]
 
 @check(
     looks_for="test rows that also stand among the training rows, beyond chance",
-    advice="A model can recall these rows instead of predicting them. Remove the repeats, or name a `group` that "
+    advice="A model can recall these rows instead of predicting them. Remove the repeats, or name a "
+    "`group` that "
     "keeps them on one side of the split.",
 )
 def duplicate_rows(case: Case) -> Iterator[Evidence]:
@@ -44,7 +45,7 @@ def duplicate_rows(case: Case) -> Iterator[Evidence]:
     repeats = int(is_repeat.sum())
     if repeats < SMALLEST_SHARE * len(tested) or np.count_nonzero(np.bincount(kinds[tested[is_repeat]])) < 2:
         return
-    # One yardstick sees a test part that was copied from the training part, the other a file that repeats itself.
+    # One yardstick sees test rows copied from the training part, the other a file that repeats itself.
     expected = _as_within_training(kinds, parts)
     if not _is_beyond(repeats, expected, len(tested), margin=1.25):
         if len(kinds) > _COARSE * (kinds.max() + 1):

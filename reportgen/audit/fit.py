@@ -71,7 +71,8 @@ def overfit(case: Case) -> Iterator[Evidence]:
         if train < 2 * POOR_SKILL or train - held_out < WIDE_GAP or fit.train - fit.held_out < fit.noise:
             continue
         message = (
-            f'"{name}" has {fit.metric} {number(fit.train)} on its training rows, but {number(fit.held_out)} on '
+            f'"{name}" has {fit.metric} {number(fit.train)} on its training rows, but '
+            f"{number(fit.held_out)} on "
             "held-out rows."
         )
         is_grave = train - held_out >= GRAVE_GAP and held_out < 0.6 * train

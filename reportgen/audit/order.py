@@ -11,6 +11,7 @@ from reportgen.audit.columns import Column, affordable_rows, correlation, featur
 from reportgen.audit.contrast import contrasts
 from reportgen.audit.wording import counted, named, percent
 from reportgen.metrics.arrays import Array
+from reportgen.seeds import derive_seed
 from reportgen.splits.by_time import is_in_time_order
 
 _MOST_FOLDS = 20
@@ -40,7 +41,8 @@ def group_overlap(case: Case) -> Iterator[Evidence]:
         affected, tested = affected + len(known), tested + len(fold.test)
     if affected:
         yield Evidence(
-            f'The split divides {counted(int(is_shared.sum()), "group")} of "{groups.column}": {affected:,} of '
+            f'The split divides {counted(int(is_shared.sum()), "group")} of "{groups.column}": '
+            f"{affected:,} of "
             f"{tested:,} test rows ({percent(affected / tested)}) belong to a group that the model has met.",
             column=groups.column,
         )
@@ -70,7 +72,10 @@ def time_ignored(case: Case) -> Iterator[Evidence]:
     if not drifts:
         return
     name = max(drifts, key=drifts.__getitem__)
-    message = f'The rows are dated by "{name}" but not split by time, so the models learn from rows later than those they are tested on.'
+    message = (
+        f'The rows are dated by "{name}" but not split by time, so the models learn from rows '
+        "later than those they are tested on."
+    )
     is_drifting = drifts[name] > max(0.1, _SURE_Z / math.sqrt(len(rows)))
     if is_drifting:
         message += f" Rows close in time have similar targets (correlation {drifts[name]:.2f})."
@@ -102,7 +107,7 @@ def sorted_split(case: Case) -> Iterator[Evidence]:
 
 
 def _order_of(case: Case, date: Column) -> Array:
-    """The dated rows, earliest first. Ties fall by lot, or a file sorted by its target would seem to drift."""
+    """The dated rows, earliest first. Ties fall by lot, or a sorted file would seem to drift."""
     lots = np.random.default_rng(derive_seed(case.seed, "audit")).permutation(len(date.values))
     return np.lexsort((lots, date.levels))[: np.count_nonzero(~date.is_missing)]
 

@@ -17,7 +17,8 @@ SMALLEST_SHORTFALL = 0.01
 
 @check(
     looks_for="a model that the paired test cannot place above the baseline",
-    advice="Do not claim that the model has learnt anything. Try other features or models, or test on more rows.",
+    advice="Do not claim that the model has learnt anything. Try other features or models, or test on "
+    "more rows.",
 )
 def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
     metric = case.primary
@@ -37,7 +38,8 @@ def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
         )
         test = "" if pair.p_adjusted is None else f" (adjusted {p_value(pair.p_adjusted)})"
         yield Evidence(
-            f'"{name}" {relation} the baseline: {metric.name} {number(own)} against {number(baseline)}{test}.',
+            f'"{name}" {relation} the baseline: {metric.name} {number(own)} against '
+            f"{number(baseline)}{test}.",
             is_grave=not is_ahead or name == case.result.leader,
             model=name,
         )
@@ -58,7 +60,8 @@ def unstable(case: Case) -> Iterator[Evidence]:
         if upsets and upsets.total() >= UNSTABLE_SHARE * len(winners):
             yield Evidence(
                 f'"{leader}" leads on {case.primary.name}, but is beaten in {upsets.total():,} of '
-                f"{counted(len(winners), run)}, by {named('model', [str(name) for name, _ in upsets.most_common()])}.",
+                f"{counted(len(winners), run)}, by "
+                f"{named('model', [str(name) for name, _ in upsets.most_common()])}.",
                 is_grave=False,
                 model=leader,
             )
@@ -66,7 +69,8 @@ def unstable(case: Case) -> Iterator[Evidence]:
         wins = Counter(model.search.fold_winners if model.search else ())
         if len(wins) > 1 and 2 * max(wins.values()) <= wins.total():
             yield Evidence(
-                f'The search of "{name}" chose {len(wins):,} different candidates in {wins.total():,} folds, none in '
+                f'The search of "{name}" chose {len(wins):,} different candidates in {wins.total():,} '
+                "folds, none in "
                 f"more than {max(wins.values()):,}.",
                 is_grave=False,
                 model=name,
@@ -107,7 +111,8 @@ def _winner(case: Case, values: Mapping[str, float | None]) -> str | None:
 
 @check(
     looks_for="probabilities that differ from the observed rates, beyond chance",
-    advice="Do not read the scores as chances. Set `calibrate: sigmoid` or `isotonic`; ranking is little affected.",
+    advice="Do not read the scores as chances. Set `calibrate: sigmoid` or `isotonic`; ranking is "
+    "little affected.",
 )
 def miscalibrated(case: Case) -> Iterator[Evidence]:
     are_judged = any(metric.definition.needs == "probabilities" for metric in case.metrics)

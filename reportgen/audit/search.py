@@ -51,7 +51,8 @@ def fit_failed(case: Case) -> Iterator[Evidence]:
             error = " ".join(str(failed[0].error).split())
             error = error if len(error) <= _LONGEST_ERROR else error[:_LONGEST_ERROR] + "…"
             yield Evidence(
-                f'{len(failed):,} of the {len(model.tuning):,} candidates of "{name}" failed. With {settings}: {error}',
+                f'{len(failed):,} of the {len(model.tuning):,} candidates of "{name}" failed. With '
+                f"{settings}: {error}",
                 model=name,
             )
 
@@ -87,7 +88,8 @@ def grid_edge(case: Case) -> Iterator[Evidence]:
                 continue
             end, neighbour, score = edge
             yield Evidence(
-                f'"{name}" did best with {key} = {winner.params[key]:g}, the {end} value tried: {model.search.metric} '
+                f'"{name}" did best with {key} = {winner.params[key]:g}, the {end} value tried: '
+                f"{model.search.metric} "
                 f"{number(winner.score)}, against {number(score)} with {neighbour:g}.",
                 is_grave=abs(winner.score - score) > 2 * (winner.std_error or float("inf")),
                 model=name,

@@ -17,7 +17,8 @@ _RARE_CLASS_FACTOR = 2
 
 @check(
     looks_for="test features or classes that differ from the training ones",
-    advice="If the model will meet such a change in use, the scores reflect it. If not, find out why the parts "
+    advice="If the model will meet such a change in use, the scores reflect it. If not, find out why "
+    "the parts "
     "differ, or split at random.",
 )
 def distribution_shift(case: Case) -> Iterator[Evidence]:

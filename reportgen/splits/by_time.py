@@ -33,7 +33,8 @@ def by_time(request: Request) -> Split:
     _note_moved_cuts(request, folds[-1], validation)
     if dataset.groups is not None:
         request.notes.append(
-            f'Time decides the split, so a group of "{dataset.groups.column}" may have rows on both sides of a '
+            f'Time decides the split, so a group of "{dataset.groups.column}" may have rows on both '
+            "sides of a "
             "cut. The intervals still treat each group as one unit."
         )
     return Split("time", tuple(folds), gap=gap, in_time_order=True)
@@ -132,5 +133,6 @@ def _note_moved_cuts(request: Request, last: Fold, validation: int) -> None:
         if got != wanted:
             part = f"last fold's {name}" if last.number else name
             request.notes.append(
-                f"A cut falls between two distinct times, so the {part} part has {got:,} rows, not {wanted:,}."
+                f"A cut falls between two distinct times, so the {part} part has {got:,} rows, not "
+                f"{wanted:,}."
             )

@@ -41,7 +41,7 @@ def holdout(request: Request) -> Split:
             request.notes.append(
                 f"Groups stay whole, so the {name} part has {len(got):,} rows, not {wanted:,}."
             )
-    _note_scarce_classes(request, np.count_nonzero(sizes), "parts")
+    _note_scarce_classes(request, sum(size > 0 for size in sizes), "parts")
     return _drawn(request, "holdout", folds)
 
 

@@ -11,7 +11,8 @@ Floats = NDArray[np.float64]
 
 _EXCHANGED_GROUPS = 96
 _BALANCED_STRATA = 24
-_MOST_EXCHANGES = 60
+_MOST_ROUNDS = 3
+_MOST_EXCHANGES = 40
 _SIZE_WEIGHT = 2.0
 """A part's size counts for more than its classes, since the user stated it."""
 
@@ -34,7 +35,9 @@ def deal_groups(
     parts = np.empty(len(order), dtype=np.intp)
     parts[order] = np.searchsorted(cuts, np.arange(len(order)), side="right")
     if generator is not None and len(order) > len(shares):
-        _exchange(parts, _contents(groups, strata), shares, generator)
+        contents = _contents(groups, strata)
+        for _ in range(min(1 + len(order) // _EXCHANGED_GROUPS, _MOST_ROUNDS)):
+            _exchange(parts, contents, shares, generator)
     return parts[groups]
 
 

@@ -49,8 +49,8 @@ class Truth:
     def is_beyond_luck(self, classes: Array, error: float, rules: float) -> bool:
         """Whether one of exp(`rules`) rules could hardly give these classes with so few errors by luck.
 
-        Counts the ways to deal the classes against the ways that some rule would match that well. The rows of a
-        group that share a class count once.
+        Counts the ways to deal the classes against the ways that some rule would match that well. The rows
+        of a group that share a class count once.
         """
         if self.groups is not None:
             classes = classes[np.unique(self.groups * (classes.max() + 1) + classes, return_index=True)[1]]
