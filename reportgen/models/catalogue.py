@@ -1,0 +1,130 @@
+"""The model types that a spec can name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+CLASSIFICATION = "classification"
+REGRESSION = "regression"
+
+MULTINOMIAL_BAYES = "sklearn.naive_bayes.MultinomialNB"
+
+
+@dataclass(frozen=True)
+class ModelType:
+    name: str
+    description: str
+    classifier: str | None = None
+    regressor: str | None = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Where scikit-learn's own would stop a fit too early."""
+    takes_weights: bool = True
+    cost: float = 0.2
+    """Rough seconds to fit a million cells. It only decides whether worker processes are worth starting."""
+
+    @property
+    def classes(self) -> dict[str, str]:
+        paths = {CLASSIFICATION: self.classifier, REGRESSION: self.regressor}
+        return {task: f"sklearn.{path}" for task, path in paths.items() if path}
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(self.classes)
+
+
+_TYPES = (
+    ModelType(
+        "logistic_regression",
+        "A linear model of the log odds, with an L2 penalty",
+        classifier="linear_model.LogisticRegression",
+        defaults={"max_iter": 1000},
+    ),
+    ModelType(
+        "linear_regression",
+        "Ordinary least squares",
+        regressor="linear_model.LinearRegression",
+        # At the default of 1e-6, a polynomial's small singular values are cut and the fit is not least squares.
+        defaults={"tol": 1e-12},
+    ),
+    ModelType(
+        "ridge", "Least squares with an L2 penalty", "linear_model.RidgeClassifier", "linear_model.Ridge"
+    ),
+    ModelType(
+        "lasso",
+        "Least squares with an L1 penalty, which drops features",
+        regressor="linear_model.Lasso",
+        defaults={"max_iter": 10_000},
+    ),
+    ModelType(
+        "elastic_net",
+        "Least squares with L1 and L2 penalties",
+        regressor="linear_model.ElasticNet",
+        defaults={"max_iter": 10_000},
+    ),
+    ModelType(
+        "knn",
+        "The vote or the mean of the nearest training rows",
+        "neighbors.KNeighborsClassifier",
+        "neighbors.KNeighborsRegressor",
+        takes_weights=False,
+        cost=0.5,
+    ),
+    ModelType(
+        "svm", "A support vector machine, with an RBF kernel by default", "svm.SVC", "svm.SVR", cost=10
+    ),
+    ModelType(
+        "naive_bayes", "Gaussian on numbers, multinomial on text and categories", "naive_bayes.GaussianNB"
+    ),
+    ModelType(
+        "lda",
+        "Linear discriminant analysis: one covariance for all classes",
+        classifier="discriminant_analysis.LinearDiscriminantAnalysis",
+        takes_weights=False,
+    ),
+    ModelType(
+        "qda",
+        "Quadratic discriminant analysis: a covariance for each class",
+        classifier="discriminant_analysis.QuadraticDiscriminantAnalysis",
+        takes_weights=False,
+    ),
+    ModelType(
+        "decision_tree", "A single tree", "tree.DecisionTreeClassifier", "tree.DecisionTreeRegressor", cost=1
+    ),
+    ModelType(
+        "random_forest",
+        "The mean of trees grown on bootstrap samples",
+        "ensemble.RandomForestClassifier",
+        "ensemble.RandomForestRegressor",
+        cost=15,
+    ),
+    ModelType(
+        "extra_trees",
+        "The mean of trees with random cuts",
+        "ensemble.ExtraTreesClassifier",
+        "ensemble.ExtraTreesRegressor",
+        cost=5,
+    ),
+    ModelType(
+        "gradient_boosting",
+        "Boosted trees on histograms",
+        "ensemble.HistGradientBoostingClassifier",
+        "ensemble.HistGradientBoostingRegressor",
+        cost=3,
+    ),
+    ModelType(
+        "mlp",
+        "A fully connected neural network",
+        "neural_network.MLPClassifier",
+        "neural_network.MLPRegressor",
+        defaults={"max_iter": 2000},
+        cost=10,
+    ),
+)
+
+MODEL_TYPES: Mapping[str, ModelType] = {each.name: each for each in _TYPES}
+
+
+def model_types() -> tuple[ModelType, ...]:
+    return _TYPES

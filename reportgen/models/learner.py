@@ -1,0 +1,103 @@
+"""One estimator on one prepared fold."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from reportgen.models.assignment import Array, Assignment, Kind
+from reportgen.models.encoding import Matrix
+from reportgen.models.estimators import make_estimator
+from reportgen.models.preparation import Prepared
+from reportgen.models.recipe import Recipe
+from reportgen.models.targets import Classes
+
+ONE_CLASS = "Some fit had training rows of one class only, and so always predicts that class."
+
+_METHODS: dict[Kind, str] = {"probabilities": "predict_proba", "decisions": "decision_function"}
+
+
+class Learner:
+    """Hides how an estimator names its classes and scales its target."""
+
+    def __init__(
+        self, cls: type, recipe: Recipe, prepared: Prepared, assignment: Assignment, is_own: bool
+    ) -> None:
+        self.recipe, self.prepared = recipe, prepared
+        dataset, params = prepared.dataset, dict(recipe.params)
+        self.classes = None if dataset.task == "regression" else Classes.of(dataset, prepared.truth, is_own)
+        if self.classes and isinstance(params.get("class_weight"), Mapping):
+            params["class_weight"] = self.classes.rekeyed(params["class_weight"])
+        self.estimator = make_estimator(cls, params, assignment.seed, assignment.reseeded)
+        self.is_constant = self.classes is not None and len(self.classes.codes) == 1
+        self.centre, self.spread = 0.0, 1.0
+        if recipe.type == "mlp" and not self.classes and params.get("loss") != "poisson":
+            # A network starts near 0 and takes small steps, so it would never reach a target such as a price.
+            self.centre, self.spread = prepared.truth.mean(), prepared.truth.std() or 1.0
+
+    @property
+    def kind(self) -> Kind:
+        if self.classes is None:
+            return "values"
+        # Decision values are the better start for a calibrator, as they are not squeezed against 0 and 1.
+        kinds = list(_METHODS) if self.recipe.calibrate == "none" else reversed(_METHODS)
+        return next((kind for kind in kinds if hasattr(self.estimator, _METHODS[kind])), "labels")
+
+    def target(self, truth: Array) -> Array:
+        return self.classes.named(truth) if self.classes else (truth - self.centre) / self.spread
+
+    def fit(self) -> None:
+        if self.is_constant:
+            return
+        prepared = self.prepared
+        weights = {} if prepared.weights is None else {"sample_weight": prepared.weights.copy()}
+        self.estimator.fit(self._lent(prepared.matrix), self.target(prepared.truth), **weights)
+
+    def respond(self, matrix: Matrix) -> Array:
+        rows, kind = matrix.shape[0], self.kind
+        if self.classes and self.is_constant:
+            certain = np.ones((rows, 1))
+            return (
+                np.repeat(self.classes.codes, rows)
+                if kind == "labels"
+                else self.classes.arranged(certain, kind)
+            )
+        raw = np.asarray(getattr(self.estimator, _METHODS.get(kind, "predict"))(self._lent(matrix)))
+        if raw.shape[:1] != (rows,) or (kind not in _METHODS and raw.size != rows):
+            raise ValueError(f"the estimator gave an answer of shape {raw.shape} for {rows} rows")
+        return self.translated(raw)
+
+    def translated(self, raw: Array) -> Array:
+        """What the estimator's own method returned, in the dataset's terms."""
+        if self.classes is None:
+            answers = raw.astype(np.float64).ravel() * self.spread + self.centre
+        elif self.kind == "labels":
+            answers = self.classes.coded(raw.ravel())
+        else:
+            answers = self.classes.arranged(raw, self.kind, getattr(self.estimator, "classes_", None))
+        if not np.isfinite(answers).all():
+            raise ValueError("the estimator predicted values that are missing or infinite")
+        return np.asarray(answers)
+
+    def _lent(self, matrix: Matrix) -> Matrix:
+        """Other fits share the matrix, so an estimator that might write to it gets a copy."""
+        is_harmless = self.recipe.type is not None and not {"copy_X", "copy"} & self.recipe.params.keys()
+        return matrix if is_harmless else matrix.copy()
+
+
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """For estimators that draw from Python's or NumPy's shared generator."""
+    legacy: Any = np.random
+    states = random.getstate(), legacy.get_state()
+    random.seed(seed)
+    legacy.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        legacy.set_state(states[1])

@@ -1,0 +1,52 @@
+"""Follows a network's loss while it trains."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from reportgen.models.assignment import Array, Rows, some_rows
+from reportgen.models.learner import Learner
+
+MOST_WATCHED_ROWS = 1_000
+
+# scikit-learn calls this once an epoch. Looping over `partial_fit` instead would train another network.
+_EPOCH_HOOK = "_update_no_improvement_count"
+
+
+def fit_traced(learner: Learner, rows: Rows) -> Array | None:
+    """Fit, and return the loss by epoch on the training rows and, in a second line, on these rows."""
+    network, watched = learner.estimator, some_rows(rows, MOST_WATCHED_ROWS, seed=0)
+    held_out: list[float] = []
+    original = getattr(network, _EPOCH_HOOK, None)
+
+    def after_epoch(*args: Any, **kwargs: Any) -> Any:
+        held_out.append(_loss(learner, watched))
+        return original and original(*args, **kwargs)
+
+    setattr(network, _EPOCH_HOOK, after_epoch)
+    learner.fit()
+    train = getattr(network, "loss_curve_", [])
+    losses = np.array([train, held_out] if len(held_out) == len(train) else [train])
+    return losses if losses.size and np.isfinite(losses).all() else None
+
+
+def _loss(learner: Learner, rows: Rows) -> float:
+    """What the network minimises, less its penalty."""
+    dataset = learner.prepared.dataset
+    truth, matrix = dataset.truth[rows], learner.prepared.rows(rows)
+    if learner.classes is None:
+        predicted = learner.estimator.predict(matrix)
+        losses = (predicted - learner.target(truth)) ** 2 / 2
+        if getattr(learner.estimator, "loss", None) == "poisson":
+            losses = truth * np.log(np.where(truth > 0, truth, 1) / predicted) - truth + predicted
+    else:
+        scores = learner.respond(matrix)
+        if scores.ndim == 1:
+            chances = np.where(truth == dataset.positive, scores, 1 - scores)
+        else:
+            chances = scores[np.arange(len(rows)), truth]
+        losses = -np.log(np.maximum(chances, np.finfo(np.float64).eps))
+    weights = None if dataset.weights is None or not dataset.weights[rows].any() else dataset.weights[rows]
+    return float(np.average(losses, weights=weights))

@@ -1,0 +1,115 @@
+"""The training rows of one fold, encoded and balanced once for all the fits that use them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+from scipy import sparse
+
+from reportgen.data.dataset import Dataset
+from reportgen.models import balancing
+from reportgen.models.assignment import Array, Assignment, Rows
+from reportgen.models.catalogue import MULTINOMIAL_BAYES
+from reportgen.models.encoding import Form, Matrix, fit_encoder
+from reportgen.models.estimators import takes_sparse
+from reportgen.models.quiet import gathered_warnings
+from reportgen.models.recipe import Recipe
+from reportgen.seeds import derive_seed
+from reportgen.spec.model import Balance, PreprocessSpec
+
+
+@dataclass(frozen=True)
+class Preparation:
+    steps: PreprocessSpec | None
+    form: Form
+    balance: Balance
+
+    @classmethod
+    def of(cls, recipe: Recipe, estimator: Any) -> Preparation:
+        steps = recipe.preprocess
+        if steps and recipe.type == "linear_regression" and steps.pca is None and _has_intercept(recipe):
+            # Least squares is the same fit at any scale, but the solver loses it on badly scaled columns.
+            steps = steps.model_copy(update={"scale": True})
+        return cls(steps, _form(recipe, estimator), recipe.balance)
+
+
+def _has_intercept(recipe: Recipe) -> bool:
+    return bool(recipe.params.get("fit_intercept", True))
+
+
+def _form(recipe: Recipe, estimator: Any) -> Form:
+    if recipe.estimator == MULTINOMIAL_BAYES:
+        return "counts"
+    if recipe.type == "qda":
+        return "full_rank"
+    wants_share_of_variance = recipe.preprocess is not None and isinstance(recipe.preprocess.pca, float)
+    return "any" if takes_sparse(estimator) and not wants_share_of_variance else "dense"
+
+
+@dataclass(eq=False)
+class Prepared:
+    dataset: Dataset
+    matrix: Matrix
+    truth: Array
+    weights: Array | None
+    encode: Callable[[pd.DataFrame], Matrix]
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    _encoded: dict[bytes, Matrix] = field(default_factory=dict)
+
+    def rows(self, rows: Rows) -> Matrix:
+        key = rows.tobytes()
+        if key not in self._encoded:
+            self._encoded[key] = self.encode(self.dataset.features.take(rows))
+        return self._encoded[key]
+
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        return 12 * int(self.matrix.nnz) if sparse.issparse(self.matrix) else 8 * int(self.matrix.size)
+
+
+def prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation) -> Prepared:
+    with gathered_warnings() as warnings:
+        prepared = _prepare(dataset, assignment, preparation)
+    prepared.warnings = tuple(warnings)
+    return prepared
+
+
+def _prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation) -> Prepared:
+    rows, steps = assignment.train, preparation.steps
+    table, truth = dataset.features.take(rows), dataset.truth[rows]
+    weights = None if dataset.weights is None else dataset.weights[rows]
+    seed = derive_seed(assignment.seed, "balance")
+    if steps is None:
+        return _balanced(
+            Prepared(dataset, table, truth, weights, lambda rows: rows), preparation.balance, 0, seed
+        )
+    encoder = fit_encoder(dataset, table, steps, preparation.form)
+    matrix = encoder(table)
+    prepared = Prepared(dataset, matrix, truth, weights, encoder, tuple(encoder.notes))
+    prepared = _balanced(prepared, preparation.balance, encoder.indicators, seed)
+    if steps.pca is not None:
+        from sklearn.decomposition import PCA
+
+        projection = PCA(steps.pca, random_state=0).fit(matrix)
+        prepared.matrix = projection.transform(prepared.matrix)
+        prepared.encode = lambda rows: projection.transform(encoder(rows))
+    return prepared
+
+
+def _balanced(prepared: Prepared, balance: Balance, indicators: int, seed: int) -> Prepared:
+    matrix, truth, weights = prepared.matrix, prepared.truth, prepared.weights
+    if balance == "class_weight":
+        weights = balancing.class_weighted(truth, weights)
+    elif balance == "smote":
+        matrix, truth, weights = balancing.smote(matrix, truth, weights, indicators, seed)
+    elif balance != "none":
+        places = (balancing.oversampled if balance == "oversample" else balancing.undersampled)(truth, seed)
+        matrix = matrix.take(places) if isinstance(matrix, pd.DataFrame) else matrix[places]
+        truth, weights = truth[places], None if weights is None else weights[places]
+    prepared.matrix, prepared.truth, prepared.weights = matrix, truth, weights
+    return prepared

@@ -1,0 +1,72 @@
+"""Runs other people's code on one thread, with its prints dropped and its warnings gathered."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+LONGEST_MESSAGE = 300
+
+_STANDARD_OUTPUT = 1
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_SET = re.compile(r"(?<=among \{)[^{}]*(?=\})")
+_FOLDERS = re.compile(r"(?<![^\s'\"(=])(?:/|[A-Z]:\\)(?:[^\s/\\'\"]+[/\\])+")
+
+
+def described(problem: BaseException) -> str:
+    """An error or a warning in one line that is the same on every machine."""
+    paragraph = " ".join(str(problem).strip().split("\n\n")[0].split())
+    text = _FOLDERS.sub("", _ADDRESS.sub("", paragraph))
+    # scikit-learn lists a parameter's options from a set, whose order changes with the hash seed.
+    text = _SET.sub(lambda options: ", ".join(sorted(re.split(", | or ", options[0]))), text)
+    if len(text) > LONGEST_MESSAGE:
+        text = text[: LONGEST_MESSAGE - 1] + "…"
+    return f"{type(problem).__name__}: {text}".removesuffix(": ")
+
+
+@contextmanager
+def gathered_warnings() -> Iterator[list[str]]:
+    """The list holds each warning once when the block ends."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield messages
+    raised = [each.message for each in caught or () if not issubclass(each.category, ResourceWarning)]
+    messages.extend(sorted({described(each) for each in raised if isinstance(each, Warning)}))
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    with ExitStack() as stack:
+        void = stack.enter_context(Path(os.devnull).open("w", encoding="utf-8", errors="replace"))
+        with suppress(OSError, ValueError, AttributeError):  # there may be no standard output at all
+            sys.stdout.flush()
+            kept = os.dup(_STANDARD_OUTPUT)  # compiled code prints past sys.stdout
+            stack.callback(os.close, kept)
+            stack.callback(os.dup2, kept, _STANDARD_OUTPUT)
+            os.dup2(void.fileno(), _STANDARD_OUTPUT)
+        stack.enter_context(redirect_stdout(void))
+        stack.enter_context(redirect_stderr(void))
+        stack.enter_context(warnings.catch_warnings(action="ignore"))
+        yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums depend on the number of threads in their last bits."""
+    with _thread_pools(len(sys.modules)).limit(limits=1):
+        yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> Any:
+    """Finding the pools is slow, so it is done again only after an import, which may have brought one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

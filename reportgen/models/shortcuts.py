@@ -1,0 +1,123 @@
+"""One fit that answers for several numbers of trees or neighbours, to the bit as separate fits would."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from reportgen.models.assignment import Array
+from reportgen.models.encoding import Matrix
+from reportgen.models.learner import Learner
+
+MOST_NEIGHBOUR_CELLS = 30_000_000
+
+_SPARE_NEIGHBOURS = 4
+_TIED = 1e-9
+
+
+def answers_by_size(learner: Learner, matrix: Matrix, sizes: Sequence[int]) -> list[Array]:
+    """The learner is fitted at the last of the rising `sizes`."""
+    estimator = learner.estimator
+    method = "predict" if learner.classes is None else "predict_proba"
+    if hasattr(estimator, "kneighbors"):
+        raw = _votes(learner, method, matrix, sizes)
+    elif hasattr(estimator, "staged_predict"):
+        raw = _stages(getattr(estimator, f"staged_{method}")(matrix), sizes)
+    else:
+        raw = _first_trees(estimator, method, matrix, sizes)
+    return [learner.translated(each) for each in raw]
+
+
+def _first_trees(forest: Any, method: str, matrix: Matrix, sizes: Sequence[int]) -> Iterator[Array]:
+    """A forest draws its trees' seeds in turn, so its first n trees are the forest of n."""
+    matrix, total = matrix.astype(np.float32), np.zeros(())
+    for count, tree in enumerate(forest.estimators_, 1):
+        total = total + getattr(tree, method)(matrix)
+        if count in sizes:
+            yield np.asarray(total / count)
+
+
+def _stages(stages: Iterator[Array], sizes: Sequence[int]) -> Iterator[Array]:
+    last, count = np.empty(0), 0
+    for count, last in enumerate(stages, 1):
+        if count in sizes:
+            yield last.copy()
+    yield from (last for size in sizes if size > count)  # boosting stopped early
+
+
+def _votes(learner: Learner, method: str, matrix: Matrix, sizes: Sequence[int]) -> Iterator[Array]:
+    """Which of equally near rows count depends on k, so where that matters the plain search is run."""
+    model, targets = learner.estimator, learner.target(learner.prepared.truth)
+    wanted = sizes[-1] + _SPARE_NEIGHBOURS
+    if wanted * matrix.shape[0] > MOST_NEIGHBOUR_CELLS:
+        raise MemoryError
+    distances, places = model.kneighbors(matrix, wanted)
+    nearest = targets[places]
+    ties = _Ties(distances, nearest, order_matters=learner.classes is None)
+    for k in sizes:
+        weights = _weights(distances[:, :k]) if model.weights == "distance" else None
+        if learner.classes is None:
+            votes = _mean(nearest[:, :k], weights)
+        else:
+            votes = _shares(nearest[:, :k], weights, len(learner.classes.codes))
+        if len(doubtful := ties.doubtful(k)):
+            plain = getattr(copy.copy(model).set_params(n_neighbors=k), method)
+            # A tree answers each row on its own. A brute-force search rounds by the row's place in its block.
+            if getattr(model, "_fit_method", None) in ("kd_tree", "ball_tree"):
+                votes[doubtful] = plain(matrix[doubtful])
+            else:
+                votes = plain(matrix)
+        yield votes
+
+
+def can_share(estimator: Any, size: int, rows: int) -> bool:
+    """Whether a fit of this size gives the same answers when it is cut from a larger one."""
+    if not hasattr(estimator, "kneighbors"):
+        return True
+    is_euclidean = estimator.metric == "euclidean" or (estimator.metric == "minkowski" and estimator.p == 2)
+    # From half of the rows on, scikit-learn changes its search algorithm.
+    return size + _SPARE_NEIGHBOURS < rows // 2 and (is_euclidean or estimator.weights != "distance")
+
+
+class _Ties:
+    def __init__(self, distances: Array, nearest: Array, order_matters: bool) -> None:
+        self.nearest = nearest
+        self.tied = np.diff(distances, axis=1) <= _TIED * (1 + distances[:, 1:])
+        self.runs = np.pad(np.cumsum(~self.tied, axis=1), ((0, 0), (1, 0)))
+        # A sum of values depends on their order in its last bit.
+        self.swappable = self.tied & (nearest[:, 1:] != nearest[:, :-1]) if order_matters else None
+
+    def doubtful(self, k: int) -> Array:
+        """The rows where a tie between the k-th neighbour and the next may involve different targets."""
+        rows = np.flatnonzero(self.tied[:, k - 1])
+        in_tie = self.runs[rows] == self.runs[rows, k, None]
+        is_mixed = (in_tie & (self.nearest[rows] != self.nearest[rows, k, None])).any(axis=1)
+        rows = rows[is_mixed | in_tie[:, -1]]
+        if self.swappable is None:
+            return rows
+        return np.union1d(rows, np.flatnonzero(self.swappable[:, :k].any(axis=1)))
+
+
+def _weights(distances: Array) -> Array:
+    """One over the distance; but a row that has exact matches listens to those alone."""
+    matches = distances == 0
+    return np.asarray(
+        np.where(matches.any(axis=1, keepdims=True), matches, 1 / np.where(matches, 1, distances))
+    )
+
+
+def _mean(values: Array, weights: Array | None) -> Array:
+    values = np.ascontiguousarray(values)
+    if weights is None:
+        return np.asarray(values.mean(axis=1))
+    return np.asarray((values * weights).sum(axis=1) / weights.sum(axis=1))
+
+
+def _shares(classes: Array, weights: Array | None, count: int) -> Array:
+    cells = classes + count * np.arange(len(classes))[:, None]
+    flat = None if weights is None else weights.ravel()
+    votes = np.bincount(cells.ravel(), flat, minlength=count * len(classes)).reshape(-1, count)
+    return np.asarray(votes / votes.sum(axis=1, keepdims=True))

@@ -1,0 +1,163 @@
+"""The fits of each fold's winner, which meet the test rows."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from reportgen.errors import InputError
+from reportgen.models.assignment import Answer, Assignment
+from reportgen.models.recipe import Recipe
+from reportgen.models.wording import steps_in_words
+from reportgen.predictions import FoldPredictions, ModelPredictions, Output
+from reportgen.results import LossCurve
+from reportgen.runner.jobs import Job, Remarks
+from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
+from reportgen.runner.thresholds import Threshold, as_output, default_threshold, labelled
+
+
+def json_ready(value: Any) -> Any:
+    """A parameter's value as JSON can hold it."""
+    if isinstance(value, dict):
+        return {str(key): json_ready(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [json_ready(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value if value is None or isinstance(value, str | int | float) else type(value).__name__
+
+
+class Finals:
+    def __init__(
+        self, plan: DatasetPlan, model: ModelPlan, training: Training, winners: list[int], remarks: Remarks
+    ) -> None:
+        self._schedule, self._model, self._training = plan.schedule, model, training
+        self._winners, self._remarks = winners, remarks
+        self._recipes = {winner: training.recipe_of(winner) for winner in sorted(set(winners))}
+        self._tests: dict[tuple[int, int], Answer] = {}
+        """By fold and seed."""
+        self._recited: dict[int, Output] = {}
+        self._validations: dict[int, dict[int, Output]] = defaultdict(dict)
+        self._loss: LossCurve | None = None
+        self._errors: list[tuple[int, int, str]] = []
+
+    @property
+    def failed(self) -> dict[int, str]:
+        return {self._winners[fold]: error for fold, _, error in sorted(self._errors, reverse=True)}
+
+    def recipe_of(self, fold: int) -> Recipe:
+        return self._recipes[self._winners[fold]]
+
+    def jobs(self) -> Iterator[Job]:
+        schedule, searched = self._schedule, self._model.needs_search
+        is_done = searched and schedule.scored_on == "test"
+        at_once = {
+            winner: each for winner, recipe in self._recipes.items() if (each := schedule.all_at_once(recipe))
+        }
+        for winner, assignment in at_once.items():
+            yield Job(
+                assignment, (self._recipes[winner],), partial(self._keep_all, winner, assignment), is_done
+            )
+        for fold, winner in enumerate(self._winners):
+            for seed in range(0 if winner in at_once else self._training.seeds):
+                assignment = schedule.final(fold, seed)
+                yield self._job(
+                    assignment, fold, partial(self._keep, fold, seed, assignment), is_done and not seed
+                )
+        if schedule.has_validation_part or (searched and not is_done):
+            for fold in schedule.diagnosed:
+                for number, assignment in enumerate(schedule.validation(fold)):
+                    keep = partial(self._keep_validation, fold, number, assignment)
+                    yield self._job(assignment, fold, keep, searched and not is_done)
+
+    def trace(self, recipe: Recipe) -> Iterator[Job]:
+        """A network's loss curve, from the first fit that has validation rows to watch."""
+        if recipe.is_network:
+            with suppress(InputError):  # too few rows to set some aside
+                assignment = self._schedule.calibrated(self._schedule.validation(0)[0], recipe)
+                yield Job(assignment, (recipe,), partial(self._keep_loss, recipe), self._model.needs_search)
+
+    def _job(self, assignment: Assignment, fold: int, receive: Any, is_repeat: bool) -> Job:
+        recipe = self.recipe_of(fold)
+        return Job(self._schedule.calibrated(assignment, recipe), (recipe,), receive, is_repeat)
+
+    def _keep(self, fold: int, seed: int, assignment: Assignment, answers: Sequence[Answer]) -> None:
+        self._tests[fold, seed] = answer = answers[0]
+        self._remarks.hear(answer)
+        if answer.error:
+            self._errors.append((fold, seed, answer.error))
+        if answer.recited is not None:
+            self._recited[fold] = as_output(assignment.recited_rows, answer.kind, answer.recited)
+
+    def _keep_all(self, winner: int, assignment: Assignment, answers: Sequence[Answer]) -> None:
+        whole, folds = answers[0], [fold for fold, each in enumerate(self._winners) if each == winner]
+        self._keep(folds[0], 0, assignment, [whole if folds[0] == 0 else replace(whole, recited=None)])
+        for fold in folds if whole.asked is not None else ():
+            part = Answer(asked=whole.asked[fold : fold + 1])
+            for seed in range(self._training.seeds):
+                self._tests[fold, seed] = part
+
+    def _keep_validation(
+        self, fold: int, number: int, assignment: Assignment, answers: Sequence[Answer]
+    ) -> None:
+        if not answers[0].error:
+            self._validations[fold][number] = as_output(assignment.asked, answers[0].kind, answers[0].asked)
+
+    def _keep_loss(self, recipe: Recipe, answers: Sequence[Answer]) -> None:
+        if (losses := answers[0].losses) is not None:
+            name = "log loss"
+            if self._schedule.dataset.task == "regression":
+                scaled = " of the standardised target" if recipe.type else ""
+                name = (
+                    "Poisson loss"
+                    if recipe.params.get("loss") == "poisson"
+                    else f"half the squared error{scaled}"
+                )
+            self._loss = LossCurve(
+                loss=name, train=losses[0].tolist(), validation=losses[1:].ravel().tolist()
+            )
+
+    def predictions(self, tuned: list[Threshold], chosen: Recipe) -> ModelPredictions:
+        model, schedule = self._model, self._schedule
+        for threshold in tuned:
+            self._remarks.note(threshold.note)
+        warnings = chain.from_iterable(answer.warnings for answer in self._tests.values())
+        return ModelPredictions(
+            name=model.name,
+            estimator=model.estimator,
+            folds=tuple(
+                self._fold(fold, tuned[fold] if tuned else None) for fold in range(len(self._winners))
+            ),
+            params={},
+            fixed_params=json_ready(self._training.fixed_params),
+            steps=steps_in_words(schedule.dataset, chosen),
+            threshold_rule=model.threshold.words(schedule.scored_on),
+            threshold_saw_test=model.threshold.is_tuned and schedule.scored_on == "test",
+            loss=self._loss,
+            converged=not any(warning.startswith("ConvergenceWarning") for warning in warnings),
+        )
+
+    def _fold(self, fold: int, tuned: Threshold | None) -> FoldPredictions:
+        dataset, rows = self._schedule.dataset, self._schedule.split.folds[fold].test
+        answers = [self._tests[fold, seed] for seed in range(self._training.seeds)]
+        threshold = default_threshold(dataset, answers[0].kind)
+        if threshold is not None:
+            threshold = (tuned or self._model.threshold.choose(dataset, [], threshold)).value
+        test, *others = (
+            labelled(dataset, as_output(rows, each.kind, each.asked), threshold) for each in answers
+        )
+        recited, inner = self._recited.get(fold), self._validations.get(fold)
+        validation = Output.joined([inner[number] for number in sorted(inner)]) if inner else None
+        return FoldPredictions(
+            test=test,
+            train=recited and labelled(dataset, recited, threshold),
+            validation=validation and labelled(dataset, validation, threshold),
+            threshold=threshold,
+            other_seeds=tuple(others),
+        )

@@ -1,0 +1,109 @@
+"""Which rows each fit trains on and answers for. All models of a dataset get the same ones."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.models.assignment import Assignment, Rows
+from reportgen.models.least_squares import has_closed_form
+from reportgen.models.recipe import Recipe
+from reportgen.seeds import derive_seed
+from reportgen.spec.model import TuningSpec
+from reportgen.splits import Fold, Split, inner_folds
+
+# Scores on training and validation rows are a diagnosis, which more rows or folds would not change.
+DIAGNOSED_FOLDS = 20
+RECITED_IN_SEARCH = 1_000
+RECITED_AT_LAST = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    dataset: Dataset
+    split: Split
+    tuning: TuningSpec
+    seed: int
+    _validations: dict[int, tuple[Assignment, ...]] = field(default_factory=dict)
+
+    @property
+    def scored_on(self) -> Literal["validation", "inner_folds", "test"]:
+        if self.tuning.using == "test":
+            return "test"
+        return "validation" if self.has_validation_part else "inner_folds"
+
+    @property
+    def has_validation_part(self) -> bool:
+        return len(self.split.folds[0].validation) > 0
+
+    @property
+    def diagnosed(self) -> range:
+        return range(min(len(self.split.folds), DIAGNOSED_FOLDS))
+
+    def validation(self, index: int) -> tuple[Assignment, ...]:
+        """All that tuning sees of one outer fold. Its test rows are not even in the pool."""
+        if index in self._validations:
+            return self._validations[index]
+        fold = self.split.folds[index]
+        rows, seed = np.setdiff1d(fold.pool, fold.test, assume_unique=True), self._seed(fold)
+        parts = (Assignment(rows, fold.validation, fold.validation, seed),) if len(fold.validation) else None
+        first, *rest = parts or self.inner(rows, seed)
+        if index in self.diagnosed:
+            self._validations[index] = (replace(first, recited=RECITED_IN_SEARCH, traced=index == 0), *rest)
+        return self._validations.get(index, (first, *rest))
+
+    def inner(self, rows: Rows, seed: int) -> tuple[Assignment, ...]:
+        folds = inner_folds(
+            self.dataset, self.split, rows, self.tuning.folds, derive_seed(seed, "inner folds")
+        )
+        return tuple(
+            Assignment(fold.pool, fold.test, fold.test, derive_seed(seed, "inner", number))
+            for number, fold in enumerate(folds)
+        )
+
+    def final(self, index: int, further_seed: int = 0) -> Assignment:
+        """The fit that meets a fold's test rows."""
+        fold = self.split.folds[index]
+        withheld, seed = self.withheld(fold), self._seed(fold)
+        if further_seed:
+            return Assignment(
+                fold.pool, withheld, fold.test, derive_seed(seed, "seed", further_seed), reseeded=True
+            )
+        recited = RECITED_AT_LAST if index < DIAGNOSED_FOLDS else 0
+        return Assignment(fold.pool, withheld, fold.test, seed, recited=recited)
+
+    def withheld(self, fold: Fold) -> Rows:
+        return (
+            fold.test
+            if self.tuning.refit or not len(fold.validation)
+            else np.union1d(fold.test, fold.validation)
+        )
+
+    def all_at_once(self, recipe: Recipe) -> Assignment | None:
+        """One assignment in place of every fold's, where a closed form gives the same answers."""
+        if self._one_by_one is None or not has_closed_form(self.dataset, recipe):
+            return None
+        return self._one_by_one
+
+    def calibrated(self, assignment: Assignment, recipe: Recipe) -> Assignment:
+        if recipe.calibrate == "none":
+            return assignment
+        return replace(
+            assignment, calibration=self.inner(assignment.train, derive_seed(assignment.seed, "calibrate"))
+        )
+
+    @cached_property
+    def _one_by_one(self) -> Assignment | None:
+        folds = self.split.folds
+        if self.split.strategy != "leave_one_out" or self.has_validation_part:
+            return None
+        tested = np.concatenate([fold.test for fold in folds])
+        is_row_by_row = len(folds) == len(tested) and np.array_equal(tested, folds[0].pool)
+        return replace(self.final(0), asked=tested, one_by_one=True) if is_row_by_row else None
+
+    def _seed(self, fold: Fold) -> int:
+        return derive_seed(self.seed, "fit", self.dataset.name, fold.repeat, fold.number)

@@ -1,0 +1,103 @@
+"""Reduces one candidate's answers to a few numbers, so that the answers need not be kept."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.metrics.catalogue import make_metric
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+from reportgen.models.assignment import Answer, Assignment
+from reportgen.predictions import Output
+from reportgen.runner.thresholds import Threshold, ThresholdRule, as_output, default_threshold, labelled
+
+JACKKNIFE_BLOCKS = 20
+
+_POINT = tuple(map(make_metric, ("fpr", "recall", "precision")))
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """One candidate in one contest. The tuples follow the judge's metrics."""
+
+    error: str | None = None
+    values: tuple[float | None, ...] = ()
+    std_errors: tuple[float | None, ...] = ()
+    train_values: tuple[float | None, ...] = ()
+    point: tuple[float | None, ...] = ()
+    """False positive rate, recall and precision."""
+    threshold: Threshold = Threshold(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    dataset: Dataset
+    metrics: tuple[Metric, ...]
+    """The tuning metric first. The first that has values decides."""
+    rule: ThresholdRule
+    pools: bool
+    """Score all the folds' rows together, as leave-one-out must."""
+    needs_std_error: bool
+
+    def card(self, work: Sequence[tuple[Assignment, Answer]]) -> Card:
+        if error := next((answer.error for _, answer in work if answer.error), None):
+            return Card(error)
+        dataset, (first, reply) = self.dataset, work[0]
+        outputs = [as_output(assignment.asked, answer.kind, answer.asked) for assignment, answer in work]
+        threshold = self.rule.choose(dataset, outputs, default_threshold(dataset, reply.kind))
+        outputs = [Output.joined(outputs)] if self.pools else outputs
+        held_out = _HeldOut(dataset, [labelled(dataset, output, threshold.value) for output in outputs])
+        values, std_errors = map(list, zip(*map(held_out.mean, self.metrics), strict=True))
+        deciding = next((place for place, value in enumerate(values) if value is not None), 0)
+        if self.needs_std_error and std_errors[deciding] is None:
+            std_errors[deciding] = held_out.jackknife(self.metrics[deciding])
+        train_values: list[float | None] = [None] * len(values)
+        if reply.recited is not None:
+            recited = labelled(
+                dataset, as_output(first.recited_rows, reply.kind, reply.recited), threshold.value
+            )
+            train_values[deciding] = self.metrics[deciding](dataset.sample(recited)).value
+        point = tuple(metric(held_out.pooled).value for metric in _POINT) if dataset.task == "binary" else ()
+        return Card(None, tuple(values), tuple(std_errors), tuple(train_values), point, threshold)
+
+
+class _HeldOut:
+    def __init__(self, dataset: Dataset, outputs: list[Output]) -> None:
+        self.dataset, self.outputs = dataset, outputs
+        self.samples = [dataset.sample(output) for output in outputs]
+
+    @cached_property
+    def pooled(self) -> Sample:
+        return self.samples[0] if len(self.samples) == 1 else self.dataset.sample(Output.joined(self.outputs))
+
+    def mean(self, metric: Metric) -> tuple[float | None, float | None]:
+        """The mean over the folds with its standard error; the pooled value where some fold has none."""
+        values = [value for sample in self.samples if (value := metric(sample).value) is not None]
+        if len(values) < len(self.samples):
+            return metric(self.pooled).value, None
+        spread = float(np.std(values, ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
+        return statistics.fmean(values), spread if spread is None or math.isfinite(spread) else None
+
+    def jackknife(self, metric: Metric) -> float | None:
+        """A standard error from leaving out one block of rows at a time: whole groups, or runs in time."""
+        rows, dataset = np.concatenate([output.rows for output in self.outputs]), self.dataset
+        if dataset.groups is not None:
+            blocks = np.unique(dataset.groups.codes[rows], return_inverse=True)[1] % JACKKNIFE_BLOCKS
+        elif dataset.times is not None:
+            blocks = (
+                np.argsort(np.argsort(dataset.times.ranks[rows], kind="stable"))
+                * JACKKNIFE_BLOCKS
+                // len(rows)
+            )
+        else:
+            blocks = np.random.default_rng(0).permutation(len(rows)) % JACKKNIFE_BLOCKS
+        scores = (metric(self.pooled.take(blocks != block)).value for block in np.unique(blocks))
+        values = [value for value in scores if value is not None]
+        return math.sqrt((len(values) - 1) * statistics.pvariance(values)) if len(values) > 1 else None

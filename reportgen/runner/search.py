@@ -1,0 +1,85 @@
+"""Tries every candidate in every contest. A contest is one outer fold's tuning, or all under `using: test`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from reportgen.models.assignment import Answer, Assignment
+from reportgen.models.recipe import Recipe
+from reportgen.runner.jobs import Job, Remarks
+from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
+from reportgen.runner.schedule import RECITED_AT_LAST
+from reportgen.runner.scoring import Card, Judge
+
+# A family's answers are held until its last fold is done, so this bounds the memory of a search.
+MOST_CELLS_OF_A_FAMILY = 20_000_000
+
+
+class Contests:
+    def __init__(self, plan: DatasetPlan, model: ModelPlan, training: Training, remarks: Remarks) -> None:
+        self._schedule, self._training, self._remarks = plan.schedule, training, remarks
+        self._on_test = plan.schedule.scored_on == "test"
+        others = (metric for metric in plan.metrics if metric.name != plan.tuning_metric.name)
+        self.judge = Judge(
+            dataset=plan.dataset,
+            metrics=(plan.tuning_metric, *others),
+            rule=model.threshold,
+            pools=self._on_test and plan.split.strategy == "leave_one_out",
+            needs_std_error=plan.spec.tuning.select == "one_se",
+        )
+        count = 1 if self._on_test else len(plan.split.folds)
+        self.cards = [[Card()] * len(training.candidates) for _ in range(count)]
+        """By contest and candidate."""
+
+    def jobs(self) -> Iterator[Job]:
+        families = list(self._families())
+        for contest in range(len(self.cards)):
+            assignments: Sequence[Assignment] = ()
+            for family in families:
+                if at_once := self._on_test and self._schedule.all_at_once(next(iter(family.values()))):
+                    yield from self._trial(contest, family, [at_once])
+                else:
+                    assignments = assignments or self._assignments(contest)
+                    yield from self._trial(contest, family, assignments)
+
+    def _assignments(self, contest: int) -> list[Assignment]:
+        schedule = self._schedule
+        folds = range(len(schedule.split.folds))
+        plain = map(schedule.final, folds) if self._on_test else schedule.validation(contest)
+        return [schedule.calibrated(assignment, self._training.recipe) for assignment in plain]
+
+    def _families(self) -> Iterator[dict[int, Recipe]]:
+        """Candidates that can share a fit. Those with the same preprocessing follow each other."""
+        families: dict[tuple[str, str], list[tuple[int, Recipe]]] = defaultdict(list)
+        for index in range(len(self._training.candidates)):
+            recipe = self._training.recipe_of(index)
+            families[f"{recipe.preprocess!r} {recipe.balance}", recipe.family].append((index, recipe))
+        dataset, split = self._schedule.dataset, self._schedule.split
+        rows = len(split.folds[0].validation) if self._schedule.scored_on == "validation" else len(dataset)
+        cells = (rows * split.repeats + RECITED_AT_LAST) * max(len(dataset.labels) - 1, 1)
+        most = max(MOST_CELLS_OF_A_FAMILY // cells, 1)
+        for key in sorted(families, key=lambda key: key[0]):
+            members = sorted(families[key], key=lambda member: member[1].size or 0)
+            yield from (dict(members[start : start + most]) for start in range(0, len(members), most))
+
+    def _trial(
+        self, contest: int, family: dict[int, Recipe], assignments: Sequence[Assignment]
+    ) -> Iterator[Job]:
+        received: dict[int, Sequence[Answer]] = {}
+
+        def receive(fold: int, answers: Sequence[Answer]) -> None:
+            received[fold] = answers
+            for answer in answers:
+                self._remarks.hear(answer)
+            if len(received) == len(assignments):
+                for place, candidate in enumerate(family):
+                    work = [
+                        (assignment, received[number][place]) for number, assignment in enumerate(assignments)
+                    ]
+                    self.cards[contest][candidate] = self.judge.card(work)
+                received.clear()
+
+        for fold, assignment in enumerate(assignments):
+            yield Job(assignment, tuple(family.values()), partial(receive, fold))

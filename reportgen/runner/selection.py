@@ -1,0 +1,113 @@
+"""Picks the winners from the candidates' cards, and sums the search up for the report."""
+
+from __future__ import annotations
+
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from reportgen.metrics.definition import Metric
+from reportgen.results import OperatingPoint, Params, Trial
+from reportgen.runner.scoring import Card
+
+# Digits beyond these are rounding noise, which must not part tied candidates.
+SIGNIFICANT_DIGITS = 10
+
+
+class Selection:
+    def __init__(
+        self,
+        cards: Sequence[Sequence[Card]],
+        metrics: Sequence[Metric],
+        one_se: bool,
+        failed: Mapping[int, str],
+    ) -> None:
+        """`failed` holds the errors of candidates that passed the search but not their final fit."""
+        self._cards, self._metrics, self._one_se = cards, metrics, one_se
+        self.errors = dict(failed)
+        for contest in cards:
+            self.errors = {
+                index: card.error for index, card in enumerate(contest) if card.error
+            } | self.errors
+        self.sound = [index for index in range(len(cards[0])) if index not in self.errors]
+
+    @cached_property
+    def _by_metric(self) -> list[list[int | None]]:
+        return [
+            [self._winner(contest, place) for contest in self._cards] for place in range(len(self._metrics))
+        ]
+
+    @cached_property
+    def _deciding(self) -> int:
+        return next(
+            (place for place, winners in enumerate(self._by_metric) if _commonest(winners) is not None), 0
+        )
+
+    @property
+    def metric(self) -> Metric:
+        return self._metrics[self._deciding]
+
+    @cached_property
+    def winners(self) -> list[int]:
+        """By contest. Where the tuning metric has no value the next metric decides, and at last the order."""
+        picks = zip(*self._by_metric, strict=True)
+        return [next((pick for pick in contest if pick is not None), self.sound[0]) for contest in picks]
+
+    @property
+    def chosen(self) -> int:
+        return _commonest(self.winners) or 0
+
+    @property
+    def choice_by_metric(self) -> dict[str, int | None]:
+        return {
+            metric.name: _commonest(each) for metric, each in zip(self._metrics, self._by_metric, strict=True)
+        }
+
+    @property
+    def note(self) -> str | None:
+        if None not in self._by_metric[0]:
+            return None
+        where = "" if self._deciding or len(self._cards) == 1 else " in some folds"
+        instead = "the next metric with a value chose, or else the first candidate was taken"
+        return f"No candidate had a value of {self._metrics[0].name}{where}, so {instead}."
+
+    def trial(self, candidate: int, params: Params) -> Trial:
+        if candidate in self.errors:
+            return Trial(params=params, score=None, error=self.errors[candidate])
+        cards, place = [contest[candidate] for contest in self._cards], self._deciding
+        point = [_mean(values) for values in zip(*(card.point for card in cards), strict=True)]
+        has_point = any(value is not None for value in point)
+        return Trial(
+            params=params,
+            score=_mean(card.values[place] for card in cards),
+            std_error=_mean(card.std_errors[place] for card in cards),
+            train_score=_mean(card.train_values[place] for card in cards),
+            point=OperatingPoint(fpr=point[0], recall=point[1], precision=point[2]) if has_point else None,
+        )
+
+    def _winner(self, contest: Sequence[Card], place: int) -> int | None:
+        metric = self._metrics[place]
+        values = {index: contest[index].values[place] for index in self.sound}
+        merits = {
+            index: _rounded(metric.merit(value)) for index, value in values.items() if value is not None
+        }
+        if not merits:
+            return None
+        best = max(merits, key=merits.__getitem__)
+        margin = (contest[best].std_errors[place] or 0) if self._one_se else 0
+        return next(index for index, merit in merits.items() if merit >= merits[best] - margin)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.{SIGNIFICANT_DIGITS}g}")
+
+
+def _commonest(winners: Iterable[int | None]) -> int | None:
+    counts = Counter(winner for winner in winners if winner is not None)
+    return min(counts, key=lambda winner: (-counts[winner], winner), default=None)
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return statistics.fmean(defined) if defined else None
