@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from reportgen.data.context import Context
 from reportgen.data.dataset import Decision
-from reportgen.data.identifiers import identifies_rows
+from reportgen.data.identifiers import IDENTIFIER, identifies_rows
 from reportgen.data.kinds import Typed, read_typed
 from reportgen.data.roles import Roles
 from reportgen.data.table import Table
@@ -74,4 +74,4 @@ def _reason_to_leave(context: Context, table: Table, roles: Roles, name: str, fe
         return None
     outcome = "It is used because `features` lists it." if listed else "It was left out."
     context.decisions.append(Decision("id_feature", f'Column "{name}" {evidence}. {outcome}', name, listed))
-    return None if listed else "identifies the rows"
+    return None if listed else IDENTIFIER

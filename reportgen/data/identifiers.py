@@ -11,6 +11,8 @@ from reportgen.data.cells.text import spread
 from reportgen.data.kinds import Typed, mean_words
 from reportgen.data.table import Column
 
+IDENTIFIER = "identifies the rows"
+
 _ID_WORDS = frozenset({"id", "uuid", "guid", "key", "index", "idx", "row", "rownames", "unnamed", "name"})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ENOUGH_ROWS = 20
@@ -30,7 +32,7 @@ def identifies_rows(column: Column, typed: Typed) -> str | None:
     different = values.nunique()
     if different < _NEARLY_ALL * len(values):
         return None
-    named = bool(_ID_WORDS.intersection(word.lower() for word in _WORD.findall(column.name)))
+    named = not _ID_WORDS.isdisjoint(name_words(column.name)[-1:])
     evidence = f"names the rows: it has {different:,} different values in {rows:,} rows"
     if typed.kind == "numeric":
         if len(values) == rows and _counts(values.to_numpy(), column.rows.numbers[in_first_file], named):
@@ -39,6 +41,11 @@ def identifies_rows(column: Column, typed: Typed) -> str | None:
     if typed.kind == "text":
         return evidence if named and mean_words(column) < 6 else None
     return evidence if named or rows >= _ENOUGH_ROWS or _are_serial_codes(column) else None
+
+
+def name_words(name: str) -> list[str]:
+    """The words of customer_id, customerID or "Customer Id", in lower case."""
+    return [word.lower() for word in _WORD.findall(name)]
 
 
 def _counts(values: NDArray[np.float64], row_numbers: NDArray[np.intp], named: bool) -> bool:

@@ -52,12 +52,18 @@ def find_column(context: Context, table: Table, keys: Keys, typed: str, at_key: 
         return found[0]
     if found:
         raise context.error(keys, f'"{typed}" fits the columns {listing(found)}', "write one exactly", at_key)
+    message = f'{table.rows.files[0]} has no column "{typed}"'
+    raise context.error(keys, message, column_mend(typed, table), at_key)
+
+
+def column_mend(typed: str, table: Table) -> str:
+    """What to do about a name that fits no column."""
     mend = suggestion(typed, table.names)
+    if len(table.names) == 1:
+        return f"its one column is {listing(table.names)}; if several ran together, give the `separator`"
     if 3 * sum(map(is_value, table.names)) >= len(table.names) and not mend.startswith("did you mean"):
-        mend += "; if the file has no header, list the names under `columns`"
-    elif len(table.names) == 1:
-        mend += "; if the columns ran together, give the `separator`"
-    raise context.error(keys, f'{table.rows.files[0]} has no column "{typed}"', mend, at_key)
+        return f"{mend}; if the file has no header, list the names under `columns`"
+    return mend
 
 
 def match_roles(context: Context, table: Table) -> Roles:

@@ -1,0 +1,151 @@
+"""What a table shows of itself: the task, the columns that need a word in the spec, and likely roles."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from reportgen.data import Dataset, load_dataset
+from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
+from reportgen.data.cells.text import distinct, matching
+from reportgen.data.files import read_file
+from reportgen.data.files.request import Request
+from reportgen.data.identifiers import IDENTIFIER, name_words
+from reportgen.data.kinds import read_typed
+from reportgen.data.roles import column_mend
+from reportgen.data.sources import shown_path
+from reportgen.data.table import Column, Table
+from reportgen.errors import InputError, Place, Problem
+from reportgen.spec import load_spec
+from reportgen.spec.model import ReadingSpec
+
+_GROUP_WORDS = frozenset(
+    {"id", "subject", "patient", "participant", "customer", "user", "speaker", "session"}
+)
+_FEWEST_GROUPS = 10
+_FEWEST_TIMES = 30
+_MOST_MARKERS = 3
+_NUMBERED = r"(.*)[_-]\d+"
+
+
+@dataclass(frozen=True)
+class Survey:
+    dataset: Dataset
+    missing: Mapping[str, list[str]]
+    """The stray words of columns that are otherwise numbers."""
+    categorical: tuple[str, ...]
+    """Columns of a few numbers and words, such as 0, 1, 2 and 3+."""
+    unreadable: Mapping[str, str]
+    """Columns that only the user can settle, each with its problem."""
+    id: str | None
+    group: str | None
+    group_pattern: str | None
+    """Finds a group inside the id, if it seems to hold one."""
+    date: str | None
+    is_in_time_order: bool
+
+
+def survey(data: Path, typed_target: str) -> Survey:
+    request = Request(shown_path(data), ReadingSpec(), (typed_target,))
+    table, _ = read_file(data, request)
+    found = matching(typed_target, table.names)
+    if len(found) != 1:
+        raise request.error(f'there is no column "{typed_target}"', column_mend(typed_target, table))
+    missing, categorical, unreadable = _troubles(table, found[0])
+    keys = {"target": found[0], "missing": missing, "categorical": categorical, "drop": list(unreadable)}
+    dataset = _loaded(data, keys)
+    ids = [
+        name
+        for name, reason in dataset.left_out.items()
+        if reason == IDENTIFIER and name not in table.nameless
+    ]
+    dates = [name for name, kind in dataset.kinds.items() if kind == "date"]
+    ordered = [name for name in dates if _is_timeline(dataset, name)]
+    return Survey(
+        dataset,
+        missing,
+        tuple(categorical),
+        unreadable,
+        id=next(iter(ids), None),
+        group=next((name for name in dataset.kinds if _is_group(dataset, name)), None),
+        group_pattern=_NUMBERED if ids and _numbers_groups(table.column(ids[0])) else None,
+        date=next(iter(ordered + dates), None),
+        is_in_time_order=bool(ordered),
+    )
+
+
+def _loaded(data: Path, keys: dict[str, Any]) -> Dataset:
+    spec = {"datasets": {"data": {"path": str(data), **keys}}, "models": {"random_forest": {}}}
+    try:
+        return load_dataset(load_spec(spec), "data", {})
+    except InputError as error:
+        # The user has not seen this spec, so a place in it would only confuse.
+        place = Place(shown_path(data))
+        raise InputError(
+            *(
+                Problem(each.message.split(": ", 1)[-1], place, each.mend)
+                if each.place and each.place.source_line is not None
+                else each
+                for each in error.problems
+            )
+        ) from None
+
+
+def _troubles(table: Table, target: str) -> tuple[dict[str, list[str]], list[str], dict[str, str]]:
+    missing, categorical, unreadable = {}, [], {}
+    for name in table.names:
+        if name == target or name in table.nameless:
+            continue
+        column = table.column(name)
+        try:
+            read_typed(column)
+        except InputError as error:
+            strays, different = _strays(column)
+            if strays and different <= _FEWEST_GROUPS:
+                categorical.append(name)
+            elif 0 < len(strays) <= _MOST_MARKERS:
+                missing[name] = strays
+            else:
+                unreadable[name] = error.problems[0].message
+    return missing, categorical, unreadable
+
+
+def _strays(column: Column) -> tuple[list[str], int]:
+    """The cells that keep a column from being numbers, and how many different cells it has."""
+    try:
+        numbers = read_numbers(column) if may_hold_numbers(column) else None
+    except InputError:
+        numbers = None
+    if numbers is None:
+        return [], 0
+    _, strays = distinct(column.text.filter(numbers.strays | np.isinf(numbers.values)))
+    return strays, pc.count_distinct(column.text).as_py()
+
+
+def _is_timeline(dataset: Dataset, name: str) -> bool:
+    """Dates that order the file are when its rows were observed, rather than, say, birthdays."""
+    dates = dataset.features[name]
+    if len(dataset.kinds) < 2 or dates.hasnans or dates.nunique() < _FEWEST_TIMES:
+        return False
+    earliest = dataset.truth[np.argsort(dates.to_numpy(), kind="stable")[: len(dataset) // 10]]
+    return (dates.is_monotonic_increasing or dates.is_monotonic_decreasing) and len(set(earliest)) > 1
+
+
+def _is_group(dataset: Dataset, name: str) -> bool:
+    values = dataset.features[name]
+    words = name_words(name)
+    is_named = bool(words) and words[-1] in _GROUP_WORDS and dataset.kinds[name] != "date"
+    return is_named and not values.hasnans and _FEWEST_GROUPS <= values.nunique() < len(values)
+
+
+def _numbers_groups(ids: Column) -> bool:
+    """Whether ids such as S01_1, S01_2, S02_1 number the rows within groups."""
+    found = [re.fullmatch(_NUMBERED, name) for name in distinct(ids.text.slice(0, 5_000))[1]]
+    groups = {each[1] for each in found if each}
+    return all(found) and _FEWEST_GROUPS <= len(groups) <= len(found) / 2
