@@ -45,7 +45,7 @@ _TYPES = (
         "linear_regression",
         "Ordinary least squares",
         regressor="linear_model.LinearRegression",
-        # At the default of 1e-6, a polynomial's small singular values are cut and the fit is not least squares.
+        # The default of 1e-6 cuts a polynomial's small singular values, and with them the best fit.
         defaults={"tol": 1e-12},
     ),
     ModelType(

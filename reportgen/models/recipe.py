@@ -11,6 +11,7 @@ from typing import Any
 from reportgen.spec.model import Balance, PreprocessSpec
 
 PREPROCESS_PREFIX = "preprocess."
+CLASS_STEPS = ("balance", "calibrate")
 MOST_DENSE_LEVELS = 256
 DENSE_CELLS = 30_000_000
 
@@ -55,6 +56,7 @@ class Recipe:
             if steps
             else self.preprocess,
             balance=candidate.get("balance", self.balance),
+            calibrate=candidate.get("calibrate", self.calibrate),
         )
 
     @cached_property
@@ -86,7 +88,7 @@ class Recipe:
 
 
 def is_estimator_parameter(grid_key: str) -> bool:
-    return grid_key != "balance" and not grid_key.startswith(PREPROCESS_PREFIX)
+    return grid_key not in CLASS_STEPS and not grid_key.startswith(PREPROCESS_PREFIX)
 
 
 def is_wide(indicators: int, rows: int) -> bool:

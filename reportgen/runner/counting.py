@@ -27,4 +27,8 @@ def count_fits(plan: ModelPlan, schedule: Schedule, diagnostics: DiagnosticsSpec
     elif training.recipe.is_network:
         fits += 1
     fits += min(folds, STUDIED_FOLDS) * (diagnostics.importance + diagnostics.learning_curve * len(SHARES))
-    return fits * (1 + len(schedule.calibrated(schedule.final(0), training.recipe).calibration))
+    usual = training.recipe.calibrate
+    calibrated = sum(each.get("calibrate", usual) != "none" for each in training.candidates)
+    if not calibrated:
+        return fits
+    return fits + fits * len(schedule.calibration(schedule.final(0))) * calibrated // plan.candidates

@@ -14,7 +14,7 @@ import pandas as pd
 
 from reportgen import models
 from reportgen.data.dataset import Dataset
-from reportgen.version import __version__
+from reportgen.version import VERSION
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn")
 
@@ -32,7 +32,7 @@ def environment() -> str:
     """The libraries, and the source of our own fitting code, which may change under one version number."""
     files = sorted(Path(models.__file__).parent.glob("*.py"))
     source = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
-    return digest(__version__, source, library_versions(), sys.version_info[:2], sys.platform)
+    return digest(VERSION, source, library_versions(), sys.version_info[:2], sys.platform)
 
 
 def content(dataset: Dataset) -> str:

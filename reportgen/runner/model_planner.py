@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
-from reportgen.metrics.definition import Metric
 from reportgen.models.catalogue import CLASSIFICATION, MODEL_TYPES, MULTINOMIAL_BAYES, REGRESSION
-from reportgen.models.recipe import Recipe
+from reportgen.models.recipe import CLASS_STEPS, Recipe
 from reportgen.runner.counting import MOST_FITS, count_fits
 from reportgen.runner.fingerprints import digest
 from reportgen.runner.parameters import named_parameters, scikit_learn_problems
@@ -17,7 +16,7 @@ from reportgen.runner.resolving import Resolved, SpecPath
 from reportgen.runner.schedule import Schedule
 from reportgen.runner.thresholds import ThresholdRule
 from reportgen.spec import SpecFile
-from reportgen.spec.grid import candidates, grid_size
+from reportgen.spec.grid import Grid, candidates, grid_size
 from reportgen.spec.model import ModelSpec, ThresholdSpec
 
 
@@ -99,31 +98,19 @@ class ModelPlanner:
             self._refuse(("threshold",), "this model gives labels only, so it has no threshold", "remove it")
         if not isinstance(stated, ThresholdSpec):
             return ThresholdRule(fixed=stated)
-        key = "maximize" if stated.maximize else "minimize"
-        goal = self._label_metric((key,), stated.maximize or stated.minimize or "")
-        limits = [
-            (self._label_metric(("subject_to", name), name), each) for name, each in stated.subject_to.items()
-        ]
-        constraints = tuple((metric, limit) for metric, limit in limits if metric)
-        return ThresholdRule(None, goal, key == "maximize", constraints)
-
-    def _label_metric(self, path: SpecPath, name: str) -> Metric | None:
-        try:
-            metric = self.resolved.metric(name)
-        except ValueError as error:
-            self._refuse(("threshold", *path), str(error), "define it under `metrics`")
-            return None
-        if metric.definition.needs != "labels" or not metric.suits("binary"):
-            self._refuse(
-                ("threshold", *path), f"{name} does not depend on the threshold", "use one such as f1"
-            )
-        return metric
+        # The spec's own rules have made sure that these are metrics of labels.
+        goal = self.resolved.metric(stated.maximize or stated.minimize or "")
+        constraints = tuple(
+            (self.resolved.metric(name), limits) for name, limits in stated.subject_to.items()
+        )
+        return ThresholdRule(None, goal, stated.maximize is not None, constraints)
 
     def _trained(self) -> ModelPlan:
         spec, model, dataset = self.spec_file.spec, self.model, self.dataset
         kind, abilities = model.type or self.name, self.resolved.abilities[self.name]
         if family_of(dataset) not in abilities.tasks:
-            message = f'{kind} is for {" and ".join(abilities.tasks)}, but the task of "{dataset.name}" is {dataset.task}'
+            (task,) = abilities.tasks
+            message = f'{kind} is for {task}, but the task of "{dataset.name}" is {dataset.task}'
             self._refuse((), message, "choose another `type`, or set the dataset's `task`")
             return ModelPlan(self.name, kind)
         recipe, grid = self._recipe(kind), self._grid()
@@ -156,7 +143,7 @@ class ModelPlanner:
         recipe = Recipe(path, params, steps, model.balance, model.calibrate, kind if known else None)
         if self.dataset.task != "regression":
             return recipe
-        for key in ("balance", "calibrate"):
+        for key in CLASS_STEPS:
             if getattr(model, key) != "none":
                 self._unsuited((key,), key, "classes")
         return replace(recipe, balance="none", calibrate="none")
@@ -166,38 +153,38 @@ class ModelPlanner:
         kinds, named = set(self.dataset.kinds.values()), {name for _, name in named_parameters(self.model)}
         return ("text" in kinds or kinds == {"categorical"}) and not named & {"var_smoothing", "priors"}
 
-    def _grid(self) -> list[dict[str, list[object]]]:
+    def _grid(self) -> Grid:
         grid = self.model.grid
-        searched = [index for index, part in enumerate(grid) if "balance" in part]
-        if searched and self.dataset.task == "regression":
-            self._unsuited(("grid", searched[0], "balance"), "balance", "classes")
-            grid = [{key: values for key, values in part.items() if key != "balance"} for part in grid]
+        for key in CLASS_STEPS if self.dataset.task == "regression" else ():
+            if searched := [index for index, block in enumerate(grid) if key in block]:
+                self._unsuited(("grid", searched[0], key), key, "classes")
+                grid = [{name: values for name, values in block.items() if name != key} for block in grid]
         return grid if any(grid) else []
 
-    def _balances(self, wanted: str, recipe: Recipe) -> SpecPath | None:
-        """Where the model asks for this kind of balancing."""
-        for index, part in enumerate(self.model.grid if self.dataset.task != "regression" else ()):
-            if wanted in part.get("balance", ()):
-                return ("grid", index, "balance")
-        return ("balance",) if recipe.balance == wanted else None
+    def _asks(self, key: str, *wanted: str) -> SpecPath | None:
+        """Where the model asks for one of these ways to balance or calibrate."""
+        if self.dataset.task == "regression":
+            return None
+        for index, block in enumerate(self.model.grid):
+            if set(wanted).intersection(block.get(key, ())):
+                return ("grid", index, key)
+        return (key,) if getattr(self.model, key) in wanted else None
 
     def _check_weights(self, title: str, takes_weights: bool, recipe: Recipe) -> None:
-        if not takes_weights and (path := self._balances("class_weight", recipe)):
+        if not takes_weights and (path := self._asks("balance", "class_weight")):
             message = f"{title} cannot take weights, which `class_weight` needs"
             self._refuse(path, message, "balance with oversample, undersample or smote instead")
         if not takes_weights and self.dataset.weights is not None:
             message = f'{title} cannot take weights, but "{self.dataset.name}" has a `weight` column'
             self._refuse((), message, "use a model whose `fit` takes sample_weight, or remove `weight`")
-        if recipe.preprocess is None and (path := self._balances("smote", recipe)):
+        if recipe.preprocess is None and (path := self._asks("balance", "smote")):
             self._refuse(
                 path, "smote needs numbers, which `preprocess: none` does not give", "use oversample"
             )
 
     def _check_scores(self, plan: ModelPlan, recipe: Recipe, gives_scores: bool) -> None:
-        if recipe.calibrate != "none" and not gives_scores:
-            self._refuse(
-                ("calibrate",), f"{plan.estimator} gives labels only, which cannot be calibrated", "remove it"
-            )
+        if not gives_scores and (path := self._asks("calibrate", "sigmoid", "isotonic")):
+            self._refuse(path, f"{plan.estimator} gives labels only, which cannot be calibrated", "remove it")
         gives_probabilities = recipe.calibrate != "none" or recipe.type not in (None, "svm", "ridge")
         if gives_probabilities and plan.threshold.fixed is not None and not 0 <= plan.threshold.fixed <= 1:
             self._refuse(("threshold",), "this model gives probabilities", "state a threshold from 0 to 1")

@@ -10,13 +10,13 @@ from reportgen.errors import Problem, suggestion
 from reportgen.models.assignment import Answer
 from reportgen.models.estimators import parameter_names, rejection
 from reportgen.models.quiet import described, silence
-from reportgen.models.recipe import is_estimator_parameter
+from reportgen.models.recipe import CLASS_STEPS, is_estimator_parameter
 from reportgen.runner.cache import Cache
 from reportgen.runner.fingerprints import digest, environment
 from reportgen.spec import SpecFile
 from reportgen.spec.model import ModelSpec, PreprocessSpec
 
-_OWN_GRID_KEYS = ("balance", *(f"preprocess.{step}" for step in PreprocessSpec.model_fields))
+_OWN_GRID_KEYS = (*CLASS_STEPS, *(f"preprocess.{step}" for step in PreprocessSpec.model_fields))
 _SURELY_MISSPELT = 0.9
 
 
@@ -63,9 +63,8 @@ def parameter_problems(spec_file: SpecFile, name: str, classes: Sequence[type]) 
             takers = [cls for cls in classes if parameter in parameter_names(cls)[0]]
             errors = [error for cls in takers if (error := rejection(cls, parameter, value))]
             if len(errors) == len(takers):
-                is_none = isinstance(value, str) and value.casefold() == "none"
                 message = described(errors[0]).partition(": ")[2]
-                yield spec_file.problem(path, message, "write null for no value" if is_none else None)
+                yield spec_file.problem(path, message)
 
 
 def _mend(parameter: str, known: list[str], in_grid: bool) -> str:

@@ -92,9 +92,10 @@ class Schedule:
     def calibrated(self, assignment: Assignment, recipe: Recipe) -> Assignment:
         if recipe.calibrate == "none":
             return assignment
-        return replace(
-            assignment, calibration=self.inner(assignment.train, derive_seed(assignment.seed, "calibrate"))
-        )
+        return replace(assignment, calibration=self.calibration(assignment))
+
+    def calibration(self, assignment: Assignment) -> tuple[Assignment, ...]:
+        return self.inner(assignment.train, derive_seed(assignment.seed, "calibrate"))
 
     @cached_property
     def _one_by_one(self) -> Assignment | None:

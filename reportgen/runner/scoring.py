@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -33,7 +33,7 @@ class Card:
     train_values: tuple[float | None, ...] = ()
     point: tuple[float | None, ...] = ()
     """False positive rate, recall and precision."""
-    threshold: Threshold = Threshold(None)
+    threshold: Threshold = field(default_factory=Threshold)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Tries every candidate in every contest. A contest is one outer fold's tuning, or all under `using: test`."""
+"""Tries each candidate in each contest: one outer fold's tuning, or with `using: test` all the folds."""
 
 from __future__ import annotations
 
@@ -36,19 +36,21 @@ class Contests:
     def jobs(self) -> Iterator[Job]:
         families = list(self._families())
         for contest in range(len(self.cards)):
-            assignments: Sequence[Assignment] = ()
+            by_calibration: dict[str, list[Assignment]] = {}
             for family in families:
-                if at_once := self._on_test and self._schedule.all_at_once(next(iter(family.values()))):
+                recipe = next(iter(family.values()))
+                if self._on_test and (at_once := self._schedule.all_at_once(recipe)):
                     yield from self._trial(contest, family, [at_once])
-                else:
-                    assignments = assignments or self._assignments(contest)
-                    yield from self._trial(contest, family, assignments)
+                    continue
+                if recipe.calibrate not in by_calibration:
+                    by_calibration[recipe.calibrate] = self._assignments(contest, recipe)
+                yield from self._trial(contest, family, by_calibration[recipe.calibrate])
 
-    def _assignments(self, contest: int) -> list[Assignment]:
+    def _assignments(self, contest: int, recipe: Recipe) -> list[Assignment]:
         schedule = self._schedule
         folds = range(len(schedule.split.folds))
         plain = map(schedule.final, folds) if self._on_test else schedule.validation(contest)
-        return [schedule.calibrated(assignment, self._training.recipe) for assignment in plain]
+        return [schedule.calibrated(assignment, recipe) for assignment in plain]
 
     def _families(self) -> Iterator[dict[int, Recipe]]:
         """Candidates that can share a fit. Those with the same preprocessing follow each other."""

@@ -20,7 +20,7 @@ _ROWS = {"validation": "the validation rows", "inner_folds": "the inner folds", 
 
 @dataclass(frozen=True)
 class Threshold:
-    value: float | None
+    value: float | None = None
     note: str | None = None
 
 
@@ -45,7 +45,8 @@ class ThresholdRule:
             if bound is not None
         ]
         subject = f" subject to {' and '.join(limits)}" if limits else ""
-        return f"{'maximizes' if self.maximize else 'minimizes'} {self.goal.name}{subject} on {_ROWS.get(rows, rows)}"
+        verb = "maximizes" if self.maximize else "minimizes"
+        return f"{verb} {self.goal.name}{subject} on {_ROWS.get(rows, rows)}"
 
     def choose(self, dataset: Dataset, outputs: list[Output], default: float | None) -> Threshold:
         """`outputs` are all the answers that the choice may look at."""

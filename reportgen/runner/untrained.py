@@ -30,8 +30,9 @@ def baseline(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
         final = schedule.final(index)
         totals = _totals(dataset, final.train)
         if totals[-1] <= 0:
+            guess = "mean" if kind == "values" else "prior"
             notes.add(
-                f"There are no training rows, so {model.estimator.replace('training ', '')} is that of the evaluated rows."
+                f"There are no training rows, so the baseline takes its {guess} from the evaluated rows."
             )
             return FoldPredictions(guessed(fold.test, _totals(dataset, fold.test)), threshold=threshold)
         before = _totals(dataset, fold.train) if len(fold.validation) else None
