@@ -64,7 +64,7 @@ def _warnings(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[str
     if (old.task, old.positive) != (new.task, new.positive):
         yield f"{name}: the task or the positive class differs, so the metrics measure different things"
     if old.primary_metric != new.primary_metric:
-        yield f"{name}: the primary metric changed from {old.primary_metric} to {new.primary_metric}; both are guarded"
+        yield f"{name}: the primary metric was {old.primary_metric} and is {new.primary_metric}; both count"
     for metric, before in old.metrics.items():
         after = new.metrics.get(metric, before)
         if (before.title, before.better) != (after.title, after.better):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 @contextmanager
 def reserved(folder: Path) -> Iterator[None]:
-    """Create the folder and wait for other builds to leave it. After a failure, what was created is removed."""
+    """Create the folder and wait for other builds to leave it. A failure removes what was created."""
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     while True:
         with _removed_on_failure(created):

@@ -12,12 +12,12 @@ from reportgen.output.folder import reserved
 from reportgen.output.ownership import (
     DOCUMENTS,
     MANIFEST,
-    RESULTS,
     Stored,
     check_folder,
     fingerprint,
     manifest_text,
 )
+from reportgen.results import FILE_NAME as RESULTS
 
 _STAGE = ".reportgen-unfinished-"
 

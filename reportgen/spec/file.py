@@ -13,7 +13,7 @@ from reportgen.spec.model import Spec
 from reportgen.spec.parse import Document, parse
 from reportgen.spec.salvage import salvage
 from reportgen.spec.scalars import meaning
-from reportgen.spec.text import read_text
+from reportgen.spec.text import read_text, without_paste_marks
 from reportgen.spec.tree import KeyPath
 
 
@@ -49,9 +49,8 @@ class SpecFile:
         """A problem at a path through the Spec, or as near to it as the text has a place."""
         root = self.document.root
         if path[:1] == ("datasets",) and path[2:3] == ("split",):
-            is_inherited = root.nearest(path[:3]) is root.nearest(path[:2])
-            if is_inherited and root.nearest(("split",)) is not root:
-                path = path[2:]
+            is_inherited = root.child("split") and not root.nearest(path[:2]).child("split")
+            path = path[2:] if is_inherited else path
         node = root.nearest(path)
         return self.document.listing.problem(node, message, mend, at_key, node.keys() or path)
 
@@ -60,12 +59,15 @@ def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:
     """Read a spec. Only one of which nothing can be used raises; other mistakes are left in `problems`."""
     if isinstance(source, Mapping):
         text, frames = write_mapping(source)
-        shown_as, name, folder = "<spec>", "report", Path.cwd()
+        document, name, folder = parse(text, "<spec>"), "report", Path.cwd()
     else:
         path = Path(source)
         text, frames = read_text(path), {}
-        shown_as, name, folder = str(path), path.stem, path.absolute().parent
-    document = parse(text, shown_as)
+        document, name, folder = (
+            parse(without_paste_marks(text), str(path)),
+            path.stem,
+            path.absolute().parent,
+        )
     spec, problems = salvage(document)
     return SpecFile(spec, name, folder, text, problems, frames, document)
 

@@ -30,7 +30,7 @@ def _size(block: Mapping[str, Sequence[Any]]) -> int:
 
 
 def _draw(size: int, trials: int, seed: int) -> list[int]:
-    """The first distinct draws of one stream, so that more trials keep the earlier ones and their cached fits."""
+    """The first distinct draws of one stream, so that more trials keep the earlier ones and their fits."""
     generator = random.Random(seed)
     drawn: set[int] = set()
     while len(drawn) < trials:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import yaml
@@ -45,7 +45,9 @@ class _Converter:
     def plain(self, value: Any, keys: tuple[str, ...]) -> Any:
         self.values += 1
         if len(keys) > MOST_LEVELS or self.values > MOST_VALUES:
-            _refuse(keys[:3], f"exceeds the limit of {MOST_LEVELS} levels or {MOST_VALUES:,} values", SHORTEN)
+            raise _refusal(
+                keys[:3], f"exceeds the limit of {MOST_LEVELS} levels or {MOST_VALUES:,} values", SHORTEN
+            )
         if (pandas := sys.modules.get("pandas")) and isinstance(value, pandas.DataFrame):
             return self.placeholder(value, keys)
         if isinstance(value, Mapping):
@@ -59,7 +61,7 @@ class _Converter:
 
     def placeholder(self, frame: Any, keys: tuple[str, ...]) -> str:
         if "path" not in keys[2:4]:
-            _refuse(keys, "a DataFrame can stand only in place of a path", 'write {"path": frame}')
+            raise _refusal(keys, "a DataFrame can stand only in place of a path", 'write {"path": frame}')
         name = " ".join(key for key in keys[1:] if key != "path") or "path"
         while f"<DataFrame {name}>" in self.frames:
             name += "'"
@@ -89,8 +91,10 @@ def _scalar(value: Any, keys: tuple[str, ...]) -> str | float | None:
     if keys[-1:] == ("type",) and hasattr(value, "__qualname__"):
         return f"{value.__module__}.{value.__qualname__}"
     mend = "use text, numbers, lists and mappings; name an estimator by its class, with `params`"
-    _refuse(keys, f"a spec cannot hold a {type(value).__name__}, as it must be stored with the report", mend)
+    raise _refusal(
+        keys, f"a spec cannot hold a {type(value).__name__}, as it must be stored with the report", mend
+    )
 
 
-def _refuse(keys: tuple[str, ...], message: str, mend: str) -> NoReturn:
-    raise InputError(Problem(f"{'.'.join(filter(None, keys)) or 'the spec'}: {message}", mend=mend))
+def _refusal(keys: tuple[str, ...], message: str, mend: str) -> InputError:
+    return InputError(Problem(f"{'.'.join(filter(None, keys)) or 'the spec'}: {message}", mend=mend))

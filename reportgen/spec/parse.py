@@ -9,11 +9,11 @@ import yaml
 
 from reportgen.errors import InputError, Problem
 from reportgen.spec.scalars import Plain
-from reportgen.spec.text import SHORTEN, without_paste_marks
+from reportgen.spec.text import SHORTEN
 from reportgen.spec.tree import Listing, Node, Span
 
 MOST_LEVELS = 32
-MOST_VALUES = 200_000
+MOST_VALUES = 100_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LINE_BREAK = re.compile("[\n\x85\u2028\u2029]")
@@ -28,7 +28,7 @@ _MENDS = (
     ("", "escape|hex", "put text with backslashes in single quotes"),
     ("", "quoted scalar", "close the quotes"),
     (r"[:,\[]\s*[>|@`%*&!?]", "", "put text that starts with a sign such as > * % @ or ? in single quotes"),
-    (r"^[^{#]*: [^{#]*: ", "", "put text that holds a colon in single quotes"),
+    (r"^[^{#\n]*: [^{#\n]*: ", "", "put text that holds a colon in single quotes"),
     ("", "flow", "close each bracket, part the items with commas, and quote text that holds , [ ] { or }"),
     ("", "", "indent the keys of one part equally, and follow each key with a colon and a space"),
 )
@@ -42,7 +42,6 @@ class Document:
 
 
 def parse(text: str, file: str) -> Document:
-    text = without_paste_marks(text)
     listing = Listing(file, _LINE_BREAK.split(text))
     if found := _NOT_PRINTABLE.search(text):
         before = _LINE_BREAK.split(text[: found.start()])

@@ -1,8 +1,7 @@
 """The values of one grid key: a list, a single value, {range: [a, b], step} or {log: [a, b], count}."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -22,7 +21,7 @@ class Steps(Sequence[Any]):
     span: Decimal
     size: int
     whole: bool
-    """Whether the range was written in integers, so that its whole values are integers."""
+    """Whether the values are integers. To scikit-learn, 1 often means one column and 1.0 all of them."""
     logarithmic: bool = False
 
     def __len__(self) -> int:
@@ -33,10 +32,9 @@ class Steps(Sequence[Any]):
         if isinstance(position, range):
             return [self[each] for each in position]
         exact = self.start + self.span * position / max(self.size - 1, 1)
-        if self.whole and not self.logarithmic and exact == int(exact):
-            return int(exact)
-        value = float(f"{10**exact:.10g}" if self.logarithmic else f"{exact:.12g}")
-        return int(value) if self.whole and value.is_integer() else value
+        if self.logarithmic:
+            exact = Decimal(f"{10**exact:.10g}")
+        return int(exact) if self.whole else float(f"{exact:.12g}")
 
 
 def expand(written: dict[str, Any]) -> Sequence[Any]:
@@ -61,7 +59,7 @@ def expand(written: dict[str, Any]) -> Sequence[Any]:
 
 def _finite(data: Any) -> float:
     value: float = number(data)
-    if not math.isfinite(value):
+    if not abs(value) < 1e301:
         raise Mistake("a range takes finite numbers", _FORMS)
     return value
 
@@ -93,4 +91,7 @@ def _counted(first: float, last: float, written: dict[str, Any], logarithmic: bo
         if min(first, last) <= 0:
             raise Mistake("the ends of `log` must be greater than 0", "give the values, not their exponents")
         start, end = start.log10(), end.log10()
-    return Steps(start, end - start, int(count), _whole(first, last), logarithmic)
+    steps = Steps(start, end - start, int(count), False, logarithmic)
+    # Beyond its first few values, a range that starts with whole numbers stays whole.
+    is_whole = _whole(first, last) and all(value.is_integer() for value in steps[:_LISTED_UP_TO])
+    return replace(steps, whole=is_whole)

@@ -1,48 +1,25 @@
 """Finds every mistake in a spec, and cuts each out so that later stages can look for theirs in the rest."""
 
-import difflib
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
-from reportgen.errors import InputError, Place, Problem, suggestion
+from reportgen.errors import InputError, Place, Problem
 from reportgen.spec import rules
-from reportgen.spec.fields import BRANCHES, Unknown
 from reportgen.spec.model import DatasetSpec, Spec
 from reportgen.spec.parse import Document
 from reportgen.spec.rules import Fault
-from reportgen.spec.scalars import shown
+from reportgen.spec.rules.keys import key_fault
+from reportgen.spec.scalars import is_null, shown
 from reportgen.spec.tree import Node
-from reportgen.spec.wording import explain
 
 MOST_PROBLEMS = 200
 
 _REQUIRED = {"datasets": "iris: {builtin: iris}", "models": "logistic_regression: {}"}
 # Without any other of its keys a dataset would be read differently, and false errors would follow.
 _SPARE_IN_DATASET = {"description", "unit", "slices", "labels", "weight", "split", "drop_incomplete"}
-_VITAL = {"type", "predictions", "strategy", "path"}
-_OTHER_WORDS = {
-    "data": "datasets",
-    "file": "path",
-    "label": "target",
-    "estimator": "type",
-    "model": "type",
-    "class": "type",
-    "parameters": "params",
-    "param_grid": "grid",
-    "random_state": "seed",
-    "test_size": "test",
-    "n_splits": "folds",
-    "k": "folds",
-    "method": "strategy",
-    "type": "strategy",
-    "scoring": "metric",
-    "n_iter": "trials",
-    "sep": "separator",
-    "delimiter": "separator",
-}
 
 
 def salvage(document: Document) -> tuple[Spec, tuple[Problem, ...]]:
@@ -57,8 +34,9 @@ class _Salvage:
         self.damaged: set[Node] = set()
         """Parts that lost a key. What they lack from then on is no further mistake."""
         self.guessed: set[Node] = set()
-        """Values that were moved to the key that was probably meant."""
+        """Values moved to the key that was probably meant. If one does not suit it, the guess was wrong."""
         self.gone: set[str] = set()
+        """The names of what was cut out."""
 
     def run(self) -> tuple[Spec, tuple[Problem, ...]]:
         if not isinstance(self.root.content, dict):
@@ -67,13 +45,18 @@ class _Salvage:
             raise InputError(self.listing.problem(self.root, message, mend))
         while True:
             try:
-                spec = Spec.model_validate({key: {} for key in _REQUIRED} | self.root.data())
+                spec = Spec.model_validate(self.data())
             except ValidationError as error:
-                self.cut_out(map(_fault, error.errors()))
+                self.cut_out(map(key_fault, error.errors()))
                 continue
             if not self.cut_out(rules.faults(spec)):
                 self.require_sections(spec)
                 return spec, self.in_order()
+
+    def data(self) -> dict[str, Any]:
+        """An absent section counts as empty, so that the others can be checked."""
+        data: dict[str, Any] = self.root.data()
+        return data | {key: {} for key in _REQUIRED if is_null(data.get(key))}
 
     def cut_out(self, faults: Iterator[Fault]) -> bool:
         # All are located before any is cut, as cutting renumbers the items of a list.
@@ -89,11 +72,7 @@ class _Salvage:
         return bool(located)
 
     def follows_from_another(self, fault: Fault, node: Node) -> bool:
-        return (
-            node in self.damaged
-            or fault.refers_to in self.gone
-            or not self.guessed.isdisjoint(node.lineage())
-        )
+        return node in self.damaged or node in self.guessed or fault.refers_to in self.gone
 
     def cut(self, node: Node, meant: str | None = None) -> None:
         parent = node.parent
@@ -112,16 +91,13 @@ class _Salvage:
 
     def require_sections(self, spec: Spec) -> None:
         for key, example in _REQUIRED.items():
-            node = self.root.nearest((key,))
-            if (
-                not getattr(spec, key)
-                and key not in self.gone
-                and node not in self.guessed | (self.damaged - {self.root})
-            ):
-                message = f'the spec has no "{key}"'
-                self.problems[
-                    self.listing.problem(node, message, f"add one, like `{key}: {{{example}}}`")
-                ] = None
+            node = self.root.child(key)
+            was_reported = key in self.gone or node in self.guessed or node in self.damaged
+            if not getattr(spec, key) and not was_reported:
+                mend = f"add one, like `{key}: {{{example}}}`"
+                self.problems[self.listing.problem(node or self.root, f'the spec has no "{key}"', mend)] = (
+                    None
+                )
 
     def in_order(self) -> tuple[Problem, ...]:
         return tuple(
@@ -131,12 +107,14 @@ class _Salvage:
 
 def _is_vital(keys: tuple[str, ...]) -> bool:
     """Whether the part that holds the last of these keys would mean something else without it."""
-    if len(keys) == 3 and keys[0] == "datasets":
-        return keys[2] in DatasetSpec.model_fields.keys() - _SPARE_IN_DATASET
-    return keys[-1] in _VITAL and (
-        keys[-2:-1] in (("split",), ("predictions",), ("metrics",))
-        or (len(keys) == 3 and keys[0] == "models")
-    )
+    match keys:
+        case ("datasets", _, key):
+            return key in DatasetSpec.model_fields and key not in _SPARE_IN_DATASET
+        case ("datasets", _, "path", _) | ("models", _, "type" | "predictions") | ("metrics", "type"):
+            return True
+        case ("models", _, "predictions", _) | (*_, "split", "strategy"):
+            return True
+    return False
 
 
 def _names(node: Node, keys: tuple[str, ...]) -> Iterator[str]:
@@ -150,26 +128,3 @@ def _names(node: Node, keys: tuple[str, ...]) -> Iterator[str]:
         yield from (str(child.key) for child in node.children())
     elif len(keys) == 2 and keys[0] == "datasets":
         yield from (str(child.key) for child in node.children() if child.key == "slices")
-
-
-def _fault(error: ErrorDetails) -> Fault:
-    path = tuple(step for step in error["loc"] if step not in BRANCHES)
-    if isinstance(error["input"], Unknown):
-        return _unknown_key(path, error["input"].known)
-    within = getattr(error.get("ctx", {}).get("error"), "within", ())
-    return Fault((*path, *within), *explain(error))
-
-
-def _unknown_key(path: tuple[str | int, ...], known: tuple[str, ...]) -> Fault:
-    key = str(path[-1])
-    word = _OTHER_WORDS[key] if _OTHER_WORDS.get(key) in known else key[:100].casefold()
-    meant = next(iter(difflib.get_close_matches(word, known, n=1, cutoff=0.7)), None)
-    if ":" in key:
-        mend, meant = "put a space after the colon", None
-    elif not meant and len(path) > 1 and key in Spec.model_fields:
-        mend = "it belongs at the top level of the spec, without indentation"
-    elif not meant and len(path) == 3 and path[0] == "models":
-        mend = f"a parameter of the estimator goes under `params` or `grid`; else {suggestion(word, known)}"
-    else:
-        mend = suggestion(word, known)
-    return Fault(path, f'unknown key "{key[:100]}"', mend, at_key=True, meant=meant)

@@ -14,7 +14,9 @@ _SPACES = "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"
 _AS_SPACES = str.maketrans(_SPACES, " " * len(_SPACES))
 _FENCED = re.compile(r"\A(\s*)(```+|~~~+)[\w ]*(\n.*\n)\2\s*\Z", re.DOTALL)
 _QUOTED_OR_GAP = re.compile(
-    rf"""(?<![^\s\[{{,])("[^"\n]*"|'[^'\n]*')|(?:^|(?<=[-:,\[{{]))[ {_SPACES}]+|[{_SPACES}](?=[#\]}}\n]|\Z)""",
+    r"""(?<![^\s\[{,])("[^"\n]*"|'[^'\n]*')"""  # quoted text, which stays as it is
+    rf"|(?:^|(?<=[-:,\[{{]))[ {_SPACES}]+"  # indentation, or a gap after a sign
+    rf"|[{_SPACES}](?=[#\]}}\n]|\Z)",  # a gap before a comment, a bracket or the line's end
     re.MULTILINE,
 )
 

@@ -34,6 +34,13 @@ class Node:
             return []
         return list(self.content.values() if isinstance(self.content, dict) else self.content)
 
+    def child(self, step: str | int) -> Node | None:
+        if isinstance(step, str):
+            return self.content.get(step) if isinstance(self.content, dict) else None
+        return (
+            self.content[step] if isinstance(self.content, list) and 0 <= step < len(self.content) else None
+        )
+
     def data(self) -> Any:
         if isinstance(self.content, dict):
             return {key: child.data() for key, child in self.content.items()}
@@ -65,11 +72,8 @@ class Node:
         """The node at a path through the Spec, or the last on the way to it. Shorthands skip steps."""
         node = self
         for step in path:
-            content = node.content
-            if isinstance(content, dict) and isinstance(step, str) and step in content:
-                node = content[step]
-            elif isinstance(content, list) and isinstance(step, int) and 0 <= step < len(content):
-                node = content[step]
+            if child := node.child(step):
+                node = child
             elif step not in (0, "parameters"):
                 break
         return node

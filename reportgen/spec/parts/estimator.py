@@ -136,7 +136,7 @@ class ModelSpec(Part):
     params: dict[str, Parameter] = {}
     """Fixed parameters of the estimator, under its own names."""
     grid: Many[Annotated[dict[str, Sequence[Any]], PlainValidator(_grid_block)]] = []
-    """Values to search, by parameter; `balance`, `calibrate` and `preprocess.*` too. Or a list of such grids."""
+    """Values to search, by parameter, `balance`, `calibrate` or `preprocess.*`. Or a list of such grids."""
     preprocess: ValueOrMapping[Annotated[Literal["none"], Choice], PreprocessSpec] = Field(
         default_factory=PreprocessSpec
     )

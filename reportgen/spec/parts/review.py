@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from reportgen.spec.fields import Choice, Many, Name, Parameter, Part, Text, listed
 from reportgen.spec.parts.estimator import Limits
+from reportgen.spec.scalars import Plain
 
 Format = Literal["html", "pdf", "md", "predictions", "json"]
 Section = Literal[
@@ -33,6 +34,8 @@ class MetricSpec(Part):
     def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:
         own = {key: value for key, value in keys.items() if key in cls.model_fields}
         others = {key: value for key, value in keys.items() if key not in own}
+        if "." not in str(own.get("type")):  # a built-in metric takes only numbers, so quotes mean nothing
+            others = {key: Plain(value) if isinstance(value, str) else value for key, value in others.items()}
         if others and isinstance(given := own.get("parameters", {}), dict):
             own["parameters"] = given | others
         if isinstance(own.get("type"), str):

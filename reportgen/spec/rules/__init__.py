@@ -1,4 +1,4 @@
-"""The mistakes that lie between keys, each of which is right by itself."""
+"""What can be wrong in a spec. `faults` gives the mistakes that lie between keys, each right by itself."""
 
 from reportgen.spec.model import Spec
 from reportgen.spec.rules.datasets import dataset_faults, split_faults
