@@ -49,7 +49,11 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
             )
         return Difference(difference, reason=f"no test: {error}")
     result = Difference(difference, test.low, test.high, test.method, test.p_value, test.approximate)
-    if design.scheme == "leave_one_out" and "groups" not in design.clusters:
+    if (
+        design.scheme == "leave_one_out"
+        and "groups" not in design.clusters
+        and not _same_answers(sample, against)
+    ):
         reason = "no test: under leave-one-out all fits share nearly all their rows"
         return replace(result, test="descriptive", p_value=None, reason=reason)
     if ours.is_mean != theirs.is_mean:

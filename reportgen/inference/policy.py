@@ -41,10 +41,10 @@ _means = partial(jackknife, tally=tallies.mean_tally)
 
 SHARE = Rule(_labels, proportions.share_interval, paired.mcnemar)
 COUNTS = Rule(_labels, smoothed.counts_interval)
-MANY_COUNTS = Rule(_labels, proportions.all_rows_interval, also_replicates=True, approximate_below=ALWAYS)
+CLASS_COUNTS = replace(COUNTS, also_replicates=True)
+MANY_COUNTS = Rule(_labels, proportions.all_rows_interval, also_replicates=True, approximate_below=200)
 CURVE_POINT = Rule(partial(table_bootstrap, tally=tallies.ranking_tally), smoothed.ranking_interval)
-MEAN = Rule(_means, approximate_below=100)
-UNBOUNDED_MEAN = Rule(_means, approximate_below=ALWAYS)
+MEAN = Rule(_means)
 ANY = Rule(row_bootstrap, approximate_below=ALWAYS)
 
 _AUC = Rule(_ranks, areas.auc_interval, paired.delong)
@@ -68,7 +68,9 @@ RULES = {
     "top_k_accuracy": Rule(_means, proportions.all_rows_interval, paired.mcnemar),
     "ece": Rule(partial(jackknife, tally=tallies.ece_tally), calibration.ece_interval),
     "r2": Rule(partial(jackknife, tally=tallies.r2_tally), approximate_below=ALWAYS),
-    **dict.fromkeys(("mse", "rmse", "mape"), UNBOUNDED_MEAN),
+    # A sample can lack the few huge losses that set these means, and then shows no sign of it.
+    **dict.fromkeys(("mse", "rmse", "mape"), Rule(_means, approximate_below=ALWAYS)),
+    **dict.fromkeys(("log_loss", "brier"), Rule(_means, approximate_below=200)),
     "median_absolute_error": Rule(row_bootstrap, proportions.median_interval),
 }
 NONE_VALID = {"max_error": "the largest error only grows with more rows, so nothing bounds it"}
@@ -82,8 +84,10 @@ def rule_for(case: Case) -> Rule:
         return RULES[name]
     if proportions.is_share(case):
         return SHARE
+    if reads == "counts" and case.sample.task == "binary":
+        return COUNTS
     if reads == "counts":
-        return COUNTS if len(case.sample.labels) <= smoothed.MOST_CLASSES else MANY_COUNTS
+        return CLASS_COUNTS if len(case.sample.labels) <= smoothed.MOST_CLASSES else MANY_COUNTS
     if reads == "ranking" and case.sample.task == "binary":
         return CURVE_POINT
     return MEAN if reads == "rows" else ANY

@@ -47,11 +47,9 @@ def share_interval(case: Case) -> Interval:
 
 
 def all_rows_interval(case: Case) -> Interval:
-    """The value's place in its range, read as a share of all rows."""
-    floor, ceiling = case.bounds
-    span = ceiling - floor
-    low, high = score_bounds((case.value - floor) / span, case.worth(), critical(case.design.confidence))
-    return Interval(floor + span * low, floor + span * high, "Wilson")
+    """The value read as a share of all rows, as even a correlation is when the classes are many."""
+    low, high = score_bounds(max(case.value, 0), case.worth(), critical(case.design.confidence))
+    return Interval(low, high, "Wilson")
 
 
 def f1_interval(case: Case) -> Interval:

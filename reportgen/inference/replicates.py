@@ -31,6 +31,8 @@ class Replicates:
     kind: Literal["jackknife", "bootstrap"]
     unit: Unit
     units: int
+    bias: float = 0
+    """The jackknife's estimate of how far the value lies above the truth on average."""
 
     def plus(self, other: "Replicates", sign: int) -> "Replicates":
         return replace(self, values=self.values + sign * other.values)
@@ -72,8 +74,15 @@ def jackknife(case: Case, unit: Unit, tally: Tally) -> Replicates:
         case.metric.definition.reads == "rows" or len(case.sample.labels) <= 2
     )
     units = case.design.units(unit, MOST_UNITS_NARROW if narrow else MOST_UNITS)
-    values = tally(case, units, lambda table: table.sum(axis=1, keepdims=True) - table)
-    return Replicates(values, "jackknife", unit, units.count)
+    values = tally(case, units, _leave_each_out)
+    bias = (units.count - 1) * float(values[1:].mean() - values[0])
+    return Replicates(values[1:], "jackknife", unit, units.count, bias)
+
+
+def _leave_each_out(table: Array) -> Array:
+    """The sums over all units, then without each in turn."""
+    total = table.sum(axis=1, keepdims=True)
+    return np.concatenate([total, total - table], axis=1)
 
 
 def table_bootstrap(case: Case, unit: Unit, tally: Tally) -> Replicates:

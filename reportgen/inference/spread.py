@@ -37,7 +37,10 @@ def _bounded(case: Case, replicates: Replicates) -> tuple[float, float]:
     share = (case.value - floor) / span
     rows = share * (1 - share) * (span / replicates.error) ** 2 or replicates.units
     low, high = score_bounds(share, rows, critical(case.design.confidence, replicates.freedom))
-    return floor + span * low, floor + span * high
+    # An average over classes keeps each small class's bias while their noise cancels, so that with
+    # many classes the bias can exceed the standard error.
+    bias = replicates.bias if case.sample.task == "multiclass" else 0
+    return floor + span * low - max(bias, 0), floor + span * high - min(bias, 0)
 
 
 def _skewed(case: Case, replicates: Replicates) -> tuple[float, float]:

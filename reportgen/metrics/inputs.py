@@ -122,6 +122,10 @@ def _encode(
     seen = {label for distinct, _ in found for label in distinct}
     if len({isinstance(label, str) for label in seen}) > 1:
         raise ValueError("the labels mix text and numbers")
+    if labels is None and any(isinstance(label, float) and not label.is_integer() for label in seen):
+        raise ValueError(
+            "the labels hold fractions; pass scores as `scores`, or name the classes in `labels`"
+        )
     if labels is None:
         classes = _completed(sorted(seen), positive)
     else:

@@ -1,0 +1,133 @@
+"""How often the product's nominal 95% intervals hold the true value, and how wide they are.
+
+python -m benchmarks.coverage [TEXT]    runs the studies whose title holds TEXT
+"""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from scipy import special
+
+from benchmarks.coverage_worlds import (
+    DEPENDENT_ERRORS,
+    ERROR_LAWS,
+    SIZES,
+    THREE_CLASSES,
+    CrossValidation,
+    Draw,
+    Study,
+    World,
+    cross_validated,
+    metric_named,
+    two_classes,
+)
+from benchmarks.table import markdown
+from reportgen.inference import estimate, pr_band, roc_band
+from reportgen.results import Estimate
+
+INDEPENDENT, DEPENDENT = 0.93, 0.90
+
+_LABELS = ("accuracy", "recall", "precision", "f1", "f1_macro", "balanced_accuracy", "mcc", "cost")
+_SCORES = ("roc_auc", "average_precision", "recall_at_fpr", "precision_at_recall", "log_loss", "brier", "ece")
+_USUAL = ("accuracy", "recall", "f1", "mcc", "roc_auc", "average_precision", "log_loss")
+_ERRORS = ("rmse", "r2", "mae", "median_absolute_error", "bias")
+_FOLDED = ("accuracy", "f1", "roc_auc")
+_MANY = {f"{count} classes": World((1 / count,) * count, 2.5) for count in (10, 25)}
+
+STUDIES = (
+    (Study("Two classes", two_classes(), _LABELS + _SCORES), INDEPENDENT),
+    (Study("Two classes, a strong model", two_classes(separation=3), _USUAL), INDEPENDENT),
+    (Study("Two classes, overconfident", two_classes(boldness=2), ("ece", "log_loss")), INDEPENDENT),
+    (Study("A user's metric", two_classes(), ("user",), runs=400), INDEPENDENT),
+    (
+        Study("Three classes", THREE_CLASSES, ("f1_macro", "kappa", "roc_auc", "average_precision")),
+        INDEPENDENT,
+    ),
+    (
+        Study("Many classes", _MANY, ("f1_macro", "top_k_accuracy", "roc_auc", "average_precision"), 400),
+        INDEPENDENT,
+    ),
+    (Study("Regression", ERROR_LAWS, _ERRORS), INDEPENDENT),
+    (Study("Weights", two_classes(dependence="weights"), _USUAL), INDEPENDENT),
+    (Study("Groups", two_classes(dependence="groups"), _USUAL), DEPENDENT),
+    (Study("Time", two_classes(dependence="time"), _USUAL), DEPENDENT),
+    (Study("Regression with weights, groups or time", DEPENDENT_ERRORS, _ERRORS[:3]), DEPENDENT),
+    (Study("Five folds", cross_validated(folds=5), _FOLDED), INDEPENDENT),
+    (Study("Five folds, five repeats", cross_validated(folds=5, repeats=5), _FOLDED, 500), INDEPENDENT),
+    (Study("Leave-one-out", cross_validated(), _FOLDED), INDEPENDENT),
+)
+
+Cell = tuple[str, Counter[str]]
+"""What to print, and how often each method was used."""
+
+
+def draws(world: World | CrossValidation, rows: int, runs: int) -> Iterator[Draw]:
+    generator = np.random.default_rng(rows)
+    return (world.draw(rows, generator, seed=run) for run in range(runs))
+
+
+def study_table(study: Study, cells_of: Callable[[World | CrossValidation, int], Sequence[Cell]]) -> str:
+    """A line for each metric, with the method used most often, and a column for each variant and size."""
+    columns = {
+        f"{name}, {rows}": cells_of(world, rows) for name, world in study.variants.items() for rows in SIZES
+    }
+    lines = []
+    for index, metric in enumerate(study.metrics):
+        texts, methods = zip(*(cells[index] for cells in columns.values()), strict=True)
+        lines.append([f"`{metric}`", sum(methods, Counter()).most_common(1)[0][0], *texts])
+    return f"#### {study.title}\n\n" + markdown(["Metric", "Method", *columns], lines) + "\n"
+
+
+def coverage_table(study: Study, target: float) -> str:
+    metrics = [metric_named(name) for name in study.metrics]
+
+    def cells_of(world: World | CrossValidation, rows: int) -> list[Cell]:
+        truth = world.truth(metrics, rows)
+        found = [estimate(metrics, sample, design) for sample, _, design in draws(world, rows, study.runs)]
+        return [_cell([each[name] for each in found], truth[name], target) for name in study.metrics]
+
+    return study_table(study, cells_of)
+
+
+def _cell(estimates: list[Estimate], truth: float, target: float) -> Cell:
+    given = [each for each in estimates if each.method]
+    covered = np.mean([each.low <= truth <= each.high for each in given])
+    width = np.median([each.high - each.low for each in given])
+    text = f"{100 * covered:.1f}" if covered >= target else f"**{100 * covered:.1f}**"
+    mark = "~" if np.mean([each.approximate for each in given]) > 0.5 else ""
+    return f"{mark}{text} ({width:.2f})", Counter(each.method for each in given)
+
+
+def band_table(runs: int = 500) -> str:
+    """The bands at one point each, against the binormal curves."""
+    lines = {"ROC, at a false positive rate of 0.09": [], "PR, at a recall of 0.5": []}
+    header = []
+    for name, world in two_classes().items():
+        recall = special.ndtr(world.separation + special.ndtri(0.09))
+        negatives, positives = world.shares
+        precision = positives / 2 / (positives / 2 + negatives * special.ndtr(-world.separation))
+        for rows in SIZES:
+            header.append(f"{name}, {rows}")
+            points = zip(lines.values(), (roc_band, pr_band), (0.09, 0.5), (recall, precision), strict=True)
+            for line, band_of, x, truth in points:
+                bands = [band_of(sample, design) for sample, _, design in draws(world, rows, runs)]
+                ends = [[np.interp(x, band.x, end) for end in band[1:]] for band in bands if band]
+                found = [Estimate(value=None, low=low, high=high, method="band") for low, high in ends]
+                line.append(_cell(found, truth, INDEPENDENT)[0])
+    return "#### Bands\n\n" + markdown(["Curve", *header], ([name, *line] for name, line in lines.items()))
+
+
+def main(wanted: str = "") -> None:
+    for study, target in STUDIES:
+        if wanted in study.title:
+            print(coverage_table(study, target), flush=True)
+    if wanted in "Bands":
+        print(band_table())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,214 @@
+"""Simulated test sets whose true metrics are known, for the coverage and false-alarm benchmarks.
+
+A world draws the answers of two equally good models, which err alike in part, on the same rows.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from scipy import signal, special
+
+from reportgen.inference import Design
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.catalogue import make_metric, user_metric
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+
+SIZES = (50, 200, 1000)
+GROUPS = {50: 10, 200: 20, 1000: 50}
+GROUP_SHARE = 0.5
+AUTOCORRELATION = 0.8
+SHARED_NOISE = 0.5
+FEATURES = 5
+
+_PARAMETERS = {
+    "recall_at_fpr": {"fpr": 0.1},
+    "precision_at_recall": {"recall": 0.8},
+    "cost": {"fp": 1, "fn": 5},
+    "fbeta": {"beta": 2},
+}
+
+Draw = tuple[Sample, Sample, Design]
+
+
+def _profit(truth: Array, predicted: Array) -> float:
+    return float(np.mean(predicted * (4 * truth - 1)))
+
+
+def metric_named(name: str) -> Metric:
+    if name == "user":
+        return user_metric(name, _profit, "labels", "higher")
+    return make_metric(name, **_PARAMETERS.get(name, {}))
+
+
+@dataclass(frozen=True)
+class World:
+    """`shares` are the classes' (the last is positive), or empty for regression with t(`freedom`) errors."""
+
+    shares: tuple[float, ...] = ()
+    separation: float = 1.5
+    freedom: float = np.inf
+    dependence: Literal["none", "weights", "groups", "time"] = "none"
+    against_constant: bool = False
+    boldness: float = 1
+    """Multiplies the log-odds of two classes, so that the probabilities are off."""
+
+    def draw(self, rows: int, generator: np.random.Generator, seed: int = 0) -> Draw:
+        def noise(columns: int = 1) -> Array:
+            return self._noise(rows, columns, generator)
+
+        columns = len(self.shares) if len(self.shares) > 2 else 1
+        latent, shared = noise()[:, 0], noise(columns) * np.sqrt(SHARED_NOISE)
+        weights = None
+        if self.dependence == "weights":
+            weights = generator.lognormal(0, 0.75, rows)
+        first, second = (
+            replace(
+                self._answers(latent, shared + noise(columns) * np.sqrt(1 - SHARED_NOISE)), weights=weights
+            )
+            for _ in range(2)
+        )
+        if self.against_constant:
+            second = replace(second, scores=np.full(rows, self.shares[-1]))
+        index = np.arange(rows)
+        groups = index * GROUPS[rows] // rows if self.dependence == "groups" else None
+        times = index if self.dependence == "time" else None
+        return first, second, Design("single", 0.95, seed, index, groups=groups, times=times)
+
+    def truth(self, metrics: list[Metric], rows: int) -> dict[str, float | None]:
+        """Dependence and weights leave each row's own law as it is, so a huge plain sample will do."""
+        population = _population(replace(self, dependence="none"))
+        known = {"bias": 0.0} | ({"ece": 0.0} if self.boldness == 1 else {})
+        if not self.shares and self.freedom < np.inf:
+            # No sample is large enough for the mean square of errors as heavy-tailed as these.
+            square = self.freedom / (self.freedom - 2)
+            known |= {"rmse": np.sqrt(square), "r2": 1 - square / 4}
+        return {metric.name: known.get(metric.name, metric(population).value) for metric in metrics}
+
+    def _noise(self, rows: int, columns: int, generator: np.random.Generator) -> Array:
+        """Standard normal in every cell, and dependent down the rows."""
+        own = generator.standard_normal((rows, columns))
+        if self.dependence == "groups":
+            common = generator.standard_normal((GROUPS[rows], columns)).repeat(rows // GROUPS[rows], axis=0)
+            return common * np.sqrt(GROUP_SHARE) + own * np.sqrt(1 - GROUP_SHARE)
+        if self.dependence == "time":
+            own[1:] *= np.sqrt(1 - AUTOCORRELATION**2)
+            return signal.lfilter([1], [1, -AUTOCORRELATION], own, axis=0)
+        return own
+
+    def _answers(self, latent: Array, noise: Array) -> Sample:
+        if not self.shares:
+            errors = noise[:, 0]
+            if self.freedom < np.inf:
+                errors = special.stdtrit(self.freedom, special.ndtr(errors))
+            return Sample("regression", 2 * latent, 2 * latent + errors)
+        truth = np.searchsorted(special.ndtri(np.cumsum(self.shares)[:-1]), latent)
+        labels, gap = tuple(map(str, range(len(self.shares)))), self.separation
+        if len(labels) > 2:
+            evidence = noise + gap * (truth[:, None] == np.arange(len(labels)))
+            scores = special.softmax(gap * evidence + np.log(self.shares), axis=1)
+            return Sample("multiclass", truth, evidence.argmax(axis=1), scores, True, labels=labels)
+        evidence = noise[:, 0] + gap * (truth - 0.5)
+        scores = special.expit(self.boldness * (gap * evidence + special.logit(self.shares[1])))
+        return Sample("binary", truth, (evidence >= 0).astype(int), scores, True, labels=labels, positive=1)
+
+
+@lru_cache(maxsize=1)
+def _population(world: World) -> Sample:
+    return world.draw(1_000_000 if len(world.shares) < 10 else 200_000, np.random.default_rng(0))[0]
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """Two nearest-mean classifiers, each on its own equally telling features, really refitted in each fold."""
+
+    prevalence: float
+    folds: int = 0
+    """0 leaves one row out."""
+    repeats: int = 1
+
+    def draw(self, rows: int, generator: np.random.Generator, seed: int = 0) -> Draw:
+        truth = generator.random(rows) < self.prevalence
+        while truth.sum() < 3:
+            truth = generator.random(rows) < self.prevalence
+        count = self.folds or rows
+        dealt = [self._deal(truth, count, generator) for _ in range(self.repeats)]
+        samples = []
+        for _ in range(2):
+            features = self._features(truth, generator)
+            scores = np.concatenate([self._held_out(features, truth, folds, count) for folds in dealt])
+            samples.append(self._sample(np.tile(truth, self.repeats), scores))
+        entries = np.tile(np.arange(rows), self.repeats)
+        folds = np.concatenate([each + repeat * count for repeat, each in enumerate(dealt)])
+        scheme = "folds" if self.folds else "leave_one_out"
+        return *samples, Design(scheme, 0.95, seed, entries, folds, test_train_ratio=1 / (count - 1))
+
+    def truth(self, metrics: list[Metric], rows: int) -> dict[str, float | None]:
+        """The mean, over training sets of a fold's size, of the fitted model's value on fresh rows."""
+        generator, values = np.random.default_rng(0), []
+        while len(values) < 1000:
+            train, test = (
+                generator.random(size) < self.prevalence
+                for size in (rows - rows // (self.folds or rows), 2000)
+            )
+            if train.sum() >= 2:
+                features = self._features(train, generator)
+                means = features[train].mean(axis=0), features[~train].mean(axis=0)
+                sample = self._sample(test, self._score(self._features(test, generator), *means))
+                values.append([metric(sample).value for metric in metrics])
+        means = np.nanmean(np.array(values, dtype=float), axis=0)
+        return {metric.name: float(mean) for metric, mean in zip(metrics, means, strict=True)}
+
+    def _held_out(self, features: Array, truth: Array, folds: Array, count: int) -> Array:
+        means = []
+        for side in (truth, ~truth):
+            sums = np.zeros((count, FEATURES))
+            np.add.at(sums, folds[side], features[side])
+            others = side.sum() - np.bincount(folds[side], minlength=count)
+            means.append(((sums.sum(axis=0) - sums) / others[:, None])[folds])
+        return self._score(features, *means)
+
+    @staticmethod
+    def _deal(truth: Array, count: int, generator: np.random.Generator) -> Array:
+        """Stratified folds."""
+        return np.argsort(np.argsort(truth + generator.random(len(truth)))) % count
+
+    @staticmethod
+    def _features(truth: Array, generator: np.random.Generator) -> Array:
+        return generator.standard_normal((len(truth), FEATURES)) + truth[:, None] * 1.5 / np.sqrt(FEATURES)
+
+    @staticmethod
+    def _score(features: Array, positive: Array, negative: Array) -> Array:
+        return ((features - (positive + negative) / 2) * (positive - negative)).sum(axis=1)
+
+    @staticmethod
+    def _sample(truth: Array, scores: Array) -> Sample:
+        predicted = (scores >= 0).astype(int)
+        return Sample("binary", truth.astype(int), predicted, scores, labels=("0", "1"), positive=1)
+
+
+@dataclass(frozen=True)
+class Study:
+    """Some metrics in two or three variants of a world, at each size."""
+
+    title: str
+    variants: dict[str, World | CrossValidation]
+    metrics: tuple[str, ...]
+    runs: int = 1000
+
+
+def two_classes(**settings: object) -> dict[str, World | CrossValidation]:
+    return {f"{share:.0%}": World((1 - share, share), **settings) for share in (0.5, 0.1)}
+
+
+def cross_validated(**settings: int) -> dict[str, World | CrossValidation]:
+    return {f"{share:.0%}": CrossValidation(share, **settings) for share in (0.5, 0.1)}
+
+
+THREE_CLASSES = {"equal": World((1 / 3,) * 3), "10% class": World((0.6, 0.3, 0.1))}
+ERROR_LAWS = {"normal": World(), "t(5)": World(freedom=5), "t(3)": World(freedom=3)}
+DEPENDENT_ERRORS = {kind: World(dependence=kind) for kind in ("weights", "groups", "time")}

@@ -1,0 +1,33 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from reportgen.inference import Design, estimate
+from reportgen.metrics.catalogue import make_metric
+from reportgen.metrics.sample import Sample
+
+
+def binary(truth, predicted=None, scores=None, weights=None):
+    truth, predicted, scores, weights = (
+        None if each is None else np.asarray(each) for each in (truth, predicted, scores, weights)
+    )
+    return Sample("binary", truth, predicted, scores, scores is not None, weights, ("0", "1"), 1)
+
+
+def design(sample, scheme="single", rows=None, **settings):
+    return Design(scheme, 0.95, 0, np.arange(len(sample)) if rows is None else rows, **settings)
+
+
+def columns(counted_rows):
+    """The columns of a table whose rows stand so many times each."""
+    return np.repeat(list(counted_rows), list(counted_rows.values()), axis=0).T
+
+
+def one(name, sample, *arguments, **settings):
+    return estimate([make_metric(name)], sample, design(sample, *arguments, **settings))[name]
+
+
+@pytest.fixture(scope="session")
+def make():
+    return SimpleNamespace(binary=binary, design=design, columns=columns, estimate=one)

@@ -1,0 +1,103 @@
+"""What must hold for every metric under every design, however small or odd the sample."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reportgen.inference import METHODS, Design, calibration_test, compare, estimate, pr_band, roc_band
+from reportgen.metrics.catalogue import DEFINITIONS, make_metric
+from reportgen.metrics.sample import Sample
+
+METRICS = [
+    make_metric(name, **{each.name: 0.5 for each in definition.parameters if each.required})
+    for name, definition in DEFINITIONS.items()
+    if definition.name == name
+]
+
+
+def answers(generator, task, truth, weights):
+    """Those of a perfect, a constant or a noisy model."""
+    signal, noise = [(1, 0), (0, 0), (1, 1), (1, 3)][generator.integers(4)]
+    if task == "regression":
+        return Sample(
+            task, truth, signal * truth + noise * generator.standard_normal(len(truth)), weights=weights
+        )
+    classes = 2 if task == "binary" else 4
+    scores = (
+        signal * np.eye(classes)[truth] + noise * generator.integers(3, size=(len(truth), classes)) + 1e-20
+    )
+    scores /= scores.sum(axis=1, keepdims=True)
+    sample = Sample(task, truth, scores.argmax(axis=1), scores, True, weights, tuple("abcd"[:classes]))
+    return replace(sample, scores=scores[:, 0], positive=0) if task == "binary" else sample
+
+
+def draw_study(seed):
+    generator = np.random.default_rng(seed)
+    task = generator.choice(["binary", "binary", "multiclass", "regression"])
+    scheme = generator.choice(["single", "single", "folds", "leave_one_out"])
+    count = generator.choice([1, 2, 3, 5, 12, 40])
+    rows = np.tile(np.arange(count), generator.integers(1, 3) if scheme == "folds" else 1)
+    truth = generator.binomial(1 if task == "binary" else 3, generator.random(), count)[rows]
+    weights, groups, times = (
+        generator.integers(most, size=count)[rows] if generator.random() < 0.3 else None for most in (4, 6, 9)
+    )
+    weights = None if weights is None else weights / 3
+    truth = truth / 10 if task == "regression" else truth
+    design = Design(scheme, 0.95, seed, rows, np.arange(len(rows)) % 3, groups, times, 0.5)
+    return answers(generator, task, truth, weights), answers(generator, task, truth, weights), design
+
+
+studies = st.integers(0, 2**32).map(draw_study)
+
+
+@given(studies)
+def test_an_interval_has_width_and_holds_its_value_within_range_or_there_is_a_reason(study):
+    sample, _, design = study
+    with warnings.catch_warnings(action="error"):
+        estimates = estimate(METRICS, sample, design)
+    for metric in (each for each in METRICS if each.suits(sample.task)):
+        found, (floor, ceiling) = estimates[metric.name], metric.bounds(sample.task)
+        if found.low is None:
+            assert found.reason
+        else:
+            assert floor <= found.low <= found.value <= found.high <= ceiling
+            assert found.low < found.high
+            assert found.method in METHODS
+
+
+@given(studies)
+def test_a_comparison_is_of_the_reported_values_and_the_same_both_ways(study):
+    sample, against, design = study
+    ours, theirs = estimate(METRICS, sample, design), estimate(METRICS, against, design)
+    for metric in (each for each in METRICS if each.suits(sample.task)):
+        with warnings.catch_warnings(action="error"):
+            forth, back = compare(metric, sample, against, design), compare(metric, against, sample, design)
+        assert forth.p_value == pytest.approx(back.p_value)
+        assert forth.reason if forth.p_value is None else 0 <= forth.p_value <= 1 and forth.test in METHODS
+        if forth.difference is not None:
+            assert forth.difference == ours[metric.name].value - theirs[metric.name].value
+        if forth.low is not None:
+            assert forth.low <= forth.difference <= forth.high
+            assert (forth.low, forth.high) == pytest.approx((-back.high, -back.low))
+
+
+@given(studies)
+def test_a_model_does_not_differ_from_its_twin(study):
+    sample, _, design = study
+    twin = replace(sample)
+    for metric in METRICS:
+        found = compare(metric, sample, twin, design)
+        assert found.difference is None or (found.difference, found.p_value) == (0, 1), metric.name
+
+
+@given(studies)
+def test_bands_and_the_calibration_test_stay_in_range(study):
+    sample, _, design = study
+    with warnings.catch_warnings(action="error"):
+        bands, p_value = [roc_band(sample, design), pr_band(sample, design)], calibration_test(sample, design)
+    assert p_value is None or 0 <= p_value <= 1
+    assert all(((0 <= low) & (low <= high) & (high <= 1)).all() for _, low, high in filter(None, bands))
