@@ -1,0 +1,102 @@
+import subprocess
+import sys
+
+import pytest
+
+from reportgen.history import rerun_differences, verify
+from reportgen.results import Results, load_results
+from reportgen.spec import load_spec
+
+OWN_METRIC = (
+    "import pathlib\npathlib.Path('imported').touch()\ndef hits(y, guess): return (y == guess).mean()\n"
+)
+
+
+def causes(folder):
+    return verify(load_spec("reportgen.yaml"), folder)
+
+
+def append(path, text):
+    with path.open("a") as file:
+        file.write(text)
+
+
+@pytest.fixture
+def folder(project, tmp_path):
+    (tmp_path / "own.py").write_text(OWN_METRIC)
+    (tmp_path / "logo.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>')
+    (tmp_path / "look").mkdir()
+    spec = project.spec.replace("recall", "{type: own.hits, needs: labels, better: higher}")
+    return project(spec=spec + "report: {logo: logo.svg, templates: look}\n", formats="md,predictions")
+
+
+@pytest.mark.parametrize(
+    ("file", "added", "cause"),
+    [
+        ("reportgen.yaml", "seed: 1", 'the spec changed in "seed"'),
+        ("reportgen.yaml", "# a remark", "the spec changed in its comments"),
+        ("mail.csv", "1,1\n", "the data file mail.csv changed"),
+        ("own.py", "\n", "the module own.py changed"),
+        ("logo.svg", "\n", "the file logo.svg changed"),
+        ("look/report.css", "\n", "the template report.css is new"),
+        ("reports/reportgen/report.md", "Approved.", "report.md was changed"),
+        ("reports/reportgen/predictions.csv", "x", "predictions.csv was changed"),
+        ("reports/reportgen/results.json", "<<<<<<<", "results.json: the file is damaged"),
+    ],
+)
+def test_each_change_is_named_as_the_cause(folder, tmp_path, file, added, cause):
+    assert causes(folder) == []
+    append(tmp_path / file, added)
+    [found] = causes(folder)
+    assert found.startswith(cause)
+
+
+def test_missing_files_are_named(project, tmp_path):
+    folder = project()
+    (tmp_path / "mail.csv").unlink()
+    assert causes(folder) == ["the data file mail.csv is missing"]
+    assert "no results.json" in causes(tmp_path / "elsewhere")[0]
+
+
+def test_an_edited_number_leaves_the_documents_without_their_results(project):
+    folder = project(formats="md")
+    file = folder / "results.json"
+    file.write_text(file.read_text().replace('"value": 0.8', '"value": 0.9'))
+    assert causes(folder) == [
+        "results.json is not the file that the last build wrote",
+        "report.md does not belong to this results.json",
+    ]
+
+
+def test_verifying_runs_none_of_the_user_s_code(folder, tmp_path):
+    (tmp_path / "imported").unlink()
+    subprocess.run([sys.executable, "-c", "from reportgen.cli import main; main()", "verify"], check=True)
+    assert not (tmp_path / "imported").exists()
+
+
+def test_a_rerun_catches_numbers_that_the_data_does_not_give(project, command):
+    folder = project()
+    file = folder / "results.json"
+    file.write_text(file.read_text().replace('"value": 0.8', '"value": 0.9', 1))
+    assert command("render", folder, "--format", "md", "-o", folder)[0] == 0
+    assert command("verify")[0] == 0
+    code, printed = command("verify", "--rerun")
+    assert code == 1
+    assert "datasets.mail.models.filter.metrics.accuracy.value is 0.9 in the report, but 0.8" in printed
+
+
+def test_a_rerun_allows_last_digits_and_other_libraries_but_no_other_count(project):
+    fresh = load_results(project())
+
+    def differences(value=0.8, hits=40):
+        stored = fresh.model_dump()
+        stored["provenance"]["versions"]["numpy"] = "1.0"
+        model = stored["datasets"]["mail"]["models"]["filter"]
+        model["metrics"]["accuracy"]["value"], model["confusion"]["1"]["1"] = value, hits
+        return rerun_differences(Results.model_validate(stored), fresh)
+
+    assert differences(value=0.8000001) == []
+    assert "accuracy.value is 0.80001" in differences(value=0.80001)[0]
+    count, hint = differences(hits=41)
+    assert "confusion.1.1 is 41" in count
+    assert "numpy, which was 1.0" in hint
