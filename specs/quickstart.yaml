@@ -4,6 +4,8 @@ description: >
   Three classifiers read 30 measurements of cell nuclei in a fine-needle sample. A missed cancer
   costs more than a false alarm, so **recall** has a requirement of its own.
 
+seed: 1
+
 datasets:
   tumours:
     builtin: breast_cancer

@@ -37,7 +37,7 @@ def _models() -> Lines:
 
     yield "type", "tasks", "what it is"
     for model in model_types():
-        yield model.name, ", ".join(sorted(model.tasks)), model.description
+        yield model.name, ", ".join(model.tasks), model.description
 
 
 def _examples() -> Lines:

@@ -37,7 +37,7 @@ def build_report(
     spec_file: SpecFile, folder: Path, formats: Sequence[str] | None, execution: Execution
 ) -> Report:
     formats = spec_file.spec.report.formats if formats is None else formats
-    plan = check(spec_file)
+    plan = check(spec_file, cache=execution.cache)
     check_writable(folder, formats)
     studies = fit(plan, execution)
     predictions = predictions_csv(studies) if "predictions" in formats else None

@@ -11,7 +11,7 @@ from reportgen.errors import InputError, Problem
 from reportgen.evaluate import Scope, idle_requirements, unknown_codes
 from reportgen.pipeline.provenance import read_assets
 from reportgen.results import Presentation
-from reportgen.runner import DatasetPlan, Resolved, plan_dataset, resolve
+from reportgen.runner import DatasetPlan, Resolved, idle_models, plan_dataset, resolve
 from reportgen.spec import SpecFile
 from reportgen.splits import make_split
 
@@ -25,9 +25,9 @@ class Plan:
     assets: dict[str, str]
 
 
-def check(spec_file: SpecFile) -> Plan:
+def check(spec_file: SpecFile, *, cache: bool = False) -> Plan:
     spec = spec_file.spec
-    code = resolve(spec_file)
+    code = resolve(spec_file, cache=cache)
     problems = [*spec_file.problems, *code.problems, *unknown_codes(spec_file)]
     # A spec with parts pruned still shows which columns are wrong, but its plan would be another one.
     is_whole = not problems
@@ -39,6 +39,7 @@ def check(spec_file: SpecFile) -> Plan:
             if is_whole:
                 plans.append(plan_dataset(spec_file, code, dataset, make_split(spec_file, dataset)))
     if not problems:
+        problems += idle_models(spec_file, plans)
         problems += idle_requirements(
             spec_file, {plan.dataset.name: _scope(spec_file, plan) for plan in plans}
         )
