@@ -16,3 +16,35 @@ settings.load_profile("seeded")
 def private_cache(tmp_path_factory, monkeypatch):
     """No test reads or fills the user's own cache."""
     monkeypatch.setenv("REPORTGEN_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def build_table(tmp_path):
+    """Build a spec on one table, named d with the target y, into tmp_path / "out"; return the results."""
+    import pandas as pd
+
+    import reportgen
+
+    def build(columns, dataset=None, formats="json", **spec):
+        datasets = {"d": {"path": pd.DataFrame(columns), "target": "y", **(dataset or {})}}
+        return reportgen.build({"datasets": datasets, **spec}, tmp_path / "out", formats=formats, jobs=1)
+
+    return build
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run the command in this process, in tmp_path; return its exit code and all that it printed."""
+    from reportgen.cli import main
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("REPORTGEN_DEBUG", "1")
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["reportgen", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        return stop.value.code or 0, printed.out + printed.err
+
+    return run

@@ -1,0 +1,61 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from reportgen import InputError, load_results
+from reportgen.results import from_json, to_json
+
+STORED = sorted(Path(__file__).with_name("released").glob("*.json"))
+SAMPLE = Path(__file__).with_name("released") / "format-1-binary.json"
+
+
+def leaves(node, path=()):
+    if isinstance(node, dict | list):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from leaves(child, (*path, key))
+    else:
+        yield path, node
+
+
+@pytest.mark.parametrize("file", STORED, ids=lambda file: file.stem)
+def test_a_released_file_opens_whole(file):
+    opened = json.loads(load_results(file).model_dump_json())
+    assert set(leaves(json.loads(file.read_bytes()))) <= set(leaves(opened))
+
+
+@pytest.mark.parametrize("file", STORED, ids=lambda file: file.stem)
+def test_a_released_file_renders(file, command, tmp_path):
+    assert command("render", file, "-o", "out", "--format", "md")[0] == 0
+    assert load_results(file).title in (tmp_path / "out/report.md").read_text("utf-8").replace("\\", "")
+
+
+def test_numbers_have_ten_digits_and_lists_of_them_take_one_line():
+    stored = to_json(load_results(SAMPLE).model_copy(update={"confidence": 2 / 3}))
+    assert '  "confidence": 0.6666666667,' in stored.splitlines()
+    assert any(
+        line.lstrip().startswith('"x": [0.0, ') and line.endswith("],") for line in stored.splitlines()
+    )
+    assert to_json(from_json(stored)) == stored
+
+
+@pytest.mark.parametrize(
+    ("damage", "says"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: "", "damaged"),
+        (lambda text: "[1]", "not a results file"),
+        (lambda text: text.replace('"format": 1', '"format": 99'), "format 99.*newer"),
+        (lambda text: text.replace('"confidence": 0.95', '"confidence": NaN'), "damaged"),
+        (lambda text: text.replace('"rows_dropped"', '"rows_lost"'), "damaged.*rows_"),
+        (lambda text: text.replace('"leader": "', '"leader": "no '), "damaged.*leader"),
+    ],
+)
+def test_a_damaged_or_newer_file_gets_a_message(damage, says):
+    with pytest.raises(InputError, match=says):
+        from_json(damage(SAMPLE.read_text("utf-8")))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"results\.json: cannot be read"):
+        load_results(tmp_path)

@@ -1,0 +1,48 @@
+import pytest
+
+import reportgen
+
+TABLE = {"y": [1] * 9 + [0] * 11, "guess": [1] * 7 + [0] * 2 + [1] + [0] * 10, "box": ["a", "b"] * 10}
+MODELS = {"<b>m</b>": {"predictions": {"label": "guess"}}}
+
+
+def test_the_public_names_are_these():
+    assert set(reportgen.__all__) == {
+        *("build", "load_results", "metrics", "Results", "__version__"),
+        *("ReportgenError", "InputError", "RunError"),
+    }
+    assert all(getattr(reportgen, name) for name in reportgen.__all__)
+
+
+def test_build_returns_what_it_stored(build_table, tmp_path):
+    assert build_table(TABLE, models=MODELS) == reportgen.load_results(tmp_path / "out")
+
+
+def test_results_convert_to_frames(build_table):
+    results = build_table(TABLE, {"slices": ["box"]}, models=MODELS, metrics=["accuracy", "recall"])
+    assert results.to_frame("leaderboard")["accuracy"].tolist() == [0.85, 0.55]
+    assert results.to_frame().set_index(["model", "metric"])["value"]["<b>m</b>", "recall"] == pytest.approx(
+        7 / 9
+    )
+    assert results.to_frame("classes")["support"].tolist() == [11, 9, 11, 9]
+    assert set(results.to_frame("slices")["slice"]) == {"a", "b"}
+    assert results.to_frame("comparisons")["difference"].tolist() == [0.3]
+    with pytest.raises(ValueError, match='did you mean "findings"'):
+        results.to_frame("finding")
+
+
+def test_a_notebook_shows_the_leaderboard_with_names_as_text(build_table):
+    shown = build_table(TABLE, models=MODELS)._repr_html_()
+    assert "<table" in shown
+    assert "0.85" in shown
+    assert "&lt;b&gt;m" in shown
+
+
+def test_a_failed_requirement_is_a_result_and_no_exception(build_table):
+    assert not build_table(TABLE, models=MODELS, requirements=[{"metric": "recall", "min": 0.9}]).passed
+
+
+def test_a_bad_format_is_refused_before_anything_is_written(build_table, tmp_path):
+    with pytest.raises(reportgen.InputError, match='did you mean "html"'):
+        build_table(TABLE, formats=["htm"], models=MODELS)
+    assert not (tmp_path / "out").exists()
