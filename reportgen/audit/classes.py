@@ -8,7 +8,7 @@ from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
 from reportgen.audit.wording import counted, named, number, percent
 from reportgen.metrics.arrays import Array
-from reportgen.splits.drawn import count_units
+from reportgen.splits.drawn import count_units, units_by_class
 
 MILD_RATIO = 3
 EXTREME_RATIO = 20
@@ -16,6 +16,7 @@ EXTREME_RATIO = 20
 FEW_ROWS = (50, 100)
 FEW_GROUPS = (10, 20)
 FEW_OF_TWO_CLASSES = (10, 30)
+FEW_GROUPS_OF_TWO_CLASSES = (5, 10)
 FEW_OF_MANY_CLASSES = (0, 5)
 _FAVOUR_THE_MAJORITY = ("accuracy", "error_rate", "precision_micro", "recall_micro", "f1_micro")
 
@@ -31,15 +32,21 @@ def small_test_set(case: Case) -> Iterator[Evidence]:
         groups = count_units(dataset, rows)
         counts.append((groups, FEW_GROUPS, f'from {counted(groups, "group")} of "{dataset.groups.column}"'))
     if dataset.task != "regression":
-        tested = case.class_counts(rows)
-        rarest = min(np.flatnonzero(tested), key=lambda code: tested[code])
-        limits = FEW_OF_TWO_CLASSES if dataset.task == "binary" else FEW_OF_MANY_CLASSES
-        counts.append(
-            (tested[rarest], limits, f'with {tested[rarest]:,} of class "{dataset.labels[rarest]}"')
-        )
+        tested = units_by_class(dataset, rows)
+        rarest = _rarest(tested)
+        few, unit = FEW_OF_MANY_CLASSES, "row" if dataset.groups is None else "group"
+        if dataset.task == "binary":
+            few = FEW_OF_TWO_CLASSES if dataset.groups is None else FEW_GROUPS_OF_TWO_CLASSES
+        words = f'with {counted(tested[rarest], unit)} of class "{dataset.labels[rarest]}"'
+        counts.append((tested[rarest], few, words))
     if any(count < few for count, (_, few), _ in counts):
         message = ", ".join(words for *_, words in counts) + "." + _leader_interval(case)
         yield Evidence(message, is_grave=any(count < grave for count, (grave, _), _ in counts))
+
+
+def _rarest(counts: Array) -> int:
+    """Of the classes that occur at all."""
+    return int(np.where(counts > 0, counts, np.inf).argmin())
 
 
 def _leader_interval(case: Case) -> str:
@@ -121,7 +128,7 @@ def imbalance(case: Case) -> Iterator[Evidence]:
     if case.dataset.task == "regression":
         return
     counts, labels = case.class_counts(), case.dataset.labels
-    commonest, rarest = counts.argmax(), min(np.flatnonzero(counts), key=lambda code: counts[code])
+    commonest, rarest = counts.argmax(), _rarest(counts)
     ratio, majority = counts[commonest] / counts[rarest], counts[commonest] / counts.sum()
     # Among many small classes, the largest and the smallest lie far apart by chance.
     if ratio < MILD_RATIO or counts[commonest] - counts[rarest] < 2 * np.sqrt(

@@ -84,7 +84,7 @@ def _compared(column: Column, sides: Sides, labels: tuple[str, ...]) -> tuple[fl
     )
     shares = table / table.sum(axis=1, keepdims=True)
     distance, p_value = (_of_numbers if column.is_ordered else _of_categories)(shares, sides)
-    moved = int(np.abs(shares[1] - shares[0]).argmax())
+    moved = int(((shares[1] - shares[0]) ** 2 / shares.sum(axis=0)).argmax())
     train, test = (percent(share) for share in shares[:, moved])
     gaps = shares[:, -1] * column.is_missing.any()
     if abs(gaps[1] - gaps[0]) >= distance / 2 > 0 or gaps.max() == 1:

@@ -16,6 +16,7 @@ from reportgen.splits.split import Rows
 SMALLEST_SHARE = 0.01
 _LUCK = 0.001
 _MOST_FOLDS = 200
+_MOST_SOURCES = 30
 _ROW_VISITS = 2_000_000
 _COARSE = 4
 """With more rows than this to a distinct row, repeating is the table's nature."""
@@ -100,13 +101,33 @@ def _by_coincidence(case: Case, parts: Parts, is_repeat: Array) -> float:
     shared: list[str | None] = [] if is_regression else [None]
     names: list[str | None] = [*case.features, None] if is_regression else [*case.features]
     rows = case.some_rows(np.arange(len(case.dataset)), affordable_rows(len(names)))
-    information = np.cumsum([0, *(_entropy(_column(case, name, rows)) for name in names)])
+    columns = _underived({name: _column(case, name, rows) for name in names})
+    names, information = list(columns), np.cumsum([0, *map(_entropy, columns.values())])
     middle = int(np.abs(information - information[-1] / 2).round(9).argmin())
     first, second, same_class = (
-        _twins(_row_kinds(case, half + shared), parts) - is_repeat
-        for half in (names[:middle], names[middle:], [])
+        _twins(_row_kinds(case, half + shared), parts) for half in (names[:middle], names[middle:], [])
     )
-    return float(-np.expm1(-first * second / np.maximum(same_class, 1)).sum())
+    # A row's twin shares both halves, so it may count for only one of them.
+    pairs = first * second - is_repeat * np.minimum(first, second)
+    return float(-np.expm1(-pairs / np.maximum(same_class, 1)).sum())
+
+
+def _underived(columns: dict[str | None, Column]) -> dict[str | None, Column]:
+    """Without those that follow from a coarse column, as a name does from a code: they part no rows."""
+    sources: list[Column] = []
+    derived = set()
+    for name, column in sorted(columns.items(), key=lambda entry: -entry[1].level_count):
+        if any(_follows_from(column, source) for source in sources[:_MOST_SOURCES]):
+            derived.add(name)
+        elif column.level_count * _COARSE <= len(column.values):
+            sources.append(column)
+    return {name: column for name, column in columns.items() if name not in derived}
+
+
+def _follows_from(column: Column, source: Column) -> bool:
+    table = np.empty(source.level_count, dtype=np.intp)
+    table[source.levels] = column.levels
+    return bool((table[source.levels] == column.levels).all())
 
 
 def _entropy(column: Column) -> float:

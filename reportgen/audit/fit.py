@@ -7,6 +7,7 @@ guessing and perfection are known.
 from __future__ import annotations
 
 import math
+import re
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,14 +19,15 @@ from reportgen.audit.check import Evidence, check
 from reportgen.audit.wording import number
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Output
+from reportgen.splits.drawn import count_units, units_by_class
 
 POOR_SKILL = 0.1
+FAIR_SKILL = 0.4
 WIDE_GAP = 0.15
 GRAVE_GAP = 0.3
 _STANDARD_ERRORS = 2.5
 _MOST_FOLDS = 5
 _MOST_RANKED_ROWS = 200_000
-_MEMORISE_BY_DESIGN = ("forest", "extratrees")
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,17 @@ def overfit(case: Case) -> Iterator[Evidence]:
             "held-out rows."
         )
         is_grave = train - held_out >= GRAVE_GAP and held_out < 0.6 * train
-        estimator = case.models[name].estimator.casefold().replace(" ", "").replace("_", "")
-        if any(kind in estimator for kind in _MEMORISE_BY_DESIGN) and held_out >= POOR_SKILL:
+        if _is_forest(case.models[name].estimator) and held_out >= POOR_SKILL:
+            if held_out >= FAIR_SKILL:
+                continue
             message, is_grave = f"{message} A forest fits its training rows closely by design.", False
+        if case.split.strategy in ("time", "predefined"):
+            message += " The parts were not drawn at random, so a shift between them may be the cause."
         yield Evidence(message, is_grave, model=name)
+
+
+def _is_forest(estimator: str) -> bool:
+    return re.search(r"forest|extra.?trees", estimator, re.IGNORECASE) is not None
 
 
 def _fits(case: Case) -> Iterator[tuple[str, Fit]]:
@@ -99,7 +108,7 @@ def _fits(case: Case) -> Iterator[tuple[str, Fit]]:
             continue
         if metric == "r2":
             yield name, Fit(metric, 0, train, held_out, _noise_of_r2(case, held_out))
-        elif np.count_nonzero(tested := case.class_counts(case.split.tested_rows)) > 1:
+        elif np.count_nonzero(tested := units_by_class(case.dataset, case.split.tested_rows)) > 1:
             guessing = 1 / np.count_nonzero(case.class_counts(trained[0].rows))
             rate = min(max(held_out, 0.1), 0.9)
             error = math.sqrt(rate * (1 - rate) * np.mean(1 / tested[tested > 0]) / np.count_nonzero(tested))
@@ -130,4 +139,6 @@ def _mean_value(case: Case, metric: str, outputs: list[Output]) -> float | None:
 
 def _noise_of_r2(case: Case, r2: float) -> float:
     """The unexplained share is a ratio of two mean squares, each with a relative variance of about 2/n."""
-    return _STANDARD_ERRORS * min(1 - r2, 1) * 2 / math.sqrt(len(case.split.tested_rows))
+    return (
+        _STANDARD_ERRORS * min(1 - r2, 1) * 2 / math.sqrt(count_units(case.dataset, case.split.tested_rows))
+    )

@@ -1,7 +1,6 @@
 """A few numeric columns whose weighted sum gives the target, as the parts of a total do."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -23,39 +22,43 @@ _RIDGE = 1e-7
 
 
 def leaking_combination(columns: list[Column], truth: Truth) -> Leak | None:
-    columns = [column for column in columns if column.level_count > 1 and column.is_missing.mean() < 0.5]
-    if len(columns) < 2:
-        return None
-    for terms in reversed(list(_ever_fewer(columns, truth))):
-        is_complete = ~np.any([term.is_missing for term in terms], axis=0)
-        complete = truth.take(is_complete)
-        if is_complete.sum() <= 2 * len(terms) or complete.column.level_count < 2:
-            continue
-        table = _standardised(np.column_stack([term.values[is_complete] for term in terms]))
-        if found := _as_sum(table, complete) or _as_cut(table, complete):
-            strength, what = found
-            names = [term.name for term in terms]
-            return Leak(
+    """By backward elimination, which also finds terms that tell nothing one by one. The fewest terms win."""
+    terms, leak = _searched(columns, truth), None
+    while len(terms) >= 2:
+        table, known = _table(terms, truth)
+        inverse = np.linalg.inv(table.T @ table + _RIDGE * np.eye(len(terms)))
+        needed = ((inverse @ (table.T @ _responses(known))) ** 2).sum(axis=1) / inverse.diagonal()
+        terms = [terms[place] for place in _strongest(needed)]
+        if len(terms) <= MOST_TERMS and (found := _as_sum(table, known) or _as_cut(table, known)):
+            (strength, what), names = found, [term.name for term in terms]
+            leak = Leak(
                 names[0], f'a weighted sum of {listing(names[:-1])} and "{names[-1]}" {what}', strength
             )
-    return None
+        terms = terms[: len(terms) - max(1, len(terms) // 5)]
+    return leak
 
 
-def _ever_fewer(columns: list[Column], truth: Truth) -> Iterator[list[Column]]:
-    """Backward elimination, which also finds terms that tell nothing one by one. Strongest term first."""
-    table, responses = _standardised(np.column_stack([each.values for each in columns])), _responses(truth)
-    links = table.T @ responses
-    most = min(MOST_SEARCHED, max(len(table) // 2, 2))
-    kept = _strongest((links**2).sum(axis=1))[:most]
-    gram, links = table[:, kept].T @ table[:, kept], links[kept]
+def _searched(columns: list[Column], truth: Truth) -> list[Column]:
+    """As many as the rows can tell apart, those that go best with the target first."""
+    columns = [column for column in columns if column.level_count > 1 and column.is_missing.mean() < 0.5]
+    if len(columns) < 2:
+        return []
+    table = _standardised(np.column_stack([column.values for column in columns]))
+    kept = _strongest(((table.T @ _responses(truth)) ** 2).sum(axis=1))[: min(MOST_SEARCHED, len(table) // 2)]
     # Of two columns that are the same, neither would seem needed.
-    left = np.flatnonzero(~np.triu(np.abs(gram) > 1 - 1e-9, 1).any(axis=0))
-    while len(left) >= 2:
-        inverse = np.linalg.inv(gram[np.ix_(left, left)] + _RIDGE * np.eye(len(left)))
-        left = left[_strongest(((inverse @ links[left]) ** 2).sum(axis=1) / inverse.diagonal())]
-        if len(left) <= MOST_TERMS:
-            yield [columns[place] for place in kept[left]]
-        left = left[: len(left) - max(1, len(left) // 8)]
+    is_twin = np.triu(np.abs(table[:, kept].T @ table[:, kept]) > 1 - 1e-9, 1).any(axis=0)
+    return [columns[place] for place in kept[~is_twin]]
+
+
+def _table(terms: list[Column], truth: Truth) -> tuple[Array, Truth]:
+    """A gap spoils a sum, so rows with gaps are left out where enough others remain."""
+    table = np.column_stack([term.values for term in terms])
+    is_complete = ~np.isnan(table).any(axis=1)
+    if is_complete.sum() >= max(len(table) / 4, 2 * len(terms)):
+        complete = truth.take(is_complete)
+        if complete.column.level_count > 1:
+            return _standardised(table[is_complete]), complete
+    return _standardised(table), truth
 
 
 def _strongest(strengths: Array) -> Array:
@@ -65,9 +68,11 @@ def _strongest(strengths: Array) -> Array:
 
 def _standardised(table: Array) -> Array:
     """Each column centred and of length 1, with its gaps at the centre."""
-    centred = np.nan_to_num(table - np.nanmean(table, axis=0))
-    centred = np.nan_to_num(centred / np.abs(centred).max(axis=0))
-    return np.asarray(np.nan_to_num(centred / np.linalg.norm(centred, axis=0)))
+    is_filled = ~np.isnan(table)
+    centred = np.where(is_filled, table - table.mean(axis=0, where=is_filled), 0)
+    lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+    is_usable = np.isfinite(lengths) & (lengths > 0)
+    return np.asarray(np.divide(centred, lengths, out=np.zeros_like(centred), where=is_usable))
 
 
 def _responses(truth: Truth) -> Array:

@@ -1,0 +1,67 @@
+import pandas as pd
+import pytest
+
+from tests.audit.building import GIVEN, findings, honest, severities
+
+GUESS = {"m": {"predictions": {"label": "guess"}}}
+
+
+def guessed(**counts):
+    y = [label for label, rows in counts.items() for _ in range(rows)]
+    return pd.DataFrame({"y": y, "guess": y})
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "expected"),
+    [(20, 20, ["warning"]), (500, 9, ["warning"]), (500, 25, ["note"]), (50, 50, [])],
+)
+def test_a_test_set_is_small_by_its_rows_or_by_its_rarer_class(no, yes, expected):
+    assert severities(guessed(no=no, yes=yes), "small_test_set", GUESS) == expected
+
+
+def test_many_rows_of_few_groups_are_a_small_test_set():
+    table = guessed(no=100, yes=100).assign(site=list("abcd") * 50)
+    (found,) = findings(table, "small_test_set", GUESS, roles={"group": "site"})
+    assert 'from 4 groups of "site"' in found.message
+
+
+@pytest.mark.parametrize(("part", "lacking"), [("train", "test"), ("test", "training")])
+def test_a_class_in_one_part_only_is_missing_from_the_other(part, lacking):
+    table = honest("multiclass").assign(part=["train", "test"] * 150)
+    table.loc[table.y == 2, "part"] = part
+    (found,) = findings(table, "class_missing", split=GIVEN)
+    assert found.message.startswith(f'The {lacking} rows lack class "2"')
+
+
+def test_a_class_too_rare_for_every_fold_is_a_note():
+    table = honest()
+    table.loc[:2, "y"] = 2
+    (found,) = findings(table, "class_missing", split={"strategy": "kfold"})
+    assert found.severity == "note"
+    assert "2 of the 5 folds" in found.message
+
+
+@pytest.mark.parametrize("strategy", ["holdout", "leave_one_out"])
+def test_no_class_is_missing_from_a_sound_split(strategy):
+    assert not findings(honest(rows=16), "class_missing", split={"strategy": strategy})
+
+
+def test_an_ignored_class_is_reported_for_the_model_but_not_for_the_baseline():
+    table = guessed(a=60, b=30, c=10)
+    assert not findings(table, "class_never_predicted", GUESS, baseline=True)
+    (found,) = findings(table.replace({"guess": {"c": "a"}}), "class_never_predicted", GUESS, baseline=True)
+    assert found.message == '"m" never predicts class "c", the truth in 10 test rows (10%).'
+
+
+@pytest.mark.parametrize(
+    ("yes", "metric", "severity", "says"),
+    [(40, "accuracy", "note", "mild"), (6, "recall", "note", "0.970"), (6, "accuracy", "warning", "extreme")],
+)
+def test_imbalance_is_grave_where_accuracy_is_the_judge(yes, metric, severity, says):
+    (found,) = findings(guessed(no=200 - yes, yes=yes), "imbalance", GUESS, metrics=[metric])
+    assert found.severity == severity
+    assert says in found.message
+
+
+def test_two_to_one_is_no_imbalance():
+    assert not findings(guessed(no=200, yes=100), "imbalance", GUESS)

@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.audit.building import GIVEN, findings, honest, with_parts
+
+
+def duplicates(table, **keys):
+    return findings(table, "duplicate_rows", **keys)
+
+
+def coarse(columns, values, rows=600):
+    codes = np.random.default_rng(0).integers(0, values, (rows, columns))
+    return pd.DataFrame(codes).add_prefix("x").assign(y=np.arange(rows) % 2)
+
+
+@pytest.mark.parametrize("table", [honest(), honest("regression"), coarse(30, 2, rows=300)])
+def test_test_rows_copied_from_training_are_counted(table):
+    (found,) = duplicates(with_parts(pd.concat([table, table[:5]])), split=GIVEN)
+    assert found.message.startswith("5 of 100 test rows (5%)")
+
+
+@pytest.mark.parametrize("strategy", ["holdout", "kfold"])
+def test_a_file_that_repeats_its_rows_is_caught_under_a_random_split(strategy):
+    assert duplicates(pd.concat([honest(), honest()[:60]]), split={"strategy": strategy})
+
+
+def test_testing_on_the_training_rows_is_caught_even_with_one_feature():
+    table = honest(rows=100).drop(columns="b")
+    (found,) = duplicates(with_parts(pd.concat([table, table])), split=GIVEN)
+    assert "(100%)" in found.message
+
+
+@pytest.mark.parametrize(("columns", "values"), [(3, 2), (3, 10), (6, 4), (1, 2000)])
+def test_coarse_columns_repeat_by_chance(columns, values):
+    assert not duplicates(coarse(columns, values))
+
+
+def test_a_coarse_table_with_derived_columns_repeats_by_chance():
+    table = coarse(3, 10)
+    assert not duplicates(table.assign(x3=table.x0 * 2, x4=table.x1**2, x5=-table.x2))
+
+
+def test_repeats_that_a_group_keeps_together_do_no_harm():
+    table = honest().assign(source=range(300))
+    assert not duplicates(pd.concat([table, table]), roles={"group": "source"})

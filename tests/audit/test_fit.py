@@ -1,0 +1,30 @@
+import pytest
+
+from tests.audit.building import findings, honest, noise, severities
+
+TASKS = ["binary", "multiclass", "regression"]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_model_that_learnt_nothing_underfits(task):
+    models = {"stump": {"type": "decision_tree", "params": {"min_samples_leaf": 500}}, "ridge": {}}
+    (found,) = findings(honest(task), "underfit", models, baseline=True)
+    assert (found.model, found.severity) == ("stump", "warning")
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_tree_that_memorises_noise_overfits_and_a_linear_model_does_not(task):
+    table = honest(task, rows=500).assign(b=noise(500))
+    (found,) = findings(table, "overfit", {"decision_tree": {}, "ridge": {}})
+    assert (found.model, found.severity) == ("decision_tree", "warning")
+    assert "1.000 on its training rows" in found.message
+
+
+def test_a_forest_is_excused_as_far_as_it_does_well_on_held_out_rows():
+    forest, table = {"random_forest": {"params": {"n_estimators": 15}}}, honest(rows=1000)
+    assert severities(table, "overfit", forest) == []
+    assert severities(table.assign(b=noise(1000)), "overfit", forest) == ["note"]
+
+
+def test_a_gap_that_a_few_test_rows_could_make_is_not_overfitting():
+    assert not findings(honest(), "overfit", {"decision_tree": {}}, split={"test": 6})

@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.audit.building import findings, honest, noise
+
+TASKS = ["binary", "multiclass", "regression"]
+COPIES = {
+    "exact": lambda y: y,
+    "noisy": lambda y: y + noise() / 10,
+    "spoilt": lambda y: y.mask(y.index < 3, y.iloc[-1]),
+    "with gaps": lambda y: (y + noise() / 10).mask(y.index % 4 == 0),
+    "words": lambda y: "code " + pd.cut(y, 9, labels=list("qwertyuio")).astype(str),
+    "not monotone": lambda y: y * 0 + np.where(y.index % 2, 1, -1) * (y + 9 + noise() / 50),
+    "missing": lambda y: pd.Series(noise()).mask(y >= 1),
+}
+
+
+def leaks(table, **keys):
+    return findings(table, "target_leak", **keys)
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("copy", COPIES)
+def test_a_copy_of_the_target_is_a_leak(task, copy):
+    table = honest(task)
+    (found,) = leaks(table.assign(late=COPIES[copy](table.y)))
+    assert (found.column, found.severity) == ("late", "warning")
+    assert "leak" in found.message
+    assert '"late"' in found.message
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_terms_that_tell_nothing_alone_leak_as_a_sum(task):
+    table = honest(task)
+    one, two = 9 * noise(seed=2), 9 * noise(seed=3)
+    (found,) = leaks(table.assign(one=one, two=two, three=(table.y - one + 2 * two).mask(table.index < 9)))
+    assert all(f'"{name}"' in found.message for name in ("one", "two", "three"))
+    assert '"a"' not in found.message
+
+
+@pytest.mark.parametrize("cuts", [[0.5], [-1, 1]])
+def test_classes_that_were_cut_from_a_sum_are_a_leak(cuts):
+    table = honest().assign(c=noise())
+    (found,) = leaks(table.assign(y=np.digitize(table.a - 2 * table.c, cuts)))
+    assert 'sum of "c" and "a"' in found.message
+
+
+def test_two_dates_leak_the_days_between_them():
+    days = pd.Series(np.arange(300) * 7 % 41)
+    start = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(300), unit="D")
+    (found,) = leaks(
+        pd.DataFrame({"start": start, "end": start + pd.to_timedelta(days, unit="D"), "y": days})
+    )
+    assert found.column in ("start", "end")
+
+
+def test_a_leak_in_a_rare_class_is_seen_in_a_sample():
+    y = (np.arange(6000) % 300 == 0).astype(int)
+    (found,) = leaks(pd.DataFrame({"a": noise(6000), "late": y + noise(6000, 2) / 10, "y": y}))
+    assert "a sample of 2,020 rows" in found.message
+
+
+def test_many_leaks_end_in_one_finding_that_counts_the_rest():
+    table = honest()
+    found = leaks(table.assign(**{f"copy{number}": table.y * number for number in range(1, 21)}))
+    assert len(found) == 6
+    assert "and 10 more" in found[-1].message
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits", "diabetes"])
+def test_strong_honest_features_are_neither_leaks_nor_duplicates(name):
+    assert not {"target_leak", "duplicate_rows"} & {finding.code for finding in findings(name)}
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_a_wide_table_of_few_rows_does_not_leak_by_chance(task):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(10, 150))).add_prefix("x")
+    assert not leaks(table.assign(y=np.arange(10) % 2 if task == "binary" else noise(10)))
+
+
+def test_repeated_rows_do_not_make_a_fine_grained_column_a_leak():
+    table = honest(rows=100).assign(code=[f"c{row}" for row in range(100)])
+    assert not leaks(pd.concat([table] * 3))
+
+
+def test_a_trait_of_each_group_is_no_leak_of_the_groups_class():
+    table = honest(rows=30).assign(patient=range(30))
+    visits = pd.concat([table] * 8).assign(b=noise(240))
+    assert not leaks(visits, roles={"group": "patient"})
+
+
+def test_one_shared_outlier_is_no_leak():
+    table = honest("regression")
+    table.loc[0, ["a", "y"]] = 1e6
+    assert not leaks(table)
+
+
+def test_columns_that_no_model_learns_from_are_not_examined():
+    table = honest()
+    assert not leaks(table.assign(late=table.y, guess=1), models={"m": {"predictions": {"label": "guess"}}})

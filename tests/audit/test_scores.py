@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+
+from tests.audit.building import READY, findings, honest, scored, severities
+
+TWO = {name: {"predictions": {"label": name}} for name in ("one", "two")}
+FOLDS = {"strategy": "predefined", "column": "fold"}
+
+
+def test_only_the_model_that_guesses_is_no_better_than_the_baseline():
+    table = scored().assign(q=np.random.default_rng(5).random(1000))
+    models = READY | {"coin": {"predictions": {"score": "q"}}}
+    (found,) = findings(table, "no_better_than_baseline", models, baseline=True, compare={"against": "m"})
+    assert found.model == "coin"
+
+
+def with_errors(one, two):
+    """Four folds of 20 rows, with so many errors of each model in each."""
+    y, place = np.arange(80) % 2, np.arange(80) % 20
+    guesses = {name: y ^ (place < np.repeat(errors, 20)) for name, errors in (("one", one), ("two", two))}
+    return pd.DataFrame({"y": y, "fold": np.arange(80) // 20, **guesses})
+
+
+def test_a_leader_that_loses_folds_is_unstable():
+    (found,) = findings(with_errors([0, 0, 3, 3], [4, 4, 2, 2]), "unstable", TWO, split=FOLDS)
+    assert 'beaten in 2 of 4 folds, by model "two"' in found.message
+
+
+def test_a_leader_that_wins_or_ties_every_fold_is_stable():
+    assert not findings(with_errors([0, 0, 2, 2], [4, 4, 2, 2]), "unstable", TWO, split=FOLDS)
+
+
+def test_a_lead_that_depends_on_the_seed_is_unstable():
+    tree = {"type": "extra_trees", "params": {"n_estimators": 1}, "seeds": 8}
+    (found,) = findings(
+        honest("regression"),
+        "unstable",
+        {"one": tree, "two": tree | {"params": {"n_estimators": 1, "max_features": 1}}},
+    )
+    assert "of 8 seeds" in found.message
+
+
+def test_shifted_probabilities_are_miscalibrated_and_true_ones_are_not():
+    assert severities(scored(shift=1.5), "miscalibrated", READY) == ["warning"]
+    assert not findings(scored(), "miscalibrated", READY)
+
+
+def test_a_slice_of_reversed_scores_is_weak():
+    table = scored().assign(site=list("abcde") * 200)
+    table["p"] = table.p.mask(table.site == "c", 1 - table.p)
+    (found,) = findings(table, "weak_slice", READY, roles={"slices": ["site"]})
+    assert (found.model, found.column) == ("m", "site")
+    assert '"site" is "c" (200 rows)' in found.message
+
+
+def test_the_worst_of_many_equal_slices_is_not_weak():
+    table = scored().assign(site=[f"site {row % 25}" for row in range(1000)])
+    assert not findings(table, "weak_slice", READY, roles={"slices": ["site"]})

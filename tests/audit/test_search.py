@@ -1,0 +1,63 @@
+import pytest
+
+from tests.audit.building import READY, findings, honest, scored, severities
+
+VALIDATED = {"validation": 0.3}
+
+
+def searched(code, model, grid, task="regression", **keys):
+    return findings(honest(task), code, {model: {"grid": grid}}, split=VALIDATED, **keys)
+
+
+def test_tuning_on_the_test_rows_is_reported():
+    (found,) = findings(
+        honest(), "test_reused", {"ridge": {"grid": {"alpha": [1, 9]}}}, tuning={"using": "test"}
+    )
+    assert "the best of 2 candidates" in found.message
+
+
+def test_a_threshold_tuned_on_the_test_rows_is_reported():
+    models = {"m": READY["m"] | {"threshold": {"maximize": "f1"}}}
+    (found,) = findings(scored(), "test_reused", models, tuning={"using": "test"})
+    assert "the threshold" in found.message
+
+
+def test_a_sound_search_has_no_finding_of_its_own():
+    codes = {finding.code for finding in searched(None, "knn", {"n_neighbors": [1, 15, 140]})}
+    assert not codes & {"test_reused", "fit_failed", "grid_edge", "not_converged"}
+
+
+def test_failed_candidates_are_counted_with_the_first_error():
+    (found,) = searched("fit_failed", "knn", {"n_neighbors": [900, 800, 5]})
+    assert found.message.startswith('2 of the 3 candidates of "knn" failed. With n_neighbors = 900')
+
+
+@pytest.mark.parametrize(
+    ("model", "grid", "says"),
+    [
+        ("ridge", {"alpha": [1e3, 1e4, 1e5]}, "alpha = 1000, the smallest"),
+        ("knn", {"n_neighbors": [1, 2, 9]}, "n_neighbors = 9, the largest"),
+    ],
+)
+def test_a_winner_at_the_end_of_its_grid_is_reported(model, grid, says):
+    (found,) = searched("grid_edge", model, grid)
+    assert says in found.message
+
+
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [
+        ("ridge", {"alpha": [0, 1e4, 1e5]}),
+        ("ridge", {"alpha": [1e-9, 1e-8, 1e-7]}),
+        ("ridge", {"alpha": [1e3, 1e4]}),
+        ("knn", {"n_neighbors": [1, 149, 150]}),
+    ],
+)
+def test_a_natural_limit_a_plateau_or_a_pair_is_no_edge(model, grid):
+    table = honest("regression")
+    assert not findings(table.assign(y=table.a**2), "grid_edge", {model: {"grid": grid}}, split=VALIDATED)
+
+
+def test_a_fit_that_stopped_early_is_reported():
+    models = {"logistic_regression": {"params": {"max_iter": 1}}}
+    assert severities(honest(), "not_converged", models) == ["warning"]
