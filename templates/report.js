@@ -101,5 +101,5 @@ function makeSlider(slider) {
   slider.hidden = false;
 }
 
-document.querySelectorAll("figure:not(.matrix, .fixed, .diagram) table").forEach(makeSortable);
+document.querySelectorAll("figure:not(.matrix, .unsorted, .diagram) table").forEach(makeSortable);
 document.querySelectorAll(".slider").forEach(makeSlider);

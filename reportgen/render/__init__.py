@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import contextlib
+import gc
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -26,9 +28,10 @@ def render(results: Results, formats: Iterable[str], results_json: bytes) -> Ren
     wanted = set(formats) & {"html", "pdf", "md"}
     if not wanted:
         return Rendered({})
-    from reportgen.render.documents import documents
+    with _collector_paused():
+        from reportgen.render.documents import documents
 
-    files, warnings = documents(results, wanted, results_json)
+        files, warnings = documents(results, wanted, results_json)
     return Rendered(files, tuple(warnings))
 
 
@@ -39,3 +42,15 @@ def check_templates(templates: Mapping[str, str], folder_name: str) -> list[Prob
     from reportgen.render.templating import Templates
 
     return Templates("html", templates, folder_name).problems()
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Layout makes many objects and frees few; searching them for cycles took a quarter of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

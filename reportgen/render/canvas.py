@@ -1,62 +1,48 @@
-"""A matplotlib drawing as a small, stable SVG. Nothing is imported or drawn until a document asks for it."""
+"""A matplotlib drawing as a picture. Nothing is imported or drawn until a document asks for it."""
 
 from __future__ import annotations
 
 import base64
+import contextlib
 import io
-import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from reportgen.render.numbers import format_short
+from reportgen.errors import printable
+from reportgen.render.numbers import format_ticks
 from reportgen.render.palette import FAINT, INK, MUTED, RULE
+from reportgen.render.svg import lightened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
-SIZES = {"third": (160, 132), "half": (243, 132), "large": (243, 200)}
+SIZES = {"third": (162, 136), "half": (243, 136), "large": (243, 200)}
 """In points. Each panel is a picture of its own, so that panels wrap on a narrow screen."""
-_LEFT, _RIGHT, _TOP, _BOTTOM = 36, 9, 5, 25
-_FONTS = "Reportgen Sans,DejaVu Sans,Verdana,sans-serif"
+_LEFT, _RIGHT, _TOP, _BOTTOM = 35, 8, 5, 24
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
     "font.family": "DejaVu Sans",
-    "font.size": 6.3,
+    "font.size": 6.4,
     "text.parse_math": False,
-    "text.color": INK,
-    "axes.labelcolor": INK,
-    "axes.edgecolor": FAINT,
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": RULE,
-    "grid.linewidth": 0.4,
-    "xtick.bottom": False,
-    "ytick.left": False,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-    "xtick.major.size": 0,
-    "ytick.major.size": 0,
-    "xtick.major.pad": 3,
-    "ytick.major.pad": 2.5,
     "path.simplify_threshold": 0.1,
 }
 
 
 @dataclass(frozen=True)
 class Drawing:
+    """The function draws on the axes, and may set their limits, labels, locators and formatters."""
+
     _draw: Callable[[Axes], None]
     _uris: dict[str, str] = field(default_factory=dict)
 
     def uri(self, size: str) -> str:
         if size not in self._uris:
-            svg = _lightened(_drawn(self._draw, size))
-            self._uris[size] = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+            svg = lightened(_drawn(self._draw, size))
+            self._uris[size] = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
         return self._uris[size]
 
 
@@ -66,41 +52,81 @@ def plot_area(size: str) -> tuple[float, float, float, float]:
     return _LEFT / width, _BOTTOM / height, 1 - (_LEFT + _RIGHT) / width, 1 - (_TOP + _BOTTOM) / height
 
 
-def _drawn(draw: Callable[[Axes], None], size: str) -> str:
+@contextlib.contextmanager
+def _own_style() -> Iterator[None]:
+    """Whatever a matplotlibrc or the caller has set is put aside, and put back afterwards."""
     import matplotlib
+
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        # Text stays text, so a glyph that matplotlib's font lacks is found in another when it is shown.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        yield
+
+
+def _drawn(draw: Callable[[Axes], None], size: str) -> str:
     from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
     width, height = SIZES[size]
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        # The text stays text, so a glyph that matplotlib's font lacks is found in another when it is shown.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
+    with _own_style():
         figure = Figure(figsize=(width / 72, height / 72), frameon=False)
-        axes = figure.add_axes(plot_area(size), frameon=True)
-        axes.patch.set_visible(False)
+        axes = figure.add_axes(plot_area(size))
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
-            axis.set_major_formatter(lambda value, _: format_short(value, 6))
-        # Fixed places spare matplotlib from measuring the tick labels.
-        axes.xaxis.set_label_coords(0.5, -15 / (height - _TOP - _BOTTOM))
-        axes.yaxis.set_label_coords(-27.5 / (width - _LEFT - _RIGHT), 0.5)
-        axes.set_title("", y=1)
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
         draw(axes)
+        _frame(axes, width, height)
+        for artist in axes.get_children():
+            artist.set_clip_on(False)
         text = io.StringIO()
         FigureCanvasSVG(figure).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return text.getvalue()
 
 
-def _lightened(svg: str) -> str:
-    """Without the prologue, the groups and the digits that no eye can see, and with the report's font."""
-    svg = svg[svg.index("<svg") :]
-    svg = re.sub(r"<[^>]+>", _lightened_tag, svg)
-    return re.sub(r">\s+<", "><", svg).replace("<svg ", f'<svg font-family="{_FONTS}" ', 1)
+def _frame(axes: Axes, width: float, height: float) -> None:
+    """Grid, ticks and labels at fixed places, which takes a third of the time of matplotlib's own axis."""
+    axes.set_axis_off()
+    (xs, x_factor), (ys, y_factor) = _ticks(axes.xaxis, axes.get_xlim()), _ticks(axes.yaxis, axes.get_ylim())
+    gap = (float("nan"), float("nan"))
+    grid = [end for x, _ in xs for end in ((x, 0), (x, 1), gap)]
+    grid += [end for y, _ in ys for end in ((0, y), (1, y), gap)]
+    fixed: dict[str, Any] = {"transform": axes.transAxes, "scalex": False, "scaley": False, "zorder": 0}
+    axes.plot(*zip(*grid, strict=True), color=RULE, linewidth=0.4, **fixed)
+    axes.plot((0, 0, 1), (1, 0, 0), color=FAINT, linewidth=0.6, **fixed)
+
+    def write(x: float, y: float, text: str, colour: str, align: str = "center", turn: int = 0) -> None:
+        if text:
+            style: dict[str, Any] = {
+                "color": colour,
+                "ha": align,
+                "rotation": turn,
+                "rotation_mode": "anchor",
+            }
+            axes.figure.text(x / width, y / height, printable(text), **style)
+
+    across, up = width - _LEFT - _RIGHT, height - _TOP - _BOTTOM
+    for x, label in xs:
+        write(_LEFT + x * across, _BOTTOM - 8.5, label, MUTED)
+    for y, label in ys:
+        write(_LEFT - 3, _BOTTOM + y * up - 2.2, label, MUTED, "right")
+    write(_LEFT + across / 2, 4.5, axes.get_xlabel() + x_factor, INK)
+    widest = max((len(label) for _, label in ys), default=0)
+    write(max(_LEFT - 8 - 3.9 * widest, 5.5), _BOTTOM + up / 2, axes.get_ylabel() + y_factor, INK, turn=90)
 
 
-def _lightened_tag(match: re.Match[str]) -> str:
-    tag = re.sub(r"font-family: 'DejaVu Sans';? ?", "", match[0])
-    return re.sub(r"\s+", " ", re.sub(r"(\.\d\d)\d+", r"\1", tag))
+def _ticks(axis: Axis, limits: tuple[float, float]) -> tuple[list[tuple[float, str]], str]:
+    """Each tick's share of the axis with its label, and the factor that the labels leave out."""
+    from matplotlib.ticker import ScalarFormatter
+
+    low, high = limits
+    values = [float(value) for value in axis.get_major_locator()()]
+    values = [value for value in values if -1e-9 <= (value - low) / (high - low) <= 1 + 1e-9]
+    formatter = axis.get_major_formatter()
+    if isinstance(formatter, ScalarFormatter):
+        labels, factor = format_ticks(values)
+    else:
+        labels, factor = formatter.format_ticks(values), ""
+    shares = [(value - low) / (high - low) for value in values]
+    return list(zip(shares, labels, strict=True)), factor and f" ({factor})"

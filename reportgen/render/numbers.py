@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 
 from pydantic import JsonValue
@@ -14,7 +15,7 @@ UNDEFINED = "–"
 MINUS = "−"
 _DECIMALS = 3
 _MOST_DECIMALS = 6
-_PLAIN_RANGE = (1e-4, 1e10)
+_PLAIN_RANGE = (1e-4, 1e7)
 """Outside it, a quantity is written with an exponent."""
 
 
@@ -48,19 +49,34 @@ def format_quantity(value: float | None, like: float | None = None) -> str:
     if scale == 0 or (size == 0 and not _is_plain(scale)):
         return "0"
     if not _is_plain(scale):
-        return _signed(value, _with_exponent(size, 2))
+        return _signed(value, _with_exponent(size, _DECIMALS))
     magnitude = math.floor(math.log10(scale))
     decimals = max(0, _DECIMALS - magnitude) if magnitude >= 0 else 2 - magnitude
     return _signed(value, f"{size:,.{decimals}f}")
 
 
 def format_short(value: float, digits: int = 4) -> str:
-    """With no trailing zeros: for thresholds, settings and the ticks of an axis."""
+    """With no trailing zeros: for thresholds and the ends of a scale."""
     size = float(f"{abs(value):.{digits}g}")
     if size == 0 or 1e-4 <= size < 1e6:
         return _signed(value, f"{Decimal(repr(size)).normalize():,f}")
     mantissa, exponent = _with_exponent(size, digits - 1).split("e")
     return _signed(value, f"{mantissa.rstrip('0').rstrip('.')}e{exponent}")
+
+
+def format_ticks(values: Sequence[float]) -> tuple[list[str], str]:
+    """Short labels for evenly spaced ticks, and what the axis's title must add to them, such as "×1e9"."""
+    if len(values) < 2:
+        return [format_short(value) for value in values], ""
+    step, largest = values[1] - values[0], max(map(abs, values))
+    offset = values[0] if largest > 2000 * step else 0
+    size = max(abs(value - offset) for value in values)
+    power = 0 if 0.01 <= size < 1e4 else 3 * (math.floor(math.log10(size) + 1e-9) // 3)
+    decimals = max(0, power - math.floor(math.log10(step) + 1e-3))
+    scaled = [round((value - offset) / 10.0**power, decimals) for value in values]
+    added = [f"×{format_short(10.0**power)}"] if power else []
+    added += [f"from {format_short(offset, 12)}"] if offset else []
+    return [_signed(value, f"{abs(value):,.{decimals}f}") for value in scaled], ", ".join(added)
 
 
 def format_p_value(value: float | None) -> str:

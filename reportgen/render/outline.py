@@ -37,6 +37,10 @@ class Report:
     sections: Sequence[Section]
     with_contents: bool
 
+    @property
+    def contents(self) -> list[Section]:
+        return [each for section in self.sections for each in (section, *section.subsections)]
+
 
 def outline(results: Results, digest: str) -> Report:
     presentation, views = results.presentation, _views(results)

@@ -52,6 +52,18 @@ class Table:
     legend: Sequence[Cell] = ()
     bold_row: int | None = None
 
+    @property
+    def lines(self) -> int:
+        """Roughly its height, which decides whether a page may end inside it."""
+        return sum(1 + any(cell.detail for cell in row) for row in self.rows)
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether the full width would put its few short columns too far apart."""
+        is_plain = not any(column.style in ("picture", "prose") for column in self.columns)
+        widest = max((sum(len(cell.text) for cell in row) for row in self.rows), default=0)
+        return is_plain and len(self.columns) <= 3 and widest < 40
+
 
 @dataclass(frozen=True)
 class Panel:

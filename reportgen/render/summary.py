@@ -122,8 +122,16 @@ def _against_rivals(dataset: DatasetResult, leader: str, rivals: list[str]) -> l
     if names := by_verdict["better"]:
         sentences.append(f"The lead over {joined(names)} is larger than chance would explain.")
     if names := by_verdict["indistinguishable"]:
+        pairs = (comparison_of(dataset, leader, name) for name in names)
+        # An interval is not adjusted, so it can leave out 0 where the adjusted test does not.
+        is_close = any(pair and (pair.low or 0) * (pair.high or 0) > 0 for pair in pairs)
+        when = (
+            "Allowing for the number of pairs compared,"
+            if is_close and len(dataset.comparisons) > 1
+            else "On these rows"
+        )
         sentences.append(
-            f"On these rows {joined(names)} cannot be told from {leader}, which does not make them equal."
+            f"{when} {joined(names)} cannot be told from {leader}, which does not make them equal."
         )
     if names := by_verdict["worse"]:
         sentences.append(f"Yet the paired test favours {joined(names)}.")

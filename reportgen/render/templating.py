@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import traceback
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import jinja2
+from jinja2 import nodes
+from jinja2.meta import find_referenced_templates
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
@@ -87,21 +89,37 @@ class Templates:
             raise InputError(self._problem(error)) from None
 
     def problems(self) -> list[Problem]:
-        """The overrides' syntax errors, and the files that nothing would read."""
-        from jinja2.meta import find_referenced_templates
-
-        known, problems, referenced = bundled_names(), [], set()
+        """The overrides' syntax errors, and the files and blocks that nothing would read."""
+        problems, trees = [], {}
         for name, text in self._loader.overrides.items():
             try:
                 self._environment.get_template(name)
-                referenced |= set(find_referenced_templates(self._environment.parse(text)))
+                trees[name] = self._environment.parse(text)
             except (jinja2.TemplateError, RecursionError) as error:
                 problems.append(self._problem(error))
-        for name in self._loader.overrides:
-            if name not in known and name not in referenced and None not in referenced and not problems:
+        return problems or [*self._unread_files(trees), *self._unread_blocks(trees)]
+
+    def _unread_files(self, trees: Mapping[str, nodes.Template]) -> Iterator[Problem]:
+        known = bundled_names()
+        # None stands for a name that is computed, which could be any.
+        referenced = {name for tree in trees.values() for name in find_referenced_templates(tree)}
+        for name in trees:
+            if name not in known and not referenced & {name, None}:
                 message = "no bundled template has this name, and none of yours includes it"
-                problems.append(Problem(message, Place(self._loader.path_of(name)), suggestion(name, known)))
-        return problems
+                yield Problem(message, Place(self._loader.path_of(name)), suggestion(name, known))
+
+    def _unread_blocks(self, trees: Mapping[str, nodes.Template]) -> Iterator[Problem]:
+        for name, tree in trees.items():
+            extends = tree.find(nodes.Extends)
+            parent = getattr(extends.template, "value", "") if extends else ""
+            if parent in trees or str(parent).removeprefix(BUNDLED) not in ("base.html", "base.md"):
+                continue
+            blocks = self._environment.get_template(parent).blocks
+            for block in tree.body:
+                if isinstance(block, nodes.Block) and block.name not in blocks:
+                    place = Place(self._loader.path_of(name), block.lineno)
+                    message = f'{parent} has no block "{block.name}"'
+                    yield Problem(message, place, suggestion(block.name, blocks))
 
     def _next_number(self) -> Callable[[str], int]:
         def next_number(kind: str) -> int:

@@ -26,15 +26,9 @@ def threshold_range(sweep: ThresholdSweep) -> tuple[float, float]:
 
 def threshold_panel(sweep: ThresholdSweep, threshold: float | None, pen: Pen) -> Panel:
     def draw(axes: Axes) -> None:
-        low, high = threshold_range(sweep)
-        if (low, high) == (0, 1):
-            strokes.unit_square(axes, "Threshold", "Value")
-        else:
-            room = strokes.UNIT_MARGIN
-            axes.set(xlim=(low - room * (high - low), high + room * (high - low)), ylim=(-room, 1 + room))
-            axes.set(xlabel="Threshold", ylabel="Value")
+        strokes.unit_square(axes, "Threshold", "Value", threshold_range(sweep))
         if threshold is not None:
-            strokes.line(axes, (threshold, threshold), (-1, 2), GUIDE)
+            strokes.line(axes, (threshold, threshold), (0, 1), GUIDE)
         strokes.line(axes, sweep.thresholds, sweep.f1, Pen(FAINT, width=1.8))
         strokes.line(axes, sweep.thresholds, sweep.precision, Pen(INK, (3, 1.5), width=0.8))
         strokes.line(axes, sweep.thresholds, sweep.recall, replace(pen, dashes=()))
@@ -58,9 +52,9 @@ def calibration_panel(calibration: Calibration, pen: Pen, binary: bool) -> Panel
     scores = f"Brier score {format_value(calibration.brier, None)}"
     scores += f", calibration error {format_value(calibration.ece, None)}"
     if calibration.p_value is not None:
-        scores += f", p-value of being calibrated {format_p_value(calibration.p_value)}"
+        scores += f"; the test of calibration has a p-value of {format_p_value(calibration.p_value)}"
     rows = sorted({part.rows for part in bins}) or [0]
     sizes = f"{rows[0]:,}" if len(rows) == 1 else f"{rows[0]:,} to {rows[-1]:,}"
     subject = "probabilities" if binary else "probabilities of the predicted class"
-    reading = f"Honest {subject} lie on the diagonal, within the whiskers (bins of {sizes} rows). {scores}."
+    reading = f"If the {subject} are right, the whiskers cross the diagonal (bins of {sizes} rows). {scores}."
     return Panel("Calibration", reading, f"Reliability diagram. {scores}.", Drawing(draw))

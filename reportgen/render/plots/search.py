@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
-from reportgen.errors import printable
 from reportgen.render.canvas import Drawing
 from reportgen.render.numbers import format_setting, format_short
 from reportgen.render.palette import FAINT, TRAINING, Pen
@@ -56,11 +55,13 @@ def _panel(
 
     def draw(axes: Axes) -> None:
         at = _lay_out_axis(axes, values)
-        axes.set(xlabel=printable(shortened(name, 34)), ylabel=printable(shortened(capitalised(title), 28)))
+        axes.set(xlabel=shortened(name, 32), ylabel=shortened(capitalised(title), 28))
         order = sorted(best, key=at.__getitem__)
         x, profile = [at[value] for value in order], [best[value] for value in order]
         if len(having) > len(best):
-            strokes.dots(axes, ((at[value], float(f"{t.score:.3g}")) for value, t in having), FAINT, 1.8)
+            strokes.dots(
+                axes, ((at[value], t.score) for value, t in having if t.score is not None), FAINT, 1.8
+            )
         strokes.line(axes, x, [trial.train_score for trial in profile], TRAINING)
         strokes.line(axes, x, [trial.score for trial in profile], pen)
         scored = [(at[v], t.score, t.std_error or 0) for v, t in best.items() if t.score is not None]
@@ -96,14 +97,14 @@ def _lay_out_axis(axes: Axes, values: dict[str, JsonValue]) -> dict[str, float]:
         at = {text: float(place) for place, text in enumerate(values)}
         shown = list(values)[:: math.ceil(len(values) / _MOST_TICKS)]
         room = _AXIS_CHARACTERS // len(shown)
-        axes.set_xticks([at[text] for text in shown], [printable(shortened(text, room)) for text in shown])
+        strokes.ticks(axes.xaxis, {at[text]: shortened(text, room) for text in shown})
         axes.set_xlim(-0.5, len(values) - 0.5)
         return at
     low, high = min(numbers.values()), max(numbers.values())
     if low > 0 and high / low >= 100:
         powers = range(math.ceil(math.log10(low) - 1e-9), math.floor(math.log10(high) + 1e-9) + 1)
         powers = powers[:: math.ceil(len(powers) / 5)]
-        axes.set_xticks(powers, [format_short(10.0**power) for power in powers])
+        strokes.ticks(axes.xaxis, {power: format_short(10.0**power) for power in powers})
         return {text: math.log10(number) for text, number in numbers.items()}
     axes.locator_params(axis="x", integer=all(number.is_integer() for number in numbers.values()))
     return numbers

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from reportgen.render.palette import Pen
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 Values = Sequence[float | None]
 UNIT_MARGIN = 0.03
@@ -50,9 +51,21 @@ def whiskers(axes: Axes, spans: Iterable[tuple[float, float, float]], colour: st
     _strokes(axes, (((x, low), (x, high)) for x, low, high in spans), colour, 0.6)
 
 
-def unit_square(axes: Axes, x_label: str, y_label: str) -> None:
-    limits, ticks = (-UNIT_MARGIN, 1 + UNIT_MARGIN), (0, 0.25, 0.5, 0.75, 1)
-    axes.set(xlim=limits, ylim=limits, xticks=ticks, yticks=ticks, xlabel=x_label, ylabel=y_label)
+def unit_square(axes: Axes, x_label: str, y_label: str, x_range: tuple[float, float] = (0, 1)) -> None:
+    low, high = x_range
+    room = UNIT_MARGIN * (high - low)
+    axes.set(
+        xlim=(low - room, high + room), ylim=(-UNIT_MARGIN, 1 + UNIT_MARGIN), xlabel=x_label, ylabel=y_label
+    )
+    for axis in (axes.xaxis, axes.yaxis) if x_range == (0, 1) else (axes.yaxis,):
+        ticks(axis, {0: "0", 0.25: "", 0.5: "0.5", 0.75: "", 1: "1"})
+
+
+def ticks(axis: Axis, labels: Mapping[float, str]) -> None:
+    from matplotlib.ticker import FixedLocator, FuncFormatter
+
+    axis.set_major_locator(FixedLocator(list(labels)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: labels[value]))
 
 
 def _strokes(axes: Axes, ends: Iterable[Sequence[tuple[float, float]]], colour: str, width: float) -> None:

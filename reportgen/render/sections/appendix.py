@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.render.parts import Cell, Column, Entries, Entry, Listing, Paragraph, Part, Section, Table
 from reportgen.render.sections.view import View, direction
-from reportgen.render.wording import capitalised, in_prose, joined, sentence, shortened
+from reportgen.render.wording import in_prose, joined, sentence, shortened
 from reportgen.results import MetricInfo, Results
 
 MOST_SPEC_LINES = 120
@@ -28,7 +28,7 @@ def glossary_section(results: Results) -> Section:
     if any(_uses_counts(info) for info in infos):
         reading += " TP, FP, TN and FN count true and false positives and negatives."
     columns = [Column("Metric"), Column("Formula", "prose"), Column("Unit"), Column("Use it when", "prose")]
-    return Section("glossary", "Glossary", [Table("The metrics", reading, columns, rows, style="wide fixed")])
+    return Section("glossary", "Glossary", [Table("The metrics", reading, columns, rows, style="unsorted")])
 
 
 def _uses_counts(info: MetricInfo) -> bool:
@@ -38,23 +38,12 @@ def _uses_counts(info: MetricInfo) -> bool:
 def methods_section(results: Results, views: Sequence[View]) -> Section:
     parts: list[Part] = [Paragraph(" ".join(_cautions(views)))]
     users = _users_of_methods(views)
-    entries = [
-        Entry(
-            capitalised(name),
-            sentence(text),
-            details=[f"Used for {joined(users[name])}."] if name in users else [],
-        )
-        for name, text in results.methods.items()
-    ]
-    if entries:
-        parts.append(Entries(entries))
-    if results.checks:
-        found = {finding.code for view in views for finding in view.dataset.findings}
-        silent = "; ".join(
-            f"{text.rstrip('.')} ({code})" for code, text in results.checks.items() if code not in found
-        )
-        lead = "Where it applied, the audit also looked for these, and reported none:"
-        parts += [Paragraph(f"{silent}.", "aside", lead)] if silent else []
+    for name, text in results.methods.items():
+        used = f" Used for {joined(users[name])}." if name in users else ""
+        parts.append(Paragraph(sentence(text) + used, "method", sentence(name)))
+    found = {finding.code for view in views for finding in view.dataset.findings}
+    if silent := [Entry(code, text) for code, text in results.checks.items() if code not in found]:
+        parts.append(Entries(silent, title="What else the audit looks for, and did not report here"))
     return Section("methods", "Methods", parts)
 
 
@@ -92,7 +81,7 @@ def _users_of_methods(views: Sequence[View]) -> dict[str, dict[str, None]]:
 
 def provenance_section(results: Results, digest: str) -> Section:
     provenance = results.provenance
-    hashes = [("results.json", digest), (provenance.spec_name, provenance.spec_sha256)]
+    hashes = [("results.json", digest), ("The spec", provenance.spec_sha256)]
     for name, dataset in results.datasets.items():
         hashes += [(source.name, source.sha256) for source in dataset.sources]
         if dataset.sha256 not in {source.sha256 for source in dataset.sources}:
@@ -103,7 +92,7 @@ def provenance_section(results: Results, digest: str) -> Section:
         ]
     hashes += [*provenance.modules.items(), *provenance.assets.items()]
     rows = [[Cell(name), Cell(value, style="hash")] for name, value in dict.fromkeys(hashes)]
-    reading = "SHA-256 digests, whole or in part. If one differs between two reports, so does the thing that it names."
+    reading = "SHA-256 digests. If one differs between two reports, so does the thing that it names."
     versions = joined((f"{name} {version}" for name, version in provenance.versions.items()), 40)
     lines = provenance.spec.strip("\n").splitlines()
     shown = [shortened(line.expandtabs(4), 400) for line in lines[:MOST_SPEC_LINES]]
@@ -114,8 +103,8 @@ def provenance_section(results: Results, digest: str) -> Section:
             f"Built with seed {provenance.seed} by {versions or 'reportgen'}. The PDF carries the spec and "
             "results.json as attachments, and the command “reportgen verify” checks a report against its inputs."
         ),
-        Table("Fingerprints", reading, [Column("Of"), Column("Digest")], rows, style="wide fixed"),
-        Paragraph("", "title", f"The spec, {provenance.spec_name}"),
+        Table("Fingerprints", reading, [Column("Of"), Column("Digest")], rows, style="unsorted"),
+        Paragraph("", "title", "The spec"),
         Listing("\n".join(shown)),
     ]
     return Section("provenance", "Provenance", parts)
@@ -130,5 +119,5 @@ def sign_off_section(results: Results, digest: str) -> Section:
     return Section(
         "sign_off",
         "Sign-off",
-        [Paragraph(text, "title"), Table("", "", columns, rows, style="signatures wide fixed")],
+        [Paragraph(text, "title"), Table("", "", columns, rows, style="signatures unsorted")],
     )

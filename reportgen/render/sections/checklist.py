@@ -9,6 +9,7 @@ from reportgen.render.sections.view import View
 from reportgen.render.wording import joined
 from reportgen.results import Results
 
+_AT_PREDICTION_TIME = "Features at prediction time."
 _OWED = (
     (
         "Intended use.",
@@ -21,7 +22,7 @@ _OWED = (
         ("origin", "source", "came from"),
     ),
     (
-        "Features at prediction time.",
+        _AT_PREDICTION_TIME,
         "Is each feature known, as it stands here, when the prediction is made?",
         ("prediction time",),
     ),
@@ -37,6 +38,8 @@ _OWED = (
 def checklist_section(results: Results, views: Sequence[View]) -> Section:
     checked = [_disjoint(views), _tuning(views), _baseline(views), _uncertainty(views), _reproducible(views)]
     owed = [_owed(lead, question, words, results.presentation.sections) for lead, question, words in _OWED]
+    if _found(views, "target_leak"):
+        owed = [_doubted(entry) if entry.lead == _AT_PREDICTION_TIME else entry for entry in owed]
     parts = [
         Entries(checked, "verdicts", "What the build checked"),
         Entries(owed, "verdicts", "What only the author can answer"),
@@ -54,6 +57,10 @@ def _not_met(lead: str, text: str) -> Entry:
 
 def _open(lead: str, text: str) -> Entry:
     return Entry("Open", text, lead, style="warning")
+
+
+def _doubted(entry: Entry) -> Entry:
+    return Entry("Doubted", f"{entry.text} The audit suspects not: see target_leak.", entry.lead, style="bad")
 
 
 def _found(views: Sequence[View], *codes: str) -> list[str]:

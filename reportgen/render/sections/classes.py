@@ -57,7 +57,7 @@ def _matrix(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
         rows.append(cells)
     columns = [Column("Truth ↓", detail="Predicted →"), *(Column(head, "count") for head in heads)]
     reading = f"Counts, with their share of the true class.{_counting(view, model)}"
-    return Table("Confusion matrix", reading, columns, rows, style="matrix wide")
+    return Table("Confusion matrix", reading, columns, rows, style="matrix")
 
 
 def _largest_confusions(view: View, model: ModelResult) -> Table:
@@ -87,7 +87,7 @@ def _largest_confusions(view: View, model: ModelResult) -> Table:
         Column("Rows", "number"),
         Column("Share of the class", "number"),
     ]
-    return Table("The largest confusions", reading, columns, rows, style="wide")
+    return Table("The largest confusions", reading, columns, rows)
 
 
 def _per_class(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
@@ -107,7 +107,7 @@ def _per_class(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
     if view.has_folds:
         reading += " Pooled over the folds."
     columns = [Column("Class"), *(Column(title, "number") for title in ("Precision", "Recall", "F1", "Rows"))]
-    return Table("Scores by class", f"{reading} {view.scope([model])}", columns, rows, style="classes wide")
+    return Table("Scores by class", f"{reading} {view.scope([model])}", columns, rows, style="classes")
 
 
 def _slider(model: ModelResult) -> Slider:

@@ -65,7 +65,7 @@ def _metric_table(view: View, metrics: Sequence[str], first: bool) -> Table:
     reading = f"Each {'mean over the folds' if is_mean else 'value'} stands over its {view.level} interval."
     reading += f"{approximation(estimates)} {view.scope(models)}"
     columns = [Column("Model"), *map(view.metric_column, metrics)]
-    return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines(), "wide")
+    return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines())
 
 
 def _interval_plot(view: View) -> Iterator[Table]:
@@ -91,7 +91,7 @@ def _interval_plot(view: View) -> Iterator[Table]:
             f"Each marker is a value and each line its {view.level} interval, on the column’s own scale."
         )
         reading += " Grey ticks are single folds." * with_folds
-        yield Table("Intervals", reading, columns, rows, style="diagram wide pictures")
+        yield Table("Intervals", reading, columns, rows, style="diagram pictures")
 
 
 def _shown_pairs(view: View) -> list[Comparison]:
@@ -139,7 +139,7 @@ def _differences(view: View) -> Iterator[Table]:
         reading += " after Holm’s adjustment, which the intervals do not have." if total > 1 else "."
     if len(pairs) < total:
         reading += f" Of {total:,} pairs the leader’s are shown; results.json has all."
-    yield Table("Paired differences", reading, columns, rows, notes.lines(), "wide")
+    yield Table("Paired differences", reading, columns, rows, notes.lines())
 
 
 def areas(curves: Curves | None) -> str:

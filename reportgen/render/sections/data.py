@@ -43,9 +43,8 @@ def data_section(view: View) -> Section:
     parts: list[Part] = [Prose(dataset.description)] if dataset.description else []
     parts.append(Paragraph(" ".join(_about(dataset))))
     parts.append(Paragraph(" ".join(map(_reading, dataset.sources)), lead="Source."))
-    if dataset.left_out:
-        left_out = joined((f"{name} ({why})" for name, why in dataset.left_out.items()), MOST_COLUMNS)
-        parts.append(Paragraph(f"{left_out}.", lead="Not features."))
+    if left_out := [f"{name} ({why})" for name, why in dataset.left_out.items() if why != "target"]:
+        parts.append(Paragraph(f"{joined(left_out, MOST_COLUMNS)}.", lead="Not used as features."))
     parts.append(Paragraph(" ".join(_about_split(dataset.split)), lead="Split."))
     if dataset.split.strategy != "none" and dataset.split.layout:
         parts.append(_diagram(dataset))
@@ -127,7 +126,7 @@ def _diagram(dataset: DatasetResult) -> Table:
         reading += f" The first {len(folds)} of {split.folds * split.repeats:,} folds are shown."
     columns = [Column(), Column("", "picture"), *(Column(_PARTS[part], "number") for part in parts)]
     legend = [Cell(_PARTS[part], mark=marks.patch(_COLOURS[part])) for part in parts]
-    return Table("The split", reading, columns, rows, style="diagram wide", legend=legend)
+    return Table("The split", reading, columns, rows, style="diagram", legend=legend)
 
 
 def _part_cell(fold: FoldSummary, part: str) -> Cell:
@@ -161,7 +160,7 @@ def _columns(dataset: DatasetResult) -> Table | None:
         gaps = f"at most {max(rest):,} values missing in each" if max(rest) else "no value missing"
         reading += f" results.json lists the other {len(rest):,}, with {gaps}."
     numbers = (Column(title, "number") for title in ("Missing", "Distinct", "Mean", "Std. dev."))
-    return Table("Features", reading, [Column("Column"), Column("Kind"), *numbers], rows, style="wide")
+    return Table("Features", reading, [Column("Column"), Column("Kind"), *numbers], rows)
 
 
 def _classes(dataset: DatasetResult) -> Table:
@@ -191,7 +190,7 @@ def _classes(dataset: DatasetResult) -> Table:
         Column("Class"),
         *(Column(title, "number shares") for title in ("All rows", *map(_PARTS.__getitem__, parts))),
     ]
-    return Table("Classes", reading, columns, rows, style="wide")
+    return Table("Classes", reading, columns, rows)
 
 
 def _share_cell(count: int, whole: int) -> Cell:

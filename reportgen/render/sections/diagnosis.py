@@ -62,7 +62,7 @@ def parts_tables(view: View, model: ModelResult) -> Iterator[Table]:
                 rows.append([Cell(f"Spread over {runs} {over}"), *cells])
         columns = [Column("Rows"), *map(view.metric_column, metrics)]
         yield Table(
-            "Scores by part", " ".join([*reading, view.scope([model])]), columns, rows, style="wide fixed"
+            "Scores by part", " ".join([*reading, view.scope([model])]), columns, rows, style="unsorted"
         )
 
 
@@ -99,9 +99,7 @@ def slice_table(view: View, model: ModelResult, pen: Pen, column: str, slices: M
     if len(shown) < len(slices):
         reading += f" The {len(shown)} weakest of {len(slices):,} slices are shown; results.json has all."
     columns = [Column(column), Column("Rows", "number"), *heads]
-    return Table(
-        f"Slices by {column}", f"{reading} {view.scope([model])}", columns, rows, notes.lines(), "wide"
-    )
+    return Table(f"Slices by {column}", f"{reading} {view.scope([model])}", columns, rows, notes.lines())
 
 
 def importance_table(view: View, model: ModelResult, pen: Pen) -> Table:
@@ -125,4 +123,4 @@ def importance_table(view: View, model: ModelResult, pen: Pen) -> Table:
     if len(shown) < len(model.importance):
         reading += f" The first {len(shown)} of {len(model.importance):,} are shown."
     columns = [Column("Column"), *numbers, Column("", "picture", ends=scale.ends)]
-    return Table("Permutation importance", reading, columns, rows, style="wide")
+    return Table("Permutation importance", reading, columns, rows)

@@ -11,7 +11,7 @@ from reportgen.results import Finding
 def findings_section(view: View) -> Section:
     findings = sorted(view.dataset.findings, key=lambda finding: finding.severity != "warning")
     if not findings:
-        text = "The audit found nothing to report. It sees only the data and the predictions, so this is no proof."
+        text = "The audit found nothing to report. That is no proof: it sees only data and predictions."
         return Section("findings", "Findings", [Paragraph(text)])
     entries = []
     for before, finding in zip([None, *findings], findings, strict=False):
@@ -25,5 +25,5 @@ def finding_entry(finding: Finding, with_advice: bool, dataset: str | None = Non
     details = [sentence(finding.advice)] if with_advice and finding.advice else []
     if finding.acknowledged:
         details.append(f"Acknowledged by the author: {stopped(finding.acknowledged)}")
-    lead = f"{finding.code} ({about})" if about else finding.code
+    lead = f"{finding.code} ({about}):" if about else f"{finding.code}:"
     return Entry(finding.severity.title(), stopped(finding.message), lead, details, finding.severity)

@@ -95,7 +95,7 @@ def leaderboard(view: View) -> Table:
         f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
         f"Overlapping intervals are no test: the last column is. {view.scope(models)}"
     )
-    return Table("Leaderboard", reading, columns, rows, notes.lines(), "wide")
+    return Table("Leaderboard", reading, columns, rows, notes.lines())
 
 
 def _standing(view: View, name: str) -> Cell:
@@ -126,7 +126,7 @@ def _across(results: Results, views: Sequence[View]) -> Iterator[Table]:
         notes = (
             [_friedman(results.mean_ranks, results.confidence)] if results.mean_ranks and not place else []
         )
-        yield Table("Models across the datasets", reading, columns, rows, notes, "wide")
+        yield Table("Models across the datasets", reading, columns, rows, notes)
 
 
 def _score(view: View, name: str) -> Cell:

@@ -88,7 +88,7 @@ def search_table(view: View, model: ModelResult) -> Iterator[Table]:
     rows = [[cells[row] for _, cells in columns] for row in range(len(shown))]
     chosen = shown.index(search.chosen)
     yield Table(
-        "The search", reading, [column for column, _ in columns], rows, notes.lines(), "wide", bold_row=chosen
+        "The search", reading, [column for column, _ in columns], rows, notes.lines(), bold_row=chosen
     )
 
 

@@ -1,0 +1,48 @@
+"""matplotlib's SVG, made light: WeasyPrint pays for every element and every style attribute."""
+
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+_FONTS = "Reportgen Sans,DejaVu Sans,Verdana,sans-serif"
+_UNSEEN_DIGITS = re.compile(r"(\.\d\d)\d+")
+_NO_TURN = re.compile(r"rotate\(-?0 .*")
+
+
+def lightened(svg: str) -> bytes:
+    source = ElementTree.fromstring(svg[svg.index("<svg") :])
+    sizes = {name: source.attrib[name] for name in ("width", "height", "viewBox")}
+    inherited = {"font-family": _FONTS, "stroke-linejoin": "round"}
+    root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", **sizes, **inherited})
+    root.extend(_children(source))
+    content: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=False)
+    return content
+
+
+def _children(parent: Element) -> Iterator[Element]:
+    """Without the groups that only name their contents."""
+    for source in parent:
+        tag = _local(source.tag)
+        if tag == "g" and set(source.attrib) <= {"id"}:
+            yield from _children(source)
+        elif tag not in ("style", "metadata"):
+            element = Element(tag, dict(_attributes(source)))
+            element.text = source.text if tag == "text" else None
+            element.extend(_children(source))
+            if tag != "defs" or len(element):
+                yield element
+
+
+def _attributes(source: Element) -> Iterator[tuple[str, str]]:
+    attributes = {_local(name): value for name, value in source.attrib.items()}
+    for declaration in filter(None, attributes.pop("style", "").split("; ")):
+        name, _, value = declaration.partition(": ")
+        attributes[name] = value
+    for name, value in attributes.items():
+        if name != "font-family" and not _NO_TURN.fullmatch(value):
+            yield name, " ".join(_UNSEEN_DIGITS.sub(r"\1", value).split())
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]

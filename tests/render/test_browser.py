@@ -1,0 +1,125 @@
+"""The HTML of a real build, in Chromium."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import confusion_matrix
+
+import reportgen
+
+playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def rows():
+    generator = np.random.default_rng(0)
+    truth = (generator.random(400) < 0.3).astype(int)
+    scores = {name: generator.normal(0.35 + gap * truth, 0.2) for name, gap in (("new", 0.3), ("old", 0.1))}
+    return pd.DataFrame(scores).clip(0, 1).round(2).assign(y=truth)
+
+
+@pytest.fixture(scope="module")
+def address(rows, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    rows.to_csv(folder / "rows.csv", index=False)
+    (folder / "spec.yaml").write_text(
+        "datasets: {rows: {path: rows.csv, target: y}}\n"
+        "models: {new: {predictions: {score: new}}, old: {predictions: {score: old}}}\n"
+    )
+    reportgen.build(folder / "spec.yaml", folder / "out", formats=["html"], cache=False)
+    return (folder / "out" / "report.html").as_uri()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser, address):
+    """Opens the report, and afterwards fails the test on any console message or outside request."""
+    trouble, pages = [], []
+
+    def visit(width=1300, **options):
+        page = browser.new_page(viewport={"width": width, "height": 800}, **options)
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", trouble.append)
+        page.on(
+            "request", lambda request: request.url.startswith((address, "data:")) or trouble.append(request)
+        )
+        page.goto(address)
+        pages.append(page)
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert trouble == []
+
+
+def counts(section):
+    return [
+        int(section.locator(f".matrix .{cell}").inner_text().split()[0]) for cell in ("tn", "fp", "fn", "tp")
+    ]
+
+
+def test_the_sliders_counts_are_those_of_the_scores_at_each_threshold(visit, rows):
+    section = visit().locator("section.model").first
+    thresholds = json.loads(section.locator(".slider").get_attribute("data-sweep"))["thresholds"]
+    for step in (*range(0, len(thresholds), 12), len(thresholds) - 1):
+        section.locator("input").fill(str(step))
+        assert counts(section) == confusion_matrix(rows.y, rows.new >= thresholds[step]).ravel().tolist()
+        assert f"At {thresholds[step]:g}:" in section.locator("output").inner_text()
+
+
+def test_the_slider_moves_the_operating_point_and_reset_restores_the_report(visit):
+    section = visit().locator("section.model").first
+    reported, cursor = section.locator(".matrix").inner_text(), section.locator("[data-follows=roc] .cursor")
+    places = []
+    for step in (0, 45):
+        section.locator("input").fill(str(step))
+        box = cursor.bounding_box()
+        places.append((box["x"], box["y"] - section.bounding_box()["y"]))
+    assert places[1][0] < places[0][0]
+    assert places[1][1] > places[0][1]
+    section.get_by_role("button", name="Reset").click()
+    assert section.locator(".matrix").inner_text() == reported
+    assert cursor.is_hidden()
+
+
+def test_a_click_on_a_columns_head_sorts_by_its_numbers(visit):
+    table = visit().locator(".summary table")
+    for expected in (["baseline", "old", "new"], ["new", "old", "baseline"]):
+        table.get_by_role("button", name="ROC AUC").click()
+        assert table.locator("td:first-child").all_inner_texts() == expected
+
+
+def test_the_page_is_whole_without_javascript(visit, rows):
+    page = visit(java_script_enabled=False)
+    section = page.locator("section.model").first
+    assert counts(section) == confusion_matrix(rows.y, rows.new >= 0.5).ravel().tolist()
+    assert section.locator(".slider").is_hidden()
+
+
+def test_nothing_sticks_out_at_phone_width(visit):
+    assert visit(360).evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_every_figure_loads_and_has_a_text_alternative(visit):
+    images = visit().evaluate("[...document.images].map((image) => [image.naturalWidth, image.alt])")
+    assert len(images) >= 8
+    assert all(width and alternative for width, alternative in images)
+
+
+def test_the_side_navigation_stays_in_sight_and_leads_to_its_section(visit):
+    page = visit()
+    page.locator("nav").get_by_text("Glossary").click()
+    playwright.expect(page.locator(".glossary h2")).to_be_in_viewport()
+    playwright.expect(page.locator("nav h2")).to_be_in_viewport()

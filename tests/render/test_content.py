@@ -1,0 +1,114 @@
+"""What the report says. Markdown is read here, because all three documents are made of the same parts."""
+
+import re
+
+import pytest
+
+from reportgen import results as r
+from tests.render.samples import comparison, dataset, document, finding, model, results, searched
+
+
+def markdown(data=None, **fields):
+    return document(results(data, **fields), "md")
+
+
+def page_one(text):
+    return text[: text.index("\n## 1 ")]
+
+
+def test_the_confusion_matrix_has_truth_in_rows_and_the_positive_class_first():
+    assert "| spam | 35 (77.8%) | 10 (22.2%) |\n| ham | 5 (9.1%) | 50 (90.9%) |" in markdown()
+
+
+def test_a_table_states_its_rows_positive_class_and_threshold():
+    (caption,) = re.findall(r"\*\*Metrics\.\*\*.*", markdown())
+    assert caption.endswith("100 test rows; positive class “spam”; threshold 0.5.")
+
+
+def test_differing_thresholds_stand_beside_each_model():
+    text = markdown(dataset({"forest": model(threshold=0.2), "knn": model(0.8)}))
+    assert "| **forest** (threshold 0.2) |" in text
+    assert "| knn (threshold 0.5) |" in text
+
+
+def test_an_undefined_value_is_a_dash_with_its_reason():
+    text = markdown(dataset({"forest": model(), "knn": model(None)}))
+    assert "| knn | – (a) |" in text
+    assert "(a) No row was predicted positive." in text
+
+
+def test_failed_requirements_and_warnings_stand_on_page_one():
+    requirements = [
+        r.RequirementResult(kind="metric", statement=f"recall of {limit}", passed=passed, evidence=[])
+        for limit, passed in ((0.1, True), (0.9, False))
+    ]
+    findings = [finding("target_leak", acknowledged="It is the old model."), finding("grid_edge", "note")]
+    first = page_one(markdown(dataset(findings=findings), requirements=requirements))
+    assert "1 of 2 requirements failed · 1 warning, 1 acknowledged" in first
+    assert first.index("recall of 0.9") < first.index("recall of 0.1")
+    assert "It is the old model." in first
+    assert "grid_edge" not in first
+
+
+def test_warnings_beyond_page_ones_room_are_counted_and_shown_later():
+    text = markdown(dataset(findings=[finding(f"code{number}") for number in range(9)]))
+    assert "more warnings" in page_one(text)
+    assert all(f"Evidence of code{number}." in text for number in range(9))
+
+
+def test_choosing_sections_cannot_hide_the_findings():
+    presentation = r.Presentation(include=["glossary"], sections={"Limits": "Few."})
+    text = markdown(dataset(findings=[finding("grid_edge", "note")]), presentation=presentation)
+    assert re.findall(r"^## (.*)", text, re.MULTILINE) == ["Summary", "1 Limits", "2 Findings", "A Glossary"]
+    assert "Evidence of grid_edge." in text
+
+
+@pytest.mark.parametrize(
+    ("data", "item", "mark"),
+    [
+        (dataset(), "Disjoint split", "Proved"),
+        (dataset(findings=[finding("duplicate_rows")]), "Disjoint split", "Not met"),
+        (dataset({"old": model(kind="ready")}), "Disjoint split", "Open"),
+        (dataset(), "Tuning apart from testing", "Proved"),
+        (dataset(findings=[finding("test_reused")]), "Tuning apart from testing", "Not met"),
+        (dataset({"forest": model()}), "Baseline", "Not met"),
+        (dataset({"knn": model(metrics={"accuracy": r.Estimate(value=0.5)})}), "Uncertainty", "Not met"),
+        (dataset(findings=[finding("target_leak")]), "Features at prediction time", "Doubted"),
+    ],
+)
+def test_the_checklist_claims_only_what_the_build_showed(data, item, mark):
+    assert f"**{mark}:** *{item}.*" in markdown(data)
+
+
+def test_a_large_grid_shows_its_best_its_choice_and_a_failure():
+    trials = [r.Trial(params={"depth": depth}, score=depth / 2000) for depth in range(2000)]
+    trials[7] = r.Trial(params={"depth": 7}, score=None, error="too shallow")
+    text = markdown(dataset({"tree": searched(trials, chosen=900, better="lower", select="one_se")}))
+    depths = re.findall(r"^\| \**(\d+)\** \| \S+( \(a\))? \|$", text, re.MULTILINE)
+    assert [int(depth) for depth, _ in depths] == [0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 900, 7]
+    assert "too shallow" in text
+
+
+def test_many_classes_show_the_largest_confusions():
+    labels = [f"c{number}" for number in range(1000)]
+    confusion = {
+        label: {label: 50, labels[place - 1]: 1 + (place == 400)} for place, label in enumerate(labels)
+    }
+    classes = dict.fromkeys(labels, model().classes["ham"])
+    many = model(confusion=confusion, classes=classes, threshold=None)
+    text = markdown(dataset({"knn": many}, task="multiclass", labels=labels, positive=None))
+    assert "| --- | --- | ---: | ---: |\n| c400 | c399 | 2 | 3.8% |" in text
+    assert "11 of the 1,001 errors" in text
+    assert len(text) < 12_000
+
+
+def test_a_pair_is_shown_with_the_better_model_first():
+    text = markdown(dataset(comparisons=[comparison("baseline", "forest", -0.3, "worse")]))
+    assert "0.300 (0.280 to 0.320) | 0.010 | 0.020 | better |" in text
+
+
+def test_several_datasets_get_a_table_across_them():
+    ranks = r.MeanRanks(ranks={"forest": 1, "baseline": 2}, statistic=3, p_value=0.083)
+    first = page_one(markdown(datasets=dict.fromkeys("abc", dataset()), mean_ranks=ranks))
+    assert "| forest | **0.850** | **0.850** | **0.850** | 1.00 |" in first
+    assert "may differ by chance alone" in first

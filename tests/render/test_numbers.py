@@ -1,0 +1,80 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reportgen.render.marks import Scale
+from reportgen.render.numbers import format_interval, format_p_value, format_share, format_short, format_value
+from tests.render.samples import ACCURACY, RMSE
+
+SIZES = st.floats(1e-30, 1e30)
+NUMBERS = st.one_of(SIZES, SIZES.map(lambda size: -size))
+
+
+def read(text):
+    return float(text.replace("−", "-").replace(",", ""))
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0.85, "0.850"),
+        (35 / 45, "0.778"),
+        (0, "0.000"),
+        (-0.0, "0.000"),
+        (1, "1.000"),
+        (-0.25, "−0.250"),
+        (0.9996, "0.9996"),
+        (0.0004, "0.0004"),
+        (2e-9, "2.0e−9"),
+        (None, "–"),
+    ],
+)
+def test_a_metric_has_three_decimals_unless_they_would_mislead(value, text):
+    assert format_value(value, ACCURACY) == text
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (53.8534, "53.85"),
+        (0.6124, "0.612"),
+        (1.234e-6, "1.234e−6"),
+        (123456.7, "123,457"),
+        (1.234e9, "1.234e9"),
+    ],
+)
+def test_a_value_in_the_targets_unit_keeps_its_leading_digits(value, text):
+    assert format_value(value, RMSE) == text
+
+
+@given(st.floats(0, 2))
+def test_only_exactly_zero_or_one_reads_as_such(value):
+    assert (read(format_value(value, ACCURACY)) in (0, 1)) == (value in (0, 1))
+
+
+@given(NUMBERS)
+def test_a_quantity_reads_back_within_half_a_percent(value):
+    assert read(format_value(value, RMSE)) == pytest.approx(value, rel=5.1e-3, abs=0)
+    assert read(format_short(value)) == pytest.approx(value, rel=5.1e-4, abs=0)
+
+
+def test_an_intervals_ends_take_the_decimals_of_their_value():
+    assert format_interval(9.1234, 12.3456, RMSE, like=10.5) == "9.12 to 12.35"
+
+
+def test_a_share_reads_as_none_or_all_only_when_it_is():
+    shares = [format_share(part, 100_000) for part in (0, 1, 50_000, 99_999, 100_000)]
+    assert shares == ["0%", "<0.1%", "50.0%", ">99.9%", "100%"]
+
+
+def test_a_tiny_p_value_is_not_zero():
+    assert format_p_value(1e-9) == "<0.001"
+
+
+@given(st.lists(NUMBERS, min_size=1, max_size=5))
+def test_a_scale_keeps_its_values_in_order_and_in_sight(values):
+    scale = Scale.around(values, 100)
+    places = [scale.at(value) for value in sorted(values)]
+    slack = 1e-5 * (scale.high - scale.low)
+    assert scale.low - slack <= min(values) <= max(values) <= scale.high + slack
+    assert places == sorted(places)

@@ -1,0 +1,137 @@
+import base64
+import builtins
+import gc
+import hashlib
+import io
+import logging
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib
+import pytest
+from pypdf import PdfReader
+
+from reportgen import results as r
+from reportgen.errors import InputError, RunError
+from reportgen.render import engine, require_pdf_engine
+from tests.render.samples import curves, dataset, document, model, rendered, results
+
+FORMATS = ("html", "pdf", "md")
+ROOT = Path(__file__).parents[2]
+
+
+def with_figures():
+    return results(dataset({"random_forest": model(curves=curves())}), title='<u>Q3</u> & "more" {{ 7*7 }}')
+
+
+def brief(**presentation):
+    return r.Presentation(include=[], **presentation)
+
+
+@pytest.fixture(scope="module")
+def files():
+    return rendered(with_figures(), *FORMATS).files
+
+
+@pytest.fixture(scope="module")
+def pdf(files):
+    return PdfReader(io.BytesIO(files["report.pdf"]))
+
+
+def test_each_document_holds_the_digest_of_its_results_in_plain_bytes(files):
+    digest = hashlib.sha256(r.to_json(with_figures()).encode()).hexdigest()
+    assert sorted(files) == ["report.html", "report.md", "report.pdf"]
+    assert all(f"reportgen results sha256:{digest}".encode() in content for content in files.values())
+
+
+def test_the_pdf_carries_the_results_and_the_spec(pdf):
+    assert dict(pdf.attachments) == {
+        "results.json": [r.to_json(with_figures()).encode()],
+        "mail.yaml": [b"title: Mail\n"],
+    }
+
+
+def test_the_text_is_selectable_as_it_was_typed(pdf):
+    text = " ".join(" ".join(page.extract_text() for page in pdf.pages).split())
+    for phrase in ('<u>Q3</u> & "more" {{ 7*7 }}', "random_forest", "Confusion matrix", "0.778"):
+        assert phrase in text
+
+
+def test_bookmarks_lead_to_the_pages_that_the_contents_name(pdf):
+    glossary = next(mark for mark in pdf.outline[1] if "Glossary" in str(mark))
+    page = pdf.get_destination_page_number(glossary) + 1
+    contents = "".join(pdf.pages[0].extract_text().replace(".", "").split())
+    assert f"Glossary{page}" in contents
+
+
+def test_the_figures_are_vectors(pdf):
+    assert not any(page.images for page in pdf.pages)
+
+
+def test_letter_paper_can_be_chosen(pdf):
+    letter = PdfReader(io.BytesIO(document(results(presentation=brief(page="Letter")), "pdf")))
+    assert [round(side) for side in pdf.pages[0].mediabox[2:]] == [595, 842]
+    assert [round(side) for side in letter.pages[0].mediabox[2:]] == [612, 792]
+
+
+def test_another_process_in_other_surroundings_gives_the_same_bytes(files, tmp_path):
+    (tmp_path / "matplotlibrc").write_text("lines.linewidth: 9\nfont.size: 30\naxes.facecolor: red\n")
+    script = (
+        "from pathlib import Path; from tests.render.test_pdf import *\n"
+        "for name, content in rendered(with_figures(), *FORMATS).files.items(): Path(name).write_bytes(content)"
+    )
+    surroundings = {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo", "LC_ALL": "C", "SOURCE_DATE_EPOCH": "5"}
+    environment = os.environ | surroundings | {"PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+    assert {name: (tmp_path / name).read_bytes() for name in files} == files
+
+
+def test_rendering_leaves_the_callers_settings_alone(files):
+    def settings():
+        return dict(dict.items(matplotlib.rcParams)), gc.isenabled()
+
+    logger = logging.getLogger("weasyprint")
+    with matplotlib.rc_context({"font.size": 30}):
+        before = dict(os.environ), settings(), list(logger.handlers), logger.level
+        assert rendered(with_figures(), "pdf").files["report.pdf"] == files["report.pdf"]
+        assert (dict(os.environ), settings(), logger.handlers, logger.level) == before
+
+
+def test_an_image_that_a_template_names_on_disk_is_refused(tmp_path):
+    picture = tmp_path / "picture.svg"
+    picture.write_text('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')
+    presentation = brief(templates={"report.html": f'<img src="{picture.as_uri()}">'})
+    with pytest.raises(InputError, match="disallowed protocol"):
+        document(results(presentation=presentation), "pdf")
+
+
+def test_a_broken_logo_fails_the_build_instead_of_vanishing():
+    logo = "data:image/svg+xml;base64," + base64.b64encode(b"<svg").decode()
+    with pytest.raises(InputError, match=r"report\.logo"):
+        document(results(presentation=brief(logo=logo)), "pdf")
+
+
+def test_a_character_that_no_font_has_is_reported():
+    (warning,) = rendered(results(title="Mail \U00013fff", presentation=brief()), "pdf").warnings
+    assert "\U00013fff" in warning
+
+
+def test_without_pango_the_error_names_the_command_and_prints_no_banner(monkeypatch, capsys):
+    real_import = builtins.__import__
+
+    def without_pango(name, *arguments, **options):
+        if name == "weasyprint":
+            print("WeasyPrint could not import some external libraries")
+            raise OSError("cannot load library")
+        return real_import(name, *arguments, **options)
+
+    monkeypatch.setattr(builtins, "__import__", without_pango)
+    monkeypatch.setattr(engine, "_PANGO_NAMES", ())
+    for attempt in (require_pdf_engine, lambda: document(results(), "pdf")):
+        with pytest.raises(RunError) as raised:
+            attempt()
+        assert engine.install_command() in str(raised.value)
+    assert capsys.readouterr().out == ""
+    assert "Summary" in document(results(), "html")
