@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from reportgen.data.cells.text import folded, is_null
+from reportgen.data.cells.text import flags, folded, is_null
 from reportgen.data.context import Context, Keys
 from reportgen.data.files.request import Request
 from reportgen.data.roles import find_column
@@ -17,6 +18,8 @@ from reportgen.data.sources import prediction_columns, read_source, score_column
 from reportgen.data.table import Column, Mask, Table, counted
 from reportgen.errors import InputError, Problem, listing
 from reportgen.results import Source
+
+_AS_TEXT = "ids match as text, so 007 is not 7"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,18 +58,7 @@ def joined_answers(context: Context, model: str, ids: Column, all_ids: Column, n
     columns = _columns(context, model, table)
     if id_column is None:
         raise context.failure()
-    their_ids = table.column(id_column)
-    positions = pc.index_in(ids.text, their_ids.text.combine_chunks(), skip_nulls=True)
-    unanswered = is_null(positions) & needed
-    extra = is_null(pc.index_in(their_ids.text, all_ids.text.combine_chunks())) & ~is_null(their_ids.text)
-    problems = [
-        *_check_ids(ids),
-        *_check_ids(their_ids),
-        *_named(ids, unanswered, f"no prediction in {table.rows.files[0]} for", "predict every row"),
-        *_named(their_ids, extra, f"no row in {ids.rows.files[0]} for", "remove those predictions"),
-    ]
-    if problems:
-        raise InputError(*problems)
+    positions = _positions(ids, all_ids, table.column(id_column), needed)
     rows = table.rows.take(positions.fill_null(0).to_numpy())
     aligned = {
         keys: replace(each, cells=each.cells.take(positions), rows=rows) for keys, each in columns.items()
@@ -88,11 +80,40 @@ def _columns(context: Context, model: str, table: Table) -> dict[Keys, Column]:
     return {keys: table.column(name) for keys, name in found.items() if name}
 
 
-def _check_ids(ids: Column) -> list[Problem]:
-    if (blank := is_null(ids.text)).any():
-        return [*ids.fault(blank, "the id is missing", "give every row an id").problems]
-    first_rows = pc.index_in(ids.text, ids.text.combine_chunks()).to_numpy()
-    return _named(ids, first_rows != np.arange(len(ids)), "more than one row for", "keep one row for each id")
+def _positions(ids: Column, all_ids: Column, their_ids: Column, needed: Mask) -> pa.Array:
+    """Each row's place in the file of predictions; null for a row that has no prediction and needs none."""
+    for column, rows in ((ids, needed), (their_ids, True)):
+        if (blank := is_null(column.text) & rows).any():
+            raise column.fault(blank, "the id is missing", "give every row an id")
+    both = pc.dictionary_encode(pa.chunked_array([*ids.text.chunks, *their_ids.text.chunks]), "encode")
+    codes = np.concatenate([chunk.indices.to_numpy() for chunk in both.chunks])
+    ours, theirs = codes[: len(ids)], codes[len(ids) :]
+    places = np.full(len(codes), -1)
+    places[theirs] = np.arange(len(theirs))
+    positions = places[ours]
+    extra = np.bincount(ours, minlength=len(codes))[theirs] == 0
+    if extra.any():
+        extra &= ~flags(pc.is_in(their_ids.text, all_ids.text.combine_chunks()))
+    our_file, their_file = ids.rows.files[-1], their_ids.rows.files[0]
+    problems = [
+        *_named(ids, _repeats(ours, needed), "more than one row for", "keep one row for each id"),
+        *_named(their_ids, _repeats(theirs), "more than one row for", "keep one prediction for each id"),
+        *_named(ids, needed & (positions < 0), f"no prediction in {their_file} for", f"add them; {_AS_TEXT}"),
+        *_named(their_ids, extra, f"no row in {our_file} for", f"remove those predictions; {_AS_TEXT}"),
+    ]
+    if problems:
+        raise InputError(*problems)
+    return pa.array(positions, mask=positions < 0)
+
+
+def _repeats(codes: NDArray[np.int32], among: Mask | None = None) -> Mask:
+    """The rows whose code an earlier row has."""
+    rows = np.arange(len(codes)) if among is None else np.flatnonzero(among)
+    first = np.full(codes.max() + 1, len(codes))
+    np.minimum.at(first, codes[rows], rows)
+    repeats = np.zeros(len(codes), bool)
+    repeats[rows] = first[codes[rows]] != rows
+    return repeats
 
 
 def _named(ids: Column, faulty: Mask, complaint: str, mend: str) -> list[Problem]:
@@ -101,6 +122,4 @@ def _named(ids: Column, faulty: Mask, complaint: str, mend: str) -> list[Problem
     names = pc.unique(ids.text.filter(pa.array(faulty)))
     shown = listing(names[:6].to_pylist()) + (", …" if len(names) > 6 else "")
     message = f'column "{ids.name}": {complaint} {counted(len(names), "id")}: {shown}'
-    return [
-        Problem(message, ids.rows.place(int(faulty.argmax())), f"{mend}; ids match as text, so 007 is not 7")
-    ]
+    return [Problem(message, ids.rows.place(int(faulty.argmax())), mend)]

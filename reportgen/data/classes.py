@@ -53,7 +53,8 @@ def settle_classes(
     names = set(truth.names)
     for column, words in predicted:
         names |= _predicted_labels(context, column, words.renamed(lambda name: merged.get(name, name)), truth)
-    if len(scored) > len(names) and all(fitting(name, set(map(spelt, scored))) for name in names):
+    scored_labels = set(map(spelt, scored))
+    if len(scored) > len(names) and all(fitting(name, scored_labels) for name in names):
         names |= {spelt(label) for label in scored if not fitting(label, names)}
     if len(names) > MOST_CLASSES:
         message = f"there are {len(names):,} classes, and the limit is {MOST_CLASSES:,}"
@@ -130,7 +131,7 @@ def _check_no_positive(context: Context, labels: tuple[str, ...]) -> None:
     if context.spec.positive is not None:
         find_label(context, context.keys("positive"), context.spec.positive, labels)
         message = f"a positive class needs a binary task, but the classes are {listing(labels)}"
-        mend = "set `task: binary` for this class against the rest, merge labels with `relabel`, or remove it"
+        mend = "set `task: binary` for this class against the rest, or settle stray labels by `relabel` or `missing`"
         raise context.error(context.keys("positive"), message, mend)
 
 

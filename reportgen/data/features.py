@@ -47,7 +47,7 @@ def choose_features(
         elif feature:
             typed[name] = feature
     if roles.features is None:
-        constant = [name for name, feature in typed.items() if feature.values.nunique(dropna=False) == 1]
+        constant = [name for name, feature in typed.items() if _is_constant(feature)]
         for name in constant if len(constant) < len(typed) else ():
             reasons[name] = "has one value only"
             del typed[name]
@@ -59,6 +59,11 @@ def choose_features(
     for name, feature in typed.items():
         context.remark(name, feature.remarks)
     return Features(typed, left_out)
+
+
+def _is_constant(feature: Typed) -> bool:
+    """One value and gaps are two things to learn from."""
+    return bool((feature.values == feature.values.iloc[0]).all())
 
 
 def _reason_to_leave(context: Context, table: Table, roles: Roles, name: str, feature: Typed) -> str | None:

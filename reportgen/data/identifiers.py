@@ -13,7 +13,7 @@ from reportgen.data.table import Column
 
 IDENTIFIER = "identifies the rows"
 
-_ID_WORDS = frozenset({"id", "uuid", "guid", "key", "index", "idx", "row", "rownames", "unnamed", "name"})
+_ID_NAMES = frozenset({"key", "index", "idx", "row", "rownumber", "rownames", "unnamed", "no", "nr"})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ENOUGH_ROWS = 20
 """With fewer, values that differ prove little, and the column's name or order must agree."""
@@ -22,17 +22,22 @@ _NEARLY_ALL = 0.95
 
 def identifies_rows(column: Column, typed: Typed) -> str | None:
     """The evidence, if the column is an identifier. Of separate files the first decides."""
+    if typed.kind == "date" or _has_early_repeats_or_fractions(typed):
+        return None
     in_first_file = column.rows.file_codes == column.rows.file_codes[0]
     values = typed.values[in_first_file].dropna()
     rows = int(in_first_file.sum())
-    if typed.kind == "date" or rows < 3 or len(values) < _NEARLY_ALL * rows:
+    if rows < 3 or len(values) < _NEARLY_ALL * rows:
         return None
     if typed.kind == "numeric" and (values % 1 != 0).any():
         return None
     different = values.nunique()
     if different < _NEARLY_ALL * len(values):
         return None
-    named = not _ID_WORDS.isdisjoint(name_words(column.name)[-1:])
+    words = name_words(column.name)
+    # A price index is a measurement; a column called just "index" is not.
+    is_name = typed.kind != "numeric" and words[-1:] in (["name"], ["key"])
+    named = is_name or words[-1:] in (["id"], ["uuid"], ["guid"]) or "".join(words) in _ID_NAMES
     evidence = f"names the rows: it has {different:,} different values in {rows:,} rows"
     if typed.kind == "numeric":
         if len(values) == rows and _counts(values.to_numpy(), column.rows.numbers[in_first_file], named):
@@ -46,6 +51,12 @@ def identifies_rows(column: Column, typed: Typed) -> str | None:
 def name_words(name: str) -> list[str]:
     """The words of customer_id, customerID or "Customer Id", in lower case."""
     return [word.lower() for word in _WORD.findall(name)]
+
+
+def _has_early_repeats_or_fractions(typed: Typed) -> bool:
+    """A quick look, which spares most columns the count of all their values."""
+    first = typed.values.iloc[:1000].dropna()
+    return (typed.kind == "numeric" and bool((first % 1).any())) or first.nunique() < 0.4 * len(first)
 
 
 def _counts(values: NDArray[np.float64], row_numbers: NDArray[np.intp], named: bool) -> bool:

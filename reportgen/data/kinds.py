@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from reportgen.data.cells.dates import holds_dates, read_dates
+from reportgen.data.cells.dates import are_serial_dates, holds_dates, read_dates
 from reportgen.data.cells.numbers import Numbers, checked, may_hold_numbers, read_numbers
+from reportgen.data.cells.spelling import spelling_of
 from reportgen.data.cells.text import MISSING_WORDS, spread
 from reportgen.data.cells.words import read_categories
 from reportgen.data.table import Column
@@ -46,7 +48,8 @@ def read_typed(column: Column, kind: ColumnKind | None = None) -> Typed:
             column, f"read as categories, although {numbers.share:.0%} of its cells are numbers"
         )
     mend = "correct the cell, read it as a gap with `missing: [{}]`, or list the column under `categorical`"
-    return Typed("numeric", pd.Series(checked(column, numbers, mend)), numbers.remarks)
+    values = checked(column, numbers, mend)
+    return Typed("numeric", pd.Series(values), (*numbers.remarks, *_serial_remarks(values)))
 
 
 def mean_words(column: Column) -> float:
@@ -83,14 +86,24 @@ def _has_padded_codes(column: Column) -> bool:
     """Such as postal codes: all digits, of one length, some with a leading zero."""
     if column.cells.type != "string":
         return False
-    seen = [cell for cell in spread(column.text) if cell.lower() not in MISSING_WORDS]
+    seen = [cell for cell in spread(column.text, 100) if cell.lower() not in MISSING_WORDS]
     if not all(cell.isdigit() for cell in seen) or len({len(cell) for cell in seen}) != 1 or len(seen[0]) < 3:
         return False
     return bool(pc.any(pc.starts_with(column.text, "0")).as_py())
 
 
 def _is_mostly_numbers(column: Column, numbers: Numbers) -> bool:
-    if numbers.share >= _SURELY_NUMBERS:
+    """Whether the strays are faults in a column of numbers, rather than categories among others."""
+    varied = len(np.unique(numbers.values)) > _FEWEST_TEXTS
+    if numbers.unit.isalpha() and not varied:
+        return False  # "1 year", "2 years", "monthly"
+    strays = pc.unique(column.text.filter(numbers.strays))
+    if numbers.share >= _SURELY_NUMBERS or all(map(spelling_of, strays[:100].to_pylist())):
         return True
-    few_words = pc.count_distinct(column.text.filter(numbers.strays)).as_py() <= _MOST_STRAY_WORDS
-    return bool(few_words and (numbers.share > 0.5 or len(np.unique(numbers.values)) > _FEWEST_TEXTS))
+    return len(strays) <= _MOST_STRAY_WORDS and (numbers.share > 0.5 or varied)
+
+
+def _serial_remarks(values: NDArray[np.float64]) -> tuple[str, ...]:
+    if not are_serial_dates(values):
+        return ()
+    return ("read as numbers, though they may be dates in a spreadsheet's count of days",)

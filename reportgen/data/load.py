@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from reportgen.data.answers import Answers, joined_answers, own_answers
 from reportgen.data.cells.text import matching
@@ -36,6 +37,7 @@ def load_dataset(spec_file: SpecFile, name: str, model_tasks: Mapping[str, froze
     dataset = context.attempt(_load, context)
     if dataset is None or context.problems:
         raise context.failure()
+    pa.default_memory_pool().release_unused()  # Arrow keeps the cells' memory, where NumPy cannot use it
     return dataset
 
 

@@ -145,9 +145,9 @@ def _stacked(tables: list[Table], request: Request, optional: set[str]) -> Table
     names = list(tables[0].names)
     for at, table in enumerate(tables[1:], 1):
         tables[at] = table = _renamed(table, names)
-        names += [name for name in table.names if name not in set(names)]
+        names = list(dict.fromkeys([*names, *table.names]))
     nameless = frozenset().union(*(table.nameless for table in tables))
-    wanted = [name for name in names if request.wants(name)]
+    wanted = [name for name in names if request.wants(name) or name in nameless]
     problems = []
     for table in tables:
         lacking = [name for name in wanted if name not in table.cells and name not in nameless]
@@ -160,8 +160,12 @@ def _stacked(tables: list[Table], request: Request, optional: set[str]) -> Table
             )
     if problems:
         raise InputError(*problems)
-    marks = {table.notation.likely_decimal for table in tables}
-    notation = replace(tables[0].notation, likely_decimal=marks.pop() if len(marks) == 1 else None)
+    marks = {table.notation.shown_decimal for table in tables} - {None}
+    notation = replace(
+        tables[0].notation,
+        shown_decimal=marks.pop() if len(marks) == 1 else None,
+        point_is_usual=all(table.notation.point_is_usual for table in tables),
+    )
     cells = {name: _stacked_column(tables, name) for name in wanted}
     return Table(tuple(names), cells, Rows.joined([table.rows for table in tables]), notation, nameless)
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells.dates import date_of, holds_dates, read_dates
+from reportgen.data.cells.dates import are_serial_dates, date_of, holds_dates, read_dates, serial_day
 from reportgen.data.cells.numbers import checked, read_numbers
-from reportgen.data.cells.text import is_null, is_plain_number
+from reportgen.data.cells.text import is_plain_number
 from reportgen.data.cells.words import read_labels, read_words
 from reportgen.data.context import Context
 from reportgen.data.dataset import Coded, Timeline
@@ -71,14 +72,14 @@ def read_timeline(context: Context, column: Column) -> Timeline:
     values, ranks = np.unique(moments, return_inverse=True)
     if context.split.test_from is None:
         return Timeline(column.name, ranks, values)
-    start = _test_start(context, context.split.test_from, column.name, is_date=values.dtype.kind == "M")
+    start = _test_start(context, context.split.test_from, column.name, values)
     return Timeline(column.name, ranks, values, int(np.searchsorted(values, start)))
 
 
 def read_parts(column: Column) -> Coded:
     """Train, validation and test under their usual names, or else one fold a value."""
     words = read_labels(column)
-    _check_complete(column, words.missing | is_null(column.text), "part of the split")
+    _check_complete(column, words.missing, "part of the split")
     known = {name: _PART_NAMES.get(name.casefold()) for name in words.names}
     if not any(known.values()):
         words = words.ordered()
@@ -103,12 +104,16 @@ def _group_in(name: str, pattern: re.Pattern[str]) -> str | None:
     return " ".join(filter(None, found.groups())) if pattern.groups else found[0]
 
 
-def _test_start(context: Context, typed: str, column: str, is_date: bool) -> np.datetime64 | float:
+def _test_start(context: Context, typed: str, column: str, values: NDArray[Any]) -> np.datetime64 | float:
     keys = context.keys("split", "test_from")
-    if is_date:
-        if (start := date_of(typed, context.spec.date_format)) is None:
+    date = date_of(typed, context.spec.date_format)
+    if values.dtype.kind == "M":
+        if date is None:
             raise context.error(keys, f'"{typed}" is not plainly a date', "write it as year-month-day")
-        return start
+        return date
+    if date is not None and are_serial_dates(values):
+        context.remark(column, ["taken as dates in a spreadsheet's count of days"])
+        return serial_day(date)
     if not is_plain_number(typed):
         mend = 'give a number; if they are dates such as 20240131, add `date_format: "%Y%m%d"`'
         raise context.error(keys, f'column "{column}" holds numbers, and "{typed}" is none', mend)

@@ -62,9 +62,15 @@ class Notation:
 
     decimal: str | None = None
     """As the spec states it."""
-    likely_decimal: str | None = "."
-    """As the rest of the file shows it."""
+    shown_decimal: str | None = None
+    """As other cells of the file show it."""
+    point_is_usual: bool = True
+    """Whether 1.234 may be read as a fraction without further evidence."""
     date_format: str | None = None
+
+    @property
+    def likely_decimal(self) -> str | None:
+        return self.decimal or self.shown_decimal
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +128,10 @@ class Table:
 
     def noting(self, notes: Iterable[str]) -> Table:
         return replace(self, reading=(*self.reading, *notes))
+
+    def described_as(self, *formats: str) -> Table:
+        """The file's format stands before the notes on its rows."""
+        return replace(self, reading=(*formats, *self.reading))
 
 
 def counted(count: int, noun: str) -> str:

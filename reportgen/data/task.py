@@ -37,13 +37,12 @@ def target_values(context: Context, column: Column) -> NDArray[np.float64] | Non
 
 
 def _is_regression(context: Context, numbers: Numbers) -> bool:
-    present = numbers.values[~np.isnan(numbers.values)]
-    values = np.unique(present)
+    values = np.unique(numbers.values[~np.isnan(numbers.values)])
     if numbers.share <= 0.5 or len(values) == 2:
         return False
     many = len(values) > MOST_INFERRED_CLASSES
     fractions = bool((values != np.floor(values)).any())
-    if many and (fractions or 2 * len(values) > len(present)):
+    if many and fractions:
         return True  # no model makes classes of these; the plan will say that it does not suit them
     if settled := _named_task(context):
         return settled == "regression"

@@ -81,6 +81,16 @@ def read_dates(column: Column) -> Dates:
     return dates
 
 
+def are_serial_dates(values: NDArray[np.float64]) -> bool:
+    """Whether these could be days of 2000 to 2039, from a spreadsheet that lost its date format."""
+    present = values[~np.isnan(values)]
+    return len(present) > 0 and present.min() >= 36_526 and present.max() < 51_136 and not (present % 1).any()
+
+
+def serial_day(date: np.datetime64) -> float:
+    return float((date - np.datetime64("1899-12-30")) / np.timedelta64(1, "D"))
+
+
 def date_of(text: str, date_format: str | None = None) -> np.datetime64 | None:
     """One date of a spec, where a year alone means its first day. None if it is no date, or ambiguous."""
     if not np.isnat(stated := _by_format([text], date_format)[0]):

@@ -25,6 +25,7 @@ class Numbers:
     strays: Mask
     """The cells that are neither numbers nor missing."""
     remarks: tuple[str, ...] = ()
+    unit: str = ""
 
     @property
     def share(self) -> float:
@@ -37,8 +38,8 @@ def may_hold_numbers(column: Column) -> bool:
     """A quick look, which spares a column of words the full reading."""
     if not pa.types.is_string(column.cells.type):
         return not pa.types.is_timestamp(column.cells.type)
-    seen = [cell for cell in spread(column.text) if cell.lower() not in MISSING_WORDS]
-    return 4 * sum(spelling_of(cell) is not None for cell in seen) >= len(seen)
+    seen = [cell for cell in spread(column.text, 200) if cell.lower() not in MISSING_WORDS]
+    return 4 * sum(is_plain_number(cell) or bool(spelling_of(cell)) for cell in seen) >= len(seen)
 
 
 def read_numbers(column: Column) -> Numbers:
@@ -65,9 +66,9 @@ def checked(column: Column, numbers: Numbers, mend: str = "correct the cell") ->
 
 def _plain(column: Column, text: pa.ChunkedArray) -> Numbers | None:
     """The quick way, for a column of bare numbers with one decimal mark."""
-    notation = column.notation
-    decimal = notation.decimal or notation.likely_decimal
-    if decimal is None and pc.all(pc.match_substring_regex(text, _SAME_UNDER_BOTH_MARKS)).as_py():
+    decimal = column.notation.likely_decimal
+    in_doubt = decimal is None and not column.notation.point_is_usual
+    if in_doubt and pc.all(pc.match_substring_regex(text, _SAME_UNDER_BOTH_MARKS)).as_py():
         return None
     if decimal == ",":
         if pc.any(pc.match_substring(text, ".")).as_py():
@@ -105,7 +106,7 @@ def _spelt(column: Column, text: pa.ChunkedArray) -> Numbers:
         remarks.append(f'"{decimal}" taken as the decimal mark, and the other as marking thousands')
     if unit:
         remarks.append("percentages read as fractions" if unit == "%" else f'the unit "{unit}" passed over')
-    return Numbers(values, np.isnan(values) & ~is_null(text), tuple(remarks))
+    return Numbers(values, np.isnan(values) & ~is_null(text), tuple(remarks), unit)
 
 
 def _value(cell: str, found: Spelling | None, unit: str, decimal: str) -> float:
@@ -124,13 +125,19 @@ def _decimal_mark(column: Column, codes: NDArray[np.intp], spellings: list[Spell
     shown = Counter(found.decimals for found in spellings if found and len(found.decimals) == 1)
     if shown:
         return shown.most_common(1)[0][0]
-    if column.notation.likely_decimal:
-        return column.notation.likely_decimal
-    ambiguous = np.array([*(bool(found and found.is_ambiguous) for found in spellings), False])[codes]
-    if ambiguous.any():
-        raise column.fault(
-            ambiguous,
-            "in {} the mark may stand before decimals or between thousands, and nothing in the file tells which",
-            'name the decimal mark: `decimal: "."` or `decimal: ","`',
-        )
-    return "."
+    if column.notation.shown_decimal:
+        return column.notation.shown_decimal
+    found = [each for each in spellings if each]
+    marks = {mark for each in found if each.is_ambiguous for mark in ".," if mark in each.digits}
+    if not marks or (marks == {"."} and column.notation.point_is_usual):
+        return "."
+    # Beside 950, or after a dollar sign, 1,200 is no fraction.
+    if len(marks) == 1 and any(each.digits.isdigit() and len(each.digits) == 3 for each in found):
+        return "." if marks == {","} else ","
+    if marks == {","} and any(each.unit in ("$", "£") for each in found):
+        return "."
+    raise column.fault(
+        np.array([*(bool(each and each.is_ambiguous) for each in spellings), False])[codes],
+        "in {} the mark may stand before decimals or between thousands, and nothing in the file tells which",
+        'name the decimal mark: `decimal: "."` or `decimal: ","`',
+    )

@@ -66,7 +66,7 @@ def read_words(column: Column) -> Words:
 def read_labels(column: Column) -> Words:
     """The words, with equal numbers as one. Among numbers, NA and its kind are missing."""
     words = read_words(column)
-    comma = (column.notation.decimal or column.notation.likely_decimal) == ","
+    comma = column.notation.likely_decimal == ","
     markers = {shortest(marker) for marker in column.markers}
 
     def spelt(name: str) -> str:

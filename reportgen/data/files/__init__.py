@@ -39,7 +39,7 @@ def read_file(path: Path, request: Request) -> tuple[Table, str]:
         raise request.error(f"the file cannot be read: {error.strerror}") from None
     sha256 = hashlib.sha256(content).hexdigest()
     content, notes = unpacked(content, request)
-    return _read_content(content, request).noting(notes), sha256
+    return _read_content(content, request).described_as(*notes), sha256
 
 
 def _read_content(content: bytes, request: Request) -> Table:
@@ -61,4 +61,4 @@ def _read_content(content: bytes, request: Request) -> Table:
             raise request.error(f"this is {kind}", "give the table as CSV, xlsx, Parquet or JSON Lines")
     content, encoding = as_utf8(content, request)
     read = read_json_lines if _JSON.match(content) else read_delimited
-    return read(content, request).noting([encoding])
+    return read(content, request).described_as(encoding)

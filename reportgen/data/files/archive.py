@@ -35,15 +35,12 @@ def unpacked(content: bytes, request: Request) -> tuple[bytes, list[str]]:
     """The content without its compression, if it has any, and a note of what that was."""
     try:
         if content.startswith(ZIP) and not is_workbook(content):
-            archive = zipfile.ZipFile(io.BytesIO(content))
-            member = _only_member(
-                [info.filename for info in archive.infolist() if not info.is_dir()], request
-            )
-            return _expanded(archive.open(member), len(content), request), [f'"{member}" in a zip archive']
+            member = _only_member(zipfile.ZipFile(io.BytesIO(content)).namelist(), request)
+            expanded = _expanded(content, lambda packed: zipfile.ZipFile(packed).open(member), request)
+            return expanded, [f'"{member}" in a zip archive']
         for magic, (codec, opener) in _CODECS.items():
             if content.startswith(magic):
-                expanded = _expanded(opener(io.BytesIO(content)), len(content), request)
-                return _untarred(expanded, request), [f"compressed with {codec}"]
+                return _untarred(_expanded(content, opener, request), request), [f"compressed with {codec}"]
         return _untarred(content, request), []
     except (*DAMAGE, tarfile.TarError) as error:
         mend = "copy or download it again, or unpack it and name the table inside"
@@ -58,32 +55,38 @@ def is_workbook(content: bytes) -> bool:
 
 
 def check_expansion(expanded: int, packed: int, most: int, request: Request, mend: str) -> None:
-    allowed = min(most, max(limits.FREE_EXPANDED_BYTES, limits.MOST_EXPANSION * packed))
-    if expanded > allowed:
+    if expanded > most:
+        raise request.error(f"the file expands to more than {most // 2**20:,} MB, the limit", mend)
+    if expanded > max(limits.FREE_EXPANDED_BYTES, limits.MOST_EXPANSION * packed):
         raise request.error(
-            f"the file expands to more than {allowed // 2**20:,} MB, the limit for one of its size", mend
+            f"the file expands to more than {limits.MOST_EXPANSION} times its size, the limit", mend
         )
 
 
-def _expanded(stream: Any, packed: int, request: Request) -> bytes:
-    expanded = io.BytesIO()
+def _expanded(content: bytes, opener: Callable[[io.BytesIO], Any], request: Request) -> bytes:
+    """It is measured before it is kept, so that a refusal costs no memory."""
+    packed, size = io.BytesIO(content), 0
+    stream = opener(packed)
     while block := stream.read(_BLOCK):
-        expanded.write(block)
+        size += len(block)
         mend = "unpack it yourself and name the unpacked file"
-        check_expansion(expanded.tell(), packed, limits.MOST_EXPANDED_BYTES, request, mend)
-    return expanded.getvalue()
+        check_expansion(size, packed.tell(), limits.MOST_EXPANDED_BYTES, request, mend)
+    return bytes(opener(io.BytesIO(content)).read(size))
 
 
 def _untarred(content: bytes, request: Request) -> bytes:
     if content[257:263] not in (b"ustar\0", b"ustar ") or b"\0" not in content[:257]:
         return content
     with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
-        member = _only_member([info.name for info in archive if info.isfile()], request)
-        return _expanded(archive.extractfile(member), len(content), request)
+        files = {info.name: info for info in archive if info.isfile()}
+        member = files[_only_member(list(files), request)]
+    return content[member.offset_data : member.offset_data + member.size]
 
 
 def _only_member(names: list[str], request: Request) -> str:
-    files = [name for name in names if not PurePosixPath(name).name.startswith(".")]
+    files = [
+        name for name in names if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
+    ]
     if len(files) != 1:
         held = f"{len(files)} files: {listing(files)}" if files else "no file"
         raise request.error(f"the archive holds {held}", "unpack it and name the one table to read")

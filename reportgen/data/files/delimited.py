@@ -15,9 +15,11 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from reportgen.data.cells.text import folded, tidy
-from reportgen.data.files.grid import TOTAL, blank_rows, likely_decimal, table_of_columns, table_of_records
+from reportgen.data.files.foot import SUMMARY_WORD
+from reportgen.data.files.grid import blank_rows, table_of_columns, table_of_records
 from reportgen.data.files.header import HEAD_RECORDS, Header, Record, find_header, names_found
 from reportgen.data.files.request import Request
+from reportgen.data.limits import LONGEST_LINE
 from reportgen.data.table import Notation, Table
 from reportgen.errors import InputError
 
@@ -41,13 +43,18 @@ class _Text:
         csv.field_size_limit(2**31 - 1)
         stream = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8", errors="replace", newline="")
         pending: list[str] = []
+        last = self.skipped
 
         def lines() -> Iterator[str]:
-            for line in islice(stream, self.skipped, None):
+            for line in islice(iter(lambda: stream.readline(LONGEST_LINE), ""), self.skipped, None):
+                if len(line) == LONGEST_LINE:
+                    message = f"a line has more than {LONGEST_LINE:,} characters, the limit"
+                    raise self.request.error(
+                        message, "write each row on a line of its own", last + len(pending) + 1
+                    )
                 pending.append(line.strip().replace("\t", " ") + "\n" if self.separator == " " else line)
                 yield pending[-1]
 
-        last = self.skipped
         for cells in csv.reader(lines(), delimiter=self.separator, skipinitialspace=True):
             if len(pending) > 1:
                 self._check_quotes(pending, last + 1)
@@ -58,7 +65,7 @@ class _Text:
     def head(self) -> list[Record]:
         head: list[Record] = []
         for record in self.records():
-            self.request.check_width(record.extent)
+            self.request.check_width(len(record.cells))
             tidied = record._replace(cells=[tidy(cell) for cell in record.cells])
             if tidied.filled:
                 head.append(tidied)
@@ -80,13 +87,13 @@ def read_delimited(content: bytes, request: Request) -> Table:
     head = text.head()
     header = find_header(head, request)
     # Semicolons are the custom where the comma marks decimals, so there 1.234 may well be a thousand.
-    notation = request.notation(likely_decimal(head, None if text.separator == ";" else "."))
+    notation = request.notation((cell for record in head for cell in record.cells), text.separator != ";")
     table = _read_regular(text, header, notation) or table_of_records(
         text.records(), header, notation, request
     )
     separator = _SEPARATORS.get(text.separator, f'"{text.separator}"')
-    comma = ["decimal commas"] if (notation.decimal or notation.likely_decimal) == "," else []
-    return table.noting([f"separated by {separator}", *comma])
+    comma = ["decimal commas"] if notation.likely_decimal == "," else []
+    return table.described_as(f"separated by {separator}", *comma)
 
 
 def _with_separator(content: bytes, request: Request) -> _Text:
@@ -98,7 +105,8 @@ def _with_separator(content: bytes, request: Request) -> _Text:
         if len(separator) != 1 or separator in '"\r\n':
             raise request.error(f'"{stated}" cannot be a separator', "give one character, or tab, or space")
         return _Text(content, separator, skipped, request)
-    start = content[_offset(content, skipped) :][:_SNIFFED_BYTES] if skipped else content[:_SNIFFED_BYTES]
+    offset = _offset(content, skipped)
+    start = content[offset : offset + _SNIFFED_BYTES]
     fits = {separator: _fit(_Text(start, separator, 0, request)) for separator in _SEPARATORS}
     if any(share > 0.5 for separator, (_, share) in fits.items() if separator != " "):
         del fits[" "]
@@ -129,15 +137,18 @@ def _read_regular(text: _Text, header: Header, notation: Notation) -> Table | No
     quoted = content.find(b'"', start) >= 0
     if text.separator == " " or not text.separator.isascii():
         return None
-    if quoted and (content.find(f'{text.separator} "'.encode(), start) >= 0 or b'\n "' in content):
+    # Arrow takes a quote after padding for a part of the value.
+    if quoted and re.compile(rb' "(?<=[%s\n ] ")' % re.escape(text.separator.encode())).search(
+        content, start
+    ):
         return None
     everything = list(range(len(header.names)))
     wanted = [at for at in everything if request.wants(header.names[at])]
-    if len(wanted) < 2 or re.search(TOTAL, content[-500:].decode(errors="replace"), re.IGNORECASE):
+    if len(wanted) < 2 or SUMMARY_WORD.search(_last_lines(content)):
         wanted = everything
     numeric = {at for at in wanted if folded(header.names[at]) in request.numeric}
     columns = None
-    if numeric and (notation.decimal or notation.likely_decimal) == ".":
+    if numeric and notation.likely_decimal != "," and (notation.likely_decimal or notation.point_is_usual):
         columns = _parse(text, start, len(everything), wanted, numeric)
     columns = columns or _parse(text, start, len(everything), wanted, set())
     if columns is None:
@@ -160,12 +171,9 @@ def _has_gaps(columns: dict[int, pa.ChunkedArray], count: int) -> bool:
 def _parse(
     text: _Text, start: int, width: int, wanted: list[int], numeric: set[int]
 ) -> dict[int, pa.ChunkedArray] | None:
-    end = len(text.content)
-    while end > start and text.content[end - 1] in b"\r\n":
-        end -= 1
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(text.content)[start:end]),
+            pa.BufferReader(pa.py_buffer(text.content)[start : max(start, _end(text.content))]),
             arrow_csv.ReadOptions(column_names=list(map(str, range(width))), block_size=2**24),
             arrow_csv.ParseOptions(delimiter=text.separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
@@ -187,7 +195,19 @@ def _offset(content: bytes, lines: int) -> int:
     return next((found.end() for found in ends), len(content))
 
 
+def _end(content: bytes) -> int:
+    """Where the content ends, less its last line ends."""
+    tail = content[-_SNIFFED_BYTES:]
+    return len(content) - len(tail) + len(tail.rstrip(b"\r\n"))
+
+
+def _last_lines(content: bytes) -> str:
+    return b" ".join(content[-_SNIFFED_BYTES:].rstrip().splitlines()[-3:]).decode(errors="replace")
+
+
 def _count_lines(content: bytes, start: int) -> int:
-    end = len(content.rstrip(b"\r\n"))
-    feeds, returns, pairs = (content.count(ending, start, end) for ending in (b"\n", b"\r", b"\r\n"))
-    return feeds + returns - pairs + 1
+    end = _end(content)
+    feeds = content.count(b"\n", start, end)
+    if b"\r" not in content:
+        return feeds + 1
+    return feeds + content.count(b"\r", start, end) - content.count(b"\r\n", start, end) + 1

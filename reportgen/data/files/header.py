@@ -15,6 +15,7 @@ from reportgen.data.table import counted
 
 HEAD_RECORDS = 200
 _MOST_TITLE_RECORDS = 100
+_GAPS = MISSING_WORDS | {""}
 
 
 class Record(NamedTuple):
@@ -52,27 +53,28 @@ def find_header(head: Sequence[Record], request: Request) -> Header:
         raise request.error(
             "the file is empty" if not request.options.skip_rows else "`skip_rows` leaves no row"
         )
-    request.check_width(max(record.extent for record in head))
+    request.check_width(max(len(record.cells) for record in head))
     stated = request.options.columns
     at = _first_data_record(head, len(stated), request) if stated else _header_record(head, request)
     notes = [f"{counted(head[at].line - 1, 'line')} above the table passed over"] if head[at].line > 1 else []
-    if stated and list(map(folded, head[at].cells[: len(stated)])) != list(map(folded, stated)):
-        names, last_line = [tidy(name) for name in stated], head[at].line - 1
+    cells = _without_comment_mark(head[at].cells, request)
+    has_header = not stated or list(map(folded, cells[: len(stated)])) == list(map(folded, stated))
+    names = [" ".join(tidy(name).split()) for name in stated or cells]
+    check_names(names, request, head[at].line)
+    last_line = head[at].last_line if has_header else head[at].line - 1
+    at += has_header
+    if not has_header:
         notes.append("column names from the spec")
-    else:
-        names, last_line = stated or head[at].cells, head[at].last_line
-        check_names(names, request, head[at].line)
-        at += 1
-    if _holds_units(head[at:], replaces_header=bool(stated)):
+    if _holds_units(head[at:], replaces_header=not has_header):
         notes.append(f"line {head[at].line} passed over as a row of units or headings")
         last_line = head[at].last_line
-    return Header(tuple(" ".join(name.split()) for name in names), last_line, tuple(notes))
+    return Header(tuple(names), last_line, tuple(notes))
 
 
 def check_names(names: Sequence[str], request: Request, line: int | None = None) -> None:
     """Refuse a name that stands twice, unless nothing will read its columns."""
     first: dict[str, int] = {}
-    for position, name in enumerate((" ".join(name.split()) for name in names), 1):
+    for position, name in enumerate(names, 1):
         if name and first.setdefault(name, position) != position and request.wants(name):
             message = f'the header names column "{name}" twice, as columns {first[name]} and {position}'
             mend = "rename one of them, or list all the names under `columns`"
@@ -96,6 +98,14 @@ def _first_full_record(head: Sequence[Record]) -> int:
         at for at, record in enumerate(head) if record.filled >= enough and not _is_comment(record, usual)
     )
     return next(full, 0)
+
+
+def _without_comment_mark(cells: list[str], request: Request) -> list[str]:
+    """NumPy's savetxt opens the header with "# "."""
+    bare = cells[0].removeprefix("#").strip()
+    return (
+        [bare, *cells[1:]] if folded(bare) in request.keys and folded(cells[0]) not in request.keys else cells
+    )
 
 
 def _is_comment(record: Record, usual: int) -> bool:
@@ -154,12 +164,9 @@ def _holds_units(records: Sequence[Record], replaces_header: bool) -> bool:
             return False
         seen = [value for record in below if (value := record.cell(position)).lower() not in _GAPS]
         units += bool(seen) and all(map(is_value, seen))
+    words = [cell for cell in first.cells if cell.lower() not in _GAPS]
+    if not words:
+        return set(first.cells) <= {"", "-"} and all("-" not in record.cells for record in below)
     # One word over one column of numbers, beside other words, may be a data row with a stray cell.
-    return units > 1 or (units == 1 and (replaces_header or first.filled == 1 or _all_bracketed(first)))
-
-
-def _all_bracketed(record: Record) -> bool:
-    return all(cell[0] in "([" for cell in record.cells if cell and cell not in MISSING_WORDS)
-
-
-_GAPS = MISSING_WORDS | {""}
+    are_bracketed = all(word[0] + word[-1] in ("()", "[]") for word in words)
+    return units > 1 or (units == 1 and (replaces_header or len(words) == 1)) or are_bracketed

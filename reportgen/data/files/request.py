@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
+from reportgen.data.cells.spelling import decimals_shown
 from reportgen.data.cells.text import folded
 from reportgen.data.limits import MOST_COLUMNS
 from reportgen.data.table import Notation
 from reportgen.errors import InputError, Place, Problem
 from reportgen.spec.model import ReadingSpec
+
+_CELLS_OF_EVIDENCE = 5_000
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,14 @@ class Request:
         return frozenset(map(folded, self.expected))
 
     def wants(self, name: str) -> bool:
-        return not self.only_expected or folded(name) in self.keys
+        """A column with no name is always read: cells there may have slipped out of their own."""
+        return not self.only_expected or not name or folded(name) in self.keys
 
-    def notation(self, likely_decimal: str | None = ".") -> Notation:
-        return Notation(self.options.decimal, likely_decimal, self.options.date_format)
+    def notation(self, cells: Iterable[str] = (), point_is_usual: bool = True) -> Notation:
+        """From the spec's keys and the file's first cells."""
+        shown = decimals_shown(islice(cells, _CELLS_OF_EVIDENCE))
+        decimal = shown.pop() if len(shown) == 1 else None
+        return Notation(self.options.decimal, decimal, point_is_usual, self.options.date_format)
 
     def error(self, message: str, mend: str | None = None, line: int | None = None) -> InputError:
         return InputError(Problem(message, Place(self.file, line), mend))

@@ -37,7 +37,7 @@ def read_parquet(content: bytes, request: Request) -> Table:
         columns = {at: _plain(read.column(names[at])) for at in wanted}
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
         raise request.error(f"the Parquet file cannot be read: {error}", "write or copy it again") from None
-    return _table(headings, columns, file.metadata.num_rows, request).noting(["Parquet"])
+    return _table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
 
 
 def read_json_lines(content: bytes, request: Request) -> Table:
@@ -57,13 +57,16 @@ def read_json_lines(content: bytes, request: Request) -> Table:
                 column.append(value)
             request.check_width(len(cells))
             lines.append(0 if is_list else line)
+            if len(lines) * len(cells) > max(len(content), limits.MOST_SPARSE_CELLS):
+                message = f"the rows' keys differ so much that the table has over {limits.MOST_SPARSE_CELLS:,} cells"
+                raise request.error(message, "give every row the same keys", line)
     headings = _headings(cells, request)
     columns = {
         at: _from_objects(column + [None] * (len(lines) - len(column)))
         for at, column in enumerate(cells.values())
     }
     table = _table(headings, columns, len(lines), request, np.array(lines, np.intp))
-    return table.noting(["JSON" if is_list else "JSON Lines"])
+    return table.described_as("JSON" if is_list else "JSON Lines")
 
 
 def read_frame(frame: pd.DataFrame, request: Request) -> tuple[Table, str]:
@@ -111,10 +114,10 @@ def _table(
 
 def _check_parquet_size(metadata: Any, columns: int, packed: int, request: Request) -> None:
     mend = "evaluate a sample of its rows, or fewer of its columns"
-    if metadata.num_rows * max(columns, 1) > limits.MOST_TYPED_CELLS:
-        raise request.error(f"the table has more than {limits.MOST_TYPED_CELLS:,} cells, the limit", mend)
+    if metadata.num_rows * max(columns, 1) > limits.MOST_PARQUET_CELLS:
+        raise request.error(f"the table has more than {limits.MOST_PARQUET_CELLS:,} cells, the limit", mend)
     expanded = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
-    check_expansion(expanded, packed, 8 * limits.MOST_TYPED_CELLS, request, mend)
+    check_expansion(expanded, packed, 8 * limits.MOST_PARQUET_CELLS, request, mend)
 
 
 def _json_records(

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from reportgen.data import limits
 from reportgen.data.cells.text import matching, tidy
 from reportgen.data.files.archive import DAMAGE, ZIP, check_expansion
-from reportgen.data.files.grid import likely_decimal, table_of_records
+from reportgen.data.files.grid import table_of_records
 from reportgen.data.files.header import HEAD_RECORDS, Record, find_header, names_found
 from reportgen.data.files.request import Request
 from reportgen.data.table import Table
@@ -30,12 +30,12 @@ def read_workbook(content: bytes, request: Request) -> Table:
             _check_size(content, request)
         sheet, head = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), request)
         header = find_header(head, request)
-        notation = request.notation(likely_decimal(head, None))
+        notation = request.notation((cell for record in head for cell in record.cells), point_is_usual=False)
         table = table_of_records(_records(sheet, request), header, notation, request)
     except (CalamineError, *DAMAGE) as error:
         mend = "open it in a spreadsheet program and save it again without a password, or as CSV"
         raise request.error(f"the workbook cannot be read: {error}", mend) from None
-    return table.noting([f'sheet "{sheet.name}" of a workbook'])
+    return table.described_as(f'sheet "{sheet.name}" of a workbook')
 
 
 def _check_size(content: bytes, request: Request) -> None:
@@ -53,10 +53,10 @@ def _check_size(content: bytes, request: Request) -> None:
                     rows = max(rows, max((int(row) for _, row in cells), default=0))
             last = max(letters, key=lambda column: (len(column), column))
             width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
-            if rows * width > limits.MOST_SHEET_CELLS:
+            if rows * width > limits.MOST_SPARSE_CELLS:
                 raise request.error(
                     f"a sheet reaches to cell {last.decode()}{rows}, "
-                    f"beyond the limit of {limits.MOST_SHEET_CELLS:,} cells",
+                    f"beyond the limit of {limits.MOST_SPARSE_CELLS:,} cells",
                     f"delete what stands far from the table, or {_AS_CSV}",
                 )
 
