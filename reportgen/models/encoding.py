@@ -170,7 +170,7 @@ def _words(table: pd.DataFrame, name: str, must_be_dense: bool, notes: list[str]
 
 def _codes(rows: pd.DataFrame, name: str) -> Array:
     """A gap is a category of its own, with code 0."""
-    return np.asarray(rows[name].array.codes, dtype=np.intp) + 1  # type: ignore[attr-defined]
+    return np.asarray(rows[name].array.codes, dtype=np.intp) + 1
 
 
 def _levels(table: pd.DataFrame, name: str, most: int | None, notes: list[str]) -> Array:

@@ -85,9 +85,11 @@ def _prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation)
     weights = None if dataset.weights is None else dataset.weights[rows]
     seed = derive_seed(assignment.seed, "balance")
     if steps is None:
-        return _balanced(
-            Prepared(dataset, table, truth, weights, lambda rows: rows), preparation.balance, 0, seed
+        prepared = _balanced(
+            Prepared(dataset, table, truth, weights, _renumbered), preparation.balance, 0, seed
         )
+        prepared.matrix = _renumbered(prepared.matrix)
+        return prepared
     encoder = fit_encoder(dataset, table, steps, preparation.form)
     matrix = encoder(table)
     prepared = Prepared(dataset, matrix, truth, weights, encoder, tuple(encoder.notes))
@@ -99,6 +101,11 @@ def _prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation)
         prepared.matrix = projection.transform(prepared.matrix)
         prepared.encode = lambda rows: projection.transform(encoder(rows))
     return prepared
+
+
+def _renumbered(table: pd.DataFrame) -> pd.DataFrame:
+    """The target comes as an array, so pandas would misalign it with any other index."""
+    return table.reset_index(drop=True)
 
 
 def _balanced(prepared: Prepared, balance: Balance, indicators: int, seed: int) -> Prepared:

@@ -97,7 +97,7 @@ class _Ties:
         is_mixed = (in_tie & (self.nearest[rows] != self.nearest[rows, k, None])).any(axis=1)
         rows = rows[is_mixed | in_tie[:, -1]]
         if self.swappable is None:
-            return rows
+            return np.asarray(rows)
         return np.union1d(rows, np.flatnonzero(self.swappable[:, :k].any(axis=1)))
 
 

@@ -160,8 +160,8 @@ class Workshop:
         if warnings:  # they might not arise at every size
             return {}
         return {
-            size: Answer(learner.kind, *arrays, warnings=prepared.warnings, notes=prepared.notes)
-            for size, *arrays in zip(sizes, asked, recited, strict=True)
+            size: Answer(learner.kind, held_out, own, warnings=prepared.warnings, notes=prepared.notes)
+            for size, held_out, own in zip(sizes, asked, recited, strict=True)
         }
 
     def _one_by_one(self, dataset: Dataset, assignment: Assignment, recipe: Recipe) -> Answer:

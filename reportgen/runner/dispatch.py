@@ -155,13 +155,16 @@ class Dispatcher:
         return _Ticket(account, job, keys, found)
 
     def _hired(self) -> Workers | None:
+        """Even one long fit goes to a worker, since Ctrl-C cannot stop compiled code in this process."""
         if (
-            self._workers is None
-            and sum(each.seconds_left for each in self._accounts) >= SECONDS_WORTH_WORKERS
+            self._workers is not None
+            or sum(each.seconds_left for each in self._accounts) < SECONDS_WORTH_WORKERS
         ):
-            count = min(self._jobs or cores(), sum(each.fits_left for each in self._accounts))
-            if count > 1:
-                self._workers = LocalWorkers(count, self._supplies)
+            return self._workers
+        if (most := self._jobs or cores()) > 1:
+            self._workers = LocalWorkers(
+                min(most, sum(each.fits_left for each in self._accounts)), self._supplies
+            )
         return self._workers
 
     def _send(self, workers: Workers, bundle: list[_Ticket]) -> None:

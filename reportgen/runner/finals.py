@@ -98,7 +98,9 @@ class Finals:
     def _keep_all(self, winner: int, assignment: Assignment, answers: Sequence[Answer]) -> None:
         whole, folds = answers[0], [fold for fold, each in enumerate(self._winners) if each == winner]
         self._keep(folds[0], 0, assignment, [whole if folds[0] == 0 else replace(whole, recited=None)])
-        for fold in folds if whole.asked is not None else ():
+        if whole.asked is None:
+            return
+        for fold in folds:
             part = Answer(asked=whole.asked[fold : fold + 1])
             for seed in range(self._training.seeds):
                 self._tests[fold, seed] = part

@@ -55,9 +55,12 @@ class Judge:
         outputs = [Output.joined(outputs)] if self.pools else outputs
         held_out = _HeldOut(dataset, [labelled(dataset, output, threshold.value) for output in outputs])
         values, std_errors = map(list, zip(*map(held_out.mean, self.metrics), strict=True))
+        if self.needs_std_error and None in std_errors:
+            pairs = zip(std_errors, held_out.jackknife(self.metrics), strict=True)
+            std_errors = [
+                over_blocks if over_folds is None else over_folds for over_folds, over_blocks in pairs
+            ]
         deciding = next((place for place, value in enumerate(values) if value is not None), 0)
-        if self.needs_std_error and std_errors[deciding] is None:
-            std_errors[deciding] = held_out.jackknife(self.metrics[deciding])
         train_values: list[float | None] = [None] * len(values)
         if reply.recited is not None:
             recited = labelled(
@@ -85,8 +88,8 @@ class _HeldOut:
         spread = float(np.std(values, ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
         return statistics.fmean(values), spread if spread is None or math.isfinite(spread) else None
 
-    def jackknife(self, metric: Metric) -> float | None:
-        """A standard error from leaving out one block of rows at a time: whole groups, or runs in time."""
+    def jackknife(self, metrics: Sequence[Metric]) -> list[float | None]:
+        """Standard errors from leaving out one block of rows at a time: whole groups, or runs in time."""
         rows, dataset = np.concatenate([output.rows for output in self.outputs]), self.dataset
         if dataset.groups is not None:
             blocks = np.unique(dataset.groups.codes[rows], return_inverse=True)[1] % JACKKNIFE_BLOCKS
@@ -98,6 +101,10 @@ class _HeldOut:
             )
         else:
             blocks = np.random.default_rng(0).permutation(len(rows)) % JACKKNIFE_BLOCKS
-        scores = (metric(self.pooled.take(blocks != block)).value for block in np.unique(blocks))
-        values = [value for value in scores if value is not None]
-        return math.sqrt((len(values) - 1) * statistics.pvariance(values)) if len(values) > 1 else None
+        samples = (self.pooled.take(blocks != block) for block in np.unique(blocks))
+        table = [[metric(sample).value for metric in metrics] for sample in samples]
+        defined = ([value for value in column if value is not None] for column in zip(*table, strict=True))
+        return [
+            math.sqrt(len(values) - 1) * statistics.pstdev(values) if len(values) > 1 else None
+            for values in defined
+        ]

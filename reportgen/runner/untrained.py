@@ -85,9 +85,8 @@ def ready(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
         over_all = rule.choose(dataset, tested, default)
     folds, notes = [], set(model.notes)
     for index, fold in enumerate(plan.split.folds):
-        aside = _part(given, fold.validation) if len(fold.validation) else None
-        if over_all is None:
-            aside = aside or _part(given, fold.train)
+        # Rows outside the test part need have predictions only where they tune the threshold.
+        aside = None if over_all else _part(given, fold.validation if len(fold.validation) else fold.train)
         threshold = over_all or rule.choose(dataset, [aside] if aside else [], default)
         test = _part(given, fold.test)
         if not keeps_labels:
