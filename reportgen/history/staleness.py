@@ -1,6 +1,7 @@
 """Whether a stored report still matches what it was made from. Files are hashed, never parsed or imported."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -44,8 +45,9 @@ def _spec_causes(spec_file: SpecFile, provenance: Provenance) -> Iterator[str]:
 
 def _file_causes(kind: str, hashes: Mapping[str, str], folder: Path) -> Iterator[str]:
     for name, sha256 in hashes.items():
-        path = folder / name
         try:
+            # Below a linked folder, ".." leads elsewhere than the text of the path says.
+            path = folder / name if (folder / name).exists() else Path(os.path.normpath(folder / name))
             if not path.is_file():
                 yield f"the {kind} {name} is missing"
             elif _sha256(path) != sha256:

@@ -17,7 +17,7 @@ from pydantic import (
 )
 from pydantic_core import core_schema
 
-from reportgen.errors import suggestion
+from reportgen.errors import listing, suggestion
 from reportgen.spec.scalars import Plain, is_null, meaning, shown
 
 T = TypeVar("T")
@@ -87,8 +87,9 @@ class Choice:
         def choose(value: Any) -> Any:
             if isinstance(value, str) and value.casefold() in words:
                 return words[value.casefold()]
-            mend = suggestion(value if isinstance(value, str) else "", words.values())
-            raise Mistake(f"{shown(value)} is not one of {', '.join(words.values())}", mend)
+            nearest = suggestion(value if isinstance(value, str) else "", words.values())
+            message = f"{shown(value)} is not one of {listing(words.values())}"
+            raise Mistake(message, nearest if nearest.endswith("?") else "choose one of those")
 
         return core_schema.no_info_before_validator_function(choose, handler(source))
 

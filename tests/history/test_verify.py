@@ -100,3 +100,12 @@ def test_a_rerun_allows_last_digits_and_other_libraries_but_no_other_count(proje
     count, hint = differences(hits=41)
     assert "confusion.1.1 is 41" in count
     assert "numpy, which was 1.0" in hint
+
+
+def test_data_outside_a_linked_folder_is_found(project, command, tmp_path):
+    project()
+    (tmp_path / "deep" / "down").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("deep/down")
+    (tmp_path / "link" / "a.yaml").write_text(project.spec.replace("mail.csv", str(tmp_path / "mail.csv")))
+    assert command("build", "link/a.yaml", "--format", "json")[0] == 0
+    assert command("verify", "link/a.yaml") == (0, "reports/a is current.\n")

@@ -87,7 +87,7 @@ ONE_MISTAKE = [
     ("requirements: [{beats: baseline, bound: true}]", "no meaning with `beats`"),
     ("requirements: [{metric: f1, min: 0, slices: each}]", "no slices"),
     ("acknowledge: [{code: imbalance}]", '"reason" is missing'),
-    ("report: {formats: [html, docx]}", "not one of html"),
+    ("report: {formats: [html, docx]}", 'not one of "html", "pdf"'),
     ("datasets: {d: {builtin: irs}}\nmodels: {knn: {datasets: d}}", 'did you mean "iris"'),
     ("models: {m: {type: [a]}}\ncompare: {against: m}", "single piece of text"),
 ]

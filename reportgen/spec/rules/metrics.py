@@ -91,8 +91,5 @@ def _nearest(name: str, listed: list[str]) -> str:
 
 
 def _with_parameters(definition: Definition) -> str:
-    return (
-        "{"
-        + ", ".join([f"type: {definition.name}", *(f"{each.name}: …" for each in definition.parameters)])
-        + "}"
-    )
+    parameters = "".join(f", {each.name}: …" for each in definition.parameters)
+    return f"{{type: {definition.name}{parameters}}}"
