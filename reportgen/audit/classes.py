@@ -121,8 +121,7 @@ def class_never_predicted(case: Case) -> Iterator[Evidence]:
 @check(
     looks_for="classes of very unequal size, with the accuracy of always guessing the commonest",
     advice="Judge by a metric that attends to rare classes, such as `average_precision`, "
-    "`balanced_accuracy` or "
-    "`f1_macro`, and not by accuracy.",
+    "`balanced_accuracy` or `f1_macro`, and not by accuracy.",
 )
 def imbalance(case: Case) -> Iterator[Evidence]:
     if case.dataset.task == "regression":

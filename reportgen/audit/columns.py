@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,8 @@ from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
 
+TARGET = None
+"""Stands for the target among the names of features."""
 _CELLS = 3_000_000
 _FEWEST_ROWS = 300
 _MOST_ROWS = 4_000
@@ -26,6 +28,8 @@ class Column:
     values: Array
     is_ordered: bool
     is_date: bool = False
+    texts: Sequence[str] = ()
+    """What each code stands for, in a column of words."""
 
     @cached_property
     def is_missing(self) -> Array:
@@ -47,7 +51,7 @@ class Column:
         return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[self.levels])
 
     def take(self, chosen: Array) -> Column:
-        return Column(self.name, self.values[chosen], self.is_ordered, self.is_date)
+        return replace(self, values=self.values[chosen])
 
 
 def feature(dataset: Dataset, name: str, rows: Rows | slice) -> Column:
@@ -57,12 +61,18 @@ def feature(dataset: Dataset, name: str, rows: Rows | slice) -> Column:
     if kind == "date":
         days = (series.to_numpy()[rows] - np.datetime64(0, "s")) / np.timedelta64(1, "D")
         return Column(name, days, is_ordered=True, is_date=True)
-    codes = pd.factorize(series.iloc[rows])[0]
-    return Column(name, np.where(codes < 0, np.nan, codes), is_ordered=False)
+    codes, texts = pd.factorize(series.iloc[rows])
+    return Column(name, np.where(codes < 0, np.nan, codes), is_ordered=False, texts=texts.tolist())
 
 
 def target(dataset: Dataset, rows: Rows | slice) -> Column:
-    return Column(dataset.target, dataset.truth[rows].astype(np.float64), dataset.task == "regression")
+    values = dataset.truth[rows].astype(np.float64)
+    return Column(dataset.target, values, is_ordered=dataset.task == "regression", texts=dataset.labels)
+
+
+def column_of(dataset: Dataset, name: str | None, rows: Rows | slice) -> Column:
+    """A feature by its name, or for `TARGET` the target."""
+    return target(dataset, rows) if name is None else feature(dataset, name, rows)
 
 
 def affordable_rows(columns: int) -> int:

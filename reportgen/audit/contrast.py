@@ -1,29 +1,22 @@
 """How a column differs between training and test rows."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc, kolmogorov
 
 from reportgen.audit.case import Case
-from reportgen.audit.columns import Column, affordable_rows, feature, target
+from reportgen.audit.columns import Column, affordable_rows, column_of
 from reportgen.audit.wording import number, percent
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Fold, Rows
 
 MOST_FOLDS = 5
 _MOST_LEVELS = 30
+_LONGEST_VALUE = 30
 _FEWEST_EXPECTED = 5
-
-
-@dataclass(frozen=True)
-class Contrast:
-    column: str
-    distance: float
-    """From 0 for the same distribution to 1 for no overlap."""
-    p_value: float
-    detail: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,34 +27,77 @@ class Sides:
     is_test: Array
     sizes: tuple[int, int]
     """How many independent units each side holds."""
+    where: str
+    """Words for the fold, where there are several."""
 
     @property
     def effective_size(self) -> float:
         return math.prod(self.sizes) / sum(self.sizes)
 
+    def of(self, values: Array) -> tuple[Array, Array]:
+        return values[~self.is_test], values[self.is_test]
 
-def contrasts(case: Case, names: list[str] | None) -> list[Contrast]:
-    """Of these features or else of the target, in its most telling fold, with Bonferroni's adjustment."""
-    folds = case.some_folds(MOST_FOLDS)
+    def shares(self, column: Column) -> Array:
+        """Of each of the column's values, with a row for each side."""
+        return np.array(
+            [np.bincount(side, minlength=column.level_count) / len(side) for side in self.of(column.levels)]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    column: Column
+    sides: Sides
+    distance: float
+    """From 0 for the same distribution to 1 for no overlap."""
+    p_value: float
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def detail(self) -> str:
+        """The evidence, as a clause."""
+        subject, train, test = self._figures()
+        return f"{subject} {train} in the training rows and {test} in the test rows{self.sides.where}"
+
+    def _figures(self) -> tuple[str, ...]:
+        column, sides = self.column, self.sides
+        gaps = [side.mean() for side in sides.of(column.is_missing)]
+        if abs(gaps[1] - gaps[0]) >= self.distance / 2 or max(gaps) == 1:
+            return "the share of missing values is", *map(percent, gaps)
+        if column.is_date:
+            days = (np.datetime64(round(np.nanmedian(side)), "D") for side in sides.of(column.values))
+            return "its median is", *map(str, days)
+        if column.is_ordered:
+            return "its mean is", *map(_mean_and_spread, sides.of(column.values))
+        shares = sides.shares(column)
+        moved = int(((shares[1] - shares[0]) ** 2 / shares.sum(axis=0)).argmax())
+        code = column.values[column.levels == moved][0]
+        text = "" if np.isnan(code) else column.texts[int(code)]
+        # A long value may be someone's message, and a report holds no data row.
+        value = f'"{text}"' if 0 < len(text) <= _LONGEST_VALUE else "one value"
+        return f"the share of {value} is", *map(percent, shares[:, moved])
+
+
+def contrasts(case: Case, names: Sequence[str | None]) -> list[Contrast]:
+    """Of each named column in its most telling fold, the largest first, with Bonferroni's adjustment."""
+    folds = case.some_folds(MOST_FOLDS) if names else []
     tries = len(folds) * (len(case.features) + 1)
-    found: dict[str, Contrast] = {}
+    found: dict[str | None, Contrast] = {}
     for fold in folds:
         sides = _sides(case, fold)
-        if names is None:
-            columns = [target(case.dataset, sides.rows)]
-        else:
-            columns = [feature(case.dataset, name, sides.rows) for name in names]
-        for column in columns:
-            distance, p_value, detail = _compared(column, sides, () if names else case.dataset.labels)
-            if len(case.split.folds) > 1:
-                detail += f" of fold {fold.number + 1}"
-            contrast = Contrast(column.name, distance, min(p_value * tries, 1), detail)
-            found[column.name] = min(found.get(column.name, contrast), contrast, key=_by_weight)
+        for name in names:
+            column = column_of(case.dataset, name, sides.rows)
+            distance, p_value = (_of_numbers if column.is_ordered else _of_categories)(
+                sides.shares(column), sides
+            )
+            contrast = Contrast(column, sides, distance, min(p_value * tries, 1))
+            found[name] = min(
+                found.get(name, contrast), contrast, key=lambda each: (each.p_value, -each.distance)
+            )
     return sorted(found.values(), key=lambda contrast: -contrast.distance)
-
-
-def _by_weight(contrast: Contrast) -> tuple[float, float]:
-    return contrast.p_value, -contrast.distance
 
 
 def _sides(case: Case, fold: Fold) -> Sides:
@@ -71,43 +107,11 @@ def _sides(case: Case, fold: Fold) -> Sides:
         len(rows if groups is None else np.unique(groups.codes[rows])) for rows in (train, test)
     )
     rows = np.concatenate([train, test])
-    return Sides(rows, np.arange(len(rows)) >= len(train), (trained, tested))
+    where = f" of fold {fold.number + 1}" if len(case.split.folds) > case.split.repeats else ""
+    return Sides(rows, np.arange(len(rows)) >= len(train), (trained, tested), where)
 
 
-def _compared(column: Column, sides: Sides, labels: tuple[str, ...]) -> tuple[float, float, str]:
-    """A distance, a p-value and the evidence in words."""
-    table = np.array(
-        [
-            np.bincount(column.levels[side], minlength=column.level_count)
-            for side in (~sides.is_test, sides.is_test)
-        ]
-    )
-    shares = table / table.sum(axis=1, keepdims=True)
-    distance, p_value = (_of_numbers if column.is_ordered else _of_categories)(shares, sides)
-    moved = int(((shares[1] - shares[0]) ** 2 / shares.sum(axis=0)).argmax())
-    train, test = (percent(share) for share in shares[:, moved])
-    gaps = shares[:, -1] * column.is_missing.any()
-    if abs(gaps[1] - gaps[0]) >= distance / 2 > 0 or gaps.max() == 1:
-        detail = (
-            f"it is missing in {percent(gaps[0])} of the training rows and {percent(gaps[1])} of "
-            "the test rows"
-        )
-    elif column.is_date:
-        detail = (
-            f"the dates' distributions lie {distance:.2f} apart, on a scale to 1, in training and test rows"
-        )
-    elif column.is_ordered:
-        train, test = (_spread(column.values[side]) for side in (~sides.is_test, sides.is_test))
-        detail = f"its mean is {train} in the training rows and {test} in the test rows"
-    elif labels:
-        label = labels[int(column.values[column.levels == moved][0])]
-        detail = f'class "{label}" is {train} of the training rows and {test} of the test rows'
-    else:
-        detail = f"one of its values fills {train} of the training rows and {test} of the test rows"
-    return distance, p_value, detail
-
-
-def _spread(values: Array) -> str:
+def _mean_and_spread(values: Array) -> str:
     return f"{number(float(np.nanmean(values)))} (SD {number(float(np.nanstd(values)))})"
 
 

@@ -8,7 +8,7 @@ from scipy.special import pdtrc
 
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
-from reportgen.audit.columns import Column, affordable_rows, feature, row_hashes, target
+from reportgen.audit.columns import TARGET, Column, affordable_rows, column_of, row_hashes
 from reportgen.audit.wording import percent
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
@@ -17,6 +17,7 @@ SMALLEST_SHARE = 0.01
 _LUCK = 0.001
 _MOST_FOLDS = 200
 _MOST_SOURCES = 30
+_FREE = 0.75
 _ROW_VISITS = 2_000_000
 _COARSE = 4
 """With more rows than this to a distinct row, repeating is the table's nature."""
@@ -30,13 +31,12 @@ Parts = list[tuple[Rows, Rows]]
 @check(
     looks_for="test rows that also stand among the training rows, beyond chance",
     advice="A model can recall these rows instead of predicting them. Remove the repeats, or name a "
-    "`group` that "
-    "keeps them on one side of the split.",
+    "`group` that keeps them on one side of the split.",
 )
 def duplicate_rows(case: Case) -> Iterator[Evidence]:
     if not case.features:
         return
-    kinds = _row_kinds(case, [*case.features, None])
+    kinds = _row_kinds(case, [*case.features, TARGET])
     if kinds.max() + 1 == len(kinds):
         return
     folds = case.some_folds(min(_MOST_FOLDS, max(1, _ROW_VISITS // len(kinds))))
@@ -65,14 +65,9 @@ def _is_beyond(repeats: int, expected: float, tested: int, margin: float) -> boo
     return bool(is_material and pdtrc(repeats - 1, margin * expected) < _LUCK)
 
 
-def _column(case: Case, name: str | None, rows: Rows | slice) -> Column:
-    """None names the target."""
-    return target(case.dataset, rows) if name is None else feature(case.dataset, name, rows)
-
-
 def _row_kinds(case: Case, names: list[str | None]) -> Array:
     """A code for each row, equal where the rows are equal in these columns."""
-    columns = (_column(case, name, slice(None)) for name in names)
+    columns = (column_of(case.dataset, name, slice(None)) for name in names)
     return np.asarray(pd.factorize(row_hashes(columns, len(case.dataset)))[0])
 
 
@@ -95,13 +90,11 @@ def _as_within_training(kinds: Array, parts: Parts) -> float:
 
 def _by_coincidence(case: Case, parts: Parts, is_repeat: Array) -> float:
     """The repeats to expect if, within a class, one half of a row said nothing about the other half."""
-    if "text" in case.dataset.kinds.values():
-        return 0.0
     is_regression = case.dataset.task == "regression"
-    shared: list[str | None] = [] if is_regression else [None]
-    names: list[str | None] = [*case.features, None] if is_regression else [*case.features]
+    shared: list[str | None] = [] if is_regression else [TARGET]
+    names: list[str | None] = [*case.features, TARGET] if is_regression else [*case.features]
     rows = case.some_rows(np.arange(len(case.dataset)), affordable_rows(len(names)))
-    columns = _underived({name: _column(case, name, rows) for name in names})
+    columns = _underived({name: column_of(case.dataset, name, rows) for name in names})
     names, information = list(columns), np.cumsum([0, *map(_entropy, columns.values())])
     middle = int(np.abs(information - information[-1] / 2).round(9).argmin())
     first, second, same_class = (
@@ -109,7 +102,16 @@ def _by_coincidence(case: Case, parts: Parts, is_repeat: Array) -> float:
     )
     # A row's twin shares both halves, so it may count for only one of them.
     pairs = first * second - is_repeat * np.minimum(first, second)
-    return float(-np.expm1(-pairs / np.maximum(same_class, 1)).sum())
+    chances = -np.expm1(-pairs / np.maximum(same_class, 1))
+    return float(chances[~_has_free_text(case, np.concatenate([test for _, test in parts]))].sum())
+
+
+def _has_free_text(case: Case, rows: Rows) -> Array:
+    """Whether each row has text in a column that seldom repeats. Nobody writes the same twice by chance."""
+    dataset = case.dataset
+    texts = [dataset.features[name] for name, kind in dataset.kinds.items() if kind == "text"]
+    filled = [text.notna().to_numpy()[rows] for text in texts if text.nunique() > _FREE * text.count()]
+    return np.asarray(np.any([np.zeros(len(rows), dtype=bool), *filled], axis=0))
 
 
 def _underived(columns: dict[str | None, Column]) -> dict[str | None, Column]:

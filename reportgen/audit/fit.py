@@ -74,8 +74,7 @@ def overfit(case: Case) -> Iterator[Evidence]:
             continue
         message = (
             f'"{name}" has {fit.metric} {number(fit.train)} on its training rows, but '
-            f"{number(fit.held_out)} on "
-            "held-out rows."
+            f"{number(fit.held_out)} on held-out rows."
         )
         is_grave = train - held_out >= GRAVE_GAP and held_out < 0.6 * train
         if _is_forest(case.models[name].estimator) and held_out >= POOR_SKILL:

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
-from reportgen.audit.columns import Column, affordable_rows, correlation, feature, target
+from reportgen.audit.columns import TARGET, Column, affordable_rows, correlation, feature, target
 from reportgen.audit.contrast import contrasts
 from reportgen.audit.wording import counted, named, percent
 from reportgen.metrics.arrays import Array
@@ -18,6 +18,8 @@ _MOST_FOLDS = 20
 _SURE_Z = 3.3
 """Two-sided, a chance of 0.001."""
 _SORTED = 0.5
+_SORTED_TARGET = 0.75
+"""A file of ten rows that is sorted by class has 0.78, too few rows for any test."""
 _SORTED_DISTANCE = 0.2
 
 
@@ -41,9 +43,9 @@ def group_overlap(case: Case) -> Iterator[Evidence]:
         affected, tested = affected + len(known), tested + len(fold.test)
     if affected:
         yield Evidence(
-            f'The split divides {counted(int(is_shared.sum()), "group")} of "{groups.column}": '
-            f"{affected:,} of "
-            f"{tested:,} test rows ({percent(affected / tested)}) belong to a group that the model has met.",
+            f'The split divides {counted(int(is_shared.sum()), "group")} of "{groups.column}": {affected:,} '
+            f"of {tested:,} test rows ({percent(affected / tested)}) belong to a group that the model has "
+            "met.",
             column=groups.column,
         )
 
@@ -95,15 +97,17 @@ def sorted_split(case: Case) -> Iterator[Evidence]:
         return
     rows = case.some_rows(np.arange(len(dataset)), affordable_rows(len(case.features)))
     names = [name for name in case.features if _is_sorted(feature(dataset, name, rows))]
-    changes = (contrasts(case, None) if _is_sorted(target(dataset, rows)) else []) + contrasts(case, names)
+    changes = (
+        contrasts(case, [TARGET]) if _is_sorted(target(dataset, rows), _SORTED_TARGET) else []
+    ) + contrasts(case, names)
     if changes := [change for change in changes if change.distance >= _SORTED_DISTANCE]:
-        first, others = changes[0], [change.column for change in changes[1:]]
+        first, others = changes[0], [change.name for change in changes[1:]]
         message = (
-            f'The split is not shuffled, and the file follows the order of "{first.column}": {first.detail}.'
+            f'The split is not shuffled, and the file follows the order of "{first.name}": {first.detail}.'
         )
         if others:
             message += f" The order also shows in {named('column', others)}."
-        yield Evidence(message, is_grave=dataset.kinds.get(first.column) != "date", column=first.column)
+        yield Evidence(message, is_grave=dataset.kinds.get(first.name) != "date", column=first.name)
 
 
 def _order_of(case: Case, date: Column) -> Array:
@@ -122,7 +126,8 @@ def _persistence(column: Column) -> float:
     return float(((np.diff(column.levels) == 0).mean() - by_chance) / (1 - by_chance))
 
 
-def _is_sorted(column: Column) -> bool:
+def _is_sorted(column: Column, sure_from: float = math.inf) -> bool:
+    """Whether the column follows the rows' order beyond chance, or at least as closely as `sure_from`."""
     rows = len(column.values)
     trend = abs(correlation(column.ranks, np.arange(rows))) if column.is_ordered else 0
-    return max(trend, _persistence(column)) >= max(_SORTED, min(_SURE_Z / math.sqrt(rows), 0.75))
+    return max(trend, _persistence(column)) >= max(_SORTED, min(_SURE_Z / math.sqrt(rows), sure_from))

@@ -70,8 +70,7 @@ def unstable(case: Case) -> Iterator[Evidence]:
         if len(wins) > 1 and 2 * max(wins.values()) <= wins.total():
             yield Evidence(
                 f'The search of "{name}" chose {len(wins):,} different candidates in {wins.total():,} '
-                "folds, none in "
-                f"more than {max(wins.values()):,}.",
+                f"folds, none in more than {max(wins.values()):,}.",
                 is_grave=False,
                 model=name,
             )

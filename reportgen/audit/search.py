@@ -5,7 +5,7 @@ from typing import TypeGuard
 
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
-from reportgen.audit.wording import counted, number
+from reportgen.audit.wording import counted, number, shortened
 from reportgen.metrics.definition import Metric
 from reportgen.results import Trial
 
@@ -48,8 +48,7 @@ def fit_failed(case: Case) -> Iterator[Evidence]:
     for name, model in case.trained.items():
         if failed := [trial for trial in model.tuning if trial.error is not None]:
             settings = ", ".join(f"{key} = {value}" for key, value in failed[0].params.items())
-            error = " ".join(str(failed[0].error).split())
-            error = error if len(error) <= _LONGEST_ERROR else error[:_LONGEST_ERROR] + "…"
+            error = shortened(str(failed[0].error), _LONGEST_ERROR)
             yield Evidence(
                 f'{len(failed):,} of the {len(model.tuning):,} candidates of "{name}" failed. With '
                 f"{settings}: {error}",
@@ -89,8 +88,7 @@ def grid_edge(case: Case) -> Iterator[Evidence]:
             end, neighbour, score = edge
             yield Evidence(
                 f'"{name}" did best with {key} = {winner.params[key]:g}, the {end} value tried: '
-                f"{model.search.metric} "
-                f"{number(winner.score)}, against {number(score)} with {neighbour:g}.",
+                f"{model.search.metric} {number(winner.score)}, against {number(score)} with {neighbour:g}.",
                 is_grave=abs(winner.score - score) > 2 * (winner.std_error or float("inf")),
                 model=name,
             )

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
+from reportgen.audit.columns import TARGET
 from reportgen.audit.contrast import Contrast, contrasts
 from reportgen.audit.wording import named
 
@@ -17,19 +18,18 @@ _RARE_CLASS_FACTOR = 2
 
 @check(
     looks_for="test features or classes that differ from the training ones",
-    advice="If the model will meet such a change in use, the scores reflect it. If not, find out why "
-    "the parts "
-    "differ, or split at random.",
+    advice="If the model will meet such a change in use, the scores reflect it. If not, find out why the "
+    "parts differ, or split at random.",
 )
 def distribution_shift(case: Case) -> Iterator[Evidence]:
     # The parts of a shuffled split differ by chance alone, and one row has no distribution.
     if case.split.shuffled or case.split.strategy == "leave_one_out":
         return
-    for change in contrasts(case, None):
+    for change in contrasts(case, [TARGET]):
         if change.p_value < LEVEL and (change.distance >= SMALLEST_DISTANCE or _has_rare_class_moved(case)):
             is_grave = not SMALLEST_DISTANCE <= change.distance < GRAVE_DISTANCE
             yield Evidence(
-                f'The target "{change.column}" has shifted: {change.detail}.', is_grave, column=change.column
+                f'The target "{change.name}" has shifted: {change.detail}.', is_grave, column=change.name
             )
     shifted = [
         change
@@ -37,14 +37,14 @@ def distribution_shift(case: Case) -> Iterator[Evidence]:
         if change.p_value < LEVEL and change.distance >= SMALLEST_DISTANCE
     ]
     if shifted:
-        yield _of_features(shifted[0], [change.column for change in shifted[1:]])
+        yield _of_features(shifted[0], [change.name for change in shifted[1:]])
 
 
 def _of_features(worst: Contrast, others: list[str]) -> Evidence:
-    message = f'"{worst.column}" has shifted: {worst.detail}.'
+    message = f'"{worst.name}" has shifted: {worst.detail}.'
     if others:
         message += f" A shift also shows in {named('column', others)}."
-    return Evidence(message, worst.distance >= GRAVE_DISTANCE, column=worst.column)
+    return Evidence(message, worst.distance >= GRAVE_DISTANCE, column=worst.name)
 
 
 def _steady_features(case: Case) -> list[str]:

@@ -36,5 +36,10 @@ def named(noun: str, names: Sequence[str]) -> str:
     return f"{noun if len(names) == 1 else _plural(noun)} {listing(names, MOST_NAMED)}"
 
 
+def shortened(text: str, most: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[:most] + "…"
+
+
 def _plural(noun: str) -> str:
     return noun + ("es" if noun.endswith("s") else "s")

@@ -41,6 +41,16 @@ def test_a_coarse_table_with_derived_columns_repeats_by_chance():
     assert not duplicates(table.assign(x3=table.x0 * 2, x4=table.x1**2, x5=-table.x2))
 
 
+def test_free_text_does_not_repeat_by_chance_but_stock_phrases_do():
+    def messages(numbers):
+        return pd.DataFrame(
+            {"text": [f"please call me back about order {n} today" for n in numbers], "y": numbers % 2}
+        )
+
+    assert duplicates(messages(np.arange(300) % 260), roles={"text": ["text"]})
+    assert not duplicates(messages(np.arange(300) % 90), roles={"text": ["text"]})
+
+
 def test_repeats_that_a_group_keeps_together_do_no_harm():
     table = honest().assign(source=range(300))
     assert not duplicates(pd.concat([table, table]), roles={"group": "source"})

@@ -55,6 +55,16 @@ def test_two_dates_leak_the_days_between_them():
     assert found.column in ("start", "end")
 
 
+def test_one_word_of_a_text_that_marks_a_class_is_a_leak():
+    table = honest()
+    notes = pd.Series([f"the customer rang {row} times about the last bill" for row in range(300)])
+    assert not leaks(
+        table.assign(notes=notes.mask((table.y == 1) & (table.index % 5 > 0), notes + ", angrily"))
+    )
+    (found,) = leaks(table.assign(notes=notes.mask(table.y == 1, notes + ", then Cancelled")))
+    assert 'in 100% of the rows of class "1", and in 0% of the others' in found.message
+
+
 def test_a_leak_in_a_rare_class_is_seen_in_a_sample():
     y = (np.arange(6000) % 300 == 0).astype(int)
     (found,) = leaks(pd.DataFrame({"a": noise(6000), "late": y + noise(6000, 2) / 10, "y": y}))

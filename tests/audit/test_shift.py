@@ -16,8 +16,11 @@ def shifts(table, tested=200, **keys):
     [
         (noise(600) + IS_TEST, "its mean is"),
         (noise(600) * (1 + 4 * IS_TEST), "SD"),
-        (np.where(IS_TEST & (noise(600) > 0), np.nan, noise(600, 2)), "missing in 0% of the training rows"),
-        (np.where(noise(600) + IS_TEST > 0, "north", "south"), "one of its values"),
+        (
+            np.where(IS_TEST & (noise(600) > 0), np.nan, noise(600, 2)),
+            "missing values is 0% in the training rows",
+        ),
+        (np.where(noise(600) + IS_TEST > 0, "north", "south"), 'the share of "south"'),
     ],
 )
 def test_a_shifted_feature_is_named(column, says):
@@ -29,7 +32,7 @@ def test_a_shifted_feature_is_named(column, says):
 def test_a_rare_class_that_triples_is_a_shift():
     y = np.concatenate([np.arange(2000) % 50 == 0, np.arange(2000) % 50 < 3]).astype(int)
     (found,) = shifts(pd.DataFrame({"a": noise(4000), "y": y}), tested=2000)
-    assert 'class "1" is 2% of the training rows and 6% of the test rows' in found.message
+    assert '"1" is 2% in the training rows and 6% in the test rows' in found.message
 
 
 def test_many_shifted_columns_make_one_finding():

@@ -10,6 +10,8 @@ import numpy as np
 from reportgen.audit.columns import Column, correlation
 from reportgen.metrics.arrays import Array
 
+LEAKING_AUC = 0.997
+"""For scale: iris's honest petal width parts neighbouring species with a mean AUC of 0.990."""
 _LUCK = 0.001
 """The accepted chance that any column of a table fits the target by luck."""
 

@@ -5,18 +5,16 @@ import math
 import numpy as np
 
 from reportgen.audit.columns import Column, correlation
-from reportgen.audit.leaks.measures import Leak, Truth, linear_r2, separation
+from reportgen.audit.leaks.marks import leak_in_gaps, leak_in_words
+from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, Truth, linear_r2, separation
 from reportgen.audit.wording import counted, percent
 from reportgen.metrics.arrays import Array
 
-# Honest columns for scale: iris's petal width parts neighbouring species with a mean AUC of 0.990, and as a
-# look-up table it has a skill of 0.93, where guessing has 0.
-LEAKING_AUC = 0.997
 LEAKING_SKILL = 0.97
+"""Guessing has 0, and iris's honest petal width about 0.93."""
 COPY_SKILL = 0.88
 """Lower, since an honest column seldom has just one value for each class."""
 LEAKING_R2 = 0.98
-SAME_ROWS = 0.95
 _FEW_VALUES = 12
 _FILLED = 0.5
 
@@ -24,10 +22,15 @@ _FILLED = 0.5
 def leak_in(column: Column, truth: Truth) -> Leak | None:
     if column.level_count < 2:
         return None
-    if column.is_missing.any() and (leak := _by_gaps(column, truth)):
-        return leak
-    if leak := _as_class_table(column, truth) if truth.labels else None:
-        return leak
+    return (
+        leak_in_gaps(column, truth)
+        or _as_class_table(column, truth)
+        or leak_in_words(column, truth)
+        or _in_filled_rows(column, truth)
+    )
+
+
+def _in_filled_rows(column: Column, truth: Truth) -> Leak | None:
     is_filled = ~column.is_missing
     if is_filled.mean() < _FILLED:
         return None
@@ -39,37 +42,9 @@ def leak_in(column: Column, truth: Truth) -> Leak | None:
     return next((leak for rule in rules if (leak := rule(column, truth))), None)
 
 
-def _by_gaps(column: Column, truth: Truth) -> Leak | None:
-    """The column is missing, or is filled, just for one class or for one end of the target."""
-    gaps, classes = column.is_missing.astype(np.intp), truth.column.levels
-    if not truth.labels:
-        auc = separation(truth.column, gaps)
-        if auc < LEAKING_AUC or not truth.is_beyond_luck(gaps, 1 - auc, rules=math.log(2)):
-            return None
-        sign = f'"{column.name}" is missing only at one end of the target\'s range (AUC {auc:.3f})'
-        return Leak(column.name, sign, auc)
-    sizes = np.bincount(classes)
-    for state, rows in (("missing", column.is_missing), ("filled", ~column.is_missing)):
-        inside = np.bincount(classes[rows], minlength=len(sizes))
-        overlaps = inside / (sizes + rows.sum() - inside)
-        best = int(overlaps.argmax())
-        is_best = (classes == best).astype(np.intp)
-        error = float((rows != is_best).mean())
-        if overlaps[best] >= SAME_ROWS and truth.is_beyond_luck(
-            is_best, error, rules=math.log(2 * len(sizes))
-        ):
-            elsewhere = (rows.sum() - inside[best]) / (len(rows) - sizes[best])
-            sign = (
-                f'"{column.name}" is {state} in {percent(inside[best] / sizes[best])} of the rows of class '
-                f'"{truth.labels[best]}", and in {percent(elsewhere)} of the others'
-            )
-            return Leak(column.name, sign, float(overlaps[best]))
-    return None
-
-
 def _as_class_table(column: Column, truth: Truth) -> Leak | None:
     """Each value stands for one class, so the other rows with that value give a row's class."""
-    if not _has_repeated_values(column, truth):
+    if not truth.labels or not _has_repeated_values(column, truth):
         return None
     classes, count = truth.column.levels, len(truth.labels)
     cells, cell_of, rows = np.unique(column.levels * count + classes, return_inverse=True, return_counts=True)

@@ -1,0 +1,77 @@
+"""Marks that single out the rows of one class: a gap in a column, or a word in a text."""
+
+import math
+import re
+
+import numpy as np
+import pandas as pd
+
+from reportgen.audit.columns import Column
+from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, Truth, separation
+from reportgen.audit.wording import percent
+from reportgen.metrics.arrays import Array
+
+SAME_ROWS = 0.95
+"""The rows with both the mark and the class, as a share of those with either."""
+_WORD = re.compile(r"[^\W_]{1,40}")
+_CHARACTERS = 2_000_000
+
+
+def leak_in_gaps(column: Column, truth: Truth) -> Leak | None:
+    if not 0 < column.is_missing.sum() < len(column.values):
+        return None
+    if truth.labels:
+        missing = _marking(column.name, "is missing", column.is_missing, truth, marks=2)
+        return missing or _marking(column.name, "is filled", ~column.is_missing, truth, marks=2)
+    gaps = column.is_missing.astype(np.intp)
+    auc = separation(truth.column, gaps)
+    if auc < LEAKING_AUC or not truth.is_beyond_luck(gaps, 1 - auc, rules=math.log(2)):
+        return None
+    return Leak(column.name, f'"{column.name}" is missing only at one end of the target (AUC {auc:.3f})', auc)
+
+
+def leak_in_words(column: Column, truth: Truth) -> Leak | None:
+    if not truth.labels or not column.texts:
+        return None
+    rows, words, vocabulary = _occurrences(column)
+    if not len(rows):
+        return None
+    classes, count = truth.column.levels, len(truth.labels)
+    cells, both = np.unique(words * count + classes[rows], return_counts=True)
+    sizes = np.bincount(classes)[cells % count]
+    overlaps = both / (np.bincount(words)[cells // count] + sizes - both)
+    # Among the marks that fit, that of the largest class is the surest.
+    word = cells[np.argmax(np.where(overlaps >= SAME_ROWS, sizes, 0))] // count
+    is_marked = np.bincount(rows[words == word], minlength=len(classes)) > 0
+    return _marking(column.name, f'holds the word "{vocabulary[word]}"', is_marked, truth, len(vocabulary))
+
+
+def _occurrences(column: Column) -> tuple[Array, Array, Array]:
+    """The row and the code of each word that a row holds, and the words. A long text is read at its ends."""
+    reach = _CHARACTERS // len(column.values) // 2
+    ends = (text if len(text) <= 2 * reach else f"{text[:reach]} {text[-reach:]}" for text in column.texts)
+    held = [list(dict.fromkeys(_WORD.findall(text.casefold()))) for text in ends]
+    filled = np.flatnonzero(~column.is_missing)
+    by_row = [held[code] for code in column.values[filled].astype(np.intp).tolist()]
+    words, vocabulary = pd.factorize(np.array([word for row in by_row for word in row], dtype=object))
+    return np.repeat(filled, [len(row) for row in by_row]), words, vocabulary
+
+
+def _marking(name: str, mark: str, is_marked: Array, truth: Truth, marks: int) -> Leak | None:
+    """The leak, if the marked rows are those of one class. So many `marks` had their chance."""
+    classes = truth.column.levels
+    sizes, marked = np.bincount(classes), is_marked.sum()
+    both = np.bincount(classes[is_marked], minlength=len(sizes))
+    overlaps = both / (sizes + marked - both)
+    best = int(overlaps.argmax())
+    is_best = (classes == best).astype(np.intp)
+    if overlaps[best] < SAME_ROWS:
+        return None
+    if not truth.is_beyond_luck(is_best, (is_marked != is_best).mean(), rules=math.log(marks * len(sizes))):
+        return None
+    inside, elsewhere = both[best] / sizes[best], (marked - both[best]) / (len(classes) - sizes[best])
+    sign = (
+        f'"{name}" {mark} in {percent(inside)} of the rows of class "{truth.labels[best]}", and in '
+        f"{percent(elsewhere)} of the others"
+    )
+    return Leak(name, sign, float(overlaps[best]))
