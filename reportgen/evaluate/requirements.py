@@ -55,7 +55,7 @@ def with_required(spec: Spec, task: Task, metrics: Sequence[Metric]) -> tuple[Me
     """The metrics, and behind them those that only a requirement names."""
     declared = {metric.name for metric in spec.metrics}
     known = {metric.name: metric for metric in metrics}
-    for name in (requirement.metric for requirement in spec.requirements):
+    for name in (requirement.metric for requirement in spec.requirements if requirement.metric):
         if name in DEFINITIONS and name not in declared and (extra := make_metric(name)).suits(task):
             known.setdefault(name, extra)
     return tuple(known.values())

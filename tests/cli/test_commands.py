@@ -88,7 +88,8 @@ def test_bad_usage_exits_with_2(command, spec, arguments, says):
 
 def test_check_counts_the_fits_and_makes_none(command, tmp_path):
     (tmp_path / "reportgen.yaml").write_text(
-        "datasets: {d: {builtin: iris}}\nbaseline: false\nmodels: {m: {type: boom.Boom, grid: {size: [1, 2, 3]}}}\n"
+        "datasets: {d: {builtin: iris}}\nbaseline: false\n"
+        "models: {m: {type: boom.Boom, grid: {size: [1, 2, 3]}}}\n"
     )
     (tmp_path / "boom.py").write_text(
         "class Boom:\n"

@@ -25,7 +25,7 @@ def test_the_drawn_areas_are_those_of_scikit_learn(build_table, rows):
     assert drawn_areas(curves) == pytest.approx(expected, abs=1e-3)
 
 
-def test_over_folds_the_drawn_area_is_the_mean_of_the_folds_and_not_the_pooled_one(build_table):
+def test_over_folds_the_drawn_area_is_the_folds_mean_and_not_the_pooled_one(build_table):
     table = scored()
     table["fold"] = np.arange(400) % 4
     table["p"] = table["p"] / 4 + table["fold"] / 4
@@ -62,7 +62,7 @@ def test_the_sweep_counts_rows_that_score_at_least_each_threshold(build_table):
 
 
 def test_crossing_curves_lead_in_their_own_ranges(build_table):
-    # `early` finds half the positives before any negative and the rest last; `late` finds all after 30% of them.
+    # `early` ranks half the positives first and the rest last; `late` ranks them all behind 30 negatives.
     y = [1] * 50 + [0] * 30 + [0] * 70 + [1] * 50
     early = [0.9] * 50 + [0.5] * 100 + [0.1] * 50
     late = [0.5] * 50 + [0.9] * 30 + [0.1] * 70 + [0.5] * 50
