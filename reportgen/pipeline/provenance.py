@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import os
 import platform
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -49,17 +48,17 @@ def provenance(
 def read_assets(spec_file: SpecFile) -> tuple[Presentation, dict[str, str]]:
     """The `report` settings with their files read in, and each file's SHA-256 by its path from the spec."""
     report = spec_file.spec.report
-    contents: dict[Path, bytes] = {}
+    contents: dict[str, bytes] = {}
     logo, templates = None, {}
     if report.logo is not None:
         path = spec_file.folder / report.logo
-        contents[path] = _read(spec_file, "logo", path)
-        logo = _data_uri(spec_file, path, contents[path])
+        content = contents[Path(report.logo).as_posix()] = _read(spec_file, "logo", path)
+        logo = _data_uri(spec_file, path, content)
     if report.templates is not None:
         for path in _template_files(spec_file, report.templates):
-            contents[path] = _read(spec_file, "templates", path)
             name = path.relative_to(spec_file.folder / report.templates).as_posix()
-            templates[name] = _decoded(spec_file, path, contents[path])
+            content = contents[Path(report.templates, name).as_posix()] = _read(spec_file, "templates", path)
+            templates[name] = _decoded(spec_file, path, content)
         if problems := check_templates(templates, report.templates):
             raise InputError(*problems)
     presentation = Presentation(
@@ -71,10 +70,7 @@ def read_assets(spec_file: SpecFile) -> tuple[Presentation, dict[str, str]]:
         include=None if report.include is None else list(report.include),
         templates=templates,
     )
-    return presentation, {
-        Path(os.path.relpath(path, spec_file.folder)).as_posix(): hashlib.sha256(content).hexdigest()
-        for path, content in contents.items()
-    }
+    return presentation, {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
 
 def _refusal(spec_file: SpecFile, key: str, message: str, mend: str) -> InputError:
