@@ -131,7 +131,9 @@ def _check_no_positive(context: Context, labels: tuple[str, ...]) -> None:
     if context.spec.positive is not None:
         find_label(context, context.keys("positive"), context.spec.positive, labels)
         message = f"a positive class needs a binary task, but the classes are {listing(labels)}"
-        mend = "set `task: binary` for this class against the rest, or settle stray labels by `relabel` or `missing`"
+        mend = (
+            "set `task: binary` for this class against the rest; `relabel` or `missing` settles a stray label"
+        )
         raise context.error(context.keys("positive"), message, mend)
 
 

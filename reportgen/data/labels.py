@@ -39,14 +39,14 @@ def read_classes(context: Context, column: Column) -> Words:
 
 
 def merge_cases(context: Context, column: str, truth: Words, predicted: Iterable[Words]) -> dict[str, str]:
-    """New names for labels that differ only in case: the one that `labels` lists, or the commonest true one."""
+    """New names for labels that differ only in case: the one in `labels`, or the commonest true one."""
     rows = dict(zip(truth.names, truth.counts.tolist(), strict=True))
     spellings = defaultdict(set)
     for words in (truth, *predicted):
         for name in words.names:
             spellings[name.casefold()].add(name)
     listed = {spelt(label) for label in context.spec.labels or ()}
-    merged = {}
+    merged: dict[str, str] = {}
     for names in (sorted(names) for _, names in sorted(spellings.items()) if len(names) > 1):
         kept = max(names, key=lambda name: (name in listed, rows.get(name, 0)))
         if others := [name for name in names if name != kept and name not in listed]:

@@ -41,7 +41,9 @@ def class_output(context: Context, answers: Answers, classes: Classes, labelled:
     if ("score",) in answers.columns:
         if classes.positive is None:
             message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
-            mend = "give `scores` for each class, set `task: binary`, or settle stray labels by `relabel` or `missing`"
+            mend = (
+                "give `scores` by class or set `task: binary`; `relabel` or `missing` settles a stray label"
+            )
             raise context.error(answers.keys("score"), message, mend)
         scores = _numbers(context, answers, answers.columns["score",])
     elif answers.scores:

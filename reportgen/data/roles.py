@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from reportgen.data.cells.text import folded, matching, tidy
@@ -118,7 +118,7 @@ def _single_roles(context: Context) -> dict[str, tuple[Keys, str]]:
 
 def _check_clashes(context: Context, roles: Roles) -> None:
     target = roles.single.get("target")
-    clashes = [
+    clashes: list[tuple[str, Collection[str | None], tuple[str, ...], str]] = [
         ("features", {target}, roles.features or (), "is the target, so it cannot be a feature"),
         ("drop", set(roles.features or ()), roles.drop, "is both a feature and dropped"),
         ("text", set(roles.categorical), roles.text, "is both categorical and text"),

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from reportgen.data.cells.text import as_text, folded, matching
+from reportgen.data.cells.text import folded
 from reportgen.data.context import Context, Keys
 from reportgen.data.dataset import Coded
 from reportgen.data.files import read_file
 from reportgen.data.files.builtin import read_builtin
 from reportgen.data.files.request import Request
 from reportgen.data.files.typed import read_frame
+from reportgen.data.stacking import stacked
 from reportgen.data.table import Rows, Table
-from reportgen.errors import InputError, Place, Problem, listing, suggestion
+from reportgen.errors import suggestion
 from reportgen.results import Source
 from reportgen.spec.model import PathsSpec, PredictionsSpec
 
@@ -65,7 +64,7 @@ def read_input(context: Context, request: Request) -> Input:
     read = [each for each in attempts if each]
     if len(read) < len(attempts):
         raise context.failure()
-    table = _stacked([table for table, _ in read], request, _optional_columns(context))
+    table = stacked([table for table, _ in read], request, _optional_columns(context))
     return Input(table, tuple(source for _, source in read))
 
 
@@ -73,7 +72,7 @@ def read_source(
     context: Context, keys: Keys, path: str, request: Request, role: str | None = None
 ) -> tuple[Table, Source]:
     """One file or DataFrame, which the spec names at `keys`."""
-    frames, folder = context.spec_file.frames, context.spec_file.folder
+    frames = context.spec_file.frames
     if path in frames:
         request = replace(request, file=path)
         table, sha256 = read_frame(frames[path], request)
@@ -82,7 +81,7 @@ def read_source(
         file = _existing(context, keys, path)
         request = replace(request, file=shown_path(file))
         table, sha256 = read_file(file, request)
-        name = relative_path(file, folder)
+        name = Path(path).as_posix()
     if not len(table):
         raise request.error("the table has a header, but no rows", "export it again with its rows")
     kind = "dataframe" if path in frames else "file"
@@ -101,13 +100,6 @@ def score_columns(all_predictions: Iterable[PredictionsSpec]) -> set[str]:
     """The folded names of the columns that hold scores or values."""
     columns = (each for predictions in all_predictions for each in prediction_columns(predictions).items())
     return {folded(column) for keys, column in columns if keys != ("label",)}
-
-
-def relative_path(file: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(file, folder)).as_posix()
-    except ValueError:  # on another Windows drive
-        return file.name
 
 
 def shown_path(file: Path) -> str:
@@ -138,51 +130,3 @@ def _optional_columns(context: Context) -> set[str]:
     """A training file needs no ready predictions, and no file needs a column that is dropped."""
     ready = (column for each in context.ready.values() for column in prediction_columns(each).values())
     return {folded(column) for column in (*ready, *context.spec.drop)}
-
-
-def _stacked(tables: list[Table], request: Request, optional: set[str]) -> Table:
-    """The tables end to end. Their columns may stand in any order, and differ in case."""
-    names = list(tables[0].names)
-    for at, table in enumerate(tables[1:], 1):
-        tables[at] = table = _renamed(table, names)
-        names = list(dict.fromkeys([*names, *table.names]))
-    nameless = frozenset().union(*(table.nameless for table in tables))
-    wanted = [name for name in names if request.wants(name) or name in nameless]
-    problems = []
-    for table in tables:
-        lacking = [name for name in wanted if name not in table.cells and name not in nameless]
-        if lacking := [name for name in lacking if folded(name) not in optional]:
-            other = next(other.rows.files[0] for other in tables if lacking[0] in other.cells)
-            message = f"this file lacks columns that {other} has: {listing(lacking)}"
-            mend = "give the files the same columns, or leave these out with `drop`"
-            problems.append(
-                Problem(message, Place(table.rows.files[0], 1 if table.rows.lines[0] else None), mend)
-            )
-    if problems:
-        raise InputError(*problems)
-    marks = {table.notation.shown_decimal for table in tables} - {None}
-    notation = replace(
-        tables[0].notation,
-        shown_decimal=marks.pop() if len(marks) == 1 else None,
-        point_is_usual=all(table.notation.point_is_usual for table in tables),
-    )
-    cells = {name: _stacked_column(tables, name) for name in wanted}
-    return Table(tuple(names), cells, Rows.joined([table.rows for table in tables]), notation, nameless)
-
-
-def _renamed(table: Table, names: list[str]) -> Table:
-    known, own = set(names), set(table.names)
-    free = [name for name in names if name not in own]
-    new = {name: found[0] for name in own - known if len(found := matching(name, free)) == 1}
-    cells = {new.get(name, name): column for name, column in table.cells.items()}
-    return replace(table, names=tuple(new.get(name, name) for name in table.names), cells=cells)
-
-
-def _stacked_column(tables: list[Table], name: str) -> pa.ChunkedArray:
-    kinds = {table.cells[name].type for table in tables if name in table.cells}
-    kind = kinds.pop() if len(kinds) == 1 else pa.string()
-    chunks = []
-    for table in tables:
-        cells = table.cells.get(name, pa.chunked_array([pa.nulls(len(table), kind)]))
-        chunks.extend((cells if cells.type == kind else as_text(cells)).chunks)
-    return pa.chunked_array(chunks, kind)

@@ -92,7 +92,7 @@ class Column:
         return without(as_text(self.cells), self.markers)
 
     def fault(self, faulty: Mask, complaint: str, mend: str) -> InputError:
-        """An error at the first faulty cell, whose text takes the place of `{}` in the complaint and the mend."""
+        """An error at the first faulty cell, whose text takes the place of `{}` in complaint and mend."""
         row = int(faulty.argmax())
         cell = as_text(self.cells.slice(row, 1))[0].as_py() or ""
         shown = f'"{cell[:LONGEST_QUOTED]}…"' if len(cell) > LONGEST_QUOTED else f'"{cell}"'
@@ -110,6 +110,7 @@ class Table:
     notation: Notation = Notation()
     nameless: frozenset[str] = frozenset()
     """Columns with no heading, which go by their position."""
+    header_line: int | None = None
     reading: tuple[str, ...] = ()
     markers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 

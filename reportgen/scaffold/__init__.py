@@ -1,13 +1,21 @@
 """A first spec, fitted to a table."""
 
+import os
 from pathlib import Path
 
-from reportgen.data.sources import relative_path
 from reportgen.scaffold.draft import draft
 from reportgen.scaffold.survey import survey
 
 
 def starter_spec(data: Path, target: str, spec_path: Path) -> str:
     """The text of a short commented spec for `spec_path` that builds as it stands."""
-    path = relative_path(data.parent.resolve() / data.name, spec_path.parent.resolve())
-    return draft(survey(data, target), path)
+    return draft(survey(data, target), _path_from(spec_path.parent, data))
+
+
+def _path_from(folder: Path, file: Path) -> str:
+    # Links among the folders are resolved because ".." climbs the real tree.
+    file = file.parent.resolve() / file.name
+    try:
+        return Path(os.path.relpath(file, folder.resolve())).as_posix()
+    except ValueError:  # on another Windows drive
+        return file.as_posix()

@@ -13,7 +13,7 @@ from reportgen.data import Dataset
 from reportgen.errors import printable
 from reportgen.scaffold.survey import Survey
 
-_PLAIN = re.compile(r"[^\W\d][\w./-]*( [\w./-]+)*")
+_PLAIN = re.compile(r"(\.\./)*[^\W\d][\w./-]*( [\w./-]+)*")
 _RESERVED = frozenset({"null", "true", "false", "none"})
 _COMMENT_COLUMN = 32
 _FEW_ROWS = 30
@@ -42,7 +42,7 @@ def draft(survey: Survey, path: str) -> str:
         _line("models:", "`reportgen list models` shows the others; a baseline is added"),
         *_models(survey.dataset),
         "",
-        _metrics(survey.dataset),
+        *_metrics(survey.dataset),
     ]
     return "\n".join(lines) + "\n"
 
@@ -85,11 +85,12 @@ def _target(dataset: Dataset) -> Iterator[str]:
 def _roles(survey: Survey) -> Iterator[str]:
     if survey.id:
         yield _line(f"    id: {_quoted(survey.id)}", "names the rows, so it is no feature")
-    hint = "if rows of one subject must stay on one side of the split"
-    if survey.group:
-        yield _line(f"    # group: {_quoted(survey.group)}", hint)
-    elif survey.id and survey.group_pattern:
-        yield _line(f"    # group: {{column: {_quoted(survey.id)}, pattern: '{survey.group_pattern}'}}", hint)
+    if group := survey.group:
+        value = _quoted(group.column)
+        if group.pattern:
+            value = f"{{column: {value}, pattern: '{group.pattern}'}}"
+        mark = "" if survey.groups_suffice else "# "
+        yield _line(f"    {mark}group: {value}", "keeps one subject's rows on one side of the split")
     if survey.date and survey.is_in_time_order:
         yield _line(f"    time: {_quoted(survey.date)}", "the rows are in this order")
     elif survey.date:
@@ -150,18 +151,17 @@ def _models(dataset: Dataset) -> Iterator[str]:
         yield f"    grid: {grid}"
 
 
-def _metrics(dataset: Dataset) -> str:
-    reason = "the first ranks the models"
+def _metrics(dataset: Dataset) -> Iterator[str]:
+    shares = np.bincount(dataset.truth) / len(dataset) if dataset.labels else np.ones(1)
+    is_uneven = shares.min() < _RARE_SHARE * 2 / len(shares)
+    caution = " The classes are uneven, so accuracy would flatter." if is_uneven else ""
+    yield f"# The first metric ranks the models.{caution}"
     if dataset.task == "regression":
-        return _line("metrics: [rmse, mae, r2]", reason)
-    shares = np.bincount(dataset.truth) / len(dataset)
-    if dataset.positive is None:
-        is_even = shares.min() * 2 > shares.max()
-        return _line(
-            f"metrics: [{'accuracy, f1_macro' if is_even else 'f1_macro, balanced_accuracy, accuracy'}]",
-            reason,
-        )
-    if shares[dataset.positive] < _RARE_SHARE:
-        reason += "; with so few positives, accuracy would flatter"
-        return _line("metrics: [average_precision, roc_auc, precision, recall, f1]", reason)
-    return _line("metrics: [roc_auc, accuracy, precision, recall, f1]", reason)
+        names = "rmse, mae, r2"
+    elif dataset.positive is None:
+        names = "f1_macro, balanced_accuracy, accuracy" if is_uneven else "accuracy, f1_macro"
+    elif shares[dataset.positive] < _RARE_SHARE:
+        names = "average_precision, roc_auc, precision, recall, f1"
+    else:
+        names = f"roc_auc, {'balanced_accuracy' if is_uneven else 'accuracy'}, precision, recall, f1"
+    yield f"metrics: [{names}]"

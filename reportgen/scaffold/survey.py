@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from reportgen.data import Dataset, load_dataset
@@ -23,12 +24,25 @@ from reportgen.data.sources import shown_path
 from reportgen.data.table import Column, Table
 from reportgen.errors import InputError, Place, Problem
 from reportgen.spec import load_spec
-from reportgen.spec.model import ReadingSpec
+from reportgen.spec.model import GroupSpec, ReadingSpec
 
-_GROUP_WORDS = frozenset(
-    {"id", "subject", "patient", "participant", "customer", "user", "speaker", "session"}
+_SUBJECTS = frozenset(
+    {
+        "subject",
+        "patient",
+        "participant",
+        "person",
+        "customer",
+        "client",
+        "user",
+        "speaker",
+        "session",
+        "group",
+    }
 )
 _FEWEST_GROUPS = 10
+_FEWEST_GROUPS_A_CLASS = 7
+_MOST_CATEGORIES = 10
 _FEWEST_TIMES = 30
 _MOST_MARKERS = 3
 _NUMBERED = r"(.*)[_-]\d+"
@@ -44,9 +58,9 @@ class Survey:
     unreadable: Mapping[str, str]
     """Columns that only the user can settle, each with its problem."""
     id: str | None
-    group: str | None
-    group_pattern: str | None
-    """Finds a group inside the id, if it seems to hold one."""
+    group: GroupSpec | None
+    groups_suffice: bool
+    """Whether every class has enough groups for them to be kept whole in every fold."""
     date: str | None
     is_in_time_order: bool
 
@@ -67,14 +81,15 @@ def survey(data: Path, typed_target: str) -> Survey:
     ]
     dates = [name for name, kind in dataset.kinds.items() if kind == "date"]
     ordered = [name for name in dates if _is_timeline(dataset, name)]
+    group = _likely_group(dataset, table, ids)
     return Survey(
         dataset,
         missing,
         tuple(categorical),
         unreadable,
         id=next(iter(ids), None),
-        group=next((name for name in dataset.kinds if _is_group(dataset, name)), None),
-        group_pattern=_NUMBERED if ids and _numbers_groups(table.column(ids[0])) else None,
+        group=group,
+        groups_suffice=group is not None and not ordered and _groups_suffice(data, keys, group),
         date=next(iter(ordered + dates), None),
         is_in_time_order=bool(ordered),
     )
@@ -107,7 +122,7 @@ def _troubles(table: Table, target: str) -> tuple[dict[str, list[str]], list[str
             read_typed(column)
         except InputError as error:
             strays, different = _strays(column)
-            if strays and different <= _FEWEST_GROUPS:
+            if strays and different <= _MOST_CATEGORIES:
                 categorical.append(name)
             elif 0 < len(strays) <= _MOST_MARKERS:
                 missing[name] = strays
@@ -137,10 +152,30 @@ def _is_timeline(dataset: Dataset, name: str) -> bool:
     return (dates.is_monotonic_increasing or dates.is_monotonic_decreasing) and len(set(earliest)) > 1
 
 
+def _likely_group(dataset: Dataset, table: Table, ids: list[str]) -> GroupSpec | None:
+    if column := next((name for name in dataset.kinds if _is_group(dataset, name)), None):
+        return GroupSpec(column=column)
+    if ids and _numbers_groups(table.column(ids[0])):
+        return GroupSpec(column=ids[0], pattern=_NUMBERED)
+    return None
+
+
+def _groups_suffice(data: Path, keys: dict[str, Any], group: GroupSpec) -> bool:
+    try:
+        dataset = _loaded(data, keys | {"group": group.model_dump(exclude_none=True)})
+    except InputError:
+        return False
+    classes = dataset.truth if dataset.labels else np.zeros(len(dataset))
+    codes = dataset.groups.codes if dataset.groups else np.zeros(len(dataset))
+    return bool(pd.Series(codes).groupby(classes).nunique().min() >= _FEWEST_GROUPS_A_CLASS)
+
+
 def _is_group(dataset: Dataset, name: str) -> bool:
     values = dataset.features[name]
     words = name_words(name)
-    is_named = bool(words) and words[-1] in _GROUP_WORDS and dataset.kinds[name] != "date"
+    is_named = (
+        bool(words) and words[0] in _SUBJECTS and words[1:] in ([], ["id"], ["no"], ["number"], ["name"])
+    )
     return is_named and not values.hasnans and _FEWEST_GROUPS <= values.nunique() < len(values)
 
 

@@ -165,7 +165,7 @@ def _parts(cell: str) -> dict[str, Any] | None:
 def _stamp(parts: dict[str, Any] | None, day_first: bool) -> np.datetime64:
     if parts is None:
         return _NO_DATE
-    day, month = parts.get("day", 1), parts.get("month")
+    day, month = parts.get("day", 1), parts.get("month", 1)
     if "first" in parts:
         day, month = (parts["first"], parts["other"]) if day_first else (parts["other"], parts["first"])
     elif "name" in parts:
@@ -180,11 +180,10 @@ def _stamp(parts: dict[str, Any] | None, day_first: bool) -> np.datetime64:
         hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
     clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}.{(parts['fraction'] or '0')[:6]}"
     try:
-        return np.datetime64(f"{year:04}-{int(month):02}-{int(day):02}T{clock}", "us") - _offset(
-            parts["zone"]
-        )
+        local = np.datetime64(f"{year:04}-{int(month):02}-{int(day):02}T{clock}").astype(_NO_DATE.dtype)
     except ValueError:
         return _NO_DATE
+    return np.datetime64(local - _offset(parts["zone"]))
 
 
 @lru_cache(maxsize=256)

@@ -10,8 +10,9 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -36,7 +37,7 @@ def unpacked(content: bytes, request: Request) -> tuple[bytes, list[str]]:
     try:
         if content.startswith(ZIP) and not is_workbook(content):
             member = _only_member(zipfile.ZipFile(io.BytesIO(content)).namelist(), request)
-            expanded = _expanded(content, lambda packed: zipfile.ZipFile(packed).open(member), request)
+            expanded = _expanded(content, partial(_open_member, member), request)
             return expanded, [f'"{member}" in a zip archive']
         for magic, (codec, opener) in _CODECS.items():
             if content.startswith(magic):
@@ -72,6 +73,10 @@ def _expanded(content: bytes, opener: Callable[[io.BytesIO], Any], request: Requ
         mend = "unpack it yourself and name the unpacked file"
         check_expansion(size, packed.tell(), limits.MOST_EXPANDED_BYTES, request, mend)
     return bytes(opener(io.BytesIO(content)).read(size))
+
+
+def _open_member(member: str, packed: io.BytesIO) -> IO[bytes]:
+    return zipfile.ZipFile(packed).open(member)
 
 
 def _untarred(content: bytes, request: Request) -> bytes:

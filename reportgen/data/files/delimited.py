@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -39,6 +40,16 @@ class _Text:
     """Lines at the top that are not to be read at all."""
     request: Request
 
+    @cached_property
+    def has_quoting(self) -> bool:
+        """Tab-separated text often has none: each line is then a row, and a lone quote is a character."""
+        if self.separator != "\t" or b'"' not in self.content:
+            return True
+        lines = [line for line in self.content.splitlines()[self.skipped :] if line]
+        return len({line.count(b"\t") for line in lines}) > 1 or not any(
+            line.count(b'"') % 2 for line in lines
+        )
+
     def records(self) -> Iterator[Record]:
         csv.field_size_limit(2**31 - 1)
         stream = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8", errors="replace", newline="")
@@ -49,13 +60,12 @@ class _Text:
             for line in islice(iter(lambda: stream.readline(LONGEST_LINE), ""), self.skipped, None):
                 if len(line) == LONGEST_LINE:
                     message = f"a line has more than {LONGEST_LINE:,} characters, the limit"
-                    raise self.request.error(
-                        message, "write each row on a line of its own", last + len(pending) + 1
-                    )
+                    raise self.request.error(message, "give each row a line", last + len(pending) + 1)
                 pending.append(line.strip().replace("\t", " ") + "\n" if self.separator == " " else line)
                 yield pending[-1]
 
-        for cells in csv.reader(lines(), delimiter=self.separator, skipinitialspace=True):
+        quote = '"' if self.has_quoting else None
+        for cells in csv.reader(lines(), delimiter=self.separator, skipinitialspace=True, quotechar=quote):
             if len(pending) > 1:
                 self._check_quotes(pending, last + 1)
             yield Record(last + 1, last + len(pending), cells)
@@ -135,7 +145,7 @@ def _read_regular(text: _Text, header: Header, notation: Notation) -> Table | No
     content, request = text.content, text.request
     start = _offset(content, header.last_line)
     quoted = content.find(b'"', start) >= 0
-    if text.separator == " " or not text.separator.isascii():
+    if text.separator == " " or not text.separator.isascii() or not text.has_quoting:
         return None
     # Arrow takes a quote after padding for a part of the value.
     if quoted and re.compile(rb' "(?<=[%s\n ] ")' % re.escape(text.separator.encode())).search(

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import as_text, flags, is_null
+from reportgen.data.cells.text import as_text, flags, is_null, tidy
 from reportgen.data.files.foot import without_foot
 from reportgen.data.files.header import Header, Record
 from reportgen.data.files.request import Request
@@ -25,7 +25,7 @@ _BATCH_CELLS = 500_000
 def table_of_records(
     records: Iterable[Record], header: Header, notation: Notation, request: Request
 ) -> Table:
-    """The table under the header. A row with too many or too few cells is an error, unless it is a footnote."""
+    """The table under the header. A row of the wrong length is an error, unless it is a footnote."""
     width = len(header.names)
     named = max(at for at, name in enumerate(header.names, 1) if name or at == 1)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
@@ -34,8 +34,8 @@ def table_of_records(
     body = (record for record in records if record.line > header.last_line)
     while batch := list(islice(body, _BATCH_CELLS // width + 1)):
         for record in batch:
-            is_uneven = len(record.cells) != width and any(map(str.strip, record.cells))
-            if is_uneven and (len(record.cells) < named or any(map(str.strip, record.cells[named:]))):
+            is_uneven = len(record.cells) != width and any(map(tidy, record.cells))
+            if is_uneven and (len(record.cells) < named or any(map(tidy, record.cells[named:]))):
                 ragged[record.line] = len(record.cells)
         lines.extend(record.line for record in batch)
         even = (cells if len(cells) == width else (cells + [""] * width)[:width] for _, _, cells in batch)
@@ -55,7 +55,7 @@ def table_of_columns(
 ) -> Table:
     """`columns` go by their position in the header, and `ragged` gives a line's wrong number of cells."""
     table = named_table(header.names, columns, Rows.of(request.file, len(lines), lines), notation)
-    table = table.noting(header.notes)
+    table = replace(table, header_line=header.line, reading=header.notes)
     table = table.take(
         ~blank_rows(list(table.cells.values()), len(table)) | np.isin(lines, list(ragged or ()))
     )

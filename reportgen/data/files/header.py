@@ -42,6 +42,7 @@ class Record(NamedTuple):
 class Header:
     names: tuple[str, ...]
     """Blank for a column that has none."""
+    line: int
     last_line: int
     """The data starts after this line."""
     notes: tuple[str, ...] = ()
@@ -60,15 +61,16 @@ def find_header(head: Sequence[Record], request: Request) -> Header:
     cells = _without_comment_mark(head[at].cells, request)
     has_header = not stated or list(map(folded, cells[: len(stated)])) == list(map(folded, stated))
     names = [" ".join(tidy(name).split()) for name in stated or cells]
-    check_names(names, request, head[at].line)
-    last_line = head[at].last_line if has_header else head[at].line - 1
+    line = head[at].line
+    check_names(names, request, line)
+    last_line = head[at].last_line if has_header else line - 1
     at += has_header
     if not has_header:
         notes.append("column names from the spec")
     if _holds_units(head[at:], replaces_header=not has_header):
         notes.append(f"line {head[at].line} passed over as a row of units or headings")
         last_line = head[at].last_line
-    return Header(tuple(names), last_line, tuple(notes))
+    return Header(tuple(names), line, last_line, tuple(notes))
 
 
 def check_names(names: Sequence[str], request: Request, line: int | None = None) -> None:

@@ -58,7 +58,7 @@ def read_json_lines(content: bytes, request: Request) -> Table:
             request.check_width(len(cells))
             lines.append(0 if is_list else line)
             if len(lines) * len(cells) > max(len(content), limits.MOST_SPARSE_CELLS):
-                message = f"the rows' keys differ so much that the table has over {limits.MOST_SPARSE_CELLS:,} cells"
+                message = f"the rows' many keys make over {limits.MOST_SPARSE_CELLS:,} cells, the limit"
                 raise request.error(message, "give every row the same keys", line)
     headings = _headings(cells, request)
     columns = {

@@ -1,0 +1,79 @@
+"""Separate training, validation and test files as one table."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
+from reportgen.data.cells.text import as_text, folded, matching
+from reportgen.data.files.request import Request
+from reportgen.data.table import Rows, Table
+from reportgen.errors import InputError, Place, Problem, listing
+
+
+def stacked(tables: list[Table], request: Request, optional: set[str]) -> Table:
+    """The tables end to end. Their columns may stand in any order, and differ in case.
+
+    `optional` holds the folded names of the columns that a file may lack.
+    """
+    tables = [tables[0], *(_renamed(table, tables[0].names) for table in tables[1:])]
+    names = tuple(dict.fromkeys(name for table in tables for name in table.names))
+    nameless = frozenset().union(*(table.nameless for table in tables))
+    wanted = [name for name in names if request.wants(name) or name in nameless]
+    _check_columns(tables, [name for name in wanted if name not in nameless and folded(name) not in optional])
+    marks = {table.notation.likely_decimal for table in tables}
+    notation = replace(
+        tables[0].notation, point_is_usual=all(each.notation.point_is_usual for each in tables)
+    )
+    if len(marks) > 1:
+        tables = [_with_points(table) for table in tables]
+        notation = replace(notation, shown_decimal=None if "," in marks else ".")
+    cells = {name: _stacked_column(tables, name) for name in wanted}
+    return Table(names, cells, Rows.joined([table.rows for table in tables]), notation, nameless)
+
+
+def _check_columns(tables: list[Table], required: list[str]) -> None:
+    problems = []
+    for table in tables:
+        if lacking := [name for name in required if name not in table.cells]:
+            other = next(other.rows.files[0] for other in tables if lacking[0] in other.cells)
+            message = f"this file lacks columns that {other} has: {listing(lacking)}"
+            mend = "give the files the same columns, or leave these out with `drop`"
+            problems.append(Problem(message, Place(table.rows.files[0], table.header_line), mend))
+    if problems:
+        raise InputError(*problems)
+
+
+def _with_points(table: Table) -> Table:
+    """A file with decimal commas has its numbers read now, while it is still known which rows are its own."""
+    if table.notation.likely_decimal != ",":
+        return table
+    cells = dict(table.cells)
+    for name in cells:
+        column = table.column(name)
+        if may_hold_numbers(column) and pc.any(pc.match_substring_regex(column.text, "[.,]")).as_py():
+            numbers = read_numbers(column)
+            pointed = as_text(pa.chunked_array([numbers.values]))
+            cells[name] = pc.if_else(numbers.strays, column.text, pointed)
+    return replace(table, cells=cells)
+
+
+def _renamed(table: Table, names: tuple[str, ...]) -> Table:
+    known, own = set(names), set(table.names)
+    free = [name for name in names if name not in own]
+    new = {name: found[0] for name in own - known if len(found := matching(name, free)) == 1}
+    cells = {new.get(name, name): column for name, column in table.cells.items()}
+    return replace(table, names=tuple(new.get(name, name) for name in table.names), cells=cells)
+
+
+def _stacked_column(tables: list[Table], name: str) -> pa.ChunkedArray:
+    kinds = {table.cells[name].type for table in tables if name in table.cells}
+    kind = kinds.pop() if len(kinds) == 1 else pa.string()
+    chunks = []
+    for table in tables:
+        cells = table.cells.get(name, pa.chunked_array([pa.nulls(len(table), kind)]))
+        chunks.extend((cells if cells.type == kind else as_text(cells)).chunks)
+    return pa.chunked_array(chunks, kind)

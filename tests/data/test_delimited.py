@@ -1,0 +1,215 @@
+import bz2
+import gzip
+import hashlib
+import io
+import lzma
+import tarfile
+import zipfile
+
+import pyarrow as pa
+import pytest
+
+CLEAN = (
+    "city,size,share,y\nKöln,1204.5,0.25,yes\nSão Paulo,-3.5,0.5,no\nKöln,12.25,0.125,no\nOslo,7,0.75,yes\n"
+)
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def zipped(**members):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def tarred(content):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        info = tarfile.TarInfo("d.csv")
+        info.size = len(content)
+        archive.addfile(info, io.BytesIO(content))
+    return packed.getvalue()
+
+
+SPELLINGS = {
+    "clean": CLEAN,
+    "byte order mark": "\ufeff" + CLEAN,
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "decomposed accents": CLEAN.replace("ö", "o\u0308", 1),
+    "no-break space": CLEAN.replace("o P", "o\u00a0P"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.rstrip(),
+    "dos end of file": CLEAN + "\x1a",
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned by spaces": CLEAN.replace("São Paulo", '"São Paulo"').replace(",", "   "),
+    "sep line": "sep=:\n" + CLEAN.replace(",", ":"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1204", "1.204"),
+    "thousands commas": CLEAN.replace("1204.5", '"1,204.5"'),
+    "padding": CLEAN.replace(",", " , "),
+    "padding before quotes": CLEAN.replace(",yes", ', "yes"').replace(",no", ',  "no"'),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": f"{HEADER}\n" + BODY.replace("\n", ",\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "title": "Sales, by city\n\n" + CLEAN,
+    "export details": "Exported,2024-01-31,,\nTarget,y,,\n,,,\n" + CLEAN,
+    "comments": "# made by a script, on Monday, for Ann\n" + CLEAN,
+    "header behind a comment mark": "# y,city,size,share\nyes,Köln,1204.5,0.25\nno,São Paulo,-3.5,0.5\n"
+    "no,Köln,12.25,0.125\nyes,Oslo,7,0.75\n",
+    "two header rows": "Place,Figures,Figures,Outcome\n" + CLEAN,
+    "units": f"{HEADER}\n,km²,%,\n{BODY}",
+    "one unit": f"{HEADER}\n-,km²,-,-\n{BODY}",
+    "empty rows": CLEAN.replace("no\n", "no\n\n  \n,,,\n"),
+    "header repeated": CLEAN.replace("Oslo", f"{HEADER}\nOslo"),
+    "total": CLEAN + "Total,1220.25,1.625,\n",
+    "total without a label": CLEAN + ",1220.25,1.625,\n",
+    "average": CLEAN + "Average,305.06,0.41,\n",
+    "footnote": CLEAN + "\nAll figures are estimates\nand may change\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zip": zipped(**{"data/d.csv": CLEAN, "__MACOSX/._d.csv": "x"}),
+    "tar": tarred(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("content", SPELLINGS.values(), ids=SPELLINGS)
+def test_every_ordinary_spelling_gives_the_same_table(load, content):
+    dataset = load(content)
+    assert dataset.features.to_dict("list") == {
+        "city": ["Köln", "São Paulo", "Köln", "Oslo"],
+        "size": [1204.5, -3.5, 12.25, 7],
+        "share": [0.25, 0.5, 0.125, 0.75],
+    }
+    assert (dataset.labels, dataset.truth.tolist()) == (("no", "yes"), [1, 0, 0, 1])
+    assert (dataset.rows_dropped, dataset.row_numbers.tolist()) == (0, [1, 2, 3, 4])
+
+
+@pytest.mark.parametrize("content", SPELLINGS.values(), ids=SPELLINGS)
+def test_reading_only_the_needed_columns_gives_the_same_rows(load, content):
+    dataset = load(content, ready={"score": "share"})
+    assert dataset.ready["m"].scores.tolist() == [0.25, 0.5, 0.125, 0.75]
+    assert (dataset.truth.tolist(), dataset.rows_dropped) == ([1, 0, 0, 1], 0)
+
+
+def test_the_source_says_how_the_file_was_read(load):
+    content = (
+        ("Title\n" + CLEAN + "Total,1220.25,1.625,\n").replace(",", ";").replace(".", ",").encode("utf-16")
+    )
+    (source,) = load(content).sources
+    assert (source.name, source.rows, source.sha256) == ("d.csv", 4, hashlib.sha256(content).hexdigest())
+    assert source.reading == [
+        "UTF-16",
+        "separated by semicolons",
+        "decimal commas",
+        "1 line above the table passed over",
+        "line 7 passed over as a total",
+    ]
+
+
+def test_a_source_is_named_by_its_path_as_the_spec_has_it(load, tmp_path):
+    assert load(CLEAN, path="./d.csv").sources[0].name == "d.csv"
+    assert load(CLEAN, path=str(tmp_path / "d.csv")).sources[0].name == (tmp_path / "d.csv").as_posix()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "target", "labels"),
+    [
+        ("cp1252", "Größe", ("groß", "klein")),
+        ("cp1252", "y", ("accepté", "refusé")),
+        ("cp1252", "y", ("no", "sí")),
+        ("cp1252", "y", ("não", "sim")),
+        ("cp1250", "výsledek řízení", ("přijat", "zamítnut")),
+        ("cp1251", "исход", ("да", "нет")),
+        ("cp1251", "y", ("болен", "здоров")),
+        ("cp1253", "κλάση", ("ναι", "όχι")),
+        ("cp932", "結果", ("不合格", "合格")),
+    ],
+)
+def test_code_pages_are_told_apart(load, encoding, target, labels):
+    text = f"{target},x\n" + f"{labels[0]},1.5\n{labels[1]},2.5\n" * 3
+    dataset = load(text.encode(encoding), target=target)
+    assert dataset.labels == labels
+    assert "a guess" in dataset.sources[0].reading[0]
+
+
+def test_stated_keys_replace_detection(load):
+    content = "junk~junk\n1,5~é\n2,5~è\n".encode("mac_roman")
+    dataset = load(content, columns=["x", "y"], skip_rows=1, separator="~", decimal=",", encoding="mac_roman")
+    assert (dataset.features["x"].tolist(), dataset.labels) == ([1.5, 2.5], ("è", "é"))
+
+
+def test_columns_from_the_spec_lose_no_row_and_skip_a_junk_line(load):
+    dataset = load("|1x3 junk\n" + BODY, columns=HEADER.split(","))
+    assert dataset.features["size"].tolist() == [1204.5, -3.5, 12.25, 7]
+    assert len(load(CLEAN, columns=HEADER.split(","))) == 4
+
+
+def test_a_data_row_that_holds_a_misspelt_name_is_no_header(refusal):
+    assert 'no column "spam"' in refusal("truth,text\nham,hello\nspam,buy\nspam,now\n", target="spam")
+
+
+def test_a_last_row_that_is_rated_average_is_data(load):
+    assert len(load("y,x\ngood,1\npoor,2\ngood,3\naverage,9\n")) == 4
+
+
+def test_cells_that_slip_under_no_heading_are_reported(load):
+    dataset = load("y,p,\n1,0.9,\n0,0,2\n", ready={"score": "p"})
+    assert "cells under no heading in 1 row, the first on line 3" in dataset.sources[0].reading
+
+
+def test_a_quoted_cell_may_span_lines_and_later_lines_keep_their_numbers(load, refusal):
+    content = 'y,x,note\na,1,"one\ntwo"\n\nb,2,"say ""hi"""\n'
+    assert load(content).features["note"].tolist() == ["one\ntwo", 'say "hi"']
+    assert "d.csv:6" in refusal(content + "a,inf,z\n")
+
+
+def test_tab_separated_text_may_hold_lone_quotes(load):
+    dataset = load('y\tx\na\t"so he said\nb\tfine\na\t5" disk\n', text=["x"])
+    assert dataset.features["x"].tolist() == ['"so he said', "fine", '5" disk']
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("", "d.csv: the file is empty"),
+        ("y,x\n", "a header, but no rows"),
+        ("y,x\n1,0.9\n0,0.1\n0,0.2,0.5\n1,0.6\n", "d.csv:4: this row has 3 cells"),
+        ("y,x,\n1,0.9,\n0,0,2,\n1,0.6,\n", "d.csv:3: this row has 4 cells"),
+        ("y,x,z\n1,2,3\n0,1\n1,2,3\n", "d.csv:3: this row has 2 cells"),
+        ("y,x\na,1\nb,2\nc", "d.csv:4: this row has 1 cell,"),
+        ("y,x\n1,0,9\n0,0,1\n1,0,8\n", "d.csv:2: this row has 3 cells"),
+        ("y,x,x\n1,2,3\n0,1,2\n", 'd.csv:1: the header names column "x" twice'),
+        ('y,x\n1,a\n0,"b\n1,c\n0,d\n', "d.csv:3: a quote opens here"),
+        ('y,x\n1,a\n0,"b\n1,c\n0,"d\n1,e\n', "d.csv:3: a quote opens here"),
+        ("1,2.5\n0,3.5\n", "list the names under `columns`"),
+        ("y:x\n1:2\n0:3\n", "give the `separator`"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "git lfs pull"),
+        (b"\x80\x04\x95\x00", "a pickle"),
+        (gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
+        (zipped(a=CLEAN, b=CLEAN), 'holds 2 files: "a", "b"'),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_place_and_cause(refusal, content, expected):
+    assert expected in refusal(content)
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"path": "e.csv"}, 'did you mean "d.csv"?'),
+        ({"path": "."}, "is a folder"),
+        ({"encoding": "ascii"}, "d.csv:2: the text is not ascii"),
+        ({"columns": ["a", "y"]}, "`columns` lists 2 names, but this row has 4 cells"),
+    ],
+)
+def test_a_key_that_does_not_fit_the_file_is_named(refusal, keys, expected):
+    assert expected in refusal(CLEAN, **keys)

@@ -1,0 +1,158 @@
+import datetime
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import datasets
+
+from reportgen.data import limits
+
+FRAME = pd.DataFrame(
+    {
+        "x": [0.1 + 0.2, 1.234, np.nan, 1e-7],
+        "count": [3, 1, 2, 2],
+        "day": pd.to_datetime(["2024-01-31", "2024-02-01", None, "2023-12-24"]),
+        "member": [True, False, False, True],
+        "code": ["007", "120", "007", "300"],
+        "y": ["a", "b", "b", "a"],
+    }
+)
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    packed = io.BytesIO()
+    book.save(packed)
+    return packed.getvalue()
+
+
+def rows_of(frame):
+    return [list(frame), *frame.astype(object).where(frame.notna(), None).to_numpy().tolist()]
+
+
+def test_the_same_table_is_the_same_dataset_in_every_format(load):
+    frame = FRAME.assign(x=FRAME["x"].round(9))
+    expected = load(frame.to_csv(index=False))
+    assert list(expected.kinds.values()) == ["numeric", "numeric", "date", "categorical", "categorical"]
+    assert expected.features["code"].tolist() == ["007", "120", "007", "300"]
+    contents = [
+        frame.to_parquet(),
+        frame.to_json(orient="records", lines=True, date_format="iso"),
+        frame.to_json(orient="records", date_format="iso", indent=2),
+        workbook(data=rows_of(frame)),
+    ]
+    for dataset in [*map(load, contents), load(path=frame), load(path=frame.astype({"y": "category"}))]:
+        pd.testing.assert_frame_equal(dataset.features, expected.features, check_exact=True)
+        assert (dataset.labels, dataset.truth.tolist()) == (("a", "b"), [0, 1, 1, 0])
+
+
+@given(st.lists(st.floats(-1e300, 1e300), min_size=2, max_size=6))
+def test_doubles_survive_every_format_to_the_last_bit(load, values):
+    lines = [(repr(value), at % 2) for at, value in enumerate(values)]
+    contents = [
+        "x,y\n" + "".join(f"{x},{y}\n" for x, y in lines),
+        "x;y\n" + "".join(f"{x.replace('.', ',')} €;{y}\n" for x, y in lines) + "0,5;1\n",
+        "".join(f'{{"x": {x}, "y": {y}}}\n' for x, y in lines),
+        pd.DataFrame({"x": values, "y": [y for _, y in lines]}).to_parquet(),
+    ]
+    for content in contents:
+        assert load(content, ready={"score": "x"}).ready["m"].scores.tolist()[: len(values)] == values
+
+
+def test_single_precision_scores_are_those_that_their_csv_shows(load):
+    frame = pd.DataFrame({"y": [0, 1], "p": np.float32([0.1, 0.7])})
+    assert load(frame.to_parquet(), ready={"score": "p"}).ready["m"].scores.tolist() == [0.1, 0.7]
+
+
+def test_a_dataframe_is_hashed_by_its_content_and_its_named_index_is_a_column(load):
+    changed = FRAME.assign(count=[3, 1, 2, 5])
+    assert load(path=FRAME).sha256 == load(path=FRAME.copy()).sha256 != load(path=changed).sha256
+    assert load(path=FRAME.set_index("code"), group="code").groups.names == ("007", "120", "300")
+
+
+def test_a_dataframe_of_mixed_objects_is_read_like_text(load):
+    frame = pd.DataFrame({"x": [1, "2.5", None, "?"], "y": [1, "1.0", 0, 0.0], 7: [[1], [2], [1], [2]]})
+    dataset = load(path=frame)
+    assert dataset.features["x"].tolist()[:2] == [1, 2.5]
+    assert (dataset.truth.tolist(), dataset.kinds["7"]) == ([1, 1, 0, 0], "categorical")
+
+
+def test_faults_are_placed_in_each_format(refusal):
+    frame = pd.DataFrame({"y": [0, 1, 1], "x": [1.5, np.inf, 2]})
+    assert 'd.csv, row 2: column "x"' in refusal(frame.to_parquet())
+    assert 'd.csv:3: column "x"' in refusal('{"y": 0, "x": 1}\n\n{"y": 1, "x": Infinity}\n')
+    assert "d.csv:2: this is not JSON" in refusal('{"y": 0, "x": 1}\n{"y": 1, "x"}\n')
+    assert "Parquet file cannot be read" in refusal(frame.to_parquet()[:-20])
+    rows = [[], [], [None, "y", "x"], [None, 0, 1], [None, 1, 2], [None, 1, "two"], [None, 0, 3]]
+    assert 'd.csv:6: column "x"' in refusal(workbook(data=rows))
+
+
+def test_the_sheet_is_the_one_with_the_named_columns(load, refusal):
+    table = [["y", "x"], ["a", 1.234], ["b", 2.5]]
+    dataset = load(workbook(notes=[["Read", "me"], ["first", "please"]], empty=[], data=table))
+    assert dataset.features["x"].tolist() == [1.234, 2.5]
+    assert dataset.sources[0].reading == ['sheet "data" of a workbook']
+    twins = workbook(old=table, new=[*table, ["a", 3]])
+    assert 'any of the sheets "old", "new"' in refusal(twins)
+    assert len(load(twins, sheet="New")) == 3
+    assert 'did you mean "new"?' in refusal(twins, sheet="news")
+
+
+def test_typed_cells_keep_their_value_beside_text_in_another_notation(load):
+    rows = [
+        ["y", "x", "z", "day"],
+        ["a", 1.234, "1,5", datetime.date(2024, 2, 1)],
+        ["b", 2.125, "2,25", "13/02/2024"],
+    ]
+    for keys in ({}, {"decimal": ","}):
+        features = load(workbook(data=rows), **keys).features
+        assert features[["x", "z"]].to_numpy().tolist() == [[1.234, 1.5], [2.125, 2.25]]
+        assert features["day"].dt.strftime("%F").tolist() == ["2024-02-01", "2024-02-13"]
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits", "diabetes"])
+def test_built_in_datasets_are_those_of_scikit_learn(load, name):
+    theirs = getattr(datasets, f"load_{name}")(
+        as_frame=True, **({"scaled": False} if name == "diabetes" else {})
+    )
+    ours = load(builtin=name, features=list(theirs.data))
+    pd.testing.assert_frame_equal(ours.features, theirs.data.astype(float), check_column_type=False)
+    if name == "diabetes":
+        assert (ours.task, ours.truth.tolist()) == ("regression", theirs.target.tolist())
+    else:
+        names = theirs.target_names if name in ("iris", "breast_cancer") else range(10)
+        assert [ours.labels[code] for code in ours.truth] == [str(names[code]) for code in theirs.target]
+
+
+def test_a_file_that_expands_beyond_the_limit_is_refused(refusal, monkeypatch):
+    monkeypatch.setattr(limits, "FREE_EXPANDED_BYTES", 2**20)
+    assert "more than 200 times its size" in refusal(gzip.compress(b"y,x\n" + b"0,0\n" * 10**7))
+    packed = io.BytesIO(workbook(data=[["y", "x"], [0, 1]]))
+    with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", b" " * 10**7)
+    assert "save the sheet as CSV" in refusal(packed.getvalue())
+
+
+def test_a_cell_in_the_far_corner_is_refused_before_the_sheet_is_built(refusal):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "y", "stray"
+    book.save(packed := io.BytesIO())
+    assert "reaches to cell XFD1048576" in refusal(packed.getvalue())
+
+
+def test_too_many_columns_classes_or_characters_are_refused(refusal):
+    assert "the limit is 50,000" in refusal("y" + ",x" * limits.MOST_COLUMNS + "\n")
+    many = "y,x\n" + "".join(f"c{at},{at % 7}\n" for at in range(limits.MOST_CLASSES + 1))
+    assert "there are 5,001 classes" in refusal(many)
+    assert "d.csv:2: a line has more than" in refusal("y,x\n" + "0" * limits.LONGEST_LINE, separator=",")

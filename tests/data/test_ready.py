@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+THREE = {"scores": {"c": "pc", "a": "pa", "b": "pb"}}
+JOINED = {"path": "p.csv", "id": "key", "score": "p"}
+KEYED = "key,y\n007,1\n7,0\n12,1\n"
+
+
+def test_scores_between_0_and_1_are_probabilities_and_have_no_labels_yet(load):
+    output = load("y,p\n1,1\n0,0.25\n", ready={"score": "p"}).ready["m"]
+    assert (output.probabilities, output.predicted, output.rows.tolist()) == (True, None, [0, 1])
+    assert not load("y,p\n1,1.5\n0,0.25\n", ready={"score": "p"}).ready["m"].probabilities
+
+
+def test_a_label_may_stand_beside_a_score(load):
+    output = load("y,p,g\n1,0.9,0.0\n0,0.2,1.0\n", ready={"score": "p", "label": "g"}).ready["m"]
+    assert (output.predicted.tolist(), output.scores.tolist()) == ([0, 1], [0.9, 0.2])
+
+
+def test_score_columns_land_on_their_classes_and_a_tie_goes_to_the_first(load):
+    output = load("y,pc,pa,pb\na,.1,.2,.7\nb,.4,.4,.2\nc,.5,.25,.25\n", ready=THREE).ready["m"]
+    assert output.scores.tolist() == [[0.2, 0.7, 0.1], [0.4, 0.2, 0.4], [0.25, 0.25, 0.5]]
+    assert (output.predicted.tolist(), output.probabilities) == ([1, 0, 2], True)
+
+
+def test_a_scored_class_that_no_row_has_is_still_a_class(load):
+    assert load("y,pc,pa,pb\na,.1,.2,.7\nb,.4,.4,.2\n", ready=THREE).labels == ("a", "b", "c")
+
+
+def test_binary_scores_by_class_give_the_positive_column(load):
+    content = "y,pa,pb,pc\na,.75,.25,0\nb,.5,.5,0\n"
+    ready = {"scores": {"a": "pa", "b": "pb"}}
+    assert load(content, ready=ready, positive="a").ready["m"].scores.tolist() == [0.75, 0.5]
+    against_rest = load(content + "c,0,.125,.875\n", ready=THREE, task="binary", positive="b")
+    assert against_rest.ready["m"].scores.tolist() == [0.25, 0.5, 0.125]
+
+
+def test_probabilities_must_sum_to_one_but_for_rounding(load, refusal):
+    rounded = "y,pc,pa,pb\na,.33,.33,.33\nb,.1,.2,.7\n"
+    assert load(rounded + "c,1,0,0\n", ready=THREE).ready["m"].probabilities
+    assert "d.csv:4: " in refusal(rounded + "c,.5,.3,.1\n", ready=THREE)
+    assert "sum to 0.9, not 1" in refusal(rounded + "c,.5,.3,.1\n", ready=THREE)
+    assert not load(rounded + "c,5,3,-1\n", ready=THREE).ready["m"].probabilities
+
+
+def test_a_label_that_is_only_predicted_is_a_class(load):
+    dataset = load("y,g\na,a\nb,unsure\n", ready={"label": "g"})
+    assert (dataset.task, dataset.labels) == ("multiclass", ("a", "b", "unsure"))
+
+
+def test_columns_that_nothing_uses_cause_no_error(load):
+    dataset = load("y,p,x,x,day\n1,.9,1,inf,01/02/2024\n0,.1,oops,2,02/01/2024\n", ready={"score": "p"})
+    assert dataset.features.shape == (2, 0)
+    assert dataset.left_out["p"] == "predictions of m"
+
+
+@pytest.mark.parametrize(
+    ("content", "ready", "expected"),
+    [
+        ("y,p\n1,.9\n0,\n", {"score": "p"}, 'd.csv:3: column "p": the prediction is missing'),
+        ("y,p\n1,.9\n0,nan\n", {"score": "p"}, 'd.csv:3: column "p": the prediction is missing'),
+        ("y,p\na,a\nb,\n", {"label": "p"}, 'd.csv:3: column "p": the prediction is missing'),
+        ("y,p\n1,.9\n0,low\n1,.8\n", {"score": "p"}, 'd.csv:3: column "p": "low" is not a number'),
+        ("y,p\n1,inf\n0,1\n", {"score": "p"}, 'd.csv:2: column "p": "inf" is infinite'),
+        ("y,p\nyes,1\nno,0\n", {"label": "p"}, "relabel"),
+        ("y,p\nham,.9\nspam,.1\n", {"score": "p"}, "add `positive`"),
+        ("y,p\na,.9\nb,.1\nc,.2\n", {"score": "p"}, "one score cannot serve the 3 classes"),
+        ("y,p,q\na,.9,.1\nb,.1,.9\nc,0,1\n", {"scores": {"a": "p", "b": "q"}}, 'no scores for "c"'),
+        ("y,p,q\na,.9,.1\nb,.1,.9\n", {"scores": {"a": "p", "z": "q"}}, 'no label "z"'),
+        ("y,p\n1,.9\n0,.1\n", {"value": "p"}, "set `task: regression`"),
+        ("y,prob\n1,.9\n0,.1\n", {"score": "porb"}, 'did you mean "prob"?'),
+    ],
+)
+def test_faulty_predictions_are_refused(refusal, content, ready, expected):
+    assert expected in refusal(content, ready=ready)
+
+
+def test_another_file_is_joined_by_id_as_text(load):
+    dataset = load(
+        KEYED + "9,\n", ready=JOINED, id="key", files={"p.csv": "p,KEY\n.3,12\n.5,9\n.2,7\n.1,007\n"}
+    )
+    assert dataset.ready["m"].scores.tolist() == [0.1, 0.2, 0.3]
+    assert [(each.name, each.role) for each in dataset.sources] == [
+        ("d.csv", None),
+        ("p.csv", "predictions of m"),
+    ]
+
+
+def test_missing_extra_and_repeated_ids_are_all_named(refusal):
+    message = refusal(KEYED, ready=JOINED, id="key", files={"p.csv": "key,p\n7,.1\n99,.2\n12,.3\n7,.4\n"})
+    assert 'd.csv:2: column "key": no prediction in p.csv for 1 id: "007"' in message
+    assert 'p.csv:3: column "key": no row in d.csv for 1 id: "99"' in message
+    assert 'p.csv:5: column "key": more than one row for 1 id: "7"' in message
+
+
+def test_a_fault_in_the_joined_file_is_placed_in_that_file(refusal):
+    files = {"p.csv": "key,p\n12,.1\n007,\n7,.3\n"}
+    assert 'p.csv:3: column "p": the prediction is missing' in refusal(
+        KEYED, ready=JOINED, id="key", files=files
+    )
+    assert "name its id column" in refusal(KEYED, ready=JOINED, files=files)
+
+
+def test_training_rows_need_no_ready_prediction(load, refusal):
+    files = {
+        "train.csv": "key,y\na,1\nb,0\n",
+        "test.csv": "key,y\nc,0\nd,1\n",
+        "p.csv": "key,p\nd,.9\nc,.2\n",
+    }
+    keys = {"path": {"train": "train.csv", "test": "test.csv"}, "id": "key", "files": files}
+    np.testing.assert_array_equal(load(ready=JOINED, **keys).ready["m"].scores[2:], [0.2, 0.9])
+    tuned = {"models": {"m": {"predictions": JOINED, "threshold": {"maximize": "f1"}}}}
+    assert 'for 2 ids: "a", "b"' in refusal(top=tuned, **keys)

@@ -1,0 +1,108 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import reportgen
+from reportgen.data import load_dataset
+from reportgen.errors import InputError
+from reportgen.scaffold import starter_spec
+from reportgen.spec import load_spec
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """The starter spec of a table, written one folder away from it."""
+    monkeypatch.chdir(tmp_path)
+    Path("specs").mkdir()
+
+    def start(columns, target="y"):
+        data, spec = Path("my data.csv"), Path("specs/first.yaml")
+        pd.DataFrame(columns).to_csv(data, index=False)
+        spec.write_text(starter_spec(data, target, spec), encoding="utf-8")
+        spec_file = load_spec(spec)
+        assert not spec_file.problems
+        return spec_file
+
+    return start
+
+
+def noise(rows):
+    return np.random.default_rng(0).normal(size=rows).round(3)
+
+
+def test_a_messy_table_gets_a_spec_that_builds(start):
+    spec_file = start(
+        {
+            "customer id": [f"C{at}" for at in range(24)],
+            "income": ["unknown", *noise(23)],
+            "children": ["0", "1", "2", "3+"] * 6,
+            "born": ["01/02/1990", "03/04/1985"] * 12,
+            "y": ["no", "no", "yes"] * 8,
+        }
+    )
+    dataset = spec_file.spec.datasets["my data"]
+    assert (dataset.path, dataset.id, dataset.positive) == ("../my data.csv", "customer id", "yes")
+    assert (dataset.missing, dataset.categorical, dataset.drop) == (
+        {"income": ["unknown"]},
+        ["children"],
+        ["born"],
+    )
+    results = reportgen.build("specs/first.yaml", "out", formats=["json"], jobs=1)
+    assert results.datasets["my data"].columns == {"income": "numeric", "children": "categorical"}
+
+
+@pytest.mark.parametrize(
+    ("truth", "metric", "model", "strategy"),
+    [
+        ([0, 1] * 50, "roc_auc", "logistic_regression", "kfold"),
+        (([0] * 19 + [1]) * 100, "average_precision", "logistic_regression", "holdout"),
+        (list("abc") * 30, "accuracy", "logistic_regression", "kfold"),
+        (list("aaaaaaaaaaaabc") * 10, "f1_macro", "logistic_regression", "kfold"),
+        (noise(50) * 2, "rmse", "ridge", "kfold"),
+    ],
+)
+def test_metrics_models_and_split_suit_the_data(start, truth, metric, model, strategy):
+    spec = start({"x": noise(len(truth)), "y": truth}).spec
+    assert (spec.metrics[0].name, next(iter(spec.models)), spec.split.strategy) == (metric, model, strategy)
+
+
+def test_rows_in_order_of_date_are_split_by_time_but_birthdays_are_not(start):
+    days = pd.date_range("2024-01-01", periods=60)
+    ordered = start({"day": days, "x": noise(60), "y": noise(60)}).spec
+    assert (ordered.datasets["my data"].time, ordered.split.strategy) == ("day", "time")
+    shuffled = start({"day": days[np.argsort(noise(60))], "x": noise(60), "y": noise(60)})
+    assert (shuffled.spec.split.strategy, "# time: day" in shuffled.text) == ("kfold", True)
+
+
+def test_rows_numbered_within_subjects_are_grouped(start):
+    names = [f"S{subject}_{take}" for subject in range(20) for take in range(3)]
+    spec_file = start({"name": names, "x": noise(60), "y": np.repeat([0, 1], 30)})
+    assert len(load_dataset(spec_file, "my data", {}).groups.names) == 20
+
+
+@given(
+    st.one_of(
+        st.sampled_from(
+            ["null", "1.10", "010", "a: b", "#x", "[a]", "it's", 'say "a"', "~", "a\\n", "- a", "*a"]
+        ),
+        st.text(st.characters(exclude_categories=["Cs", "Cc", "Z", "M", "Cf"]), min_size=1, max_size=6),
+    )
+)
+def test_any_column_name_and_label_reads_back_as_itself(start, text):
+    columns = {"feature": noise(6), text: ["something", "something", f"{text}!"] * 2}
+    dataset = load_dataset(start(columns, target=text), "my data", {})
+    assert (dataset.labels[dataset.positive], len(dataset)) == (f"{dataset.target}!", 6)
+
+
+def test_a_wrong_target_gets_the_nearest_name(start):
+    with pytest.raises(InputError, match='did you mean "price"'):
+        start({"x": [1, 2], "price": [3, 4]}, target="prise")
+
+
+def test_a_table_with_nothing_to_learn_from_is_refused_without_mention_of_a_spec(start):
+    with pytest.raises(InputError, match=r"^my data\.csv: no column is left to be a feature"):
+        start({"id": [1, 2, 3], "y": [0, 1, 0]})
