@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import natural_order
+from reportgen.data.cells.text import is_plain_number, natural_order
 from reportgen.data.cells.words import Words
 from reportgen.data.context import Context
 from reportgen.data.dataset import Decision
 from reportgen.data.labels import find_label, fitting, merge_cases, spelt
 from reportgen.data.limits import MOST_CLASSES
 from reportgen.data.table import Column, counted
-from reportgen.errors import InputError, Place, Problem, listing
+from reportgen.errors import InputError, Problem, listing
 
 USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
 """The second of each is positive."""
@@ -87,31 +87,39 @@ def _check_truth(context: Context, target: Column, truth: Words) -> None:
                     f'column "{target.name}": its labels {listing(names)} '
                     f"are none of those in {files[0]}, {listing(held[0])}"
                 )
-                place: Place = target.rows.place(int(np.argmax(target.rows.file_codes == at)))
+                place = target.rows.place(int(np.argmax(target.rows.file_codes == at)))
                 raise InputError(Problem(message, place, _relabel_mend(names, held[0])))
     context.remark(target.name, truth.remarks)
 
 
 def _predicted_labels(context: Context, column: Column, words: Words, truth: Words) -> set[str]:
-    known = set(truth.names)
-    unseen = sorted(set(words.names) - known, key=natural_order)
+    unseen = sorted(set(words.names) - set(truth.names), key=natural_order)
+    fraction = next(filter(_is_fraction, unseen), None)
+    if fraction and not any(map(_is_fraction, truth.names)):
+        faulty = words.codes == words.names.index(fraction)
+        raise column.fault(faulty, "{} looks like a score, not a label", "name the column under `score`")
     if unseen and len(unseen) == len(words.names):
         labels = truth.ordered().names
-        message = f"the predicted labels {listing(unseen, 6)} are none of the true ones, {listing(labels)}"
-        mend = "if these are scores, name the column under `score`" if len(unseen) > 2 * len(known) else None
+        complaint = f"the predicted labels {listing(unseen, 6)} are none of the true ones, {listing(labels)}"
         place = column.rows.place(int(np.argmax(~words.missing)))
         raise InputError(
-            Problem(f'column "{column.name}": {message}', place, mend or _relabel_mend(unseen, labels))
+            Problem(f'column "{column.name}": {complaint}', place, _relabel_mend(unseen, labels))
         )
     if unseen:
         context.remark(column.name, [f"predicts {listing(unseen)}, which no row truly is"])
     return set(words.names)
 
 
-def _relabel_mend(wrong: Iterable[str], right: Iterable[str]) -> str:
-    old, labels = next(iter(wrong)), list(right)
-    new = next((label for label in labels if label in old or old in label), labels[0])
-    return f'say which is which with `relabel`, in the form `relabel: {{"{old}": "{new}"}}`'
+def _is_fraction(label: str) -> bool:
+    return "." in label and is_plain_number(label)
+
+
+def _relabel_mend(wrong: Sequence[str], right: Sequence[str]) -> str:
+    pairs = []
+    for at, old in enumerate(wrong[:3]):
+        alike = (label for label in right if label in old or old in label)
+        pairs.append(f'"{old}": "{max(alike, key=len, default=right[at % len(right)])}"')
+    return f"say which is which with `relabel`, in the form `relabel: {{{', '.join(pairs)}}}`"
 
 
 def _in_display_order(context: Context, names: set[str], truth: Words) -> tuple[str, ...]:

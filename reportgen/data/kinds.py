@@ -44,6 +44,8 @@ def read_typed(column: Column, kind: ColumnKind | None = None) -> Typed:
         return _categories(column, "read as categories, since its codes have leading zeros")
     numbers = read_numbers(column)
     if numbers.strays.any() and not _is_mostly_numbers(column, numbers):
+        if _is_prose(column):
+            return _text(column)
         return _categories(
             column, f"read as categories, although {numbers.share:.0%} of its cells are numbers"
         )
@@ -98,7 +100,8 @@ def _is_mostly_numbers(column: Column, numbers: Numbers) -> bool:
     if numbers.unit.isalpha() and not varied:
         return False  # "1 year", "2 years", "monthly"
     strays = pc.unique(column.text.filter(numbers.strays))
-    if numbers.share >= _SURELY_NUMBERS or all(map(spelling_of, strays[:100].to_pylist())):
+    in_other_notation = numbers.share >= 0.5 and all(map(spelling_of, strays[:100].to_pylist()))
+    if numbers.share >= _SURELY_NUMBERS or in_other_notation:
         return True
     return len(strays) <= _MOST_STRAY_WORDS and (numbers.share > 0.5 or varied)
 

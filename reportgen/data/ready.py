@@ -39,13 +39,13 @@ def class_output(context: Context, answers: Answers, classes: Classes, labelled:
     predicted = None if labelled is None else np.maximum(classes.codes(labelled), 0)
     scores = None
     if ("score",) in answers.columns:
+        scores = _numbers(context, answers, answers.columns["score",])
         if classes.positive is None:
             message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
             mend = (
                 "give `scores` by class or set `task: binary`; `relabel` or `missing` settles a stray label"
             )
             raise context.error(answers.keys("score"), message, mend)
-        scores = _numbers(context, answers, answers.columns["score",])
     elif answers.scores:
         scores = _class_scores(context, answers, classes)
         if predicted is None and classes.positive is None:

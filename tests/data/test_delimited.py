@@ -69,6 +69,7 @@ SPELLINGS = {
     "header repeated": CLEAN.replace("Oslo", f"{HEADER}\nOslo"),
     "total": CLEAN + "Total,1220.25,1.625,\n",
     "total without a label": CLEAN + ",1220.25,1.625,\n",
+    "margins": CLEAN + "All,1220.25,1.625,\n",
     "average": CLEAN + "Average,305.06,0.41,\n",
     "footnote": CLEAN + "\nAll figures are estimates\nand may change\n",
     "code fence": f"```csv\n{CLEAN}```\n",
@@ -157,8 +158,16 @@ def test_a_data_row_that_holds_a_misspelt_name_is_no_header(refusal):
     assert 'no column "spam"' in refusal("truth,text\nham,hello\nspam,buy\nspam,now\n", target="spam")
 
 
-def test_a_last_row_that_is_rated_average_is_data(load):
-    assert len(load("y,x\ngood,1\npoor,2\ngood,3\naverage,9\n")) == 4
+@pytest.mark.parametrize("last", ["average,9", "total,5", "\nother,"])
+def test_a_last_row_that_only_resembles_a_foot_is_data(load, last):
+    assert len(load(f"y,x\ngood,1\npoor,2\ngood,3\n{last}\n")) == 4
+
+
+def test_an_address_is_no_evidence_of_decimal_commas(load):
+    assert load("y,ip,x\na,192.168.100.200,1.234\nb,10.0.0.1,2.345\n").features["x"].tolist() == [
+        1.234,
+        2.345,
+    ]
 
 
 def test_cells_that_slip_under_no_heading_are_reported(load):

@@ -62,6 +62,7 @@ def test_columns_that_nothing_uses_cause_no_error(load):
         ("y,p\na,a\nb,\n", {"label": "p"}, 'd.csv:3: column "p": the prediction is missing'),
         ("y,p\n1,.9\n0,low\n1,.8\n", {"score": "p"}, 'd.csv:3: column "p": "low" is not a number'),
         ("y,p\n1,inf\n0,1\n", {"score": "p"}, 'd.csv:2: column "p": "inf" is infinite'),
+        ("y,p\n0,0\n1,0.9\n", {"label": "p"}, 'd.csv:3: column "p": "0.9" looks like a score'),
         ("y,p\nyes,1\nno,0\n", {"label": "p"}, "relabel"),
         ("y,p\nham,.9\nspam,.1\n", {"score": "p"}, "add `positive`"),
         ("y,p\na,.9\nb,.1\nc,.2\n", {"score": "p"}, "one score cannot serve the 3 classes"),

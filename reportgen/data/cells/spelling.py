@@ -66,4 +66,8 @@ def spelling_of(text: str) -> Spelling | None:
 def decimals_shown(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some of these cells leave no doubt about."""
     spellings = (spelling_of(cell) for cell in set(cells) if "." in cell or "," in cell)
-    return {found.decimals for found in spellings if found and len(found.decimals) == 1}
+    return {
+        found.decimals
+        for found in spellings
+        if found and len(found.decimals) == 1 and found.decimals in found.digits
+    }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.data.cells.numbers import read_numbers
@@ -20,6 +21,7 @@ SUMMARY_WORD = re.compile(
 )
 _FOOTNOTE = re.compile(r"#|\*|```|©|\(\d+ rows|(sources?|notes?|quelle|generated|exported)\b", re.IGNORECASE)
 _MOST_FOOT_ROWS = 20
+_SURE_ROWS = 6
 
 
 def without_foot(table: Table) -> Table:
@@ -33,32 +35,44 @@ def without_foot(table: Table) -> Table:
 
 def _foot_kind(table: Table, row: int) -> str | None:
     filled = _filled_cells(table, row)
-    words = {
-        name: cell
-        for name, cell in filled.items()
-        if cell.lower() not in MISSING_WORDS and not is_value(cell)
-    }
+    values = [name for name, cell in filled.items() if is_value(cell)]
+    words = [
+        name for name, cell in filled.items() if name not in values and cell.lower() not in MISSING_WORDS
+    ]
+    if len(words) > 1:
+        return None
     has_blanks = len(filled) < len(table.cells)
+    # Small tables can add up by chance, unless the row also looks unlike the others.
+    is_sure = row >= _SURE_ROWS and len(values) > 1
     if not words:
-        is_bare_sum = filled and has_blanks and row > 2 and all(_sums_up(table, name, row) for name in filled)
+        is_bare_sum = values and (is_sure or (has_blanks and row > 2)) and _all_sum_up(table, values, row)
         return "a total" if is_bare_sum else None
-    (name, label), *others = words.items()
-    summary = SUMMARY_WORD.fullmatch(label)
-    if others or not (summary or len(filled) == 1):
-        return None
-    above = as_text(table.cells[name].slice(0, row))
-    if pc.any(pc.equal(above, label)).as_py():
-        return None
-    if not summary:
-        is_note = len(table.names) > 1 and (_FOOTNOTE.match(label) or _follows_gap(table, row))
-        return "a note" if is_note else None
-    if summary["total"]:
-        return "a total"
-    # "Average" may be a rating, so its numbers or its place must speak too.
-    values = [other for other in filled if other != name]
-    stands_out = all(map(is_value, spread(above, 20)))
-    are_means = values and all(_sums_up(table, other, row, as_mean=True) for other in values)
-    return "an average" if stands_out or are_means else None
+    label, above = filled[words[0]], as_text(table.cells[words[0]].slice(0, row))
+    if summary := SUMMARY_WORD.fullmatch(label):
+        kind = _summary_kind(table, row, values, above, bool(summary["total"]), has_blanks)
+    elif len(filled) == 1 and len(table.names) > 1:
+        kind = "a note" if _FOOTNOTE.match(label) or (" " in label and _follows_gap(table, row)) else None
+    else:
+        kind = "a total" if len(values) > 1 and row > 2 and _all_sum_up(table, values, row) else None
+    return None if kind is None or pc.any(pc.equal(above, label)).as_py() else kind
+
+
+def _summary_kind(
+    table: Table, row: int, values: list[str], above: pa.ChunkedArray, is_total: bool, has_blanks: bool
+) -> str | None:
+    """ "Total" and "average" may be ratings, so the row's numbers or the word's place must speak too."""
+    seen = spread(above, 20)
+    stands_out = all(map(is_value, seen))
+    if not is_total:
+        are_means = values and all(_sums_up(table, name, row, as_mean=True) for name in values)
+        return "an average" if stands_out or are_means else None
+    among_names = values and len(set(seen)) == len(seen)
+    adds_up = any(_sums_up(table, name, row) for name in values)
+    return "a total" if stands_out or has_blanks or among_names or adds_up else None
+
+
+def _all_sum_up(table: Table, names: list[str], row: int) -> bool:
+    return all(_sums_up(table, name, row) for name in names)
 
 
 def _filled_cells(table: Table, row: int) -> dict[str, str]:
