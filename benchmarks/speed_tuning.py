@@ -43,6 +43,11 @@ def predicted(plan: DatasetPlan) -> ModelPredictions:
     return run([plan], jobs=1, cache=False)["d"][0]
 
 
+def first_of_the_best(results: Mapping[str, Any]) -> int:
+    """Left to itself, GridSearchCV parts tied candidates by their rounding noise."""
+    return int(results["mean_test_score"].round(10).argmax())
+
+
 def grid_row(work: str, size: int, model: Mapping[str, Any], estimator: Any, at_least: float) -> Row:
     X, y = make_classification(size + TEST_ROWS, 30, n_informative=10, random_state=0)
     plan = planned(X, y, model, split={"test": TEST_ROWS}, metrics=["roc_auc"])
@@ -52,11 +57,10 @@ def grid_row(work: str, size: int, model: Mapping[str, Any], estimator: Any, at_
         for each in plan.schedule.validation(0)
     ]
     grid = {f"model__{name}": values for name, values in model["grid"].items()}
-    search = GridSearchCV(
-        Pipeline([("scale", StandardScaler()), ("model", estimator)]), grid, scoring="roc_auc", cv=folds
-    )
-    ours, found = cpu_seconds(lambda: predicted(plan), repeats=2)
-    theirs, _ = cpu_seconds(lambda: search.fit(X[train], y[train]), repeats=2)
+    pipeline = Pipeline([("scale", StandardScaler()), ("model", estimator)])
+    search = GridSearchCV(pipeline, grid, scoring="roc_auc", cv=folds, refit=first_of_the_best)
+    ours, found = cpu_seconds(lambda: predicted(plan))
+    theirs, _ = cpu_seconds(lambda: search.fit(X[train], y[train]))
     np.testing.assert_allclose(
         [trial.score for trial in found.trials], search.cv_results_["mean_test_score"], rtol=1e-9
     )
@@ -106,6 +110,9 @@ def leave_one_out() -> Row:
 
 def rows() -> list[Row]:
     with threadpool_limits(1):
+        predicted(
+            planned(*make_regression(random_state=0), {"type": "ridge"})
+        )  # imports are not what is timed
         return [neighbours(), leave_one_out(), forest(), no_shortcut()]
 
 

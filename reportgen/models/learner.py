@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -28,15 +28,13 @@ class Learner:
         self, cls: type, recipe: Recipe, prepared: Prepared, assignment: Assignment, is_own: bool
     ) -> None:
         self.recipe, self.prepared = recipe, prepared
-        dataset, params = prepared.dataset, dict(recipe.params)
+        dataset = prepared.dataset
         self.classes = None if dataset.task == "regression" else Classes.of(dataset, prepared.truth, is_own)
-        if self.classes and isinstance(params.get("class_weight"), Mapping):
-            params["class_weight"] = self.classes.rekeyed(params["class_weight"])
+        params = self.classes.restated(recipe) if self.classes else recipe.params
         self.estimator = make_estimator(cls, params, assignment.seed, assignment.reseeded)
         self.is_constant = self.classes is not None and len(self.classes.codes) == 1
         self.centre, self.spread = 0.0, 1.0
-        if recipe.type == "mlp" and not self.classes and params.get("loss") != "poisson":
-            # A network starts near 0 and takes small steps, so it would never reach a target such as a price.
+        if recipe.scales_target and not self.classes:
             self.centre, self.spread = prepared.truth.mean(), prepared.truth.std() or 1.0
 
     @property

@@ -80,6 +80,16 @@ class Recipe:
     def is_network(self) -> bool:
         return self.estimator.startswith("sklearn.neural_network.MLP")
 
+    @property
+    def answers_slowly(self) -> bool:
+        """Whether each answer takes a pass over the training rows, or a good part of them."""
+        return self.estimator.startswith(("sklearn.neighbors.", "sklearn.svm.SV", "sklearn.svm.Nu"))
+
+    @property
+    def scales_target(self) -> bool:
+        """A network starts near 0 and takes small steps, so it would never reach a target such as a price."""
+        return self.type == "mlp" and self.params.get("loss") != "poisson"
+
     def _key(self, params: Mapping[str, Any]) -> str:
         settings = [(name, repr(params[name])) for name in sorted(params)]
         return json.dumps(

@@ -12,6 +12,7 @@ import numpy as np
 from reportgen.data.dataset import Dataset
 from reportgen.errors import listing
 from reportgen.models.assignment import Array, Kind
+from reportgen.models.recipe import Recipe
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _ROUNDING = 1e-6
@@ -43,11 +44,20 @@ class Classes:
         places[self.codes] = np.arange(len(self.codes))
         return np.asarray(self.names[places[truth]])
 
-    def rekeyed(self, by_label: Mapping[Any, Any]) -> dict[Any, Any]:
-        """A parameter such as `class_weight`, keyed by the estimator's names for the classes."""
-        given = dict(zip(self.codes.tolist(), self.names.tolist(), strict=True))
-        by_code = {self._code_of_label(label): value for label, value in by_label.items()}
-        return {given[code]: value for code, value in by_code.items() if code in given}
+    def restated(self, recipe: Recipe) -> dict[str, Any]:
+        """The parameters, with those that speak of classes put in the estimator's names and order."""
+        params, given = dict(recipe.params), dict(zip(self.codes.tolist(), self.names.tolist(), strict=True))
+        if isinstance(weights := params.get("class_weight"), Mapping):
+            by_code = {self._code_of_label(label): weight for label, weight in weights.items()}
+            params["class_weight"] = {
+                given[code]: weight for code, weight in by_code.items() if code in given
+            }
+        for name in ("priors", "class_prior") if recipe.estimator.startswith("sklearn.") else ():
+            if isinstance(priors := params.get(name), list) and len(priors) == len(self.dataset.labels):
+                params[name] = [priors[code] for code in given]
+        if recipe.estimator == "sklearn.dummy.DummyClassifier" and params.get("constant") is not None:
+            params["constant"] = given.get(self._code_of_label(params["constant"]))
+        return params
 
     def coded(self, names: Array) -> Array:
         distinct, places = np.unique(names, return_inverse=True)

@@ -24,11 +24,20 @@ def steps_in_words(dataset: Dataset, recipe: Recipe) -> tuple[str, ...]:
     )
     if recipe.balance != "none":
         steps.append(_BALANCES[recipe.balance])
-    if recipe.type == "mlp" and dataset.task == "regression" and recipe.params.get("loss") != "poisson":
+    if dataset.task == "regression" and recipe.scales_target:
         steps.append("target standardised while fitting")
     if recipe.calibrate != "none":
         steps.append(f"{recipe.calibrate} calibration on inner folds")
     return tuple(steps)
+
+
+def loss_in_words(dataset: Dataset, recipe: Recipe) -> str:
+    """What a network minimises."""
+    if dataset.task != "regression":
+        return "log loss"
+    if recipe.params.get("loss") == "poisson":
+        return "Poisson loss"
+    return "half the squared error" + (" of the standardised target" if recipe.scales_target else "")
 
 
 def _preprocessing(dataset: Dataset, steps: PreprocessSpec, recipe: Recipe) -> Iterator[str]:

@@ -100,7 +100,7 @@ class ClusterWorkers:
             )
 
     def finished(self, pending: Sequence[Any]) -> list[tuple[Any, list[Delivery]]]:
-        with self._explained():
+        with self._explained(), self._client.as_current():
             while True:
                 try:
                     done = self._dask.wait(pending, _SECONDS_BETWEEN_LOOKS, "FIRST_COMPLETED").done

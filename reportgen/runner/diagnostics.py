@@ -18,7 +18,6 @@ from reportgen.predictions import ModelPredictions
 from reportgen.results import Importance, LearningPoint
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan
-from reportgen.runner.schedule import RECITED_AT_LAST
 from reportgen.runner.thresholds import as_output, labelled
 from reportgen.seeds import derive_seed
 
@@ -53,12 +52,10 @@ class Diagnosis:
                 shuffled = replace(
                     assignment, asked=self._rows_to_shuffle(assignment), recited=0, shuffles=SHUFFLES
                 )
-                yield Job(
-                    schedule.calibrated(shuffled, recipe), (recipe,), partial(self._weigh, fold, shuffled)
-                )
+                yield Job(schedule.adapted(shuffled, recipe), (recipe,), partial(self._weigh, fold, shuffled))
             for share in SHARES if wishes.learning_curve else ():
                 with suppress(InputError):  # too few rows for the calibrator's folds
-                    smaller = schedule.calibrated(self._smaller(assignment, share), recipe)
+                    smaller = schedule.adapted(self._smaller(assignment, share), recipe)
                     yield Job(smaller, (recipe,), partial(self._plot, fold, share, smaller))
 
     def importance(self) -> tuple[Importance, ...]:
@@ -97,7 +94,7 @@ class Diagnosis:
             "One held-out row cannot be shuffled or ranked, so the diagnostics use k-fold instead."
         )
         wider = schedule.inner(folds[0].pool, derive_seed(schedule.seed, "diagnostics"))[:STUDIED_FOLDS]
-        return [(replace(assignment, recited=RECITED_AT_LAST), self._chosen) for assignment in wider]
+        return [(replace(assignment, recited=schedule.recited), self._chosen) for assignment in wider]
 
     def _rows_to_shuffle(self, assignment: Assignment) -> Rows:
         dataset, (fewest, most) = self._plan.dataset, SHUFFLED_ROWS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,12 +14,15 @@ from typing import Any
 from reportgen.errors import InputError
 from reportgen.models.assignment import Answer, Assignment
 from reportgen.models.recipe import Recipe
-from reportgen.models.wording import steps_in_words
+from reportgen.models.wording import loss_in_words, steps_in_words
 from reportgen.predictions import FoldPredictions, ModelPredictions, Output
 from reportgen.results import LossCurve
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
-from reportgen.runner.thresholds import Threshold, as_output, default_threshold, labelled
+from reportgen.runner.search import Choice
+from reportgen.runner.thresholds import as_output, default_threshold, labelled
+
+_Keep = Callable[[Assignment, Sequence[Answer]], None]
 
 
 def json_ready(value: Any) -> Any:
@@ -35,11 +38,12 @@ def json_ready(value: Any) -> Any:
 
 class Finals:
     def __init__(
-        self, plan: DatasetPlan, model: ModelPlan, training: Training, winners: list[int], remarks: Remarks
+        self, plan: DatasetPlan, model: ModelPlan, training: Training, choices: list[Choice], remarks: Remarks
     ) -> None:
         self._schedule, self._model, self._training = plan.schedule, model, training
-        self._winners, self._remarks = winners, remarks
-        self._recipes = {winner: training.recipe_of(winner) for winner in sorted(set(winners))}
+        self._choices, self._remarks = choices, remarks
+        self._winners = [choice.candidate for choice in choices]
+        self._recipes = {winner: training.recipe_of(winner) for winner in sorted(set(self._winners))}
         self._tests: dict[tuple[int, int], Answer] = {}
         """By fold and seed."""
         self._recited: dict[int, Output] = {}
@@ -66,26 +70,25 @@ class Finals:
             )
         for fold, winner in enumerate(self._winners):
             for seed in range(0 if winner in at_once else self._training.seeds):
-                assignment = schedule.final(fold, seed)
-                yield self._job(
-                    assignment, fold, partial(self._keep, fold, seed, assignment), is_done and not seed
-                )
+                keep = partial(self._keep, fold, seed)
+                yield self._job(schedule.final(fold, seed), fold, keep, is_done and not seed)
         if schedule.has_validation_part or (searched and not is_done):
             for fold in schedule.diagnosed:
                 for number, assignment in enumerate(schedule.validation(fold)):
-                    keep = partial(self._keep_validation, fold, number, assignment)
+                    keep = partial(self._keep_validation, fold, number)
                     yield self._job(assignment, fold, keep, searched and not is_done)
 
     def trace(self, recipe: Recipe) -> Iterator[Job]:
         """A network's loss curve, from the first fit that has validation rows to watch."""
         if recipe.is_network:
             with suppress(InputError):  # too few rows to set some aside
-                assignment = self._schedule.calibrated(self._schedule.validation(0)[0], recipe)
+                assignment = self._schedule.adapted(self._schedule.validation(0)[0], recipe)
                 yield Job(assignment, (recipe,), partial(self._keep_loss, recipe), self._model.needs_search)
 
-    def _job(self, assignment: Assignment, fold: int, receive: Any, is_repeat: bool) -> Job:
+    def _job(self, assignment: Assignment, fold: int, keep: _Keep, is_repeat: bool) -> Job:
         recipe = self.recipe_of(fold)
-        return Job(self._schedule.calibrated(assignment, recipe), (recipe,), receive, is_repeat)
+        assignment = self._schedule.adapted(assignment, recipe)
+        return Job(assignment, (recipe,), partial(keep, assignment), is_repeat)
 
     def _keep(self, fold: int, seed: int, assignment: Assignment, answers: Sequence[Answer]) -> None:
         self._tests[fold, seed] = answer = answers[0]
@@ -113,29 +116,20 @@ class Finals:
 
     def _keep_loss(self, recipe: Recipe, answers: Sequence[Answer]) -> None:
         if (losses := answers[0].losses) is not None:
-            name = "log loss"
-            if self._schedule.dataset.task == "regression":
-                scaled = " of the standardised target" if recipe.type else ""
-                name = (
-                    "Poisson loss"
-                    if recipe.params.get("loss") == "poisson"
-                    else f"half the squared error{scaled}"
-                )
+            name = loss_in_words(self._schedule.dataset, recipe)
             self._loss = LossCurve(
                 loss=name, train=losses[0].tolist(), validation=losses[1:].ravel().tolist()
             )
 
-    def predictions(self, tuned: list[Threshold], chosen: Recipe) -> ModelPredictions:
+    def predictions(self, chosen: Recipe) -> ModelPredictions:
         model, schedule = self._model, self._schedule
-        for threshold in tuned:
-            self._remarks.note(threshold.note)
+        for choice in self._choices:
+            self._remarks.note(choice.threshold.note)
         warnings = chain.from_iterable(answer.warnings for answer in self._tests.values())
         return ModelPredictions(
             name=model.name,
             estimator=model.estimator,
-            folds=tuple(
-                self._fold(fold, tuned[fold] if tuned else None) for fold in range(len(self._winners))
-            ),
+            folds=tuple(map(self._fold, range(len(self._choices)))),
             params={},
             fixed_params=json_ready(self._training.fixed_params),
             steps=steps_in_words(schedule.dataset, chosen),
@@ -145,12 +139,12 @@ class Finals:
             converged=not any(warning.startswith("ConvergenceWarning") for warning in warnings),
         )
 
-    def _fold(self, fold: int, tuned: Threshold | None) -> FoldPredictions:
+    def _fold(self, fold: int) -> FoldPredictions:
         dataset, rows = self._schedule.dataset, self._schedule.split.folds[fold].test
         answers = [self._tests[fold, seed] for seed in range(self._training.seeds)]
-        threshold = default_threshold(dataset, answers[0].kind)
-        if threshold is not None:
-            threshold = (tuned or self._model.threshold.choose(dataset, [], threshold)).value
+        rule, threshold = self._model.threshold, default_threshold(dataset, answers[0].kind)
+        if threshold is not None and (rule.is_tuned or rule.fixed is not None):
+            threshold = self._choices[fold].threshold.value if rule.is_tuned else rule.fixed
         test, *others = (
             labelled(dataset, as_output(rows, each.kind, each.asked), threshold) for each in answers
         )

@@ -18,8 +18,10 @@ from reportgen.splits import Fold, Split, inner_folds
 
 # Scores on training and validation rows are a diagnosis, which more rows or folds would not change.
 DIAGNOSED_FOLDS = 20
-RECITED_IN_SEARCH = 1_000
-RECITED_AT_LAST = 5_000
+MOST_RECITED = 20_000
+FEWEST_RECITED = 2_000
+_RECITED_CELLS = 2_000_000
+_RECITED_OF_THE_RARER_CLASS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,11 @@ class Schedule:
     def diagnosed(self) -> range:
         return range(min(len(self.split.folds), DIAGNOSED_FOLDS))
 
+    @property
+    def recited(self) -> int:
+        """How many of its training rows a model answers for."""
+        return min(max(_RECITED_CELLS // max(len(self.dataset.labels), 1), FEWEST_RECITED), MOST_RECITED)
+
     def validation(self, index: int) -> tuple[Assignment, ...]:
         """All that tuning sees of one outer fold. Its test rows are not even in the pool."""
         if index in self._validations:
@@ -53,7 +60,7 @@ class Schedule:
         parts = (Assignment(rows, fold.validation, fold.validation, seed),) if len(fold.validation) else None
         first, *rest = parts or self.inner(rows, seed)
         if index in self.diagnosed:
-            self._validations[index] = (replace(first, recited=RECITED_IN_SEARCH, traced=index == 0), *rest)
+            self._validations[index] = (replace(first, recited=self.recited, traced=index == 0), *rest)
         return self._validations.get(index, (first, *rest))
 
     def inner(self, rows: Rows, seed: int) -> tuple[Assignment, ...]:
@@ -73,7 +80,7 @@ class Schedule:
             return Assignment(
                 fold.pool, withheld, fold.test, derive_seed(seed, "seed", further_seed), reseeded=True
             )
-        recited = RECITED_AT_LAST if index < DIAGNOSED_FOLDS else 0
+        recited = self.recited if index < DIAGNOSED_FOLDS else 0
         return Assignment(fold.pool, withheld, fold.test, seed, recited=recited)
 
     def withheld(self, fold: Fold) -> Rows:
@@ -89,10 +96,21 @@ class Schedule:
             return None
         return self._one_by_one
 
-    def calibrated(self, assignment: Assignment, recipe: Recipe) -> Assignment:
-        if recipe.calibrate == "none":
-            return assignment
-        return replace(assignment, calibration=self.calibration(assignment))
+    def adapted(self, assignment: Assignment, recipe: Recipe) -> Assignment:
+        """With folds for a calibrator, and fewer training rows to answer for where answering is slow."""
+        if recipe.answers_slowly and assignment.recited:
+            assignment = replace(
+                assignment, recited=min(self._enough_rows(assignment.train), assignment.recited)
+            )
+        if recipe.calibrate != "none":
+            assignment = replace(assignment, calibration=self.calibration(assignment))
+        return assignment
+
+    def _enough_rows(self, rows: Rows) -> int:
+        if self.dataset.task != "binary":
+            return FEWEST_RECITED
+        rarer = max(int(np.bincount(self.dataset.truth[rows], minlength=2).min()), 1)
+        return max(_RECITED_OF_THE_RARER_CLASS * len(rows) // rarer, FEWEST_RECITED)
 
     def calibration(self, assignment: Assignment) -> tuple[Assignment, ...]:
         return self.inner(assignment.train, derive_seed(assignment.seed, "calibrate"))

@@ -4,17 +4,24 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from reportgen.models.assignment import Answer, Assignment
 from reportgen.models.recipe import Recipe
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
-from reportgen.runner.schedule import RECITED_AT_LAST
 from reportgen.runner.scoring import Card, Judge
+from reportgen.runner.thresholds import Threshold
 
 # A family's answers are held until its last fold is done, so this bounds the memory of a search.
 MOST_CELLS_OF_A_FAMILY = 20_000_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    candidate: int
+    threshold: Threshold
 
 
 class Contests:
@@ -29,9 +36,18 @@ class Contests:
             pools=self._on_test and plan.split.strategy == "leave_one_out",
             needs_std_error=plan.spec.tuning.select == "one_se",
         )
-        count = 1 if self._on_test else len(plan.split.folds)
-        self.cards = [[Card()] * len(training.candidates) for _ in range(count)]
+        self._is_by_fold = model.needs_search and not self._on_test
+        unplayed = Card(values=(None,) * len(self.judge.metrics))
+        count = len(plan.split.folds) if self._is_by_fold else 1
+        self.cards = [[unplayed] * len(training.candidates) for _ in range(count)]
         """By contest and candidate."""
+
+    def choices(self, winners: Sequence[int]) -> list[Choice]:
+        """For each outer fold, given the winner of each contest."""
+        made = [
+            Choice(winner, cards[winner].threshold) for winner, cards in zip(winners, self.cards, strict=True)
+        ]
+        return made if self._is_by_fold else made * len(self._schedule.split.folds)
 
     def jobs(self) -> Iterator[Job]:
         families = list(self._families())
@@ -50,7 +66,7 @@ class Contests:
         schedule = self._schedule
         folds = range(len(schedule.split.folds))
         plain = map(schedule.final, folds) if self._on_test else schedule.validation(contest)
-        return [schedule.calibrated(assignment, recipe) for assignment in plain]
+        return [schedule.adapted(assignment, recipe) for assignment in plain]
 
     def _families(self) -> Iterator[dict[int, Recipe]]:
         """Candidates that can share a fit. Those with the same preprocessing follow each other."""
@@ -60,7 +76,9 @@ class Contests:
             families[f"{recipe.preprocess!r} {recipe.balance}", recipe.family].append((index, recipe))
         dataset, split = self._schedule.dataset, self._schedule.split
         rows = len(split.folds[0].validation) if self._schedule.scored_on == "validation" else len(dataset)
-        cells = (rows * split.repeats + RECITED_AT_LAST) * max(len(dataset.labels) - 1, 1)
+        cells = (rows * split.repeats + min(self._schedule.recited, len(dataset))) * max(
+            len(dataset.labels) - 1, 1
+        )
         most = max(MOST_CELLS_OF_A_FAMILY // cells, 1)
         for key in sorted(families, key=lambda key: key[0]):
             members = sorted(families[key], key=lambda member: member[1].size or 0)

@@ -23,24 +23,17 @@ def train(plan: DatasetPlan, model: ModelPlan, training: Training) -> Rounds[Mod
     contests = Contests(plan, model, training, remarks)
     if model.needs_search:
         yield contests.jobs()
-    folds = len(plan.split.folds)
     while True:
         selection = Selection(contests.cards, contests.judge.metrics, contests.judge.needs_std_error, failed)
         if not selection.sound:
             raise _hopeless(plan, model, selection.errors)
-        winners = selection.winners if model.needs_search else [0]
-        finals = Finals(plan, model, training, winners * (folds // len(winners)), remarks)
-        chosen = training.recipe_of(selection.chosen if model.needs_search else 0)
+        finals = Finals(plan, model, training, contests.choices(selection.winners), remarks)
+        chosen = training.recipe_of(selection.chosen)
         yield chain(finals.jobs(), finals.trace(chosen))
         if not finals.failed:
             break
         failed.update(finals.failed)  # a winner can still fail on the rows of its refit
-    tuned = (
-        [cards[winner].threshold for cards, winner in zip(contests.cards, selection.winners, strict=True)]
-        if model.threshold.is_tuned
-        else []
-    )
-    predictions = finals.predictions(tuned * (folds // max(len(tuned), 1)), chosen)
+    predictions = finals.predictions(chosen)
     if training.grid:
         remarks.note(selection.note)
         predictions = _with_search(predictions, plan, training, selection)

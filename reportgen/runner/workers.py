@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+import pickle
 import signal
+import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent import futures
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from multiprocessing import resource_tracker
 from typing import TYPE_CHECKING, Any, Protocol
 
 from reportgen.data.dataset import Dataset
@@ -66,16 +70,16 @@ class LocalWorkers:
         from joblib.externals.loky import ProcessPoolExecutor
 
         self.count = count
+        # Sent as bytes, since the next worker cannot start while one imports what its arguments need.
+        welcome = pickle.dumps(_Welcome(supplies, os.getpid()), pickle.HIGHEST_PROTOCOL)
         self._pool = ProcessPoolExecutor(
-            count,
-            initializer=_settle_in,
-            initargs=(supplies, os.getpid()),
-            env=dict.fromkeys(_THREAD_SETTINGS, "1"),
+            count, initializer=pickle.loads, initargs=(welcome,), env=dict.fromkeys(_THREAD_SETTINGS, "1")
         )
 
     def submit(self, orders: list[Order]) -> Any:
         try:
-            return self._pool.submit(_fulfil, orders)
+            with _ctrl_c_deferred():
+                return self._pool.submit(_fulfil, orders)
         except futures.BrokenExecutor:
             raise _death() from None
 
@@ -93,6 +97,31 @@ class LocalWorkers:
 def _death() -> RunError:
     message = "a worker process died during a fit: it ran out of memory, or an estimator crashed"
     return RunError(Problem(message, mend="try fewer workers, such as --jobs 1; finished fits are cached"))
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """A worker that starts now inherits the mask, so Ctrl-C cannot make it print a traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@dataclass(frozen=True)
+class _Welcome:
+    """Unpickling it sets a worker up."""
+
+    supplies: Supplies
+    parent: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _settle_in, (self.supplies, self.parent)
 
 
 def _settle_in(supplies: Supplies, parent: int) -> None:

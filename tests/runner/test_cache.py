@@ -117,7 +117,7 @@ def test_the_oldest_entries_make_room_and_other_files_stay(bench, fitted, monkey
         os.utime(path, (0, 0))
     monkeypatch.setattr(cache, "MOST_BYTES", 6 * 4096)
     build(bench, {"ridge": {"grid": {"alpha": [1, 2, 3, 4, 5, 6, 7]}}})
-    assert 0 < len(entries()) <= 6
+    assert 0 < len(set(entries()) - {foreign}) <= 6
     assert not set(old) & set(entries())
     assert foreign.exists()
 

@@ -65,7 +65,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_and_refuses_
         client.wait_for_workers(2, timeout=180)
         remote = thread.submit(build, "remote", cluster=address)
         try:
-            bench.wait_for(lambda: remote.done() or 3 in dict(bench.marks()))
+            bench.wait_for(lambda: (remote.done() and remote.result()) or 3 in dict(bench.marks()))
             (stalled,) = (worker for worker in workers if worker.pid == dict(bench.marks())[3])
             stalled.kill()
             stalled.wait()

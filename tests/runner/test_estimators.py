@@ -182,6 +182,15 @@ def test_lightgbm_runs_by_dotted_path_without_a_word_on_the_terminal(bench, capf
     assert plan.versions == {"lightgbm": lightgbm.__version__}
 
 
+def test_priors_follow_the_order_of_the_labels_whichever_is_positive(bench):
+    def chances(positive):
+        model = {"type": "lda", "params": {"priors": [0.9, 0.1]}}
+        return bench.model(bench.table(), model, {"positive": positive})[1].folds[0].test.scores
+
+    np.testing.assert_allclose(chances("0"), 1 - chances("1"))
+    assert chances("0").mean() > 0.7
+
+
 def test_a_whole_float_serves_where_an_integer_is_needed(bench):
     _, found = bench.model(
         bench.table(), {"type": "knn", "params": {"leaf_size": 1e1}, "grid": {"n_neighbors": [1.0, 1e1]}}

@@ -12,7 +12,13 @@ from reportgen.runner import dispatch
 from reportgen.runner.cache import cache_folder
 
 # As `reportgen`, but with workers however small the job.
-EAGER = "from reportgen import cli; from reportgen.runner import dispatch as d; d.SECONDS_WORTH_WORKERS = 0; cli.main()"
+EAGER = """
+from reportgen import cli
+from reportgen.runner import dispatch
+
+dispatch.SECONDS_WORTH_WORKERS = 0
+cli.main()
+"""
 
 
 def test_a_small_job_starts_no_process(bench):
@@ -43,7 +49,7 @@ def test_workers_give_the_same_answers_to_the_bit(bench, monkeypatch):
 
 @pytest.fixture
 def stalled_build(bench):
-    """A build in its own process group, once a worker is in the stalling fit and the other fits are cached."""
+    """A build in its own process group, with one worker stalled and the other fits cached."""
     bench.table(classes=0).to_csv("d.csv", index=False)
     spec = {
         "datasets": {"d": {"path": "d.csv", "target": "y"}},
