@@ -149,14 +149,14 @@ def is_caught(table: pd.DataFrame, fault: str, seed: int) -> bool:
     )
 
 
-def is_false_alarm(table: pd.DataFrame, seed: int) -> bool:
+def false_alarms(table: pd.DataFrame, seed: int) -> set[str]:
     """Under a stratified holdout, or under a given split, which the shift check examines too."""
     trial = new_trial(table, seed)
-    found = [
-        *findings(table, trial.is_regression, seed),
-        *findings(trial.split(table), trial.is_regression, seed),
-    ]
-    return any(finding.code in FALSE_ALARMS for finding in found)
+    return {
+        finding.code
+        for each in (table, trial.split(table))
+        for finding in findings(each, trial.is_regression, seed)
+    }
 
 
 def built_in(name: str) -> pd.DataFrame:
@@ -178,11 +178,13 @@ def main() -> None:
         for fault in FAULTS
     }
     total = np.sum(list(counts.values()), axis=0)
-    alarms = [sum(is_false_alarm(table, seed) for seed in seeds) for table in tables.values()]
+    alarms = [[false_alarms(table, seed) for seed in seeds] for table in tables.values()]
     trials = len(seeds) * len(tables)
     rows = [[fault, *caught, f"{sum(caught) / trials:.1%}"] for fault, caught in counts.items()]
     rows.append(["**all faults**", *total, f"**{total.sum() / trials / len(FAULTS):.1%}**"])
-    rows.append(["false alarms on the clean table", *alarms, f"{sum(alarms) / trials:.1%}"])
+    for code in FALSE_ALARMS:
+        raised = [sum(code in codes for codes in by_seed) for by_seed in alarms]
+        rows.append([f"false `{code}` on the clean table", *raised, f"{sum(raised) / trials:.1%}"])
     print(markdown([f"Of {len(seeds)} seeds", *tables, "All"], rows))
 
 

@@ -97,9 +97,9 @@ def sorted_split(case: Case) -> Iterator[Evidence]:
         return
     rows = case.some_rows(np.arange(len(dataset)), affordable_rows(len(case.features)))
     names = [name for name in case.features if _is_sorted(feature(dataset, name, rows))]
-    changes = (
-        contrasts(case, [TARGET]) if _is_sorted(target(dataset, rows), _SORTED_TARGET) else []
-    ) + contrasts(case, names)
+    changes = contrasts(case, names)
+    if _is_sorted(target(dataset, rows), _SORTED_TARGET):
+        changes = contrasts(case, [TARGET]) + changes
     if changes := [change for change in changes if change.distance >= _SORTED_DISTANCE]:
         first, others = changes[0], [change.name for change in changes[1:]]
         message = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
 from reportgen.audit.wording import counted, named, number, p_value, percent
-from reportgen.results import Calibration, ModelResult, rounded
+from reportgen.results import Calibration, ModelResult, Spread, rounded
 
 CALIBRATION_LEVEL = 0.01
 SMALLEST_CALIBRATION_ERROR = 0.03
@@ -17,7 +17,7 @@ SMALLEST_SHORTFALL = 0.01
 
 @check(
     looks_for="a model that the paired test cannot place above the baseline",
-    advice="Do not claim that the model has learnt anything. Try other features or models, or test on "
+    advice="These rows do not show that the model adds anything. Try other features or models, or test on "
     "more rows.",
 )
 def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
@@ -29,13 +29,7 @@ def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
         is_ahead = metric.merit(rounded(own)) > metric.merit(rounded(baseline))
         if is_ahead and pair.p_adjusted is None:
             continue
-        relation = (
-            "is worse than"
-            if pair.verdict == "worse"
-            else "cannot be told from"
-            if is_ahead
-            else "does not beat"
-        )
+        relation = "cannot be told from" if is_ahead else "does not beat"
         test = "" if pair.p_adjusted is None else f" (adjusted {p_value(pair.p_adjusted)})"
         yield Evidence(
             f'"{name}" {relation} the baseline: {metric.name} {number(own)} against '
@@ -78,27 +72,19 @@ def unstable(case: Case) -> Iterator[Evidence]:
 
 def _runs(case: Case) -> Iterator[tuple[str, Mapping[str, Sequence[float | None]]]]:
     """Each model's primary metric in each repeat or else fold, and under each seed."""
-    metric, models = case.primary.name, case.models
-    if repeats := {
-        name: each.repeat_spread[metric].values
-        for name, each in models.items()
-        if metric in each.repeat_spread
-    }:
+    metric = case.primary.name
+    estimates = {name: model.metrics[metric] for name, model in case.models.items()}
+    if repeats := _spreads({name: model.repeat_spread.get(metric) for name, model in case.models.items()}):
         yield "repeat", repeats
     elif case.split.strategy != "leave_one_out":
-        yield (
-            "fold",
-            {name: each.metrics[metric].folds for name, each in models.items() if each.metrics[metric].folds},
-        )
-    seeded = {
-        name: each.seed_spread[metric].values for name, each in models.items() if metric in each.seed_spread
-    }
-    if seeded:
+        yield "fold", {name: estimate.folds for name, estimate in estimates.items() if estimate.folds}
+    if seeded := _spreads({name: model.seed_spread.get(metric) for name, model in case.models.items()}):
         count = min(map(len, seeded.values()))
-        yield (
-            "seed",
-            {name: seeded.get(name) or [each.metrics[metric].value] * count for name, each in models.items()},
-        )
+        yield "seed", {name: seeded.get(name) or [each.value] * count for name, each in estimates.items()}
+
+
+def _spreads(by_model: Mapping[str, Spread | None]) -> dict[str, list[float]]:
+    return {name: spread.values for name, spread in by_model.items() if spread}
 
 
 def _winner(case: Case, values: Mapping[str, float | None]) -> str | None:
@@ -131,12 +117,9 @@ def miscalibrated(case: Case) -> Iterator[Evidence]:
 
 def _smallest_error(model: ModelResult) -> float:
     """Where a class is rare, a small error is large beside its share."""
-    rare = (
-        min(model.curves.prevalence, 1 - model.curves.prevalence)
-        if model.curves and len(model.classes) == 2
-        else 1
-    )
-    return min(SMALLEST_CALIBRATION_ERROR, rare / 3)
+    if model.curves is None or len(model.classes) != 2:
+        return SMALLEST_CALIBRATION_ERROR
+    return min(SMALLEST_CALIBRATION_ERROR, model.curves.prevalence / 3, (1 - model.curves.prevalence) / 3)
 
 
 def _worst_bin(calibration: Calibration) -> str:
@@ -154,24 +137,29 @@ def weak_slice(case: Case) -> Iterator[Evidence]:
     metric = case.primary.name
     for name, model in case.models.items():
         overall = model.metrics[metric].value
-        tests = sum(part.p_value is not None for parts in model.slices.values() for part in parts.values())
-        for column, parts in model.slices.items() if overall is not None else ():
-            weak = sorted(
-                (part.p_value * tests, label, value)
-                for label, part in parts.items()
-                if part.p_value is not None
-                and part.p_value * tests < 1 - case.confidence
-                and (value := part.metrics[metric].value) is not None
-                and overall is not None
-                and abs(value - overall) >= SMALLEST_SHORTFALL * abs(overall)
-            )
-            if not weak or overall is None:
-                continue
-            (adjusted, label, value), others = weak[0], [label for _, label, _ in weak[1:]]
-            message = (
-                f'Where "{column}" is "{label}" ({counted(parts[label].rows, "row")}), "{name}" has {metric} '
-                f"{number(value)}, against {number(overall)} overall (adjusted {p_value(adjusted)})."
-            )
-            if others:
-                message += f" It is also weak on {named('slice', others)}."
-            yield Evidence(message, model=name, column=column)
+        if overall is None:
+            continue
+        for column, parts in model.slices.items():
+            if weak := sorted(_weak_slices(case, model, column, overall)):
+                (adjusted, label, value), others = weak[0], [label for _, label, _ in weak[1:]]
+                message = (
+                    f'Where "{column}" is "{label}" ({counted(parts[label].rows, "row")}), "{name}" has '
+                    f"{metric} {number(value)}, against {number(overall)} overall "
+                    f"(adjusted {p_value(adjusted)})."
+                )
+                if others:
+                    message += f" It is also weak on {named('slice', others)}."
+                yield Evidence(message, model=name, column=column)
+
+
+def _weak_slices(
+    case: Case, model: ModelResult, column: str, overall: float
+) -> Iterator[tuple[float, str, float]]:
+    """The adjusted p-value, the name and the primary metric of each."""
+    tests = sum(part.p_value is not None for parts in model.slices.values() for part in parts.values())
+    for label, part in model.slices[column].items():
+        value = part.metrics[case.primary.name].value
+        if part.p_value is None or value is None or abs(value - overall) < SMALLEST_SHORTFALL * abs(overall):
+            continue
+        if part.p_value * tests < 1 - case.confidence:
+            yield part.p_value * tests, label, value

@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
 from reportgen.audit.columns import TARGET
-from reportgen.audit.contrast import Contrast, contrasts
+from reportgen.audit.contrast import MOST_FOLDS, Contrast, contrasts
 from reportgen.audit.wording import named
 
 LEVEL = 0.001
@@ -27,6 +27,7 @@ def distribution_shift(case: Case) -> Iterator[Evidence]:
         return
     for change in contrasts(case, [TARGET]):
         if change.p_value < LEVEL and (change.distance >= SMALLEST_DISTANCE or _has_rare_class_moved(case)):
+            # A change that is reported at a short distance is that of a rare class.
             is_grave = not SMALLEST_DISTANCE <= change.distance < GRAVE_DISTANCE
             yield Evidence(
                 f'The target "{change.name}" has shifted: {change.detail}.', is_grave, column=change.name
@@ -65,6 +66,6 @@ def _has_rare_class_moved(case: Case) -> bool:
     rare = case.class_counts().argmin()
     shares = [
         [case.class_counts(rows)[rare] / len(rows) for rows in (fold.train, fold.test)]
-        for fold in case.some_folds(5)
+        for fold in case.some_folds(MOST_FOLDS)
     ]
     return bool(np.any(np.max(shares, axis=1) >= _RARE_CLASS_FACTOR * np.min(shares, axis=1)))

@@ -8,7 +8,7 @@ TASKS = ["binary", "multiclass", "regression"]
 COPIES = {
     "exact": lambda y: y,
     "noisy": lambda y: y + noise() / 10,
-    "spoilt": lambda y: y.mask(y.index < 3, y.iloc[-1]),
+    "spoilt": lambda y: y.mask(y.index < 9, y.iloc[-1]),
     "with gaps": lambda y: (y + noise() / 10).mask(y.index % 4 == 0),
     "words": lambda y: "code " + pd.cut(y, 9, labels=list("qwertyuio")).astype(str),
     "not monotone": lambda y: y * 0 + np.where(y.index % 2, 1, -1) * (y + 9 + noise() / 50),

@@ -40,6 +40,15 @@ def test_a_lead_that_depends_on_the_seed_is_unstable():
     assert "of 8 seeds" in found.message
 
 
+def test_a_search_whose_winner_changes_with_the_fold_is_unstable():
+    def unstable(neighbours):
+        models, split = {"knn": {"grid": {"n_neighbors": neighbours}}}, {"strategy": "kfold", "folds": 4}
+        return findings(honest("regression"), "unstable", models, split=split, tuning={"folds": 2})
+
+    assert "different candidates in 4 folds" in unstable(list(range(8, 24)))[0].message
+    assert not unstable([1, 15])
+
+
 def test_shifted_probabilities_are_miscalibrated_and_true_ones_are_not():
     assert severities(scored(shift=1.5), "miscalibrated", READY) == ["warning"]
     assert not findings(scored(), "miscalibrated", READY)

@@ -15,6 +15,7 @@ LEAKING_SKILL = 0.97
 COPY_SKILL = 0.88
 """Lower, since an honest column seldom has just one value for each class."""
 LEAKING_R2 = 0.98
+EQUAL_SHARE = 0.9
 _FEW_VALUES = 12
 _FILLED = 0.5
 
@@ -38,7 +39,11 @@ def _in_filled_rows(column: Column, truth: Truth) -> Leak | None:
         column, truth = column.take(is_filled), truth.take(is_filled)
     if min(column.level_count, truth.column.level_count) < 2:
         return None
-    rules = (_by_class_ranges, _by_class_runs) if truth.labels else (_by_line, _by_curve, _as_value_table)
+    rules = (
+        (_by_class_ranges, _by_class_runs)
+        if truth.labels
+        else (_by_equality, _by_line, _by_curve, _as_value_table)
+    )
     return next((leak for rule in rules if (leak := rule(column, truth))), None)
 
 
@@ -95,6 +100,19 @@ def _by_class_runs(column: Column, truth: Truth) -> Leak | None:
         f'the nearest value of "{column.name}" gives the class with a balanced accuracy of {percent(recall)}'
     )
     return Leak(column.name, sign, recall)
+
+
+def _by_equality(column: Column, truth: Truth) -> Leak | None:
+    """The column is the target, but for a few rows. Rows at the target's commonest value prove nothing."""
+    levels = truth.column.levels
+    is_equal = column.values == truth.column.values
+    is_telling = levels != np.bincount(levels).argmax()
+    share = float(is_equal.mean())
+    if not column.is_ordered or min(share, is_equal[is_telling].mean()) < EQUAL_SHARE:
+        return None
+    if not truth.is_beyond_luck(levels, 1 - share, rules=0):
+        return None
+    return Leak(column.name, f'"{column.name}" equals the target in {percent(share)} of its rows', share)
 
 
 def _by_line(column: Column, truth: Truth) -> Leak | None:
