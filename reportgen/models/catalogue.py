@@ -19,7 +19,7 @@ class ModelType:
     classifier: str | None = None
     regressor: str | None = None
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """Where scikit-learn's own would stop a fit too early."""
+    """Where scikit-learn's own would cut a sound fit short."""
     takes_weights: bool = True
     cost: float = 0.2
     """Rough seconds to fit a million cells. It only decides whether worker processes are worth starting."""
@@ -87,6 +87,7 @@ _TYPES = (
         "qda",
         "Quadratic discriminant analysis: a covariance for each class",
         classifier="discriminant_analysis.QuadraticDiscriminantAnalysis",
+        defaults={"tol": 1e-10},  # at 1e-4, columns that are merely correlated are refused as collinear
         takes_weights=False,
     ),
     ModelType(

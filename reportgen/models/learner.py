@@ -16,7 +16,9 @@ from reportgen.models.preparation import Prepared
 from reportgen.models.recipe import Recipe
 from reportgen.models.targets import Classes
 
-ONE_CLASS = "Some fit had training rows of one class only, and so always predicts that class."
+_ONE_CLASS = "Some fit had training rows of one class only, and so always predicts that class."
+_SHRINKAGE = 0.01
+_SHRUNK = f"A class's covariance was singular, so some fit used reg_param={_SHRINKAGE}."
 
 _METHODS: dict[Kind, str] = {"probabilities": "predict_proba", "decisions": "decision_function"}
 
@@ -33,6 +35,7 @@ class Learner:
         params = self.classes.restated(recipe) if self.classes else recipe.params
         self.estimator = make_estimator(cls, params, assignment.seed, assignment.reseeded)
         self.is_constant = self.classes is not None and len(self.classes.codes) == 1
+        self.notes = [*prepared.notes, _ONE_CLASS] if self.is_constant else [*prepared.notes]
         self.centre, self.spread = 0.0, 1.0
         if recipe.scales_target and not self.classes:
             self.centre, self.spread = prepared.truth.mean(), prepared.truth.std() or 1.0
@@ -53,7 +56,15 @@ class Learner:
             return
         prepared = self.prepared
         weights = {} if prepared.weights is None else {"sample_weight": prepared.weights.copy()}
-        self.estimator.fit(self._lent(prepared.matrix), self.target(prepared.truth), **weights)
+        matrix, target = self._lent(prepared.matrix), self.target(prepared.truth)
+        try:
+            self.estimator.fit(matrix, target, **weights)
+        except np.linalg.LinAlgError:
+            # One category that a class lacks is enough to cause this.
+            if self.recipe.type != "qda" or self.recipe.params.keys() & {"reg_param", "shrinkage", "solver"}:
+                raise
+            self.estimator.set_params(reg_param=_SHRINKAGE).fit(matrix, target)
+            self.notes.append(_SHRUNK)
 
     def respond(self, matrix: Matrix) -> Array:
         rows, kind = matrix.shape[0], self.kind

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
-from scipy import sparse
 
 from reportgen.data.dataset import Dataset
 from reportgen.models import balancing
@@ -68,8 +67,8 @@ class Prepared:
 
     @property
     def size(self) -> int:
-        """Roughly, in bytes."""
-        return 12 * int(self.matrix.nnz) if sparse.issparse(self.matrix) else 8 * int(self.matrix.size)
+        """Roughly, in bytes, with the rows that it will be asked for."""
+        return 12 * int(self.matrix.size) + 20_000
 
 
 def prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation) -> Prepared:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 import sys
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import lru_cache
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +38,28 @@ def described(problem: BaseException) -> str:
 def gathered_warnings() -> Iterator[list[str]]:
     """The list holds each warning once when the block ends."""
     messages: list[str] = []
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    heard: set[str] = set()
+
+    def hear(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        # These two kinds depend on what the process happened to do before.
+        if not issubclass(category, ResourceWarning) and not _is_importing():
+            heard.add(described(message if isinstance(message, Warning) else category(message)))
+
+    with warnings.catch_warnings(action="always"):
+        warnings.showwarning = hear  # type: ignore[assignment]
         yield messages
-    raised = [each.message for each in caught or () if not issubclass(each.category, ResourceWarning)]
-    messages.extend(sorted({described(each) for each in raised if isinstance(each, Warning)}))
+    messages.extend(sorted(heard))
+
+
+def _is_importing() -> bool:
+    """Whether an import that began inside this package's call is under way."""
+    modules = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+    others = dropwhile(lambda name: name == __name__, modules)
+    return any(
+        "importlib" in name for name in takewhile(lambda name: not name.startswith(f"{__package__}."), others)
+    )
 
 
 @contextmanager

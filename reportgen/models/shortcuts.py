@@ -51,10 +51,7 @@ def _stages(stages: Iterator[Array], sizes: Sequence[int]) -> Iterator[Array]:
 def _votes(learner: Learner, method: str, matrix: Matrix, sizes: Sequence[int]) -> Iterator[Array]:
     """Which of equally near rows count depends on k, so where that matters the plain search is run."""
     model, targets = learner.estimator, learner.target(learner.prepared.truth)
-    wanted = sizes[-1] + _SPARE_NEIGHBOURS
-    if wanted * matrix.shape[0] > MOST_NEIGHBOUR_CELLS:
-        raise MemoryError
-    distances, places = model.kneighbors(matrix, wanted)
+    distances, places = model.kneighbors(matrix, sizes[-1] + _SPARE_NEIGHBOURS)
     nearest = targets[places]
     ties = _Ties(distances, nearest, order_matters=learner.classes is None)
     for k in sizes:
@@ -73,10 +70,13 @@ def _votes(learner: Learner, method: str, matrix: Matrix, sizes: Sequence[int]) 
         yield votes
 
 
-def can_share(estimator: Any, size: int, rows: int) -> bool:
+def can_share(learner: Learner, size: int, asked_rows: int) -> bool:
     """Whether a fit of this size gives the same answers when it is cut from a larger one."""
+    estimator, rows = learner.estimator, len(learner.prepared.truth)
     if not hasattr(estimator, "kneighbors"):
         return True
+    if size * asked_rows > MOST_NEIGHBOUR_CELLS:
+        return False
     is_euclidean = estimator.metric == "euclidean" or (estimator.metric == "minkowski" and estimator.p == 2)
     # From half of the rows on, scikit-learn changes its search algorithm.
     return size + _SPARE_NEIGHBOURS < rows // 2 and (is_euclidean or estimator.weights != "distance")

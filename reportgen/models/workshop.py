@@ -17,7 +17,7 @@ from reportgen.models.assignment import Answer, Array, Assignment, Delivery, Ord
 from reportgen.models.calibration import Calibrator, fit_calibrator
 from reportgen.models.encoding import Matrix
 from reportgen.models.estimators import make_estimator
-from reportgen.models.learner import ONE_CLASS, Learner, seeded_globals
+from reportgen.models.learner import Learner, seeded_globals
 from reportgen.models.least_squares import left_out_predictions
 from reportgen.models.network import fit_traced
 from reportgen.models.preparation import Preparation, Prepared, prepare
@@ -28,7 +28,6 @@ from reportgen.seeds import derive_seed
 from reportgen.usercode import UserCode
 
 PREPARED_BYTES = 300_000_000
-MOST_PREPARED = 256
 
 # Warnings, output, thread limits and imports are settings of the whole process.
 _ONE_AT_A_TIME = threading.RLock()
@@ -39,6 +38,7 @@ class Workshop:
         self.datasets, self.code = datasets, code
         self._classes: dict[str, type] = {}
         self._prepared: OrderedDict[tuple[object, ...], Prepared] = OrderedDict()
+        self._prepared_bytes = 0
 
     def fulfil(self, orders: Sequence[Order]) -> list[Delivery]:
         with _ONE_AT_A_TIME, silence():
@@ -50,7 +50,9 @@ class Workshop:
                 return [self._deliver(order) for order in orders]
 
     def _deliver(self, order: Order) -> Delivery:
-        start = time.perf_counter()
+        # On a busy machine the wall clock would call for more workers just when they are of no use.
+        clock = time.thread_time if order.recipes[0].type else time.perf_counter
+        start = clock()
         dataset, assignment = self.datasets[order.dataset], order.assignment
         shared: dict[int, Answer] = {}
         if len(order.recipes) > 1 and not assignment.shuffles:
@@ -59,7 +61,7 @@ class Workshop:
         answers = [
             shared.get(each.size or 0) or self._guarded(dataset, assignment, each) for each in order.recipes
         ]
-        return Delivery(answers, time.perf_counter() - start)
+        return Delivery(answers, clock() - start)
 
     def _class(self, recipe: Recipe) -> type:
         if recipe.estimator not in self._classes:
@@ -72,16 +74,12 @@ class Workshop:
         preparation = Preparation.of(recipe, make_estimator(cls, recipe.params))
         seed = None if preparation.balance in ("none", "class_weight") else assignment.seed
         key = (dataset.name, assignment.rows_key, preparation, seed)
-        prepared = self._prepared.pop(key, None)
-        if prepared is None:
-            while len(self._prepared) >= MOST_PREPARED or self._prepared_bytes() > PREPARED_BYTES:
-                self._prepared.popitem(last=False)
-            prepared = prepare(dataset, assignment, preparation)
-        self._prepared[key] = prepared
-        return Learner(cls, recipe, prepared, assignment, self._is_own(recipe))
-
-    def _prepared_bytes(self) -> int:
-        return sum(each.size for each in self._prepared.values())
+        if key not in self._prepared:
+            while self._prepared_bytes > PREPARED_BYTES:
+                self._prepared_bytes -= self._prepared.popitem(last=False)[1].size
+            self._prepared[key] = prepare(dataset, assignment, preparation)
+            self._prepared_bytes += self._prepared[key].size
+        return Learner(cls, recipe, self._prepared[key], assignment, self._is_own(recipe))
 
     def _is_own(self, recipe: Recipe) -> bool:
         return recipe.type is None and (
@@ -120,7 +118,7 @@ class Workshop:
             shuffled=_shuffled(prepared, assignment, respond) if assignment.shuffles else None,
             losses=losses,
             warnings=prepared.warnings,
-            notes=(*prepared.notes, ONE_CLASS) if learner.is_constant else prepared.notes,
+            notes=tuple(learner.notes),
         )
 
     def _calibrator(self, dataset: Dataset, assignment: Assignment, recipe: Recipe) -> Calibrator | None:
@@ -146,9 +144,8 @@ class Workshop:
             first = self._learner(dataset, assignment, recipes[0])
             prepared = first.prepared
             by_size = {each.size: each for each in recipes if each.size}
-            sizes = [
-                size for size in sorted(by_size) if can_share(first.estimator, size, len(prepared.truth))
-            ]
+            asked_rows = max(len(assignment.asked), assignment.recited)
+            sizes = [size for size in sorted(by_size) if can_share(first, size, asked_rows)]
             if len(sizes) < 2 or first.is_constant or recipes[0].preprocess is None:
                 return {}
             learner = self._learner(dataset, assignment, by_size[sizes[-1]])

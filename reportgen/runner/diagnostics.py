@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -18,6 +17,7 @@ from reportgen.predictions import ModelPredictions
 from reportgen.results import Importance, LearningPoint
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan
+from reportgen.runner.scoring import mean_of_defined
 from reportgen.runner.thresholds import as_output, labelled
 from reportgen.seeds import derive_seed
 
@@ -78,7 +78,7 @@ class Diagnosis:
         points = {}
         for share in sorted(self._points):
             rows, train, held_out = (
-                _mean(values) for values in zip(*self._points[share].values(), strict=True)
+                mean_of_defined(values) for values in zip(*self._points[share].values(), strict=True)
             )
             points[round(rows or 0)] = LearningPoint(rows=round(rows or 0), train=train, held_out=held_out)
         return tuple(points.values())
@@ -136,8 +136,3 @@ class Diagnosis:
             train = self._value(fold, assignment.recited_rows, answer, answer.recited)
             held_out = self._value(fold, assignment.asked, answer, answer.asked)
             self._points[share][fold] = (len(assignment.train), train, held_out)
-
-
-def _mean(values: Sequence[float | None]) -> float | None:
-    defined = [value for value in values if value is not None]
-    return statistics.fmean(defined) if defined else None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from reportgen.models.assignment import Answer, Delivery, Order
 from reportgen.models.catalogue import MODEL_TYPES
 from reportgen.models.quiet import silence
+from reportgen.models.recipe import Recipe
 from reportgen.runner import fingerprints
 from reportgen.runner.cache import Cache
 from reportgen.runner.jobs import Job
@@ -27,6 +28,7 @@ SECONDS_A_BUNDLE = 0.1
 MOST_IN_A_BUNDLE = 32
 
 _COST_OF_UNKNOWN_TYPE = 3.0
+_USUAL_TREES = 100
 
 
 @dataclass(eq=False)
@@ -42,10 +44,14 @@ class Account:
 
     @property
     def seconds_a_fit(self) -> float:
-        if self.fitted:
-            return self.seconds / self.fitted
+        return self.seconds / self.fitted if self.fitted else self._guess
+
+    @cached_property
+    def _guess(self) -> float:
         known = MODEL_TYPES.get(self.training.recipe.type or "")
-        return (known.cost if known else _COST_OF_UNKNOWN_TYPE) * self.plan.dataset.features.size / 1e6
+        seconds = (known.cost if known else _COST_OF_UNKNOWN_TYPE) * self.plan.dataset.features.size / 1e6
+        recipe = self.training.recipe_of(len(self.training.candidates) // 2)
+        return seconds if recipe.answers_slowly else seconds * (recipe.size or _USUAL_TREES) / _USUAL_TREES
 
     @property
     def fits_left(self) -> int:
@@ -67,7 +73,7 @@ class _Ticket:
     answers: dict[str, Answer]
 
     @cached_property
-    def missing(self) -> dict[str, Any]:
+    def missing(self) -> dict[str, Recipe]:
         return {
             key: each
             for key, each in zip(self.keys, self.job.recipes, strict=True)

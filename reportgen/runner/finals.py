@@ -22,6 +22,8 @@ from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
 from reportgen.runner.search import Choice
 from reportgen.runner.thresholds import as_output, default_threshold, labelled
 
+MOST_VALIDATION_CELLS = 5_000_000
+
 _Keep = Callable[[Assignment, Sequence[Answer]], None]
 
 
@@ -73,10 +75,16 @@ class Finals:
                 keep = partial(self._keep, fold, seed)
                 yield self._job(schedule.final(fold, seed), fold, keep, is_done and not seed)
         if schedule.has_validation_part or (searched and not is_done):
-            for fold in schedule.diagnosed:
-                for number, assignment in enumerate(schedule.validation(fold)):
-                    keep = partial(self._keep_validation, fold, number)
-                    yield self._job(assignment, fold, keep, searched and not is_done)
+            yield from self._validation_jobs(is_repeat=searched and not is_done)
+
+    def _validation_jobs(self, is_repeat: bool) -> Iterator[Job]:
+        schedule, cells = self._schedule, 0
+        for fold in schedule.diagnosed:
+            for number, assignment in enumerate(schedule.validation(fold)):
+                if cells > MOST_VALIDATION_CELLS:
+                    return
+                cells += len(assignment.asked) * max(len(schedule.dataset.labels) - 1, 1)
+                yield self._job(assignment, fold, partial(self._keep_validation, fold, number), is_repeat)
 
     def trace(self, recipe: Recipe) -> Iterator[Job]:
         """A network's loss curve, from the first fit that has validation rows to watch."""

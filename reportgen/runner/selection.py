@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from reportgen.metrics.definition import Metric
 from reportgen.results import OperatingPoint, Params, Trial
-from reportgen.runner.scoring import Card
+from reportgen.runner.scoring import Card, mean_of_defined
 
 # Digits beyond these are rounding noise, which must not part tied candidates.
 SIGNIFICANT_DIGITS = 10
@@ -76,13 +75,13 @@ class Selection:
         if candidate in self.errors:
             return Trial(params=params, score=None, error=self.errors[candidate])
         cards, place = [contest[candidate] for contest in self._cards], self._deciding
-        point = [_mean(values) for values in zip(*(card.point for card in cards), strict=True)]
+        point = [mean_of_defined(values) for values in zip(*(card.point for card in cards), strict=True)]
         has_point = any(value is not None for value in point)
         return Trial(
             params=params,
-            score=_mean(card.values[place] for card in cards),
-            std_error=_mean(card.std_errors[place] for card in cards),
-            train_score=_mean(card.train_values[place] for card in cards),
+            score=mean_of_defined(card.values[place] for card in cards),
+            std_error=mean_of_defined(card.std_errors[place] for card in cards),
+            train_score=mean_of_defined(card.train_values[place] for card in cards),
             point=OperatingPoint(fpr=point[0], recall=point[1], precision=point[2]) if has_point else None,
         )
 
@@ -106,8 +105,3 @@ def _rounded(value: float) -> float:
 def _commonest(winners: Iterable[int | None]) -> int | None:
     counts = Counter(winner for winner in winners if winner is not None)
     return min(counts, key=lambda winner: (-counts[winner], winner), default=None)
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    defined = [value for value in values if value is not None]
-    return statistics.fmean(defined) if defined else None

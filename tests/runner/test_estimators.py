@@ -191,6 +191,13 @@ def test_priors_follow_the_order_of_the_labels_whichever_is_positive(bench):
     assert chances("0").mean() > 0.7
 
 
+def test_qda_is_shrunk_only_where_a_covariance_is_singular_and_says_so(bench):
+    table = bench.table().assign(near=lambda table: table.a + np.resize([1e-3, -1e-3], len(table)))
+    assert bench.model(table, {"type": "qda"})[1].notes == ()
+    table["colour"] = np.where((table.y == 1) & (table.a > 1), "red", "blue")
+    assert "reg_param=0.01" in bench.model(table, {"type": "qda"})[1].notes[0]
+
+
 def test_a_whole_float_serves_where_an_integer_is_needed(bench):
     _, found = bench.model(
         bench.table(), {"type": "knn", "params": {"leaf_size": 1e1}, "grid": {"n_neighbors": [1.0, 1e1]}}

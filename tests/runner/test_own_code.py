@@ -107,8 +107,9 @@ def test_a_bad_answer_fails_the_fit_with_its_reason(bench, predict, classes, com
 
 
 def test_prints_are_dropped_and_warnings_are_gathered_once(bench, capfd):
+    bench.write("old.py", "import warnings\nwarnings.warn('said only by the fit that happens to come first')")
     noise = (
-        "import os, sys, warnings; print('a'); print('b', file=sys.stderr); os.write(1, b'c'); "
+        "import old, os, sys, warnings; print('a'); print('b', file=sys.stderr); os.write(1, b'c'); "
         "warnings.warn(f'odd {self} in {__file__}')"
     )
     found = rule(bench, "np.ones(len(X))", noise, grid={"preprocess.scale": [True, False]})
