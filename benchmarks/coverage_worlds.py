@@ -124,7 +124,7 @@ def _population(world: World) -> Sample:
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """Two nearest-mean classifiers, each on its own equally telling features, really refitted in each fold."""
+    """Two nearest-mean classifiers, each on its own equally telling features, refitted in each fold."""
 
     prevalence: float
     folds: int = 0

@@ -38,7 +38,8 @@ STUDIES = (
         (*_USUAL, "precision", "mcc", "average_precision", "log_loss", "ece"),
         RUNS,
     ),
-    Study("Resampled metrics", two_classes(), ("recall_at_fpr", "user"), 400),
+    Study("A point on the curve", two_classes(), ("recall_at_fpr",), 400),
+    Study("A user's metric", two_classes(), ("user",)),
     Study(
         "Useless scores against a constant",
         two_classes(separation=1e-6, against_constant=True),

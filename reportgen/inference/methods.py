@@ -31,8 +31,8 @@ _INTERVALS = {
 
 _TESTS = {
     "exact McNemar": "An exact binomial test on the rows that only one of the two models gets right.",
-    "paired DeLong": "DeLong's test for two ROC AUCs on the same rows, with Student's t when a class has "
-    "fewer than 40 rows.",
+    "paired DeLong": "DeLong's test for two ROC AUCs on the same rows. When a class has fewer than 40 rows, "
+    "its variance is padded and Student's t replaces the normal law.",
     "corrected paired t": "Student's t on the folds' differences, widened because the folds share training "
     "rows (Nadeau and Bengio). It compares training procedures, not fitted models.",
     "separate intervals": "The difference was the same throughout, so it is judged from the two models' own "

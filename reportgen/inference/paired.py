@@ -13,7 +13,7 @@ from reportgen.inference.proportions import trials
 from reportgen.inference.replicates import Replicates
 from reportgen.metrics.arrays import Array
 
-# With fewer rows in a class, DeLong's statistic is referred to Student's t instead of the normal law.
+# With fewer rows in a class, DeLong's test as published gives too many false alarms.
 FEW_ROWS = 40
 
 
@@ -45,12 +45,15 @@ def delong(first: Case, second: Case) -> Interval | None:
         return None
     shifts, is_positive = _row_placements(first) - _row_placements(second), first.sample.is_positive
     sides = [np.compress(is_positive, shifts), np.compress(~is_positive, shifts)]
-    variances = [float(side.var(ddof=1)) / len(side) for side in sides]
-    error, freedom = math.sqrt(sum(variances)), math.inf
-    if is_rounding(error, 1):
+    sizes = np.array([len(side) for side in sides])
+    squares, freedom = sizes * np.array([side.var() for side in sides]), math.inf
+    if is_rounding(math.sqrt(squares.sum() / len(shifts)), 1):
         return None
-    if min(first.sides) < FEW_ROWS:
-        freedom = error**4 / sum(v**2 / (len(side) - 1) for v, side in zip(variances, sides, strict=True))
+    # A few rows often agree by luck, so a small class gets the scatter of one more row placed at random.
+    variances = (squares + (sizes < FEW_ROWS) / 12) / (sizes - 1) / sizes
+    error = math.sqrt(variances.sum())
+    if sizes.min() < FEW_ROWS:
+        freedom = error**4 / float((variances**2 / (sizes - 1)).sum())
     return t_interval(first.value - second.value, error, freedom, first.design.confidence, "paired DeLong")
 
 

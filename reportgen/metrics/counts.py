@@ -74,8 +74,17 @@ def count_pairs(truth: Array, predicted: Array, classes: int, weights: Array | N
     return np.bincount(cells, weights, minlength=classes * classes).reshape(classes, classes)
 
 
-def counts_of(matrix: Array, positive: int | None) -> Counts:
-    errors = matrix.astype(np.float64)
-    hits = errors.diagonal().copy()
-    np.fill_diagonal(errors, 0)
-    return Counts(hits, errors.sum(axis=1), errors.sum(axis=0), positive)
+def count_classes(truth: Array, predicted: Array, classes: int, weights: Array | None = None) -> Counts:
+    """Without a confusion matrix, which for thousands of classes would outweigh the rows."""
+    wrong = truth != predicted
+
+    def tally(codes: Array, among: Array) -> Array:
+        return np.bincount(codes, among if weights is None else among * weights, minlength=classes)
+
+    return Counts(tally(truth, ~wrong), tally(truth, wrong), tally(predicted, wrong))
+
+
+def count_two_classes(matrix: Array, positive: int | None) -> Counts:
+    cells = matrix.astype(np.float64)
+    misses = cells[[0, 1], [1, 0]]
+    return Counts(cells.diagonal(), misses, misses[::-1], positive)

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.metrics.arrays import Array
-from reportgen.metrics.counts import Counts, count_pairs, counts_of
+from reportgen.metrics.counts import Counts, count_classes, count_pairs, count_two_classes
 from reportgen.metrics.ranking import Ranking, rank, rank_corners
 
 Task = Literal["binary", "multiclass", "regression"]
@@ -71,7 +71,9 @@ class Sample:
 
     @cached_property
     def counts(self) -> Counts:
-        return counts_of(self.matrix, self.positive if self.task == "binary" else None)
+        if self.task == "binary":
+            return count_two_classes(self.matrix, self.positive)
+        return count_classes(self.truth, self.require_predicted(), len(self.labels), self.weights)
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -15,7 +15,7 @@ from reportgen.metrics.definition import Needs, Score
 from reportgen.metrics.sample import Sample
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class UserFunction:
     """Calls `function(truth, answers, **parameters)` and turns whatever goes wrong into a reason."""
 

@@ -100,4 +100,4 @@ def test_bands_and_the_calibration_test_stay_in_range(study):
     with warnings.catch_warnings(action="error"):
         bands, p_value = [roc_band(sample, design), pr_band(sample, design)], calibration_test(sample, design)
     assert p_value is None or 0 <= p_value <= 1
-    assert all(((0 <= low) & (low <= high) & (high <= 1)).all() for _, low, high in filter(None, bands))
+    assert all(((low >= 0) & (low <= high) & (high <= 1)).all() for _, low, high in filter(None, bands))
