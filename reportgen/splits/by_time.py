@@ -33,9 +33,8 @@ def by_time(request: Request) -> Split:
     _note_moved_cuts(request, folds[-1], validation)
     if dataset.groups is not None:
         request.notes.append(
-            f'Time decides the split, so a group of "{dataset.groups.column}" may have rows on both '
-            "sides of a "
-            "cut. The intervals still treat each group as one unit."
+            f'Time decides the split, so a group of "{dataset.groups.column}" may have rows on both sides '
+            "of a cut. The intervals still treat each group as one unit."
         )
     return Split("time", tuple(folds), gap=gap, in_time_order=True)
 
