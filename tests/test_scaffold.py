@@ -62,7 +62,8 @@ def test_a_messy_table_gets_a_spec_that_builds(start):
         (([0] * 19 + [1]) * 100, "average_precision", "logistic_regression", "holdout"),
         (list("abc") * 30, "accuracy", "logistic_regression", "kfold"),
         (list("aaaaaaaaaaaabc") * 10, "f1_macro", "logistic_regression", "kfold"),
-        (noise(50) * 2, "rmse", "ridge", "kfold"),
+        (["tbd", *noise(49) * 2], "rmse", "ridge", "kfold"),
+        ([3, 5, 8, 13, 21, 34, 55], "rmse", "ridge", "kfold"),
     ],
 )
 def test_metrics_models_and_split_suit_the_data(start, truth, metric, model, strategy):

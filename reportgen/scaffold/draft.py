@@ -17,6 +17,8 @@ _PLAIN = re.compile(r"(\.\./)*[^\W\d][\w./-]*( [\w./-]+)*")
 _RESERVED = frozenset({"null", "true", "false", "none"})
 _COMMENT_COLUMN = 32
 _FEW_ROWS = 30
+_FEW_ROWS_A_CLASS = 10
+_FEW_CLASSES = 10
 _SMALL_ROWS = 2_000
 _LARGE_ROWS = 20_000
 _RARE_SHARE = 0.2
@@ -132,23 +134,27 @@ def _split(survey: Survey) -> Iterator[str]:
 
 
 def _models(dataset: Dataset) -> Iterator[str]:
-    linear = ("ridge", "alpha") if dataset.task == "regression" else ("logistic_regression", "C")
-    grids = {linear[0]: f"{{{linear[1]}: [0.1, 1, 10]}}"}
-    if "text" in dataset.kinds.values() and len(dataset) >= _SMALL_ROWS:
-        grids["decision_tree"] = "{max_depth: [5, 20]}"
-    elif len(dataset) >= _LARGE_ROWS and len(dataset.labels) <= 10:
-        grids["gradient_boosting"] = "{max_leaf_nodes: [15, 31]}"
+    rows = len(dataset)
+    linear, penalty = ("ridge", "alpha") if dataset.task == "regression" else ("logistic_regression", "C")
+    second_largest = np.sort(np.bincount(dataset.truth))[-2] if dataset.labels else rows
+    if rows < _FEW_ROWS or second_largest < _FEW_ROWS_A_CLASS:
+        yield _line(f"  {linear}: {{}}", "too few rows to tune on")
     else:
-        grids["random_forest"] = "{min_samples_leaf: [1, 5]}"
-    rarest = np.sort(np.bincount(dataset.truth))[-2] if dataset.labels else len(dataset)
-    for name, grid in grids.items():
-        if len(dataset) < _FEW_ROWS or rarest < 10:
-            yield _line(f"  {name}: {{}}", "too few rows to tune on")
-            continue
-        yield f"  {name}:"
-        if name == "random_forest":
-            yield "    params: {n_estimators: 50}"
-        yield f"    grid: {grid}"
+        yield from (f"  {linear}:", f"    grid: {{{penalty}: [0.1, 1, 10]}}")
+    if rows < _SMALL_ROWS:
+        yield "  random_forest:"
+        yield "    params: {n_estimators: 100}"
+        yield _line("    # grid: {min_samples_leaf: [1, 5]}", "tuned inside each fold, which takes longer")
+    elif "text" in dataset.kinds.values():
+        yield from ("  decision_tree:", "    grid: {max_depth: [5, 20]}")
+    elif rows >= _LARGE_ROWS and len(dataset.labels) <= _FEW_CLASSES:
+        yield from ("  gradient_boosting:", "    grid: {max_leaf_nodes: [15, 31]}")
+    else:
+        yield from (
+            "  random_forest:",
+            "    params: {n_estimators: 50}",
+            "    grid: {min_samples_leaf: [1, 5]}",
+        )
 
 
 def _metrics(dataset: Dataset) -> Iterator[str]:

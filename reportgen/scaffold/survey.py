@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from reportgen.data import Dataset, load_dataset
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
-from reportgen.data.cells.text import distinct, matching
+from reportgen.data.cells.text import distinct, is_plain_number, matching
 from reportgen.data.files import read_file
 from reportgen.data.files.request import Request
 from reportgen.data.identifiers import IDENTIFIER, name_words
@@ -74,6 +74,13 @@ def survey(data: Path, typed_target: str) -> Survey:
     missing, categorical, unreadable = _troubles(table, found[0])
     keys = {"target": found[0], "missing": missing, "categorical": categorical, "drop": list(unreadable)}
     dataset = _loaded(data, keys)
+    if (
+        dataset.task == "multiclass"
+        and 2 * len(dataset.labels) > len(dataset)
+        and all(map(is_plain_number, dataset.labels))
+    ):
+        keys["task"] = "regression"  # a short table of amounts has few values, but they seldom repeat
+        dataset = _loaded(data, keys)
     ids = [
         name
         for name, reason in dataset.left_out.items()
@@ -115,7 +122,7 @@ def _loaded(data: Path, keys: dict[str, Any]) -> Dataset:
 def _troubles(table: Table, target: str) -> tuple[dict[str, list[str]], list[str], dict[str, str]]:
     missing, categorical, unreadable = {}, [], {}
     for name in table.names:
-        if name == target or name in table.nameless:
+        if name in table.nameless:
             continue
         column = table.column(name)
         try:
@@ -123,10 +130,10 @@ def _troubles(table: Table, target: str) -> tuple[dict[str, list[str]], list[str
         except InputError as error:
             strays, different = _strays(column)
             if strays and different <= _MOST_CATEGORIES:
-                categorical.append(name)
+                categorical += [name] if name != target else []
             elif 0 < len(strays) <= _MOST_MARKERS:
                 missing[name] = strays
-            else:
+            elif name != target:
                 unreadable[name] = error.problems[0].message
     return missing, categorical, unreadable
 
