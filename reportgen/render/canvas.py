@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
-SIZES = {"third": (162, 136), "half": (243, 136), "large": (243, 200)}
+SIZES = {"third": (162, 136), "half": (243, 136), "large": (243, 180)}
 """In points. Each panel is a picture of its own, so that panels wrap on a narrow screen."""
 _LEFT, _RIGHT, _TOP, _BOTTOM = 35, 8, 5, 24
 _STYLE: dict[Any, Any] = {
@@ -81,7 +81,7 @@ def _drawn(draw: Callable[[Axes], None], size: str) -> str:
         for artist in axes.get_children():
             artist.set_clip_on(False)
         text = io.StringIO()
-        FigureCanvasSVG(figure).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        FigureCanvasSVG(figure).print_svg(text, metadata={"Date": None})  # type: ignore[no-untyped-call]
     return text.getvalue()
 
 

@@ -28,7 +28,8 @@ def documents(
     # Added here and not in a template, so that no override can lose it.
     stamp = f"\n<!-- {STAMP}{digest} -->\n"
     html = Templates("html", overrides, folder)
-    files, warnings = {}, []
+    files = {}
+    warnings: list[str] = []
     if "html" in formats:
         files["report.html"] = (
             html.fill("report.html", format="html", **variables).rstrip() + stamp
@@ -54,10 +55,10 @@ def _pdf(pages: str, results: Results, results_json: bytes, stamp: str) -> tuple
         raise InputError(*(Problem(f"the PDF would lack a part: {cause}", mend=mend) for cause in causes))
     if causes:
         raise RunError(*(Problem(f"the PDF would lack a part: {cause}") for cause in causes))
-    if not pdf.missing_glyphs:
+    if not (missing := printable(shortened(pdf.missing_glyphs, 12))):
         return pdf.content, []
     return pdf.content, [
-        f'no installed font has "{printable(shortened(pdf.missing_glyphs, 12))}", so the PDF shows boxes there; '
+        f'no installed font has "{missing}", so the PDF shows boxes there; '
         "install a font that does, such as Noto, and render again"
     ]
 

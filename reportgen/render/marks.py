@@ -39,9 +39,21 @@ class Scale:
         low, high = round(low / step, 6) // 1 * step, -(round(-high / step, 6) // 1) * step
         return cls(low, high, width) if low < high else cls(low - step, high, width)
 
+    @classmethod
+    def favouring(cls, values: Iterable[float | None], others: Iterable[float | None], width: int) -> Scale:
+        """Around all, unless `others`, such as a baseline's, would squeeze `values` into a corner."""
+        known = [value for value in values if value is not None]
+        close, whole = cls.around(known, width), cls.around([*known, *others], width)
+        is_squeezed = len(set(known)) > 3 and close.high - close.low < (whole.high - whole.low) / 3
+        return close if is_squeezed else whole
+
     @property
     def ends(self) -> tuple[str, str]:
         return format_short(self.low, 6), format_short(self.high, 6)
+
+    def leaves_out(self, value: float | None) -> bool:
+        slack = (self.high - self.low) * 1e-5
+        return value is not None and not self.low - slack <= value <= self.high + slack
 
     def at(self, value: float) -> float:
         share = min(max((value - self.low) / (self.high - self.low), 0), 1)
@@ -65,12 +77,19 @@ def interval(
     reference: float | None = None,
     ticks: Sequence[float | None] = (),
 ) -> Markup | None:
-    """A value on its interval, with an upright line at `reference` and small ones at `ticks`."""
+    """A value on its interval, with an upright line at `reference` and small ones at `ticks`.
+
+    A value beyond the scale is an arrow at its end.
+    """
     if value is None:
         return None
     shapes = _line(_PADDING, scale.width - _PADDING, RULE, 0.6)
     if reference is not None:
         shapes += _uprights([scale.at(reference)], INK, _HEIGHT)
+    if scale.leaves_out(value):
+        return _svg(
+            scale.width, shapes + _arrow(scale.at(value), 1 if value > scale.high else -1, pen.colour)
+        )
     if places := [scale.at(tick) for tick in ticks if tick is not None]:
         shapes += _uprights(places, FAINT, 7)
     if ends[0] is not None and ends[1] is not None:
@@ -106,6 +125,12 @@ def _line(start: float, end: float, colour: str, width: float, dashes: Sequence[
         return ""
     pattern = f' stroke-dasharray="{" ".join(f"{dash * width:.1f}" for dash in dashes)}"' if dashes else ""
     return f'<path d="M{start:.1f} {_MIDDLE}H{end:.1f}" stroke="{colour}" stroke-width="{width}"{pattern}/>'
+
+
+def _arrow(tip: float, direction: int, colour: str) -> str:
+    head = 3 * direction
+    path = f"M{tip - 10 * direction:.1f} {_MIDDLE}H{tip:.1f}m{-head} -2.5l{head} 2.5l{-head} 2.5"
+    return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="0.9"/>'
 
 
 def _uprights(places: Sequence[float], colour: str, height: float) -> str:

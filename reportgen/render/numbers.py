@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from pydantic import JsonValue
 
-from reportgen.results import MetricInfo
+from reportgen.results import Comparison, MetricInfo
 
 UNDEFINED = "–"
 MINUS = "−"
@@ -20,24 +20,45 @@ _PLAIN_RANGE = (1e-4, 1e7)
 
 
 def format_value(value: float | None, metric_info: MetricInfo | None, like: float | None = None) -> str:
-    """Three decimals, or about four digits in the target's unit.
+    """Three decimals, or about four digits in the target's unit, with as many decimals as `like` has.
 
-    A number that stands beside another, as an interval's end does, takes its decimals from `like`.
+    Only exactly 0 or 1 reads as such.
     """
     if value is None:
         return UNDEFINED
-    in_target_unit = metric_info is not None and metric_info.unit in ("target", "target_squared")
-    if in_target_unit or abs(value) >= 1000:
-        return format_quantity(value, like)
-    return _signed(value, _three_decimals(abs(value)))
+    if not _is_quantity(value, metric_info):
+        if 0 < value < 1 and round(value, _DECIMALS) in (0, 1):
+            return "<0.001" if value < 0.5 else ">0.999"
+        return _small_difference(value)
+    return format_quantity(value, like)
 
 
 def format_interval(
     low: float | None, high: float | None, metric_info: MetricInfo | None, like: float | None = None
 ) -> str:
+    """The ends take the decimals of their value, `like`, or fewer where the interval is wider than that."""
     if low is None or high is None:
         return UNDEFINED
-    return f"{format_value(low, metric_info, like)} to {format_value(high, metric_info, like)}"
+    like = max(abs(like or 0), high - low)
+    return " to ".join(
+        format_quantity(end, like) if _is_quantity(end, metric_info) else _fixed(end, _DECIMALS)
+        for end in (low, high)
+    )
+
+
+def format_difference(pair: Comparison, metric_info: MetricInfo, like: float | None) -> tuple[str, str]:
+    """The difference and its interval, with the decimals of the scores, `like`; empty where undefined."""
+    numbers = (pair.difference, pair.low, pair.high)
+    like = max(abs(number or 0) for number in (like, *numbers))
+    difference, low, high = (
+        ""
+        if x is None
+        else format_quantity(x, like)
+        if _is_quantity(x, metric_info)
+        else _small_difference(x)
+        for x in numbers
+    )
+    return difference, f"{low} to {high}" if low and high else ""
 
 
 def format_quantity(value: float | None, like: float | None = None) -> str:
@@ -45,14 +66,14 @@ def format_quantity(value: float | None, like: float | None = None) -> str:
     if value is None:
         return UNDEFINED
     size = abs(value)
-    scale = abs(like) if like and (size == 0 or 0.1 <= size / abs(like) <= 100) else size
+    scale = abs(like) if like and (size == 0 or 0.002 <= size / abs(like) <= 100) else size
     if scale == 0 or (size == 0 and not _is_plain(scale)):
         return "0"
+    magnitude = int(f"{scale:.{_DECIMALS}e}".partition("e")[2])
     if not _is_plain(scale):
-        return _signed(value, _with_exponent(size, _DECIMALS))
-    magnitude = math.floor(math.log10(scale))
+        return _signed(value, f"{size / 10.0**magnitude:.{_DECIMALS}f}e{magnitude}".replace("-", MINUS))
     decimals = max(0, _DECIMALS - magnitude) if magnitude >= 0 else 2 - magnitude
-    return _signed(value, f"{size:,.{decimals}f}")
+    return _fixed(value, decimals)
 
 
 def format_short(value: float, digits: int = 4) -> str:
@@ -73,16 +94,20 @@ def format_ticks(values: Sequence[float]) -> tuple[list[str], str]:
     size = max(abs(value - offset) for value in values)
     power = 0 if 0.01 <= size < 1e4 else 3 * (math.floor(math.log10(size) + 1e-9) // 3)
     decimals = max(0, power - math.floor(math.log10(step) + 1e-3))
-    scaled = [round((value - offset) / 10.0**power, decimals) for value in values]
+    scaled = [(value - offset) / 10.0**power for value in values]
     added = [f"×{format_short(10.0**power)}"] if power else []
     added += [f"from {format_short(offset, 12)}"] if offset else []
-    return [_signed(value, f"{abs(value):,.{decimals}f}") for value in scaled], ", ".join(added)
+    return [_fixed(value, decimals) for value in scaled], ", ".join(added)
 
 
 def format_p_value(value: float | None) -> str:
     if value is None:
         return UNDEFINED
-    return "<0.001" if value < 0.001 else f"{value:.3f}"
+    if not 0.001 <= value <= 0.999:
+        return "<0.001" if value < 0.5 else ">0.999"
+    # A value just under a usual level must not read as the level itself.
+    shown = round(value, 3)
+    return f"{value:.5f}" if value < shown and shown in (0.01, 0.05, 0.1) else f"{value:.3f}"
 
 
 def format_share(part: float, whole: float) -> str:
@@ -108,14 +133,22 @@ def format_setting(value: JsonValue) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _three_decimals(size: float) -> str:
-    """More where three would pass a value off as exactly 0 or 1."""
+def _is_quantity(value: float, metric_info: MetricInfo | None) -> bool:
+    return abs(value) >= 1000 or (
+        metric_info is not None and metric_info.unit in ("target", "target_squared")
+    )
+
+
+def _small_difference(value: float) -> str:
+    """Three decimals, or more where they would hide on which side of 0 it lies."""
     for decimals in range(_DECIMALS, _MOST_DECIMALS + 1):
-        if size in (0, 1) or round(size, decimals) not in (0, 1):
-            return f"{size:.{decimals}f}"
-    if size < 0.5:
-        return _with_exponent(size, 1)
-    return f"{0.999999 if size < 1 else 1.000001:.{_MOST_DECIMALS}f}"
+        if value == 0 or round(value, decimals):
+            return _fixed(value, decimals)
+    return _signed(value, _with_exponent(abs(value), 1))
+
+
+def _fixed(value: float, decimals: int) -> str:
+    return _signed(round(value, decimals), f"{abs(value):,.{decimals}f}")
 
 
 def _is_plain(size: float) -> bool:

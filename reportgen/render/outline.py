@@ -18,6 +18,7 @@ from reportgen.render.sections.view import View
 from reportgen.results import Results
 
 SHORT_DIGEST = 12
+_CONTENTS_LINES = 22
 _ALWAYS_SHOWN = ("own_section", "findings")
 
 
@@ -38,8 +39,12 @@ class Report:
     with_contents: bool
 
     @property
-    def contents(self) -> list[Section]:
-        return [each for section in self.sections for each in (section, *section.subsections)]
+    def contents(self) -> list[list[Section]]:
+        """In columns: the body beside the appendix if it is short, or else halves of at most a page."""
+        entries = [each for section in self.sections for each in (section, *section.subsections)]
+        body = sum(not entry.number.isalpha() for entry in entries)
+        height = body if len(entries) / 2 <= body <= 10 else min((len(entries) + 1) // 2, _CONTENTS_LINES)
+        return [entries[start : start + height] for start in range(0, len(entries), height)]
 
 
 def outline(results: Results, digest: str) -> Report:

@@ -10,7 +10,7 @@ ACCENT = "#1f4e79"
 
 # After Okabe and Ito's set for colour-blind readers, without its yellow, which is too pale for a line.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b8609a", "#c98a00", "#3fa0d8", "#333333")
-_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (2.2, 2.2))
+_DASHES = ((), (4, 1.3), (5, 1, 1, 1), (1.6, 1), (8, 2))
 _MARKERS = "os^Dv<"
 
 

@@ -52,18 +52,6 @@ class Table:
     legend: Sequence[Cell] = ()
     bold_row: int | None = None
 
-    @property
-    def lines(self) -> int:
-        """Roughly its height, which decides whether a page may end inside it."""
-        return sum(1 + any(cell.detail for cell in row) for row in self.rows)
-
-    @property
-    def is_narrow(self) -> bool:
-        """Whether the full width would put its few short columns too far apart."""
-        is_plain = not any(column.style in ("picture", "prose") for column in self.columns)
-        widest = max((sum(len(cell.text) for cell in row) for row in self.rows), default=0)
-        return is_plain and len(self.columns) <= 3 and widest < 40
-
 
 @dataclass(frozen=True)
 class Panel:
@@ -72,6 +60,7 @@ class Panel:
     alternative: str
     """What it shows, for a reader who cannot see it."""
     drawing: Drawing
+    legend: Sequence[Cell] = ()
     follows: str = ""
     """Which point the threshold slider moves here: `roc`, `pr` or `threshold`."""
 
@@ -97,6 +86,12 @@ class Paragraph:
     style: str = ""
     lead: str = ""
     """Bold words before the text."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    kind: ClassVar[str] = "heading"
+    text: str
 
 
 @dataclass(frozen=True)
@@ -129,7 +124,6 @@ class Entries:
     kind: ClassVar[str] = "entries"
     entries: Sequence[Entry]
     style: str = ""
-    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -152,7 +146,7 @@ class Slider:
     caveat: str = ""
 
 
-Part = Table | Figure | Paragraph | Prose | Listing | Entries | Pair | Slider
+Part = Table | Figure | Paragraph | Heading | Prose | Listing | Entries | Pair | Slider
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import pydyf
+import pydyf  # type: ignore[import-untyped]
 from weasyprint import HTML, Attachment
 from weasyprint.text.fonts import FontConfiguration
 from weasyprint.urls import URLFetcher, URLFetcherResponse
@@ -64,7 +64,9 @@ def write_pdf(html: str, attachments: Mapping[str, bytes], stamp: str) -> Pdf:
     ]
     with _fixed_clock(), _captured_log() as records:
         document = HTML(string=html, url_fetcher=_Fetcher())
-        content = document.write_pdf(font_config=FontConfiguration(), attachments=files, finisher=add_stamp)
+        content = document.write_pdf(
+            font_config=FontConfiguration(), attachments=files, finisher=add_stamp, pdf_tags=True
+        )
     messages = [(record.levelno, record.getMessage()) for record in records]
     errors = (text for level, text in messages if level >= logging.ERROR and "No anchor" not in text)
     missing = {chr(int(found[1], 16)) for _, text in messages if (found := _MISSING_GLYPH.search(text))}

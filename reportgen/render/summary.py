@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from reportgen.render.numbers import format_interval, format_level, format_value
+from reportgen.render.numbers import format_difference, format_interval, format_level, format_value
 from reportgen.render.wording import in_prose, joined, stopped
 from reportgen.results import Comparison, DatasetResult
 
@@ -103,10 +103,8 @@ def _margin(dataset: DatasetResult, leader: str, second: str) -> list[str]:
         pair = comparison_of(dataset, second, leader)
     if pair is None or pair.difference is None:
         return [f"{next_best}."]
-    gap = format_value(pair.difference, info)
-    if pair.low is not None:
-        gap += f" ({format_interval(pair.low, pair.high, info, pair.difference)})"
-    return [f"{next_best}, a gap of {gap}."]
+    gap, span = format_difference(pair, info, _value(dataset, leader))
+    return [f"{next_best}, a gap of {gap}" + (f" ({span})." if span else ".")]
 
 
 def _verdict(dataset: DatasetResult, leader: str, other: str) -> str:

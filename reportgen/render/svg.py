@@ -7,6 +7,8 @@ from xml.etree.ElementTree import Element
 
 _FONTS = "Reportgen Sans,DejaVu Sans,Verdana,sans-serif"
 _UNSEEN_DIGITS = re.compile(r"(\.\d\d)\d+")
+_DOT = re.compile(r"M (\S+ \S+) L \1(?!\S)")
+"""A stroke without length, which some PDF viewers would not draw."""
 _NO_TURN = re.compile(r"rotate\(-?0 .*")
 
 
@@ -41,7 +43,8 @@ def _attributes(source: Element) -> Iterator[tuple[str, str]]:
         attributes[name] = value
     for name, value in attributes.items():
         if name != "font-family" and not _NO_TURN.fullmatch(value):
-            yield name, " ".join(_UNSEEN_DIGITS.sub(r"\1", value).split())
+            short = " ".join(_UNSEEN_DIGITS.sub(r"\1", value).split())
+            yield name, _DOT.sub(r"M \1 h 0.05", short)
 
 
 def _local(name: str) -> str:

@@ -18,13 +18,12 @@ from reportgen.bundled import bundled_folder
 from reportgen.errors import InputError, Place, Problem, suggestion
 from reportgen.render.canvas import plot_area
 from reportgen.render.escaping import markdown_block, markdown_text, visible
+from reportgen.render.fitting import cell_classes, table_classes, text_classes
 from reportgen.render.numbers import format_value
 from reportgen.render.plots.strokes import UNIT_MARGIN
 
 BUNDLED = "bundled/"
 """Before a name, it reaches the bundled file even where the user's has that name."""
-LONGEST_UNBROKEN = 22
-"""A cell's text up to this length stays on one line; a longer word may break anywhere."""
 
 
 class _Loader(jinja2.BaseLoader):
@@ -69,7 +68,9 @@ class Templates:
             "prose": _prose(language),
             "fenced": markdown_block,
             "metric": lambda value: format_value(value, None),
-            "wrapping": _wrapping,
+            "table_classes": table_classes,
+            "cell_classes": cell_classes,
+            "text_classes": text_classes,
             "numbers_json": lambda numbers: json.dumps(numbers, separators=(",", ":")),
         }
         del self._environment.filters["random"], self._environment.globals["lipsum"]
@@ -164,10 +165,3 @@ def _html_value(value: Any) -> Any:
 
 def _markdown_value(value: Any) -> Markup:
     return value if isinstance(value, Markup) else markdown_text(str(value))
-
-
-def _wrapping(text: str) -> str:
-    """The CSS class that lets a cell's text break, if it must."""
-    if len(text) <= LONGEST_UNBROKEN:
-        return ""
-    return "long" if any(len(word) > LONGEST_UNBROKEN + 10 for word in text.split()) else "wraps"

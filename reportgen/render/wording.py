@@ -6,7 +6,7 @@ from reportgen.render.numbers import format_setting
 from reportgen.results import Params
 
 
-def joined(names: Iterable[str], most: int = 8, conjunction: str = "and") -> str:
+def joined(names: Iterable[str], most: int = 6, conjunction: str = "and") -> str:
     """As in "a, b and c", cut short where there are many."""
     shown = list(names)
     if len(shown) > most + 1:

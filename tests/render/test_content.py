@@ -47,7 +47,7 @@ def test_failed_requirements_and_warnings_stand_on_page_one():
     assert "1 of 2 requirements failed · 1 warning, 1 acknowledged" in first
     assert first.index("recall of 0.9") < first.index("recall of 0.1")
     assert "It is the old model." in first
-    assert "grid_edge" not in first
+    assert "**Notes:** grid_edge; see Findings." in first
 
 
 def test_warnings_beyond_page_ones_room_are_counted_and_shown_later():

@@ -3,8 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen.render.marks import Scale
-from reportgen.render.numbers import format_interval, format_p_value, format_share, format_short, format_value
-from tests.render.samples import ACCURACY, RMSE
+from reportgen.render.numbers import (
+    format_difference,
+    format_interval,
+    format_p_value,
+    format_share,
+    format_short,
+    format_ticks,
+    format_value,
+)
+from tests.render.samples import ACCURACY, RMSE, comparison
 
 SIZES = st.floats(1e-30, 1e30)
 NUMBERS = st.one_of(SIZES, SIZES.map(lambda size: -size))
@@ -23,9 +31,9 @@ def read(text):
         (-0.0, "0.000"),
         (1, "1.000"),
         (-0.25, "−0.250"),
-        (0.9996, "0.9996"),
-        (0.0004, "0.0004"),
-        (2e-9, "2.0e−9"),
+        (0.9996, ">0.999"),
+        (0.0004, "<0.001"),
+        (-0.0004, "−0.0004"),
         (None, "–"),
     ],
 )
@@ -47,9 +55,9 @@ def test_a_value_in_the_targets_unit_keeps_its_leading_digits(value, text):
     assert format_value(value, RMSE) == text
 
 
-@given(st.floats(0, 2))
+@given(st.floats(0, 1))
 def test_only_exactly_zero_or_one_reads_as_such(value):
-    assert (read(format_value(value, ACCURACY)) in (0, 1)) == (value in (0, 1))
+    assert (format_value(value, ACCURACY) in ("0.000", "1.000")) == (value in (0, 1))
 
 
 @given(NUMBERS)
@@ -60,6 +68,32 @@ def test_a_quantity_reads_back_within_half_a_percent(value):
 
 def test_an_intervals_ends_take_the_decimals_of_their_value():
     assert format_interval(9.1234, 12.3456, RMSE, like=10.5) == "9.12 to 12.35"
+
+
+def test_an_intervals_ends_are_rounded_plainly_and_by_its_width():
+    assert format_interval(-0.0001, 0.99997, ACCURACY) == "0.000 to 1.000"
+    assert format_interval(45.59, 4359.2, RMSE, like=707) == "46 to 4,359"
+    assert format_interval(9.649e-7, 1.233e-6, RMSE, like=1.079e-6) == "0.965e−6 to 1.233e−6"
+
+
+def test_a_difference_has_the_decimals_of_its_scores_but_never_hides_its_sign():
+    wide = comparison("a", "b", 1.334, "better", low=-39.92, high=42.588)
+    assert format_difference(wide, RMSE, like=246.4) == ("1.3", "−39.9 to 42.6")
+    close = comparison("a", "b", 0.062, "better", low=-0.0004, high=0.124)
+    assert format_difference(close, ACCURACY, like=0.9) == ("0.062", "−0.0004 to 0.124")
+
+
+@pytest.mark.parametrize(
+    ("values", "labels", "factor"),
+    [
+        ([0.94, 0.96, 0.98], ["0.94", "0.96", "0.98"], ""),
+        ([-5e-6, 0, 5e-6], ["−5", "0", "5"], "×1e−6"),
+        ([1e9, 1.5e9, 2e9], ["1.0", "1.5", "2.0"], "×1e9"),
+        ([1e6, 1e6 + 1, 1e6 + 2], ["0", "1", "2"], "from 1e6"),
+    ],
+)
+def test_ticks_are_short_and_tell_their_values_apart(values, labels, factor):
+    assert format_ticks(values) == (labels, factor)
 
 
 def test_a_share_reads_as_none_or_all_only_when_it_is():

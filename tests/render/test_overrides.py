@@ -1,6 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from reportgen import results as r
+from reportgen.bundled import bundled_folder
 from reportgen.errors import InputError
 from reportgen.render import check_templates
 from tests.render.samples import document, results
@@ -75,3 +79,10 @@ def test_a_misspelt_block_gets_the_right_name():
 
 def test_a_file_of_ones_own_may_be_included():
     assert check_templates({"report.html": '{% include "legal.html" %}', "legal.html": "Terms"}, "mine") == []
+
+
+def test_the_manual_names_the_bundled_files_and_blocks():
+    manual = (Path(__file__).parents[2] / "docs" / "templates.md").read_text(encoding="utf-8")
+    for file in bundled_folder("templates").iterdir():
+        blocks = re.findall(r"{% block (\w+)", file.read_text(encoding="utf-8"))
+        assert [name for name in (file.name, *blocks) if f"`{name}`" not in manual] == []

@@ -5,6 +5,8 @@ import hashlib
 import io
 import logging
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,11 +14,23 @@ from pathlib import Path
 import matplotlib
 import pytest
 from pypdf import PdfReader
+from pypdf.generic import ArrayObject
 
 from reportgen import results as r
 from reportgen.errors import InputError, RunError
 from reportgen.render import engine, require_pdf_engine
-from tests.render.samples import curves, dataset, document, model, rendered, results
+from tests.render.samples import (
+    RMSE,
+    comparison,
+    curves,
+    dataset,
+    document,
+    estimate,
+    model,
+    rendered,
+    results,
+    searched,
+)
 
 FORMATS = ("html", "pdf", "md")
 ROOT = Path(__file__).parents[2]
@@ -62,12 +76,57 @@ def test_the_text_is_selectable_as_it_was_typed(pdf):
 def test_bookmarks_lead_to_the_pages_that_the_contents_name(pdf):
     glossary = next(mark for mark in pdf.outline[1] if "Glossary" in str(mark))
     page = pdf.get_destination_page_number(glossary) + 1
-    contents = "".join(pdf.pages[0].extract_text().replace(".", "").split())
+    contents = "".join(pdf.pages[0].extract_text(extraction_mode="layout").split())
     assert f"Glossary{page}" in contents
 
 
 def test_the_figures_are_vectors(pdf):
     assert not any(page.images for page in pdf.pages)
+
+
+def test_a_figure_has_a_text_alternative(pdf):
+    def alternatives(node):
+        node = node.get_object()
+        if isinstance(node, list):
+            return [text for child in node for text in alternatives(child)]
+        if not isinstance(node, dict):
+            return []
+        return [node["/Alt"]] if "/Alt" in node else alternatives(node.get("/K", ArrayObject()))
+
+    assert "ROC curve. Areas: random_forest 0.850." in alternatives(pdf.root_object["/StructTreeRoot"])
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="there is no pdftotext on PATH")
+@pytest.mark.parametrize("length", [21, 90])
+def test_long_names_stay_inside_the_margins(length):
+    first, second, *labels = (
+        f"{letter}_long_NAME_of_something".ljust(length, "m")[:length] for letter in "abcde"
+    )
+    metrics = {f"m{place}": RMSE.model_copy(update={"title": first}) for place in range(6)}
+    estimates = dict.fromkeys(metrics, estimate(-1.234e-7, 1e-8))
+    trials = [r.Trial(params=dict.fromkeys(labels, value), score=0.5) for value in labels]
+    wide = searched(trials, choice_by_metric={"m0": 0, "m1": 1}).model_copy(
+        update={
+            "metrics": estimates,
+            "train_metrics": dict.fromkeys(metrics, 1.0),
+            "confusion": {label: dict.fromkeys(labels, 1_000_000) for label in labels},
+            "classes": dict.fromkeys(labels, model().classes["ham"]),
+            "slices": {first: {second: r.Slice(rows=10, metrics=estimates)}},
+        }
+    )
+    pair = comparison(first, second, -1e-7, "indistinguishable", low=-2e-7, high=-1e-8)
+    data = dataset(
+        {first: wide, second: wide.model_copy(update={"kind": "baseline"})},
+        task="multiclass",
+        labels=labels,
+        positive=None,
+        metrics=metrics,
+        comparisons=[pair],
+    )
+    content = document(results(data, presentation=r.Presentation(include=["comparison", "models"])), "pdf")
+    words = subprocess.run(["pdftotext", "-bbox", "-", "-"], input=content, capture_output=True, check=True)
+    right_margin = 595.3 - 54.5
+    assert max(map(float, re.findall(rb'xMax="([\d.]+)"', words.stdout))) <= right_margin + 1
 
 
 def test_letter_paper_can_be_chosen(pdf):
@@ -80,7 +139,7 @@ def test_another_process_in_other_surroundings_gives_the_same_bytes(files, tmp_p
     (tmp_path / "matplotlibrc").write_text("lines.linewidth: 9\nfont.size: 30\naxes.facecolor: red\n")
     script = (
         "from pathlib import Path; from tests.render.test_pdf import *\n"
-        "for name, content in rendered(with_figures(), *FORMATS).files.items(): Path(name).write_bytes(content)"
+        "for name, made in rendered(with_figures(), *FORMATS).files.items(): Path(name).write_bytes(made)"
     )
     surroundings = {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo", "LC_ALL": "C", "SOURCE_DATE_EPOCH": "5"}
     environment = os.environ | surroundings | {"PYTHONPATH": str(ROOT)}

@@ -103,7 +103,7 @@ def test_the_authors_markdown_never_yields_raw_html_or_an_image(source):
 
 
 def test_the_authors_markdown_keeps_its_structure_in_both_languages():
-    source = "# Use\n\nA **bold** [link](https://example.org) and `code`.\n\n1. one\n2. two\n\n| a |\n| - |\n| b |\n"
+    source = "# Use\n\n**Bold** [link](https://example.org) `code`\n\n1. a\n2. b\n\n| a |\n| - |\n| b |\n"
     html = prose_html(source)
     assert "<h3>Use</h3>" in html
     assert FORGE.render(str(prose_markdown(source))) == html

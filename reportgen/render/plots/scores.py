@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from reportgen.render import marks
 from reportgen.render.canvas import Drawing
 from reportgen.render.numbers import format_p_value, format_short, format_value
 from reportgen.render.palette import FAINT, GUIDE, INK, MUTED, Pen
-from reportgen.render.parts import Panel
+from reportgen.render.parts import Cell, Panel
 from reportgen.render.plots import strokes
 from reportgen.results import Calibration, ThresholdSweep
 
@@ -25,17 +26,23 @@ def threshold_range(sweep: ThresholdSweep) -> tuple[float, float]:
 
 
 def threshold_panel(sweep: ThresholdSweep, threshold: float | None, pen: Pen) -> Panel:
+    lines = {
+        "Recall": (sweep.recall, Pen(pen.colour)),
+        "Precision": (sweep.precision, Pen(INK, (3, 1.5), width=0.8)),
+        "F1": (sweep.f1, Pen(FAINT, width=1.8)),
+    }
+
     def draw(axes: Axes) -> None:
         strokes.unit_square(axes, "Threshold", "Value", threshold_range(sweep))
         if threshold is not None:
             strokes.line(axes, (threshold, threshold), (0, 1), GUIDE)
-        strokes.line(axes, sweep.thresholds, sweep.f1, Pen(FAINT, width=1.8))
-        strokes.line(axes, sweep.thresholds, sweep.precision, Pen(INK, (3, 1.5), width=0.8))
-        strokes.line(axes, sweep.thresholds, sweep.recall, replace(pen, dashes=()))
+        for values, stroke in reversed(lines.values()):
+            strokes.line(axes, sweep.thresholds, values, stroke)
 
-    reading = "Recall (solid), precision (dashed) and F1 (thick, grey) as the threshold moves"
-    reading += "." if threshold is None else f"; the upright line is at {format_short(threshold)}."
-    return Panel("Threshold trade-off", reading, reading, Drawing(draw), follows="threshold")
+    legend = [Cell(name, mark=marks.swatch(stroke)) for name, (_, stroke) in lines.items()]
+    reading = "" if threshold is None else f"The upright line is the threshold, {format_short(threshold)}."
+    alternative = "Recall, precision and F1 as the threshold moves."
+    return Panel("Threshold trade-off", reading, alternative, Drawing(draw), legend, follows="threshold")
 
 
 def calibration_panel(calibration: Calibration, pen: Pen, binary: bool) -> Panel:
@@ -52,7 +59,7 @@ def calibration_panel(calibration: Calibration, pen: Pen, binary: bool) -> Panel
     scores = f"Brier score {format_value(calibration.brier, None)}"
     scores += f", calibration error {format_value(calibration.ece, None)}"
     if calibration.p_value is not None:
-        scores += f"; the test of calibration has a p-value of {format_p_value(calibration.p_value)}"
+        scores += f"; p-value of the test of calibration {format_p_value(calibration.p_value)}"
     rows = sorted({part.rows for part in bins}) or [0]
     sizes = f"{rows[0]:,}" if len(rows) == 1 else f"{rows[0]:,} to {rows[-1]:,}"
     subject = "probabilities" if binary else "probabilities of the predicted class"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_PANELS = 3
 _MOST_TICKS = 6
+_DOTS_ACROSS = 60
 _AXIS_CHARACTERS = 30
 """How many fit side by side under the narrowest panel."""
 
@@ -59,9 +60,8 @@ def _panel(
         order = sorted(best, key=at.__getitem__)
         x, profile = [at[value] for value in order], [best[value] for value in order]
         if len(having) > len(best):
-            strokes.dots(
-                axes, ((at[value], t.score) for value, t in having if t.score is not None), FAINT, 1.8
-            )
+            others = [(at[value], t.score) for value, t in having if t.score is not None]
+            strokes.dots(axes, _thinned(others), FAINT, 1.8, layer=1)
         strokes.line(axes, x, [trial.train_score for trial in profile], TRAINING)
         strokes.line(axes, x, [trial.score for trial in profile], pen)
         scored = [(at[v], t.score, t.std_error or 0) for v, t in best.items() if t.score is not None]
@@ -71,9 +71,16 @@ def _panel(
         if name in chosen.params:
             strokes.point(axes, at[format_setting(chosen.params[name])], chosen.score, pen)
 
-    reading = _reading(list(best.values()), len(having) > len(best)) if explain else "The same."
+    reading = _reading(list(best.values()), len(having) > len(best)) if explain else f"Likewise for {name}."
     alternative = f"{capitalised(title)} at {len(values):,} values of {name}."
     return Panel(f"Search over {shortened(name, 22)}", reading, alternative, Drawing(draw))
+
+
+def _thinned(places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """One in each cell of a grid as fine as the dots are."""
+    (left, right), (bottom, top) = ((min(values), max(values)) for values in zip(*places, strict=True))
+    width, height = (right - left or 1) / _DOTS_ACROSS, (top - bottom or 1) / _DOTS_ACROSS
+    return list({((x - left) // width, (y - bottom) // height): (x, y) for x, y in places}.values())
 
 
 def _reading(profile: Sequence[Trial], others: bool) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reportgen.render.palette import Pen
 
@@ -37,18 +37,23 @@ def band(axes: Axes, x: Sequence[float], low: Sequence[float], high: Sequence[fl
 
 def point(axes: Axes, x: float | None, y: float | None, pen: Pen) -> None:
     if x is not None and y is not None:
-        edge = {"markeredgecolor": "white", "markeredgewidth": 0.6}
+        edge: dict[str, Any] = {"markeredgecolor": "white", "markeredgewidth": 0.6}
         axes.plot(x, y, marker=pen.marker or "o", markersize=5.5, color=pen.colour, zorder=5, **edge)
 
 
-def dots(axes: Axes, places: Iterable[tuple[float, float]], colour: str, size: float = 2.8) -> None:
-    """As one path of round-capped strokes without length, which a PDF takes far faster than markers."""
-    _strokes(axes, (((x, y), (x, y)) for x, y in dict.fromkeys(places)), colour, size)
+def dots(
+    axes: Axes, places: Iterable[tuple[float, float]], colour: str, size: float = 2.8, layer: int = 3
+) -> None:
+    """Lines are drawn on layer 2.
+
+    The dots are one path of round-capped strokes without length, which a PDF takes far faster than markers.
+    """
+    _strokes(axes, (((x, y), (x, y)) for x, y in dict.fromkeys(places)), colour, size, layer)
 
 
 def whiskers(axes: Axes, spans: Iterable[tuple[float, float, float]], colour: str) -> None:
     """An upright line for each (x, low, high)."""
-    _strokes(axes, (((x, low), (x, high)) for x, low, high in spans), colour, 0.6)
+    _strokes(axes, (((x, low), (x, high)) for x, low, high in spans), colour, 0.6, 3)
 
 
 def unit_square(axes: Axes, x_label: str, y_label: str, x_range: tuple[float, float] = (0, 1)) -> None:
@@ -68,14 +73,16 @@ def ticks(axis: Axis, labels: Mapping[float, str]) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: labels[value]))
 
 
-def _strokes(axes: Axes, ends: Iterable[Sequence[tuple[float, float]]], colour: str, width: float) -> None:
+def _strokes(
+    axes: Axes, ends: Iterable[Sequence[tuple[float, float]]], colour: str, width: float, layer: int
+) -> None:
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
 
     if vertices := [end for pair in ends for end in pair]:
         path = Path(vertices, [Path.MOVETO, Path.LINETO] * (len(vertices) // 2))
         path.should_simplify = False
-        axes.add_artist(PathPatch(path, fill=False, color=colour, lw=width, capstyle="round", zorder=3))
+        axes.add_artist(PathPatch(path, fill=False, color=colour, lw=width, capstyle="round", zorder=layer))
         axes.update_datalim(vertices)
         axes.autoscale_view()
 

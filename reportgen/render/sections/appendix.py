@@ -2,9 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from reportgen.render.parts import Cell, Column, Entries, Entry, Listing, Paragraph, Part, Section, Table
+from reportgen.render.parts import (
+    Cell,
+    Column,
+    Entries,
+    Entry,
+    Heading,
+    Listing,
+    Paragraph,
+    Part,
+    Section,
+    Table,
+)
 from reportgen.render.sections.view import View, direction
 from reportgen.render.wording import in_prose, joined, sentence, shortened
 from reportgen.results import MetricInfo, Results
@@ -40,10 +52,11 @@ def methods_section(results: Results, views: Sequence[View]) -> Section:
     users = _users_of_methods(views)
     for name, text in results.methods.items():
         used = f" Used for {joined(users[name])}." if name in users else ""
-        parts.append(Paragraph(sentence(text) + used, "method", sentence(name)))
+        lead = f"{name} (approximate)" if any(users.get(name, {}).values()) else name
+        parts.append(Paragraph(sentence(text) + used, "method", sentence(lead)))
     found = {finding.code for view in views for finding in view.dataset.findings}
     if silent := [Entry(code, text) for code, text in results.checks.items() if code not in found]:
-        parts.append(Entries(silent, title="What else the audit looks for, and did not report here"))
+        parts += [Heading("What else the audit looks for, and did not report here"), Entries(silent)]
     return Section("methods", "Methods", parts)
 
 
@@ -63,19 +76,19 @@ def _cautions(views: Sequence[View]) -> Iterator[str]:
         )
 
 
-def _users_of_methods(views: Sequence[View]) -> dict[str, dict[str, None]]:
-    users: dict[str, dict[str, None]] = {}
+def _users_of_methods(views: Sequence[View]) -> dict[str, dict[str, bool]]:
+    """What each method was used for, and whether it was approximate there."""
+    users: dict[str, dict[str, bool]] = defaultdict(dict)
     for view in views:
         for model in view.dataset.models.values():
             for metric, estimate in model.metrics.items():
                 if estimate.method:
-                    title = in_prose(view.dataset.metrics[metric].title)
-                    users.setdefault(estimate.method, {})[title + " (approximate)" * estimate.approximate] = (
-                        None
+                    users[estimate.method][in_prose(view.dataset.metrics[metric].title)] = (
+                        estimate.approximate
                     )
         for pair in view.dataset.comparisons:
             if pair.test:
-                users.setdefault(pair.test, {})["the paired differences"] = None
+                users[pair.test]["the paired differences"] = pair.approximate
     return users
 
 
@@ -101,10 +114,10 @@ def provenance_section(results: Results, digest: str) -> Section:
     parts: list[Part] = [
         Paragraph(
             f"Built with seed {provenance.seed} by {versions or 'reportgen'}. The PDF carries the spec and "
-            "results.json as attachments, and the command “reportgen verify” checks a report against its inputs."
+            "results.json as attachments, and “reportgen verify” checks a report against its inputs."
         ),
         Table("Fingerprints", reading, [Column("Of"), Column("Digest")], rows, style="unsorted"),
-        Paragraph("", "title", "The spec"),
+        Heading("The spec"),
         Listing("\n".join(shown)),
     ]
     return Section("provenance", "Provenance", parts)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from reportgen.render.parts import Entries, Entry, Section
+from reportgen.render.parts import Entries, Entry, Heading, Part, Section
 from reportgen.render.sections.view import View
 from reportgen.render.wording import joined
 from reportgen.results import Results
@@ -19,7 +19,7 @@ _OWED = (
     (
         "Origin of the data.",
         "Who gathered and labelled the rows, and are they like those to come?",
-        ("origin", "source", "came from"),
+        ("origin of the data", "data source"),
     ),
     (
         _AT_PREDICTION_TIME,
@@ -40,10 +40,8 @@ def checklist_section(results: Results, views: Sequence[View]) -> Section:
     owed = [_owed(lead, question, words, results.presentation.sections) for lead, question, words in _OWED]
     if _found(views, "target_leak"):
         owed = [_doubted(entry) if entry.lead == _AT_PREDICTION_TIME else entry for entry in owed]
-    parts = [
-        Entries(checked, "verdicts", "What the build checked"),
-        Entries(owed, "verdicts", "What only the author can answer"),
-    ]
+    parts: list[Part] = [Heading("What the build checked"), Entries(checked, "verdicts")]
+    parts += [Heading("What only the author can answer"), Entries(owed, "verdicts")]
     return Section("checklist", "Review checklist", parts)
 
 

@@ -15,6 +15,7 @@ MOST_IN_MATRIX = 12
 MOST_CONFUSIONS = 10
 MOST_CLASSES = 20
 DEEPEST_SHADE = 0.42
+_MOST_SIDE_BY_SIDE = 3
 _BINARY_CELLS = (("tp", "fn"), ("fp", "tn"))
 
 
@@ -24,10 +25,16 @@ def class_parts(view: View, model: ModelResult) -> Iterator[Part]:
         fits = len(labels) <= MOST_IN_MATRIX
         confusion = _matrix(view, model, labels) if fits else _largest_confusions(view, model)
         classes = _per_class(view, model, labels)
-        is_narrow = len(labels) <= 3 and max(map(len, labels)) <= 12
+        is_narrow = len(labels) <= _MOST_SIDE_BY_SIDE and max(map(len, labels)) <= 12
         yield from [Pair(confusion, classes)] if is_narrow else [confusion, classes]
     if model.sweep:
         yield _slider(model)
+
+
+def has_areas_by_class(view: View, model: ModelResult) -> bool:
+    """Whether the per-class table has the room, and the numbers, for the areas under each class's curves."""
+    labels = view.dataset.labels
+    return len(labels) > _MOST_SIDE_BY_SIDE and all(label in model.class_curves for label in labels)
 
 
 def _counting(view: View, model: ModelResult) -> str:
@@ -57,7 +64,9 @@ def _matrix(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
         rows.append(cells)
     columns = [Column("Truth ↓", detail="Predicted →"), *(Column(head, "count") for head in heads)]
     reading = f"Counts, with their share of the true class.{_counting(view, model)}"
-    return Table("Confusion matrix", reading, columns, rows, style="matrix")
+    return Table(
+        "Confusion matrix", reading, columns, rows, style="matrix dense" if len(labels) > 5 else "matrix"
+    )
 
 
 def _largest_confusions(view: View, model: ModelResult) -> Table:
@@ -102,11 +111,19 @@ def _per_class(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
         [Cell(label), *(value_cell(x, None) for x in (s.precision, s.recall, s.f1)), count_cell(s.support)]
         for label, s in classes.items()
     ]
+    titles = ["Precision", "Recall", "F1", "Rows"]
+    if has_areas_by_class(view, model):
+        titles += ["ROC AUC", "Average precision"]
+        for row, label in zip(rows, classes, strict=True):
+            row += [
+                value_cell(curve.area, None)
+                for curve in (model.class_curves[label].roc, model.class_curves[label].pr)
+            ]
     if any(None in (scores.precision, scores.recall, scores.f1) for scores in classes.values()):
         reading += " A dash means undefined: no such row was predicted, or tested."
     if view.has_folds:
         reading += " Pooled over the folds."
-    columns = [Column("Class"), *(Column(title, "number") for title in ("Precision", "Recall", "F1", "Rows"))]
+    columns = [Column("Class"), *(Column(title, "number") for title in titles)]
     return Table("Scores by class", f"{reading} {view.scope([model])}", columns, rows, style="classes")
 
 

@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.numbers import format_interval, format_p_value, format_short, format_value
+from reportgen.render.numbers import UNDEFINED, format_difference, format_p_value, format_short, format_value
 from reportgen.render.palette import ACCENT, MUTED, Pen
 from reportgen.render.parts import Cell, Column, Figure, Notes, Paragraph, Part, Section, Table
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
-from reportgen.render.sections.front import leaderboard
+from reportgen.render.sections.leaderboards import leaderboard
 from reportgen.render.sections.view import (
     MOST_METRIC_COLUMNS,
+    OFF_SCALE,
     View,
     approximation,
     direction,
     estimate_cell,
     in_even_groups,
-    shared_threshold,
-    threshold_text,
+    picture_key,
 )
 from reportgen.render.summary import comparison_of
 from reportgen.render.wording import in_prose, joined, sentence
@@ -36,7 +36,7 @@ def comparison_section(view: View, with_leaderboard: bool) -> Section:
     parts: list[Part] = [leaderboard(view)] if with_leaderboard else []
     groups = in_even_groups(list(view.dataset.metrics), _metric_columns(view))
     parts += [_metric_table(view, metrics, first=not place) for place, metrics in enumerate(groups)]
-    parts += [*_interval_plot(view), *_differences(view), *_curves(view), *_leads(view)]
+    parts += [*_interval_plot(view), *_differences(view), *_leads(view), *_curves(view)]
     return Section("comparison", "Comparison", parts)
 
 
@@ -47,19 +47,16 @@ def _metric_columns(view: View) -> int:
         for model in view.dataset.models.values()
         for metric, estimate in model.metrics.items()
     )
-    name = min(max(map(len, view.dataset.models)), 26)
-    return max(2, min(MOST_METRIC_COLUMNS, (126 - name * 3 // 2) // (widest + 1)))
+    name = min(view.longest_name, 32)
+    return max(2, min(MOST_METRIC_COLUMNS, (128 - name * 3 // 2) // (widest + 1)))
 
 
 def _metric_table(view: View, metrics: Sequence[str], first: bool) -> Table:
     infos, notes = view.dataset.metrics, Notes()
-    models = list(view.dataset.models.values()) if any(infos[m].uses_threshold for m in metrics) else []
-    own_thresholds = not shared_threshold(models) and bool(models)
-    rows = []
+    models, rows = view.thresholded(metrics), []
     for name, model in view.ranked:
-        threshold = threshold_text(model) if own_thresholds else ""
         cells = [estimate_cell(model.metrics[metric], infos[metric], notes) for metric in metrics]
-        rows.append([view.model_cell(name, threshold and f"threshold {threshold}"), *cells])
+        rows.append([view.model_cell(name, models), *cells])
     estimates = [model.metrics[metric] for _, model in view.ranked for metric in metrics]
     is_mean = any(estimate.folds and not estimate.is_pooled for estimate in estimates)
     reading = f"Each {'mean over the folds' if is_mean else 'value'} stands over its {view.level} interval."
@@ -69,29 +66,31 @@ def _metric_table(view: View, metrics: Sequence[str], first: bool) -> Table:
 
 
 def _interval_plot(view: View) -> Iterator[Table]:
-    """Of the metrics after the primary one, whose plot is in the leaderboard; of the first, with folds."""
-    names = list(view.dataset.metrics)[0 if view.has_folds else 1 :]
-    by_metric = {metric: [model.metrics[metric] for _, model in view.ranked] for metric in names}
-    drawn = {metric: each for metric, each in by_metric.items() if any(e.low is not None for e in each)}
-    rows = [[view.model_cell(name)] for name, _ in view.ranked]
-    columns, with_folds = [Column("Model")], False
-    for metric, estimates in list(drawn.items())[:_PLOTTED_METRICS]:
-        folds = [estimate.folds[:50] for estimate in estimates]
-        with_folds |= any(folds)
-        ends = (x for e, each in zip(estimates, folds, strict=True) for x in (e.value, e.low, e.high, *each))
-        scale = marks.Scale.around(ends, 106)
-        info = view.dataset.metrics[metric]
-        columns.append(Column(info.title, "picture", direction(info), scale.ends))
-        for row, (name, _), e, each in zip(rows, view.ranked, estimates, folds, strict=True):
-            row.append(
-                Cell(mark=marks.interval(scale, view.pens[name], e.value, (e.low, e.high), ticks=each))
-            )
-    if drawn and len(rows) > 1:
-        reading = (
-            f"Each marker is a value and each line its {view.level} interval, on the column’s own scale."
-        )
-        reading += " Grey ticks are single folds." * with_folds
-        yield Table("Intervals", reading, columns, rows, style="diagram pictures")
+    """Of the metrics after the primary one, whose plot is in the leaderboard."""
+    infos = view.dataset.metrics
+    by_metric = {metric: [model.metrics[metric] for _, model in view.ranked] for metric in list(infos)[1:]}
+    drawn = [metric for metric, estimates in by_metric.items() if any(e.low is not None for e in estimates)]
+    del drawn[_PLOTTED_METRICS:]
+    room = 360 if view.longest_name <= 20 else 290
+    scales = {metric: view.scale(metric, room // len(drawn) - 14) for metric in drawn}
+    if not scales or sum(model.kind != "baseline" for _, model in view.ranked) < 2:
+        return
+    columns = [
+        Column(infos[metric].title, "picture", direction(infos[metric]), s.ends)
+        for metric, s in scales.items()
+    ]
+    rows = [
+        [
+            view.model_cell(name),
+            *(view.interval_cell(name, metric, scale) for metric, scale in scales.items()),
+        ]
+        for name, _ in view.ranked
+    ]
+    key = dict.fromkeys(
+        text for metric, scale in scales.items() for text in picture_key(by_metric[metric], scale)
+    )
+    reading = " ".join([f"Each marker is a value and each line its {view.level} interval.", *key])
+    yield Table("Intervals", reading, [Column("Model"), *columns], rows, style="diagram pictures")
 
 
 def _shown_pairs(view: View) -> list[Comparison]:
@@ -106,19 +105,29 @@ def _shown_pairs(view: View) -> list[Comparison]:
     return [pair for first, second in names if (pair := comparison_of(dataset, first, second))]
 
 
+def _difference_scale(view: View, pairs: Sequence[Comparison]) -> marks.Scale:
+    rivals: list[float | None] = [0]
+    baseline: list[float | None] = []
+    for pair in pairs:
+        kinds = {view.dataset.models[name].kind for name in (pair.model, pair.against)}
+        (baseline if "baseline" in kinds else rivals).extend((pair.difference, pair.low, pair.high))
+    return marks.Scale.favouring(rivals, baseline, 90)
+
+
 def _differences(view: View) -> Iterator[Table]:
     if not (pairs := _shown_pairs(view)):
         return
     info, notes, total = view.primary, Notes(), len(view.dataset.comparisons)
-    scale = marks.Scale.around([0, *(x for p in pairs for x in (p.difference, p.low, p.high))], 80)
+    scale = _difference_scale(view, pairs)
     rows = []
     for pair in pairs:
         pen = Pen(ACCENT if pair.verdict in ("better", "worse") else MUTED, marker="o")
         letters = notes.letters([pair.reason and sentence(pair.reason)])
-        span = format_interval(pair.low, pair.high, info, pair.difference) if pair.low is not None else ""
+        like = view.dataset.models[pairs[0].model].metrics[view.dataset.primary_metric].value
+        difference, span = format_difference(pair, info, like)
         rows.append([
             Cell(pair.model, f"minus {pair.against}"),
-            Cell(format_value(pair.difference, info), span, order=pair.difference),
+            Cell(difference or UNDEFINED, span, order=pair.difference),
             Cell(mark=marks.interval(scale, pen, pair.difference, (pair.low, pair.high), reference=0)),
             Cell(format_p_value(pair.p_value), order=pair.p_value),
             Cell(format_p_value(pair.p_adjusted), order=pair.p_adjusted),
@@ -134,9 +143,11 @@ def _differences(view: View) -> Iterator[Table]:
     ]
     reading = f"In {in_prose(info.title)}, on the same rows; {direction(info)}."
     if tests := dict.fromkeys(pair.test for pair in pairs if pair.test):
-        reading += f" Test: {joined(tests)}{', approximate' * any(pair.approximate for pair in pairs)}."
+        reading += f" Method: {joined(tests)}{', approximate' * any(pair.approximate for pair in pairs)}."
         reading += f" The verdict needs a p-value below {format_short(1 - view.confidence)}"
         reading += " after Holm’s adjustment, which the intervals do not have." if total > 1 else "."
+    if any(scale.leaves_out(pair.difference) for pair in pairs):
+        reading += f" {OFF_SCALE}"
     if len(pairs) < total:
         reading += f" Of {total:,} pairs the leader’s are shown; results.json has all."
     yield Table("Paired differences", reading, columns, rows, notes.lines())
@@ -184,11 +195,12 @@ def _leads(view: View) -> Iterator[Paragraph]:
     if not leads:
         return
     if len(leads) == 1:
-        text = f"{leads[0].model or 'No one model'} has the highest recall in every range of false positive rate."
+        best = f"{leads[0].model} has" if leads[0].model else "several models tie for"
+        text = f"In every range of false positive rate, {best} the highest recall."
     else:
         spans = (
-            f"from {format_short(lead.fpr_from)} to {format_short(lead.fpr_to)}, {lead.model or 'a tie'}"
+            f"{lead.model or 'a tie'} from {format_short(lead.fpr_from)} to {format_short(lead.fpr_to)}"
             for lead in leads
         )
         text = f"The highest recall, by range of false positive rate: {'; '.join(spans)}."
-    yield Paragraph(f"{text} This describes the test rows, and is no test.", lead="Where each model leads.")
+    yield Paragraph(f"{text} No test stands behind this.", lead="Where each model leads.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from reportgen.render import marks
@@ -31,11 +31,11 @@ def split_phrase(split: SplitSummary) -> str:
         "holdout": "holdout",
         "kfold": f"{split.folds}-fold cross-validation",
         "leave_one_out": "leave-one-group-out" if split.unit == "group" else "leave-one-out",
-        "time": "split by time" if split.folds == 1 else f"rolling origin with {split.folds} test windows",
+        "time": "one cut in time" if split.folds == 1 else f"rolling origin with {split.folds} test windows",
         "predefined": "predefined split" if split.folds == 1 else f"{split.folds} predefined folds",
         "none": "all rows tested",
     }.get(split.strategy, split.strategy)
-    return f"{phrase}, repeated {split.repeats} times" if split.repeats > 1 else phrase
+    return phrase + {1: "", 2: ", run twice"}.get(split.repeats, f", run {split.repeats} times")
 
 
 def data_section(view: View) -> Section:
@@ -43,8 +43,8 @@ def data_section(view: View) -> Section:
     parts: list[Part] = [Prose(dataset.description)] if dataset.description else []
     parts.append(Paragraph(" ".join(_about(dataset))))
     parts.append(Paragraph(" ".join(map(_reading, dataset.sources)), lead="Source."))
-    if left_out := [f"{name} ({why})" for name, why in dataset.left_out.items() if why != "target"]:
-        parts.append(Paragraph(f"{joined(left_out, MOST_COLUMNS)}.", lead="Not used as features."))
+    if left_out := _left_out(dataset):
+        parts.append(Paragraph(f"{left_out}.", lead="Not used as features."))
     parts.append(Paragraph(" ".join(_about_split(dataset.split)), lead="Split."))
     if dataset.split.strategy != "none" and dataset.split.layout:
         parts.append(_diagram(dataset))
@@ -54,8 +54,8 @@ def data_section(view: View) -> Section:
 
 
 def _about(dataset: DatasetResult) -> Iterator[str]:
-    kinds = joined(f"{count:,} {kind}" for kind, count in Counter(dataset.columns.values()).items())
-    features = f" and {counted(len(dataset.columns), 'feature')} ({kinds})" if dataset.columns else ""
+    kinds = [f"{count:,} {kind}" for kind, count in Counter(dataset.columns.values()).items()]
+    features = f", with {joined(kinds)} feature{'s' * (len(dataset.columns) > 1)}" if kinds else ""
     yield f"The data has {counted(dataset.rows, 'row')}{features}."
     if dataset.rows_dropped:
         yield f"Another {counted(dataset.rows_dropped, 'row was', 'rows were')} dropped."
@@ -72,6 +72,14 @@ def _about(dataset: DatasetResult) -> Iterator[str]:
     yield from map(sentence, dataset.notes)
 
 
+def _left_out(dataset: DatasetResult) -> str:
+    by_reason = defaultdict(list)
+    for name, reason in dataset.left_out.items():
+        if reason != "target":
+            by_reason[reason].append(name)
+    return "; ".join(f"{joined(names, MOST_COLUMNS)} ({reason})" for reason, names in by_reason.items())
+
+
 def _reading(source: Source) -> str:
     name = {"builtin": f"The built-in dataset {source.name}", "dataframe": "A DataFrame"}.get(source.kind)
     role = f" ({source.role})" if source.role else ""
@@ -86,7 +94,8 @@ def _about_split(split: SplitSummary) -> Iterator[str]:
             word for word, true in (("shuffled", split.shuffled), ("stratified", split.stratified)) if true
         ]
         yield sentence(", ".join(filter(None, (split_phrase(split), joined(manner)))))
-        yield f"In all, {counted(split.held_out_rows, 'row was', 'distinct rows were')} tested."
+        if split.folds * split.repeats > 1:
+            yield f"In all, {counted(split.held_out_rows, 'row was', 'distinct rows were')} tested."
     yield _INDEPENDENT[split.unit]
     yield from map(sentence, split.notes)
 
@@ -118,9 +127,11 @@ def _diagram(dataset: DatasetResult) -> Table:
             [(size, _COLOURS[part]) for size, part in segments], whole, 130 if fold.periods else 200
         )
         rows.append([Cell(name), Cell(mark=strip), *(_part_cell(fold, part) for part in parts)])
-    reading = "The rows in each part"
+    reading = "The number of rows in each part"
     reading += (
-        ", earliest on the left." if split.strategy == "time" else ", gathered by part, not in file order."
+        ", earliest on the left."
+        if split.strategy == "time"
+        else "; the bars show sizes, not places in the file."
     )
     if len(folds) < split.folds * split.repeats:
         reading += f" The first {len(folds)} of {split.folds * split.repeats:,} folds are shown."
@@ -201,6 +212,5 @@ def _target(dataset: DatasetResult) -> Figure | None:
     target = dataset.target
     if target.histogram is None:
         return None
-    title = f"{target.name} ({target.unit})" if target.unit else target.name
-    reading = "The number of rows in each range of values."
-    return Figure("The target", [histogram_panel(target.histogram, title, "Value", reading, ACCENT)])
+    reading = "The number of rows in each range of values" + (f", in {target.unit}." if target.unit else ".")
+    return Figure("The target", [histogram_panel(target.histogram, target.name, "Value", reading, ACCENT)])

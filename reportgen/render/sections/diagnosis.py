@@ -31,7 +31,7 @@ def parts_tables(view: View, model: ModelResult) -> Iterator[Table]:
     pooled = {
         name: estimate.pooled for name, estimate in model.metrics.items() if estimate.pooled is not None
     }
-    lines = {
+    lines: dict[str, Mapping[str, float | None]] = {
         "Training": model.train_metrics,
         "Validation": model.validation_metrics,
         "Test": held_out,
@@ -53,7 +53,10 @@ def parts_tables(view: View, model: ModelResult) -> Iterator[Table]:
     for metrics in in_even_groups(list(view.dataset.metrics), MOST_METRIC_COLUMNS):
         infos = {metric: view.dataset.metrics[metric] for metric in metrics}
         rows = [
-            [Cell(title), *(value_cell(values.get(metric), info) for metric, info in infos.items())]
+            [
+                Cell(title),
+                *(value_cell(values.get(metric), info, held_out[metric]) for metric, info in infos.items()),
+            ]
             for title, values in lines.items()
         ]
         for over, spread in spreads.items():
@@ -104,13 +107,14 @@ def slice_table(view: View, model: ModelResult, pen: Pen, column: str, slices: M
 
 def importance_table(view: View, model: ModelResult, pen: Pen) -> Table:
     shown = sorted(model.importance, key=lambda each: -each.worsening)[:MOST_FEATURES]
+    like = shown[0].worsening
     ends = (each.worsening + side * each.std for each in shown for side in (-1, 1))
     scale = marks.Scale.around([0, *ends], 170)
     rows = [
         [
             Cell(each.column),
-            value_cell(each.worsening, view.primary),
-            Cell(format_value(each.std, view.primary, each.worsening), style="quiet", order=each.std),
+            value_cell(each.worsening, view.primary, like),
+            Cell(format_value(each.std, view.primary, like), style="quiet", order=each.std),
             Cell(mark=marks.bar(scale, pen.colour, each.worsening, each.std)),
         ]
         for each in shown

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from reportgen.render.parts import Entries, Entry, Paragraph, Section
 from reportgen.render.sections.view import View
 from reportgen.render.wording import sentence, stopped
@@ -22,7 +24,7 @@ def findings_section(view: View) -> Section:
 def finding_entry(finding: Finding, with_advice: bool, dataset: str | None = None) -> Entry:
     unnamed = [name for name in (finding.model, finding.column) if name and name not in finding.message]
     about = ", ".join(filter(None, (dataset, *unnamed)))
-    details = [sentence(finding.advice)] if with_advice and finding.advice else []
+    details = [sentence(re.sub("`(.+?)`", r"“\1”", finding.advice))] if with_advice and finding.advice else []
     if finding.acknowledged:
         details.append(f"Acknowledged by the author: {stopped(finding.acknowledged)}")
     lead = f"{finding.code} ({about}):" if about else f"{finding.code}:"

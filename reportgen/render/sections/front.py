@@ -4,29 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.render import marks
-from reportgen.render.numbers import UNDEFINED, format_p_value, format_short, format_value
-from reportgen.render.parts import Cell, Column, Entries, Entry, Notes, Paragraph, Part, Section, Table
+from reportgen.render.parts import (
+    Cell,
+    Entries,
+    Entry,
+    Heading,
+    Paragraph,
+    Part,
+    Section,
+)
 from reportgen.render.sections.data import split_phrase
 from reportgen.render.sections.findings import finding_entry
+from reportgen.render.sections.leaderboards import across_datasets, leaderboard, other_metrics
 from reportgen.render.sections.view import (
     View,
-    approximation,
-    direction,
-    estimate_notes,
-    in_even_groups,
-    interval_text,
-    shared_threshold,
-    threshold_text,
 )
-from reportgen.render.summary import comparison_of, summary_sentences
-from reportgen.render.wording import counted, in_prose, joined, sentence
-from reportgen.results import MeanRanks, RequirementResult, Results
+from reportgen.render.summary import summary_sentences
+from reportgen.render.wording import counted, joined, stopped
+from reportgen.results import RequirementResult, Results
 
 MOST_WARNINGS = 5
 MOST_EVIDENCE = 3
-_MOST_DATASET_COLUMNS = 5
-_STANDINGS = {"better": "behind", "worse": "ahead", "indistinguishable": "not distinguishable"}
+_MOST_LEADING_VERDICTS = 4
+_MOST_LEADING_MODELS = 6
 
 
 def status(results: Results) -> list[Cell]:
@@ -44,17 +44,24 @@ def status(results: Results) -> list[Cell]:
 
 
 def summary_section(results: Results, views: Sequence[View]) -> Section:
-    parts: list[Part] = []
-    for view in views:
-        verdict = " ".join(summary_sentences(view.dataset, view.confidence))
-        parts.append(
-            Paragraph(verdict, "verdict" if len(views) == 1 else "", f"{view.name}." * (len(views) > 1))
-        )
-    parts += [leaderboard(views[0])] if len(views) == 1 else _across(results, views)
-    if results.requirements:
-        entries = map(_requirement, sorted(results.requirements, key=lambda requirement: requirement.passed))
-        parts.append(Entries(list(entries), "verdicts", "Requirements"))
-    return Section("summary", "Summary", [*parts, *_warnings(views)])
+    """What would be long comes last, so that it cannot push requirements and warnings off the page."""
+    verdicts = [_verdict(view, is_alone=len(views) == 1) for view in views]
+    gates = [*_requirements(results), *_findings(views)]
+    parts: list[Part]
+    if len(views) > _MOST_LEADING_VERDICTS:
+        parts = [*across_datasets(results, views), *gates, Heading("Each dataset"), *verdicts]
+    elif len(views) > 1:
+        parts = [*verdicts, *across_datasets(results, views), *gates]
+    elif len(views[0].dataset.models) > _MOST_LEADING_MODELS:
+        parts = [*verdicts, leaderboard(views[0]), *gates, *other_metrics(views[0])]
+    else:
+        parts = [*verdicts, leaderboard(views[0]), *other_metrics(views[0]), *gates]
+    return Section("summary", "Summary", parts)
+
+
+def _verdict(view: View, is_alone: bool) -> Paragraph:
+    text = " ".join(summary_sentences(view.dataset, view.confidence))
+    return Paragraph(text, "verdict") if is_alone else Paragraph(text, lead=f"On {view.name}:")
 
 
 def subject(views: Sequence[View]) -> str:
@@ -68,106 +75,34 @@ def subject(views: Sequence[View]) -> str:
     return " · ".join((task or "Regression", *facts))
 
 
-def leaderboard(view: View) -> Table:
-    dataset, info, notes = view.dataset, view.primary, Notes()
-    estimates = {name: model.metrics[dataset.primary_metric] for name, model in view.ranked}
-    scale = marks.Scale.around((x for e in estimates.values() for x in (e.value, e.low, e.high)), 115)
-    models = list(dataset.models.values()) if info.uses_threshold else []
-    own_thresholds = bool(models) and not shared_threshold(models)
-    rows = []
-    for name, estimate in estimates.items():
-        threshold = threshold_text(dataset.models[name]) if own_thresholds else ""
-        rows.append([
-            view.model_cell(name, threshold and f"threshold {threshold}"),
-            Cell(format_value(estimate.value, info), notes=estimate_notes(estimate, notes), order=estimate.value),
-            Cell(interval_text(estimate, info) or UNDEFINED, style="quiet", order=estimate.low),
-            Cell(mark=marks.interval(scale, view.pens[name], estimate.value, (estimate.low, estimate.high))),
-            _standing(view, name),
-        ])  # fmt: skip
-    columns = [
-        Column("Model"),
-        view.metric_column(dataset.primary_metric),
-        Column(f"{view.level} interval", "number"),
-        Column("", "picture", ends=scale.ends),
-        Column("By the paired test"),
-    ]
-    reading = (
-        f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
-        f"Overlapping intervals are no test: the last column is. {view.scope(models)}"
-    )
-    return Table("Leaderboard", reading, columns, rows, notes.lines())
-
-
-def _standing(view: View, name: str) -> Cell:
-    leader = view.dataset.leader
-    if name == leader:
-        return Cell("leader" if len(view.dataset.models) > 1 else UNDEFINED)
-    pair = comparison_of(view.dataset, leader, name) if leader else None
-    return Cell(_STANDINGS.get(pair.verdict, "not tested") if pair else "not tested")
-
-
-def _across(results: Results, views: Sequence[View]) -> Iterator[Table]:
-    ranks = results.mean_ranks.ranks if results.mean_ranks else {}
-    names = dict.fromkeys(name for view in views for name in view.dataset.models)
-    reading = (
-        "Each dataset’s primary metric, with its leader in bold; a blank means that a model did not run."
-    )
-    for place, group in enumerate(in_even_groups(views, _MOST_DATASET_COLUMNS)):
-        columns = [Column("Model"), *(Column(view.name, "number", view.primary.title) for view in group)]
-        rows = []
-        for name in sorted(names, key=lambda name: ranks.get(name, len(names))):
-            row = [
-                Cell(name, mark=marks.swatch(views[0].pens[name])),
-                *(_score(view, name) for view in group),
-            ]
-            rank = Cell(f"{ranks[name]:.2f}", order=ranks[name]) if name in ranks else Cell()
-            rows.append([*row, rank] if ranks else row)
-        columns += [Column("Mean rank", "number", "1 is best")] if ranks else []
-        notes = (
-            [_friedman(results.mean_ranks, results.confidence)] if results.mean_ranks and not place else []
-        )
-        yield Table("Models across the datasets", reading, columns, rows, notes)
-
-
-def _score(view: View, name: str) -> Cell:
-    if name not in view.dataset.models:
-        return Cell()
-    value = view.dataset.models[name].metrics[view.dataset.primary_metric].value
-    return Cell(
-        format_value(value, view.primary), style="leader" * (name == view.dataset.leader), order=value
-    )
-
-
-def _friedman(ranks: MeanRanks, confidence: float) -> str:
-    if ranks.p_value is None or ranks.statistic is None:
-        return sentence(f"The ranks were not tested: {ranks.reason or 'Friedman’s test does not apply'}")
-    outcome = "differ by more than chance" if ranks.p_value < 1 - confidence else "may differ by chance alone"
-    numbers = f"statistic {format_short(ranks.statistic, 3)}, p-value {format_p_value(ranks.p_value)}"
-    text = f"By Friedman’s test the mean ranks {outcome} ({numbers})."
-    if ranks.critical_difference is not None:
-        text += f" Two ranks must lie {ranks.critical_difference:.2f} apart to be told from each other."
-    return f"{text} {sentence(ranks.reason)}" if ranks.reason else text
+def _requirements(results: Results) -> Iterator[Part]:
+    if results.requirements:
+        failures_first = sorted(results.requirements, key=lambda requirement: requirement.passed)
+        yield from (Heading("Requirements"), Entries(list(map(_requirement, failures_first)), "verdicts"))
 
 
 def _requirement(requirement: RequirementResult) -> Entry:
-    evidence = [
-        sentence(text) if text[:1].isupper() else text for text in requirement.evidence[:MOST_EVIDENCE]
-    ]
+    evidence = [text.removesuffix(".") for text in requirement.evidence[:MOST_EVIDENCE]]
     if (rest := len(requirement.evidence) - len(evidence)) > 0:
-        evidence.append(f"{rest:,} more in results.json.")
+        evidence.append(f"{rest:,} more in results.json")
     term, style = ("Met", "good") if requirement.passed else ("Failed", "bad")
-    return Entry(term, requirement.statement, details=[" ".join(evidence)] if evidence else [], style=style)
+    details = ["; ".join(evidence) + "."] if evidence else []
+    return Entry(term, stopped(requirement.statement), details=details, style=style)
 
 
-def _warnings(views: Sequence[View]) -> Iterator[Part]:
-    found = [(v, f) for v in views for f in v.dataset.findings if f.severity == "warning"]
-    found.sort(key=lambda pair: bool(pair[1].acknowledged))
+def _findings(views: Sequence[View]) -> Iterator[Part]:
+    found = [(view, finding) for view in views for finding in view.dataset.findings]
+    warnings = sorted(
+        (pair for pair in found if pair[1].severity == "warning"), key=lambda pair: bool(pair[1].acknowledged)
+    )
     entries = [
         finding_entry(finding, dataset=view.name if len(views) > 1 else None, with_advice=False)
-        for view, finding in found[:MOST_WARNINGS]
+        for view, finding in warnings[:MOST_WARNINGS]
     ]
-    if rest := [finding.code for _, finding in found[MOST_WARNINGS:]]:
-        text = f"{counted(len(rest), 'more warning')} under Findings: {joined(dict.fromkeys(rest))}."
+    if rest := [finding.code for _, finding in warnings[MOST_WARNINGS:]]:
+        text = f"{counted(len(rest), 'more warning')}, under Findings: {joined(dict.fromkeys(rest))}."
         entries.append(Entry("", text))
+    if notes := dict.fromkeys(finding.code for _, finding in found if finding.severity == "note"):
+        entries.append(Entry("Notes", f"{joined(notes, 12)}; see Findings.", style="note"))
     if entries:
-        yield Entries(entries, "verdicts", "Warnings")
+        yield from (Heading("From the audit"), Entries(entries, "verdicts"))

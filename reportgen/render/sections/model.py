@@ -8,20 +8,21 @@ from dataclasses import replace
 from reportgen.render import marks, palette
 from reportgen.render.numbers import format_short
 from reportgen.render.palette import MUTED, VALIDATION, Pen
-from reportgen.render.parts import Cell, Figure, Panel, Paragraph, Part, Section
+from reportgen.render.parts import Cell, Figure, Paragraph, Part, Section
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
 from reportgen.render.plots.regression import residual_panels
 from reportgen.render.plots.scores import calibration_panel, threshold_panel
 from reportgen.render.plots.training import learning_panel, loss_panel
 from reportgen.render.sections import diagnosis, search
-from reportgen.render.sections.classes import class_parts
+from reportgen.render.sections.classes import class_parts, has_areas_by_class
 from reportgen.render.sections.comparison import areas, spread_phrase
-from reportgen.render.sections.view import View, in_even_groups, threshold_text
-from reportgen.render.wording import sentence, settings, shortened
+from reportgen.render.sections.view import View, threshold_text
+from reportgen.render.wording import quoted, sentence, settings, shortened
 from reportgen.results import ModelResult
 
 MOST_CLASS_CURVES = 12
 MOST_WARNINGS = 4
+_PANELS_IN_A_ROW = 3
 
 
 def models_section(view: View) -> Section:
@@ -34,12 +35,13 @@ def models_section(view: View) -> Section:
 
 
 def _parts(view: View, model: ModelResult, pen: Pen) -> Iterator[Part]:
-    yield Paragraph(" ".join(_about(view, model)))
+    is_described_only = model.kind == "baseline" and len(view.dataset.models) > 1
+    yield Paragraph(" ".join(_about(view, model)), "" if is_described_only else "title")
     for warning in model.warnings[:MOST_WARNINGS]:
         yield Paragraph(shortened(warning, 400), "aside", "The estimator warned:")
     if (rest := len(model.warnings) - MOST_WARNINGS) > 0:
         yield Paragraph(f"results.json has {rest:,} more of its warnings.", "aside")
-    if model.kind == "baseline" and len(view.dataset.models) > 1:
+    if is_described_only:
         return
     yield from class_parts(view, model)
     yield from _curves(view, model, pen)
@@ -50,8 +52,7 @@ def _parts(view: View, model: ModelResult, pen: Pen) -> Iterator[Part]:
         )
     yield from diagnosis.parts_tables(view, model)
     yield from search.search_table(view, model)
-    for panels in in_even_groups(_diagnostic_panels(view, model, pen), 3):
-        yield Figure("Diagnostics", panels)
+    yield from _diagnostics(view, model, pen)
     for column, slices in model.slices.items():
         if slices:
             yield diagnosis.slice_table(view, model, pen, column, slices)
@@ -64,14 +65,17 @@ def _about(view: View, model: ModelResult) -> Iterator[str]:
     yield sentence(model.estimator + fixed)
     if model.steps:
         yield sentence(f"Steps: {'; '.join(model.steps)}")
-    yield from search.search_sentences(view, model)
+    yield from search.search_sentences(model)
     if model.threshold is not None and model.kind != "baseline":
         rule = f" ({model.threshold_rule})" if model.threshold_rule else ""
         varies = f"; over the folds it ran from {threshold_text(model)}" if model.fold_thresholds else ""
-        yield f"A row is predicted positive at a score of {format_short(model.threshold)} or more{rule}{varies}."
+        yield f"A score of {format_short(model.threshold)} or more is called positive{rule}{varies}."
     yield from map(sentence, model.notes)
     if model.kind == "baseline":
         yield "It ignores the features, so a useful model has to beat it."
+        if len(predicted := {label for counts in model.confusion.values() for label in counts}) == 1:
+            yield f"It predicts {quoted(predicted.pop())} for every row."
+        yield "Its scores stand beside the others’ in the leaderboard and the comparison."
 
 
 def _curves(view: View, model: ModelResult, pen: Pen) -> Iterator[Figure]:
@@ -111,7 +115,8 @@ def _class_curves(view: View, model: ModelResult) -> Figure:
         Trace(label, replace(palette.pen(place), marker="", width=0.9), model.class_curves[label])
         for place, label in enumerate(labels)
     ]
-    legend = [Cell(t.name, areas(t.curves), mark=marks.swatch(t.pen)) for t in traces]
+    in_table = has_areas_by_class(view, model)
+    legend = [Cell(t.name, "" if in_table else areas(t.curves), mark=marks.swatch(t.pen)) for t in traces]
     reading = "Here a line is a class, not a model." + " Pooled over the folds." * view.has_folds
     if len(labels) < len(view.dataset.labels):
         reading += f" Of {len(view.dataset.labels):,} classes, {len(labels)} common ones are drawn."
@@ -119,12 +124,17 @@ def _class_curves(view: View, model: ModelResult) -> Figure:
     return Figure("Each class against the rest", panels, reading, legend)
 
 
-def _diagnostic_panels(view: View, model: ModelResult, pen: Pen) -> list[Panel]:
-    panels = search.panels(view, model, pen)
+def _diagnostics(view: View, model: ModelResult, pen: Pen) -> Iterator[Figure]:
+    searched, panels = search.panels(model, pen), []
     if model.calibration and model.calibration.bins:
         panels.append(calibration_panel(model.calibration, pen, view.dataset.task == "binary"))
     if model.loss and model.loss.train:
         panels.append(loss_panel(model.loss, pen))
     if model.learning_curve:
         panels.append(learning_panel(model.learning_curve, view.primary, pen))
-    return panels
+    if len(searched) + len(panels) <= _PANELS_IN_A_ROW and panels:
+        searched, panels = [], searched + panels
+    if searched:
+        yield Figure("The search", searched)
+    if panels:
+        yield Figure("Diagnostics", panels)

@@ -18,13 +18,13 @@ _MOST_SETTING_COLUMNS = 3
 _MOST_LISTED_FOLDS = 10
 
 
-def panels(view: View, model: ModelResult, pen: Pen) -> list[Panel]:
+def panels(model: ModelResult, pen: Pen) -> list[Panel]:
     if not (search := model.search):
         return []
     return search_panels(model.tuning, _best_first(model, search), search.chosen, search.title, pen)
 
 
-def search_sentences(view: View, model: ModelResult) -> Iterator[str]:
+def search_sentences(model: ModelResult) -> Iterator[str]:
     if not (search := model.search):
         return
     tried = counted(len(model.tuning), "candidate")
@@ -35,7 +35,7 @@ def search_sentences(view: View, model: ModelResult) -> Iterator[str]:
         "inner_folds": f"{search.inner_folds or 'the'} inner folds of the training rows",
         "test": "the test rows, which makes the reported scores optimistic",
     }[search.scored_on]
-    yield f"{tried} {'was' if len(model.tuning) == 1 else 'were'} scored by {in_prose(search.title)} on {rows}."
+    yield f"The search scored {tried} by {in_prose(search.title)} on {rows}."
     if failed := sum(trial.error is not None for trial in model.tuning):
         yield f"Of these, {failed:,} failed."
     if search.select == "one_se":
@@ -47,7 +47,7 @@ def search_sentences(view: View, model: ModelResult) -> Iterator[str]:
     else:
         yield f"The choice was {choice}."
     if search.scored_on == "validation":
-        yield f"It was {'' if search.refitted else 'not '}refitted on the training and validation rows together."
+        yield f"It was {'' if search.refitted else 'not '}refitted with the validation rows included."
 
 
 def search_table(view: View, model: ModelResult) -> Iterator[Table]:
@@ -55,6 +55,7 @@ def search_table(view: View, model: ModelResult) -> Iterator[Table]:
         return
     shown = _shown(model, search)
     info, notes = _info(view, search), Notes()
+    like = model.tuning[search.chosen].score
     trials = [model.tuning[index] for index in shown]
     names = list(dict.fromkeys(name for trial in trials for name in trial.params))
     if len(names) > _MOST_SETTING_COLUMNS or sum(map(len, names)) > 50:
@@ -63,7 +64,7 @@ def search_table(view: View, model: ModelResult) -> Iterator[Table]:
         columns = [(Column(name), [_setting(trial.params, name) for trial in trials]) for name in names]
     scores = [
         Cell(
-            format_value(t.score, info),
+            format_value(t.score, info, like),
             notes=notes.letters([t.error and shortened(f"Failed: {t.error}", 300)]),
             order=t.score,
         )
@@ -75,7 +76,7 @@ def search_table(view: View, model: ModelResult) -> Iterator[Table]:
         ("Training", [t.train_score for t in trials]),
     ):
         if any(value is not None for value in values):
-            columns.append((Column(title, "number"), [value_cell(value, info) for value in values]))
+            columns.append((Column(title, "number"), [value_cell(value, info, like) for value in values]))
     reading = f"Scored by {in_prose(search.title)}; the choice is in bold."
     if len(search.fold_winners) > 1:
         columns.append(_wins(search, shown))
@@ -84,7 +85,7 @@ def search_table(view: View, model: ModelResult) -> Iterator[Table]:
         columns.append((Column("Best by", "prose"), [_choosers(view, search, index) for index in shown]))
         reading += " The last column names the metrics that favour each candidate."
     if len(shown) < len(model.tuning):
-        reading += f" The {len(shown)} most notable of {len(model.tuning):,} are shown, best first; results.json has all."
+        reading += f" Of {len(model.tuning):,}, the winners and the best are shown; results.json has all."
     rows = [[cells[row] for _, cells in columns] for row in range(len(shown))]
     chosen = shown.index(search.chosen)
     yield Table(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -15,6 +15,8 @@ from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult
 
 T = TypeVar("T")
 MOST_METRIC_COLUMNS = 6
+MOST_FOLD_TICKS = 50
+OFF_SCALE = "An arrow points to a value off the scale."
 _DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "nearer 0 is better"}
 
 
@@ -38,12 +40,41 @@ class View:
         return [(name, self.dataset.models[name]) for name in self.dataset.ranking]
 
     @property
+    def longest_name(self) -> int:
+        return max(map(len, self.dataset.models))
+
+    @property
     def has_folds(self) -> bool:
         return self.dataset.split.folds > 1 or self.dataset.split.repeats > 1
 
-    def model_cell(self, name: str, detail: str = "") -> Cell:
+    def thresholded(self, metrics: Iterable[str]) -> list[ModelResult]:
+        """The models whose threshold bears on one of these metrics."""
+        if not any(self.dataset.metrics[metric].uses_threshold for metric in metrics):
+            return []
+        models = list(self.dataset.models.values())
+        return models if any(m.threshold is not None and m.kind != "baseline" for m in models) else []
+
+    def model_cell(self, name: str, thresholded: Sequence[ModelResult] = ()) -> Cell:
+        """With the model's threshold, where a table's caption cannot state one for all."""
+        own = threshold_text(self.dataset.models[name])
+        detail = f"threshold {own}" if own and thresholded and not _shared_threshold(thresholded) else ""
         style = "leader" if name == self.dataset.leader and len(self.dataset.models) > 1 else ""
         return Cell(name, detail, style, marks.swatch(self.pens[name]))
+
+    def scale(self, metric: str, width: int) -> marks.Scale:
+        """For the models' intervals and folds."""
+        models: list[float | None] = []
+        baseline: list[float | None] = []
+        for model in self.dataset.models.values():
+            estimate = model.metrics[metric]
+            shown = (estimate.value, estimate.low, estimate.high, *estimate.folds[:MOST_FOLD_TICKS])
+            (baseline if model.kind == "baseline" else models).extend(shown)
+        return marks.Scale.favouring(models, baseline, width)
+
+    def interval_cell(self, name: str, metric: str, scale: marks.Scale) -> Cell:
+        estimate = self.dataset.models[name].metrics[metric]
+        ends, folds = (estimate.low, estimate.high), estimate.folds[:MOST_FOLD_TICKS]
+        return Cell(mark=marks.interval(scale, self.pens[name], estimate.value, ends, ticks=folds))
 
     def metric_column(self, metric: str) -> Column:
         info, unit = self.dataset.metrics[metric], self.dataset.target.unit
@@ -62,7 +93,7 @@ class View:
             facts.append(f"{len(dataset.labels):,} classes")
         if dataset.positive is not None:
             facts.append(f"positive class {quoted(dataset.positive)}")
-        if shared := shared_threshold(models):
+        if shared := _shared_threshold(models):
             facts.append(f"threshold {shared}")
         return "; ".join(facts) + "."
 
@@ -73,7 +104,7 @@ def threshold_text(model: ModelResult) -> str:
     return "" if model.threshold is None else format_short(model.threshold)
 
 
-def shared_threshold(models: Sequence[ModelResult]) -> str:
+def _shared_threshold(models: Sequence[ModelResult]) -> str:
     texts = {threshold_text(model) for model in models}
     return texts.pop() if len(texts) == 1 else ""
 
@@ -82,8 +113,8 @@ def direction(info: MetricInfo) -> str:
     return _DIRECTIONS[info.better]
 
 
-def value_cell(value: float | None, info: MetricInfo | None, style: str = "") -> Cell:
-    return Cell(format_value(value, info), style=style, order=value)
+def value_cell(value: float | None, info: MetricInfo | None, like: float | None = None) -> Cell:
+    return Cell(format_value(value, info, like), order=value)
 
 
 def count_cell(count: int, detail: str = "") -> Cell:
@@ -96,15 +127,13 @@ def interval_text(estimate: Estimate, info: MetricInfo) -> str:
     return format_interval(estimate.low, estimate.high, info, estimate.value)
 
 
-def estimate_notes(estimate: Estimate, notes: Notes) -> str:
-    pooled = "Pooled over the folds, not their mean." if estimate.is_pooled and not estimate.reason else None
-    return notes.letters([estimate.reason and sentence(estimate.reason), pooled])
-
-
 def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Notes) -> Cell:
     """The value over its interval."""
-    text, letters = format_value(estimate.value, info), estimate_notes(estimate, notes)
-    return Cell(text, interval_text(estimate, info), notes=letters, order=estimate.value)
+    pooled = "Pooled over the folds, not their mean." if estimate.is_pooled else None
+    letters = notes.letters([sentence(estimate.reason) if estimate.reason else pooled])
+    return Cell(
+        format_value(estimate.value, info), interval_text(estimate, info), notes=letters, order=estimate.value
+    )
 
 
 def approximation(estimates: Sequence[Estimate]) -> str:
@@ -113,6 +142,12 @@ def approximation(estimates: Sequence[Estimate]) -> str:
     if True not in flags:
         return ""
     return " The intervals are approximate." if len(flags) == 1 else " Some intervals are approximate."
+
+
+def picture_key(estimates: Sequence[Estimate], scale: marks.Scale) -> list[str]:
+    """Sentences on the marks that do not explain themselves."""
+    key = ["Grey ticks are single folds."] if any(estimate.folds for estimate in estimates) else []
+    return key + [OFF_SCALE] * any(scale.leaves_out(estimate.value) for estimate in estimates)
 
 
 def in_even_groups(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:

@@ -1,0 +1,71 @@
+"""How a table fits the page. Widths are rough, in points: WeasyPrint would let a table run off it."""
+
+import re
+
+from reportgen.render.parts import Cell, Column, Table
+
+_PAGE_WIDTH = 486
+_CHARACTER = 4.7
+_PADDING = 9
+_SMALL = 0.86
+_LONGEST_LINE = 22
+_LONGEST_WORD = 14
+_OTHER_WIDTHS = (
+    (re.compile("[ .,fijlrt]"), -0.45),
+    (re.compile("[A-Zmw%]"), 0.6),
+    (re.compile("[\u2e80-\U0003ffff]"), 1.0),
+)
+
+
+def table_classes(table: Table) -> str:
+    """`lengthy` lets a page end inside it, `narrow` draws its columns together, `tight` squeezes them."""
+    lines = sum(1 + any(cell.detail for cell in row) for row in table.rows)
+    is_picture = "matrix" in table.style or "diagram" in table.style
+    width = sum(
+        _least_width(column, [row[place] for row in table.rows]) for place, column in enumerate(table.columns)
+    )
+    is_plain = not any(column.style in ("picture", "prose") for column in table.columns)
+    classes = {
+        "lengthy": lines > (24 if is_picture else 14),
+        "narrow": is_plain and len(table.columns) <= 3 and width < _PAGE_WIDTH / 2,
+        "tight": width > _PAGE_WIDTH,
+    }
+    return " ".join([table.style, *(name for name, applies in classes.items() if applies)]).strip()
+
+
+def cell_classes(cell: Cell, column: Column) -> str:
+    named = "named" if cell.mark and cell.text else ""
+    return " ".join(filter(None, (column.style, cell.style, named, text_classes(cell.text, cell.detail))))
+
+
+def text_classes(*texts: str) -> str:
+    """`wraps` lets the text break between words, and `long` inside one if the table is tight."""
+    classes = {
+        "wraps": any(len(text) > _LONGEST_LINE for text in texts),
+        "long": any(_longest_word(text) > _LONGEST_WORD for text in texts),
+    }
+    return " ".join(name for name, applies in classes.items() if applies)
+
+
+def _least_width(column: Column, cells: list[Cell]) -> float:
+    head = max(_longest_word(column.title), _SMALL * _longest_word(column.detail)) * _CHARACTER
+    return _PADDING + max([head, *map(_cell_width, cells)])
+
+
+def _cell_width(cell: Cell) -> float:
+    mark = re.search(r'width="(\d+)pt"', cell.mark or "")
+    characters = max(_unbroken(cell.text), _SMALL * _unbroken(cell.detail))
+    return characters * _CHARACTER + (int(mark[1]) if mark else 0)
+
+
+def _unbroken(text: str) -> float:
+    return _longest_word(text) if len(text) > _LONGEST_LINE else _length(text)
+
+
+def _longest_word(text: str) -> float:
+    return max(map(_length, text.split()), default=0)
+
+
+def _length(text: str) -> float:
+    """In widths of a digit."""
+    return len(text) + sum(extra * len(kind.findall(text)) for kind, extra in _OTHER_WIDTHS)

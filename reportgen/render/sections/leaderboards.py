@@ -1,0 +1,133 @@
+"""The tables that rank the models, on one dataset and across several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reportgen.render import marks
+from reportgen.render.numbers import UNDEFINED, format_p_value, format_short, format_value
+from reportgen.render.parts import (
+    Cell,
+    Column,
+    Notes,
+    Table,
+)
+from reportgen.render.sections.view import (
+    MOST_METRIC_COLUMNS,
+    View,
+    approximation,
+    direction,
+    estimate_cell,
+    in_even_groups,
+    interval_text,
+    picture_key,
+    value_cell,
+)
+from reportgen.render.summary import comparison_of
+from reportgen.render.wording import in_prose, sentence
+from reportgen.results import Estimate, MeanRanks, MetricInfo, Results
+
+_MOST_DATASET_COLUMNS = 5
+_STANDINGS = {"better": "behind", "worse": "ahead", "indistinguishable": "not distinguishable"}
+
+
+def leaderboard(view: View) -> Table:
+    dataset, info, notes = view.dataset, view.primary, Notes()
+    estimates = {name: model.metrics[dataset.primary_metric] for name, model in view.ranked}
+    scale = view.scale(dataset.primary_metric, 125 if view.longest_name <= 20 else 80)
+    models = view.thresholded([dataset.primary_metric])
+    rows = []
+    for name, estimate in estimates.items():
+        rows.append([
+            view.model_cell(name, models),
+            replace(estimate_cell(estimate, info, notes), detail=""),
+            Cell(interval_text(estimate, info) or UNDEFINED, style="quiet", order=estimate.low),
+            view.interval_cell(name, dataset.primary_metric, scale),
+            _standing(view, name),
+        ])  # fmt: skip
+    columns = [
+        Column("Model"),
+        view.metric_column(dataset.primary_metric),
+        Column(f"{view.level} interval", "number"),
+        Column("", "picture", ends=scale.ends),
+        Column("Paired test"),
+    ]
+    reading = (
+        f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
+        "Overlapping intervals settle nothing; the paired test against the leader does. "
+        f"{view.scope(models)}"
+    )
+    key = picture_key(list(estimates.values()), scale)
+    return Table("Leaderboard", reading, columns, rows, [*notes.lines(), *key])
+
+
+def other_metrics(view: View) -> Iterator[Table]:
+    infos = view.dataset.metrics
+    for metrics in in_even_groups(list(infos)[1:], MOST_METRIC_COLUMNS):
+        models, notes = view.thresholded(metrics), Notes()
+        rows = [
+            [view.model_cell(name, models), *(_bare(model.metrics[m], infos[m], notes) for m in metrics)]
+            for name, model in view.ranked
+        ]
+        reading = f"Their intervals are under Comparison. {view.scope(models)}"
+        columns = [Column("Model"), *map(view.metric_column, metrics)]
+        yield Table("The other metrics", reading, columns, rows, notes.lines())
+
+
+def _bare(estimate: Estimate, info: MetricInfo, notes: Notes) -> Cell:
+    """Without the interval, and so without a note on it."""
+    return (
+        estimate_cell(estimate, info, notes) if estimate.value is None else value_cell(estimate.value, info)
+    )
+
+
+def _standing(view: View, name: str) -> Cell:
+    leader = view.dataset.leader
+    if name == leader:
+        return Cell("leader" if len(view.dataset.models) > 1 else UNDEFINED)
+    pair = comparison_of(view.dataset, leader, name) if leader else None
+    return Cell(_STANDINGS.get(pair.verdict, "not tested") if pair else "not tested")
+
+
+def across_datasets(results: Results, views: Sequence[View]) -> Iterator[Table]:
+    ranks = results.mean_ranks.ranks if results.mean_ranks else {}
+    names = dict.fromkeys(name for view in views for name in view.dataset.models)
+    reading = (
+        "Each dataset’s primary metric, with its leader in bold; a blank means that a model did not run."
+    )
+    for place, group in enumerate(in_even_groups(views, _MOST_DATASET_COLUMNS)):
+        columns = [Column("Model"), *(Column(view.name, "number", view.primary.title) for view in group)]
+        rows = []
+        for name in sorted(names, key=lambda name: ranks.get(name, len(names))):
+            row = [
+                Cell(name, mark=marks.swatch(views[0].pens[name])),
+                *(_score(view, name) for view in group),
+            ]
+            rank = Cell(f"{ranks[name]:.2f}", order=ranks[name]) if name in ranks else Cell()
+            rows.append([*row, rank] if ranks else row)
+        columns += [Column("Mean rank", "number", "1 is best")] if ranks else []
+        notes = (
+            [_friedman(results.mean_ranks, results.confidence)] if results.mean_ranks and not place else []
+        )
+        yield Table("Models across the datasets", reading, columns, rows, notes)
+
+
+def _score(view: View, name: str) -> Cell:
+    if name not in view.dataset.models:
+        return Cell()
+    value = view.dataset.models[name].metrics[view.dataset.primary_metric].value
+    return Cell(
+        format_value(value, view.primary), style="leader" * (name == view.dataset.leader), order=value
+    )
+
+
+def _friedman(ranks: MeanRanks, confidence: float) -> str:
+    if ranks.p_value is None or ranks.statistic is None:
+        return sentence(f"The ranks were not tested: {ranks.reason or 'Friedman’s test does not apply'}")
+    outcome = "differ by more than chance" if ranks.p_value < 1 - confidence else "may differ by chance alone"
+    numbers = f"statistic {format_short(ranks.statistic, 3)}, p-value {format_p_value(ranks.p_value)}"
+    text = f"By Friedman’s test the mean ranks {outcome} ({numbers})."
+    if ranks.critical_difference is not None:
+        text += f" Two ranks must lie {ranks.critical_difference:.2f} apart to be told from each other."
+    return f"{text} {sentence(ranks.reason)}" if ranks.reason else text
