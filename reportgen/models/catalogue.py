@@ -20,6 +20,7 @@ class ModelType:
     regressor: str | None = None
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """Where scikit-learn's own would cut a sound fit short."""
+    regressor_defaults: Mapping[str, Any] = field(default_factory=dict)
     takes_weights: bool = True
     cost: float = 0.2
     """Rough seconds to fit a million cells. It only decides whether worker processes are worth starting."""
@@ -28,6 +29,9 @@ class ModelType:
     def classes(self) -> dict[str, str]:
         paths = {CLASSIFICATION: self.classifier, REGRESSION: self.regressor}
         return {task: f"sklearn.{path}" for task, path in paths.items() if path}
+
+    def defaults_for(self, task: str) -> dict[str, Any]:
+        return {**self.defaults, **(self.regressor_defaults if task == REGRESSION else {})}
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -120,6 +124,7 @@ _TYPES = (
         "neural_network.MLPClassifier",
         "neural_network.MLPRegressor",
         defaults={"max_iter": 2000},
+        regressor_defaults={"tol": 5e-4},  # on a standardised target, smaller gains are mostly memorising
         cost=10,
     ),
 )

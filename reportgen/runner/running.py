@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from reportgen.predictions import ModelPredictions
-from reportgen.runner.dispatch import Account, Dispatcher, Progress
+from reportgen.runner.execution.dispatch import Account, Dispatcher, Progress
 from reportgen.runner.jobs import Job, Rounds
 from reportgen.runner.plans import DatasetPlan
-from reportgen.runner.trained import train
+from reportgen.runner.tuning.trained import train
 from reportgen.runner.untrained import baseline, ready
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import reportgen
-from reportgen.runner import cache, fingerprints
+from reportgen.runner.execution import cache, fingerprints
 
 MODELS = {
     "logistic_regression": {"grid": {"C": [-1, 0.1, 1]}, "threshold": {"maximize": "f1"}},

@@ -12,7 +12,7 @@ import pytest
 
 import reportgen
 from reportgen.errors import ReportgenError, RunError
-from reportgen.runner import cluster
+from reportgen.runner.execution import cluster
 
 distributed = pytest.importorskip("distributed")
 

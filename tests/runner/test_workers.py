@@ -8,13 +8,13 @@ import psutil
 import pytest
 
 import reportgen
-from reportgen.runner import dispatch
-from reportgen.runner.cache import cache_folder
+from reportgen.runner.execution import dispatch
+from reportgen.runner.execution.cache import cache_folder
 
 # As `reportgen`, but with workers however small the job.
 EAGER = """
 from reportgen import cli
-from reportgen.runner import dispatch
+from reportgen.runner.execution import dispatch
 
 dispatch.SECONDS_WORTH_WORKERS = 0
 cli.main()

@@ -20,8 +20,8 @@ from reportgen.models import estimators
 from reportgen.models.catalogue import MODEL_TYPES, MULTINOMIAL_BAYES
 from reportgen.models.quiet import described, silence
 from reportgen.models.recipe import is_estimator_parameter
-from reportgen.runner.cache import Cache
-from reportgen.runner.parameters import parameter_problems, scikit_learn_problems
+from reportgen.runner.execution.cache import Cache
+from reportgen.runner.planning.parameters import parameter_problems, scikit_learn_problems
 from reportgen.spec import SpecFile
 from reportgen.spec.model import MetricSpec
 from reportgen.usercode import UserCode

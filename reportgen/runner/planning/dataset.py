@@ -9,9 +9,9 @@ from reportgen.errors import InputError, Problem
 from reportgen.metrics.catalogue import default_metric_names, make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import BASELINE
-from reportgen.runner.model_planner import ModelPlanner, family_of
+from reportgen.runner.planning.model import ModelPlanner, family_of
+from reportgen.runner.planning.resolving import Resolved
 from reportgen.runner.plans import DatasetPlan, ModelPlan
-from reportgen.runner.resolving import Resolved
 from reportgen.runner.schedule import Schedule
 from reportgen.spec import SpecFile
 from reportgen.splits import Split

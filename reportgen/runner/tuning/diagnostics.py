@@ -17,8 +17,8 @@ from reportgen.predictions import ModelPredictions
 from reportgen.results import Importance, LearningPoint
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan
-from reportgen.runner.scoring import mean_of_defined
 from reportgen.runner.thresholds import as_output, labelled
+from reportgen.runner.tuning.scoring import mean_of_defined
 from reportgen.seeds import derive_seed
 
 STUDIED_FOLDS = 5

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from reportgen.runner.diagnostics import SHARES, STUDIED_FOLDS
 from reportgen.runner.plans import ModelPlan
 from reportgen.runner.schedule import Schedule
+from reportgen.runner.tuning.diagnostics import SHARES, STUDIED_FOLDS
 from reportgen.spec.model import DiagnosticsSpec
 
 MOST_FITS = 1_000_000

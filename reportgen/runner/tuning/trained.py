@@ -8,12 +8,12 @@ from itertools import chain
 from reportgen.errors import Problem, RunError
 from reportgen.predictions import ModelPredictions
 from reportgen.results import Search
-from reportgen.runner.diagnostics import Diagnosis
-from reportgen.runner.finals import Finals, json_ready
 from reportgen.runner.jobs import Remarks, Rounds
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
-from reportgen.runner.search import Contests
-from reportgen.runner.selection import Selection
+from reportgen.runner.tuning.diagnostics import Diagnosis
+from reportgen.runner.tuning.finals import Finals, json_ready
+from reportgen.runner.tuning.search import Contests
+from reportgen.runner.tuning.selection import Selection
 
 MOST_ERRORS_SHOWN = 5
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from reportgen.metrics.definition import Metric
 from reportgen.results import OperatingPoint, Params, Trial
-from reportgen.runner.scoring import Card, mean_of_defined
+from reportgen.runner.tuning.scoring import Card, mean_of_defined
 
 # Digits beyond these are rounding noise, which must not part tied candidates.
 SIGNIFICANT_DIGITS = 10

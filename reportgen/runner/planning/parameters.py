@@ -11,8 +11,8 @@ from reportgen.models.assignment import Answer
 from reportgen.models.estimators import parameter_names, rejection
 from reportgen.models.quiet import described, silence
 from reportgen.models.recipe import CLASS_STEPS, is_estimator_parameter
-from reportgen.runner.cache import Cache
-from reportgen.runner.fingerprints import digest, environment
+from reportgen.runner.execution.cache import Cache
+from reportgen.runner.execution.fingerprints import digest, environment
 from reportgen.spec import SpecFile
 from reportgen.spec.model import ModelSpec, PreprocessSpec
 

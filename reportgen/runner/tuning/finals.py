@@ -19,8 +19,8 @@ from reportgen.predictions import FoldPredictions, ModelPredictions, Output
 from reportgen.results import LossCurve
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
-from reportgen.runner.search import Choice
 from reportgen.runner.thresholds import as_output, default_threshold, labelled
+from reportgen.runner.tuning.search import Choice
 
 MOST_VALIDATION_CELLS = 5_000_000
 

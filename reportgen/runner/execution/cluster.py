@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any
 from reportgen.errors import InputError, Problem, RunError
 from reportgen.models.assignment import Delivery, Order
 from reportgen.models.quiet import described, silence
-from reportgen.runner.fingerprints import LIBRARIES
-from reportgen.runner.workers import Supplies
+from reportgen.runner.execution.fingerprints import LIBRARIES
+from reportgen.runner.execution.workers import Supplies
 
 if TYPE_CHECKING:
     from reportgen.models.workshop import Workshop

@@ -11,11 +11,11 @@ from reportgen.models.assignment import Answer, Delivery, Order
 from reportgen.models.catalogue import MODEL_TYPES
 from reportgen.models.quiet import silence
 from reportgen.models.recipe import Recipe
-from reportgen.runner import fingerprints
-from reportgen.runner.cache import Cache
+from reportgen.runner.execution import fingerprints
+from reportgen.runner.execution.cache import Cache
+from reportgen.runner.execution.workers import LocalWorkers, Supplies, Workers, cores
 from reportgen.runner.jobs import Job
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
-from reportgen.runner.workers import LocalWorkers, Supplies, Workers, cores
 
 if TYPE_CHECKING:
     from reportgen.models.workshop import Workshop
@@ -115,7 +115,7 @@ class Dispatcher:
 
     def __enter__(self) -> Self:
         if self._cluster is not None:
-            from reportgen.runner.cluster import ClusterWorkers
+            from reportgen.runner.execution.cluster import ClusterWorkers
 
             self._workers = ClusterWorkers(self._cluster, self._supplies, self._accounts[0].plan.versions)
         self._progress(0, self._total, "")

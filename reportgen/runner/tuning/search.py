@@ -11,8 +11,8 @@ from reportgen.models.assignment import Answer, Assignment
 from reportgen.models.recipe import Recipe
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
-from reportgen.runner.scoring import Card, Judge
 from reportgen.runner.thresholds import Threshold
+from reportgen.runner.tuning.scoring import Card, Judge
 
 # A family's answers are held until its last fold is done, so this bounds the memory of a search.
 MOST_CELLS_OF_A_FAMILY = 20_000_000

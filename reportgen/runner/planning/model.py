@@ -8,11 +8,11 @@ from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
 from reportgen.models.catalogue import CLASSIFICATION, MODEL_TYPES, MULTINOMIAL_BAYES, REGRESSION
 from reportgen.models.recipe import CLASS_STEPS, Recipe
-from reportgen.runner.counting import MOST_FITS, count_fits
-from reportgen.runner.fingerprints import digest
-from reportgen.runner.parameters import named_parameters, scikit_learn_problems
+from reportgen.runner.execution.fingerprints import digest
+from reportgen.runner.planning.counting import MOST_FITS, count_fits
+from reportgen.runner.planning.parameters import named_parameters, scikit_learn_problems
+from reportgen.runner.planning.resolving import Resolved, SpecPath
 from reportgen.runner.plans import ModelPlan, Training
-from reportgen.runner.resolving import Resolved, SpecPath
 from reportgen.runner.schedule import Schedule
 from reportgen.runner.thresholds import ThresholdRule
 from reportgen.spec import SpecFile
@@ -137,7 +137,7 @@ class ModelPlanner:
         if known:
             path = known.classes[family_of(self.dataset)]
             path = MULTINOMIAL_BAYES if kind == "naive_bayes" and self._has_counts() else path
-            params = {**known.defaults, **params}
+            params = {**known.defaults_for(family_of(self.dataset)), **params}
             self.problems += scikit_learn_problems(self.spec_file, self.name, [path], self.resolved.cache)
         steps = None if model.preprocess == "none" else model.preprocess
         recipe = Recipe(path, params, steps, model.balance, model.calibrate, kind if known else None)

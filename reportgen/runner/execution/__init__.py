@@ -1,0 +1,1 @@
+"""Where jobs run and where their answers are kept. Nothing here changes an answer."""

@@ -1,0 +1,1 @@
+"""From the spec to a plan, or else to every mistake in it. Nothing here fits a model."""
