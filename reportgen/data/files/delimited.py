@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -51,25 +51,28 @@ class _Text:
         )
 
     def records(self) -> Iterator[Record]:
+        """Every record but the blank lines."""
         csv.field_size_limit(2**31 - 1)
         stream = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8", errors="replace", newline="")
-        pending: list[str] = []
-        last = self.skipped
+        pending: dict[int, str] = {}
 
         def lines() -> Iterator[str]:
-            for line in islice(iter(lambda: stream.readline(LONGEST_LINE), ""), self.skipped, None):
+            numbered = enumerate(iter(partial(stream.readline, LONGEST_LINE), ""), 1)
+            for number, line in islice(numbered, self.skipped, None):
                 if len(line) == LONGEST_LINE:
                     message = f"a line has more than {LONGEST_LINE:,} characters, the limit"
-                    raise self.request.error(message, "give each row a line", last + len(pending) + 1)
-                pending.append(line.strip().replace("\t", " ") + "\n" if self.separator == " " else line)
-                yield pending[-1]
+                    raise self.request.error(message, "give each row a line", number)
+                if pending or not line.isspace():
+                    pending[number] = (
+                        line.strip().replace("\t", " ") + "\n" if self.separator == " " else line
+                    )
+                    yield pending[number]
 
         quote = '"' if self.has_quoting else None
         for cells in csv.reader(lines(), delimiter=self.separator, skipinitialspace=True, quotechar=quote):
             if len(pending) > 1:
-                self._check_quotes(pending, last + 1)
-            yield Record(last + 1, last + len(pending), cells)
-            last += len(pending)
+                self._check_quotes(list(pending.values()), min(pending))
+            yield Record(min(pending), max(pending), cells)
             pending.clear()
 
     def head(self) -> list[Record]:
