@@ -14,6 +14,7 @@ from reportgen.errors import printable
 from reportgen.render.numbers import format_ticks
 from reportgen.render.palette import FAINT, INK, MUTED, RULE
 from reportgen.render.svg import lightened
+from reportgen.render.wording import shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 SIZES = {"third": (162, 136), "half": (243, 136), "large": (243, 180)}
 """In points. Each panel is a picture of its own, so that panels wrap on a narrow screen."""
 _LEFT, _RIGHT, _TOP, _BOTTOM = 35, 8, 5, 24
+_CHARACTER = 3.6
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
@@ -111,9 +113,19 @@ def _frame(axes: Axes, width: float, height: float) -> None:
         write(_LEFT + x * across, _BOTTOM - 8.5, label, MUTED)
     for y, label in ys:
         write(_LEFT - 3, _BOTTOM + y * up - 2.2, label, MUTED, "right")
-    write(_LEFT + across / 2, 4.5, axes.get_xlabel() + x_factor, INK)
+    write(_LEFT + across / 2, 4.5, _title(axes.get_xlabel(), x_factor, across - 16), INK)
     widest = max((len(label) for _, label in ys), default=0)
-    write(max(_LEFT - 8 - 3.9 * widest, 5.5), _BOTTOM + up / 2, axes.get_ylabel() + y_factor, INK, turn=90)
+    write(
+        max(_LEFT - 8 - 3.9 * widest, 5.5),
+        _BOTTOM + up / 2,
+        _title(axes.get_ylabel(), y_factor, up),
+        INK,
+        turn=90,
+    )
+
+
+def _title(label: str, factor: str, room: float) -> str:
+    return shortened(label, max(int(room / _CHARACTER) - len(factor), 8)) + factor
 
 
 def _ticks(axis: Axis, limits: tuple[float, float]) -> tuple[list[tuple[float, str]], str]:

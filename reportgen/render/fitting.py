@@ -19,18 +19,21 @@ _OTHER_WIDTHS = (
 
 def table_classes(table: Table) -> str:
     """`lengthy` lets a page end inside it, `narrow` draws its columns together, `tight` squeezes them."""
-    lines = sum(1 + any(cell.detail for cell in row) for row in table.rows)
     is_picture = "matrix" in table.style or "diagram" in table.style
     width = sum(
         _least_width(column, [row[place] for row in table.rows]) for place, column in enumerate(table.columns)
     )
     is_plain = not any(column.style in ("picture", "prose") for column in table.columns)
     classes = {
-        "lengthy": lines > (24 if is_picture else 14),
+        "lengthy": body_lines(table) > (24 if is_picture else 14),
         "narrow": is_plain and len(table.columns) <= 3 and width < _PAGE_WIDTH / 2,
         "tight": width > _PAGE_WIDTH,
     }
     return " ".join([table.style, *(name for name, applies in classes.items() if applies)]).strip()
+
+
+def body_lines(table: Table) -> int:
+    return sum(1 + any(cell.detail for cell in row) for row in table.rows)
 
 
 def cell_classes(cell: Cell, column: Column) -> str:

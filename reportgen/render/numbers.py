@@ -110,6 +110,12 @@ def format_p_value(value: float | None) -> str:
     return f"{value:.5f}" if value < shown and shown in (0.01, 0.05, 0.1) else f"{value:.3f}"
 
 
+def format_p_statement(value: float) -> str:
+    """As in "p = 0.031" or "p < 0.001"."""
+    text = format_p_value(value)
+    return f"p {text[0]} {text[1:]}" if text[0] in "<>" else f"p = {text}"
+
+
 def format_share(part: float, whole: float) -> str:
     """A percentage that reads 0% or 100% only when it is exactly that."""
     if not whole:

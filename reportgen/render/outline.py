@@ -37,6 +37,13 @@ class Report:
     summary: Section
     sections: Sequence[Section]
     with_contents: bool
+    spare_lines: int
+    """Of page one, after the summary."""
+
+    @property
+    def ends_page_one(self) -> bool:
+        """Whether the summary and the contents surely fit on it. If not, a break could leave page two bare."""
+        return self.spare_lines >= (len(self.contents[0]) + 6 if self.with_contents else 3)
 
     @property
     def contents(self) -> list[list[Section]]:
@@ -64,7 +71,7 @@ def outline(results: Results, digest: str) -> Report:
     ]
     body, back = ([section for section in each if is_included(section.block)] for each in (body, back))
     numbers = [*map(str, range(1, len(body) + 1)), *ascii_uppercase[: len(back)]]
-    logo = presentation.logo
+    logo, summary = presentation.logo, front.summary_section(results, views)
     return Report(
         title=results.title,
         subject=front.subject(views),
@@ -74,9 +81,10 @@ def outline(results: Results, digest: str) -> Report:
         page=presentation.page,
         digest=digest[:SHORT_DIGEST],
         status=front.status(results),
-        summary=front.summary_section(results, views),
+        summary=summary,
         sections=list(map(_numbered, [*body, *back], numbers)),
         with_contents=is_included("contents"),
+        spare_lines=front.spare_lines(results, summary.parts),
     )
 
 

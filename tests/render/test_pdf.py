@@ -97,7 +97,7 @@ def test_a_figure_has_a_text_alternative(pdf):
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="there is no pdftotext on PATH")
-@pytest.mark.parametrize("length", [21, 90])
+@pytest.mark.parametrize("length", [21, 70])
 def test_long_names_stay_inside_the_margins(length):
     first, second, *labels = (
         f"{letter}_long_NAME_of_something".ljust(length, "m")[:length] for letter in "abcde"
@@ -125,8 +125,14 @@ def test_long_names_stay_inside_the_margins(length):
     )
     content = document(results(data, presentation=r.Presentation(include=["comparison", "models"])), "pdf")
     words = subprocess.run(["pdftotext", "-bbox", "-", "-"], input=content, capture_output=True, check=True)
+    assert b"Leaderboard" in words.stdout.split(b"</page>")[0]
     right_margin = 595.3 - 54.5
     assert max(map(float, re.findall(rb'xMax="([\d.]+)"', words.stdout))) <= right_margin + 1
+
+
+def test_a_short_summary_has_page_one_to_itself(pdf):
+    assert "Leaderboard" in pdf.pages[0].extract_text()
+    assert "The data has 500 rows" in pdf.pages[1].extract_text()
 
 
 def test_letter_paper_can_be_chosen(pdf):

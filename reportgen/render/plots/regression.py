@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PERFECT = Pen(INK, (3, 2), width=0.6)
-_SHADES = (0.45, 0.65, 0.85, 1.0)
+_SHADES = (0.55, 0.7, 0.85, 1.0)
 
 
 def residual_panels(residuals: Residuals, pen: Pen) -> list[Panel]:
@@ -74,7 +74,9 @@ def _draw_density(axes: Axes, density: Density, colour: str) -> None:
         place = _centre(column, density.x_range, density.bins), _centre(row, density.y_range, density.bins)
         by_shade[round(math.log(max(count, 1)) / fullest * (len(_SHADES) - 1))].append(place)
     for shade in sorted(by_shade):
-        strokes.dots(axes, by_shade[shade], tint(colour, _SHADES[shade]), 2.6)
+        strokes.dots(
+            axes, by_shade[shade], tint(colour, _SHADES[shade]), 2.6 if len(density.counts) > 100 else 3.4
+        )
 
 
 def _centre(index: int, ends: tuple[float, float], bins: int) -> float:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from reportgen.render import marks
 from reportgen.render.canvas import Drawing
-from reportgen.render.numbers import format_p_value, format_short, format_value
+from reportgen.render.numbers import format_p_statement, format_short, format_value
 from reportgen.render.palette import FAINT, GUIDE, INK, MUTED, Pen
 from reportgen.render.parts import Cell, Panel
 from reportgen.render.plots import strokes
@@ -59,7 +59,7 @@ def calibration_panel(calibration: Calibration, pen: Pen, binary: bool) -> Panel
     scores = f"Brier score {format_value(calibration.brier, None)}"
     scores += f", calibration error {format_value(calibration.ece, None)}"
     if calibration.p_value is not None:
-        scores += f"; p-value of the test of calibration {format_p_value(calibration.p_value)}"
+        scores += f"; the test of calibration gives {format_p_statement(calibration.p_value)}"
     rows = sorted({part.rows for part in bins}) or [0]
     sizes = f"{rows[0]:,}" if len(rows) == 1 else f"{rows[0]:,} to {rows[-1]:,}"
     subject = "probabilities" if binary else "probabilities of the predicted class"

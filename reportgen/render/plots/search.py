@@ -56,7 +56,7 @@ def _panel(
 
     def draw(axes: Axes) -> None:
         at = _lay_out_axis(axes, values)
-        axes.set(xlabel=shortened(name, 32), ylabel=shortened(capitalised(title), 28))
+        axes.set(xlabel=name, ylabel=capitalised(title))
         order = sorted(best, key=at.__getitem__)
         x, profile = [at[value] for value in order], [best[value] for value in order]
         if len(having) > len(best):

@@ -10,7 +10,7 @@ from reportgen.render.numbers import format_quantity, format_value
 from reportgen.render.palette import TRAINING, Pen
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.render.wording import capitalised, counted, shortened
+from reportgen.render.wording import capitalised, counted
 from reportgen.results import LearningPoint, LossCurve, MetricInfo
 
 if TYPE_CHECKING:
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
 
 def loss_panel(loss: LossCurve, pen: Pen) -> Panel:
     def draw(axes: Axes) -> None:
-        axes.set(xlabel="Epoch", ylabel=capitalised(loss.loss))
+        axes.set(xlabel="Epoch", ylabel="Loss")
         axes.locator_params(axis="x", integer=True)
         for values, stroke in ((loss.train, TRAINING), (loss.validation, pen)):
             strokes.line(axes, range(1, len(values) + 1), values, stroke)
+            if len(values) == 1:
+                strokes.dots(axes, [(1, values[0])], stroke.colour)
 
-    reading = "On the training rows (grey, dashed)"
+    reading = f"{capitalised(loss.loss)} on the training rows (grey, dashed)"
     if loss.validation:
         reading += " and the validation rows; where the second turns up, the network overfits."
     else:
@@ -36,7 +38,7 @@ def loss_panel(loss: LossCurve, pen: Pen) -> Panel:
 
 def learning_panel(points: Sequence[LearningPoint], info: MetricInfo, pen: Pen) -> Panel:
     def draw(axes: Axes) -> None:
-        axes.set(xlabel="Training rows", ylabel=shortened(capitalised(info.title), 28))
+        axes.set(xlabel="Training rows", ylabel=capitalised(info.title))
         rows = [point.rows for point in points]
         strokes.line(axes, rows, [point.train for point in points], TRAINING)
         strokes.line(axes, rows, [point.held_out for point in points], pen)

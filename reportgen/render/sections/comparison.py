@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.numbers import UNDEFINED, format_difference, format_p_value, format_short, format_value
+from reportgen.render.numbers import format_difference, format_p_value, format_short, format_value
 from reportgen.render.palette import ACCENT, MUTED, Pen
 from reportgen.render.parts import Cell, Column, Figure, Notes, Paragraph, Part, Section, Table
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
@@ -102,7 +102,8 @@ def _shown_pairs(view: View) -> list[Comparison]:
             [pair for pair in names if dataset.leader in pair] if len(names) >= len(dataset.models) else names
         )
     names.sort(key=lambda pair: (place(pair[0]), place(pair[1])))
-    return [pair for first, second in names if (pair := comparison_of(dataset, first, second))]
+    pairs = (comparison_of(dataset, first, second) for first, second in names)
+    return [pair for pair in pairs if pair and pair.difference is not None]
 
 
 def _difference_scale(view: View, pairs: Sequence[Comparison]) -> marks.Scale:
@@ -127,7 +128,7 @@ def _differences(view: View) -> Iterator[Table]:
         difference, span = format_difference(pair, info, like)
         rows.append([
             Cell(pair.model, f"minus {pair.against}"),
-            Cell(difference or UNDEFINED, span, order=pair.difference),
+            Cell(difference, span, order=pair.difference),
             Cell(mark=marks.interval(scale, pen, pair.difference, (pair.low, pair.high), reference=0)),
             Cell(format_p_value(pair.p_value), order=pair.p_value),
             Cell(format_p_value(pair.p_adjusted), order=pair.p_adjusted),
@@ -148,7 +149,9 @@ def _differences(view: View) -> Iterator[Table]:
         reading += " after Holm’s adjustment, which the intervals do not have." if total > 1 else "."
     if any(scale.leaves_out(pair.difference) for pair in pairs):
         reading += f" {OFF_SCALE}"
-    if len(pairs) < total:
+    if any(pair.difference is None for pair in view.dataset.comparisons):
+        reading += " Pairs with an undefined value are left out."
+    if total > MOST_PAIRS and len(pairs) < total:
         reading += f" Of {total:,} pairs the leader’s are shown; results.json has all."
     yield Table("Paired differences", reading, columns, rows, notes.lines())
 

@@ -82,6 +82,7 @@ def slice_table(view: View, model: ModelResult, pen: Pen, column: str, slices: M
         shown.sort(key=lambda value: (1 if (p := slices[value].p_value) is None else p, -slices[value].rows))
         del shown[MOST_SLICES:]
     metrics = [name for name in dataset.metrics if all(name in slices[value].metrics for value in shown)]
+    metrics.sort(key=lambda name: model.metrics[name].value is None)
     del metrics[_SLICE_METRICS:]
     overall = model.metrics[metrics[0]].value
     firsts = [slices[value].metrics[metrics[0]] for value in shown]
@@ -100,7 +101,8 @@ def slice_table(view: View, model: ModelResult, pen: Pen, column: str, slices: M
         f"{approximation(firsts)} A small p-value (unadjusted) means worse than the other rows."
     )
     if len(shown) < len(slices):
-        reading += f" The {len(shown)} weakest of {len(slices):,} slices are shown; results.json has all."
+        which = "largest" if slices[shown[0]].p_value is None else "weakest"
+        reading += f" The {len(shown)} {which} of {len(slices):,} slices are shown; results.json has all."
     columns = [Column(column), Column("Rows", "number"), *heads]
     return Table(f"Slices by {column}", f"{reading} {view.scope([model])}", columns, rows, notes.lines())
 

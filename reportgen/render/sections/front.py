@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.render.fitting import body_lines
 from reportgen.render.parts import (
     Cell,
     Entries,
@@ -12,6 +13,7 @@ from reportgen.render.parts import (
     Paragraph,
     Part,
     Section,
+    Table,
 )
 from reportgen.render.sections.data import split_phrase
 from reportgen.render.sections.findings import finding_entry
@@ -26,7 +28,8 @@ from reportgen.results import RequirementResult, Results
 MOST_WARNINGS = 5
 MOST_EVIDENCE = 3
 _MOST_LEADING_VERDICTS = 4
-_MOST_LEADING_MODELS = 6
+_LINES_ON_PAGE_ONE = {"A4": 41, "Letter": 37}
+_LINE_LENGTH = 100
 
 
 def status(results: Results) -> list[Cell]:
@@ -52,11 +55,30 @@ def summary_section(results: Results, views: Sequence[View]) -> Section:
         parts = [*across_datasets(results, views), *gates, Heading("Each dataset"), *verdicts]
     elif len(views) > 1:
         parts = [*verdicts, *across_datasets(results, views), *gates]
-    elif len(views[0].dataset.models) > _MOST_LEADING_MODELS:
-        parts = [*verdicts, leaderboard(views[0]), *gates, *other_metrics(views[0])]
     else:
-        parts = [*verdicts, leaderboard(views[0]), *other_metrics(views[0]), *gates]
+        board, others = leaderboard(views[0]), list(other_metrics(views[0]))
+        parts = [*verdicts, board, *others, *gates]
+        if others and spare_lines(results, parts) < 0:
+            parts = [*verdicts, board, *gates, Heading("Beyond the primary metric"), *others]
     return Section("summary", "Summary", parts)
+
+
+def spare_lines(results: Results, parts: Sequence[Part]) -> int:
+    """Roughly how many lines page one has left after these parts."""
+    heading = 2 * (len(results.title) // 40) + bool(results.presentation.authors)
+    lines = heading + _text_lines(results.description or "")
+    for part in parts:
+        if isinstance(part, Table):
+            lines += 5 + body_lines(part)
+        elif isinstance(part, Entries):
+            lines += sum(_text_lines("\n".join((e.lead + e.text, *e.details))) for e in part.entries)
+        elif isinstance(part, Paragraph | Heading):
+            lines += 1 + _text_lines(part.text)
+    return _LINES_ON_PAGE_ONE[results.presentation.page] - lines
+
+
+def _text_lines(text: str) -> int:
+    return sum(1 + len(line) // _LINE_LENGTH for line in text.splitlines())
 
 
 def _verdict(view: View, is_alone: bool) -> Paragraph:
@@ -92,9 +114,10 @@ def _requirement(requirement: RequirementResult) -> Entry:
 
 def _findings(views: Sequence[View]) -> Iterator[Part]:
     found = [(view, finding) for view in views for finding in view.dataset.findings]
-    warnings = sorted(
-        (pair for pair in found if pair[1].severity == "warning"), key=lambda pair: bool(pair[1].acknowledged)
-    )
+    warnings = [pair for pair in found if pair[1].severity == "warning"]
+    # One of each kind comes before a second of any, and what the author has acknowledged comes last.
+    firsts = {finding.code: finding for _, finding in reversed(warnings)}
+    warnings.sort(key=lambda pair: (bool(pair[1].acknowledged), firsts[pair[1].code] is not pair[1]))
     entries = [
         finding_entry(finding, dataset=view.name if len(views) > 1 else None, with_advice=False)
         for view, finding in warnings[:MOST_WARNINGS]

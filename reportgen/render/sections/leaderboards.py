@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.numbers import UNDEFINED, format_p_value, format_short, format_value
+from reportgen.render.numbers import UNDEFINED, format_p_statement, format_short, format_value
 from reportgen.render.parts import (
     Cell,
     Column,
@@ -29,6 +29,7 @@ from reportgen.render.wording import in_prose, sentence
 from reportgen.results import Estimate, MeanRanks, MetricInfo, Results
 
 _MOST_DATASET_COLUMNS = 5
+_OVERLAP = "Overlapping intervals settle nothing; the paired test against the leader does. "
 _STANDINGS = {"better": "behind", "worse": "ahead", "indistinguishable": "not distinguishable"}
 
 
@@ -55,7 +56,7 @@ def leaderboard(view: View) -> Table:
     ]
     reading = (
         f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
-        "Overlapping intervals settle nothing; the paired test against the leader does. "
+        f"{_OVERLAP * any(pair.p_value is not None for pair in dataset.comparisons)}"
         f"{view.scope(models)}"
     )
     key = picture_key(list(estimates.values()), scale)
@@ -126,7 +127,7 @@ def _friedman(ranks: MeanRanks, confidence: float) -> str:
     if ranks.p_value is None or ranks.statistic is None:
         return sentence(f"The ranks were not tested: {ranks.reason or 'Friedman’s test does not apply'}")
     outcome = "differ by more than chance" if ranks.p_value < 1 - confidence else "may differ by chance alone"
-    numbers = f"statistic {format_short(ranks.statistic, 3)}, p-value {format_p_value(ranks.p_value)}"
+    numbers = f"statistic {format_short(ranks.statistic, 3)}, {format_p_statement(ranks.p_value)}"
     text = f"By Friedman’s test the mean ranks {outcome} ({numbers})."
     if ranks.critical_difference is not None:
         text += f" Two ranks must lie {ranks.critical_difference:.2f} apart to be told from each other."
