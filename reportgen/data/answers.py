@@ -6,20 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from reportgen.data.cells.text import flags, folded, is_null
+from reportgen.data.cells.text import folded, matching
 from reportgen.data.context import Context, Keys
+from reportgen.data.dataset import Coded
 from reportgen.data.files.request import Request
-from reportgen.data.roles import find_column
+from reportgen.data.join import join_positions
+from reportgen.data.roles import Roles, find_column
 from reportgen.data.sources import prediction_columns, read_source, score_columns
-from reportgen.data.table import Column, Mask, Table, counted
-from reportgen.errors import InputError, Problem, listing
+from reportgen.data.table import Column, Mask, Table
 from reportgen.results import Source
-
-_AS_TEXT = "ids match as text, so 007 is not 7"
+from reportgen.spec.model import ThresholdSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +27,7 @@ class Answers:
     columns: Mapping[Keys, Column]
     """By their keys under `predictions`."""
     needed: Mask
-    """The rows that must have an answer. Training rows need none."""
+    """The rows that must have an answer. The others get 0, which nothing may score."""
     source: Source | None = None
 
     def keys(self, *keys: str | int) -> Keys:
@@ -42,12 +39,62 @@ class Answers:
         return {str(keys[1]): column for keys, column in self.columns.items() if keys[0] == "scores"}
 
 
-def own_answers(context: Context, model: str, table: Table, needed: Mask) -> Answers:
-    return Answers(model, _columns(context, model, table), needed)
+def find_answers(
+    context: Context, models: list[str], table: Table, whole: Table, roles: Roles, parts: Coded | None
+) -> list[Answers]:
+    """Those of the models that are ready predictions. `whole` is the table before rows were dropped."""
+
+    def answers_of(model: str) -> Answers:
+        needed = _rows_to_answer(context, model, parts, len(table))
+        if not context.ready[model].path:
+            return Answers(model, _columns(context, model, table), needed)
+        name = _id_column(context, model, roles)
+        ids, all_ids = (replace(each.column(name), markers=()) for each in (table, whole))
+        return _joined(context, model, ids, all_ids, needed)
+
+    found = (context.attempt(answers_of, model) for model in models if model in context.ready)
+    return [answers for answers in found if answers]
 
 
-def joined_answers(context: Context, model: str, ids: Column, all_ids: Column, needed: Mask) -> Answers:
-    """`ids` are those of the rows that remain; `all_ids` include the rows that were dropped."""
+def check_answer_names(context: Context, table: Table) -> None:
+    """With the task unknown, only a spec's single dataset is sure to need the columns of every model."""
+    for model, predictions in context.ready.items():
+        if not predictions.path and len(context.spec_file.spec.datasets) == 1:
+            context.attempt(_columns, context, model, table)
+
+
+def answer_columns(context: Context, table: Table) -> dict[str, str]:
+    """The model of each column of ready predictions, even of one that is not run on this dataset."""
+    return {
+        name: model
+        for model, spec in context.spec_file.spec.models.items()
+        if spec.predictions and not spec.predictions.path
+        for typed in prediction_columns(spec.predictions).values()
+        for name in ([typed] if typed in table.cells else matching(typed, table.names))
+    }
+
+
+def _rows_to_answer(context: Context, model: str, parts: Coded | None, rows: int) -> Mask:
+    """Under a given split, only the test rows and those that choose a threshold need ready predictions."""
+    if parts is None or "test" not in parts.names:
+        return np.ones(rows, bool)
+    needed = {"test"}
+    spec = context.spec_file.spec
+    if isinstance(spec.models[model].threshold, ThresholdSpec) and spec.tuning.using != "test":
+        needed.add("validation" if "validation" in parts.names else "train")
+    return np.isin(parts.codes, [code for code, name in enumerate(parts.names) if name in needed])
+
+
+def _id_column(context: Context, model: str, roles: Roles) -> str:
+    if not context.spec.id:
+        message = f'predictions from another file are joined by id, and dataset "{context.name}" has none'
+        context.report(_keys(model, "path"), message, "name its id column with `id`")
+    if "id" not in roles.single:
+        raise context.failure()
+    return roles.single["id"]
+
+
+def _joined(context: Context, model: str, ids: Column, all_ids: Column, needed: Mask) -> Answers:
     predictions = context.ready[model]
     key = predictions.id or ids.name
     numeric = frozenset(score_columns([predictions]) - {folded(key), folded(predictions.label or "")})
@@ -58,7 +105,7 @@ def joined_answers(context: Context, model: str, ids: Column, all_ids: Column, n
     columns = _columns(context, model, table)
     if id_column is None:
         raise context.failure()
-    positions = _positions(ids, all_ids, table.column(id_column), needed)
+    positions = join_positions(ids, all_ids, table.column(id_column), needed)
     rows = table.rows.take(positions.fill_null(0).to_numpy())
     aligned = {
         keys: replace(each, cells=each.cells.take(positions), rows=rows) for keys, each in columns.items()
@@ -78,48 +125,3 @@ def _columns(context: Context, model: str, table: Table) -> dict[Keys, Column]:
     if None in found.values():
         raise context.failure()
     return {keys: table.column(name) for keys, name in found.items() if name}
-
-
-def _positions(ids: Column, all_ids: Column, their_ids: Column, needed: Mask) -> pa.Array:
-    """Each row's place in the file of predictions; null for a row that has no prediction and needs none."""
-    for column, rows in ((ids, needed), (their_ids, True)):
-        if (blank := is_null(column.text) & rows).any():
-            raise column.fault(blank, "the id is missing", "give every row an id")
-    both = pc.dictionary_encode(pa.chunked_array([*ids.text.chunks, *their_ids.text.chunks]), "encode")
-    codes = np.concatenate([chunk.indices.to_numpy() for chunk in both.chunks])
-    ours, theirs = codes[: len(ids)], codes[len(ids) :]
-    places = np.full(len(codes), -1)
-    places[theirs] = np.arange(len(theirs))
-    positions = places[ours]
-    extra = np.bincount(ours, minlength=len(codes))[theirs] == 0
-    if extra.any():
-        extra &= ~flags(pc.is_in(their_ids.text, all_ids.text.combine_chunks()))
-    our_file, their_file = ids.rows.files[-1], their_ids.rows.files[0]
-    problems = [
-        *_named(ids, _repeats(ours, needed), "more than one row for", "keep one row for each id"),
-        *_named(their_ids, _repeats(theirs), "more than one row for", "keep one prediction for each id"),
-        *_named(ids, needed & (positions < 0), f"no prediction in {their_file} for", f"add them; {_AS_TEXT}"),
-        *_named(their_ids, extra, f"no row in {our_file} for", f"remove those predictions; {_AS_TEXT}"),
-    ]
-    if problems:
-        raise InputError(*problems)
-    return pa.array(positions, mask=positions < 0)
-
-
-def _repeats(codes: NDArray[np.int32], among: Mask | None = None) -> Mask:
-    """The rows whose code an earlier row has."""
-    rows = np.arange(len(codes)) if among is None else np.flatnonzero(among)
-    first = np.full(codes.max() + 1, len(codes))
-    np.minimum.at(first, codes[rows], rows)
-    repeats = np.zeros(len(codes), bool)
-    repeats[rows] = first[codes[rows]] != rows
-    return repeats
-
-
-def _named(ids: Column, faulty: Mask, complaint: str, mend: str) -> list[Problem]:
-    if not faulty.any():
-        return []
-    names = pc.unique(ids.text.filter(pa.array(faulty)))
-    shown = listing(names[:6].to_pylist()) + (", …" if len(names) > 6 else "")
-    message = f'column "{ids.name}": {complaint} {counted(len(names), "id")}: {shown}'
-    return [Problem(message, ids.rows.place(int(faulty.argmax())), mend)]

@@ -55,6 +55,10 @@ class Context:
     def error(self, keys: Keys, message: str, mend: str | None = None, at_key: bool = False) -> InputError:
         return InputError(self.spec_file.problem(keys, message, mend, at_key))
 
+    def report(self, keys: Keys, message: str, mend: str) -> None:
+        """Keep a problem for later, and go on."""
+        self.problems.append(self.spec_file.problem(keys, message, mend))
+
     def attempt(
         self, step: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Result | None:

@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from reportgen.data.answers import Answers, joined_answers, own_answers
-from reportgen.data.cells.text import matching
+from reportgen.data.answers import answer_columns, check_answer_names, find_answers
 from reportgen.data.context import Context
-from reportgen.data.dataset import Coded, Dataset
+from reportgen.data.dataset import Dataset
 from reportgen.data.features import Features, choose_features, stated_kind
-from reportgen.data.roles import Roles, match_roles, request_for, with_markers
+from reportgen.data.roles import match_roles, request_for, with_markers
 from reportgen.data.rows import Kept, complete_rows, rows_with_target
 from reportgen.data.slices import read_slices
-from reportgen.data.sources import prediction_columns, read_input
+from reportgen.data.sources import read_input
 from reportgen.data.structure import read_groups, read_parts, read_timeline, read_weights
-from reportgen.data.table import Column, Mask, Table
+from reportgen.data.table import Column
 from reportgen.data.target import read_target
 from reportgen.spec import SpecFile
-from reportgen.spec.model import ThresholdSpec
 
 Read = TypeVar("Read")
+
+_WRONG_KIND_MENDS = {
+    "regression": "give `value`, or set the dataset's `task` to binary or multiclass",
+    "classification": "give `label`, `score` or `scores`, or set `task: regression` on the dataset",
+}
 
 
 def load_dataset(spec_file: SpecFile, name: str, model_tasks: Mapping[str, frozenset[str]]) -> Dataset:
@@ -48,13 +50,13 @@ def _load(context: Context) -> Dataset:
     names_are_right = not context.problems
     kept = context.attempt(rows_with_target, context, whole, roles)
     if kept is None:
-        _check_answer_names(context, whole)
+        check_answer_names(context, whole)
         raise context.failure()
     models = _suited_models(context, kept)
     features = Features({}, {})
     if names_are_right:  # or else a column whose name is misspelt under `drop` would be blamed for its cells
         is_trained = any(model not in context.ready for model in models)
-        features = choose_features(context, kept.table, roles, _answer_columns(context, whole), is_trained)
+        features = choose_features(context, kept.table, roles, answer_columns(context, whole), is_trained)
     if context.spec.drop_incomplete:
         kept, features = complete_rows(context, kept, features)
     table = kept.table
@@ -64,18 +66,11 @@ def _load(context: Context) -> Dataset:
         return context.attempt(reader, context, table.column(column)) if column else None
 
     parts = read.parts(table.rows) or role("split", lambda _, column: read_parts(column))
-    found = [
-        context.attempt(_answers, context, model, table, whole, roles, parts)
-        for model in models
-        if model in context.ready
-    ]
-    answers = [each for each in found if each]
+    answers = find_answers(context, models, table, whole, roles, parts)
     target = context.attempt(read_target, context, kept, answers)
-    weights, groups, times = (
-        role("weight", read_weights),
-        role("group", read_groups),
-        role("time", read_timeline),
-    )
+    weights = role("weight", read_weights)
+    groups = role("group", read_groups)
+    times = role("time", read_timeline)
     slices = [
         context.attempt(read_slices, context, table.column(name), stated_kind(roles, name))
         for name in roles.slices
@@ -112,55 +107,9 @@ def _suited_models(context: Context, kept: Kept) -> list[str]:
     """Ready predictions of the wrong kind are a mistake, unless they can be meant for another dataset."""
     spec = context.spec_file.spec
     kind = "regression" if isinstance(kept.truth, np.ndarray) else "classification"
+    suited = [model for model, tasks in context.models.items() if kind in tasks]
     for model in context.ready:
-        if kind not in context.models[model] and (spec.models[model].datasets or len(spec.datasets) == 1):
+        if model not in suited and (spec.models[model].datasets or len(spec.datasets) == 1):
             message = f'these predictions do not suit dataset "{context.name}", whose task is {kind}'
-            mend = "give `value`, or set the dataset's `task` to binary or multiclass"
-            if kind == "classification":
-                mend = "give `label`, `score` or `scores`, or set `task: regression` on the dataset"
-            context.problems.append(
-                context.spec_file.problem(("models", model, "predictions"), message, mend)
-            )
-    return [model for model, tasks in context.models.items() if kind in tasks]
-
-
-def _check_answer_names(context: Context, table: Table) -> None:
-    for model, predictions in context.ready.items():
-        if not predictions.path and len(context.spec_file.spec.datasets) == 1:
-            context.attempt(own_answers, context, model, table, np.ones(len(table), bool))
-
-
-def _answer_columns(context: Context, table: Table) -> dict[str, str]:
-    """The model of each column of ready predictions, even of one that is not run on this dataset."""
-    return {
-        name: model
-        for model, spec in context.spec_file.spec.models.items()
-        if spec.predictions and not spec.predictions.path
-        for typed in prediction_columns(spec.predictions).values()
-        for name in ([typed] if typed in table.cells else matching(typed, table.names))
-    }
-
-
-def _answers(
-    context: Context, model: str, table: Table, whole: Table, roles: Roles, parts: Coded | None
-) -> Answers:
-    needed = _rows_to_answer(context, model, parts, len(table))
-    if not context.ready[model].path:
-        return own_answers(context, model, table, needed)
-    if "id" not in roles.single:
-        if context.spec.id:
-            raise context.failure()
-        message = f'predictions from another file are joined by id, and dataset "{context.name}" has none'
-        raise context.error(("models", model, "predictions", "path"), message, "name its id column with `id`")
-    ids, all_ids = (replace(each.column(roles.single["id"]), markers=()) for each in (table, whole))
-    return joined_answers(context, model, ids, all_ids, needed)
-
-
-def _rows_to_answer(context: Context, model: str, parts: Coded | None, rows: int) -> Mask:
-    """Under a given split, only the test rows and those that choose a threshold need ready predictions."""
-    if parts is None or "test" not in parts.names:
-        return np.ones(rows, bool)
-    needed = {"test"}
-    if isinstance(context.spec_file.spec.models[model].threshold, ThresholdSpec):
-        needed.add("validation" if "validation" in parts.names else "train")
-    return np.isin(parts.codes, [code for code, name in enumerate(parts.names) if name in needed])
+            context.report(("models", model, "predictions"), message, _WRONG_KIND_MENDS[kind])
+    return suited

@@ -126,5 +126,4 @@ def _check_clashes(context: Context, roles: Roles) -> None:
     for key, others, names, complaint in clashes:
         for at, name in enumerate(names):
             if name in others:
-                error = context.error(context.keys(key, at), f'"{name}" {complaint}', "remove it here")
-                context.problems.extend(error.problems)
+                context.report(context.keys(key, at), f'"{name}" {complaint}', "remove it here")

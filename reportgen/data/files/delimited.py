@@ -46,14 +46,14 @@ class _Text:
         if self.separator != "\t" or b'"' not in self.content:
             return True
         lines = [line for line in self.content.splitlines()[self.skipped :] if line]
-        return len({line.count(b"\t") for line in lines}) > 1 or not any(
-            line.count(b'"') % 2 for line in lines
-        )
+        is_even = len({line.count(b"\t") for line in lines}) == 1
+        return not (is_even and any(line.count(b'"') % 2 for line in lines))
 
     def records(self) -> Iterator[Record]:
         """Every record but the blank lines."""
         csv.field_size_limit(2**31 - 1)
         stream = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8", errors="replace", newline="")
+        is_spaced = self.separator == " "
         pending: dict[int, str] = {}
 
         def lines() -> Iterator[str]:
@@ -63,9 +63,7 @@ class _Text:
                     message = f"a line has more than {LONGEST_LINE:,} characters, the limit"
                     raise self.request.error(message, "give each row a line", number)
                 if pending or not line.isspace():
-                    pending[number] = (
-                        line.strip().replace("\t", " ") + "\n" if self.separator == " " else line
-                    )
+                    pending[number] = line.strip().replace("\t", " ") + "\n" if is_spaced else line
                     yield pending[number]
 
         quote = '"' if self.has_quoting else None
@@ -101,9 +99,9 @@ def read_delimited(content: bytes, request: Request) -> Table:
     header = find_header(head, request)
     # Semicolons are the custom where the comma marks decimals, so there 1.234 may well be a thousand.
     notation = request.notation((cell for record in head for cell in record.cells), text.separator != ";")
-    table = _read_regular(text, header, notation) or table_of_records(
-        text.records(), header, notation, request
-    )
+    table = _read_regular(text, header, notation)
+    if table is None:
+        table = table_of_records(text.records(), header, notation, request)
     separator = _SEPARATORS.get(text.separator, f'"{text.separator}"')
     comma = ["decimal commas"] if notation.likely_decimal == "," else []
     return table.described_as(f"separated by {separator}", *comma)
@@ -151,9 +149,8 @@ def _read_regular(text: _Text, header: Header, notation: Notation) -> Table | No
     if text.separator == " " or not text.separator.isascii() or not text.has_quoting:
         return None
     # Arrow takes a quote after padding for a part of the value.
-    if quoted and re.compile(rb' "(?<=[%s\n ] ")' % re.escape(text.separator.encode())).search(
-        content, start
-    ):
+    padded_quote = re.compile(rb' "(?<=[%s\n ] ")' % re.escape(text.separator.encode()))
+    if quoted and padded_quote.search(content, start):
         return None
     everything = list(range(len(header.names)))
     wanted = [at for at in everything if request.wants(header.names[at])]

@@ -51,9 +51,8 @@ class Header:
 def find_header(head: Sequence[Record], request: Request) -> Header:
     """The header, from the first records that are not blank."""
     if not head:
-        raise request.error(
-            "the file is empty" if not request.options.skip_rows else "`skip_rows` leaves no row"
-        )
+        cause = "`skip_rows` leaves no row" if request.options.skip_rows else "the file is empty"
+        raise request.error(cause)
     request.check_width(max(len(record.cells) for record in head))
     stated = request.options.columns
     at = _first_data_record(head, len(stated), request) if stated else _header_record(head, request)
@@ -79,7 +78,7 @@ def check_names(names: Sequence[str], request: Request, line: int | None = None)
     for position, name in enumerate(names, 1):
         if name and first.setdefault(name, position) != position and request.wants(name):
             message = f'the header names column "{name}" twice, as columns {first[name]} and {position}'
-            mend = "rename one of them, or list all the names under `columns`"
+            mend = "rename one of them, or replace the header with `columns` and `skip_rows`"
             if is_value(name):
                 mend = "if the file has no header, list the names under `columns`"
             raise request.error(message, mend, line)
@@ -105,9 +104,8 @@ def _first_full_record(head: Sequence[Record]) -> int:
 def _without_comment_mark(cells: list[str], request: Request) -> list[str]:
     """NumPy's savetxt opens the header with "# "."""
     bare = cells[0].removeprefix("#").strip()
-    return (
-        [bare, *cells[1:]] if folded(bare) in request.keys and folded(cells[0]) not in request.keys else cells
-    )
+    is_marked = folded(bare) in request.keys and folded(cells[0]) not in request.keys
+    return [bare, *cells[1:]] if is_marked else cells
 
 
 def _is_comment(record: Record, usual: int) -> bool:
@@ -135,9 +133,8 @@ def _may_be_header(head: Sequence[Record], at: int, request: Request) -> bool:
     for position, cell in enumerate(record.cells):
         if folded(cell) in request.keys and any(other.cell(position) == cell for other in others):
             return False
-    return (
-        2 * sum(is_value(cell) and folded(cell) not in request.keys for cell in record.cells) < record.filled
-    )
+    values = sum(is_value(cell) and folded(cell) not in request.keys for cell in record.cells)
+    return 2 * values < record.filled
 
 
 def _first_data_record(head: Sequence[Record], width: int, request: Request) -> int:
@@ -170,5 +167,9 @@ def _holds_units(records: Sequence[Record], replaces_header: bool) -> bool:
     if not words:
         return set(first.cells) <= {"", "-"} and all("-" not in record.cells for record in below)
     # One word over one column of numbers, beside other words, may be a data row with a stray cell.
-    are_bracketed = all(word[0] + word[-1] in ("()", "[]") for word in words)
+    are_bracketed = all(map(_is_bracketed, words)) and not any(map(_is_bracketed, below[0].cells))
     return units > 1 or (units == 1 and (replaces_header or len(words) == 1)) or are_bracketed
+
+
+def _is_bracketed(cell: str) -> bool:
+    return cell[:1] + cell[-1:] in ("()", "[]")
