@@ -156,3 +156,17 @@ def test_too_many_columns_classes_or_characters_are_refused(refusal):
     many = "y,x\n" + "".join(f"c{at},{at % 7}\n" for at in range(limits.MOST_CLASSES + 1))
     assert "there are 5,001 classes" in refusal(many)
     assert "d.csv:2: a line has more than" in refusal("y,x\n" + "0" * limits.LONGEST_LINE, separator=",")
+
+
+def test_an_opendocument_sheet_is_read_like_any_workbook(load):
+    def row(label, number):
+        text = f'<table:table-cell office:value-type="string"><text:p>{label}</text:p></table:table-cell>'
+        value = f'<table:table-cell office:value-type="float" office:value="{number}"/>'
+        return f"<table:table-row>{text}{value}</table:table-row>"
+
+    rows = row("y", 2024) + row("a", 1.5) + row("b", 2.125)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="data">{rows}</table:table>')
+    assert load(packed.getvalue()).features.to_dict("list") == {"2024": [1.5, 2.125]}
