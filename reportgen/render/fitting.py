@@ -25,7 +25,7 @@ def table_classes(table: Table) -> str:
     )
     is_plain = not any(column.style in ("picture", "prose") for column in table.columns)
     classes = {
-        "lengthy": body_lines(table) > (24 if is_picture else 14),
+        "lengthy": body_lines(table) > 24 or (not is_picture and len(table.rows) > 7),
         "narrow": is_plain and len(table.columns) <= 3 and width < _PAGE_WIDTH / 2,
         "tight": width > _PAGE_WIDTH,
     }

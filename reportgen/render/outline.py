@@ -42,7 +42,7 @@ class Report:
 
     @property
     def ends_page_one(self) -> bool:
-        """Whether the summary and the contents surely fit on it. If not, a break could leave page two bare."""
+        """Whether the summary and the contents surely fit it; else a break could leave page two bare."""
         return self.spare_lines >= (len(self.contents[0]) + 6 if self.with_contents else 3)
 
     @property

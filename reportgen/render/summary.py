@@ -148,7 +148,7 @@ def _against_rivals(dataset: DatasetResult, leader: str, rivals: list[str]) -> l
 def _against_baseline(dataset: DatasetResult, leader: str, baseline: str) -> str:
     if _value(dataset, baseline) is None:
         return "The metric is undefined for the baseline, so the two cannot be compared."
-    theirs = f"the baseline’s {_score(dataset, baseline)}"
+    theirs = f"the baseline ({_score(dataset, baseline)})"
     verdict = _verdict(dataset, leader, baseline)
     if verdict == "better":
         return f"{leader} beats {theirs} by more than chance."

@@ -21,7 +21,7 @@ def test_the_leader_its_margin_and_the_baseline_are_named():
         "forest leads on accuracy, with 0.900 (95% interval 0.850 to 0.950). "
         "Next comes knn, with 0.850, a gap of 0.050 (0.030 to 0.070). "
         "The lead over knn is larger than chance would explain. "
-        "forest beats the baseline’s 0.550 by more than chance."
+        "forest beats the baseline (0.550) by more than chance."
     )
 
 
@@ -47,7 +47,7 @@ def test_a_lead_without_a_significant_test_is_not_called_real(comparisons, says)
 
 def test_a_leader_behind_the_baseline_is_said_to_be():
     text = summary([comparison("forest", "baseline", -0.05, "indistinguishable")], baseline=0.95)
-    assert "forest is behind the baseline’s 0.950" in text
+    assert "forest is behind the baseline (0.950)" in text
 
 
 def test_equal_values_are_a_tie_and_no_lead():

@@ -187,6 +187,8 @@ def _classes(dataset: DatasetResult) -> Table:
     parts = _parts_of(fold) if fold and fold.classes and dataset.split.strategy != "none" else []
     if parts and len(dataset.split.layout) > 1:
         reading += " The parts are those of the first fold."
+    if parts and fold and not set(shown) <= set(fold.classes):
+        reading += " A dash marks a count that results.json does not keep."
     rows = []
     for label in shown:
         row = [Cell(label), _share_cell(counts[label], dataset.rows)]

@@ -31,6 +31,8 @@ def parts_tables(view: View, model: ModelResult) -> Iterator[Table]:
     pooled = {
         name: estimate.pooled for name, estimate in model.metrics.items() if estimate.pooled is not None
     }
+    if all(held_out[name] == value for name, value in pooled.items()):
+        pooled = {}
     lines: dict[str, Mapping[str, float | None]] = {
         "Training": model.train_metrics,
         "Validation": model.validation_metrics,
