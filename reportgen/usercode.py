@@ -21,6 +21,10 @@ _LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
 _NOT_THE_USERS = (Path(__file__).parent, Path(ast.__file__).parent)
 
 
+def is_installed(file: Path) -> bool:
+    return not _LIBRARY_FOLDERS.isdisjoint(file.parts)
+
+
 class UserCode:
     """The user's own source files, by their path from `folder`. While active, it is their import finder."""
 
@@ -32,6 +36,7 @@ class UserCode:
         self.names = set(names)
         self.libraries: set[str] = set()
         """Every module that the user's own files import."""
+        self._unforeseen: set[str] = set()
         self._loaded: dict[str, ModuleType] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -43,6 +48,14 @@ class UserCode:
 
     def owns(self, dotted: str) -> bool:
         return dotted.partition(".")[0] in self.names
+
+    def needed_by(self, module: str) -> UserCode:
+        """The part that a loaded module may use, with any file that no import statement led to."""
+        part = UserCode(self.folder)
+        part._gather(module)
+        paths = part.sources.keys() | self._unforeseen
+        part.sources = {path: source for path, source in self.sources.items() if path in paths}
+        return part
 
     def copied_to(self, folder: Path) -> UserCode:
         """The same code in another folder, for a machine that does not have the spec's."""
@@ -80,6 +93,8 @@ class UserCode:
         if path is None and name not in self.names and not (found and found.origin):
             found = PathFinder.find_spec(name)  # the user's module may have added a folder to sys.path
         if found and found.origin and self._is_own(Path(found.origin)):
+            if name not in self.names:
+                self._unforeseen.add(Path(found.origin).relative_to(self.folder).as_posix())
             self.names.add(name)
             found.loader = _Loader(name, found.origin, self._read(Path(found.origin)))
             return found
@@ -89,14 +104,10 @@ class UserCode:
         return None
 
     def _is_own(self, file: Path) -> bool:
-        if (
-            file.suffix != ".py"
-            or not file.is_relative_to(self.folder)
-            or ".." in file.parts[len(self.folder.parts) :]
-        ):
+        if file.suffix != ".py" or not file.is_relative_to(self.folder):
             return False
-        is_library = _LIBRARY_FOLDERS.intersection(file.relative_to(self.folder).parts)
-        return not is_library and not any(map(file.is_relative_to, _NOT_THE_USERS))
+        path = file.relative_to(self.folder)
+        return not (".." in path.parts or is_installed(path) or any(map(file.is_relative_to, _NOT_THE_USERS)))
 
     def _read(self, file: Path) -> bytes:
         path = file.relative_to(self.folder).as_posix()
@@ -146,3 +157,5 @@ def _imports(source: bytes, package: list[str]) -> Iterator[str]:
             base = [*parents, *filter(None, [node.module])]
             yield ".".join(base)
             yield from (".".join([*base, alias.name]) for alias in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
+            yield from (str(each.value) for each in node.args[:1] if isinstance(each, ast.Constant))

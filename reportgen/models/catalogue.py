@@ -53,7 +53,10 @@ _TYPES = (
         defaults={"tol": 1e-12},
     ),
     ModelType(
-        "ridge", "Least squares with an L2 penalty", "linear_model.RidgeClassifier", "linear_model.Ridge"
+        "ridge",
+        "Least squares with an L2 penalty",
+        "linear_model.RidgeClassifier",
+        "linear_model.Ridge",
     ),
     ModelType(
         "lasso",

@@ -13,6 +13,7 @@ from reportgen.models.assignment import Array, Assignment, Kind
 from reportgen.models.encoding import Matrix
 from reportgen.models.estimators import make_estimator
 from reportgen.models.preparation import Prepared
+from reportgen.models.quiet import interruptible
 from reportgen.models.recipe import Recipe
 from reportgen.models.targets import Classes
 
@@ -58,7 +59,8 @@ class Learner:
         weights = {} if prepared.weights is None else {"sample_weight": prepared.weights.copy()}
         matrix, target = self._lent(prepared.matrix), self.target(prepared.truth)
         try:
-            self.estimator.fit(matrix, target, **weights)
+            with interruptible():
+                self.estimator.fit(matrix, target, **weights)
         except np.linalg.LinAlgError:
             # One category that a class lacks is enough to cause this.
             if self.recipe.type != "qda" or self.recipe.params.keys() & {"reg_param", "shrinkage", "solver"}:

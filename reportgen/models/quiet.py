@@ -5,7 +5,9 @@ from __future__ import annotations
 import inspect
 import os
 import re
+import signal
 import sys
+import threading
 import traceback
 import warnings
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from functools import lru_cache
 from itertools import dropwhile, takewhile
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 LONGEST_MESSAGE = 300
@@ -46,7 +49,7 @@ def gathered_warnings() -> Iterator[list[str]]:
             heard.add(described(message if isinstance(message, Warning) else category(message)))
 
     with warnings.catch_warnings(action="always"):
-        warnings.showwarning = hear  # type: ignore[assignment]
+        warnings.showwarning = hear
         yield messages
     messages.extend(sorted(heard))
 
@@ -76,6 +79,27 @@ def silence() -> Iterator[None]:
         stack.enter_context(redirect_stderr(void))
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         yield
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """scikit-learn's networks swallow Ctrl-C and return half trained, which must not pass for a fit."""
+    handler, pressed = signal.getsignal(signal.SIGINT), []
+
+    def note(number: int, frame: FrameType | None) -> None:
+        pressed.append(number)
+        raise KeyboardInterrupt
+
+    if handler is not signal.default_int_handler or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            raise KeyboardInterrupt
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import tracemalloc
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 import reportgen
+from reportgen.models import network
 from reportgen.runner.execution import cache, fingerprints
 
 MODELS = {
@@ -75,7 +77,32 @@ def test_an_edit_in_a_helper_of_the_users_module_refits(bench, fitted):
         bench.write("helper.py", f"SLOPE = {slope}")
         found.append(build(bench, {"m": {"type": "mine.Mine"}}, bench.table(classes=0), split={}))
     assert found[0] == found[1] != found[2]
+    bench.write("money.py", "def profit(truth, answers):\n    return 1")
+    profit = {"name": "profit", "type": "money.profit", "needs": "values", "better": "higher"}
+    build(bench, {"m": {"type": "mine.Mine"}}, bench.table(classes=0), split={}, metrics=[profit])
     assert len(fitted) == 2
+
+
+def test_an_edit_anywhere_in_a_package_on_the_python_path_refits(bench, fitted, monkeypatch):
+    bench.write(
+        "src/in_development/__init__.py", "from sklearn.linear_model import Ridge\nclass Mine(Ridge): ..."
+    )
+    monkeypatch.syspath_prepend(bench.folder / "src")
+    for helper in ("A = 1", "A = 1", "A = 2"):
+        bench.write("src/in_development/helper.py", helper)
+        build(bench, {"m": {"type": "in_development.Mine"}}, bench.table(classes=0), split={})
+    assert len(fitted) == 2
+
+
+def test_ctrl_c_in_a_network_stops_the_build_and_caches_no_half_trained_fit(bench, monkeypatch):
+    monkeypatch.setattr(network, "_loss", lambda *_: signal.raise_signal(signal.SIGINT))
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            build(bench, {"mlp": {"grid": {"max_iter": [3]}}})
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert not entries()
 
 
 @pytest.mark.parametrize(

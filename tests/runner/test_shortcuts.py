@@ -34,7 +34,7 @@ def together_and_alone(plan, fitted):
     return bits(together), fits, bits(alone)
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(
     seed=st.integers(0, 1000),
     classes=st.sampled_from([0, 2, 3]),

@@ -168,9 +168,8 @@ class Dispatcher:
         ):
             return self._workers
         if (most := self._jobs or cores()) > 1:
-            self._workers = LocalWorkers(
-                min(most, sum(each.fits_left for each in self._accounts)), self._supplies
-            )
+            fits = max(sum(each.fits_left for each in self._accounts), 1)
+            self._workers = LocalWorkers(min(most, fits), self._supplies)
         return self._workers
 
     def _send(self, workers: Workers, bundle: list[_Ticket]) -> None:

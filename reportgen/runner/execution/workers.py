@@ -101,16 +101,21 @@ def _death() -> RunError:
 
 @contextmanager
 def _ctrl_c_deferred() -> Iterator[None]:
-    """A worker that starts now inherits the mask, so Ctrl-C cannot make it print a traceback."""
-    if sys.platform == "win32":
+    """A worker that starts now is neither interrupted, as it inherits the mask, nor left half made."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
     resource_tracker.ensure_running()  # starting it would lift the mask
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    pressed: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
 from reportgen.models.catalogue import CLASSIFICATION, MODEL_TYPES, MULTINOMIAL_BAYES, REGRESSION
 from reportgen.models.recipe import CLASS_STEPS, Recipe
-from reportgen.runner.execution.fingerprints import digest
 from reportgen.runner.planning.counting import MOST_FITS, count_fits
 from reportgen.runner.planning.parameters import named_parameters, scikit_learn_problems
 from reportgen.runner.planning.resolving import Resolved, SpecPath
@@ -114,16 +113,13 @@ class ModelPlanner:
             self._refuse((), message, "choose another `type`, or set the dataset's `task`")
             return ModelPlan(self.name, kind)
         recipe, grid = self._recipe(kind), self._grid()
-        own_code = self.resolved.modules if self.resolved.code.owns(kind) else None
-        libraries = self.resolved.versions if own_code else self.resolved.versions.get(kind.partition(".")[0])
-        source = None if abilities.source is None else digest(abilities.source, own_code, libraries)
         training = Training(
             recipe=recipe,
             grid=tuple(candidates(grid, spec.tuning, spec.seed)) if grid else (),
             grid_size=grid_size(grid) if grid else 1,
             fixed_params=dict(model.params),
             seeds=model.seeds,
-            source=source,
+            source=abilities.source,
         )
         title = recipe.estimator.rpartition(".")[2] if recipe.type else kind
         plan = ModelPlan(self.name, title, self._threshold(), training)

@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import inspect
-import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 from reportgen.errors import InputError, Problem, suggestion
@@ -21,6 +17,7 @@ from reportgen.models.catalogue import MODEL_TYPES, MULTINOMIAL_BAYES
 from reportgen.models.quiet import described, silence
 from reportgen.models.recipe import is_estimator_parameter
 from reportgen.runner.execution.cache import Cache
+from reportgen.runner.planning.origins import distributions, source_hash
 from reportgen.runner.planning.parameters import parameter_problems, scikit_learn_problems
 from reportgen.spec import SpecFile
 from reportgen.spec.model import MetricSpec
@@ -35,7 +32,7 @@ class Abilities:
     takes_weights: bool
     gives_scores: bool = True
     source: str | None = ""
-    """A hash of the file that defines the class; None where there is none, as in a notebook."""
+    """A hash of the code that is not scikit-learn's; None where it has no file, as in a notebook."""
 
 
 @dataclass(eq=False)
@@ -46,16 +43,14 @@ class Resolved:
     abilities: dict[str, Abilities] = field(default_factory=dict)
     """Of each trained model."""
     metrics: dict[str, Metric] = field(default_factory=dict)
+    modules: dict[str, str] = field(default_factory=dict)
+    """The hash of each of the user's own files, by its path from the spec's folder."""
     versions: dict[str, str] = field(default_factory=dict)
     """Of the distributions that estimators and metrics come from, scikit-learn aside."""
 
     @property
     def model_tasks(self) -> Mapping[str, frozenset[str]]:
         return {name: abilities.tasks for name, abilities in self.abilities.items()}
-
-    @property
-    def modules(self) -> dict[str, str]:
-        return self.code.digests
 
     def metric(self, name: str) -> Metric:
         """One of the spec's `metrics`, or else a built-in one. Raises ValueError where it is neither."""
@@ -79,7 +74,7 @@ def resolve(spec_file: SpecFile, cache: bool = False) -> Resolved:
             problems += error.problems
         except ValueError as error:
             problems.append(spec_file.problem(("metrics", index), str(error)))
-    resolved.problems = tuple(problems)
+    resolved.problems, resolved.modules = tuple(problems), resolved.code.digests
     return resolved
 
 
@@ -126,19 +121,8 @@ def _abilities(spec_file: SpecFile, name: str, cls: type, resolved: Resolved) ->
         tasks=estimators.tasks_of(made[0]),
         takes_weights=estimators.takes_weights(made[0]),
         gives_scores=all(map(estimators.gives_scores, made)),
-        source="" if resolved.code.owns(model.type or name) else _source_hash(cls),
+        source=source_hash(model.type or name, cls, resolved.code),
     )
-
-
-def _source_hash(cls: type) -> str | None:
-    try:
-        return (
-            None
-            if cls.__module__ == "__main__"
-            else hashlib.sha256(Path(inspect.getfile(cls)).read_bytes()).hexdigest()
-        )
-    except (OSError, TypeError):
-        return None
 
 
 def _metric(spec_file: SpecFile, index: int, entry: MetricSpec, resolved: Resolved) -> Metric:
@@ -189,8 +173,7 @@ def _load(spec_file: SpecFile, path: SpecPath, dotted: str, resolved: Resolved) 
         public = [each for each in dir(module) if not each.startswith("_")]
         message = f'cannot find "{dotted}": {module_name} has no "{name}"'
         raise InputError(spec_file.problem(path, message, suggestion(name, public)))
-    if not dotted.startswith("sklearn."):
-        resolved.versions.update(_versions({module_name, *resolved.code.libraries}, resolved.code))
+    resolved.versions.update(distributions({module_name, *resolved.code.libraries}, resolved.code))
     return found
 
 
@@ -207,18 +190,3 @@ def _import_failure(dotted: str, error: BaseException, code: UserCode) -> tuple[
     own = {str(code.folder / path): path for path in code.sources}
     places = [f"see {own[file]}:{line}" for file, line in frames if file in own]
     return f'importing "{dotted}" failed with {described(error)}', places[-1] if places else None
-
-
-def _versions(modules: set[str], code: UserCode) -> dict[str, str]:
-    tops = {name.partition(".")[0] for name in modules if not code.owns(name)}
-    tops -= {"sklearn", "numpy", "pandas", "scipy", "reportgen", "__main__", *sys.stdlib_module_names}
-    versions = {}
-    for top in sorted(tops):
-        try:
-            versions[top] = metadata.version(top)
-        except metadata.PackageNotFoundError:
-            versions.update({name: metadata.version(name) for name in _distributions().get(top, ())})
-    return versions
-
-
-_distributions = functools.cache(metadata.packages_distributions)
