@@ -46,3 +46,8 @@ def test_a_bad_format_is_refused_before_anything_is_written(build_table, tmp_pat
     with pytest.raises(reportgen.InputError, match='did you mean "html"'):
         build_table(TABLE, formats=["htm"], models=MODELS)
     assert not (tmp_path / "out").exists()
+
+
+def test_metrics_of_which_none_suits_the_task_are_refused(build_table):
+    with pytest.raises(reportgen.InputError, match="none of these suits a binary task"):
+        build_table(TABLE, models=MODELS, metrics=["rmse"])

@@ -97,9 +97,9 @@ def _statement(requirement: RequirementSpec) -> str:
     model = requirement.model or "the leader"
     where = f" on {requirement.dataset}" if requirement.dataset else ""
     if requirement.beats:
-        return f"{model} beats {requirement.beats}{where}"
+        return f"{requirement.model or 'The leader'} beats {requirement.beats}{where}"
     if not requirement.metric:
-        return f"no finding of {' or '.join(requirement.no_findings or ())} for {model}{where}"
+        return f"No finding of {' or '.join(requirement.no_findings or ())} for {model}{where}"
     limits = (("at least", requirement.min), ("at most", requirement.max))
     text = f"{requirement.metric} of {model} is "
     text += " and ".join(f"{word} {limit:.10g}" for word, limit in limits if limit is not None) + where
@@ -115,7 +115,7 @@ def _outcomes(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[
     if requirement.no_findings:
         yield _no_findings(requirement.no_findings, dataset, model)
     elif model is None:
-        yield Outcome(False, f"there is no leader, since no model has a value for {dataset.primary_metric}")
+        yield Outcome(False, f"There is no leader, since no model has a value for {dataset.primary_metric}")
     elif requirement.beats:
         yield _beats(dataset, model, requirement.beats)
     elif requirement.metric and not requirement.slices:
@@ -153,13 +153,14 @@ def _shown(value: float, requirement: RequirementSpec) -> str:
 
 def _beats(dataset: DatasetResult, model: str, rival: str) -> Outcome:
     if model == rival:
-        return Outcome(False, f"the leader is {rival} itself")
+        return Outcome(False, f"The leader is {rival} itself")
     pair = next(each for each in dataset.comparisons if {each.model, each.against} == {model, rival})
     if pair.difference is None or pair.p_adjusted is None:
         return Outcome(False, f"{model} and {rival} could not be tested: {pair.reason}")
     sign, winning = (1, "better") if pair.model == model else (-1, "worse")
     evidence = f"{pair.metric} of {model} minus {rival} is {sign * pair.difference:+.3g}"
-    return Outcome(pair.verdict == winning, f"{evidence}, with an adjusted p of {pair.p_adjusted:.2g}")
+    p_value = "below 0.001" if pair.p_adjusted < 0.001 else f"of {pair.p_adjusted:.3f}"
+    return Outcome(pair.verdict == winning, f"{evidence}, with an adjusted p-value {p_value}")
 
 
 def _no_findings(codes: Sequence[str], dataset: DatasetResult, model: str | None) -> Outcome:
@@ -170,5 +171,5 @@ def _no_findings(codes: Sequence[str], dataset: DatasetResult, model: str | None
         + (" (acknowledged)" if each.acknowledged else "")
         for each in found
     ]
-    evidence = f"the audit found {', '.join(names)}" if found else "the audit found none"
+    evidence = f"The audit found {', '.join(names)}" if found else "The audit found none"
     return Outcome(all(each.acknowledged for each in found), evidence)

@@ -39,7 +39,7 @@ def check(spec_file: SpecFile, *, cache: bool = False) -> Plan:
             if is_whole:
                 plans.append(plan_dataset(spec_file, code, dataset, make_split(spec_file, dataset)))
     if not problems:
-        problems += idle_models(spec_file, plans)
+        problems += [*idle_models(spec_file, plans), *_idle_metrics(spec_file, plans)]
         problems += idle_requirements(
             spec_file, {plan.dataset.name: _scope(spec_file, plan) for plan in plans}
         )
@@ -49,6 +49,15 @@ def check(spec_file: SpecFile, *, cache: bool = False) -> Plan:
     if problems:
         raise InputError(*sorted(problems, key=_reading_order))
     return Plan(spec_file, code, tuple(plans), presentation, assets)
+
+
+def _idle_metrics(spec_file: SpecFile, plans: list[DatasetPlan]) -> Iterator[Problem]:
+    """Metrics that suit no dataset at all mean that the task is not what the author thinks."""
+    named = {metric.name for metric in spec_file.spec.metrics}
+    if named and not any(metric.name in named for plan in plans for metric in plan.metrics):
+        tasks = " or ".join(sorted({plan.dataset.task for plan in plans}))
+        mend = "choose from `reportgen list metrics`, or set the dataset's `task`"
+        yield spec_file.problem(("metrics",), f"none of these suits a {tasks} task", mend, at_key=True)
 
 
 def _scope(spec_file: SpecFile, plan: DatasetPlan) -> Scope:
