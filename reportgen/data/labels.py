@@ -32,7 +32,7 @@ def find_label(context: Context, keys: Keys, typed: str, labels: Collection[str]
 
 def read_classes(context: Context, column: Column) -> Words:
     """A column of labels, after the spec's `relabel`."""
-    words = read_labels(column)
+    words = read_labels(column, [*(context.spec.labels or ()), *context.spec.relabel])
     relabel = {spelt(old): spelt(new) for old, new in context.spec.relabel.items()}
     ignoring_case = {old.casefold(): new for old, new in relabel.items() if old not in words.names}
     return words.renamed(lambda name: relabel.get(name, ignoring_case.get(name.casefold(), name)) or None)

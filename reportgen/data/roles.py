@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from reportgen.data.cells.text import folded, matching, tidy
 from reportgen.data.context import Context, Keys
@@ -13,6 +14,7 @@ from reportgen.data.files.request import Request
 from reportgen.data.sources import prediction_columns, score_columns
 from reportgen.data.table import Table
 from reportgen.errors import listing, suggestion
+from reportgen.spec.model import DatasetSpec
 
 _LISTS = ("features", "drop", "categorical", "text", "slices")
 
@@ -41,7 +43,7 @@ def request_for(context: Context) -> Request:
     answers = [name for predictions in inline for name in prediction_columns(predictions).values()]
     only_named = spec.features is not None or len(context.ready) == len(context.models)
     numeric = score_columns(inline) - set(map(folded, named))
-    return Request("", spec, (*named, *answers), only_named, frozenset(numeric))
+    return Request("", spec, (*named, *answers), only_named, frozenset(numeric), _stated_values(spec))
 
 
 def find_column(context: Context, table: Table, keys: Keys, typed: str, at_key: bool = False) -> str:
@@ -98,6 +100,12 @@ def with_markers(context: Context, table: Table) -> Table:
         if (found := context.attempt(find_column, context, table, context.keys("missing", name), name, True))
     }
     return replace(table, markers=markers)
+
+
+def _stated_values(spec: DatasetSpec) -> frozenset[str]:
+    markers = chain(*spec.missing.values()) if isinstance(spec.missing, dict) else spec.missing
+    stated = (*markers, *(spec.labels or ()), *spec.relabel, spec.positive)
+    return frozenset(folded(value) for value in stated if value)
 
 
 def _single_roles(context: Context) -> dict[str, tuple[Keys, str]]:

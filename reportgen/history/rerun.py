@@ -86,13 +86,9 @@ def _agree(change: Change) -> bool:
 
 
 def _shown(value: Any) -> str:
-    return (
-        "absent"
-        if value is None
-        else "present"
-        if isinstance(value, dict)
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if value is None:
+        return "absent"
+    return "present" if isinstance(value, dict) else json.dumps(value, ensure_ascii=False)
 
 
 def _library_notes(stored: Results, fresh: Results) -> Iterator[str]:

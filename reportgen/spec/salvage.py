@@ -95,9 +95,8 @@ class _Salvage:
             was_reported = key in self.gone or node in self.guessed or node in self.damaged
             if not getattr(spec, key) and not was_reported:
                 mend = f"add one, like `{key}: {{{example}}}`"
-                self.problems[self.listing.problem(node or self.root, f'the spec has no "{key}"', mend)] = (
-                    None
-                )
+                problem = self.listing.problem(node or self.root, f'the spec has no "{key}"', mend)
+                self.problems[problem] = None
 
     def in_order(self) -> tuple[Problem, ...]:
         return tuple(

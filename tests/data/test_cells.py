@@ -132,3 +132,26 @@ def test_days_counted_by_a_spreadsheet_are_pointed_out(load, column):
 
 def test_versions_are_no_dates(load, column):
     assert load(column("1.2.10", "1.3.11", "1.2.10")).kinds["x"] == "categorical"
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (("€1.250", "€950", "€3.000"), [1250, 950, 3000]),
+        (("$ 1,250.00", "$ -", "$(3.00)"), [1250, 0, -3]),
+        (("1 year", "2 years", "10 years"), [1, 2, 10]),
+    ],
+)
+def test_amounts_are_read_as_their_writer_meant(load, column, cells, values):
+    assert load(column(*cells)).features["x"].tolist() == values
+
+
+def test_millions_in_one_column_tell_the_thousands_mark_of_another(load):
+    dataset = load("y\tg\n1.250\t950\n2.500\t2.100\n3.000\t1.000.000\n", {"value": "g"})
+    assert dataset.truth.tolist() == [1250, 2500, 3000]
+
+
+def test_short_years_that_may_come_first_are_not_taken_for_days(load, refusal, column):
+    content = column("24-01-31", "24-02-15", "24-03-20")
+    assert "year first or last" in refusal(content)
+    assert str(load(content, date_format="%y-%m-%d").features["x"][0].date()) == "2024-01-31"

@@ -222,3 +222,8 @@ def test_a_faulty_file_is_refused_with_its_place_and_cause(refusal, content, exp
 )
 def test_a_key_that_does_not_fit_the_file_is_named(refusal, keys, expected):
     assert expected in refusal(CLEAN, **keys)
+
+
+def test_lines_in_utf8_and_in_cp1252_give_one_spelling(load):
+    content = "y,x\nKöln,1\nOslo,5\n".encode() + "Köln,2\n".encode("cp1252")
+    assert load(content).labels == ("Köln", "Oslo")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from reportgen.spec import load_spec
+
 ONE_MISTAKE = [
     ("sed: 1", 'did you mean "seed"'),
     ("seed: true", "must be a number"),
@@ -154,3 +156,9 @@ def test_later_stages_can_point_through_shorthands_and_past_what_was_cut(load, p
     place = problem.place
     assert str(problem).startswith(f"spec.yaml:{start}: wrong")
     assert place.source_line[place.column - 1 :][: place.width] == text
+
+
+def test_a_training_share_is_explained_and_not_taken_for_a_misspelling():
+    spec = {"datasets": {"d": {"builtin": "iris"}}, "models": {"knn": {}}, "split": {"train": 0.7}}
+    (problem,) = load_spec(spec).problems
+    assert "those that `test` and `validation` leave" in problem.mend

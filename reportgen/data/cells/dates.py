@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.data.cells.text import MISSING_WORDS, distinct, is_null, spread, without
@@ -46,6 +47,7 @@ _FORMS = [
         rf"{_FULL_YEAR}[- ]?q(?P<quarter>[1-4])",
     )
 ]
+_DAY_AND_CLOCK = r"^(?P<day>[^:]*?\d)(?:[tT:]|,? +)(?P<clock>\d\d?:\d\d.*)$"
 _NO_DATE = np.datetime64("NaT", "us")
 
 
@@ -107,14 +109,26 @@ def _read(column: Column) -> Dates:
     text = without(column.text, MISSING_WORDS)
     if not column.notation.date_format and (stamps := _iso(text)) is not None:
         return Dates(stamps, no_strays)
-    codes, cells = distinct(text)
+    days, clocks = (text, None) if column.notation.date_format else _days_and_clocks(text)
+    codes, cells = distinct(days)
     stated = _by_format(cells, column.notation.date_format)
     parts = [_parts(cell) if open_ else None for cell, open_ in zip(cells, np.isnat(stated), strict=True)]
     found, remarks = _in_one_order(column, codes, parts)
     if column.notation.date_format and not np.isnat(stated).all():
         found[[bool(part and part.get("first")) for part in parts]] = _NO_DATE
     values = np.append(np.where(np.isnat(stated), found, stated), _NO_DATE)[codes]
+    if clocks is not None:
+        values += clocks
     return Dates(values, np.isnat(values) & ~is_null(text), remarks)
+
+
+def _days_and_clocks(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, NDArray[np.timedelta64]]:
+    """Moments seldom repeat, but their days and their times of day do, and each is parsed once."""
+    halves = pc.extract_regex(text, _DAY_AND_CLOCK)
+    codes, clocks = distinct(pc.struct_field(halves, "clock"))
+    moments = [_stamp(_parts(f"1970-01-01 {clock}"), day_first=True) for clock in (*clocks, "0:00")]
+    since_midnight = np.array(moments, _NO_DATE.dtype) - np.datetime64(0, "us")
+    return pc.coalesce(pc.struct_field(halves, "day"), text), since_midnight[codes]
 
 
 def _iso(text: pa.ChunkedArray) -> Stamps | None:
@@ -134,17 +148,32 @@ def _in_one_order(
     marks = {part["mark"] for part in parts if part and part.get("first")}
     if not marks:
         return day_first, ()
+    if not column.notation.date_format and _may_start_with_years(parts):
+        raise column.fault(
+            codes >= 0,
+            "{} may have the year first or last",
+            'give a `date_format` such as "%y-%m-%d" or "%d-%m-%y"'.replace("-", min(marks)),
+        )
     month_first = np.array([_stamp(part, day_first=False) for part in parts], _NO_DATE.dtype)
     lead = int(np.isnat(month_first).sum() - np.isnat(day_first).sum())
     differs = (day_first != month_first) & ~np.isnat(day_first) & ~np.isnat(month_first)
     if lead == 0 and marks != {"."} and differs.any():  # no country writes the month first with dots
-        mark = min(marks)
+        mark, is_mixed = min(marks), (np.isnat(day_first) != np.isnat(month_first)).any()
+        cause = "the column has dates of both kinds" if is_mixed else "no date in the column tells which"
         raise column.fault(
             np.append(differs, False)[codes],
-            "{} may have the day or the month first, and no date in the column tells which",
+            f"{{}} may have the day or the month first, and {cause}",
             f'give `date_format: "%d{mark}%m{mark}%Y"` or `date_format: "%m{mark}%d{mark}%Y"`',
         )
     return (day_first, ("dates read day first",)) if lead >= 0 else (month_first, ("dates read month first",))
+
+
+def _may_start_with_years(parts: list[dict[str, Any] | None]) -> bool:
+    """In 24-01-31, 24-02-15 and 24-03-20 the last number moves like a day, and the first like a year."""
+    short = [part for part in parts if part and "first" in part]
+    firsts, lasts = ({int(part[key]) for part in short} for key in ("first", "year"))
+    is_possible = min(lasts) > 0 and max(lasts) <= 31 and all(int(part["other"]) <= 12 for part in short)
+    return is_possible and len(lasts) > max(2, len(firsts))
 
 
 def _by_format(cells: list[str], date_format: str | None) -> Stamps:

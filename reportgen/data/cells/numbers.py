@@ -129,10 +129,12 @@ def _decimal_mark(column: Column, codes: NDArray[np.intp], spellings: list[Spell
         return column.notation.shown_decimal
     found = [each for each in spellings if each]
     marks = {mark for each in found if each.is_ambiguous for mark in ".," if mark in each.digits}
-    if not marks or (marks == {"."} and column.notation.point_is_usual):
+    hundreds = [each for each in found if each.digits.isdigit() and len(each.digits) == 3]
+    are_euros = any(each.unit in ("€", "EUR") for each in hundreds)
+    if not marks or (marks == {"."} and column.notation.point_is_usual and not are_euros):
         return "."
     # Beside 950, or after a dollar sign, 1,200 is no fraction.
-    if len(marks) == 1 and any(each.digits.isdigit() and len(each.digits) == 3 for each in found):
+    if len(marks) == 1 and hundreds:
         return "." if marks == {","} else ","
     if marks == {","} and any(each.unit in ("$", "£") for each in found):
         return "."

@@ -15,6 +15,7 @@ _WRITTEN = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?\.?)(?:[eE](?P<exponent>[+-]?[0-9]{1,3}))?"
     rf"(?P<close>\)?)(?P<trailing>-?)(?P<unit>{_UNIT})?"
 )
+_ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) *-")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -51,6 +52,8 @@ def spelling_of(text: str) -> Spelling | None:
     """The parts of a written number, or None for any other text."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
+    if nothing := _ACCOUNTING_ZERO.fullmatch(text):
+        return Spelling("0", 0, False, nothing[1].strip(), ".,")
     bracketed = text.startswith("(") and text.endswith(")")
     found = _WRITTEN.fullmatch(text[1:-1] if bracketed else text)
     if not found or len(found["open"]) != len(found["close"]):
@@ -60,14 +63,17 @@ def spelling_of(text: str) -> Spelling | None:
     if minuses > 1 or not decimals:
         return None
     unit = (found["currency"] or "").strip() + (found["unit"] or "").strip()
+    if len(unit) > 2 and unit.isalpha():
+        unit = unit.removesuffix("s")  # 1 year, 2 years
     return Spelling(found["digits"], int(found["exponent"] or 0), bool(minuses), unit, decimals)
 
 
 def decimals_shown(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some of these cells leave no doubt about."""
     spellings = (spelling_of(cell) for cell in set(cells) if "." in cell or "," in cell)
-    return {
-        found.decimals
-        for found in spellings
-        if found and len(found.decimals) == 1 and found.decimals in found.digits
+    telling = [found for found in spellings if found and len(found.decimals) == 1]
+    written = {found.decimals for found in telling if found.decimals in found.digits}
+    # Millions tell by their thousands marks. With three of those, it may be an IP address.
+    return written or {
+        found.decimals for found in telling if found.digits.count(_OTHER_MARK[found.decimals]) == 2
     }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,8 +63,8 @@ def read_words(column: Column) -> Words:
     return Words(codes, tuple(names))
 
 
-def read_labels(column: Column) -> Words:
-    """The words, with equal numbers as one. Among numbers, NA and its kind are missing."""
+def read_labels(column: Column, stated: Collection[str] = ()) -> Words:
+    """The words, with equal numbers as one. Among numbers, NA and its kind are missing unless `stated`."""
     words = read_words(column)
     comma = column.notation.likely_decimal == ","
     markers = {shortest(marker) for marker in column.markers}
@@ -76,6 +76,7 @@ def read_labels(column: Column) -> Words:
     real = [spelt(name) for name in words.names if name.lower() not in MISSING_WORDS]
     # "None" and "-" beside 1 and 2 would be gaps; with no number beside them, they are all there is.
     gaps = MISSING_WORDS if real and all(map(is_plain_number, real)) else frozenset()
+    gaps -= {label.lower() for label in stated}
     return words.renamed(lambda name: None if name.lower() in gaps or spelt(name) in markers else spelt(name))
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from reportgen.data.files.archive import DAMAGE, is_workbook, unpacked
 from reportgen.data.files.delimited import read_delimited
 from reportgen.data.files.encoding import as_utf8
+from reportgen.data.files.json_lines import read_json_lines
 from reportgen.data.files.request import Request
-from reportgen.data.files.typed import read_json_lines, read_parquet
+from reportgen.data.files.typed import read_parquet
 from reportgen.data.table import Table
 
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')

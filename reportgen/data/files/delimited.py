@@ -16,10 +16,11 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from reportgen.data.cells.text import folded, tidy
-from reportgen.data.files.foot import SUMMARY_WORD
+from reportgen.data.files.foot import MOST_FOOT_ROWS, SUMMARY_WORD
 from reportgen.data.files.grid import blank_rows, table_of_columns, table_of_records
 from reportgen.data.files.header import HEAD_RECORDS, Header, Record, find_header, names_found
 from reportgen.data.files.request import Request
+from reportgen.data.files.totals import LABEL_COLUMNS, may_have_subtotals
 from reportgen.data.limits import LONGEST_LINE
 from reportgen.data.table import Notation, Table
 from reportgen.errors import InputError
@@ -156,6 +157,8 @@ def _read_regular(text: _Text, header: Header, notation: Notation) -> Table | No
     wanted = [at for at in everything if request.wants(header.names[at])]
     if len(wanted) < 2 or SUMMARY_WORD.search(_last_lines(content)):
         wanted = everything
+    elif may_have_subtotals(content, start):
+        wanted = sorted({*wanted, *everything[:LABEL_COLUMNS]})
     numeric = {at for at in wanted if folded(header.names[at]) in request.numeric}
     columns = None
     if numeric and notation.likely_decimal != "," and (notation.likely_decimal or notation.point_is_usual):
@@ -212,7 +215,9 @@ def _end(content: bytes) -> int:
 
 
 def _last_lines(content: bytes) -> str:
-    return b" ".join(content[-_SNIFFED_BYTES:].rstrip().splitlines()[-3:]).decode(errors="replace")
+    return b" ".join(content[-_SNIFFED_BYTES:].rstrip().splitlines()[-MOST_FOOT_ROWS:]).decode(
+        errors="replace"
+    )
 
 
 def _count_lines(content: bytes, start: int) -> int:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import codecs
+import re
 from contextlib import suppress
 
 from reportgen.data.files.request import Request
 
 _UNICODE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"]
-_EAST_ASIAN = ["cp932", "gb18030", "cp949", "cp950"]
+_LATIN = ["cp1252", "cp1250", "cp1254", "cp1257"]
+_OTHER_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "gb18030", "cp949", "cp950"]
+_TWO_HIGH_BYTES = re.compile(rb"[\x80-\xff]{2}")
+"""Accents stand alone among plain letters; the letters of other scripts do not."""
 
 
 def as_utf8(content: bytes, request: Request) -> tuple[bytes, str]:
@@ -19,6 +22,8 @@ def as_utf8(content: bytes, request: Request) -> tuple[bytes, str]:
         with suppress(UnicodeDecodeError):
             if content.isascii() or content.decode():
                 return content.removeprefix(codecs.BOM_UTF8), "UTF-8"
+        if mixed := _utf8_among_cp1252(content, request):
+            return mixed, "UTF-8 with some lines in cp1252 (a guess; see `encoding`)"
     note = encoding or ""
     if not encoding:
         encoding = _guess(content, request)
@@ -38,10 +43,24 @@ def as_utf8(content: bytes, request: Request) -> tuple[bytes, str]:
         raise request.error(f"the text is not {encoding}", "give its right `encoding`", line) from None
 
 
+def _utf8_among_cp1252(content: bytes, request: Request) -> bytes | None:
+    """Files that were joined end to end, or added to by another program, can have lines of both."""
+    lines = content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
+    is_utf8 = {line: line.decode(errors="ignore").encode() == line for line in lines if not line.isascii()}
+    if b"\0" in content or not any(is_utf8.values()):
+        return None
+    if _guess(b"".join(line for line in lines if not is_utf8.get(line)), request) != "cp1252":
+        return None
+    recoded = (
+        line if is_utf8.get(line, True) else line.decode("cp1252", "replace").encode() for line in lines
+    )
+    return b"".join(recoded)
+
+
 def _guess(content: bytes, request: Request) -> str:
     from charset_normalizer import from_bytes
 
-    candidates = _UNICODE + _CODE_PAGES + _EAST_ASIAN
+    candidates = _UNICODE + _LATIN + (_OTHER_SCRIPTS if _TWO_HIGH_BYTES.search(content) else [])
     matches = list(from_bytes(content, cp_isolation=candidates, threshold=0.5, preemptive_behaviour=False))
     if not matches:
         raise request.error(
@@ -52,7 +71,7 @@ def _guess(content: bytes, request: Request) -> str:
     best = max(
         matches,
         key=lambda match: (
-            sum(key in str(match)[:100_000].casefold() for key in request.keys),
+            sum(key in str(match)[:100_000].casefold() for key in request.keys | request.values),
             "cp1252" in match.could_be_from_charset and match.chaos <= matches[0].chaos + 0.02,
         ),
     )

@@ -3,100 +3,132 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.data.cells.numbers import read_numbers
 from reportgen.data.cells.text import MISSING_WORDS, as_text, spread
 from reportgen.data.files.header import is_value
+from reportgen.data.files.totals import Values, is_beyond_chance, is_mean, is_sum, numbers_of
 from reportgen.data.table import Table
-from reportgen.errors import InputError
 
+MOST_FOOT_ROWS = 20
 SUMMARY_WORD = re.compile(
     r"\b(?:(?P<total>(grand |sub)?totals?|sum|summe|gesamt(summe)?|totaal|totale|somme|suma|итого|合计|合計)"
-    r"|average|avg|mean|mittelwert|moyenne)\b( ?\(.{0,40}\))? ?:?",
+    r"|(?P<mean>average|avg|mean|mittelwert|moyenne)"
+    r"|(?P<whole>all|overall)|median|min(imum)?|max(imum)?|count|std|stdev|sd)\b( ?\(.{0,40}\))? ?:?",
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(r"#|\*|```|©|\(\d+ rows|(sources?|notes?|quelle|generated|exported)\b", re.IGNORECASE)
-_MOST_FOOT_ROWS = 20
 _SURE_ROWS = 6
 
 
+@dataclass(frozen=True)
+class _Row:
+    at: int
+    values: list[str]
+    """The columns in which it has a number or a date."""
+    words: dict[str, str]
+    """By column."""
+    has_blanks: bool
+
+    @property
+    def is_lone_text(self) -> bool:
+        return self.has_blanks and len(self.words) == 1 and not self.values
+
+    @property
+    def summary_column(self) -> str | None:
+        return next((name for name, cell in self.words.items() if SUMMARY_WORD.match(cell)), None)
+
+
 def without_foot(table: Table) -> Table:
-    end = len(table)
-    notes = []
-    while end > max(1, len(table) - _MOST_FOOT_ROWS) and (kind := _foot_kind(table, end - 1)):
-        end -= 1
-        notes.append(f"line {table.rows.lines[end]} passed over as {kind}")
-    return table.take(np.arange(len(table)) < end).noting(reversed(notes)) if notes else table
-
-
-def _foot_kind(table: Table, row: int) -> str | None:
-    filled = _filled_cells(table, row)
-    values = [name for name, cell in filled.items() if is_value(cell)]
-    words = [
-        name for name, cell in filled.items() if name not in values and cell.lower() not in MISSING_WORDS
+    """The foot starts at the first row that is surely no data, and below which no row looks like data."""
+    doubtful: list[_Row] = []
+    for at in range(len(table) - 1, max(0, len(table) - 1 - MOST_FOOT_ROWS), -1):
+        row = _row(table, at)
+        if not (row.is_lone_text or row.summary_column or _is_unmarked_total(table, row)):
+            break
+        doubtful.insert(0, row)
+    start = next((row.at for row in doubtful if _starts_foot(table, row)), None)
+    if start is None:
+        return table
+    notes = [
+        f"line {table.rows.lines[row.at]} passed over as {_kind(row)}" for row in doubtful if row.at >= start
     ]
-    if len(words) > 1:
-        return None
-    has_blanks = len(filled) < len(table.cells)
-    # Small tables can add up by chance, unless the row also looks unlike the others.
-    is_sure = row >= _SURE_ROWS and len(values) > 1
-    if not words:
-        is_bare_sum = values and (is_sure or (has_blanks and row > 2)) and _all_sum_up(table, values, row)
-        return "a total" if is_bare_sum else None
-    label, above = filled[words[0]], as_text(table.cells[words[0]].slice(0, row))
-    if summary := SUMMARY_WORD.fullmatch(label):
-        kind = _summary_kind(table, row, values, above, bool(summary["total"]), has_blanks)
-    elif len(filled) == 1 and len(table.names) > 1:
-        kind = "a note" if _FOOTNOTE.match(label) or (" " in label and _follows_gap(table, row)) else None
-    else:
-        kind = "a total" if len(values) > 1 and row > 2 and _all_sum_up(table, values, row) else None
-    return None if kind is None or pc.any(pc.equal(above, label)).as_py() else kind
+    return table.take(np.arange(len(table)) < start).noting(notes)
 
 
-def _summary_kind(
-    table: Table, row: int, values: list[str], above: pa.ChunkedArray, is_total: bool, has_blanks: bool
-) -> str | None:
-    """ "Total" and "average" may be ratings, so the row's numbers or the word's place must speak too."""
-    seen = spread(above, 20)
-    stands_out = all(map(is_value, seen))
-    if not is_total:
-        are_means = values and all(_sums_up(table, name, row, as_mean=True) for name in values)
-        return "an average" if stands_out or are_means else None
-    among_names = values and len(set(seen)) == len(seen)
-    adds_up = any(_sums_up(table, name, row) for name in values)
-    return "a total" if stands_out or has_blanks or among_names or adds_up else None
+def _row(table: Table, at: int) -> _Row:
+    cells = ((name, column[at].as_py()) for name, column in table.cells.items())
+    filled = {name: text for name, cell in cells if cell is not None and (text := str(cell).strip())}
+    others = {name: cell for name, cell in filled.items() if not is_value(cell)}
+    words = {name: cell for name, cell in others.items() if cell.lower() not in MISSING_WORDS}
+    return _Row(at, [name for name in filled if name not in others], words, len(filled) < len(table.cells))
 
 
-def _all_sum_up(table: Table, names: list[str], row: int) -> bool:
-    return all(_sums_up(table, name, row) for name in names)
+def _kind(row: _Row) -> str:
+    found = SUMMARY_WORD.match(row.words[row.summary_column]) if row.summary_column else None
+    if found and not found["total"]:
+        return "an average" if found["mean"] else "a summary"
+    return "a total" if row.values else "a note"
 
 
-def _filled_cells(table: Table, row: int) -> dict[str, str]:
-    cells = ((name, column[row].as_py()) for name, column in table.cells.items())
-    return {name: text for name, cell in cells if cell is not None and (text := str(cell).strip())}
+def _starts_foot(table: Table, row: _Row) -> bool:
+    if not row.words:
+        return _is_unmarked_total(table, row)
+    name = row.summary_column or next(iter(row.words))
+    label, above = row.words[name], as_text(table.cells[name].slice(0, row.at))
+    if pc.any(pc.equal(above, label)).as_py():
+        return False
+    if row.summary_column and _is_summary(table, row, label, spread(above, 20)):
+        return True
+    if row.is_lone_text:
+        return bool(_FOOTNOTE.match(label)) or (" " in label and _follows_gap(table, row.at))
+    return _is_unmarked_total(table, row)
 
 
-def _follows_gap(table: Table, row: int) -> bool:
+def _is_summary(table: Table, row: _Row, label: str, cells_above: list[str]) -> bool:
+    """Whether the row's numbers, or the place of its label, bear the label out."""
+    plain = SUMMARY_WORD.fullmatch(label) if len(row.words) == 1 else None
+    is_total, is_average = bool(plain and plain["total"]), bool(plain and plain["mean"])
+    if (is_total or is_average) and all(map(is_value, cells_above)):
+        return True
+    # Among names that never repeat, a capitalised "Total" is no name; among classes it may be one.
+    is_among_names = len(set(cells_above)) == len(cells_above)
+    if is_total and ((is_among_names and not label.islower()) or not row.values):
+        return True
+    columns = _beside_their_parts(table, row)
+    sums = [is_sum(value, parts) and is_beyond_chance(value, parts, 2) for value, parts in columns]
+    if is_total:
+        return any(sums)
+    are_means = is_average or bool(plain and plain["whole"] and any(v not in parts for v, parts in columns))
+    fits = [is_sum(*column) or is_mean(*column) for column in columns]
+    return bool(fits) and all(fits) and (any(sums) or are_means)
+
+
+def _is_unmarked_total(table: Table, row: _Row) -> bool:
+    """Small tables can add up by chance, unless the row also looks unlike the others."""
+    is_sure = row.at >= _SURE_ROWS and len(row.values) > 1
+    if len(row.words) > 1 or not (is_sure or (row.has_blanks and len(row.values) > len(row.words))):
+        return False
+    is_telling = False
+    for name in row.values:  # one at a time, since the first settles it for nearly every table
+        (values,) = numbers_of(table, [name])
+        if not is_sum(values[row.at], values[: row.at]):
+            return False
+        is_telling |= is_beyond_chance(values[row.at], values[: row.at], 3 if row.has_blanks else 4)
+    return is_telling
+
+
+def _beside_their_parts(table: Table, row: _Row) -> list[tuple[float, Values]]:
+    return [(values[row.at], values[: row.at]) for values in numbers_of(table, row.values)]
+
+
+def _follows_gap(table: Table, at: int) -> bool:
     """Whether a blank line parts this row, and any lone cells above it, from rows that have none between."""
-    first = row
-    while first > max(1, row - _MOST_FOOT_ROWS) and len(_filled_cells(table, first - 1)) == 1:
+    first = at
+    while first > max(1, at - MOST_FOOT_ROWS) and _row(table, first - 1).is_lone_text:
         first -= 1
     lines = table.rows.lines
-    return bool(lines[row] - lines[first - 1] > row - first + 1 and (np.diff(lines[:first]) == 1).any())
-
-
-def _sums_up(table: Table, name: str, row: int, as_mean: bool = False) -> bool:
-    try:
-        values = read_numbers(table.column(name)).values
-    except InputError:
-        return False
-    above = values[:row][np.isfinite(values[:row])]
-    if np.count_nonzero(above) < 2:
-        return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        expected, slack = (above.mean(), 0.02) if as_mean else (above.sum(), 1e-4)
-        return bool(np.isclose(values[row], expected, rtol=slack, atol=0))
+    return bool(lines[at] - lines[first - 1] > at - first + 1 and (np.diff(lines[:first]) == 1).any())

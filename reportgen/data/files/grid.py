@@ -15,6 +15,7 @@ from reportgen.data.cells.text import as_text, flags, is_null, tidy
 from reportgen.data.files.foot import without_foot
 from reportgen.data.files.header import Header, Record
 from reportgen.data.files.request import Request
+from reportgen.data.files.totals import without_subtotals
 from reportgen.data.table import Mask, Notation, Rows, Table, counted
 from reportgen.errors import InputError, Problem
 
@@ -59,7 +60,7 @@ def table_of_columns(
     table = table.take(
         ~blank_rows(list(table.cells.values()), len(table)) | np.isin(lines, list(ragged or ()))
     )
-    table = without_foot(_without_repeated_headers(table))
+    table = without_foot(without_subtotals(_without_repeated_headers(table)))
     if ragged:
         _refuse_ragged(ragged, table, len(header.names), request)
     return renumbered(table.noting(_nameless_notes(table)))
@@ -113,12 +114,16 @@ def _nameless_notes(table: Table) -> list[str]:
 def _without_repeated_headers(table: Table) -> Table:
     """Files that were joined end to end keep their headers."""
     repeated = np.ones(len(table), bool)
+    most_in_a_column = 0
     for name, cells in table.cells.items():
         if name not in table.nameless:
             if not pa.types.is_string(cells.type) or not repeated.any():
                 return table
-            repeated &= flags(pc.equal(pc.utf8_trim(cells, " \ufeff"), name))
-    if len(table.cells) < 2 or not repeated.any():
+            as_heading = flags(pc.equal(pc.utf8_trim(cells, " \ufeff"), name))
+            most_in_a_column = max(most_in_a_column, int(as_heading.sum()))
+            repeated &= as_heading
+    # A heading that also stands in other rows, as "y" may beside "n", is a value.
+    if len(table.cells) < 2 or not 0 < repeated.sum() == most_in_a_column:
         return table
     return table.take(~repeated).noting(
         [f"{counted(int(repeated.sum()), 'repeat')} of the header passed over"]

@@ -16,6 +16,8 @@ from reportgen.data.table import counted
 HEAD_RECORDS = 200
 _MOST_TITLE_RECORDS = 100
 _GAPS = MISSING_WORDS | {""}
+_NO_UNITS = frozenset({"unknown", "missing", "pending", "other", "error", "failed", "tbd", "inf", "-inf"})
+"""Words that stand in for a number."""
 
 
 class Record(NamedTuple):
@@ -66,7 +68,7 @@ def find_header(head: Sequence[Record], request: Request) -> Header:
     at += has_header
     if not has_header:
         notes.append("column names from the spec")
-    if _holds_units(head[at:], replaces_header=not has_header):
+    if _holds_units(head[at:], request, replaces_header=not has_header):
         notes.append(f"line {head[at].line} passed over as a row of units or headings")
         last_line = head[at].last_line
     return Header(tuple(names), line, last_line, tuple(notes))
@@ -129,7 +131,9 @@ def _header_record(head: Sequence[Record], request: Request) -> int:
 def _may_be_header(head: Sequence[Record], at: int, request: Request) -> bool:
     """Whether a record that holds a name from the spec is more than a data row that happens to."""
     record = head[at]
-    others = [other for other in head if other.cells != record.cells]
+    # Notes above a header may mention the columns that it names.
+    compared = head[at:] if names_found(record, request) > 1 else head
+    others = [other for other in compared if other.cells != record.cells]
     for position, cell in enumerate(record.cells):
         if folded(cell) in request.keys and any(other.cell(position) == cell for other in others):
             return False
@@ -150,7 +154,7 @@ def _first_data_record(head: Sequence[Record], width: int, request: Request) -> 
     return at
 
 
-def _holds_units(records: Sequence[Record], replaces_header: bool) -> bool:
+def _holds_units(records: Sequence[Record], request: Request, replaces_header: bool) -> bool:
     """Whether the first record has words over every column of values, and nothing that stands below too."""
     if len(records) < 3:
         return False
@@ -159,6 +163,8 @@ def _holds_units(records: Sequence[Record], replaces_header: bool) -> bool:
     for position, cell in enumerate(first.cells):
         if not cell or cell.lower() in MISSING_WORDS:
             continue
+        if folded(cell) in _NO_UNITS or folded(cell) in request.values:
+            return False
         if is_value(cell) or any(record.cell(position) == cell for record in records[1:]):
             return False
         seen = [value for record in below if (value := record.cell(position)).lower() not in _GAPS]

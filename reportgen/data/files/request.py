@@ -28,6 +28,8 @@ class Request:
     """Whether the other columns may stay unread."""
     numeric: frozenset[str] = frozenset()
     """Folded names of columns that are of use only as numbers, so that their text need not be kept."""
+    values: frozenset[str] = frozenset()
+    """Folded labels and missing markers from the spec. A row that has one is data."""
 
     @cached_property
     def keys(self) -> frozenset[str]:

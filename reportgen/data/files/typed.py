@@ -1,4 +1,4 @@
-"""Formats whose cells have types of their own: Parquet, JSON Lines and DataFrames."""
+"""Formats whose cells have types of their own: Parquet and DataFrames."""
 
 from __future__ import annotations
 
@@ -21,8 +21,6 @@ from reportgen.data.files.header import check_names
 from reportgen.data.files.request import Request
 from reportgen.data.table import Rows, Table
 
-_ONE_OBJECT_A_LINE = 'write one object on each line, such as {"y": 1, "score": 0.8}'
-
 
 def read_parquet(content: bytes, request: Request) -> Table:
     from pyarrow import parquet
@@ -30,43 +28,14 @@ def read_parquet(content: bytes, request: Request) -> Table:
     try:
         file = parquet.ParquetFile(pa.BufferReader(content))
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-        headings = _headings(names, request)
+        headings = headings_of(names, request)
         wanted = [at for at, heading in enumerate(headings) if request.wants(heading)]
         _check_parquet_size(file.metadata, len(wanted), len(content), request)
         read = file.read([names[at] for at in wanted])
         columns = {at: _plain(read.column(names[at])) for at in wanted}
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
         raise request.error(f"the Parquet file cannot be read: {error}", "write or copy it again") from None
-    return _table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
-
-
-def read_json_lines(content: bytes, request: Request) -> Table:
-    """Also reads one JSON list of objects. Numbers stay as written, and so parse as they do in a CSV file."""
-    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
-    is_list = content.lstrip().startswith(b"[")
-    texts = [content] if is_list else content.splitlines()
-    cells: dict[str, list[Any]] = {}
-    lines: list[int] = []
-    for line, text in enumerate(texts, 1):
-        if not text.strip():
-            continue
-        for record in _json_records(decoder, text, line, request):
-            for name, value in record.items():
-                column = cells.setdefault(name, [])
-                column.extend([None] * (len(lines) - len(column)))
-                column.append(value)
-            request.check_width(len(cells))
-            lines.append(0 if is_list else line)
-            if len(lines) * len(cells) > max(len(content), limits.MOST_SPARSE_CELLS):
-                message = f"the rows' many keys make over {limits.MOST_SPARSE_CELLS:,} cells, the limit"
-                raise request.error(message, "give every row the same keys", line)
-    headings = _headings(cells, request)
-    columns = {
-        at: _from_objects(column + [None] * (len(lines) - len(column)))
-        for at, column in enumerate(cells.values())
-    }
-    table = _table(headings, columns, len(lines), request, np.array(lines, np.intp))
-    return table.described_as("JSON" if is_list else "JSON Lines")
+    return typed_table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
 
 
 def read_frame(frame: pd.DataFrame, request: Request) -> tuple[Table, str]:
@@ -74,7 +43,7 @@ def read_frame(frame: pd.DataFrame, request: Request) -> tuple[Table, str]:
     named_levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if named_levels:
         frame = frame.reset_index(named_levels)
-    headings = _headings(frame.columns, request)
+    headings = headings_of(frame.columns, request)
     columns = {at: _from_series(frame.iloc[:, at]) for at in range(len(headings))}
     digest = hashlib.sha256(json.dumps(headings).encode())
     for cells in columns.values():
@@ -84,10 +53,10 @@ def read_frame(frame: pd.DataFrame, request: Request) -> tuple[Table, str]:
             text = as_text(cells).fill_null("").cast(pa.large_string()).combine_chunks()
             whole = pa.LargeListArray.from_arrays([0, len(text)], text)
             digest.update(pc.binary_join(whole, pa.scalar("\0", pa.large_string()))[0].as_buffer())
-    return _table(headings, columns, len(frame), request), digest.hexdigest()
+    return typed_table(headings, columns, len(frame), request), digest.hexdigest()
 
 
-def _headings(names: Iterable[object], request: Request) -> list[str]:
+def headings_of(names: Iterable[object], request: Request) -> list[str]:
     headings = [" ".join(tidy(_valid(str(name))).split()) for name in names]
     request.check_width(len(headings))
     if stated := request.options.columns:
@@ -99,7 +68,7 @@ def _headings(names: Iterable[object], request: Request) -> list[str]:
     return headings
 
 
-def _table(
+def typed_table(
     headings: Sequence[str],
     columns: Mapping[int, pa.ChunkedArray],
     count: int,
@@ -120,23 +89,6 @@ def _check_parquet_size(metadata: Any, columns: int, packed: int, request: Reque
     check_expansion(expanded, packed, 8 * limits.MOST_PARQUET_CELLS, request, mend)
 
 
-def _json_records(
-    decoder: json.JSONDecoder, text: bytes, line: int, request: Request
-) -> list[dict[str, Any]]:
-    try:
-        value = decoder.decode(text.decode())
-    except json.JSONDecodeError as error:
-        raise request.error(
-            f"this is not JSON: {error.msg}", _ONE_OBJECT_A_LINE, line + error.lineno - 1
-        ) from None
-    except RecursionError:
-        raise request.error("the JSON is nested too deeply", _ONE_OBJECT_A_LINE, line) from None
-    records = value if isinstance(value, list) else [value]
-    if not all(isinstance(record, dict) for record in records):
-        raise request.error("a row is not a JSON object", _ONE_OBJECT_A_LINE, line)
-    return records
-
-
 def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:
     try:
         cells = pa.array(series, from_pandas=True)
@@ -144,7 +96,7 @@ def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:
             return _plain(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         pass  # cells of several types
-    return _from_objects(series.astype(object).where(series.notna(), None))
+    return from_objects(series.astype(object).where(series.notna(), None))
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -162,10 +114,10 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     try:
         return cells.cast(pa.string())
     except pa.ArrowException:
-        return _from_objects(cells.to_pylist())
+        return from_objects(cells.to_pylist())
 
 
-def _from_objects(values: Iterable[Any]) -> pa.ChunkedArray:
+def from_objects(values: Iterable[Any]) -> pa.ChunkedArray:
     def spelt(value: Any) -> str:
         return str(value).lower() if isinstance(value, bool | np.bool_) else _valid(str(value))
 

@@ -43,6 +43,10 @@ def key_fault(error: ErrorDetails) -> Fault:
         return Fault(path, "a dataset needs a name of its own", mend, at_key=True)
     if path == ("models",):
         return Fault(path, explain(error)[0], "give each model a name, like `models: {knn: {}, svm: {}}`")
+    if path[0] == "metrics" and error["type"] == "missing":
+        return Fault(
+            path, explain(error)[0], "write a metric with settings like {name: f2, type: fbeta, beta: 2}"
+        )
     within = getattr(error.get("ctx", {}).get("error"), "within", ())
     return Fault((*path, *within), *explain(error))
 
@@ -53,6 +57,8 @@ def _unknown_key(path: KeyPath, known: tuple[str, ...]) -> Fault:
     meant = next(iter(difflib.get_close_matches(word, known, n=1, cutoff=0.7)), None)
     if ":" in key:
         mend, meant = "put a space after the colon", None
+    elif "strategy" in known and key.startswith("train"):
+        mend, meant = "remove it; the training rows are those that `test` and `validation` leave", None
     elif not meant and len(path) > 1 and key in Spec.model_fields:
         mend = "it belongs at the top level of the spec, without indentation"
     elif not meant and len(path) == 3 and path[0] == "models":

@@ -1,0 +1,78 @@
+"""JSON Lines, or one JSON list of objects. Numbers stay as written, and so parse as they do in a CSV file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.data import limits
+from reportgen.data.files.request import Request
+from reportgen.data.files.typed import from_objects, headings_of, typed_table
+from reportgen.data.table import Table
+
+Objects = list[dict[str, Any]]
+
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+_BATCH_LINES = 5_000
+_ONE_OBJECT_A_LINE = 'write one object on each line, such as {"y": 1, "score": 0.8}'
+
+
+def read_json_lines(content: bytes, request: Request) -> Table:
+    is_list = content.lstrip().startswith(b"[")
+    chunks: dict[str, list[pa.Array]] = {}
+    lines: list[int] = []
+    for objects, numbers in _batches([content] if is_list else content.splitlines(), request):
+        new = [key for key in dict.fromkeys(chain.from_iterable(objects)) if key not in chunks]
+        request.check_width(width := len(chunks) + len(new))
+        if (len(lines) + len(objects)) * width > max(len(content), limits.MOST_SPARSE_CELLS):
+            message = f"the rows' many keys make over {limits.MOST_SPARSE_CELLS:,} cells, the limit"
+            raise request.error(message, "give every row the same keys")
+        chunks |= {key: [pa.nulls(len(lines), pa.string())] for key in new}
+        for key, column in chunks.items():
+            column.append(_cells([each.get(key) for each in objects]))
+        lines.extend(numbers)
+    columns = {at: pa.chunked_array(column) for at, column in enumerate(chunks.values())}
+    places = None if is_list else np.array(lines, np.intp)
+    table = typed_table(headings_of(chunks, request), columns, len(lines), request, places)
+    return table.described_as("JSON" if is_list else "JSON Lines")
+
+
+def _batches(texts: list[bytes], request: Request) -> Iterator[tuple[Objects, list[int]]]:
+    """Objects, with the line of each. Many lines are decoded at once, and one by one only if that fails."""
+    filled = [line for line, text in enumerate(texts, 1) if text.strip()]
+    for start in range(0, len(filled), _BATCH_LINES):
+        lines = filled[start : start + _BATCH_LINES]
+        objects = []
+        with suppress(json.JSONDecodeError, RecursionError):
+            objects = _DECODER.decode(f"[{b','.join([texts[line - 1] for line in lines]).decode()}]")
+        if len(objects) != len(lines) or not all(isinstance(each, dict) for each in objects):
+            found = [(each, line) for line in lines for each in _objects(texts[line - 1], line, request)]
+            objects, lines = [each for each, _ in found], [line for _, line in found]
+        yield objects, lines
+
+
+def _objects(text: bytes, line: int, request: Request) -> Objects:
+    try:
+        value = _DECODER.decode(text.decode())
+    except json.JSONDecodeError as error:
+        message = f"this is not JSON: {error.msg}"
+        raise request.error(message, _ONE_OBJECT_A_LINE, line + error.lineno - 1) from None
+    except RecursionError:
+        raise request.error("the JSON is nested too deeply", _ONE_OBJECT_A_LINE, line) from None
+    objects = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, dict) for each in objects):
+        raise request.error("a row is not a JSON object", _ONE_OBJECT_A_LINE, line)
+    return objects
+
+
+def _cells(values: list[Any]) -> pa.Array:
+    try:
+        return pa.array(values, pa.string())
+    except (pa.ArrowException, UnicodeError):  # flags, nested values or half a surrogate pair
+        return from_objects(values).chunk(0)

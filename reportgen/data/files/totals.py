@@ -1,0 +1,87 @@
+"""Rows that sum up other rows. A label alone proves little, since "total" and "average" may be classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
+from reportgen.data.cells.text import flags
+from reportgen.data.table import Mask, Table, counted
+from reportgen.errors import InputError
+
+Values = NDArray[np.float64]
+
+LABEL_COLUMNS = 2
+"""A subtotal's label is sought in this many columns from the left."""
+_SUBTOTAL = r"^\s*(sub[- ]?|grand )?totals?\b|\b(sub)?total:?\s*$"
+_SUM_SLACK = 1e-4
+_MEAN_SLACK = 0.02
+_MOST_SUBTOTALS = 10_000
+
+
+def may_have_subtotals(content: bytes, start: int) -> bool:
+    """A quick look at a file's bytes."""
+    return any(content.find(word, start) >= 0 for word in (b"otal", b"OTAL"))
+
+
+def without_subtotals(table: Table) -> Table:
+    """Less the rows that are called a total and, in most columns, add up the rows above, below or around."""
+    for name in table.names[:LABEL_COLUMNS]:
+        cells = table.cells.get(name)
+        if cells is None or not pa.types.is_string(cells.type):
+            continue
+        marked = flags(pc.match_substring_regex(cells, _SUBTOTAL, ignore_case=True))
+        if not 0 < marked.sum() <= min(len(table) // 2, _MOST_SUBTOTALS):
+            continue
+        columns = [values for values in numbers_of(table, table.cells) if np.isfinite(values[marked]).any()]
+        if 2 * sum(_are_subtotals(values, marked) for values in columns) > len(columns):
+            first, *others = table.rows.lines[marked]
+            more = f", and {counted(len(others), 'more total')} below it" if others else ""
+            return table.take(~marked).noting([f"line {first} passed over as a total{more}"])
+    return table
+
+
+def numbers_of(table: Table, names: Iterable[str]) -> list[Values]:
+    """The values of each of these columns; all NaN for one that holds no numbers."""
+
+    def numbers(name: str) -> Values:
+        column = table.column(name)
+        try:
+            return read_numbers(column).values if may_hold_numbers(column) else np.full(len(table), np.nan)
+        except InputError:
+            return np.full(len(table), np.nan)
+
+    return [numbers(name) for name in names]
+
+
+def is_sum(value: float, parts: Values) -> bool:
+    return _is_close(value, parts, 1, _SUM_SLACK)
+
+
+def is_mean(value: float, parts: Values) -> bool:
+    return _is_close(value, parts, np.count_nonzero(np.isfinite(parts)), _MEAN_SLACK)
+
+
+def is_beyond_chance(value: float, parts: Values, fewest_parts: int) -> bool:
+    """Labels such as -1 and 1, or 0, 1 and 2, often add up to another label."""
+    return np.count_nonzero(np.nan_to_num(parts)) >= fewest_parts and value not in parts
+
+
+def _is_close(value: float, parts: Values, divisor: int, slack: float) -> bool:
+    parts = parts[np.isfinite(parts)]
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.count_nonzero(parts) > 1 and bool(np.isclose(value, parts.sum() / divisor, slack, 0))
+
+
+def _are_subtotals(values: Values, marked: Mask) -> bool:
+    rows = np.flatnonzero(marked)
+    parts = np.where(marked | ~np.isfinite(values), 0, values)
+    with np.errstate(over="ignore", invalid="ignore"):
+        runs = np.bincount(np.cumsum(marked), parts, minlength=len(rows) + 1)
+        fits = [np.isclose(values[rows], sums, _SUM_SLACK, 0) for sums in (runs[:-1], runs[1:], runs.sum())]
+    return bool(np.any(fits, axis=0).all()) and not np.isin(values[rows], parts).all()

@@ -1,0 +1,56 @@
+"""Rows that look like totals, units or headers are data unless the table shows otherwise, and the reverse."""
+
+import pytest
+
+LABEL, VALUE = {"label": "g"}, {"value": "g"}
+PLAIN = "name,y,g\na,1,2\nb,2,2.5\nc,6,3\n"
+
+
+def lines(text):
+    return text.replace(" ", "\n") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "ready"),
+    [
+        ("y,g 1,1 -1,-1 1,-1 -1,1 1,1 -1,-1 1,1 1,1", LABEL),
+        ("y,g 0,0 0,0 0,0 0,0 1,1 1,1 2,2", LABEL),
+        ("id,y,g a,0,0 b,0,0 c,1,1 d,1,1 e,2,2", LABEL),
+        ("id,y,g a,1,2 b,2,2 c,3,3 d,6,7", VALUE),
+        ("name,y,g Ann,1,2 Bob,2,2.5 Eve,6,3 Max,3,2.5", VALUE),
+        ("y,g other,other 1,1 2,2 1,2", LABEL),
+        ("y,g y,g g,g r,y y,y", LABEL),
+        ("y,x partial,1.5 none,2 minor,7 total,3", None),
+        ("y,x,z partial,1.5,1 none,2,2 none,7,1 partial,2,1 total,3,", None),
+        ("y,x none,1 none,2 total,3 none,4 total,5 none,6", None),
+    ],
+)
+def test_a_row_that_resembles_no_data_by_chance_is_kept(load, content, ready):
+    assert len(load(lines(content), ready)) == content.count(" ")
+
+
+def test_a_first_row_of_stated_markers_is_counted_as_dropped_and_not_taken_for_units(load):
+    dataset = load(lines("a,y void,void 1.5,3.5 2.5,4.5 3.1,1.5"), missing=["void"])
+    assert (len(dataset), dataset.rows_dropped) == (3, 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN + "All,9,7.5\n",
+        PLAIN + "Overall,3,2.5\n",
+        PLAIN + "Total sales,9,\n",
+        PLAIN + "Grand Total,9,7.5\nPrepared by Ann,,\n",
+        PLAIN + "Mean,3,2.5\nMedian,2,2.5\nMax,6,3\n",
+        PLAIN.replace("a,1", "Total,9,7.5\na,1"),
+        PLAIN.replace("c,6", "East Total,3,4.5\nc,6") + "West Total,6,3\nGrand Total,9,7.5\n",
+        "target,y\nmodel,g\n\n" + PLAIN,
+    ],
+)
+def test_summaries_are_passed_over_wherever_they_stand(load, content):
+    dataset = load(content, VALUE)
+    assert (dataset.truth.tolist(), dataset.rows_dropped) == ([1, 2, 6], 0)
+
+
+def test_a_listed_label_is_no_gap_among_numbers(load):
+    assert load(lines("y,g 1,1 2,2 None,None"), LABEL, labels=["None", "1", "2"]).labels == ("None", "1", "2")
