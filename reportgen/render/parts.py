@@ -119,11 +119,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Entries:
-    """Terms in the margin, each with its text. As `verdicts`, the terms are coloured by their style."""
+    """Verdicts in the margin, coloured by their style, each with its text."""
 
     kind: ClassVar[str] = "entries"
     entries: Sequence[Entry]
-    style: str = ""
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from reportgen.render.parts import (
     Cell,
     Column,
-    Entries,
-    Entry,
     Heading,
     Listing,
     Paragraph,
@@ -55,8 +53,9 @@ def methods_section(results: Results, views: Sequence[View]) -> Section:
         lead = f"{name} (approximate)" if any(users.get(name, {}).values()) else name
         parts.append(Paragraph(sentence(text) + used, "method", sentence(lead)))
     found = {finding.code for view in views for finding in view.dataset.findings}
-    if silent := [Entry(code, text) for code, text in results.checks.items() if code not in found]:
-        parts += [Heading("What else the audit looks for, and did not report here"), Entries(silent)]
+    if silent := [text for code, text in results.checks.items() if code not in found]:
+        text = f"Where they could arise, it looked for these and saw none: {'; '.join(silent)}."
+        parts.append(Paragraph(text, "method", "The audit."))
     return Section("methods", "Methods", parts)
 
 

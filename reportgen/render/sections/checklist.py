@@ -40,8 +40,8 @@ def checklist_section(results: Results, views: Sequence[View]) -> Section:
     owed = [_owed(lead, question, words, results.presentation.sections) for lead, question, words in _OWED]
     if _found(views, "target_leak"):
         owed = [_doubted(entry) if entry.lead == _AT_PREDICTION_TIME else entry for entry in owed]
-    parts: list[Part] = [Heading("What the build checked"), Entries(checked, "verdicts")]
-    parts += [Heading("What only the author can answer"), Entries(owed, "verdicts")]
+    parts: list[Part] = [Heading("What the build checked"), Entries(checked)]
+    parts += [Heading("What only the author can answer"), Entries(owed)]
     return Section("checklist", "Review checklist", parts)
 
 

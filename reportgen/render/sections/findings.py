@@ -18,7 +18,7 @@ def findings_section(view: View) -> Section:
     entries = []
     for before, finding in zip([None, *findings], findings, strict=False):
         entries.append(finding_entry(finding, with_advice=before is None or before.advice != finding.advice))
-    return Section("findings", "Findings", [Entries(entries, "verdicts")])
+    return Section("findings", "Findings", [Entries(entries)])
 
 
 def finding_entry(finding: Finding, with_advice: bool, dataset: str | None = None) -> Entry:

@@ -100,7 +100,7 @@ def subject(views: Sequence[View]) -> str:
 def _requirements(results: Results) -> Iterator[Part]:
     if results.requirements:
         failures_first = sorted(results.requirements, key=lambda requirement: requirement.passed)
-        yield from (Heading("Requirements"), Entries(list(map(_requirement, failures_first)), "verdicts"))
+        yield from (Heading("Requirements"), Entries(list(map(_requirement, failures_first))))
 
 
 def _requirement(requirement: RequirementResult) -> Entry:
@@ -128,4 +128,4 @@ def _findings(views: Sequence[View]) -> Iterator[Part]:
     if notes := dict.fromkeys(finding.code for _, finding in found if finding.severity == "note"):
         entries.append(Entry("Notes", f"{joined(notes, 12)}; see Findings.", style="note"))
     if entries:
-        yield from (Heading("From the audit"), Entries(entries, "verdicts"))
+        yield from (Heading("From the audit"), Entries(entries))
