@@ -79,7 +79,7 @@ def study_table(study: Study, cells_of: Callable[[World | CrossValidation, int],
     for index, metric in enumerate(study.metrics):
         texts, methods = zip(*(cells[index] for cells in columns.values()), strict=True)
         lines.append([f"`{metric}`", sum(methods, Counter()).most_common(1)[0][0], *texts])
-    return f"#### {study.title}\n\n" + markdown(["Metric", "Method", *columns], lines) + "\n"
+    return f"### {study.title}\n\n" + markdown(["Metric", "Method", *columns], lines) + "\n"
 
 
 def coverage_table(study: Study, target: float) -> str:
@@ -118,7 +118,7 @@ def band_table(runs: int = 500) -> str:
                 ends = [[np.interp(x, band.x, end) for end in band[1:]] for band in bands if band]
                 found = [Estimate(value=None, low=low, high=high, method="band") for low, high in ends]
                 line.append(_cell(found, truth, INDEPENDENT)[0])
-    return "#### Bands\n\n" + markdown(["Curve", *header], ([name, *line] for name, line in lines.items()))
+    return "### Bands\n\n" + markdown(["Curve", *header], ([name, *line] for name, line in lines.items()))
 
 
 def main(wanted: str = "") -> None:

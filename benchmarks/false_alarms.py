@@ -93,7 +93,7 @@ def other_tests_table() -> str:
             for datasets in (3, 5, 10)
         ]
         lines.append([f"Friedman, {models} models; 3, 5 and 10 datasets", *rates])
-    return "#### Other tests\n\n" + markdown(["Test", "Small", "Medium", "Large"], lines)
+    return "### Other tests\n\n" + markdown(["Test", "Small", "Medium", "Large"], lines)
 
 
 def main(wanted: str = "") -> None:

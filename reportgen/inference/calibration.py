@@ -37,10 +37,13 @@ def calibration_test(sample: Sample, design: Design) -> float | None:
     weight = np.bincount(places, sample.weights, minlength=BINS)
     promised, kept = (np.bincount(places, each * weights, BINS) for each in (probability, came_true))
     tables = [gap_table(sample, design.units(unit, MOST_UNITS_NARROW)) for unit in design.clusters]
+    # Rao and Scott's design effect. The t test alone is too bold where a few units hold the rare events.
+    by_rows = max(float(np.square((probability - came_true) * weights).sum()), 1e-300)
+    inflation = max([1.0, *(table.sum(axis=0).var(ddof=1) * table.shape[1] / by_rows for table in tables)])
     p_values = []
     for stretch in _STRETCHES:
         if (total := weight[stretch].sum()) > 0:
-            rows = evidence.worth((places >= stretch.start) & (places < stretch.stop))
+            rows = evidence.worth((places >= stretch.start) & (places < stretch.stop)) / inflation
             exact = _binomial_test(kept[stretch].sum() / total * rows, rows, promised[stretch].sum() / total)
             p_values.append(max([exact, *(_t_test(table[stretch].sum(axis=0)) for table in tables)]))
     return float(min(1, (np.sort(p_values) * len(p_values) / np.arange(1, len(p_values) + 1)).min()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.inference.design import Design
 from reportgen.inference.estimates import case_of
-from reportgen.inference.folds import Scored, corrected_error, corrected_t, score_all
+from reportgen.inference.folds import Scored, corrected_error, corrected_t, fold_freedom, score_all
 from reportgen.inference.interval import Interval, NoneValidError, is_rounding
 from reportgen.inference.paired import nearer_zero
 from reportgen.inference.policy import check_valid
@@ -76,7 +76,7 @@ def _over_folds(metric: Metric, ours: Scored, theirs: Scored, design: Design) ->
         raise NoDifferenceError
     test = corrected_t(gaps, design, "corrected paired t", scale)
     if test is not None and metric.definition.better == "zero":
-        return nearer_zero(test, float(sums.mean()), corrected_error(sums, design), len(sums) - 1)
+        return nearer_zero(test, float(sums.mean()), corrected_error(sums, design), fold_freedom(design))
     return test
 
 

@@ -12,6 +12,9 @@ from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric, Score
 from reportgen.metrics.sample import Sample
 
+# That of five folds, so that repeated halves still give a usable interval.
+_FEWEST_FREEDOM = 4
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -50,10 +53,20 @@ def corrected_error(values: Array, design: Design) -> float:
     return float(values.std(ddof=1)) * math.sqrt(1 / len(values) + design.test_train_ratio)
 
 
+def fold_freedom(design: Design) -> int:
+    """Repeats bring no new rows, so they leave the degrees of freedom at those of one round of folds.
+
+    Counting every fold, as published, gave 10% false alarms on five repeats with a rare class.
+    """
+    if not design.has_repeats or design.test_train_ratio <= 0:
+        return design.fold_count - 1
+    return min(design.fold_count - 1, max(round(1 / design.test_train_ratio), _FEWEST_FREEDOM))
+
+
 def corrected_t(values: Array, design: Design, method: str, scale: float) -> Interval | None:
     """None where the folds agree, to within the rounding of numbers as large as `scale`."""
     error = corrected_error(values, design)
     if is_rounding(error, scale):
         return None
-    interval = t_interval(float(values.mean()), error, len(values) - 1, design.confidence, method)
+    interval = t_interval(float(values.mean()), error, fold_freedom(design), design.confidence, method)
     return replace(interval, approximate=True)

@@ -26,7 +26,7 @@ _INTERVALS = {
     "many rows is widened, where needed, by resampling the weighted rows.",
     "groups as rows": "All groups gave the same value, so the interval counts each group as a single row.",
     "corrected t": "Student's t on the folds' values, widened because the folds share training rows (Nadeau "
-    "and Bengio). It describes the training procedure, not one fitted model.",
+    "and Bengio); repeats add no degrees of freedom. It describes the training procedure, not one fit.",
 }
 
 _TESTS = {

@@ -169,6 +169,15 @@ class TestFolds:
         assert found.folds == [0.7, 0.8, 0.6, 0.75]
         assert ends(found) == pytest.approx(stats.t.interval(0.95, 3, 0.7125, error))
 
+    def test_repeats_add_no_degrees_of_freedom(self, make):
+        errors, entries = np.random.default_rng(0).random(150), np.arange(150)
+        sample, means = Sample("regression", np.zeros(150), errors), errors.reshape(15, 10).mean(axis=1)
+        found = make.estimate(
+            "mae", sample, "folds", entries % 50, folds=entries // 10, test_train_ratio=0.25
+        )
+        error = means.std(ddof=1) * np.sqrt(1 / 15 + 1 / 4)
+        assert ends(found) == pytest.approx(stats.t.interval(0.95, 4, means.mean(), error))
+
     def test_an_undefined_fold_makes_the_value_pooled(self, make):
         sample = make.binary(np.minimum(self.FOLDS, 1), self.PREDICTED)
         found = make.estimate("recall", sample, "folds", folds=self.FOLDS)
