@@ -107,3 +107,13 @@ def test_a_wrong_target_gets_the_nearest_name(start):
 def test_a_table_with_nothing_to_learn_from_is_refused_without_mention_of_a_spec(start):
     with pytest.raises(InputError, match=r"^my data\.csv: no column is left to be a feature"):
         start({"id": [1, 2, 3], "y": [0, 1, 0]})
+
+
+def test_a_counter_is_listed_when_it_is_the_only_column(start):
+    spec_file = start({"year": range(1990, 2020), "y": noise(30)})
+    assert list(load_dataset(spec_file, "my data", {}).kinds) == ["year"]
+
+
+def test_the_only_column_gives_its_own_error_when_it_cannot_be_read(start):
+    with pytest.raises(InputError, match="decimal"):
+        start({"x": ["1,250", "2,500", "3,500", "7,125"], "y": list("abab")})

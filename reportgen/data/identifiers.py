@@ -34,10 +34,8 @@ def identifies_rows(column: Column, typed: Typed) -> str | None:
     different = values.nunique()
     if different < _NEARLY_ALL * len(values):
         return None
-    words = name_words(column.name)
-    # A price index is a measurement; a column called just "index" is not.
-    is_name = typed.kind != "numeric" and words[-1:] in (["name"], ["key"])
-    named = is_name or words[-1:] in (["id"], ["uuid"], ["guid"]) or "".join(words) in _ID_NAMES
+    is_name = typed.kind != "numeric" and name_words(column.name)[-1:] in (["name"], ["key"])
+    named = is_name or is_id_name(column.name)
     evidence = f"names the rows: it has {different:,} different values in {rows:,} rows"
     if typed.kind == "numeric":
         if len(values) == rows and _counts(values.to_numpy(), column.rows.numbers[in_first_file], named):
@@ -48,6 +46,12 @@ def identifies_rows(column: Column, typed: Typed) -> str | None:
     return evidence if named or rows >= _ENOUGH_ROWS or _are_serial_codes(column) else None
 
 
+def is_id_name(name: str) -> bool:
+    """A price index is a measurement; a column called just "index" is not."""
+    words = name_words(name)
+    return words[-1:] in (["id"], ["uuid"], ["guid"]) or "".join(words) in _ID_NAMES
+
+
 def name_words(name: str) -> list[str]:
     """The words of customer_id, customerID or "Customer Id", in lower case."""
     return [word.lower() for word in _WORD.findall(name)]
@@ -55,8 +59,10 @@ def name_words(name: str) -> list[str]:
 
 def _has_early_repeats_or_fractions(typed: Typed) -> bool:
     """A quick look, which spares most columns the count of all their values."""
+    if typed.kind == "numeric" and (typed.values.to_numpy()[:1000] % 1 > 0).any():
+        return True
     first = typed.values.iloc[:1000].dropna()
-    return (typed.kind == "numeric" and bool((first % 1).any())) or first.nunique() < 0.4 * len(first)
+    return first.nunique() < 0.4 * len(first)
 
 
 def _counts(values: NDArray[np.float64], row_numbers: NDArray[np.intp], named: bool) -> bool:

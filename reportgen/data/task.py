@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.data.cells.numbers import Numbers, checked, may_hold_numbers, read_numbers
+from reportgen.data.cells.text import folded
 from reportgen.data.context import Context
 from reportgen.data.files.builtin import BUILTINS
 from reportgen.data.table import Column
@@ -20,6 +21,8 @@ def target_values(context: Context, column: Column) -> NDArray[np.float64] | Non
     """The target's numbers if the task is regression, and else None."""
     spec = context.spec
     if spec.task in ("binary", "multiclass") or (spec.task is None and (spec.positive or spec.labels)):
+        return None
+    if spec.task is None and folded(column.name) in map(folded, spec.categorical):
         return None
     builtin = BUILTINS.get(spec.builtin or "")
     if builtin and spec.task is None and column.name == builtin.target:

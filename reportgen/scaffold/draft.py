@@ -102,6 +102,10 @@ def _roles(survey: Survey) -> Iterator[str]:
 
 
 def _columns(survey: Survey) -> Iterator[str]:
+    if survey.counters:
+        yield _line(
+            f"    features: {_list(survey.counters)}", "counts the rows, but there is no other column"
+        )
     if survey.missing:
         yield _line("    missing:", "words among numbers; check that they mean a gap")
         yield from (f"      {_quoted(name)}: {_list(markers)}" for name, markers in survey.missing.items())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
 from reportgen.data.cells.text import distinct, is_plain_number, matching
 from reportgen.data.files import read_file
 from reportgen.data.files.request import Request
-from reportgen.data.identifiers import IDENTIFIER, name_words
+from reportgen.data.identifiers import IDENTIFIER, identifies_rows, is_id_name, name_words
 from reportgen.data.kinds import read_typed
 from reportgen.data.roles import column_mend
 from reportgen.data.sources import shown_path
@@ -26,20 +26,8 @@ from reportgen.errors import InputError, Place, Problem
 from reportgen.spec import load_spec
 from reportgen.spec.model import GroupSpec, ReadingSpec
 
-_SUBJECTS = frozenset(
-    {
-        "subject",
-        "patient",
-        "participant",
-        "person",
-        "customer",
-        "client",
-        "user",
-        "speaker",
-        "session",
-        "group",
-    }
-)
+_PEOPLE = ("subject", "patient", "participant", "person", "customer", "client", "user", "speaker")
+_SUBJECTS = (*_PEOPLE, "session", "group")
 _FEWEST_GROUPS = 10
 _FEWEST_GROUPS_A_CLASS = 7
 _MOST_CATEGORIES = 10
@@ -57,6 +45,8 @@ class Survey:
     """Columns of a few numbers and words, such as 0, 1, 2 and 3+."""
     unreadable: Mapping[str, str]
     """Columns that only the user can settle, each with its problem."""
+    counters: list[str]
+    """Columns that count the rows, where the table has nothing else to learn from."""
     id: str | None
     group: GroupSpec | None
     groups_suffice: bool
@@ -73,6 +63,8 @@ def survey(data: Path, typed_target: str) -> Survey:
         raise request.error(f'there is no column "{typed_target}"', column_mend(typed_target, table))
     missing, categorical, unreadable = _troubles(table, found[0])
     keys = {"target": found[0], "missing": missing, "categorical": categorical, "drop": list(unreadable)}
+    if counters := _counters_if_alone(table, found[0], unreadable):
+        keys["features"] = counters
     dataset = _loaded(data, keys)
     if (
         dataset.task == "multiclass"
@@ -94,6 +86,7 @@ def survey(data: Path, typed_target: str) -> Survey:
         missing,
         tuple(categorical),
         unreadable,
+        counters,
         id=next(iter(ids), None),
         group=group,
         groups_suffice=group is not None and not ordered and _groups_suffice(data, keys, group),
@@ -136,6 +129,23 @@ def _troubles(table: Table, target: str) -> tuple[dict[str, list[str]], list[str
             elif name != target:
                 unreadable[name] = error.problems[0].message
     return missing, categorical, unreadable
+
+
+def _counters_if_alone(table: Table, target: str, unreadable: Collection[str]) -> list[str]:
+    """Where no other column is left, an unreadable one raises its error, and a counter must serve."""
+    counters = []
+    for name in table.names:
+        if name != target and name not in table.nameless and name not in unreadable:
+            column = table.column(name)
+            if not may_hold_numbers(column) or _strays(column)[0]:
+                return []
+            if not identifies_rows(column, read_typed(column)):
+                return []
+            if not is_id_name(name):
+                counters.append(name)
+    for name in unreadable:
+        read_typed(table.column(name))
+    return counters
 
 
 def _strays(column: Column) -> tuple[list[str], int]:

@@ -1,5 +1,6 @@
 """The kinds of value that keys take, and the base of every part of a spec."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, TypeVar, get_args
@@ -22,6 +23,9 @@ from reportgen.spec.scalars import Plain, is_null, meaning, shown
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+_TUPLE = re.compile(r"\(\d+(,|\)?$)")
+"""How (64, 32) starts, also once a list's commas have cut it up."""
 
 BRANCHES = ("\0value", "\0mapping")
 """The steps that ValueOrMapping adds to an error's path. No key of a spec can hold their first character."""
@@ -120,6 +124,9 @@ def _number_mend(data: Any) -> str:
 
 def parameter(data: Any, info: ValidationInfo) -> Any:
     """A parameter's value. No scikit-learn estimator takes the word "none", but other classes may."""
+    for item in data if isinstance(data, list) else [data]:
+        if isinstance(item, Plain) and _TUPLE.match(item):
+            raise Mistake("YAML has no tuples in round brackets", "write a list, such as [64, 32]")
     module, dot, _ = (info.data.get("type") or "").partition(".")
     return meaning(data, ("None",) if dot and module != "sklearn" else ("None", "none"))
 

@@ -170,3 +170,7 @@ def test_an_opendocument_sheet_is_read_like_any_workbook(load):
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f'<table:table table:name="data">{rows}</table:table>')
     assert load(packed.getvalue()).features.to_dict("list") == {"2024": [1.5, 2.125]}
+
+
+def test_json_by_columns_is_refused_with_the_way_to_write_rows(refusal):
+    assert 'orient="records"' in refusal('{"y": {"0": 1, "1": 0}, "x": {"0": 0.9, "1": 0.1}}')

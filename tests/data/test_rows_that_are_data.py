@@ -1,6 +1,12 @@
 """Rows that look like totals, units or headers are data unless the table shows otherwise, and the reverse."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reportgen.data.files.delimited import read_delimited
+from reportgen.data.files.request import Request
+from reportgen.spec.model import ReadingSpec
 
 LABEL, VALUE = {"label": "g"}, {"value": "g"}
 PLAIN = "name,y,g\na,1,2\nb,2,2.5\nc,6,3\n"
@@ -18,6 +24,8 @@ def lines(text):
         ("id,y,g a,0,0 b,0,0 c,1,1 d,1,1 e,2,2", LABEL),
         ("id,y,g a,1,2 b,2,2 c,3,3 d,6,7", VALUE),
         ("name,y,g Ann,1,2 Bob,2,2.5 Eve,6,3 Max,3,2.5", VALUE),
+        ("y,x max,0.2 min,0.4 mean,0.3 mean,0.3 min,0.4 max,0.1", None),
+        ("y,x good,0.2 poor,0.4 good,0.3 average,0.3", None),
         ("y,g other,other 1,1 2,2 1,2", LABEL),
         ("y,g y,g g,g r,y y,y", LABEL),
         ("y,x partial,1.5 none,2 minor,7 total,3", None),
@@ -54,3 +62,10 @@ def test_summaries_are_passed_over_wherever_they_stand(load, content):
 
 def test_a_listed_label_is_no_gap_among_numbers(load):
     assert load(lines("y,g 1,1 2,2 None,None"), LABEL, labels=["None", "1", "2"]).labels == ("None", "1", "2")
+
+
+@given(rows=st.lists(st.tuples(*[st.sampled_from([-1, 0, 1])] * 2), min_size=3, max_size=12))
+def test_no_row_of_labels_that_all_occur_is_ever_taken_for_a_total(rows):
+    rows = [(-1, -1), (0, 0), (1, 1), *rows]
+    content = "y,g\n" + "".join(f"{truth},{guess}\n" for truth, guess in rows)
+    assert len(read_delimited(content.encode(), Request("d.csv", ReadingSpec()))) == len(rows)

@@ -116,3 +116,8 @@ def test_drop_incomplete_drops_rows_that_lack_a_feature(load):
 )
 def test_a_target_that_cannot_be_evaluated_is_refused(refusal, values, keys, expected):
     assert expected in refusal(table(*values), **keys)
+
+
+def test_a_target_listed_as_categorical_holds_classes(load):
+    content = "x,y\n" + "".join(f"{at / 2},{at % 25}\n" for at in range(50))
+    assert (load(content).task, load(content, categorical=["y"]).task) == ("regression", "multiclass")

@@ -162,3 +162,11 @@ def test_a_training_share_is_explained_and_not_taken_for_a_misspelling():
     spec = {"datasets": {"d": {"builtin": "iris"}}, "models": {"knn": {}}, "split": {"train": 0.7}}
     (problem,) = load_spec(spec).problems
     assert "those that `test` and `validation` leave" in problem.mend
+
+
+@pytest.mark.parametrize("key", ["grid: {sizes: [(8,), (8, 8)]}", "params:\n      sizes: (8, 8)"])
+def test_a_python_tuple_is_named_before_any_fit(tmp_path, key):
+    file = tmp_path / "spec.yaml"
+    file.write_text(f"datasets: {{d: {{builtin: iris}}}}\nmodels:\n  mlp:\n    {key}\n")
+    (problem,) = load_spec(file).problems
+    assert "no tuples" in problem.message

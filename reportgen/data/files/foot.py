@@ -78,10 +78,10 @@ def _starts_foot(table: Table, row: _Row) -> bool:
     if not row.words:
         return _is_unmarked_total(table, row)
     name = row.summary_column or next(iter(row.words))
-    label, above = row.words[name], as_text(table.cells[name].slice(0, row.at))
-    if pc.any(pc.equal(above, label)).as_py():
+    label, cells = row.words[name], as_text(table.cells[name])
+    if (pc.sum(pc.equal(cells, label)).as_py() or 0) > 1:
         return False
-    if row.summary_column and _is_summary(table, row, label, spread(above, 20)):
+    if row.summary_column and _is_summary(table, row, label, spread(cells.slice(0, row.at), 20)):
         return True
     if row.is_lone_text:
         return bool(_FOOTNOTE.match(label)) or (" " in label and _follows_gap(table, row.at))
@@ -102,7 +102,9 @@ def _is_summary(table: Table, row: _Row, label: str, cells_above: list[str]) -> 
     sums = [is_sum(value, parts) and is_beyond_chance(value, parts, 2) for value, parts in columns]
     if is_total:
         return any(sums)
-    are_means = is_average or bool(plain and plain["whole"] and any(v not in parts for v, parts in columns))
+    is_new = any(value not in parts for value, parts in columns)
+    may_be_chance = len(columns) == 1 and label.islower()
+    are_means = (is_average or bool(plain and plain["whole"] and is_new)) and not may_be_chance
     fits = [is_sum(*column) or is_mean(*column) for column in columns]
     return bool(fits) and all(fits) and (any(sums) or are_means)
 

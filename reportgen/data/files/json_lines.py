@@ -20,7 +20,7 @@ Objects = list[dict[str, Any]]
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 _BATCH_LINES = 5_000
-_ONE_OBJECT_A_LINE = 'write one object on each line, such as {"y": 1, "score": 0.8}'
+_ONE_OBJECT_A_LINE = 'write one object on each line, such as {"y": 1, "score": 0.8}; pandas: orient="records"'
 
 
 def read_json_lines(content: bytes, request: Request) -> Table:
@@ -37,6 +37,8 @@ def read_json_lines(content: bytes, request: Request) -> Table:
         for key, column in chunks.items():
             column.append(_cells([each.get(key) for each in objects]))
         lines.extend(numbers)
+    if len(lines) == 1 and all(isinstance(value, list | dict) for value in objects[0].values()):
+        raise request.error("this JSON holds columns, not rows", _ONE_OBJECT_A_LINE)
     columns = {at: pa.chunked_array(column) for at, column in enumerate(chunks.values())}
     places = None if is_list else np.array(lines, np.intp)
     table = typed_table(headings_of(chunks, request), columns, len(lines), request, places)

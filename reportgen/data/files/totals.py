@@ -64,18 +64,18 @@ def is_sum(value: float, parts: Values) -> bool:
 
 
 def is_mean(value: float, parts: Values) -> bool:
-    return _is_close(value, parts, np.count_nonzero(np.isfinite(parts)), _MEAN_SLACK)
+    return _is_close(value, parts, int(np.isfinite(parts).sum()), _MEAN_SLACK)
 
 
 def is_beyond_chance(value: float, parts: Values, fewest_parts: int) -> bool:
     """Labels such as -1 and 1, or 0, 1 and 2, often add up to another label."""
-    return np.count_nonzero(np.nan_to_num(parts)) >= fewest_parts and value not in parts
+    return int(np.count_nonzero(np.nan_to_num(parts))) >= fewest_parts and value not in parts
 
 
 def _is_close(value: float, parts: Values, divisor: int, slack: float) -> bool:
     parts = parts[np.isfinite(parts)]
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.count_nonzero(parts) > 1 and bool(np.isclose(value, parts.sum() / divisor, slack, 0))
+        return bool(np.count_nonzero(parts) > 1 and np.isclose(value, parts.sum() / divisor, slack, 0))
 
 
 def _are_subtotals(values: Values, marked: Mask) -> bool:

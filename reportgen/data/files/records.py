@@ -1,0 +1,88 @@
+"""Delimited text as records, read one by one with the csv module."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+
+from reportgen.data.cells.text import tidy
+from reportgen.data.files.header import HEAD_RECORDS, Record
+from reportgen.data.files.request import Request
+from reportgen.data.limits import LONGEST_LINE
+
+_LINE_END = re.compile(rb"\r\n?|\n")
+_HEAD_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Delimited:
+    content: bytes
+    separator: str
+    skipped: int
+    """Lines at the top that are not to be read at all."""
+    request: Request
+
+    @cached_property
+    def has_quoting(self) -> bool:
+        """Tab-separated text often has none: each line is then a row, and a lone quote is a character."""
+        if self.separator != "\t" or b'"' not in self.content:
+            return True
+        lines = [line for line in self.content.splitlines()[self.skipped :] if line]
+        is_even = len({line.count(b"\t") for line in lines}) == 1
+        return not (is_even and any(line.count(b'"') % 2 for line in lines))
+
+    def records(self) -> Iterator[Record]:
+        """Every record but the blank lines."""
+        csv.field_size_limit(2**31 - 1)
+        stream = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8", errors="replace", newline="")
+        is_spaced = self.separator == " "
+        pending: dict[int, str] = {}
+
+        def lines() -> Iterator[str]:
+            numbered = enumerate(iter(partial(stream.readline, LONGEST_LINE), ""), 1)
+            for number, line in islice(numbered, self.skipped, None):
+                if len(line) == LONGEST_LINE:
+                    message = f"a line has more than {LONGEST_LINE:,} characters, the limit"
+                    raise self.request.error(message, "give each row a line", number)
+                if pending or not line.isspace():
+                    pending[number] = line.strip().replace("\t", " ") + "\n" if is_spaced else line
+                    yield pending[number]
+
+        quote = '"' if self.has_quoting else None
+        for cells in csv.reader(lines(), delimiter=self.separator, skipinitialspace=True, quotechar=quote):
+            if len(pending) > 1:
+                self._check_quotes(list(pending.values()), min(pending))
+            yield Record(min(pending), max(pending), cells)
+            pending.clear()
+
+    def head(self) -> list[Record]:
+        head: list[Record] = []
+        for record in self.records():
+            self.request.check_width(len(record.cells))
+            tidied = record._replace(cells=[tidy(cell) for cell in record.cells])
+            if tidied.filled:
+                head.append(tidied)
+            if len(head) == HEAD_RECORDS or (len(head) > 10 and len(head) * len(record.cells) > _HEAD_CELLS):
+                break
+        return head
+
+    def _check_quotes(self, lines: list[str], line: int) -> None:
+        """A stray quote swallows the rows below it, so a cell of several lines must be quoted by the book."""
+        try:
+            list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            mend = 'close the quote; inside a quoted cell, write a quote twice: "5"" disk"'
+            raise self.request.error("a quote opens here and is not closed properly", mend, line) from None
+
+
+def line_offset(content: bytes, lines: int) -> int:
+    """Where the content goes on after this many lines."""
+    if not lines:
+        return 0
+    ends = islice(_LINE_END.finditer(content), lines - 1, None)
+    return next((found.end() for found in ends), len(content))

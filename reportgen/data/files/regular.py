@@ -1,0 +1,95 @@
+"""The quick way through delimited text, by Arrow, for a file in which each line is a whole row."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from reportgen.data.cells.text import folded
+from reportgen.data.files.foot import MOST_FOOT_ROWS, SUMMARY_WORD
+from reportgen.data.files.grid import blank_rows, table_of_columns
+from reportgen.data.files.header import Header
+from reportgen.data.files.records import Delimited, line_offset
+from reportgen.data.files.totals import LABEL_COLUMNS, may_have_subtotals
+from reportgen.data.table import Notation, Table
+
+_TAIL_BYTES = 2**18
+
+
+def read_regular(text: Delimited, header: Header, notation: Notation) -> Table | None:
+    """The table, if each line is a row with the header's number of cells."""
+    content, request = text.content, text.request
+    start = line_offset(content, header.last_line)
+    quoted = content.find(b'"', start) >= 0
+    if text.separator == " " or not text.separator.isascii() or not text.has_quoting:
+        return None
+    # Arrow takes a quote after padding for a part of the value.
+    padded_quote = re.compile(rb' "(?<=[%s\n ] ")' % re.escape(text.separator.encode()))
+    if quoted and padded_quote.search(content, start):
+        return None
+    everything = list(range(len(header.names)))
+    wanted = [at for at in everything if request.wants(header.names[at])]
+    if len(wanted) < 2 or SUMMARY_WORD.search(_last_lines(content)):
+        wanted = everything
+    elif may_have_subtotals(content, start):
+        wanted = sorted({*wanted, *everything[:LABEL_COLUMNS]})
+    numeric = {at for at in wanted if folded(header.names[at]) in request.numeric}
+    columns = None
+    if numeric and notation.likely_decimal != "," and (notation.likely_decimal or notation.point_is_usual):
+        columns = _parse(text, start, len(everything), wanted, numeric)
+    columns = columns or _parse(text, start, len(everything), wanted, set())
+    if columns is None:
+        return None
+    count = len(columns[wanted[0]])
+    if quoted and count != _count_lines(content, start):
+        return None
+    if wanted != everything and _has_gaps(columns, count):
+        # Only the other columns can tell an empty row or a footnote from a row with gaps.
+        columns = _parse(text, start, len(everything), everything, set())
+    lines = np.arange(count) + header.last_line + 1
+    return table_of_columns(columns, lines, header, notation, request) if columns else None
+
+
+def _has_gaps(columns: dict[int, pa.ChunkedArray], count: int) -> bool:
+    last_cells = [cells[count - 1].as_py() for cells in columns.values() if count]
+    return None in last_cells or "" in last_cells or bool(blank_rows(columns.values(), count).any())
+
+
+def _parse(
+    text: Delimited, start: int, width: int, wanted: list[int], numeric: set[int]
+) -> dict[int, pa.ChunkedArray] | None:
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text.content)[start : max(start, _end(text.content))]),
+            arrow_csv.ReadOptions(column_names=list(map(str, range(width))), block_size=2**24),
+            arrow_csv.ParseOptions(delimiter=text.separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types={str(at): pa.float64() if at in numeric else pa.string() for at in wanted},
+                include_columns=list(map(str, wanted)),
+                null_values=[""],
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return dict(zip(wanted, table.columns, strict=True))
+
+
+def _end(content: bytes) -> int:
+    """Where the content ends, less its last line ends."""
+    tail = content[-_TAIL_BYTES:]
+    return len(content) - len(tail) + len(tail.rstrip(b"\r\n"))
+
+
+def _last_lines(content: bytes) -> str:
+    return b" ".join(content[-_TAIL_BYTES:].rstrip().splitlines()[-MOST_FOOT_ROWS:]).decode(errors="replace")
+
+
+def _count_lines(content: bytes, start: int) -> int:
+    end = _end(content)
+    feeds = content.count(b"\n", start, end)
+    if b"\r" not in content:
+        return feeds + 1
+    return feeds + content.count(b"\r", start, end) - content.count(b"\r\n", start, end) + 1
