@@ -51,6 +51,8 @@ class Table:
     """CSS classes. A `diagram` is numbered as a figure."""
     legend: Sequence[Cell] = ()
     bold_row: int | None = None
+    key: Sequence[str] = ()
+    """Notes on its pictures, which Markdown leaves out with them."""
 
 
 @dataclass(frozen=True)

@@ -147,13 +147,12 @@ def _differences(view: View) -> Iterator[Table]:
         reading += f" Method: {joined(tests)}{', approximate' * any(pair.approximate for pair in pairs)}."
         reading += f" The verdict needs a p-value below {format_short(1 - view.confidence)}"
         reading += " after Holm’s adjustment, which the intervals do not have." if total > 1 else "."
-    if any(scale.leaves_out(pair.difference) for pair in pairs):
-        reading += f" {OFF_SCALE}"
     if any(pair.difference is None for pair in view.dataset.comparisons):
         reading += " Pairs with an undefined value are left out."
     if total > MOST_PAIRS and len(pairs) < total:
         reading += f" Of {total:,} pairs the leader’s are shown; results.json has all."
-    yield Table("Paired differences", reading, columns, rows, notes.lines())
+    key = [OFF_SCALE] * any(scale.leaves_out(pair.difference) for pair in pairs)
+    yield Table("Paired differences", reading, columns, rows, notes.lines(), key=key)
 
 
 def areas(curves: Curves | None) -> str:

@@ -99,14 +99,16 @@ def slice_table(view: View, model: ModelResult, pen: Pen, column: str, slices: M
     heads = [view.metric_column(name) for name in metrics]
     heads[1:1] = [Column("", "picture", ends=scale.ends), Column("p-value", "number")]
     reading = (
-        f"Values over their {view.level} intervals; the upright line is the value on all rows."
+        f"Values over their {view.level} intervals."
         f"{approximation(firsts)} A small p-value (unadjusted) means worse than the other rows."
     )
     if len(shown) < len(slices):
         which = "largest" if slices[shown[0]].p_value is None else "weakest"
         reading += f" The {len(shown)} {which} of {len(slices):,} slices are shown; results.json has all."
     columns = [Column(column), Column("Rows", "number"), *heads]
-    return Table(f"Slices by {column}", f"{reading} {view.scope([model])}", columns, rows, notes.lines())
+    reading += f" {view.scope([model])}"
+    key = ["The upright line is the value on all rows."]
+    return Table(f"Slices by {column}", reading, columns, rows, notes.lines(), key=key)
 
 
 def importance_table(view: View, model: ModelResult, pen: Pen) -> Table:

@@ -60,7 +60,7 @@ def leaderboard(view: View) -> Table:
         f"{view.scope(models)}"
     )
     key = picture_key(list(estimates.values()), scale)
-    return Table("Leaderboard", reading, columns, rows, [*notes.lines(), *key])
+    return Table("Leaderboard", reading, columns, rows, notes.lines(), key=key)
 
 
 def other_metrics(view: View) -> Iterator[Table]:
