@@ -106,16 +106,20 @@ def _verdict(
 
 
 def mean_ranks(studies: Sequence[Study], datasets: Mapping[str, DatasetResult]) -> MeanRanks | None:
+    """The baseline is left out: coming last everywhere, it alone would make the test significant."""
     if len(studies) < FEWEST_FOR_FRIEDMAN:
         return None
     by_dataset = [merits(study, datasets[study.dataset.name].models) for study in studies]
-    names = [name for name in by_dataset[0] if all(name in merit for merit in by_dataset)]
+    everywhere = [name for name in by_dataset[0] if all(name in merit for merit in by_dataset)]
+    names = [name for name in everywhere if not studies[0].is_baseline(name)]
+    too_few = f"fewer than {FEWEST_FOR_FRIEDMAN} models besides the baseline have a value on every dataset"
+    if len(names) < 2:
+        return MeanRanks(ranks={}, reason=too_few)
+    table = [[merit[name] for name in names] for merit in by_dataset]
+    means, statistic, p_value, critical = friedman(table, studies[0].spec.confidence)
+    ranks = dict(sorted(zip(names, means, strict=True), key=lambda entry: entry[1]))
     if len(names) < FEWEST_FOR_FRIEDMAN:
-        reason = f"fewer than {FEWEST_FOR_FRIEDMAN} models have a value on every dataset"
-        return MeanRanks(ranks={}, reason=reason)
-    table = np.array([[merit[name] for name in names] for merit in by_dataset])
-    ranks, statistic, p_value, critical = friedman(table, studies[0].spec.confidence)
-    best_first = sorted(zip(names, map(float, ranks), strict=True), key=lambda entry: entry[1])
-    return MeanRanks(
-        ranks=dict(best_first), statistic=statistic, p_value=p_value, critical_difference=critical
-    )
+        return MeanRanks(ranks=ranks, reason=too_few)
+    if len({dataset.sha256 for dataset in datasets.values()}) < len(datasets):
+        return MeanRanks(ranks=ranks, reason="some datasets share their data, so they are not independent")
+    return MeanRanks(ranks=ranks, statistic=statistic, p_value=p_value, critical_difference=critical)

@@ -48,16 +48,40 @@ def test_neither_the_baseline_nor_an_undefined_value_leads(build_table):
 
 def test_friedman_over_datasets_agrees_with_scipy(tmp_path):
     errors = np.array([[1, 2, 3], [1, 3, 2], [1, 2, 3], [2, 1, 3]])
-    y = np.linspace(0.5, 30, 40)
+    truths = [np.linspace(0.5, 30, 40) + index for index in range(len(errors))]
     datasets = {
         f"d{index}": {"path": pd.DataFrame({"y": y, "a": y + a, "b": y + b, "c": y + c}), "target": "y"}
-        for index, (a, b, c) in enumerate(errors)
+        for index, (y, (a, b, c)) in enumerate(zip(truths, errors, strict=True))
     }
     models = {name: {"predictions": {"value": name}} for name in "abc"}
     spec = {"datasets": datasets, "models": models, "metrics": ["mae"], "baseline": False}
     ranks = reportgen.build(spec, tmp_path, formats="json").mean_ranks
     assert ranks.ranks == {"a": 1.25, "b": 2, "c": 2.75}
     assert ranks.statistic == pytest.approx(stats.friedmanchisquare(*errors.T).statistic)
+
+
+def ranked(folder, offsets, models):
+    """Mean ranks over a table for each offset, on all of which a errs least and c most."""
+    truths = [np.linspace(0.5, 30, 40) + offset for offset in offsets]
+    tables = [pd.DataFrame({"y": y, "a": y + 1, "b": y + 2, "c": y + 3}) for y in truths]
+    spec = {
+        "datasets": {f"d{index}": {"path": table, "target": "y"} for index, table in enumerate(tables)},
+        "models": {name: {"predictions": {"value": name}} for name in models},
+    }
+    return reportgen.build(spec, folder, formats="json").mean_ranks
+
+
+def test_the_baseline_has_no_part_in_the_ranks_or_their_test(tmp_path):
+    three, two = ranked(tmp_path, [0, 1, 2], "abc"), ranked(tmp_path, [0, 1, 2], "ab")
+    assert (three.ranks, three.statistic) == ({"a": 1, "b": 2, "c": 3}, pytest.approx(6))
+    assert (two.ranks, two.p_value) == ({"a": 1, "b": 2}, None)
+    assert "fewer than 3 models" in two.reason
+
+
+def test_datasets_that_share_their_data_are_ranked_but_not_tested(tmp_path):
+    ranks = ranked(tmp_path, [0, 1, 1], "abc")
+    assert (ranks.ranks, ranks.p_value, ranks.critical_difference) == ({"a": 1, "b": 2, "c": 3}, None, None)
+    assert "not independent" in ranks.reason
 
 
 def test_a_slice_is_weak_only_when_it_is_worse_than_the_rest(build_table):
