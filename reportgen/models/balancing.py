@@ -3,12 +3,29 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from reportgen.models.assignment import Array
 from reportgen.models.encoding import Matrix
+from reportgen.spec.model import Balance
 
 SMOTE_NEIGHBOURS = 5
+
+
+def balanced(
+    balance: Balance, matrix: Matrix, truth: Array, weights: Array | None, indicators: int, seed: int
+) -> tuple[Matrix, Array, Array | None]:
+    """The last `indicators` columns of the matrix are one-hot. Only `smote` cannot take a DataFrame."""
+    if balance == "none":
+        return matrix, truth, weights
+    if balance == "class_weight":
+        return matrix, truth, class_weighted(truth, weights)
+    if balance == "smote":
+        return smote(matrix, truth, weights, indicators, seed)
+    places = oversampled(truth, seed) if balance == "oversample" else undersampled(truth, seed)
+    matrix = matrix.take(places) if isinstance(matrix, pd.DataFrame) else matrix[places]
+    return matrix, truth[places], None if weights is None else weights[places]
 
 
 def class_weighted(truth: Array, weights: Array | None) -> Array:

@@ -85,31 +85,19 @@ def _numbers(
         values = (rows if len(numbers) == rows.shape[1] else rows[numbers]).to_numpy(dtype=np.float64)
         return np.column_stack([values, *(_days(rows[name]) for name in dates)]) if dates else values
 
-    def filled(values: Array) -> Array:
+    def expanded(values: Array) -> Array:
         gaps = np.isnan(values)
-        return np.where(gaps, fills, values) if steps.impute != "none" and gaps.any() else values
+        if steps.impute != "none" and gaps.any():
+            values = np.where(gaps, fills, values)
+        return values if polynomial is None else polynomial.transform(values)
 
     known = read(table)
     fills = np.array([_fill(column, steps.impute) for column in known.T])
-    transformers = []
-    if steps.polynomial > 1:
-        _refuse_huge_polynomial(known.shape, steps.polynomial)
-        transformers.append(PolynomialFeatures(steps.polynomial, include_bias=False))
-    if form == "counts" or steps.scale:
-        transformers.append(MinMaxScaler(clip=True) if form == "counts" else StandardScaler())
-    learnt = filled(known)
-    for transformer in transformers[:-1]:
-        learnt = transformer.fit_transform(learnt)
-    for transformer in transformers[-1:]:
-        transformer.fit(learnt)
-
-    def block(rows: pd.DataFrame) -> Array:
-        values = filled(read(rows))
-        for transformer in transformers:
-            values = transformer.transform(values)
-        return values
-
-    return block
+    polynomial = _polynomial(known.shape, steps.polynomial) if steps.polynomial > 1 else None
+    if not steps.scale:
+        return lambda rows: expanded(read(rows))
+    scaler = (MinMaxScaler(clip=True) if form == "counts" else StandardScaler()).fit(expanded(known))
+    return lambda rows: scaler.transform(expanded(read(rows)))
 
 
 def _fill(column: Array, strategy: str) -> float:
@@ -122,7 +110,7 @@ def _fill(column: Array, strategy: str) -> float:
     return float(np.median(known) if strategy == "median" else known.mean())
 
 
-def _refuse_huge_polynomial(shape: tuple[int, ...], degree: int) -> None:
+def _polynomial(shape: tuple[int, ...], degree: int) -> PolynomialFeatures:
     rows, columns = shape
     terms = math.comb(columns + degree, degree) - 1
     if terms * rows > MOST_POLYNOMIAL_CELLS:
@@ -130,6 +118,7 @@ def _refuse_huge_polynomial(shape: tuple[int, ...], degree: int) -> None:
             f"a polynomial of degree {degree} in {columns:,} columns has too many terms for {rows:,} rows; "
             "lower the degree or list fewer features"
         )
+    return PolynomialFeatures(degree, include_bias=False).fit(np.zeros((1, columns)))
 
 
 def _cycles(table: pd.DataFrame, name: str) -> list[Block]:

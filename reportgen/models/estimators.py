@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping
+from copy import deepcopy
 from functools import lru_cache
 from typing import Any
 
@@ -36,15 +37,23 @@ def _signature(method: Any) -> tuple[list[str], bool]:
     return [each.name for each in named if each.name != "self"], is_open
 
 
-def make_estimator(cls: type, params: Mapping[str, Any], seed: int = 0, reseeded: bool = False) -> Any:
+def make_estimator(cls: Any, params: Mapping[str, Any], seed: int = 0, reseeded: bool = False) -> Any:
     names, _ = parameter_names(cls)
-    settings = {name: _whole_if_need_be(cls, name, value) for name, value in params.items()}
+    # An estimator that alters a list it was given must not alter it for the next fit.
+    settings = {name: _whole_if_need_be(cls, name, deepcopy(value)) for name, value in params.items()}
     if "random_state" in names and (reseeded or settings.get("random_state") is None):
         settings["random_state"] = seed
     if "n_jobs" in names:
         # To scikit-learn None is one thread, and some of its classes warn of any other value.
-        settings["n_jobs"] = None if cls.__module__.startswith("sklearn.") else 1
+        settings["n_jobs"] = None if _is_scikit_learns(cls.fit) else 1
+    if settings.get("decision_function_shape") == "ovo":
+        # The fit is the same, but its scores would be for pairs of classes, and of three there are three.
+        settings["decision_function_shape"] = "ovr"
     return cls(**settings)
+
+
+def _is_scikit_learns(method: object) -> bool:
+    return str(getattr(method, "__module__", "")).startswith("sklearn.")
 
 
 def rejection(cls: type, name: str, value: Any) -> ValueError | None:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Dataset
-from reportgen.models import balancing
 from reportgen.models.assignment import Array, Assignment, Rows
-from reportgen.models.catalogue import MULTINOMIAL_BAYES
+from reportgen.models.balancing import balanced
 from reportgen.models.encoding import Form, Matrix, fit_encoder
 from reportgen.models.estimators import takes_sparse
 from reportgen.models.quiet import gathered_warnings
@@ -40,7 +40,7 @@ def _has_intercept(recipe: Recipe) -> bool:
 
 
 def _form(recipe: Recipe, estimator: Any) -> Form:
-    if recipe.estimator == MULTINOMIAL_BAYES:
+    if recipe.needs_counts:
         return "counts"
     if recipe.type == "qda":
         return "full_rank"
@@ -79,43 +79,33 @@ def prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation) 
 
 
 def _prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation) -> Prepared:
-    rows, steps = assignment.train, preparation.steps
+    rows, steps = _of_weighty_classes(dataset, assignment.train), preparation.steps
     table, truth = dataset.features.take(rows), dataset.truth[rows]
     weights = None if dataset.weights is None else dataset.weights[rows]
-    seed = derive_seed(assignment.seed, "balance")
+    balance, seed = preparation.balance, derive_seed(assignment.seed, "balance")
     if steps is None:
-        prepared = _balanced(
-            Prepared(dataset, table, truth, weights, _renumbered), preparation.balance, 0, seed
-        )
-        prepared.matrix = _renumbered(prepared.matrix)
-        return prepared
+        table, truth, weights = balanced(balance, table, truth, weights, 0, seed)
+        return Prepared(dataset, _renumbered(table), truth, weights, _renumbered)
     encoder = fit_encoder(dataset, table, steps, preparation.form)
-    matrix = encoder(table)
-    prepared = Prepared(dataset, matrix, truth, weights, encoder, tuple(encoder.notes))
-    prepared = _balanced(prepared, preparation.balance, encoder.indicators, seed)
-    if steps.pca is not None:
-        from sklearn.decomposition import PCA
+    encoded, notes = encoder(table), tuple(encoder.notes)
+    matrix, truth, weights = balanced(balance, encoded, truth, weights, encoder.indicators, seed)
+    if steps.pca is None:
+        return Prepared(dataset, matrix, truth, weights, encoder, notes)
+    from sklearn.decomposition import PCA
 
-        projection = PCA(steps.pca, random_state=0).fit(matrix)
-        prepared.matrix = projection.transform(prepared.matrix)
-        prepared.encode = lambda rows: projection.transform(encoder(rows))
-    return prepared
+    project = PCA(steps.pca, random_state=0).fit(encoded).transform
+    return Prepared(dataset, project(matrix), truth, weights, lambda rows: project(encoder(rows)), notes)
+
+
+def _of_weighty_classes(dataset: Dataset, rows: Rows) -> Rows:
+    """A class whose rows all weigh nothing is as good as absent, and some estimators break on it."""
+    if dataset.weights is None or dataset.task == "regression":
+        return rows
+    truth = dataset.truth[rows]
+    has_weight = np.bincount(truth, dataset.weights[rows]) > 0
+    return rows[has_weight[truth]] if has_weight.any() else rows
 
 
 def _renumbered(table: pd.DataFrame) -> pd.DataFrame:
     """The target comes as an array, so pandas would misalign it with any other index."""
     return table.reset_index(drop=True)
-
-
-def _balanced(prepared: Prepared, balance: Balance, indicators: int, seed: int) -> Prepared:
-    matrix, truth, weights = prepared.matrix, prepared.truth, prepared.weights
-    if balance == "class_weight":
-        weights = balancing.class_weighted(truth, weights)
-    elif balance == "smote":
-        matrix, truth, weights = balancing.smote(matrix, truth, weights, indicators, seed)
-    elif balance != "none":
-        places = (balancing.oversampled if balance == "oversample" else balancing.undersampled)(truth, seed)
-        matrix = matrix.take(places) if isinstance(matrix, pd.DataFrame) else matrix[places]
-        truth, weights = truth[places], None if weights is None else weights[places]
-    prepared.matrix, prepared.truth, prepared.weights = matrix, truth, weights
-    return prepared

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from reportgen.models.catalogue import MULTINOMIAL_BAYES
 from reportgen.spec.model import Balance, PreprocessSpec
 
 PREPROCESS_PREFIX = "preprocess."
@@ -84,6 +85,11 @@ class Recipe:
     def answers_slowly(self) -> bool:
         """Whether each answer takes a pass over the training rows, or a good part of them."""
         return self.estimator.startswith(("sklearn.neighbors.", "sklearn.svm.SV", "sklearn.svm.Nu"))
+
+    @property
+    def needs_counts(self) -> bool:
+        """Whether the estimator refuses negative numbers, and so cannot take standardised ones."""
+        return self.estimator in (MULTINOMIAL_BAYES, "sklearn.naive_bayes.ComplementNB")
 
     @property
     def scales_target(self) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,7 +48,7 @@ class Classes:
         """The parameters, with those that speak of classes put in the estimator's names and order."""
         params, given = dict(recipe.params), dict(zip(self.codes.tolist(), self.names.tolist(), strict=True))
         if isinstance(weights := params.get("class_weight"), Mapping):
-            by_code = {self._code_of_label(label): weight for label, weight in weights.items()}
+            by_code = {code_of_label(self.dataset.labels, label): weight for label, weight in weights.items()}
             params["class_weight"] = {
                 given[code]: weight for code, weight in by_code.items() if code in given
             }
@@ -56,13 +56,16 @@ class Classes:
             if isinstance(priors := params.get(name), list) and len(priors) == len(self.dataset.labels):
                 params[name] = [priors[code] for code in given]
         if recipe.estimator == "sklearn.dummy.DummyClassifier" and params.get("constant") is not None:
-            params["constant"] = given.get(self._code_of_label(params["constant"]))
+            params["constant"] = given.get(code_of_label(self.dataset.labels, params["constant"]))
         return params
 
     def coded(self, names: Array) -> Array:
         distinct, places = np.unique(names, return_inverse=True)
         given = dict(zip(self.names.tolist(), self.codes.tolist(), strict=True))
-        codes = [given[name] if name in given else self._code_of_label(name) for name in distinct.tolist()]
+        codes = [
+            given[name] if name in given else code_of_label(self.dataset.labels, name)
+            for name in distinct.tolist()
+        ]
         return np.asarray(np.array(codes, dtype=np.intp)[places])
 
     def arranged(self, scores: Array, kind: Kind, columns: Array | None = None) -> Array:
@@ -88,12 +91,13 @@ class Classes:
             scores = spread
         return scores[:, self.dataset.positive].copy() if self.dataset.task == "binary" else scores
 
-    def _code_of_label(self, label: object) -> int:
-        labels = self.dataset.labels
-        text = f"{label:.15g}" if isinstance(label, float) else str(label)
-        if text in labels:
-            return labels.index(text)
-        for code, known in enumerate(labels):
-            if known.casefold() == text.casefold():
-                return code
-        raise ValueError(f'"{text}" is not one of the classes, {listing(labels)}')
+
+def code_of_label(labels: Sequence[str], label: object) -> int:
+    """Matches as text: exactly, or else ignoring case."""
+    text = f"{label:.15g}" if isinstance(label, float) else str(label)
+    if text in labels:
+        return labels.index(text)
+    for code, known in enumerate(labels):
+        if known.casefold() == text.casefold():
+            return code
+    raise ValueError(f'"{text}" is not one of the classes, {listing(labels)}')

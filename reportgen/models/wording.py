@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from reportgen.data.dataset import Dataset
-from reportgen.models.catalogue import MULTINOMIAL_BAYES
 from reportgen.models.recipe import Recipe
 from reportgen.spec.model import PreprocessSpec
 
@@ -49,10 +48,8 @@ def _preprocessing(dataset: Dataset, steps: PreprocessSpec, recipe: Recipe) -> I
         yield f"gaps filled with the {_FILLS[steps.impute]}"
     if numbers and steps.polynomial > 1:
         yield f"polynomial of degree {steps.polynomial}"
-    if numbers and recipe.estimator == MULTINOMIAL_BAYES:
-        yield "numbers scaled from 0 to 1"
-    elif numbers and steps.scale:
-        yield "numbers standardised"
+    if numbers and steps.scale:
+        yield "numbers scaled from 0 to 1" if recipe.needs_counts else "numbers standardised"
     if "categorical" in kinds:
         yield "categories one-hot"
     if "text" in kinds:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
 from reportgen.models.catalogue import CLASSIFICATION, MODEL_TYPES, MULTINOMIAL_BAYES, REGRESSION
 from reportgen.models.recipe import CLASS_STEPS, Recipe
+from reportgen.models.targets import code_of_label
 from reportgen.runner.planning.counting import MOST_FITS, count_fits
 from reportgen.runner.planning.parameters import named_parameters, scikit_learn_problems
 from reportgen.runner.planning.resolving import Resolved, SpecPath
@@ -124,6 +126,7 @@ class ModelPlanner:
         title = recipe.estimator.rpartition(".")[2] if recipe.type else kind
         plan = ModelPlan(self.name, title, self._threshold(), training)
         self._check_weights(title, abilities.takes_weights, recipe)
+        self._check_class_weight()
         self._check_scores(plan, recipe, abilities.gives_scores)
         return replace(plan, fits=self._fits(plan)) if self._has_rows_and_features() else plan
 
@@ -177,6 +180,15 @@ class ModelPlanner:
             self._refuse(
                 path, "smote needs numbers, which `preprocess: none` does not give", "use oversample"
             )
+
+    def _check_class_weight(self) -> None:
+        weights = self.model.params.get("class_weight")
+        if isinstance(weights, Mapping) and self.dataset.task != "regression":
+            try:
+                for label in weights:
+                    code_of_label(self.dataset.labels, label)
+            except ValueError as error:
+                self._refuse(("params", "class_weight"), str(error), "key the weights by the target's labels")
 
     def _check_scores(self, plan: ModelPlan, recipe: Recipe, gives_scores: bool) -> None:
         if not gives_scores and (path := self._asks("calibrate", "sigmoid", "isotonic")):

@@ -70,6 +70,8 @@ def parameter_problems(spec_file: SpecFile, name: str, classes: Sequence[type]) 
 def _mend(parameter: str, known: list[str], in_grid: bool) -> str:
     if not in_grid and parameter in ModelSpec.model_fields:
         return f"put `{parameter}` beside `params`, not inside it"
+    if in_grid and parameter == "threshold":
+        return "to tune it, put `threshold: {maximize: f1}` beside `grid`"
     if in_grid and parameter in PreprocessSpec.model_fields:
         return f'did you mean "preprocess.{parameter}"?'
     return suggestion(parameter, [*known, *_OWN_GRID_KEYS] if in_grid else known)
