@@ -69,3 +69,8 @@ def test_no_row_of_labels_that_all_occur_is_ever_taken_for_a_total(rows):
     rows = [(-1, -1), (0, 0), (1, 1), *rows]
     content = "y,g\n" + "".join(f"{truth},{guess}\n" for truth, guess in rows)
     assert len(read_delimited(content.encode(), Request("d.csv", ReadingSpec()))) == len(rows)
+
+
+@pytest.mark.parametrize(("first", "rows"), [(",,a", 3), ("Title,,", 2)])
+def test_without_a_header_a_first_row_with_gaps_is_no_title(load, first, rows):
+    assert len(load(lines(f"{first} 1.5,2,b 2.5,3,a"), columns=["x", "z", "y"])) == rows

@@ -144,7 +144,9 @@ def _may_be_header(head: Sequence[Record], at: int, request: Request) -> bool:
 def _first_data_record(head: Sequence[Record], width: int, request: Request) -> int:
     at = 0
     if request.options.skip_rows is None:
-        fitting = (at for at, record in enumerate(head) if len(record.cells) == width and record.filled > 1)
+        fitting = (
+            at for at, record in enumerate(head) if len(record.cells) == width and not _is_title(head, at)
+        )
         at = min(_first_full_record(head), next(fitting, len(head)))
     if not any(record.extent <= width <= len(record.cells) for record in head[at:]):
         message = (
@@ -152,6 +154,14 @@ def _first_data_record(head: Sequence[Record], width: int, request: Request) -> 
         )
         raise request.error(message, "list one name for each column of the file", head[at].line)
     return at
+
+
+def _is_title(head: Sequence[Record], at: int) -> bool:
+    """A lone cell of words, unless its column has them again: then it is a row with gaps."""
+    position = head[at].extent - 1
+    cell = head[at].cells[position]
+    is_data = (position > 0 and is_value(cell)) or any(each.cell(position) == cell for each in head[at + 1 :])
+    return head[at].filled == 1 and not is_data
 
 
 def _holds_units(records: Sequence[Record], request: Request, replaces_header: bool) -> bool:
