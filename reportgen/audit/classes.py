@@ -6,7 +6,8 @@ import numpy as np
 
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
-from reportgen.audit.wording import counted, named, number, percent
+from reportgen.audit.wording import named, number, percent
+from reportgen.english import counted
 from reportgen.metrics.arrays import Array
 from reportgen.splits.drawn import count_units, units_by_class
 

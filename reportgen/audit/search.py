@@ -5,7 +5,8 @@ from typing import TypeGuard
 
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
-from reportgen.audit.wording import counted, number, shortened
+from reportgen.audit.wording import number, shortened
+from reportgen.english import counted
 from reportgen.metrics.definition import Metric
 from reportgen.results import Trial
 

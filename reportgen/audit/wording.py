@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from reportgen.english import plural
 from reportgen.errors import listing
 
 MOST_NAMED = 5
@@ -27,19 +28,11 @@ def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else _plural(noun)}"
-
-
 def named(noun: str, names: Sequence[str]) -> str:
     """Such as: class "a"; or: classes "a", "b" and 9 more."""
-    return f"{noun if len(names) == 1 else _plural(noun)} {listing(names, MOST_NAMED)}"
+    return f"{noun if len(names) == 1 else plural(noun)} {listing(names, MOST_NAMED)}"
 
 
 def shortened(text: str, most: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= most else line[:most] + "…"
-
-
-def _plural(noun: str) -> str:
-    return noun + ("es" if noun.endswith("s") else "s")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from reportgen.cli.terminal import show, show_table
+from reportgen.english import counted
 from reportgen.errors import listing
 from reportgen.pipeline.checking import Plan
 from reportgen.runner import DatasetPlan
@@ -15,7 +16,7 @@ def show_plan(spec: Path, plan: Plan) -> None:
         _show_dataset(each)
         show()
     fits = sum(model.fits for each in plan.datasets for model in each.models)
-    show(f"{spec} is sound. Building it takes {fits:,} {'fit' if fits == 1 else 'fits'}.", "green")
+    show(f"{spec} is sound. Building it takes {counted(fits, 'fit')}.", "green")
 
 
 def _show_dataset(plan: DatasetPlan) -> None:

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.data.cells.text import flags, is_null
-from reportgen.data.table import Column, Mask, counted
+from reportgen.data.table import Column, Mask
+from reportgen.english import counted
 from reportgen.errors import InputError, Problem, listing
 
 _AS_TEXT = "ids match as text, so 007 is not 7"

@@ -14,8 +14,9 @@ from reportgen.data.features import Features
 from reportgen.data.kinds import Typed
 from reportgen.data.labels import read_classes
 from reportgen.data.roles import Roles
-from reportgen.data.table import Mask, Table, counted
+from reportgen.data.table import Mask, Table
 from reportgen.data.task import target_values
+from reportgen.english import counted
 from reportgen.errors import listing
 
 _GRAVE_SHARE = 0.05

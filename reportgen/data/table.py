@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.data.cells.text import as_text, without
+from reportgen.english import counted
 from reportgen.errors import InputError, Place, Problem
 
 Mask = NDArray[np.bool_]
@@ -133,10 +134,6 @@ class Table:
     def described_as(self, *formats: str) -> Table:
         """The file's format stands before the notes on its rows."""
         return replace(self, reading=(*formats, *self.reading))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def and_more(faulty: Mask) -> str:

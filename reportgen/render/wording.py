@@ -14,10 +14,6 @@ def joined(names: Iterable[str], most: int = 6, conjunction: str = "and") -> str
     return f"{', '.join(shown[:-1])} {conjunction} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
-def counted(count: int, singular: str, plural: str | None = None) -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
-
-
 def capitalised(text: str) -> str:
     """With a capital, unless the first word looks like a name from the spec."""
     first = text.partition(" ")[0]

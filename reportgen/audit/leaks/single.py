@@ -7,7 +7,8 @@ import numpy as np
 from reportgen.audit.columns import Column, correlation
 from reportgen.audit.leaks.marks import leak_in_gaps, leak_in_words
 from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, Truth, linear_r2, separation
-from reportgen.audit.wording import counted, percent
+from reportgen.audit.wording import percent
+from reportgen.english import counted
 from reportgen.metrics.arrays import Array
 
 LEAKING_SKILL = 0.97

@@ -16,7 +16,8 @@ from reportgen.data.files.foot import without_foot
 from reportgen.data.files.header import Header, Record
 from reportgen.data.files.request import Request
 from reportgen.data.files.totals import without_subtotals
-from reportgen.data.table import Mask, Notation, Rows, Table, counted
+from reportgen.data.table import Mask, Notation, Rows, Table
+from reportgen.english import counted
 from reportgen.errors import InputError, Problem
 
 _MOST_RAGGED_NAMED = 5

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
 from reportgen.data.cells.text import flags
-from reportgen.data.table import Mask, Table, counted
+from reportgen.data.table import Mask, Table
+from reportgen.english import counted
 from reportgen.errors import InputError
 
 Values = NDArray[np.float64]

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from reportgen.english import counted
 from reportgen.render import marks
 from reportgen.render.numbers import UNDEFINED, format_quantity, format_share
 from reportgen.render.palette import ACCENT, tint
 from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Prose, Section, Table
 from reportgen.render.plots.regression import histogram_panel
 from reportgen.render.sections.view import View, count_cell
-from reportgen.render.wording import counted, joined, quoted, sentence
+from reportgen.render.wording import joined, quoted, sentence
 from reportgen.results import DatasetResult, FoldSummary, Sizes, Source, SplitSummary
 
 MOST_COLUMNS = 12
@@ -58,7 +59,7 @@ def _about(dataset: DatasetResult) -> Iterator[str]:
     features = f", with {joined(kinds)} feature{'s' * (len(dataset.columns) > 1)}" if kinds else ""
     yield f"The data has {counted(dataset.rows, 'row')}{features}."
     if dataset.rows_dropped:
-        yield f"Another {counted(dataset.rows_dropped, 'row was', 'rows were')} dropped."
+        yield f"That is after dropping {counted(dataset.rows_dropped, 'row')}."
     target = dataset.target
     if dataset.task == "regression":
         unit = f", in {target.unit}," if target.unit else ""
@@ -95,7 +96,7 @@ def _about_split(split: SplitSummary) -> Iterator[str]:
         ]
         yield sentence(", ".join(filter(None, (split_phrase(split), joined(manner)))))
         if split.folds * split.repeats > 1:
-            yield f"In all, {counted(split.held_out_rows, 'row was', 'distinct rows were')} tested."
+            yield f"The test parts hold {counted(split.held_out_rows, 'distinct row')} in all."
     yield _INDEPENDENT[split.unit]
     yield from map(sentence, split.notes)
 

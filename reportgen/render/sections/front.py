@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.english import counted
 from reportgen.render.fitting import body_lines
 from reportgen.render.parts import (
     Cell,
@@ -22,7 +23,7 @@ from reportgen.render.sections.view import (
     View,
 )
 from reportgen.render.summary import summary_sentences
-from reportgen.render.wording import counted, joined, stopped
+from reportgen.render.wording import joined, stopped
 from reportgen.results import RequirementResult, Results
 
 MOST_WARNINGS = 5
