@@ -72,10 +72,9 @@ def _family(study: Study, models: Mapping[str, ModelResult], pairs: list[Pair]) 
     differences = [
         compare(metric, samples[model], samples[against], study.design) for model, against in pairs
     ]
-    adjusted = iter(holm([each.p_value for each in differences if each.p_value is not None]))
+    adjusted = holm([each.p_value for each in differences])
     family = []
-    for (model, against), difference in zip(pairs, differences, strict=True):
-        p_adjusted = None if difference.p_value is None else float(next(adjusted))
+    for (model, against), difference, p_adjusted in zip(pairs, differences, adjusted, strict=True):
         family.append(
             Comparison(
                 model=model,

@@ -10,6 +10,7 @@ from reportgen.evaluate.comparisons import against_baseline
 from reportgen.evaluate.study import Study
 from reportgen.results import DatasetResult, Finding
 from reportgen.spec import SpecFile
+from reportgen.spec.tree import KeyPath
 
 
 def findings(study: Study, result: DatasetResult) -> list[Finding]:
@@ -41,7 +42,7 @@ def _reason(study: Study, finding: Finding) -> str | None:
 def unknown_codes(spec_file: SpecFile) -> Iterator[Problem]:
     """A misspelt code would make a requirement that can never fail."""
     spec = spec_file.spec
-    named: list[tuple[tuple[str | int, ...], str]] = [
+    named: list[tuple[KeyPath, str]] = [
         (("acknowledge", index, "code"), entry.code) for index, entry in enumerate(spec.acknowledge)
     ]
     for index, requirement in enumerate(spec.requirements):

@@ -17,9 +17,6 @@ from reportgen.metrics.sample import Sample
 from reportgen.predictions import ModelPredictions, Output
 from reportgen.results import ModelResult, Spread
 
-# Training and validation scores are a diagnosis, not an estimate; more folds would not change it.
-MOST_DIAGNOSED_FOLDS = 20
-
 
 def evaluate_model(study: Study, model: ModelPredictions) -> ModelResult:
     sample, design = study.held_out[model.name], study.design
@@ -27,7 +24,7 @@ def evaluate_model(study: Study, model: ModelPredictions) -> ModelResult:
     thresholds = [fold.threshold for fold in model.folds if fold.threshold is not None]
     threshold = statistics.median_low(thresholds) if thresholds else None
     folds = [study.dataset.sample(fold.test) for fold in model.folds] if design.scheme == "folds" else []
-    validation = _diagnosed(study, [fold.validation for fold in model.folds])
+    validation = _samples(study, [fold.validation for fold in model.folds])
     return ModelResult(
         estimator=model.estimator,
         kind="baseline" if is_baseline else "ready" if model.is_ready else "trained",
@@ -38,7 +35,7 @@ def evaluate_model(study: Study, model: ModelPredictions) -> ModelResult:
         threshold_rule=model.threshold_rule,
         fold_thresholds=thresholds if len(set(thresholds)) > 1 else [],
         metrics=estimate(study.metrics, sample, design),
-        train_metrics=_mean_values(study, _diagnosed(study, [fold.train for fold in model.folds])),
+        train_metrics=_mean_values(study, _samples(study, [fold.train for fold in model.folds])),
         validation_metrics=_mean_values(study, validation),
         seed_spread=_seed_spread(study, model),
         repeat_spread=_repeat_spread(study, sample),
@@ -62,9 +59,8 @@ def evaluate_model(study: Study, model: ModelPredictions) -> ModelResult:
     )
 
 
-def _diagnosed(study: Study, outputs: Sequence[Output | None]) -> list[Sample]:
-    present = [output for output in outputs if output is not None]
-    return [study.dataset.sample(output) for output in present[:MOST_DIAGNOSED_FOLDS]]
+def _samples(study: Study, outputs: Sequence[Output | None]) -> list[Sample]:
+    return [study.dataset.sample(output) for output in outputs if output is not None]
 
 
 def _mean_values(study: Study, samples: Sequence[Sample]) -> dict[str, float | None]:

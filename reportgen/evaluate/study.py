@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -47,21 +48,23 @@ class Study:
         """How the held-out rows came about, which decides what an honest interval is."""
         dataset, split = self.dataset, self.split
         rows = np.concatenate([fold.test for fold in split.folds])
-        tested = np.array([len(fold.test) for fold in split.folds])
-        trained = np.array([len(fold.pool) for fold in split.folds]) - tested
-        is_single = len(split.folds) == 1
-        in_time = split.strategy in ("time", "predefined", "none")
+        tested = [len(fold.test) for fold in split.folds]
+        trained = sum(fold.train_size + len(fold.validation) for fold in split.folds)
+        # Only a split that reportgen draws itself ignores time; given test rows may well be one period.
+        is_serial = split.strategy in ("time", "predefined", "none")
         return Design(
-            scheme="single"
-            if is_single
-            else "leave_one_out"
-            if split.strategy == "leave_one_out"
-            else "folds",
+            scheme=self._scheme,
             confidence=self.spec.confidence,
             seed=derive_seed(self.spec.seed, "intervals"),
             rows=rows,
-            folds=None if is_single else np.repeat(np.arange(len(tested)), tested),
+            folds=None if self._scheme == "single" else np.repeat(np.arange(len(tested)), tested),
             groups=dataset.groups.codes[rows] if dataset.groups else None,
-            times=dataset.times.ranks[rows] if dataset.times and in_time else None,
-            test_train_ratio=float(tested.sum() / max(trained.sum(), 1)),
+            times=dataset.times.ranks[rows] if dataset.times and is_serial else None,
+            test_train_ratio=len(rows) / max(trained, 1),
         )
+
+    @property
+    def _scheme(self) -> Literal["single", "folds", "leave_one_out"]:
+        if len(self.split.folds) == 1:
+            return "single"
+        return "leave_one_out" if self.split.strategy == "leave_one_out" else "folds"

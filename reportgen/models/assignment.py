@@ -28,8 +28,8 @@ class Assignment:
     seed: int
     calibration: tuple[Assignment, ...] = ()
     """Folds of the training rows, whose answers fit the calibrator."""
-    recited: int = 0
-    """Also answer for at most so many training rows."""
+    sample_size: int = 0
+    """Also answer for a sample of at most so many training rows."""
     traced: bool = False
     """Record a network's loss on the asked rows after each epoch."""
     shuffles: int = 0
@@ -44,8 +44,8 @@ class Assignment:
         return np.setdiff1d(self.pool, self.withheld, assume_unique=True)
 
     @cached_property
-    def recited_rows(self) -> Rows:
-        return some_rows(self.train, self.recited, derive_seed(self.seed, "recited"))
+    def train_sample(self) -> Rows:
+        return some_rows(self.train, self.sample_size, derive_seed(self.seed, "train sample"))
 
     @cached_property
     def rows_key(self) -> str:
@@ -56,7 +56,7 @@ class Assignment:
 
     @cached_property
     def key(self) -> str:
-        wishes = (self.seed, self.recited, self.traced, self.shuffles, self.reseeded, self.one_by_one)
+        wishes = (self.seed, self.sample_size, self.traced, self.shuffles, self.reseeded, self.one_by_one)
         return repr((self.rows_key, wishes, [fold.key for fold in self.calibration]))
 
 
@@ -70,7 +70,8 @@ class Answer:
 
     kind: Kind = "values"
     asked: Array | None = None
-    recited: Array | None = None
+    on_train: Array | None = None
+    """For the assignment's sample of training rows."""
     shuffled: Array | None = None
     """By feature, shuffle and row."""
     losses: Array | None = None

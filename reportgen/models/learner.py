@@ -18,6 +18,10 @@ from reportgen.models.recipe import Recipe
 from reportgen.models.targets import Classes
 
 _ONE_CLASS = "Some fit had training rows of one class only, and so always predicts that class."
+_OTHER_NAMES = (
+    "This estimator names the classes by their labels, but `fit` is given the two classes as numbers. "
+    "Make sure that it does not look for a label's text in `y`."
+)
 _SHRINKAGE = 0.01
 _SHRUNK = f"A class's covariance was singular, so some fit used reg_param={_SHRINKAGE}."
 
@@ -87,12 +91,21 @@ class Learner:
         if self.classes is None:
             answers = raw.astype(np.float64).ravel() * self.spread + self.centre
         elif self.kind == "labels":
+            self._note_other_names(self.classes, raw)
             answers = self.classes.coded(raw.ravel())
         else:
-            answers = self.classes.arranged(raw, self.kind, getattr(self.estimator, "classes_", None))
+            columns = getattr(self.estimator, "classes_", None)
+            self._note_other_names(self.classes, np.asarray(columns))
+            answers = self.classes.arranged(raw, self.kind, columns)
         if not np.isfinite(answers).all():
             raise ValueError("the estimator predicted values that are missing or infinite")
         return np.asarray(answers)
+
+    def _note_other_names(self, classes: Classes, names: Array) -> None:
+        """An estimator that looks for a label's text in a `y` of 0 and 1 learns nothing, without an error."""
+        is_text = names.size > 0 and isinstance(names.flat[0], str)
+        if is_text and classes.dataset.task == "binary" and _OTHER_NAMES not in self.notes:
+            self.notes.append(_OTHER_NAMES)
 
     def _lent(self, matrix: Matrix) -> Matrix:
         """Other fits share the matrix, so an estimator that might write to it gets a copy."""

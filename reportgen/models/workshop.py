@@ -87,7 +87,7 @@ class Workshop:
         )
 
     def _guarded(self, dataset: Dataset, assignment: Assignment, recipe: Recipe) -> Answer:
-        work = self._one_by_one if assignment.one_by_one else self._plain
+        work = self._one_by_one if assignment.one_by_one else self._fit_and_answer
         imports = self.code.active() if self._is_own(recipe) else nullcontext()
         generators = seeded_globals(assignment.seed) if recipe.type is None else nullcontext()
         try:
@@ -99,7 +99,7 @@ class Workshop:
             )
         return replace(answer, warnings=(*answer.warnings, *warnings))
 
-    def _plain(self, dataset: Dataset, assignment: Assignment, recipe: Recipe) -> Answer:
+    def _fit_and_answer(self, dataset: Dataset, assignment: Assignment, recipe: Recipe) -> Answer:
         learner = self._learner(dataset, assignment, recipe)
         prepared, losses = learner.prepared, None
         if assignment.traced and recipe.is_network:
@@ -114,7 +114,7 @@ class Workshop:
         return Answer(
             kind="probabilities" if calibrator else learner.kind,
             asked=respond(prepared.rows(assignment.asked)),
-            recited=respond(prepared.rows(assignment.recited_rows)) if assignment.recited else None,
+            on_train=respond(prepared.rows(assignment.train_sample)) if assignment.sample_size else None,
             shuffled=_shuffled(prepared, assignment, respond) if assignment.shuffles else None,
             losses=losses,
             warnings=prepared.warnings,
@@ -144,21 +144,21 @@ class Workshop:
             first = self._learner(dataset, assignment, recipes[0])
             prepared = first.prepared
             by_size = {each.size: each for each in recipes if each.size}
-            asked_rows = max(len(assignment.asked), assignment.recited)
+            asked_rows = max(len(assignment.asked), assignment.sample_size)
             sizes = [size for size in sorted(by_size) if can_share(first, size, asked_rows)]
             if len(sizes) < 2 or first.is_constant or recipes[0].preprocess is None:
                 return {}
             learner = self._learner(dataset, assignment, by_size[sizes[-1]])
             learner.fit()
             asked = answers_by_size(learner, prepared.rows(assignment.asked), sizes)
-            recited: Sequence[Array | None] = [None] * len(sizes)
-            if assignment.recited:
-                recited = answers_by_size(learner, prepared.rows(assignment.recited_rows), sizes)
+            on_train: Sequence[Array | None] = [None] * len(sizes)
+            if assignment.sample_size:
+                on_train = answers_by_size(learner, prepared.rows(assignment.train_sample), sizes)
         if warnings:  # they might not arise at every size
             return {}
         return {
             size: Answer(learner.kind, held_out, own, warnings=prepared.warnings, notes=prepared.notes)
-            for size, held_out, own in zip(sizes, asked, recited, strict=True)
+            for size, held_out, own in zip(sizes, asked, on_train, strict=True)
         }
 
     def _one_by_one(self, dataset: Dataset, assignment: Assignment, recipe: Recipe) -> Answer:
@@ -166,7 +166,7 @@ class Workshop:
         rows = assignment.asked
         whole = self._learner(dataset, Assignment(rows, rows[:0], rows, assignment.seed), recipe).prepared
         values = left_out_predictions(whole.matrix, whole.truth, whole.weights)
-        first = self._plain(dataset, replace(assignment, asked=rows[:1]), recipe)
+        first = self._fit_and_answer(dataset, replace(assignment, asked=rows[:1]), recipe)
         for place in np.flatnonzero(np.isnan(values)):
             row = rows[place : place + 1]
             learner = self._learner(dataset, Assignment(rows, row, row, assignment.seed), recipe)

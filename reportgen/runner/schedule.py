@@ -18,10 +18,10 @@ from reportgen.splits import Fold, Split, inner_folds
 
 # Scores on training and validation rows are a diagnosis, which more rows or folds would not change.
 DIAGNOSED_FOLDS = 20
-MOST_RECITED = 20_000
-FEWEST_RECITED = 2_000
-_RECITED_CELLS = 2_000_000
-_RECITED_OF_THE_RARER_CLASS = 500
+MOST_SAMPLED = 20_000
+FEWEST_SAMPLED = 2_000
+_SAMPLED_CELLS = 2_000_000
+_SAMPLED_OF_THE_RARER_CLASS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,14 @@ class Schedule:
         return range(min(len(self.split.folds), DIAGNOSED_FOLDS))
 
     @property
-    def recited(self) -> int:
+    def cells_a_row(self) -> int:
+        """Roughly how many numbers an answer holds for each row."""
+        return max(len(self.dataset.labels) - 1, 1)
+
+    @property
+    def sample_size(self) -> int:
         """How many of its training rows a model answers for."""
-        return min(max(_RECITED_CELLS // max(len(self.dataset.labels), 1), FEWEST_RECITED), MOST_RECITED)
+        return min(max(_SAMPLED_CELLS // max(len(self.dataset.labels), 1), FEWEST_SAMPLED), MOST_SAMPLED)
 
     def validation(self, index: int) -> tuple[Assignment, ...]:
         """All that tuning sees of one outer fold. Its test rows are not even in the pool."""
@@ -57,11 +62,14 @@ class Schedule:
             return self._validations[index]
         fold = self.split.folds[index]
         rows, seed = np.setdiff1d(fold.pool, fold.test, assume_unique=True), self._seed(fold)
-        parts = (Assignment(rows, fold.validation, fold.validation, seed),) if len(fold.validation) else None
-        first, *rest = parts or self.inner(rows, seed)
+        if len(fold.validation):
+            parts: tuple[Assignment, ...] = (Assignment(rows, fold.validation, fold.validation, seed),)
+        else:
+            parts = self.inner(rows, seed)
         if index in self.diagnosed:
-            self._validations[index] = (replace(first, recited=self.recited, traced=index == 0), *rest)
-        return self._validations.get(index, (first, *rest))
+            parts = (replace(parts[0], sample_size=self.sample_size, traced=index == 0), *parts[1:])
+            self._validations[index] = parts
+        return parts
 
     def inner(self, rows: Rows, seed: int) -> tuple[Assignment, ...]:
         folds = inner_folds(
@@ -80,15 +88,14 @@ class Schedule:
             return Assignment(
                 fold.pool, withheld, fold.test, derive_seed(seed, "seed", further_seed), reseeded=True
             )
-        recited = self.recited if index < DIAGNOSED_FOLDS else 0
-        return Assignment(fold.pool, withheld, fold.test, seed, recited=recited)
+        sample_size = self.sample_size if index in self.diagnosed else 0
+        return Assignment(fold.pool, withheld, fold.test, seed, sample_size=sample_size)
 
     def withheld(self, fold: Fold) -> Rows:
-        return (
-            fold.test
-            if self.tuning.refit or not len(fold.validation)
-            else np.union1d(fold.test, fold.validation)
-        )
+        """The rows that a fold's final fit does not train on."""
+        if self.tuning.refit or not len(fold.validation):
+            return fold.test
+        return np.union1d(fold.test, fold.validation)
 
     def all_at_once(self, recipe: Recipe) -> Assignment | None:
         """One assignment in place of every fold's, where a closed form gives the same answers."""
@@ -98,9 +105,9 @@ class Schedule:
 
     def adapted(self, assignment: Assignment, recipe: Recipe) -> Assignment:
         """With folds for a calibrator, and fewer training rows to answer for where answering is slow."""
-        if recipe.answers_slowly and assignment.recited:
+        if recipe.answers_slowly and assignment.sample_size:
             assignment = replace(
-                assignment, recited=min(self._enough_rows(assignment.train), assignment.recited)
+                assignment, sample_size=min(self._enough_rows(assignment.train), assignment.sample_size)
             )
         if recipe.calibrate != "none":
             assignment = replace(assignment, calibration=self.calibration(assignment))
@@ -108,9 +115,9 @@ class Schedule:
 
     def _enough_rows(self, rows: Rows) -> int:
         if self.dataset.task != "binary":
-            return FEWEST_RECITED
+            return FEWEST_SAMPLED
         rarer = max(int(np.bincount(self.dataset.truth[rows], minlength=2).min()), 1)
-        return max(_RECITED_OF_THE_RARER_CLASS * len(rows) // rarer, FEWEST_RECITED)
+        return max(_SAMPLED_OF_THE_RARER_CLASS * len(rows) // rarer, FEWEST_SAMPLED)
 
     def calibration(self, assignment: Assignment) -> tuple[Assignment, ...]:
         return self.inner(assignment.train, derive_seed(assignment.seed, "calibrate"))

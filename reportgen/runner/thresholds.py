@@ -15,6 +15,7 @@ from reportgen.predictions import Output
 from reportgen.spec.model import Limits
 
 _TIED = 1e-12
+_UNMET = "No threshold met `subject_to` on the rows that tuned it; the one that comes nearest was taken."
 _ROWS = {"validation": "the validation rows", "inner_folds": "the inner folds", "test": "the test rows"}
 
 
@@ -71,10 +72,7 @@ class ThresholdRule:
             best = preference[is_open].max()
             is_open &= preference >= best - _TIED * max(abs(best), 1)
         place = int(is_open.argmax())
-        note = (
-            "No threshold met `subject_to` on the rows that tuned it; the one that comes nearest was taken."
-        )
-        return Threshold(_between(levels, place), note if shortfall[place] > _TIED else None)
+        return Threshold(_between(levels, place), _UNMET if shortfall[place] > _TIED else None)
 
 
 def _swept(metric: Metric, sample: Sample) -> tuple[Array, Array]:

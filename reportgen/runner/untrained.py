@@ -8,7 +8,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.models.assignment import Array, Kind, Rows
 from reportgen.predictions import FoldPredictions, ModelPredictions, Output
 from reportgen.runner.plans import DatasetPlan, ModelPlan
-from reportgen.runner.thresholds import as_output, default_threshold, labelled
+from reportgen.runner.thresholds import Threshold, as_output, default_threshold, labelled
 from reportgen.splits import Fold
 
 
@@ -35,10 +35,12 @@ def baseline(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
                 f"There are no training rows, so the baseline takes its {guess} from the evaluated rows."
             )
             return FoldPredictions(guessed(fold.test, _totals(dataset, fold.test)), threshold=threshold)
+        if index not in schedule.diagnosed:
+            return FoldPredictions(guessed(fold.test, totals), threshold=threshold)
         before = _totals(dataset, fold.train) if len(fold.validation) else None
         return FoldPredictions(
             test=guessed(fold.test, totals),
-            train=guessed(final.recited_rows, totals) if final.recited else None,
+            train=guessed(final.train_sample, totals),
             validation=guessed(fold.validation, before) if before is not None and before[-1] > 0 else None,
             threshold=threshold,
         )
@@ -51,10 +53,8 @@ def baseline(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
 
 def _totals(dataset: Dataset, rows: Rows) -> Array:
     """The weight of each class, or the weighted sum of the values; and last the weight of all the rows."""
-    truth, weights = (
-        dataset.truth[rows],
-        np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows],
-    )
+    truth = dataset.truth[rows]
+    weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
     if dataset.task == "regression":
         return np.array([(truth * weights).sum(), weights.sum()])
     return np.append(np.bincount(truth, weights, minlength=len(dataset.labels)), weights.sum())
@@ -65,11 +65,9 @@ def _guess(dataset: Dataset, totals: Array, rows: int) -> Array:
     if dataset.task == "regression":
         return np.full(rows, shares[0])
     shares = shares.clip(0, 1)
-    return (
-        np.full(rows, shares[dataset.positive])
-        if dataset.task == "binary"
-        else np.broadcast_to(shares, (rows, len(shares)))
-    )
+    if dataset.task == "binary":
+        return np.full(rows, shares[dataset.positive])
+    return np.broadcast_to(shares, (rows, len(shares)))
 
 
 def ready(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
@@ -79,29 +77,25 @@ def ready(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
     default = (
         default_threshold(dataset, "probabilities") if given.probabilities and not keeps_labels else None
     )
-    over_all = None
-    if not rule.is_tuned or scored_on == "test":
-        tested = [_part(given, fold.test) for fold in plan.split.folds] if rule.is_tuned else []
-        over_all = rule.choose(dataset, tested, default)
+
+    def with_labels(output: Output, threshold: Threshold) -> Output:
+        return output if keeps_labels else labelled(dataset, output, threshold.value)
+
+    is_tuned_by_fold = rule.is_tuned and scored_on != "test"
+    tested = [_part(given, fold.test) for fold in plan.split.folds]
+    threshold = Threshold() if is_tuned_by_fold else rule.choose(dataset, tested, default)
     folds, notes = [], set(model.notes)
-    for index, fold in enumerate(plan.split.folds):
-        # Rows outside the test part need have predictions only where they tune the threshold.
-        aside = None if over_all else _part(given, fold.validation if len(fold.validation) else fold.train)
-        threshold = over_all or rule.choose(dataset, [aside] if aside else [], default)
-        test = _part(given, fold.test)
-        if not keeps_labels:
-            test, aside = (
-                labelled(dataset, test, threshold.value),
-                aside and labelled(dataset, aside, threshold.value),
-            )
+    for index, (fold, test) in enumerate(zip(plan.split.folds, tested, strict=True)):
+        validation = None
+        if is_tuned_by_fold:  # only then must rows outside the test part have predictions
+            aside = _part(given, fold.validation if len(fold.validation) else fold.train)
+            threshold = rule.choose(dataset, [aside], default)
+            validation = with_labels(aside, threshold) if index in plan.schedule.diagnosed else None
         folds.append(
-            FoldPredictions(
-                test,
-                validation=aside if index in plan.schedule.diagnosed else None,
-                threshold=threshold.value,
-            )
+            FoldPredictions(with_labels(test, threshold), validation=validation, threshold=threshold.value)
         )
-        notes.update([threshold.note] if threshold.note else [])
+        if threshold.note:
+            notes.add(threshold.note)
     return ModelPredictions(
         name=model.name,
         estimator=model.estimator,

@@ -16,6 +16,14 @@ class Heir(LogisticRegression):
     pass
 
 
+class Wordy:
+    def fit(self, X, y):
+        self.guess = "yes" if np.mean(y == "yes") > 0.5 else "no"
+
+    def predict(self, X):
+        return [self.guess] * len(X)
+
+
 class Growing:
     def __init__(self, layers):
         self.layers = layers
@@ -40,6 +48,14 @@ def test_an_estimator_cannot_alter_the_parameters_of_the_next_fit(bench):
     _, model = bench.model(bench.table(classes=0), growing, split={"strategy": "kfold", "folds": 3})
     assert [fold.test.predicted[0] for fold in model.folds] == [2, 2, 2]
     assert model.fixed_params == {"layers": [8]}
+
+
+def test_an_estimator_that_expects_the_labels_text_gets_a_note(bench):
+    bench.write("own.py", OWN)
+    table = bench.table().assign(y=lambda rows: np.where(rows.y, "yes", "no"))
+    models = bench.run(bench.plan(table, {"wordy": {"type": "own.Wordy"}, "heir": {"type": "own.Heir"}}))
+    assert "two classes as numbers" in models["wordy"].notes[0]
+    assert models["heir"].notes == ()
 
 
 def test_a_subclass_of_a_scikit_learn_estimator_is_not_warned_about_n_jobs(bench):

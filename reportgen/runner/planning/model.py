@@ -12,13 +12,14 @@ from reportgen.models.recipe import CLASS_STEPS, Recipe
 from reportgen.models.targets import code_of_label
 from reportgen.runner.planning.counting import MOST_FITS, count_fits
 from reportgen.runner.planning.parameters import named_parameters, scikit_learn_problems
-from reportgen.runner.planning.resolving import Resolved, SpecPath
+from reportgen.runner.planning.resolving import Resolved
 from reportgen.runner.plans import ModelPlan, Training
 from reportgen.runner.schedule import Schedule
 from reportgen.runner.thresholds import ThresholdRule
 from reportgen.spec import SpecFile
 from reportgen.spec.grid import Grid, candidates, grid_size
 from reportgen.spec.model import ModelSpec, ThresholdSpec
+from reportgen.spec.tree import KeyPath
 
 
 def family_of(dataset: Dataset) -> str:
@@ -68,12 +69,12 @@ class ModelPlanner:
         plan = self._trained() if self.model.predictions is None else self._ready()
         return replace(plan, notes=tuple(self.notes))
 
-    def _refuse(self, path: SpecPath, message: str, mend: str | None = None) -> None:
+    def _refuse(self, path: KeyPath, message: str, mend: str | None = None) -> None:
         self.problems.append(
             self.spec_file.problem(("models", self.name, *path), message, mend, at_key=not path)
         )
 
-    def _unsuited(self, path: SpecPath, key: str, needs: str) -> None:
+    def _unsuited(self, path: KeyPath, key: str, needs: str) -> None:
         message = f'`{key}` needs {needs}, but the task of "{self.dataset.name}" is {self.dataset.task}'
         if self.is_meant_for_dataset:
             self._refuse(path, message, "remove it")
@@ -160,7 +161,7 @@ class ModelPlanner:
                 grid = [{name: values for name, values in block.items() if name != key} for block in grid]
         return grid if any(grid) else []
 
-    def _asks(self, key: str, *wanted: str) -> SpecPath | None:
+    def _asks(self, key: str, *wanted: str) -> KeyPath | None:
         """Where the model asks for one of these ways to balance or calibrate."""
         if self.dataset.task == "regression":
             return None

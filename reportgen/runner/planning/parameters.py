@@ -15,14 +15,15 @@ from reportgen.runner.execution.cache import Cache
 from reportgen.runner.execution.fingerprints import digest, environment
 from reportgen.spec import SpecFile
 from reportgen.spec.model import ModelSpec, PreprocessSpec
+from reportgen.spec.tree import KeyPath
 
 _OWN_GRID_KEYS = (*CLASS_STEPS, *(f"preprocess.{step}" for step in PreprocessSpec.model_fields))
 _SURELY_MISSPELT = 0.9
 
 
-def named_parameters(model: ModelSpec) -> list[tuple[tuple[str | int, ...], str]]:
+def named_parameters(model: ModelSpec) -> list[tuple[KeyPath, str]]:
     """Each parameter of the estimator that the model sets or searches, with its place in the model."""
-    named: list[tuple[tuple[str | int, ...], str]] = [(("params", name), name) for name in model.params]
+    named: list[tuple[KeyPath, str]] = [(("params", name), name) for name in model.params]
     for index, grid in enumerate(model.grid):
         named += [(("grid", index, name), name) for name in grid if is_estimator_parameter(name)]
     return named

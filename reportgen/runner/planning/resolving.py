@@ -21,9 +21,8 @@ from reportgen.runner.planning.origins import distributions, source_hash
 from reportgen.runner.planning.parameters import parameter_problems, scikit_learn_problems
 from reportgen.spec import SpecFile
 from reportgen.spec.model import MetricSpec
+from reportgen.spec.tree import KeyPath
 from reportgen.usercode import UserCode
-
-SpecPath = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def resolve(spec_file: SpecFile, cache: bool = False) -> Resolved:
 def _resolve_model(spec_file: SpecFile, name: str, resolved: Resolved) -> Iterator[Problem]:
     model = spec_file.spec.models[name]
     kind = model.type or name
-    path: SpecPath = ("models", name, "type") if model.type else ("models", name)
+    path: KeyPath = ("models", name, "type") if model.type else ("models", name)
     if kind in MODEL_TYPES:
         known = MODEL_TYPES[kind]
         resolved.abilities[name] = Abilities(frozenset(known.tasks), known.takes_weights)
@@ -157,7 +156,7 @@ def _at_home(function: Callable[..., Any], code: UserCode) -> Callable[..., Any]
     return call
 
 
-def _load(spec_file: SpecFile, path: SpecPath, dotted: str, resolved: Resolved) -> Any:
+def _load(spec_file: SpecFile, path: KeyPath, dotted: str, resolved: Resolved) -> Any:
     module_name, _, name = dotted.rpartition(".")
     if not all(part.isidentifier() for part in dotted.split(".")):
         raise InputError(

@@ -45,18 +45,22 @@ class Diagnosis:
 
     def jobs(self) -> Iterator[Job]:
         wishes, schedule = self._plan.spec.diagnostics, self._plan.schedule
-        for fold, (assignment, recipe) in enumerate(
-            self._studied() if wishes.importance or wishes.learning_curve else ()
-        ):
+        if not (wishes.importance or wishes.learning_curve):
+            return
+        for fold, (assignment, recipe) in enumerate(self._studied()):
             if wishes.importance:
                 shuffled = replace(
-                    assignment, asked=self._rows_to_shuffle(assignment), recited=0, shuffles=SHUFFLES
+                    assignment, asked=self._rows_to_shuffle(assignment), sample_size=0, shuffles=SHUFFLES
                 )
-                yield Job(schedule.adapted(shuffled, recipe), (recipe,), partial(self._weigh, fold, shuffled))
+                yield Job(
+                    schedule.adapted(shuffled, recipe),
+                    (recipe,),
+                    partial(self._keep_importance, fold, shuffled),
+                )
             for share in SHARES if wishes.learning_curve else ():
                 with suppress(InputError):  # too few rows for the calibrator's folds
                     smaller = schedule.adapted(self._smaller(assignment, share), recipe)
-                    yield Job(smaller, (recipe,), partial(self._plot, fold, share, smaller))
+                    yield Job(smaller, (recipe,), partial(self._keep_point, fold, share, smaller))
 
     def importance(self) -> tuple[Importance, ...]:
         if not self._worsenings:
@@ -94,11 +98,11 @@ class Diagnosis:
             "One held-out row cannot be shuffled or ranked, so the diagnostics use k-fold instead."
         )
         wider = schedule.inner(folds[0].pool, derive_seed(schedule.seed, "diagnostics"))[:STUDIED_FOLDS]
-        return [(replace(assignment, recited=schedule.recited), self._chosen) for assignment in wider]
+        return [(replace(assignment, sample_size=schedule.sample_size), self._chosen) for assignment in wider]
 
     def _rows_to_shuffle(self, assignment: Assignment) -> Rows:
         dataset, (fewest, most) = self._plan.dataset, SHUFFLED_ROWS
-        room = SHUFFLED_CELLS // (len(dataset.kinds) * SHUFFLES * max(len(dataset.labels) - 1, 1))
+        room = SHUFFLED_CELLS // (len(dataset.kinds) * SHUFFLES * self._plan.schedule.cells_a_row)
         return some_rows(
             assignment.asked, min(max(room, fewest), most), derive_seed(assignment.seed, "shuffled")
         )
@@ -120,7 +124,7 @@ class Diagnosis:
         output = labelled(dataset, as_output(rows, answer.kind, answers), threshold)
         return self._plan.metrics[0](dataset.sample(output)).value
 
-    def _weigh(self, fold: int, assignment: Assignment, answers: Sequence[Answer]) -> None:
+    def _keep_importance(self, fold: int, assignment: Assignment, answers: Sequence[Answer]) -> None:
         def merit(values: Array | None) -> float:
             value = self._value(fold, assignment.asked, answer, values)
             return np.nan if value is None else self._plan.metrics[0].merit(value)
@@ -131,8 +135,8 @@ class Diagnosis:
                 [list(map(merit, feature)) for feature in answer.shuffled]
             )
 
-    def _plot(self, fold: int, share: float, assignment: Assignment, answers: Sequence[Answer]) -> None:
+    def _keep_point(self, fold: int, share: float, assignment: Assignment, answers: Sequence[Answer]) -> None:
         if not (answer := answers[0]).error:
-            train = self._value(fold, assignment.recited_rows, answer, answer.recited)
+            train = self._value(fold, assignment.train_sample, answer, answer.on_train)
             held_out = self._value(fold, assignment.asked, answer, answer.asked)
             self._points[share][fold] = (len(assignment.train), train, held_out)

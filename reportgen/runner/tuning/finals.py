@@ -38,7 +38,7 @@ def json_ready(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float) else type(value).__name__
 
 
-class Finals:
+class FinalFits:
     def __init__(
         self, plan: DatasetPlan, model: ModelPlan, training: Training, choices: list[Choice], remarks: Remarks
     ) -> None:
@@ -48,7 +48,7 @@ class Finals:
         self._recipes = {winner: training.recipe_of(winner) for winner in sorted(set(self._winners))}
         self._tests: dict[tuple[int, int], Answer] = {}
         """By fold and seed."""
-        self._recited: dict[int, Output] = {}
+        self._on_train: dict[int, Output] = {}
         self._validations: dict[int, dict[int, Output]] = defaultdict(dict)
         self._loss: LossCurve | None = None
         self._errors: list[tuple[int, int, str]] = []
@@ -83,7 +83,7 @@ class Finals:
             for number, assignment in enumerate(schedule.validation(fold)):
                 if cells > MOST_VALIDATION_CELLS:
                     return
-                cells += len(assignment.asked) * max(len(schedule.dataset.labels) - 1, 1)
+                cells += len(assignment.asked) * schedule.cells_a_row
                 yield self._job(assignment, fold, partial(self._keep_validation, fold, number), is_repeat)
 
     def trace(self, recipe: Recipe) -> Iterator[Job]:
@@ -103,12 +103,12 @@ class Finals:
         self._remarks.hear(answer)
         if answer.error:
             self._errors.append((fold, seed, answer.error))
-        if answer.recited is not None:
-            self._recited[fold] = as_output(assignment.recited_rows, answer.kind, answer.recited)
+        if answer.on_train is not None:
+            self._on_train[fold] = as_output(assignment.train_sample, answer.kind, answer.on_train)
 
     def _keep_all(self, winner: int, assignment: Assignment, answers: Sequence[Answer]) -> None:
         whole, folds = answers[0], [fold for fold, each in enumerate(self._winners) if each == winner]
-        self._keep(folds[0], 0, assignment, [whole if folds[0] == 0 else replace(whole, recited=None)])
+        self._keep(folds[0], 0, assignment, [whole if folds[0] == 0 else replace(whole, on_train=None)])
         if whole.asked is None:
             return
         for fold in folds:
@@ -151,16 +151,18 @@ class Finals:
         dataset, rows = self._schedule.dataset, self._schedule.split.folds[fold].test
         answers = [self._tests[fold, seed] for seed in range(self._training.seeds)]
         rule, threshold = self._model.threshold, default_threshold(dataset, answers[0].kind)
-        if threshold is not None and (rule.is_tuned or rule.fixed is not None):
-            threshold = self._choices[fold].threshold.value if rule.is_tuned else rule.fixed
+        if threshold is not None and rule.is_tuned:
+            threshold = self._choices[fold].threshold.value
+        elif threshold is not None and rule.fixed is not None:
+            threshold = rule.fixed
         test, *others = (
             labelled(dataset, as_output(rows, each.kind, each.asked), threshold) for each in answers
         )
-        recited, inner = self._recited.get(fold), self._validations.get(fold)
+        on_train, inner = self._on_train.get(fold), self._validations.get(fold)
         validation = Output.joined([inner[number] for number in sorted(inner)]) if inner else None
         return FoldPredictions(
             test=test,
-            train=recited and labelled(dataset, recited, threshold),
+            train=on_train and labelled(dataset, on_train, threshold),
             validation=validation and labelled(dataset, validation, threshold),
             threshold=threshold,
             other_seeds=tuple(others),

@@ -14,7 +14,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
-from reportgen.models.assignment import Answer, Assignment
+from reportgen.models.assignment import Answer, Array, Assignment, Rows
 from reportgen.predictions import Output
 from reportgen.runner.thresholds import Threshold, ThresholdRule, as_output, default_threshold, labelled
 
@@ -24,8 +24,8 @@ _POINT = tuple(map(make_metric, ("fpr", "recall", "precision")))
 
 
 @dataclass(frozen=True, slots=True)
-class Card:
-    """One candidate in one contest. The tuples follow the judge's metrics."""
+class Scorecard:
+    """One candidate in one contest. The tuples follow the scorer's metrics."""
 
     error: str | None = None
     values: tuple[float | None, ...] = ()
@@ -37,7 +37,7 @@ class Card:
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class Scorer:
     dataset: Dataset
     metrics: tuple[Metric, ...]
     """The tuning metric first. The first that has values decides."""
@@ -46,9 +46,9 @@ class Judge:
     """Score all the folds' rows together, as leave-one-out must."""
     needs_std_error: bool
 
-    def card(self, work: Sequence[tuple[Assignment, Answer]]) -> Card:
+    def score(self, work: Sequence[tuple[Assignment, Answer]]) -> Scorecard:
         if error := next((answer.error for _, answer in work if answer.error), None):
-            return Card(error)
+            return Scorecard(error)
         dataset, (first, reply) = self.dataset, work[0]
         outputs = [as_output(assignment.asked, answer.kind, answer.asked) for assignment, answer in work]
         threshold = self.rule.choose(dataset, outputs, default_threshold(dataset, reply.kind))
@@ -62,13 +62,13 @@ class Judge:
             ]
         deciding = next((place for place, value in enumerate(values) if value is not None), 0)
         train_values: list[float | None] = [None] * len(values)
-        if reply.recited is not None:
-            recited = labelled(
-                dataset, as_output(first.recited_rows, reply.kind, reply.recited), threshold.value
+        if reply.on_train is not None:
+            on_train = labelled(
+                dataset, as_output(first.train_sample, reply.kind, reply.on_train), threshold.value
             )
-            train_values[deciding] = self.metrics[deciding](dataset.sample(recited)).value
+            train_values[deciding] = self.metrics[deciding](dataset.sample(on_train)).value
         point = tuple(metric(held_out.pooled).value for metric in _POINT) if dataset.task == "binary" else ()
-        return Card(None, tuple(values), tuple(std_errors), tuple(train_values), point, threshold)
+        return Scorecard(None, tuple(values), tuple(std_errors), tuple(train_values), point, threshold)
 
 
 class _HeldOut:
@@ -89,18 +89,8 @@ class _HeldOut:
         return statistics.fmean(values), spread if spread is None or math.isfinite(spread) else None
 
     def jackknife(self, metrics: Sequence[Metric]) -> list[float | None]:
-        """Standard errors from leaving out one block of rows at a time: whole groups, or runs in time."""
-        rows, dataset = np.concatenate([output.rows for output in self.outputs]), self.dataset
-        if dataset.groups is not None:
-            blocks = np.unique(dataset.groups.codes[rows], return_inverse=True)[1] % JACKKNIFE_BLOCKS
-        elif dataset.times is not None:
-            blocks = (
-                np.argsort(np.argsort(dataset.times.ranks[rows], kind="stable"))
-                * JACKKNIFE_BLOCKS
-                // len(rows)
-            )
-        else:
-            blocks = np.random.default_rng(0).permutation(len(rows)) % JACKKNIFE_BLOCKS
+        """Standard errors from leaving out one block of rows at a time."""
+        blocks = _blocks(self.dataset, np.concatenate([output.rows for output in self.outputs]))
         samples = (self.pooled.take(blocks != block) for block in np.unique(blocks))
         table = [[metric(sample).value for metric in metrics] for sample in samples]
         defined = ([value for value in column if value is not None] for column in zip(*table, strict=True))
@@ -108,6 +98,16 @@ class _HeldOut:
             math.sqrt(len(values) - 1) * statistics.pstdev(values) if len(values) > 1 else None
             for values in defined
         ]
+
+
+def _blocks(dataset: Dataset, rows: Rows) -> Array:
+    """Each row's block. Groups and runs of time stay whole."""
+    if dataset.groups is not None:
+        return np.unique(dataset.groups.codes[rows], return_inverse=True)[1] % JACKKNIFE_BLOCKS
+    if dataset.times is not None:
+        places_in_time = np.argsort(np.argsort(dataset.times.ranks[rows], kind="stable"))
+        return places_in_time * JACKKNIFE_BLOCKS // len(rows)
+    return np.random.default_rng(0).permutation(len(rows)) % JACKKNIFE_BLOCKS
 
 
 def mean_of_defined(values: Iterable[float | None]) -> float | None:

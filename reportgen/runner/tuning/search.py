@@ -12,7 +12,7 @@ from reportgen.models.recipe import Recipe
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
 from reportgen.runner.thresholds import Threshold
-from reportgen.runner.tuning.scoring import Card, Judge
+from reportgen.runner.tuning.scoring import Scorecard, Scorer
 
 # A family's answers are held until its last fold is done, so this bounds the memory of a search.
 MOST_CELLS_OF_A_FAMILY = 20_000_000
@@ -25,11 +25,13 @@ class Choice:
 
 
 class Contests:
+    """A model with nothing to tune has one contest, which is never run and which its only candidate wins."""
+
     def __init__(self, plan: DatasetPlan, model: ModelPlan, training: Training, remarks: Remarks) -> None:
         self._schedule, self._training, self._remarks = plan.schedule, training, remarks
         self._on_test = plan.schedule.scored_on == "test"
         others = (metric for metric in plan.metrics if metric.name != plan.tuning_metric.name)
-        self.judge = Judge(
+        self.scorer = Scorer(
             dataset=plan.dataset,
             metrics=(plan.tuning_metric, *others),
             rule=model.threshold,
@@ -37,9 +39,9 @@ class Contests:
             needs_std_error=plan.spec.tuning.select == "one_se",
         )
         self._is_by_fold = model.needs_search and not self._on_test
-        unplayed = Card(values=(None,) * len(self.judge.metrics))
+        unscored = Scorecard(values=(None,) * len(self.scorer.metrics))
         count = len(plan.split.folds) if self._is_by_fold else 1
-        self.cards = [[unplayed] * len(training.candidates) for _ in range(count)]
+        self.cards = [[unscored] * len(training.candidates) for _ in range(count)]
         """By contest and candidate."""
 
     def choices(self, winners: Sequence[int]) -> list[Choice]:
@@ -74,15 +76,16 @@ class Contests:
         for index in range(len(self._training.candidates)):
             recipe = self._training.recipe_of(index)
             families[f"{recipe.preprocess!r} {recipe.balance}", recipe.family].append((index, recipe))
-        dataset, split = self._schedule.dataset, self._schedule.split
-        rows = len(split.folds[0].validation) if self._schedule.scored_on == "validation" else len(dataset)
-        cells = (rows * split.repeats + min(self._schedule.recited, len(dataset))) * max(
-            len(dataset.labels) - 1, 1
-        )
-        most = max(MOST_CELLS_OF_A_FAMILY // cells, 1)
+        most = self._largest_family()
         for key in sorted(families, key=lambda key: key[0]):
             members = sorted(families[key], key=lambda member: member[1].size or 0)
             yield from (dict(members[start : start + most]) for start in range(0, len(members), most))
+
+    def _largest_family(self) -> int:
+        schedule, split, all_rows = self._schedule, self._schedule.split, len(self._schedule.dataset)
+        asked = len(split.folds[0].validation) if schedule.scored_on == "validation" else all_rows
+        rows = asked * split.repeats + min(schedule.sample_size, all_rows)
+        return max(MOST_CELLS_OF_A_FAMILY // (rows * schedule.cells_a_row), 1)
 
     def _trial(
         self, contest: int, family: dict[int, Recipe], assignments: Sequence[Assignment]
@@ -98,7 +101,7 @@ class Contests:
                     work = [
                         (assignment, received[number][place]) for number, assignment in enumerate(assignments)
                     ]
-                    self.cards[contest][candidate] = self.judge.card(work)
+                    self.cards[contest][candidate] = self.scorer.score(work)
                 received.clear()
 
         for fold, assignment in enumerate(assignments):

@@ -7,17 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from reportgen.metrics.definition import Metric
-from reportgen.results import OperatingPoint, Params, Trial
-from reportgen.runner.tuning.scoring import Card, mean_of_defined
-
-# Digits beyond these are rounding noise, which must not part tied candidates.
-SIGNIFICANT_DIGITS = 10
+from reportgen.results import OperatingPoint, Params, Trial, rounded
+from reportgen.runner.tuning.scoring import Scorecard, mean_of_defined
 
 
 class Selection:
     def __init__(
         self,
-        cards: Sequence[Sequence[Card]],
+        cards: Sequence[Sequence[Scorecard]],
         metrics: Sequence[Metric],
         one_se: bool,
         failed: Mapping[int, str],
@@ -26,9 +23,9 @@ class Selection:
         self._cards, self._metrics, self._one_se = cards, metrics, one_se
         self.errors = dict(failed)
         for contest in cards:
-            self.errors = {
-                index: card.error for index, card in enumerate(contest) if card.error
-            } | self.errors
+            for index, card in enumerate(contest):
+                if card.error:
+                    self.errors.setdefault(index, card.error)
         self.sound = [index for index in range(len(cards[0])) if index not in self.errors]
 
     @cached_property
@@ -85,21 +82,16 @@ class Selection:
             point=OperatingPoint(fpr=point[0], recall=point[1], precision=point[2]) if has_point else None,
         )
 
-    def _winner(self, contest: Sequence[Card], place: int) -> int | None:
+    def _winner(self, contest: Sequence[Scorecard], place: int) -> int | None:
         metric = self._metrics[place]
         values = {index: contest[index].values[place] for index in self.sound}
-        merits = {
-            index: _rounded(metric.merit(value)) for index, value in values.items() if value is not None
-        }
+        # Digits that results.json does not keep are noise, which must not part tied candidates.
+        merits = {index: rounded(metric.merit(value)) for index, value in values.items() if value is not None}
         if not merits:
             return None
         best = max(merits, key=merits.__getitem__)
         margin = (contest[best].std_errors[place] or 0) if self._one_se else 0
         return next(index for index, merit in merits.items() if merit >= merits[best] - margin)
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.{SIGNIFICANT_DIGITS}g}")
 
 
 def _commonest(winners: Iterable[int | None]) -> int | None:

@@ -11,7 +11,7 @@ from reportgen.results import Search
 from reportgen.runner.jobs import Remarks, Rounds
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
 from reportgen.runner.tuning.diagnostics import Diagnosis
-from reportgen.runner.tuning.finals import Finals, json_ready
+from reportgen.runner.tuning.finals import FinalFits, json_ready
 from reportgen.runner.tuning.search import Contests
 from reportgen.runner.tuning.selection import Selection
 
@@ -19,15 +19,18 @@ MOST_ERRORS_SHOWN = 5
 
 
 def train(plan: DatasetPlan, model: ModelPlan, training: Training) -> Rounds[ModelPredictions]:
-    remarks, failed = Remarks(), dict[int, str]()
+    remarks = Remarks()
+    failed: dict[int, str] = {}
     contests = Contests(plan, model, training, remarks)
     if model.needs_search:
         yield contests.jobs()
     while True:
-        selection = Selection(contests.cards, contests.judge.metrics, contests.judge.needs_std_error, failed)
+        selection = Selection(
+            contests.cards, contests.scorer.metrics, contests.scorer.needs_std_error, failed
+        )
         if not selection.sound:
             raise _hopeless(plan, model, selection.errors)
-        finals = Finals(plan, model, training, contests.choices(selection.winners), remarks)
+        finals = FinalFits(plan, model, training, contests.choices(selection.winners), remarks)
         chosen = training.recipe_of(selection.chosen)
         yield chain(finals.jobs(), finals.trace(chosen))
         if not finals.failed:
