@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Row:
-    """Our cost beside a peer's. Give `at_least` for a speed-up, or `at_most` for a share of the peer's cost."""
+    """Our cost beside a peer's. `at_least` is a speed-up, `at_most` a share of the peer's cost."""
 
     work: str
     peer: str
