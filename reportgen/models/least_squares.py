@@ -20,6 +20,8 @@ def has_closed_form(dataset: Dataset, recipe: Recipe) -> bool:
         return False
     if recipe.params.keys() - {"tol"} or recipe.params["tol"] > _WELL_POSED / 10:
         return False
+    if dataset.weights is not None and not dataset.weights.all():
+        return False
     levels = 0
     for name, kind in dataset.kinds.items():
         column = dataset.features[name]
@@ -45,5 +47,5 @@ def left_out_predictions(matrix: Array, truth: Array, weights: Array | None) -> 
     basis = centred @ (directions[is_kept].T / singular[is_kept])
     leverage = weights * (1 / weights.sum() + (basis**2).sum(axis=1))
     residuals = target - basis @ (basis.T @ (weights * target))
-    is_safe = (leverage < _MOST_LEVERAGE) & (weights > 0)
+    is_safe = leverage < _MOST_LEVERAGE
     return np.where(is_safe, truth - residuals / np.where(is_safe, 1 - leverage, 1), np.nan)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Dataset
@@ -79,7 +78,7 @@ def prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation) 
 
 
 def _prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation) -> Prepared:
-    rows, steps = _of_weighty_classes(dataset, assignment.train), preparation.steps
+    rows, steps = _with_weight(dataset, assignment.train), preparation.steps
     table, truth = dataset.features.take(rows), dataset.truth[rows]
     weights = None if dataset.weights is None else dataset.weights[rows]
     balance, seed = preparation.balance, derive_seed(assignment.seed, "balance")
@@ -97,13 +96,13 @@ def _prepare(dataset: Dataset, assignment: Assignment, preparation: Preparation)
     return Prepared(dataset, project(matrix), truth, weights, lambda rows: project(encoder(rows)), notes)
 
 
-def _of_weighty_classes(dataset: Dataset, rows: Rows) -> Rows:
-    """A class whose rows all weigh nothing is as good as absent, and some estimators break on it."""
-    if dataset.weights is None or dataset.task == "regression":
+def _with_weight(dataset: Dataset, rows: Rows) -> Rows:
+    """A row of weight 0 is as good as absent, and a class of such rows breaks some estimators."""
+    if dataset.weights is None:
         return rows
-    truth = dataset.truth[rows]
-    has_weight = np.bincount(truth, dataset.weights[rows]) > 0
-    return rows[has_weight[truth]] if has_weight.any() else rows
+    if not dataset.weights[rows].any():
+        raise ValueError("every training row has weight 0")
+    return rows[dataset.weights[rows] > 0]
 
 
 def _renumbered(table: pd.DataFrame) -> pd.DataFrame:

@@ -96,3 +96,15 @@ def test_a_class_whose_training_rows_weigh_nothing_counts_as_absent(bench):
     dataset, split = {"weight": "w", "features": ["x"]}, {"strategy": "predefined", "column": "part"}
     _, model = bench.model(table, {"type": "svm"}, dataset, split=split)
     assert model.folds[0].test.predicted.tolist() == [0, 0, 2]
+
+
+@pytest.mark.parametrize("balance", ["none", "undersample", "smote"])
+def test_training_rows_of_weight_zero_change_nothing(bench, balance):
+    table = bench.table(rare=0.3).assign(w=1, part=["train"] * 90 + ["test"] * 30)
+    padded = pd.concat([table, table[:20].assign(a=1000.0, w=0)], ignore_index=True)
+    model, dataset = {"type": "svm", "balance": balance}, {"weight": "w", "features": ["a", "b"]}
+    plain, with_zeros = (
+        bench.model(each, model, dataset, split={"strategy": "predefined", "column": "part"})[1]
+        for each in (table, padded)
+    )
+    assert np.array_equal(plain.folds[0].test.scores, with_zeros.folds[0].test.scores)

@@ -37,7 +37,7 @@ class Scorecard:
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer:
+class CandidateScorer:
     dataset: Dataset
     metrics: tuple[Metric, ...]
     """The tuning metric first. The first that has values decides."""

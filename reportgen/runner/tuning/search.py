@@ -12,7 +12,7 @@ from reportgen.models.recipe import Recipe
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
 from reportgen.runner.thresholds import Threshold
-from reportgen.runner.tuning.scoring import Scorecard, Scorer
+from reportgen.runner.tuning.scoring import CandidateScorer, Scorecard
 
 # A family's answers are held until its last fold is done, so this bounds the memory of a search.
 MOST_CELLS_OF_A_FAMILY = 20_000_000
@@ -31,7 +31,7 @@ class Contests:
         self._schedule, self._training, self._remarks = plan.schedule, training, remarks
         self._on_test = plan.schedule.scored_on == "test"
         others = (metric for metric in plan.metrics if metric.name != plan.tuning_metric.name)
-        self.scorer = Scorer(
+        self.scorer = CandidateScorer(
             dataset=plan.dataset,
             metrics=(plan.tuning_metric, *others),
             rule=model.threshold,
