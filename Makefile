@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: report test lint examples benchmarks pango
+.PHONY: report test lint examples docs-example benchmarks pango
 
 report: $(VENV)/has-reportgen pango
 	$(BIN)/reportgen build specs/quickstart.yaml -o reports/quickstart
@@ -19,6 +19,10 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 
 examples: $(VENV)/has-reportgen pango
 	$(BIN)/reportgen build specs/*.yaml
+
+docs-example: $(VENV)/has-reportgen pango
+	$(BIN)/reportgen build specs/quickstart.yaml -o docs/example
+	$(BIN)/python docs/example/picture.py
 
 benchmarks: $(VENV)/has-bench pango
 	$(BIN)/python -m benchmarks.speed $(ARGS)

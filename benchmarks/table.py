@@ -25,7 +25,10 @@ class Row:
     def cells(self) -> list[str]:
         if self.at_least is not None:
             ratio = self.theirs / self.ours
-            target, met = f"{self.at_least:g}× faster", ratio >= self.at_least
+            target, met = (
+                "no slower" if self.at_least == 1 else f"{self.at_least:g}× faster",
+                ratio >= self.at_least,
+            )
         else:
             assert self.at_most is not None
             ratio = self.ours / self.theirs

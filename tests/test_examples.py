@@ -41,3 +41,8 @@ def test_links_in_the_manual_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_committed_example_report_belongs_to_the_quickstart_spec(command):
+    code, said = command("verify", ROOT / "specs/quickstart.yaml", "-o", ROOT / "docs/example")
+    assert code == 0, said
