@@ -203,7 +203,7 @@ def test_tab_separated_text_may_hold_lone_quotes(load):
         ("y:x\n1:2\n0:3\n", "give the `separator`"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "git lfs pull"),
         (b"\x80\x04\x95\x00", "a pickle"),
-        (gzip.compress(CLEAN.encode())[:-9], "cannot be unpacked"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
         (zipped(a=CLEAN, b=CLEAN), 'holds 2 files: "a", "b"'),
     ],
 )
