@@ -46,11 +46,6 @@ def choose_features(
             reasons[name] = reason
         elif feature:
             typed[name] = feature
-    if roles.features is None:
-        constant = [name for name, feature in typed.items() if _is_constant(feature)]
-        for name in constant if len(constant) < len(typed) else ():
-            reasons[name] = "has one value only"
-            del typed[name]
     left_out = {name: reasons.get(name, otherwise) for name in table.names if name not in typed}
     if is_trained and not typed and not context.problems:
         found = listing(f"{name} ({reason})" for name, reason in left_out.items()).replace('"', "")
@@ -59,11 +54,6 @@ def choose_features(
     for name, feature in typed.items():
         context.remark(name, feature.remarks)
     return Features(typed, left_out)
-
-
-def _is_constant(feature: Typed) -> bool:
-    """One value and gaps are two things to learn from."""
-    return bool((feature.values == feature.values.iloc[0]).all())
 
 
 def _reason_to_leave(context: Context, table: Table, roles: Roles, name: str, feature: Typed) -> str | None:

@@ -34,7 +34,8 @@ def test_every_column_that_is_no_feature_has_its_reason(load):
     )
     top = {"models": {"knn": {}, "m": {"predictions": {"label": "p"}}}, "split": {"column": "part"}}
     dataset = load(content, id="k", group="g", time="t", weight="w", drop=["note"], top=top)
-    assert list(dataset.kinds) == ["x"]
+    # A constant column stays: dropping it would let the test rows decide what a model is fitted on.
+    assert list(dataset.kinds) == ["same", "x"]
     assert dataset.left_out == {
         "column 1": "has no name",
         "y": "target",
@@ -45,7 +46,6 @@ def test_every_column_that_is_no_feature_has_its_reason(load):
         "part": "split",
         "p": "predictions of m",
         "note": "dropped by the spec",
-        "same": "has one value only",
         "empty": "has no values",
     }
     assert list(load(content, time="t", features=["t", "x"]).kinds) == ["t", "x"]
