@@ -5,7 +5,7 @@ description: A missed eight costs five times as much as a false alarm.
 datasets:
   eights: {builtin: digits, task: binary, positive: 8}
 
-split: {strategy: holdout, validation: 0.25, test: 0.25}
+split: {strategy: holdout, validation: 450, test: 450}
 
 models:
   balanced:
@@ -16,7 +16,8 @@ models:
     threshold: {minimize: cost}
   calibrated:
     type: naive_bayes
-    grid: {preprocess.pca: [5, 10, 20, 40]}
+    # There are only 64 pixels, so the last candidate fails. The report records that, and it cannot win.
+    grid: {preprocess.pca: [5, 10, 20, 40, 80]}
     calibrate: isotonic
     threshold: {maximize: recall, subject_to: {precision: {min: 0.8}}}
   fixed:

@@ -28,3 +28,6 @@ compare: {against: rule_of_thumb}
 
 requirements:
   - {model: geometric, beats: rule_of_thumb}
+
+report:
+  formats: [html, pdf, predictions]

@@ -6,6 +6,7 @@ from reportgen.cli.terminal import show, show_table, width
 from reportgen.pipeline.publishing import Report
 from reportgen.render.numbers import format_value
 from reportgen.render.summary import summary_sentences
+from reportgen.render.wording import stopped
 from reportgen.results import DatasetResult, RequirementResult, Results
 
 MOST_EVIDENCE = 5
@@ -69,7 +70,7 @@ def _show_findings(dataset: DatasetResult) -> None:
         show()
     for finding in warnings:
         advice = f"Acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.advice
-        show(f"{finding.message} {advice}", "yellow", lead=f"warning {finding.code}:")
+        show(f"{stopped(finding.message)} {advice}", "yellow", lead=f"warning {finding.code}:")
     if notes:
         show(f"Notes in the report: {', '.join(notes)}", "dim")
 
