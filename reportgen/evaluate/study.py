@@ -51,7 +51,6 @@ class Study:
         tested = [len(fold.test) for fold in split.folds]
         trained = sum(fold.train_size + len(fold.validation) for fold in split.folds)
         # Only a split that reportgen draws itself ignores time; given test rows may well be one period.
-        is_serial = split.strategy in ("time", "predefined", "none")
         return Design(
             scheme=self._scheme,
             confidence=self.spec.confidence,
@@ -59,7 +58,7 @@ class Study:
             rows=rows,
             folds=None if self._scheme == "single" else np.repeat(np.arange(len(tested)), tested),
             groups=dataset.groups.codes[rows] if dataset.groups else None,
-            times=dataset.times.ranks[rows] if dataset.times and is_serial else None,
+            times=dataset.times.ranks[rows] if dataset.times and split.is_serial else None,
             test_train_ratio=len(rows) / max(trained, 1),
         )
 

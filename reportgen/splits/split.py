@@ -64,6 +64,11 @@ class Split:
     in_time_order: bool = False
     """Whether every fold tests rows that are later than its other rows."""
 
+    @property
+    def is_serial(self) -> bool:
+        """Whether neighbours in time are tested together, so that the intervals must allow for it."""
+        return self.strategy in ("time", "predefined", "none")
+
     @cached_property
     def tested_rows(self) -> Rows:
         """The rows that some fold tests."""

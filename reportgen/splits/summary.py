@@ -43,7 +43,7 @@ def summarise(dataset: Dataset, split: Split) -> SplitSummary:
 def _independent_unit(dataset: Dataset, split: Split) -> Literal["row", "group", "time"]:
     if dataset.groups is not None:
         return "group"
-    if dataset.times is not None and split.strategy in ("time", "predefined", "none"):
+    if dataset.times is not None and split.is_serial:
         return "time"
     return "row"
 
