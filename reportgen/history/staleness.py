@@ -61,11 +61,5 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _new_templates(spec_file: SpecFile, stored: Mapping[str, str]) -> Iterator[str]:
-    if (name := spec_file.spec.report.templates) is None:
-        return
-    folder = spec_file.folder / name
-    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
-        inside = path.relative_to(folder)
-        if inside.as_posix() not in stored and not any(part.startswith(".") for part in inside.parts):
-            yield f"the template {inside.as_posix()} is new"
+def _new_templates(spec_file: SpecFile, stored: Mapping[str, str]) -> list[str]:
+    return [f"the template {name} is new" for name in spec_file.template_files() if name not in stored]

@@ -55,8 +55,10 @@ def read_assets(spec_file: SpecFile) -> tuple[Presentation, dict[str, str]]:
         content = contents[Path(report.logo).as_posix()] = _read(spec_file, "logo", path)
         logo = _data_uri(spec_file, path, content)
     if report.templates is not None:
-        for path in _template_files(spec_file, report.templates):
-            name = path.relative_to(spec_file.folder / report.templates).as_posix()
+        if not (spec_file.folder / report.templates).is_dir():
+            message = f'there is no folder "{report.templates}"'
+            raise _refusal(spec_file, "templates", message, "give its path from the spec's folder")
+        for name, path in spec_file.template_files().items():
             content = contents[Path(report.templates, name).as_posix()] = _read(spec_file, "templates", path)
             templates[name] = _decoded(spec_file, path, content)
         if problems := check_templates(templates, report.templates):
@@ -94,20 +96,6 @@ def _data_uri(spec_file: SpecFile, path: Path, content: bytes) -> str:
     if (kind := LOGO_TYPES.get(path.suffix.lower())) is None:
         raise _refusal(spec_file, "logo", f'"{path.name}" is no kind of logo', f"use {listing(LOGO_TYPES)}")
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def _template_files(spec_file: SpecFile, name: str) -> list[Path]:
-    folder = spec_file.folder / name
-    if not folder.is_dir():
-        raise _refusal(
-            spec_file, "templates", f'there is no folder "{name}"', "give its path from the spec's folder"
-        )
-    visible = (
-        path
-        for path in folder.rglob("*")
-        if not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
-    return sorted(path for path in visible if path.is_file())
 
 
 def _decoded(spec_file: SpecFile, path: Path, content: bytes) -> str:

@@ -45,6 +45,18 @@ class SpecFile:
                 )
         return {key: _json_form(value) for key, value in settings.items()}
 
+    def template_files(self) -> dict[str, Path]:
+        """The override templates, by their path inside `report.templates`. Hidden files are none."""
+        if self.spec.report.templates is None:
+            return {}
+        folder = self.folder / self.spec.report.templates
+        inside = (path.relative_to(folder) for path in sorted(filter(Path.is_file, folder.rglob("*"))))
+        return {
+            path.as_posix(): folder / path
+            for path in inside
+            if not any(part.startswith(".") for part in path.parts)
+        }
+
     def problem(self, path: KeyPath, message: str, mend: str | None = None, at_key: bool = False) -> Problem:
         """A problem at a path through the Spec, or as near to it as the text has a place."""
         root = self.document.root
