@@ -11,8 +11,8 @@ import pandas as pd
 
 from reportgen.evaluate.study import Study
 from reportgen.predictions import ModelPredictions, Output
+from reportgen.results import PREDICTION_COLUMNS
 
-COLUMNS = ("dataset", "model", "repeat", "fold", "row", "truth", "prediction", "score")
 CELLS_AT_ONCE = 1_000_000
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -21,7 +21,10 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def predictions_csv(studies: Sequence[Study]) -> Iterator[bytes]:
     """The file in pieces, since it can be far larger than the data."""
-    header = [*COLUMNS, *dict.fromkeys(name for study in studies for name in _further_columns(study))]
+    header = [
+        *PREDICTION_COLUMNS,
+        *dict.fromkeys(name for study in studies for name in _further_columns(study)),
+    ]
     yield _csv(pd.DataFrame(columns=header), header=True)
     for study in studies:
         for model in study.models:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from reportgen.history.changes import MetricChange, Verdict
-from reportgen.results import DatasetResult, Estimate
+from reportgen.results import DatasetResult, Estimate, merit
 
 _ABSENT = Estimate(value=None)
 
@@ -56,21 +56,17 @@ def _verdict(
         return "unchanged"
     if old.value is None or new is None:
         return "regression" if new is None else "new"
-    gain = _minus(_merit(new, better), _merit(old.value, better))
+    gain = _minus(merit(new, better), merit(old.value, better))
     if primary and tolerance is not None:
         is_noise = abs(gain) <= tolerance
     elif old.low is None or old.high is None:
         is_noise = gain == 0
     else:
-        worst = min(_merit(old.low, better), _merit(old.high, better))
-        is_noise = _merit(new, better) >= worst if gain <= 0 else old.low <= new <= old.high
+        worst = min(merit(old.low, better), merit(old.high, better))
+        is_noise = merit(new, better) >= worst if gain <= 0 else old.low <= new <= old.high
     if is_noise:
         return "within noise"
     return "better" if gain > 0 else "regression" if primary else "worse"
-
-
-def _merit(value: float, better: str) -> float:
-    return {"higher": value, "lower": -value, "zero": -abs(value)}[better]
 
 
 def _minus(first: float, second: float) -> float:

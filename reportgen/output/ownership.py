@@ -12,15 +12,16 @@ from pathlib import Path
 
 from reportgen.errors import InputError, Place, Problem
 from reportgen.results import FILE_NAME as RESULTS
+from reportgen.results import FILES, PREDICTION_COLUMNS, STAMP
 
 MANIFEST = ".reportgen.sha256"
-PREDICTIONS = "predictions.csv"
-DOCUMENTS = ("report.html", "report.pdf", "report.md", PREDICTIONS)
+PREDICTIONS = FILES["predictions"]
+DOCUMENTS = tuple(name for name in FILES.values() if name != RESULTS)
 
-_MARK = re.compile(rb"reportgen results sha256:([0-9a-f]{64})")
+_MARK = re.compile(STAMP.encode() + rb"([0-9a-f]{64})")
 _OURS = {
     RESULTS: re.compile(rb'\A\{\s*"format": \d+,\s*"title": |"spec_sha256":'),
-    PREDICTIONS: re.compile(rb"\Adataset,model,repeat,fold,row,truth,prediction,score"),
+    PREDICTIONS: re.compile(rb"\A" + ",".join(PREDICTION_COLUMNS).encode()),
 }
 _SEARCHED_BYTES = 1 << 26
 _ELSEWHERE = "choose another folder with -o"

@@ -9,15 +9,7 @@ from pathlib import Path
 from reportgen.errors import InputError, Problem, suggestion
 from reportgen.output import check_folder, write_report
 from reportgen.render import render, require_pdf_engine
-from reportgen.results import FILE_NAME, Results, from_json
-
-FILES = {
-    "html": "report.html",
-    "pdf": "report.pdf",
-    "md": "report.md",
-    "predictions": "predictions.csv",
-    "json": FILE_NAME,
-}
+from reportgen.results import FILE_NAME, FILES, Results, from_json
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,7 @@ from reportgen.render.engine import import_weasyprint
 from reportgen.render.outline import outline
 from reportgen.render.templating import Templates
 from reportgen.render.wording import shortened
-from reportgen.results import FILE_NAME, Results
-
-STAMP = "reportgen results sha256:"
+from reportgen.results import FILE_NAME, FILES, STAMP, Results
 
 
 def documents(
@@ -31,16 +29,16 @@ def documents(
     files = {}
     warnings: list[str] = []
     if "html" in formats:
-        files["report.html"] = (
+        files[FILES["html"]] = (
             html.fill("report.html", format="html", **variables).rstrip() + stamp
         ).encode()
     if "pdf" in formats:
         import_weasyprint()
         pages = html.fill("report.html", format="pdf", **variables)
-        files["report.pdf"], warnings = _pdf(pages, results, results_json, STAMP + digest)
+        files[FILES["pdf"]], warnings = _pdf(pages, results, results_json, STAMP + digest)
     if "md" in formats:
         text = Templates("md", overrides, folder).fill("report.md", format="md", **variables)
-        files["report.md"] = (text.strip() + "\n" + stamp).encode()
+        files[FILES["md"]] = (text.strip() + "\n" + stamp).encode()
     return files, warnings
 
 

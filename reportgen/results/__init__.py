@@ -30,13 +30,17 @@ from reportgen.results.figures import (
     Residuals,
     ThresholdSweep,
 )
-from reportgen.results.json_form import FILE_NAME, from_json, load_results, read_stored, rounded, to_json
+from reportgen.results.files import FILE_NAME, FILES, PREDICTION_COLUMNS, STAMP
+from reportgen.results.json_form import from_json, load_results, read_stored, rounded, to_json
 from reportgen.results.model import ClassScores, Estimate, ModelResult, Search, Slice, Spread, Trial
-from reportgen.results.record import ColumnKind, Params, Task
+from reportgen.results.record import ColumnKind, Params, Task, merit
 
 __all__ = [
+    "FILES",
     "FILE_NAME",
     "FORMAT",
+    "PREDICTION_COLUMNS",
+    "STAMP",
     "Band",
     "Calibration",
     "CalibrationBin",
@@ -79,6 +83,7 @@ __all__ = [
     "Trial",
     "from_json",
     "load_results",
+    "merit",
     "read_stored",
     "rounded",
     "to_json",

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from reportgen.errors import InputError, Place, Problem
 from reportgen.results.document import FORMAT, Results
+from reportgen.results.files import FILE_NAME
 
-FILE_NAME = "results.json"
 SIGNIFICANT_DIGITS = 10
 _RESTORE = "restore it from version control, or run `reportgen build` again"
 

@@ -12,7 +12,7 @@ from reportgen.render.parts import Cell, Column, Notes, Panel, Table
 from reportgen.render.plots.search import search_panels
 from reportgen.render.sections.view import View, count_cell, value_cell
 from reportgen.render.wording import in_prose, settings, shortened
-from reportgen.results import MetricInfo, ModelResult, Params, Search
+from reportgen.results import MetricInfo, ModelResult, Params, Search, merit
 
 MOST_CANDIDATES = 12
 _MOST_SETTING_COLUMNS = 3
@@ -103,7 +103,7 @@ def _best_first(model: ModelResult, search: Search) -> list[int]:
         score = model.tuning[index].score
         if score is None:
             return float("inf")
-        return {"higher": -score, "lower": score, "zero": abs(score)}[search.better]
+        return -merit(score, search.better)
 
     return sorted(range(len(model.tuning)), key=loss)
 
