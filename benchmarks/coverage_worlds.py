@@ -17,6 +17,7 @@ from reportgen.metrics.arrays import Array
 from reportgen.metrics.catalogue import make_metric, user_metric
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
+from reportgen.tasks import TASKS
 
 SIZES = (50, 200, 1000)
 GROUPS = {50: 10, 200: 20, 1000: 50}
@@ -105,16 +106,18 @@ class World:
             errors = noise[:, 0]
             if self.freedom < np.inf:
                 errors = special.stdtrit(self.freedom, special.ndtr(errors))
-            return Sample("regression", 2 * latent, 2 * latent + errors)
+            return Sample(TASKS["regression"], 2 * latent, 2 * latent + errors)
         truth = np.searchsorted(special.ndtri(np.cumsum(self.shares)[:-1]), latent)
         labels, gap = tuple(map(str, range(len(self.shares)))), self.separation
         if len(labels) > 2:
             evidence = noise + gap * (truth[:, None] == np.arange(len(labels)))
             scores = special.softmax(gap * evidence + np.log(self.shares), axis=1)
-            return Sample("multiclass", truth, evidence.argmax(axis=1), scores, True, labels=labels)
+            return Sample(TASKS["multiclass"], truth, evidence.argmax(axis=1), scores, True, labels=labels)
         evidence = noise[:, 0] + gap * (truth - 0.5)
         scores = special.expit(self.boldness * (gap * evidence + special.logit(self.shares[1])))
-        return Sample("binary", truth, (evidence >= 0).astype(int), scores, True, labels=labels, positive=1)
+        return Sample(
+            TASKS["binary"], truth, (evidence >= 0).astype(int), scores, True, labels=labels, positive=1
+        )
 
 
 @lru_cache(maxsize=1)
@@ -188,7 +191,7 @@ class CrossValidation:
     @staticmethod
     def _sample(truth: Array, scores: Array) -> Sample:
         predicted = (scores >= 0).astype(int)
-        return Sample("binary", truth.astype(int), predicted, scores, labels=("0", "1"), positive=1)
+        return Sample(TASKS["binary"], truth.astype(int), predicted, scores, labels=("0", "1"), positive=1)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from reportgen.metrics import Scorer
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.sample import Sample
+from reportgen.tasks import TASKS
 
 RESAMPLES = 1000
 
@@ -90,7 +91,7 @@ def _bootstraps() -> list[Row]:
 
 def _our_bootstrap(truth: Array, scores: Array) -> tuple[list[float], list[float]]:
     """The resampling behind the curves' bands: counts at 300 thresholds are redrawn instead of rows."""
-    sample = Sample("binary", truth, scores=scores, labels=("0", "1"), positive=1)
+    sample = Sample(TASKS["binary"], truth, scores=scores, labels=("0", "1"), positive=1)
     evidence = Evidence(sample, Design("single", 0.95, 0, np.arange(len(truth))))
     rankings = draw_rankings(evidence, coarsen(sample.corners), RESAMPLES)
     metrics = [make_metric(name) for name in _AREAS]

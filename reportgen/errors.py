@@ -27,11 +27,11 @@ class Place:
 
 @dataclass(frozen=True)
 class Problem:
-    """One mistake: its cause, where it stands and how to mend it."""
+    """One mistake: its cause, where it stands and how to fix it."""
 
     message: str
     place: Place | None = None
-    mend: str | None = None
+    hint: str | None = None
 
     def __str__(self) -> str:
         place = self.place
@@ -40,9 +40,9 @@ class Problem:
             gutter = f"{place.line:>5} | "
             carets = " " * (place.column - 1) + "^" * max(place.width, 1)
             lines.append(gutter + place.source_line)
-            lines.append("| ".rjust(len(gutter)) + f"{carets} {self.mend or ''}".rstrip())
-        elif self.mend:
-            lines.append(f"    {self.mend}")
+            lines.append("| ".rjust(len(gutter)) + f"{carets} {self.hint or ''}".rstrip())
+        elif self.hint:
+            lines.append(f"    {self.hint}")
         return "\n".join(map(printable, lines))
 
 
@@ -88,7 +88,7 @@ def listing(names: Iterable[object], most: int = MOST_LISTED) -> str:
 
 
 def suggestion(wrong: str, right: Iterable[str]) -> str:
-    """A mend for a misspelt name: the nearest right one, or else the choice."""
+    """A hint for a misspelt name: the nearest right one, or else the choice."""
     by_folded = {name.casefold(): name for name in right}
     if nearest := difflib.get_close_matches(wrong.casefold(), by_folded, n=1):
         return f'did you mean "{by_folded[nearest[0]]}"?'

@@ -14,7 +14,7 @@ class Evidence:
     """What a check saw, in plain sentences with their numbers. What is not grave is a note."""
 
     message: str
-    is_grave: bool = True
+    is_warning: bool = True
     model: str | None = None
     column: str | None = None
 
@@ -33,7 +33,7 @@ class Check:
         for seen in self.function(case):
             yield Finding(
                 code=self.code,
-                severity="warning" if seen.is_grave else "note",
+                severity="warning" if seen.is_warning else "note",
                 message=seen.message,
                 model=seen.model,
                 column=seen.column,

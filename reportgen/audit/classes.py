@@ -32,17 +32,17 @@ def small_test_set(case: Case) -> Iterator[Evidence]:
     if dataset.groups is not None:
         groups = count_units(dataset, rows)
         counts.append((groups, FEW_GROUPS, f'from {counted(groups, "group")} of "{dataset.groups.column}"'))
-    if dataset.task != "regression":
+    if dataset.task.has_classes:
         tested = units_by_class(dataset, rows)
         rarest = _rarest(tested)
         few, unit = FEW_OF_MANY_CLASSES, "row" if dataset.groups is None else "group"
-        if dataset.task == "binary":
+        if dataset.task.has_threshold:
             few = FEW_OF_TWO_CLASSES if dataset.groups is None else FEW_GROUPS_OF_TWO_CLASSES
         words = f'with {counted(tested[rarest], unit)} of class "{dataset.labels[rarest]}"'
         counts.append((tested[rarest], few, words))
     if any(count < few for count, (_, few), _ in counts):
         message = ", ".join(words for *_, words in counts) + "." + _leader_interval(case)
-        yield Evidence(message, is_grave=any(count < grave for count, (grave, _), _ in counts))
+        yield Evidence(message, is_warning=any(count < grave for count, (grave, _), _ in counts))
 
 
 def _rarest(counts: Array) -> int:
@@ -65,12 +65,12 @@ def _leader_interval(case: Case) -> str:
     "Stratify the split, use fewer folds, or merge rare classes with `relabel`.",
 )
 def class_missing(case: Case) -> Iterator[Evidence]:
-    if case.dataset.task == "regression":
+    if not case.dataset.task.has_classes:
         return
     totals, split = case.class_counts(), case.split
     if (untested := (totals > 0) & (case.class_counts(split.tested_rows) == 0)).any():
         yield Evidence(f"The test rows lack {_classes(case, untested, totals)}.")
-    elif case.dataset.task == "binary" and not totals.all():
+    elif case.dataset.task.has_threshold and not totals.all():
         yield Evidence(f"The test rows lack {_classes(case, totals == 0, totals)}.")
     lacking = {part: np.zeros(len(totals), dtype=int) for part in ("training", "validation", "test")}
     for fold in split.folds:
@@ -114,7 +114,7 @@ def class_never_predicted(case: Case) -> Iterator[Evidence]:
         yield Evidence(
             f'"{name}" never predicts {named("class", ignored)}, the truth in {counted(rows, "test row")} '
             f"({percent(share)}).",
-            is_grave=len(predicted) == 1 or share >= 0.05,
+            is_warning=len(predicted) == 1 or share >= 0.05,
             model=name,
         )
 
@@ -125,7 +125,7 @@ def class_never_predicted(case: Case) -> Iterator[Evidence]:
     "`balanced_accuracy` or `f1_macro`, and not by accuracy.",
 )
 def imbalance(case: Case) -> Iterator[Evidence]:
-    if case.dataset.task == "regression":
+    if not case.dataset.task.has_classes:
         return
     counts, labels = case.class_counts(), case.dataset.labels
     commonest, rarest = counts.argmax(), _rarest(counts)
@@ -139,6 +139,6 @@ def imbalance(case: Case) -> Iterator[Evidence]:
         f'The imbalance is {"extreme" if ratio >= EXTREME_RATIO else "mild"}: class "{labels[rarest]}" has '
         f"{counted(counts[rarest], 'row')} ({percent(counts[rarest] / counts.sum())}). Always guessing "
         f'"{labels[commonest]}" has an accuracy of {majority:.3f}.',
-        is_grave=majority >= 0.99
+        is_warning=majority >= 0.99
         or (majority >= 0.9 and case.primary.definition.name in _FAVOUR_THE_MAJORITY),
     )

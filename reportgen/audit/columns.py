@@ -67,7 +67,7 @@ def feature(dataset: Dataset, name: str, rows: Rows | slice) -> Column:
 
 def target(dataset: Dataset, rows: Rows | slice) -> Column:
     values = dataset.truth[rows].astype(np.float64)
-    return Column(dataset.target, values, is_ordered=dataset.task == "regression", texts=dataset.labels)
+    return Column(dataset.target, values, is_ordered=not dataset.task.has_classes, texts=dataset.labels)
 
 
 def column_of(dataset: Dataset, name: str | None, rows: Rows | slice) -> Column:

@@ -42,10 +42,10 @@ def labels_merged(case: Case) -> Iterator[Evidence]:
 
 def _decided(case: Case, code: str) -> Iterator[Evidence]:
     decisions = [decision for decision in case.dataset.decisions if decision.code == code]
-    decisions.sort(key=lambda decision: not decision.is_grave)
+    decisions.sort(key=lambda decision: not decision.is_warning)
     for decision in decisions[:MOST_NAMED]:
-        yield Evidence(decision.message, decision.is_grave, column=decision.column)
+        yield Evidence(decision.message, decision.is_warning, column=decision.column)
     if rest := decisions[MOST_NAMED:]:
         columns = list(dict.fromkeys(decision.column for decision in rest if decision.column))
         where = f", in {named('column', columns)}" if columns else ""
-        yield Evidence(f"There are {len(rest):,} more cases of this{where}.", rest[0].is_grave)
+        yield Evidence(f"There are {len(rest):,} more cases of this{where}.", rest[0].is_warning)

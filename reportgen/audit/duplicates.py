@@ -90,7 +90,7 @@ def _as_within_training(kinds: Array, parts: Parts) -> float:
 
 def _by_coincidence(case: Case, parts: Parts, is_repeat: Array) -> float:
     """The repeats to expect if, within a class, one half of a row said nothing about the other half."""
-    is_regression = case.dataset.task == "regression"
+    is_regression = not case.dataset.task.has_classes
     shared: list[str | None] = [] if is_regression else [TARGET]
     names: list[str | None] = [*case.features, TARGET] if is_regression else [*case.features]
     rows = case.some_rows(np.arange(len(case.dataset)), affordable_rows(len(names)))

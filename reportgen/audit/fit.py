@@ -60,7 +60,7 @@ def underfit(case: Case) -> Iterator[Evidence]:
             yield Evidence(f"{message}, where guessing has {number(fit.guessing)}.", model=name)
         elif fits[best].metric == fit.metric and fit.skill(surely) - fit.skill(fit.train) >= GRAVE_GAP:
             message += f', while "{best}" has {number(fits[best].held_out)} on rows that it never met.'
-            yield Evidence(message, is_grave=False, model=name)
+            yield Evidence(message, is_warning=False, model=name)
 
 
 @check(
@@ -76,14 +76,14 @@ def overfit(case: Case) -> Iterator[Evidence]:
             f'"{name}" has {fit.metric} {number(fit.train)} on its training rows, but '
             f"{number(fit.held_out)} on held-out rows."
         )
-        is_grave = train - held_out >= GRAVE_GAP and held_out < 0.6 * train
+        is_warning = train - held_out >= GRAVE_GAP and held_out < 0.6 * train
         if _is_forest(case.models[name].estimator) and held_out >= POOR_SKILL:
             if held_out >= FAIR_SKILL:
                 continue
-            message, is_grave = f"{message} A forest fits its training rows closely by design.", False
+            message, is_warning = f"{message} A forest fits its training rows closely by design.", False
         if case.split.strategy in ("time", "predefined"):
             message += " The parts were not drawn at random, so a shift between them may be the cause."
-        yield Evidence(message, is_grave, model=name)
+        yield Evidence(message, is_warning, model=name)
 
 
 def _is_forest(estimator: str) -> bool:
@@ -116,12 +116,12 @@ def _fits(case: Case) -> Iterator[tuple[str, Fit]]:
 
 
 def _yardstick(case: Case, output: Output) -> str:
-    if case.dataset.task == "regression":
+    if not case.dataset.task.has_classes:
         return "r2"
     is_ranked = case.primary.definition.needs == "scores" or output.predicted is None
     return (
         "roc_auc"
-        if case.dataset.task == "binary" and is_ranked and output.scores is not None
+        if case.dataset.task.has_threshold and is_ranked and output.scores is not None
         else "balanced_accuracy"
     )
 

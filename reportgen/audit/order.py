@@ -108,7 +108,7 @@ def sorted_split(case: Case) -> Iterator[Evidence]:
         )
         if others:
             message += f" The order also shows in {named('column', others)}."
-        yield Evidence(message, is_grave=dataset.kinds.get(first.name) != "date", column=first.name)
+        yield Evidence(message, is_warning=dataset.kinds.get(first.name) != "date", column=first.name)
 
 
 def _order_of(case: Case, date: Column) -> Array:

@@ -35,7 +35,7 @@ def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
         yield Evidence(
             f'"{name}" {relation} the baseline: {metric.name} {number(own)} against '
             f"{number(baseline)}{test}.",
-            is_grave=not is_ahead or name == case.result.leader,
+            is_warning=not is_ahead or name == case.result.leader,
             model=name,
         )
 
@@ -57,7 +57,7 @@ def unstable(case: Case) -> Iterator[Evidence]:
                 f'"{leader}" leads on {case.primary.name}, but is beaten in {upsets.total():,} of '
                 f"{counted(len(winners), run)}, by "
                 f"{named('model', [str(name) for name, _ in upsets.most_common()])}.",
-                is_grave=False,
+                is_warning=False,
                 model=leader,
             )
     for name, model in case.trained.items():
@@ -66,7 +66,7 @@ def unstable(case: Case) -> Iterator[Evidence]:
             yield Evidence(
                 f'The search of "{name}" chose {len(wins):,} different candidates in {wins.total():,} '
                 f"folds, none in more than {max(wins.values()):,}.",
-                is_grave=False,
+                is_warning=False,
                 model=name,
             )
 
@@ -111,7 +111,7 @@ def miscalibrated(case: Case) -> Iterator[Evidence]:
         yield Evidence(
             f'The probabilities of "{name}" are off by {number(calibration.ece)} on average '
             f"({p_value(calibration.p_value)}).{_worst_bin(calibration)}",
-            is_grave=are_judged or calibration.ece >= GRAVE_CALIBRATION_ERROR,
+            is_warning=are_judged or calibration.ece >= GRAVE_CALIBRATION_ERROR,
             model=name,
         )
 

@@ -69,7 +69,7 @@ def not_converged(case: Case) -> Iterator[Evidence]:
             yield Evidence(f'The tested fit of "{name}" {stopped}, before it had converged.', model=name)
         elif any(warning.startswith("ConvergenceWarning") for warning in model.warnings):
             message = f'Some fits of "{name}" {stopped}, though the tested one converged.'
-            yield Evidence(message, is_grave=False, model=name)
+            yield Evidence(message, is_warning=False, model=name)
 
 
 @check(
@@ -90,7 +90,7 @@ def grid_edge(case: Case) -> Iterator[Evidence]:
             yield Evidence(
                 f'"{name}" did best with {key} = {winner.params[key]:g}, the {end} value tried: '
                 f"{model.search.metric} {number(winner.score)}, against {number(score)} with {neighbour:g}.",
-                is_grave=abs(winner.score - score) > 2 * (winner.std_error or float("inf")),
+                is_warning=abs(winner.score - score) > 2 * (winner.std_error or float("inf")),
                 model=name,
             )
 

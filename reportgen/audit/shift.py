@@ -28,9 +28,9 @@ def distribution_shift(case: Case) -> Iterator[Evidence]:
     for change in contrasts(case, [TARGET]):
         if change.p_value < LEVEL and (change.distance >= SMALLEST_DISTANCE or _has_rare_class_moved(case)):
             # A change that is reported at a short distance is that of a rare class.
-            is_grave = not SMALLEST_DISTANCE <= change.distance < GRAVE_DISTANCE
+            is_warning = not SMALLEST_DISTANCE <= change.distance < GRAVE_DISTANCE
             yield Evidence(
-                f'The target "{change.name}" has shifted: {change.detail}.', is_grave, column=change.name
+                f'The target "{change.name}" has shifted: {change.detail}.', is_warning, column=change.name
             )
     shifted = [
         change
@@ -61,7 +61,7 @@ def _steady_features(case: Case) -> list[str]:
 
 def _has_rare_class_moved(case: Case) -> bool:
     """From 2% to 8% is a short distance, yet it changes every precision."""
-    if case.dataset.task != "binary":
+    if not case.dataset.task.has_threshold:
         return False
     rare = case.class_counts().argmin()
     shares = [

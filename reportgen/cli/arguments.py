@@ -32,8 +32,8 @@ def spec_paths(given: list[Path] | None) -> list[Path]:
     if given or DEFAULT_SPEC.exists():
         return list(dict.fromkeys(given or [DEFAULT_SPEC]))
     nearby = sorted(path.name for path in Path().glob("*.y*ml"))
-    mend = f"name one, such as {listing(nearby, 3)}" if nearby else "`reportgen init` writes one"
-    raise InputError(Problem("there is no such spec", Place(str(DEFAULT_SPEC)), mend))
+    hint = f"name one, such as {listing(nearby, 3)}" if nearby else "`reportgen init` writes one"
+    raise InputError(Problem("there is no such spec", Place(str(DEFAULT_SPEC)), hint))
 
 
 def for_each_report(

@@ -92,8 +92,8 @@ def render(
     ]
     chosen = usual or ["html", "pdf"] if formats is None else parse_formats(formats)
     if "predictions" in chosen:
-        mend = "run `reportgen build --format predictions`"
-        raise InputError(Problem("results.json holds no rows, so it cannot give predictions.csv", mend=mend))
+        hint = "run `reportgen build --format predictions`"
+        raise InputError(Problem("results.json holds no rows, so it cannot give predictions.csv", hint=hint))
     folder = output or file.parent
     check_writable(folder, chosen)
     show_files(publish(stored, folder, chosen))

@@ -38,7 +38,7 @@ def diff(
     from reportgen import history
 
     if tolerance is not None and not 0 <= tolerance < math.inf:
-        raise InputError(Problem(f"--tolerance cannot be {tolerance:g}", mend="give a number of at least 0"))
+        raise InputError(Problem(f"--tolerance cannot be {tolerance:g}", hint="give a number of at least 0"))
     changes = history.diff(history.open_results(old), history.open_results(new), tolerance)
     print(history.format_diff(changes, form).rstrip("\n"))
     raise typer.Exit(GATE_FAILED if fail_on_regression and changes.regressed else DONE)

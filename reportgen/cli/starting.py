@@ -42,7 +42,7 @@ def init(
         spec = output or DEFAULT_SPEC
         files = {spec: starter_spec(data, target, spec).encode()}
     else:
-        raise InputError(Problem("init takes either data with its target, or an example", mend=_USAGE))
+        raise InputError(Problem("init takes either data with its target, or an example", hint=_USAGE))
     _create(files)
     command = "reportgen build" if spec == DEFAULT_SPEC else f"reportgen build {shlex.quote(str(spec))}"
     print(printable(f"Wrote {', '.join(map(str, files))}. Next: {command}"))
@@ -50,7 +50,7 @@ def init(
 
 def _example(name: str, output: Path | None) -> tuple[Path, dict[Path, bytes]]:
     if name not in examples():
-        raise InputError(Problem(f'there is no example "{name}"', mend=suggestion(name, examples())))
+        raise InputError(Problem(f'there is no example "{name}"', hint=suggestion(name, examples())))
     original, *companions = example_files(name)
     spec = output or Path(original.name)
     files = {spec: original.read_bytes()}
@@ -64,9 +64,9 @@ def _example(name: str, output: Path | None) -> tuple[Path, dict[Path, bytes]]:
 
 def _create(files: dict[Path, bytes]) -> None:
     if taken := [path for path in files if path.exists() or path.is_symlink()]:
-        mend = "move it away, or choose another place with -o"
+        hint = "move it away, or choose another place with -o"
         raise InputError(
-            *(Problem("it exists, and init never overwrites", Place(str(path)), mend) for path in taken)
+            *(Problem("it exists, and init never overwrites", Place(str(path)), hint) for path in taken)
         )
     created = []
     try:

@@ -59,8 +59,8 @@ def settle_classes(
         names |= {spelt(label) for label in scored if not fitting(label, names)}
     if len(names) > MOST_CLASSES:
         message = f"there are {len(names):,} classes, and the limit is {MOST_CLASSES:,}"
-        mend = "merge the rare ones; for a number, set `task: regression`"
-        raise context.error(context.keys("target"), message, mend)
+        hint = "merge the rare ones; for a number, set `task: regression`"
+        raise context.error(context.keys("target"), message, hint)
     labels = _in_display_order(context, names, truth)
     if context.spec.task == "multiclass" or (len(labels) > 2 and context.spec.task is None):
         _check_no_positive(context, labels)
@@ -76,9 +76,9 @@ def settle_classes(
 
 def _check_truth(context: Context, target: Column, truth: Words) -> None:
     if len(truth.names) == 1:
-        mend = "an evaluation needs rows of at least two classes; for a number, set `task: regression`"
+        hint = "an evaluation needs rows of at least two classes; for a number, set `task: regression`"
         message = f'column "{target.name}": the target has one class only, "{truth.names[0]}"'
-        raise InputError(Problem(message, target.rows.place(0), mend))
+        raise InputError(Problem(message, target.rows.place(0), hint))
     files = target.rows.files
     if len(files) > 1:
         held = [truth.take(target.rows.file_codes == at).ordered().names for at in range(len(files))]
@@ -89,7 +89,7 @@ def _check_truth(context: Context, target: Column, truth: Words) -> None:
                     f"are none of those in {files[0]}, {listing(held[0])}"
                 )
                 place = target.rows.place(int(np.argmax(target.rows.file_codes == at)))
-                raise InputError(Problem(message, place, _relabel_mend(names, held[0])))
+                raise InputError(Problem(message, place, _relabel_hint(names, held[0])))
     context.remark(target.name, truth.remarks)
 
 
@@ -104,7 +104,7 @@ def _predicted_labels(context: Context, column: Column, words: Words, truth: Wor
         complaint = f"the predicted labels {listing(unseen, 6)} are none of the true ones, {listing(labels)}"
         place = column.rows.place(int(np.argmax(~words.missing)))
         raise InputError(
-            Problem(f'column "{column.name}": {complaint}', place, _relabel_mend(unseen, labels))
+            Problem(f'column "{column.name}": {complaint}', place, _relabel_hint(unseen, labels))
         )
     if unseen:
         context.remark(column.name, [f"predicts {listing(unseen)}, which no row truly is"])
@@ -115,7 +115,7 @@ def _is_fraction(label: str) -> bool:
     return "." in label and is_plain_number(label)
 
 
-def _relabel_mend(wrong: Sequence[str], right: Sequence[str]) -> str:
+def _relabel_hint(wrong: Sequence[str], right: Sequence[str]) -> str:
     pairs = []
     for at, old in enumerate(wrong[:3]):
         alike = (label for label in right if label in old or old in label)
@@ -129,8 +129,8 @@ def _in_display_order(context: Context, names: set[str], truth: Words) -> tuple[
         return tuple(natural)
     listed = [found[0] for label in context.spec.labels if (found := fitting(label, names))]
     if unlisted := sorted(set(truth.names) - set(listed), key=natural_order):
-        mend = "list every label, or merge some with `relabel`"
-        raise context.error(context.keys("labels"), f"the target also has {listing(unlisted)}", mend)
+        hint = "list every label, or merge some with `relabel`"
+        raise context.error(context.keys("labels"), f"the target also has {listing(unlisted)}", hint)
     if absent := [label for label in context.spec.labels if not fitting(label, names)]:
         context.notes.append(f"The spec lists {listing(absent)} among the labels, but no row has that label.")
     return tuple(dict.fromkeys([*listed, *natural]))
@@ -140,10 +140,10 @@ def _check_no_positive(context: Context, labels: tuple[str, ...]) -> None:
     if context.spec.positive is not None:
         find_label(context, context.keys("positive"), context.spec.positive, labels)
         message = f"a positive class needs a binary task, but the classes are {listing(labels)}"
-        mend = (
+        hint = (
             "set `task: binary` for this class against the rest; `relabel` or `missing` settles a stray label"
         )
-        raise context.error(context.keys("positive"), message, mend)
+        raise context.error(context.keys("positive"), message, hint)
 
 
 def _positive(context: Context, target: str, labels: tuple[str, ...], truth: Words) -> str:
@@ -152,15 +152,15 @@ def _positive(context: Context, target: str, labels: tuple[str, ...], truth: Wor
         relabelled = spec.relabel.get(spec.positive, spec.positive)
         typed = spec.positive if fitting(spec.positive, labels) else relabelled
         return find_label(context, context.keys("positive"), typed, labels)
-    mend = f"add `positive` with one of {listing(labels)}"
+    hint = f"add `positive` with one of {listing(labels)}"
     if len(labels) > 2:
         message = f"the target has {len(labels)} classes, so one must be set against the rest"
-        raise context.error(context.keys("task"), message, mend)
+        raise context.error(context.keys("task"), message, hint)
     if usual := usual_positive(labels):
         return usual
     if scorers := [name for name, predictions in context.ready.items() if predictions.score]:
         message = f'nothing tells for which class a high score of model "{scorers[0]}" stands'
-        raise context.error(context.keys("target"), message, mend)
+        raise context.error(context.keys("target"), message, hint)
     rows = dict(zip(truth.names, truth.counts.tolist(), strict=True))
     positive = min(reversed(labels), key=rows.__getitem__)
     reason = "the later of two equally common classes" if len(set(rows.values())) == 1 else "the rarer class"

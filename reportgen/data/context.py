@@ -52,12 +52,12 @@ class Context:
         """The path in the spec of one of this dataset's keys."""
         return ("datasets", self.name, *keys)
 
-    def error(self, keys: Keys, message: str, mend: str | None = None, at_key: bool = False) -> InputError:
-        return InputError(self.spec_file.problem(keys, message, mend, at_key))
+    def error(self, keys: Keys, message: str, hint: str | None = None, at_key: bool = False) -> InputError:
+        return InputError(self.spec_file.problem(keys, message, hint, at_key))
 
-    def report(self, keys: Keys, message: str, mend: str) -> None:
+    def report(self, keys: Keys, message: str, hint: str) -> None:
         """Keep a problem for later, and go on."""
-        self.problems.append(self.spec_file.problem(keys, message, mend))
+        self.problems.append(self.spec_file.problem(keys, message, hint))
 
     def attempt(
         self, step: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import Output
-from reportgen.results import ColumnKind, Source, Task
+from reportgen.results import ColumnKind, Source
+from reportgen.tasks import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Decision:
     """One of positive_inferred, rows_dropped, id_feature, labels_merged."""
     message: str
     column: str | None = None
-    is_grave: bool = False
+    is_warning: bool = False
 
 
 @dataclass(frozen=True, eq=False)

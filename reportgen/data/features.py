@@ -49,8 +49,8 @@ def choose_features(
     left_out = {name: reasons.get(name, otherwise) for name in table.names if name not in typed}
     if is_trained and not typed and not context.problems:
         found = listing(f"{name} ({reason})" for name, reason in left_out.items()).replace('"', "")
-        mend = "list the columns to learn from under `features`"
-        raise context.error(context.keys(), f"no column is left to be a feature: {found}", mend, True)
+        hint = "list the columns to learn from under `features`"
+        raise context.error(context.keys(), f"no column is left to be a feature: {found}", hint, True)
     for name, feature in typed.items():
         context.remark(name, feature.remarks)
     return Features(typed, left_out)

@@ -54,10 +54,10 @@ def _repeats(codes: NDArray[np.int32], among: Mask | None = None) -> Mask:
     return repeats
 
 
-def _named(ids: Column, faulty: Mask, complaint: str, mend: str) -> list[Problem]:
+def _named(ids: Column, faulty: Mask, complaint: str, hint: str) -> list[Problem]:
     if not faulty.any():
         return []
     names = pc.unique(ids.text.filter(pa.array(faulty)))
     shown = listing(names[:6].to_pylist()) + (", …" if len(names) > 6 else "")
     message = f'column "{ids.name}": {complaint} {counted(len(names), "id")}: {shown}'
-    return [Problem(message, ids.rows.place(int(faulty.argmax())), mend)]
+    return [Problem(message, ids.rows.place(int(faulty.argmax())), hint)]

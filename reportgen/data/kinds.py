@@ -49,8 +49,8 @@ def read_typed(column: Column, kind: ColumnKind | None = None) -> Typed:
         return _categories(
             column, f"read as categories, although {numbers.share:.0%} of its cells are numbers"
         )
-    mend = "correct the cell, read it as a gap with `missing: [{}]`, or list the column under `categorical`"
-    values = checked(column, numbers, mend)
+    hint = "correct the cell, read it as a gap with `missing: [{}]`, or list the column under `categorical`"
+    values = checked(column, numbers, hint)
     return Typed("numeric", pd.Series(values), (*numbers.remarks, *_serial_remarks(values)))
 
 

@@ -24,7 +24,7 @@ from reportgen.spec import SpecFile
 
 Read = TypeVar("Read")
 
-_WRONG_KIND_MENDS = {
+_WRONG_KIND_HINTS = {
     "regression": "give `value`, or set the dataset's `task` to binary or multiclass",
     "classification": "give `label`, `score` or `scores`, or set `task: regression` on the dataset",
 }
@@ -111,5 +111,5 @@ def _suited_models(context: Context, kept: Kept) -> list[str]:
     for model in context.ready:
         if model not in suited and (spec.models[model].datasets or len(spec.datasets) == 1):
             message = f'these predictions do not suit dataset "{context.name}", whose task is {kind}'
-            context.report(("models", model, "predictions"), message, _WRONG_KIND_MENDS[kind])
+            context.report(("models", model, "predictions"), message, _WRONG_KIND_HINTS[kind])
     return suited

@@ -42,10 +42,10 @@ def class_output(context: Context, answers: Answers, classes: Classes, labelled:
         scores = _numbers(context, answers, answers.columns["score",])
         if classes.positive is None:
             message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
-            mend = (
+            hint = (
                 "give `scores` by class or set `task: binary`; `relabel` or `missing` settles a stray label"
             )
-            raise context.error(answers.keys("score"), message, mend)
+            raise context.error(answers.keys("score"), message, hint)
     elif answers.scores:
         scores = _class_scores(context, answers, classes)
         if predicted is None and classes.positive is None:
@@ -65,8 +65,8 @@ def _numbers(context: Context, answers: Answers, column: Column) -> Scores:
 
 def _check_complete(column: Column, missing: Mask, answers: Answers) -> None:
     if (faulty := missing & answers.needed).any():
-        mend = "fill it in or remove the row; leaving it out for one model would flatter that model"
-        raise column.fault(faulty, "the prediction is missing", mend)
+        hint = "fill it in or remove the row; leaving it out for one model would flatter that model"
+        raise column.fault(faulty, "the prediction is missing", hint)
 
 
 def _class_scores(context: Context, answers: Answers, classes: Classes) -> Scores:
@@ -74,10 +74,10 @@ def _class_scores(context: Context, answers: Answers, classes: Classes) -> Score
     by_label = _by_label(context, answers, classes)
     wanted = classes.labels if classes.positive is None else (classes.labels[classes.positive],)
     if lacking := [label for label in wanted if label not in by_label]:
-        mend = (
+        hint = (
             "name a column for each class" if classes.positive is None else "name that of the positive class"
         )
-        raise context.error(answers.keys("scores"), f"there are no scores for {listing(lacking)}", mend, True)
+        raise context.error(answers.keys("scores"), f"there are no scores for {listing(lacking)}", hint, True)
     if classes.positive is not None and by_label.keys() != set(classes.labels):
         return _numbers(context, answers, by_label[wanted[0]])
     columns = [by_label[label] for label in classes.labels]
@@ -119,5 +119,5 @@ def _check_sums(scores: Scores, columns: list[Column], needed: Mask) -> None:
     if faulty.any():
         row, names = int(faulty.argmax()), listing((column.name for column in columns), 6)
         message = f"columns {names}: the probabilities sum to {sums[row]:.6g}, not 1{and_more(faulty)}"
-        mend = "check that each class has its column; divide independent scores by their sum"
-        raise InputError(Problem(message, columns[0].rows.place(row), mend))
+        hint = "check that each class has its column; divide independent scores by their sum"
+        raise InputError(Problem(message, columns[0].rows.place(row), hint))

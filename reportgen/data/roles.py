@@ -55,17 +55,17 @@ def find_column(context: Context, table: Table, keys: Keys, typed: str, at_key: 
     if found:
         raise context.error(keys, f'"{typed}" fits the columns {listing(found)}', "write one exactly", at_key)
     message = f'{table.rows.files[0]} has no column "{typed}"'
-    raise context.error(keys, message, column_mend(typed, table), at_key)
+    raise context.error(keys, message, column_hint(typed, table), at_key)
 
 
-def column_mend(typed: str, table: Table) -> str:
+def column_hint(typed: str, table: Table) -> str:
     """What to do about a name that fits no column."""
-    mend = suggestion(typed, table.names)
+    hint = suggestion(typed, table.names)
     if len(table.names) == 1:
         return f"its one column is {listing(table.names)}; if several ran together, give the `separator`"
-    if 3 * sum(map(is_value, table.names)) >= len(table.names) and not mend.startswith("did you mean"):
-        return f"{mend}; if the file has no header, list the names under `columns`"
-    return mend
+    if 3 * sum(map(is_value, table.names)) >= len(table.names) and not hint.startswith("did you mean"):
+        return f"{hint}; if the file has no header, list the names under `columns`"
+    return hint
 
 
 def match_roles(context: Context, table: Table) -> Roles:

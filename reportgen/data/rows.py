@@ -33,8 +33,8 @@ def rows_with_target(context: Context, table: Table, roles: Roles) -> Kept:
     if "target" not in roles.single:
         if context.problems:
             raise context.failure()
-        mend = f"add `target` with one of {listing(table.names)}"
-        raise context.error(context.keys(), "the dataset has no target", mend, True)
+        hint = f"add `target` with one of {listing(table.names)}"
+        raise context.error(context.keys(), "the dataset has no target", hint, True)
     column = table.column(roles.single["target"])
     values = target_values(context, column)
     truth = read_classes(context, column) if values is None else values
@@ -75,6 +75,6 @@ def _without(context: Context, kept: Kept, dropped: Mask, reason: str, column: s
         return kept
     share = float(dropped.mean())
     message = f"Dropped {dropped.sum():,} of {counted(len(dropped), 'row')} ({share:.1%}) for {reason}."
-    context.decisions.append(Decision("rows_dropped", message, column, is_grave=share > _GRAVE_SHARE))
+    context.decisions.append(Decision("rows_dropped", message, column, is_warning=share > _GRAVE_SHARE))
     truth = kept.truth.take(~dropped) if isinstance(kept.truth, Words) else kept.truth[~dropped]
     return Kept(kept.table.take(~dropped), kept.target, truth)

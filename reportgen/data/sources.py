@@ -118,12 +118,12 @@ def _existing(context: Context, keys: Keys, path: str) -> Path:
         neighbours = sorted(each.name for each in file.parent.iterdir()) if file.parent.is_dir() else []
     except (OSError, ValueError):
         neighbours = []
-    mend = suggestion(file.name, neighbours)
+    hint = suggestion(file.name, neighbours)
     if "://" in path:
-        mend = "download it and name the copy; nothing is fetched"
-    elif not mend.startswith("did you mean"):
-        mend = "a path is relative to the spec's folder"
-    raise context.error(keys, f'there is no file "{path}"', mend)
+        hint = "download it and name the copy; nothing is fetched"
+    elif not hint.startswith("did you mean"):
+        hint = "a path is relative to the spec's folder"
+    raise context.error(keys, f'there is no file "{path}"', hint)
 
 
 def _optional_columns(context: Context) -> set[str]:

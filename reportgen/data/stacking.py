@@ -41,8 +41,8 @@ def _check_columns(tables: list[Table], required: list[str]) -> None:
         if lacking := [name for name in required if name not in table.cells]:
             other = next(other.rows.files[0] for other in tables if lacking[0] in other.cells)
             message = f"this file lacks columns that {other} has: {listing(lacking)}"
-            mend = "give the files the same columns, or leave these out with `drop`"
-            problems.append(Problem(message, Place(table.rows.files[0], table.header_line), mend))
+            hint = "give the files the same columns, or leave these out with `drop`"
+            problems.append(Problem(message, Place(table.rows.files[0], table.header_line), hint))
     if problems:
         raise InputError(*problems)
 

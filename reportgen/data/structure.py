@@ -47,8 +47,8 @@ def read_groups(context: Context, column: Column) -> Coded:
             raise context.error(context.keys("group", "pattern"), f"the pattern is broken: {error}") from None
         words = words.renamed(lambda name: _group_in(name, compiled))
         if words.missing.any():
-            mend = "write a pattern that fits every value, with the group's name in brackets"
-            raise column.fault(words.missing, f"{{}} does not fit the group pattern {pattern}", mend)
+            hint = "write a pattern that fits every value, with the group's name in brackets"
+            raise column.fault(words.missing, f"{{}} does not fit the group pattern {pattern}", hint)
     context.remark(
         column.name, (remark.replace("; `missing` makes it a gap", "") for remark in words.remarks)
     )
@@ -64,8 +64,8 @@ def read_timeline(context: Context, column: Column) -> Timeline:
     else:
         numbers = read_numbers(column)
         if numbers.share < 0.5 and numbers.strays.any():
-            mend = 'say how the dates are written, as in `date_format: "%d.%m.%Y %H:%M"`'
-            raise column.fault(numbers.strays, "{} is neither a date nor a number", mend)
+            hint = 'say how the dates are written, as in `date_format: "%d.%m.%Y %H:%M"`'
+            raise column.fault(numbers.strays, "{} is neither a date nor a number", hint)
         moments, remarks = checked(column, numbers), numbers.remarks
     _check_complete(column, np.isnan(moments), "time")
     context.remark(column.name, remarks)
@@ -86,8 +86,8 @@ def read_parts(column: Column) -> Coded:
         return Coded(column.name, words.codes, words.names)
     words = words.renamed(known.__getitem__)
     if words.missing.any():
-        mend = f"write one of {listing(PARTS)}, or give every row a fold instead"
-        raise column.fault(words.missing, "{} is no part of a split, unlike the other values", mend)
+        hint = f"write one of {listing(PARTS)}, or give every row a fold instead"
+        raise column.fault(words.missing, "{} is no part of a split, unlike the other values", hint)
     words = words.ordered([part for part in PARTS if part in words.names])
     return Coded(column.name, words.codes, words.names)
 
@@ -115,6 +115,6 @@ def _test_start(context: Context, typed: str, column: str, values: NDArray[Any])
         context.remark(column, ["taken as dates in a spreadsheet's count of days"])
         return serial_day(date)
     if not is_plain_number(typed):
-        mend = 'give a number; if they are dates such as 20240131, add `date_format: "%Y%m%d"`'
-        raise context.error(keys, f'column "{column}" holds numbers, and "{typed}" is none', mend)
+        hint = 'give a number; if they are dates such as 20240131, add `date_format: "%Y%m%d"`'
+        raise context.error(keys, f'column "{column}" holds numbers, and "{typed}" is none', hint)
     return float(typed)

@@ -92,13 +92,13 @@ class Column:
         """Tidy text, with null for blanks and for the spec's markers."""
         return without(as_text(self.cells), self.markers)
 
-    def fault(self, faulty: Mask, complaint: str, mend: str) -> InputError:
-        """An error at the first faulty cell, whose text takes the place of `{}` in complaint and mend."""
+    def fault(self, faulty: Mask, complaint: str, hint: str) -> InputError:
+        """An error at the first faulty cell, whose text takes the place of `{}` in complaint and hint."""
         row = int(faulty.argmax())
         cell = as_text(self.cells.slice(row, 1))[0].as_py() or ""
         shown = f'"{cell[:LONGEST_QUOTED]}…"' if len(cell) > LONGEST_QUOTED else f'"{cell}"'
         message = f'column "{self.name}": {complaint.replace("{}", shown)}{and_more(faulty)}'
-        return InputError(Problem(message, self.rows.place(row), mend.replace("{}", shown)))
+        return InputError(Problem(message, self.rows.place(row), hint.replace("{}", shown)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from reportgen.data.context import Context
 from reportgen.data.ready import class_output, predicted_labels, value_output
 from reportgen.data.rows import Kept
 from reportgen.predictions import Output
-from reportgen.results import Task
+from reportgen.tasks import BINARY, MULTICLASS, REGRESSION, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Target:
 def read_target(context: Context, kept: Kept, answers: list[Answers]) -> Target:
     if not isinstance(kept.truth, Words):
         outputs = {each.model: context.attempt(value_output, context, each) for each in answers}
-        return Target("regression", kept.truth, _present(outputs))
+        return Target(REGRESSION, kept.truth, _present(outputs))
     labelled = {
         each.model: found for each in answers if (found := context.attempt(predicted_labels, context, each))
     }
@@ -41,7 +41,7 @@ def read_target(context: Context, kept: Kept, answers: list[Answers]) -> Target:
         each.model: context.attempt(class_output, context, each, classes, words.get(each.model))
         for each in answers
     }
-    task: Task = "multiclass" if classes.positive is None else "binary"
+    task = MULTICLASS if classes.positive is None else BINARY
     return Target(task, classes.codes(kept.truth), _present(outputs), classes.labels, classes.positive)
 
 

@@ -14,7 +14,7 @@ from reportgen.metrics.catalogue import DEFINITIONS
 from reportgen.spec.model import MetricSpec
 
 MOST_INFERRED_CLASSES = 20
-_STRAY_MEND = "correct the cell, or drop such rows with `missing: [{}]`"
+_STRAY_HINT = "correct the cell, or drop such rows with `missing: [{}]`"
 
 
 def target_values(context: Context, column: Column) -> NDArray[np.float64] | None:
@@ -33,10 +33,10 @@ def target_values(context: Context, column: Column) -> NDArray[np.float64] | Non
     if spec.task is None and not _is_regression(context, numbers):
         return None
     if numbers.share < 0.5 and numbers.strays.any():
-        mend = "name a column of numbers, or leave out `task: regression`"
-        raise column.fault(numbers.strays, "the task is regression, but {} is not a number", mend)
+        hint = "name a column of numbers, or leave out `task: regression`"
+        raise column.fault(numbers.strays, "the task is regression, but {} is not a number", hint)
     context.remark(column.name, numbers.remarks)
-    return checked(column, numbers, _STRAY_MEND)
+    return checked(column, numbers, _STRAY_HINT)
 
 
 def _is_regression(context: Context, numbers: Numbers) -> bool:

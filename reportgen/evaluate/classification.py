@@ -20,7 +20,7 @@ SWEEP_STEPS = 50
 
 
 def confusion_cells(sample: Sample) -> dict[str, dict[str, int]]:
-    if sample.task == "regression" or sample.predicted is None:
+    if not sample.task.has_classes or sample.predicted is None:
         return {}
     matrix = confusion(sample)
     cells: dict[str, dict[str, int]] = {}
@@ -30,7 +30,7 @@ def confusion_cells(sample: Sample) -> dict[str, dict[str, int]]:
 
 
 def class_scores(sample: Sample) -> dict[str, ClassScores]:
-    if sample.task == "regression":
+    if not sample.task.has_classes:
         return {}
     support = np.bincount(sample.truth, minlength=len(sample.labels))
     rates = np.full((3, len(support)), np.nan)
@@ -46,13 +46,13 @@ def class_scores(sample: Sample) -> dict[str, ClassScores]:
 
 
 def operating_point(sample: Sample) -> OperatingPoint | None:
-    if sample.task != "binary" or sample.predicted is None:
+    if not sample.task.has_threshold or sample.predicted is None:
         return None
     return OperatingPoint(**{name: make_metric(name)(sample).value for name in OperatingPoint.model_fields})
 
 
 def threshold_sweep(sample: Sample, own: float | None) -> ThresholdSweep | None:
-    if sample.task != "binary" or sample.scores is None or sample.total_weight <= 0:
+    if not sample.task.has_threshold or sample.scores is None or sample.total_weight <= 0:
         return None
     thresholds = _thresholds(sample, own)
     tp, fp, positives = _admitted(sample, thresholds)

@@ -31,7 +31,7 @@ def curves(pooled: Sample, folds: Sequence[Sample], design: Design | None = None
         return None
     by_fold = [list(_rankings(fold).values()) for fold in folds]
     drawn = _curves(pooled, by_fold) or _curves(pooled, [list(_rankings(pooled).values())])
-    if drawn and design and design.scheme != "folds" and pooled.task == "binary":
+    if drawn and design and design.scheme != "folds" and pooled.task.has_threshold:
         roc = drawn.roc.model_copy(update={"band": _band(roc_band(pooled, design))})
         pr = drawn.pr.model_copy(update={"band": _band(pr_band(pooled, design))})
         return drawn.model_copy(update={"roc": roc, "pr": pr})
@@ -40,7 +40,7 @@ def curves(pooled: Sample, folds: Sequence[Sample], design: Design | None = None
 
 def class_curves(pooled: Sample) -> dict[str, results.Curves]:
     """The commonest classes, each against the rest, over the pooled rows."""
-    if pooled.task != "multiclass" or pooled.scores is None:
+    if not pooled.task.scores_each_class or pooled.scores is None:
         return {}
     commonest = np.argsort(-pooled.class_weights, kind="stable")[:MOST_CLASS_CURVES]
     found = {}
@@ -73,7 +73,7 @@ def _highest(rocs: Mapping[str, results.Curve], low: float, high: float) -> str 
 def _rankings(sample: Sample) -> dict[int, Ranking]:
     if sample.total_weight <= 0:
         return {}
-    return {0: sample.corners} if sample.task == "binary" else sample.class_rankings
+    return {0: sample.corners} if sample.task.has_threshold else sample.class_rankings
 
 
 def _curves(pooled: Sample, by_fold: list[list[Ranking]]) -> results.Curves | None:
@@ -81,7 +81,7 @@ def _curves(pooled: Sample, by_fold: list[list[Ranking]]) -> results.Curves | No
     if roc is None or pr is None:
         return None
     shares = pooled.class_weights / pooled.total_weight
-    prevalence = shares[pooled.positive] if pooled.task == "binary" else shares[shares > 0].mean()
+    prevalence = shares[pooled.positive] if pooled.task.has_threshold else shares[shares > 0].mean()
     return results.Curves(roc=roc, pr=pr, prevalence=prevalence)
 
 

@@ -19,7 +19,7 @@ def evaluate_dataset(study: Study) -> DatasetResult:
         name: model.curves.roc for name, model in models.items() if model.curves and model.kind != "baseline"
     }
     result = DatasetResult(
-        task=dataset.task,
+        task=dataset.task.name,
         description=described.description,
         rows=len(dataset),
         rows_dropped=dataset.rows_dropped,

@@ -47,7 +47,9 @@ def _further_columns(study: Study) -> list[str]:
 
 
 def _score_columns(study: Study) -> list[str]:
-    return [f"score:{label}" for label in study.dataset.labels] if study.dataset.task == "multiclass" else []
+    return (
+        [f"score:{label}" for label in study.dataset.labels] if study.dataset.task.scores_each_class else []
+    )
 
 
 def _pieces(study: Study, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
@@ -59,7 +61,7 @@ def _pieces(study: Study, model: ModelPredictions, lines: int) -> Iterator[pd.Da
     labels = np.array([inert(label) for label in dataset.labels], dtype=object)
 
     def shown(answers: Any) -> Any:
-        return answers if dataset.task == "regression" else labels[answers]
+        return answers if not dataset.task.has_classes else labels[answers]
 
     for start in range(0, len(output.rows), lines):
         part = slice(start, start + lines)

@@ -8,12 +8,13 @@ import pandas as pd
 from reportgen.data.dataset import Dataset
 from reportgen.evaluate.residuals import histogram
 from reportgen.metrics.definition import Metric
-from reportgen.results import ColumnProfile, MetricInfo, TargetProfile, Task
+from reportgen.results import ColumnProfile, MetricInfo, TargetProfile
+from reportgen.tasks import Task
 
 
 def target_profile(dataset: Dataset, unit: str | None) -> TargetProfile:
     truth = dataset.truth
-    if dataset.task == "regression":
+    if not dataset.task.has_classes:
         mean, std = _moments(pd.Series(truth))
         return TargetProfile(name=dataset.target, unit=unit, mean=mean, std=std, histogram=histogram(truth))
     counts = np.bincount(truth, minlength=len(dataset.labels)).tolist()
@@ -43,5 +44,5 @@ def metric_info(metric: Metric, task: Task) -> MetricInfo:
         unit=definition.unit,
         formula=definition.formula,
         use_when=definition.use_when,
-        uses_threshold=task == "binary" and definition.needs == "labels",
+        uses_threshold=task.has_threshold and definition.needs == "labels",
     )

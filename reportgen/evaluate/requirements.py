@@ -9,9 +9,10 @@ from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Metric
-from reportgen.results import DatasetResult, Estimate, RequirementResult, Task, rounded
+from reportgen.results import DatasetResult, Estimate, RequirementResult, rounded
 from reportgen.spec import Spec, SpecFile
 from reportgen.spec.model import RequirementSpec
+from reportgen.tasks import Task
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ HISTOGRAM_BINS = 30
 
 
 def residuals(sample: Sample) -> Residuals | None:
-    if sample.task != "regression" or sample.predicted is None:
+    if sample.task.has_classes or sample.predicted is None:
         return None
     actual, predicted, residual = sample.truth, sample.predicted, -sample.errors
     both = _span(actual, predicted)

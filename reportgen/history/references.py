@@ -45,8 +45,8 @@ def _not_found(reference: str, revision: str, path: str) -> InputError:
             reference, f"there is no such file, and git says: {cause}", "run this inside the repository"
         )
     if revision and _git(reference, "rev-parse", "--verify", "--quiet", revision).returncode:
-        mend = "check its name; in CI, fetch it first, as a shallow clone lacks other revisions"
-        return _refusal(reference, f'git knows no revision "{revision}"', mend)
+        hint = "check its name; in CI, fetch it first, as a shallow clone lacks other revisions"
+        return _refusal(reference, f'git knows no revision "{revision}"', hint)
     message = f'"{path}" is not a report in {revision or "the index"}'
     return _refusal(reference, message, f"name a committed {FILE_NAME}, or its folder")
 
@@ -59,5 +59,5 @@ def _git(reference: str, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         raise _refusal(reference, message, "install git, or name a report's folder") from None
 
 
-def _refusal(reference: str, message: str, mend: str) -> InputError:
-    return InputError(Problem(message, Place(reference), mend))
+def _refusal(reference: str, message: str, hint: str) -> InputError:
+    return InputError(Problem(message, Place(reference), hint))

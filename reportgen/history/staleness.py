@@ -20,7 +20,7 @@ def verify(spec_file: SpecFile, folder: Path) -> list[str]:
         results = load_results(folder)
         in_folder = mismatches(folder)
     except InputError as error:
-        return [f"{FILE_NAME}: {problem.message}; {problem.mend}" for problem in error.problems]
+        return [f"{FILE_NAME}: {problem.message}; {problem.hint}" for problem in error.problems]
     except OSError as error:
         return [f"{error.filename} cannot be read: {error.strerror}"]
     provenance = results.provenance

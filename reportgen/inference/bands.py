@@ -52,7 +52,7 @@ def pr_band(sample: Sample, design: Design) -> Band | None:
 
 
 def _has_band(sample: Sample, design: Design) -> bool:
-    if sample.task != "binary" or sample.scores is None or not sample.class_weights.all():
+    if not sample.task.has_threshold or sample.scores is None or not sample.class_weights.all():
         return False
     design = without_weightless(sample, design)[1]
     return all(design.units(unit).count > 1 for unit in design.clusters)

@@ -78,17 +78,17 @@ NONE_VALID = {"max_error": "the largest error only grows with more rows, so noth
 
 def rule_for(case: Case) -> Rule:
     name, reads = built_in_name(case.metric), case.metric.definition.reads
-    if case.sample.task == "binary" and name in BINARY_RULES:
+    if case.sample.task.has_threshold and name in BINARY_RULES:
         return BINARY_RULES[name]
     if name in RULES:
         return RULES[name]
     if proportions.is_share(case):
         return SHARE
-    if reads == "counts" and case.sample.task == "binary":
+    if reads == "counts" and case.sample.task.has_threshold:
         return COUNTS
     if reads == "counts":
         return CLASS_COUNTS if len(case.sample.labels) <= smoothed.MOST_CLASSES else MANY_COUNTS
-    if reads == "ranking" and case.sample.task == "binary":
+    if reads == "ranking" and case.sample.task.has_threshold:
         return CURVE_POINT
     return MEAN if reads == "rows" else ANY
 

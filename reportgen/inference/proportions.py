@@ -32,7 +32,7 @@ def is_share(case: Case) -> bool:
 def trials(case: Case) -> Array | None:
     """Which entries stand in a share's denominator; None for all of them."""
     sample = case.sample
-    if sample.task != "binary":
+    if not sample.task.has_threshold:
         return None
     cells = Counts.binary(*np.eye(4))
     counted = case.metric.apply(cells).total > 0

@@ -39,7 +39,7 @@ def _bounded(case: Case, replicates: Replicates) -> tuple[float, float]:
     low, high = score_bounds(share, rows, critical(case.design.confidence, replicates.freedom))
     # An average over classes keeps each small class's bias while their noise cancels, so that with
     # many classes the bias can exceed the standard error.
-    bias = replicates.bias if case.sample.task == "multiclass" else 0
+    bias = replicates.bias if case.sample.task.scores_each_class else 0
     return floor + span * low - max(bias, 0), floor + span * high - min(bias, 0)
 
 

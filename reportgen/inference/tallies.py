@@ -65,7 +65,7 @@ def varied_ranking(
 
 def ranking_tally(case: Case, units: Units, vary: Vary) -> Array:
     sample, metric = case.sample, case.metric
-    if sample.task != "binary":
+    if not sample.task.has_threshold:
         return _class_rankings_tally(case, units, vary)
     coarse, scores = levels_for(metric, sample.corners), sample.require_scores()
     return metric.values(varied_ranking(coarse, scores, sample.is_positive, sample.weights, units, vary))

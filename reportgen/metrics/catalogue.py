@@ -16,23 +16,12 @@ from reportgen.metrics.definition import (
     Metric,
     Needs,
 )
-from reportgen.metrics.sample import Task
 from reportgen.metrics.user import UserFunction
 
 # Importing a family registers its metrics.
 FAMILIES = (from_labels, from_scores, from_probabilities, from_values)
 
 DEFINITIONS: Mapping[str, Definition] = MappingProxyType(REGISTERED)
-
-_DEFAULTS: Mapping[Task, tuple[str, ...]] = {
-    "binary": ("roc_auc", "average_precision", "accuracy", "precision", "recall", "f1"),
-    "multiclass": ("f1_macro", "accuracy", "f1_weighted"),
-    "regression": ("rmse", "mae", "r2"),
-}
-
-
-def default_metric_names(task: Task) -> tuple[str, ...]:
-    return _DEFAULTS[task]
 
 
 def make_metric(name: str, /, type: str | None = None, **parameters: Any) -> Metric:

@@ -35,22 +35,3 @@ def per_class(sample: Sample) -> PerClass:
         class_fbeta(counts, otherwise=np.nan),
         np.bincount(sample.truth, minlength=len(sample.labels)),
     )
-
-
-def one_against_rest(sample: Sample, code: int) -> Sample:
-    """The binary sample in which this class is positive."""
-    scores = sample.scores
-    if scores is not None and scores.ndim == 2:
-        scores = np.ascontiguousarray(scores[:, code])
-    elif scores is not None and code != sample.positive:
-        scores = 1 - scores if sample.probabilities else -scores
-    return Sample(
-        "binary",
-        truth=(sample.truth == code).astype(np.int8),
-        predicted=None if sample.predicted is None else (sample.predicted == code).astype(np.int8),
-        scores=scores,
-        probabilities=sample.probabilities,
-        weights=sample.weights,
-        labels=("rest", sample.labels[code]),
-        positive=1,
-    )

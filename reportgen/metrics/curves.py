@@ -119,7 +119,7 @@ def spread_along(progress: Array, most_points: int) -> Array:
 
 
 def _can_rank(sample: Sample) -> bool:
-    return sample.task == "binary" and sample.scores is not None and sample.total_weight > 0
+    return sample.task.has_threshold and sample.scores is not None and sample.total_weight > 0
 
 
 def _from_zero(counts: Array, totals: Array) -> Array:

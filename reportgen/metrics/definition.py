@@ -10,7 +10,8 @@ import numpy as np
 from reportgen.metrics.arrays import Array, divide, weighted_mean
 from reportgen.metrics.counts import Counts, Share
 from reportgen.metrics.ranking import Ranking
-from reportgen.metrics.sample import Sample, Task
+from reportgen.metrics.sample import Sample
+from reportgen.tasks import Task, TaskName
 
 Needs = Literal["labels", "scores", "probabilities", "values"]
 Better = Literal["higher", "lower", "zero"]
@@ -18,10 +19,10 @@ Unit = Literal["share", "target", "target_squared", "other"]
 Reads = Literal["counts", "ranking", "rows", "sample"]
 Average = Literal["macro", "weighted", "pairs"]
 
-BINARY: tuple[Task, ...] = ("binary",)
-MULTICLASS: tuple[Task, ...] = ("multiclass",)
-CLASSIFICATION: tuple[Task, ...] = ("binary", "multiclass")
-REGRESSION: tuple[Task, ...] = ("regression",)
+BINARY: tuple[TaskName, ...] = ("binary",)
+MULTICLASS: tuple[TaskName, ...] = ("multiclass",)
+CLASSIFICATION: tuple[TaskName, ...] = ("binary", "multiclass")
+REGRESSION: tuple[TaskName, ...] = ("regression",)
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Definition:
     use_when: str
     reads: Reads = "counts"
     needs: Needs = "labels"
-    tasks: tuple[Task, ...] = CLASSIFICATION
+    tasks: tuple[TaskName, ...] = CLASSIFICATION
     better: Better = "higher"
     bounds: tuple[float, float] = (0, 1)
     binary_bounds: tuple[float, float] | None = None
@@ -120,16 +121,16 @@ class Metric:
     parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def suits(self, task: Task) -> bool:
-        return task in self.definition.tasks
+        return task.name in self.definition.tasks
 
     def title(self, task: Task) -> str:
         notes = [f"{each.name} = {self.parameters[each.name]:g}" for each in self.definition.parameters]
-        if task == "multiclass" and self.definition.macro_with_many_classes:
+        if task.scores_each_class and self.definition.macro_with_many_classes:
             notes.insert(0, "macro")
         return self.definition.title + (f" ({', '.join(notes)})" if notes else "")
 
     def bounds(self, task: Task) -> tuple[float, float]:
-        narrower = self.definition.binary_bounds if task == "binary" else None
+        narrower = self.definition.binary_bounds if task.has_threshold else None
         return narrower or self.definition.bounds
 
     def merit(self, value: float) -> float:
@@ -181,7 +182,7 @@ class Metric:
         match self.definition.reads:
             case "counts":
                 return float(self.values(sample.counts))
-            case "ranking" if sample.task == "binary":
+            case "ranking" if sample.task.has_threshold:
                 return float(self.values(sample.corners))
             case "ranking":
                 return self._average_classes(sample)

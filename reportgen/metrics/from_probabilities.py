@@ -49,7 +49,7 @@ def log_loss(sample: Sample) -> Array:
 )
 def brier(sample: Sample) -> Array:
     scores = sample.require_scores()
-    if sample.task == "binary":
+    if sample.task.has_threshold:
         return np.asarray(np.square(np.subtract(scores, sample.is_positive, dtype=np.float64)))
     own = _probability_of_truth(sample)
     others = np.einsum("ij,ij->i", scores, scores, dtype=np.float64) - own**2
@@ -85,7 +85,7 @@ def reliability(sample: Sample, bins: int = BINS) -> Reliability:
 def forecasts(sample: Sample) -> tuple[Array, Array]:
     """Each row's probability and whether it came true: the positive class's, or else the top label's."""
     scores = sample.require_scores()
-    if sample.task == "binary":
+    if sample.task.has_threshold:
         return scores.astype(np.float64, copy=False), sample.is_positive
     top = scores.argmax(axis=1)
     return scores[np.arange(len(top)), top].astype(np.float64), top == sample.truth
@@ -98,6 +98,6 @@ def bin_of(probability: Array, bins: int = BINS) -> Array:
 
 def _probability_of_truth(sample: Sample) -> Array:
     scores = sample.require_scores()
-    if sample.task == "binary":
+    if sample.task.has_threshold:
         return np.asarray(np.abs(np.subtract(scores, ~sample.is_positive, dtype=np.float64)))
     return np.asarray(scores[np.arange(len(sample)), sample.truth], dtype=np.float64)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.metrics.arrays import Array
-from reportgen.metrics.sample import Sample, Task
+from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import predict_labels
+from reportgen.tasks import BINARY, MULTICLASS, REGRESSION
 
 _USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
 
@@ -18,7 +19,7 @@ def regression_sample(truth: ArrayLike, predicted: ArrayLike | None, weights: Ar
     if predicted is None:
         raise ValueError("a regression metric needs `predicted`")
     answers = _numbers("predicted", _column("predicted", predicted, len(actual)))
-    return Sample("regression", actual, answers, weights=_weights(weights, len(actual)))
+    return Sample(REGRESSION, actual, answers, weights=_weights(weights, len(actual)))
 
 
 def classification_sample(
@@ -41,8 +42,8 @@ def classification_sample(
         columns.append(_column("predicted", predicted, rows))
     classes, codes = _encode(columns, labels, positive)
     code = _positive_code(classes, positive)
-    task: Task = "binary" if len(classes) == 2 else "multiclass"
-    if task == "binary" and code is None and scores is not None:
+    task = BINARY if len(classes) == 2 else MULTICLASS
+    if task.has_threshold and code is None and scores is not None:
         raise unknown_positive(classes)
     table = None if scores is None else _scores(scores, rows, len(classes), code)
     probabilities = table is not None and _are_probabilities(table)

@@ -41,7 +41,7 @@ class Scorer:
         if metric.definition.needs == "values":
             return metric(self._values)
         sample, classes = self._classes
-        if sample.task != "binary" or sample.positive is not None:
+        if not sample.task.has_threshold or sample.positive is not None:
             return metric(sample)
         # No positive class is known, which is fine for a metric that comes out the same either way.
         one, other = (metric(replace(sample, positive=code)) for code in (0, 1))
@@ -82,7 +82,7 @@ class Scorer:
     @property
     def _ranked(self) -> Sample:
         sample = self._classes[0]
-        if sample.task != "binary" or sample.scores is None:
+        if not sample.task.has_threshold or sample.scores is None:
             raise ValueError("a curve needs `scores` for two classes; for one of many, pass truth == label")
         return sample
 

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.counts import Counts, count_classes, count_pairs, count_two_classes
 from reportgen.metrics.ranking import Ranking, rank, rank_corners
-
-Task = Literal["binary", "multiclass", "regression"]
+from reportgen.tasks import Task
 
 _COLUMNS_AT_ONCE = 32
 
@@ -71,7 +69,7 @@ class Sample:
 
     @cached_property
     def counts(self) -> Counts:
-        if self.task == "binary":
+        if self.task.has_threshold:
             return count_two_classes(self.matrix, self.positive)
         return count_classes(self.truth, self.require_predicted(), len(self.labels), self.weights)
 

@@ -46,7 +46,7 @@ class UserFunction:
         if self.needs == "labels":
             names = _class_names(sample)
             return names[sample.truth], names[sample.require_predicted()]
-        truth = sample.is_positive if sample.task == "binary" else sample.truth
+        truth = sample.is_positive if sample.task.has_threshold else sample.truth
         return truth.astype(np.int64), sample.require_scores().copy()
 
     def _takes_weights(self) -> bool:
@@ -58,7 +58,7 @@ class UserFunction:
 
 
 def _class_names(sample: Sample) -> Array:
-    if sample.task == "binary":
+    if sample.task.has_threshold:
         return np.array([0, 1] if sample.positive else [1, 0])
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in sample.labels):
         return np.array([int(label) for label in sample.labels])

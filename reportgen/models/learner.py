@@ -36,7 +36,7 @@ class Learner:
     ) -> None:
         self.recipe, self.prepared = recipe, prepared
         dataset = prepared.dataset
-        self.classes = None if dataset.task == "regression" else Classes.of(dataset, prepared.truth, is_own)
+        self.classes = None if not dataset.task.has_classes else Classes.of(dataset, prepared.truth, is_own)
         params = self.classes.restated(recipe) if self.classes else recipe.params
         self.estimator = make_estimator(cls, params, assignment.seed, assignment.reseeded)
         self.is_constant = self.classes is not None and len(self.classes.codes) == 1
@@ -104,7 +104,7 @@ class Learner:
     def _note_other_names(self, classes: Classes, names: Array) -> None:
         """An estimator that looks for a label's text in a `y` of 0 and 1 learns nothing, without an error."""
         is_text = names.size > 0 and isinstance(names.flat[0], str)
-        if is_text and classes.dataset.task == "binary" and _OTHER_NAMES not in self.notes:
+        if is_text and classes.dataset.task.has_threshold and _OTHER_NAMES not in self.notes:
             self.notes.append(_OTHER_NAMES)
 
     def _lent(self, matrix: Matrix) -> Matrix:

@@ -32,7 +32,7 @@ class Classes:
         codes = np.flatnonzero(np.bincount(truth))
         if by_label and all(map(_WHOLE_NUMBER.fullmatch, dataset.labels)):
             names = np.array([int(dataset.labels[code]) for code in codes])
-        elif dataset.task == "binary":
+        elif dataset.task.has_threshold:
             names = (codes == dataset.positive).astype(np.int64)
         else:
             names = np.array(dataset.labels)[codes] if by_label else np.arange(len(codes))
@@ -89,7 +89,7 @@ class Classes:
             spread = np.repeat(floor[:, None], len(self.dataset.labels), axis=1)
             spread[:, codes] = scores
             scores = spread
-        return scores[:, self.dataset.positive].copy() if self.dataset.task == "binary" else scores
+        return scores[:, self.dataset.positive].copy() if self.dataset.task.has_threshold else scores
 
 
 def code_of_label(labels: Sequence[str], label: object) -> int:

@@ -23,7 +23,7 @@ def steps_in_words(dataset: Dataset, recipe: Recipe) -> tuple[str, ...]:
     )
     if recipe.balance != "none":
         steps.append(_BALANCES[recipe.balance])
-    if dataset.task == "regression" and recipe.scales_target:
+    if not dataset.task.has_classes and recipe.scales_target:
         steps.append("target standardised while fitting")
     if recipe.calibrate != "none":
         steps.append(f"{recipe.calibrate} calibration on inner folds")
@@ -32,7 +32,7 @@ def steps_in_words(dataset: Dataset, recipe: Recipe) -> tuple[str, ...]:
 
 def loss_in_words(dataset: Dataset, recipe: Recipe) -> str:
     """What a network minimises."""
-    if dataset.task != "regression":
+    if dataset.task.has_classes:
         return "log loss"
     if recipe.params.get("loss") == "poisson":
         return "Poisson loss"

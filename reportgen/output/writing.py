@@ -35,8 +35,8 @@ def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
                 _write(folder, Path(stage), files)
     except OSError as error:
         message = f"the report could not be written: {error.strerror or error}"
-        mend = "any earlier report is as it was; make room, or close the program that holds it, and run again"
-        raise RunError(Problem(message, Place(str(folder)), mend)) from None
+        hint = "any earlier report is as it was; make room, or close the program that holds it, and run again"
+        raise RunError(Problem(message, Place(str(folder)), hint)) from None
     return [folder / name for name in files]
 
 

@@ -29,8 +29,8 @@ class Execution:
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
-            mend = "give 1 or more, or leave it out to use every core"
-            raise InputError(Problem(f"there cannot be {self.jobs} jobs", mend=mend))
+            hint = "give 1 or more, or leave it out to use every core"
+            raise InputError(Problem(f"there cannot be {self.jobs} jobs", hint=hint))
 
 
 def build_report(

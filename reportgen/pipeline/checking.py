@@ -55,9 +55,9 @@ def _idle_metrics(spec_file: SpecFile, plans: list[DatasetPlan]) -> Iterator[Pro
     """Metrics that suit no dataset at all mean that the task is not what the author thinks."""
     named = {metric.name for metric in spec_file.spec.metrics}
     if named and not any(metric.name in named for plan in plans for metric in plan.metrics):
-        tasks = " or ".join(sorted({plan.dataset.task for plan in plans}))
-        mend = "choose from `reportgen list metrics`, or set the dataset's `task`"
-        yield spec_file.problem(("metrics",), f"none of these suits a {tasks} task", mend, at_key=True)
+        tasks = " or ".join(sorted({plan.dataset.task.name for plan in plans}))
+        hint = "choose from `reportgen list metrics`, or set the dataset's `task`"
+        yield spec_file.problem(("metrics",), f"none of these suits a {tasks} task", hint, at_key=True)
 
 
 def _scope(spec_file: SpecFile, plan: DatasetPlan) -> Scope:

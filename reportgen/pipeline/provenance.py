@@ -75,8 +75,8 @@ def read_assets(spec_file: SpecFile) -> tuple[Presentation, dict[str, str]]:
     return presentation, {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
 
 
-def _refusal(spec_file: SpecFile, key: str, message: str, mend: str) -> InputError:
-    return InputError(spec_file.problem(("report", key), message, mend))
+def _refusal(spec_file: SpecFile, key: str, message: str, hint: str) -> InputError:
+    return InputError(spec_file.problem(("report", key), message, hint))
 
 
 def _read(spec_file: SpecFile, key: str, path: Path) -> bytes:
@@ -102,5 +102,5 @@ def _decoded(spec_file: SpecFile, path: Path, content: bytes) -> str:
     try:
         return content.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
-        mend = "save it as UTF-8, or move it out of the folder"
-        raise _refusal(spec_file, "templates", f'"{path.name}" is not UTF-8 text', mend) from None
+        hint = "save it as UTF-8, or move it out of the folder"
+        raise _refusal(spec_file, "templates", f'"{path.name}" is not UTF-8 text', hint) from None

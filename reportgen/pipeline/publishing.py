@@ -28,7 +28,7 @@ def parse_formats(given: str | Iterable[str]) -> list[str]:
     formats = [name for part in parts if (name := str(part).strip().lower())]
     if wrong := [name for name in formats if name not in FILES]:
         raise InputError(
-            *(Problem(f'there is no format "{name}"', mend=suggestion(name, FILES)) for name in wrong)
+            *(Problem(f'there is no format "{name}"', hint=suggestion(name, FILES)) for name in wrong)
         )
     return formats
 

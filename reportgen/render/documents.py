@@ -49,8 +49,8 @@ def _pdf(pages: str, results: Results, results_json: bytes, stamp: str) -> tuple
     pdf = write_pdf(pages, attachments, stamp)
     causes = [shortened(re.sub(r"data:[^\s'\"]{40,}", "data:…", error), 300) for error in pdf.errors]
     if causes and (results.presentation.templates or results.presentation.logo):
-        mend = "check report.logo and report.templates: an image must be sound, and embedded as a data: URI"
-        raise InputError(*(Problem(f"the PDF would lack a part: {cause}", mend=mend) for cause in causes))
+        hint = "check report.logo and report.templates: an image must be sound, and embedded as a data: URI"
+        raise InputError(*(Problem(f"the PDF would lack a part: {cause}", hint=hint) for cause in causes))
     if causes:
         raise RunError(*(Problem(f"the PDF would lack a part: {cause}") for cause in causes))
     if not (missing := printable(shortened(pdf.missing_glyphs, 12))):

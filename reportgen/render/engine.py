@@ -1,4 +1,4 @@
-"""Whether this system can make a PDF, and the command that mends it if not."""
+"""Whether this system can make a PDF, and the command that installs what it lacks if not."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def import_weasyprint() -> None:
             import weasyprint  # noqa: F401
     except OSError:
         message = "a PDF needs the Pango library, which is not installed (--format html needs none)"
-        raise RunError(Problem(message, mend=f"install it with: {install_command()}")) from None
+        raise RunError(Problem(message, hint=f"install it with: {install_command()}")) from None
 
 
 def install_command() -> str:

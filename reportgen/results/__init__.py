@@ -33,7 +33,7 @@ from reportgen.results.figures import (
 from reportgen.results.files import FILE_NAME, FILES, PREDICTION_COLUMNS, STAMP
 from reportgen.results.json_form import from_json, load_results, read_stored, rounded, to_json
 from reportgen.results.model import ClassScores, Estimate, ModelResult, Search, Slice, Spread, Trial
-from reportgen.results.record import ColumnKind, Params, Task, merit
+from reportgen.results.record import ColumnKind, Params, merit
 
 __all__ = [
     "FILES",
@@ -78,7 +78,6 @@ __all__ = [
     "SplitSummary",
     "Spread",
     "TargetProfile",
-    "Task",
     "ThresholdSweep",
     "Trial",
     "from_json",

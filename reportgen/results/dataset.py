@@ -4,7 +4,8 @@ from typing import Literal
 
 from reportgen.results.figures import Histogram, Lead
 from reportgen.results.model import ModelResult
-from reportgen.results.record import ColumnKind, Record, Task
+from reportgen.results.record import ColumnKind, Record
+from reportgen.tasks import TaskName
 
 
 class Source(Record):
@@ -113,7 +114,7 @@ class Finding(Record):
 
 
 class DatasetResult(Record):
-    task: Task
+    task: TaskName
     description: str | None = None
     rows: int
     rows_dropped: int

@@ -86,8 +86,8 @@ def read_stored(path: str | Path) -> tuple[Path, bytes]:
     try:
         return file, file.read_bytes()
     except OSError as error:
-        mend = "name a results.json, or the folder of a report"
-        raise InputError(Problem(f"cannot be read: {error.strerror}", Place(str(file)), mend)) from None
+        hint = "name a results.json, or the folder of a report"
+        raise InputError(Problem(f"cannot be read: {error.strerror}", Place(str(file)), hint)) from None
 
 
 def load_results(path: str | Path) -> Results:

@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-Task = Literal["binary", "multiclass", "regression"]
 ColumnKind = Literal["numeric", "categorical", "text", "date"]
 Params = dict[str, JsonValue]
 

@@ -114,7 +114,7 @@ class Schedule:
         return assignment
 
     def _enough_rows(self, rows: Rows) -> int:
-        if self.dataset.task != "binary":
+        if not self.dataset.task.has_threshold:
             return FEWEST_SAMPLED
         rarer = max(int(np.bincount(self.dataset.truth[rows], minlength=2).min()), 1)
         return max(_SAMPLED_OF_THE_RARER_CLASS * len(rows) // rarer, FEWEST_SAMPLED)

@@ -101,7 +101,7 @@ def _between(levels: Array, place: int) -> float:
 
 
 def default_threshold(dataset: Dataset, kind: Kind) -> float | None:
-    return {"probabilities": 0.5, "decisions": 0.0}.get(kind) if dataset.task == "binary" else None
+    return {"probabilities": 0.5, "decisions": 0.0}.get(kind) if dataset.task.has_threshold else None
 
 
 def as_output(rows: Rows, kind: Kind, answers: Array | None) -> Output:

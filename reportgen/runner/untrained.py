@@ -14,7 +14,7 @@ from reportgen.splits import Fold
 
 def baseline(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
     dataset, schedule, split = plan.dataset, plan.schedule, plan.split
-    kind: Kind = "values" if dataset.task == "regression" else "probabilities"
+    kind: Kind = "values" if not dataset.task.has_classes else "probabilities"
     threshold, notes = default_threshold(dataset, kind), set()
     # Taking one row's share from the whole spares leave-one-out a pass over all the rows for each fold.
     whole = _totals(dataset, split.folds[0].pool) if split.strategy == "leave_one_out" else None
@@ -55,17 +55,17 @@ def _totals(dataset: Dataset, rows: Rows) -> Array:
     """The weight of each class, or the weighted sum of the values; and last the weight of all the rows."""
     truth = dataset.truth[rows]
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
-    if dataset.task == "regression":
+    if not dataset.task.has_classes:
         return np.array([(truth * weights).sum(), weights.sum()])
     return np.append(np.bincount(truth, weights, minlength=len(dataset.labels)), weights.sum())
 
 
 def _guess(dataset: Dataset, totals: Array, rows: int) -> Array:
     shares = totals[:-1] / (totals[-1] or 1)
-    if dataset.task == "regression":
+    if not dataset.task.has_classes:
         return np.full(rows, shares[0])
     shares = shares.clip(0, 1)
-    if dataset.task == "binary":
+    if dataset.task.has_threshold:
         return np.full(rows, shares[dataset.positive])
     return np.broadcast_to(shares, (rows, len(shares)))
 

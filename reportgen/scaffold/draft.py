@@ -71,7 +71,7 @@ def _line(code: str, comment: str) -> str:
 
 def _target(dataset: Dataset) -> Iterator[str]:
     yield f"    target: {_quoted(dataset.target)}"
-    if dataset.task == "regression":
+    if not dataset.task.has_classes:
         yield _line("    task: regression", f"from {dataset.truth.min():.6g} to {dataset.truth.max():.6g}")
     elif dataset.positive is None:
         are_numbers = all(re.fullmatch(r"-?\d+", label) for label in dataset.labels)
@@ -139,7 +139,7 @@ def _split(survey: Survey) -> Iterator[str]:
 
 def _models(dataset: Dataset) -> Iterator[str]:
     rows = len(dataset)
-    linear, penalty = ("ridge", "alpha") if dataset.task == "regression" else ("logistic_regression", "C")
+    linear, penalty = ("ridge", "alpha") if not dataset.task.has_classes else ("logistic_regression", "C")
     second_largest = np.sort(np.bincount(dataset.truth))[-2] if dataset.labels else rows
     if rows < _FEW_ROWS or second_largest < _FEW_ROWS_A_CLASS:
         yield _line(f"  {linear}: {{}}", "too few rows to tune on")
@@ -166,7 +166,7 @@ def _metrics(dataset: Dataset) -> Iterator[str]:
     is_uneven = shares.min() < _RARE_SHARE * 2 / len(shares)
     caution = " The classes are uneven, so accuracy would flatter." if is_uneven else ""
     yield f"# The first metric ranks the models.{caution}"
-    if dataset.task == "regression":
+    if not dataset.task.has_classes:
         names = "rmse, mae, r2"
     elif dataset.positive is None:
         names = "f1_macro, balanced_accuracy, accuracy" if is_uneven else "accuracy, f1_macro"

@@ -19,7 +19,7 @@ from reportgen.data.files import read_file
 from reportgen.data.files.request import Request
 from reportgen.data.identifiers import IDENTIFIER, identifies_rows, is_id_name, name_words
 from reportgen.data.kinds import read_typed
-from reportgen.data.roles import column_mend
+from reportgen.data.roles import column_hint
 from reportgen.data.sources import shown_path
 from reportgen.data.table import Column, Table
 from reportgen.errors import InputError, Place, Problem
@@ -60,14 +60,14 @@ def survey(data: Path, typed_target: str) -> Survey:
     table, _ = read_file(data, request)
     found = matching(typed_target, table.names)
     if len(found) != 1:
-        raise request.error(f'there is no column "{typed_target}"', column_mend(typed_target, table))
+        raise request.error(f'there is no column "{typed_target}"', column_hint(typed_target, table))
     missing, categorical, unreadable = _troubles(table, found[0])
     keys = {"target": found[0], "missing": missing, "categorical": categorical, "drop": list(unreadable)}
     if counters := _counters_if_alone(table, found[0], unreadable):
         keys["features"] = counters
     dataset = _loaded(data, keys)
     if (
-        dataset.task == "multiclass"
+        dataset.task.scores_each_class
         and 2 * len(dataset.labels) > len(dataset)
         and all(map(is_plain_number, dataset.labels))
     ):
@@ -104,7 +104,7 @@ def _loaded(data: Path, keys: dict[str, Any]) -> Dataset:
         place = Place(shown_path(data))
         raise InputError(
             *(
-                Problem(each.message.split(": ", 1)[-1], place, each.mend)
+                Problem(each.message.split(": ", 1)[-1], place, each.hint)
                 if each.place and each.place.source_line is not None
                 else each
                 for each in error.problems

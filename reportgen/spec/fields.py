@@ -32,11 +32,11 @@ BRANCHES = ("\0value", "\0mapping")
 
 
 class Mistake(ValueError):
-    """A bad value, with its mend. `within` leads from the value to the part of it that is wrong."""
+    """A bad value, with its hint. `within` leads from the value to the part of it that is wrong."""
 
-    def __init__(self, message: str, mend: str | None = None, within: tuple[str | int, ...] = ()) -> None:
+    def __init__(self, message: str, hint: str | None = None, within: tuple[str | int, ...] = ()) -> None:
         super().__init__(message)
-        self.mend = mend
+        self.hint = hint
         self.within = within
 
 
@@ -110,11 +110,11 @@ def number(data: Any) -> Any:
     """Pydantic would take `true` for 1, and knows neither `1e3` as a whole number nor `0x10`."""
     value = meaning(Plain(data.strip())) if isinstance(data, str) else data
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise Mistake(f"must be a number, not {shown(data)}", _number_mend(data))
+        raise Mistake(f"must be a number, not {shown(data)}", _number_hint(data))
     return value
 
 
-def _number_mend(data: Any) -> str:
+def _number_hint(data: Any) -> str:
     if isinstance(data, list):
         return "give one number; values to search belong under a model's `grid`"
     if isinstance(data, str) and data.endswith("%"):

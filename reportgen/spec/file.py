@@ -57,14 +57,14 @@ class SpecFile:
             if not any(part.startswith(".") for part in path.parts)
         }
 
-    def problem(self, path: KeyPath, message: str, mend: str | None = None, at_key: bool = False) -> Problem:
+    def problem(self, path: KeyPath, message: str, hint: str | None = None, at_key: bool = False) -> Problem:
         """A problem at a path through the Spec, or as near to it as the text has a place."""
         root = self.document.root
         if path[:1] == ("datasets",) and path[2:3] == ("split",):
             is_inherited = root.child("split") and not root.nearest(path[:2]).child("split")
             path = path[2:] if is_inherited else path
         node = root.nearest(path)
-        return self.document.listing.problem(node, message, mend, at_key, node.keys() or path)
+        return self.document.listing.problem(node, message, hint, at_key, node.keys() or path)
 
 
 def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:

@@ -33,7 +33,7 @@ def write_mapping(mapping: Mapping[Any, Any]) -> tuple[str, dict[str, Any]]:
     data = converter.plain(mapping, ())
     text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
     if len(text.encode()) > MOST_BYTES:
-        raise InputError(Problem(TOO_LARGE, mend=SHORTEN))
+        raise InputError(Problem(TOO_LARGE, hint=SHORTEN))
     return text, converter.frames
 
 
@@ -90,11 +90,11 @@ def _scalar(value: Any, keys: tuple[str, ...]) -> str | float | None:
         return PurePath(value).as_posix()
     if keys[-1:] == ("type",) and hasattr(value, "__qualname__"):
         return f"{value.__module__}.{value.__qualname__}"
-    mend = "use text, numbers, lists and mappings; name an estimator by its class, with `params`"
+    hint = "use text, numbers, lists and mappings; name an estimator by its class, with `params`"
     raise _refusal(
-        keys, f"a spec cannot hold a {type(value).__name__}, as it must be stored with the report", mend
+        keys, f"a spec cannot hold a {type(value).__name__}, as it must be stored with the report", hint
     )
 
 
-def _refusal(keys: tuple[str, ...], message: str, mend: str) -> InputError:
-    return InputError(Problem(f"{'.'.join(filter(None, keys)) or 'the spec'}: {message}", mend=mend))
+def _refusal(keys: tuple[str, ...], message: str, hint: str) -> InputError:
+    return InputError(Problem(f"{'.'.join(filter(None, keys)) or 'the spec'}: {message}", hint=hint))

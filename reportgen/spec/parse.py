@@ -21,7 +21,7 @@ _NOT_PRINTABLE = re.compile("[^\t\n -~\x85\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float", "seq", "map", "merge")}
 _TEXT_TAGS = {"tag:yaml.org,2002:str", "!"}
 _QUOTE = "if this is text, put it in single quotes"
-_MENDS = (
+_HINTS = (
     (r"^\s*\t", "", "indent with spaces, not tabs"),
     (r"^(<<<<<<<|=======|>>>>>>>)", "", "finish the merge that left this marker"),
     (r"^\s*(```|~~~)", "", "remove the code fence and the text around it"),
@@ -65,12 +65,12 @@ def _syntax_problem(error: yaml.MarkedYAMLError, listing: Listing) -> Problem:
         for each in (mark, error.problem_mark)
         if each and each.line < len(listing.lines)
     )
-    mend = next(
-        mend
-        for seen, said, mend in _MENDS
+    hint = next(
+        hint
+        for seen, said, hint in _HINTS
         if re.search(seen, lines[:1000], re.MULTILINE) and re.search(said, cause)
     )
-    return Problem(f"this is not valid YAML: {cause}", listing.place(Span(mark.line, mark.column)), mend)
+    return Problem(f"this is not valid YAML: {cause}", listing.place(Span(mark.line, mark.column)), hint)
 
 
 class _Builder:
@@ -166,5 +166,5 @@ class _Builder:
             message = f"with its aliases expanded, the spec exceeds the limit of {MOST_VALUES:,} values"
             self.refuse(span, message, SHORTEN)
 
-    def refuse(self, span: Span, message: str, mend: str) -> NoReturn:
-        raise InputError(*self.problems, Problem(message, self.listing.place(span), mend))
+    def refuse(self, span: Span, message: str, hint: str) -> NoReturn:
+        raise InputError(*self.problems, Problem(message, self.listing.place(span), hint))

@@ -40,8 +40,8 @@ class Steps(Sequence[Any]):
 def expand(written: dict[str, Any]) -> Sequence[Any]:
     kind = next((key for key in ("range", "log") if key in written), None)
     if kind is None:
-        mend = f"{_FORMS}; a mapping that is itself a value goes in a list"
-        raise Mistake("a mapping here must have `range` or `log`", mend)
+        hint = f"{_FORMS}; a mapping that is itself a value goes in a list"
+        raise Mistake("a mapping here must have `range` or `log`", hint)
     known = (kind, "count", "step") if kind == "range" else (kind, "count")
     if unknown := next((key for key in written if key not in known), None):
         raise Mistake(f'{kind} takes no "{unknown}"', suggestion(unknown, known[1:]))

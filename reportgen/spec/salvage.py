@@ -41,8 +41,8 @@ class _Salvage:
     def run(self) -> tuple[Spec, tuple[Problem, ...]]:
         if not isinstance(self.root.content, dict):
             message = f"a spec is a mapping with `datasets` and `models`, not {shown(self.root.data())}"
-            mend = "name a YAML spec; `reportgen init DATA --target COLUMN` writes one"
-            raise InputError(self.listing.problem(self.root, message, mend))
+            hint = "name a YAML spec; `reportgen init DATA --target COLUMN` writes one"
+            raise InputError(self.listing.problem(self.root, message, hint))
         while True:
             try:
                 spec = Spec.model_validate(self.data())
@@ -63,7 +63,7 @@ class _Salvage:
         located = [(fault, self.root.nearest(fault.path)) for fault in islice(faults, MOST_PROBLEMS + 1)]
         for fault, node in located:
             if not self.follows_from_another(fault, node):
-                self.problems[self.listing.problem(node, fault.message, fault.mend, fault.at_key)] = None
+                self.problems[self.listing.problem(node, fault.message, fault.hint, fault.at_key)] = None
         if len(self.problems) > MOST_PROBLEMS:
             rest = Problem(f"these are the first {MOST_PROBLEMS} mistakes of more", Place(self.listing.file))
             raise InputError(*self.in_order()[:MOST_PROBLEMS], rest)
@@ -94,8 +94,8 @@ class _Salvage:
             node = self.root.child(key)
             was_reported = key in self.gone or node in self.guessed or node in self.damaged
             if not getattr(spec, key) and not was_reported:
-                mend = f"add one, like `{key}: {{{example}}}`"
-                problem = self.listing.problem(node or self.root, f'the spec has no "{key}"', mend)
+                hint = f"add one, like `{key}: {{{example}}}`"
+                problem = self.listing.problem(node or self.root, f'the spec has no "{key}"', hint)
                 self.problems[problem] = None
 
     def in_order(self) -> tuple[Problem, ...]:

@@ -28,8 +28,8 @@ def read_text(path: Path) -> str:
             content = file.read(MOST_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        mend = "name a spec file, or write one with `reportgen init DATA --target COLUMN`"
-        raise InputError(Problem(f"the spec cannot be read: {cause}", Place(str(path)), mend)) from None
+        hint = "name a spec file, or write one with `reportgen init DATA --target COLUMN`"
+        raise InputError(Problem(f"the spec cannot be read: {cause}", Place(str(path)), hint)) from None
     if len(content) > MOST_BYTES:
         raise InputError(Problem(TOO_LARGE, Place(str(path)), f"if it is a spec and not data, {SHORTEN}"))
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

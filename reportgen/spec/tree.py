@@ -95,7 +95,7 @@ class Listing:
         return Place(self.file, span.line + 1, span.column + 1, width, line)
 
     def problem(
-        self, node: Node, message: str, mend: str | None = None, at_key: bool = False, keys: KeyPath = ()
+        self, node: Node, message: str, hint: str | None = None, at_key: bool = False, keys: KeyPath = ()
     ) -> Problem:
         """A problem at the node, named by `keys` or else by the keys that lead to it."""
         at_key = at_key or not isinstance(node.content, str) or not node.content
@@ -103,4 +103,4 @@ class Listing:
         if at_key and names and f'"{names[-1]}"' in message:
             names.pop()
         span = node.key_span if at_key and node.key_span else node.span
-        return Problem(f"{'.'.join(names)}: {message}" if names else message, self.place(span), mend)
+        return Problem(f"{'.'.join(names)}: {message}" if names else message, self.place(span), hint)

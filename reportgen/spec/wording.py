@@ -27,13 +27,13 @@ _EXPECTED: dict[str, tuple[str, str | None]] = {
 
 
 def explain(error: ErrorDetails) -> tuple[str, str | None]:
-    """The message and the mend."""
+    """The message and the hint."""
     context = error.get("ctx", {})
     if isinstance(mistake := context.get("error"), Mistake):
-        return str(mistake), mistake.mend
+        return str(mistake), mistake.hint
     if error["type"] == "missing":
         return f'the key "{error["loc"][-1]}" is missing', "add it"
     if error["type"].endswith("too_short"):
         return "must not be empty", "fill it in, or remove the key"
-    expected, mend = _EXPECTED.get(error["type"], _EXPECTED["string_type"])
-    return f"must be {expected.format(**context)}, not {shown(error['input'])}", mend
+    expected, hint = _EXPECTED.get(error["type"], _EXPECTED["string_type"])
+    return f"must be {expected.format(**context)}, not {shown(error['input'])}", hint

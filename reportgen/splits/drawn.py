@@ -50,8 +50,8 @@ def kfold(request: Request) -> Split:
     count = request.settings.folds or DEFAULT_FOLDS
     rows = np.arange(len(dataset))
     if count > (units := count_units(dataset, rows)):
-        mend = f"use at most {units:,} folds" if units > 1 else _MORE_UNITS
-        raise request.refusal("folds", f"{count:,} folds need as many {_units(dataset)}, not {units:,}", mend)
+        hint = f"use at most {units:,} folds" if units > 1 else _MORE_UNITS
+        raise request.refusal("folds", f"{count:,} folds need as many {_units(dataset)}, not {units:,}", hint)
     request.limit_folds(count * repeats, "repeats" if repeats > 1 else "folds", "use fewer folds or repeats")
     folds = [
         Fold(rows, test, repeat=repeat, number=number)
@@ -123,8 +123,8 @@ def _holdout_sizes(request: Request) -> tuple[int, int, int]:
         raise request.refusal("test", message, "ask for fewer rows, or for a fraction such as 0.2")
     parts, units = np.count_nonzero([train, validation, test]), count_units(dataset, np.arange(len(dataset)))
     if parts > units:
-        mend = "remove `validation`" if units > 1 else _MORE_UNITS
-        raise request.refusal("test", f"{parts} parts need as many {_units(dataset)}, not {units}", mend)
+        hint = "remove `validation`" if units > 1 else _MORE_UNITS
+        raise request.refusal("test", f"{parts} parts need as many {_units(dataset)}, not {units}", hint)
     return train, validation, test
 
 
@@ -132,7 +132,7 @@ def _note_scarce_classes(request: Request, count: int, parts: str) -> None:
     dataset = request.dataset
     if not request.stratify:
         return
-    if dataset.task == "regression":
+    if not dataset.task.has_classes:
         request.notes.append("The target is a number, so the split is stratified by its tenths.")
         return
     units = units_by_class(dataset, np.arange(len(dataset)))

@@ -13,8 +13,8 @@ PARTS = frozenset({"train", "validation", "test"})
 def predefined(request: Request) -> Split:
     dataset = request.dataset
     if dataset.parts is None:
-        mend = "name the `column` that holds the parts, or give `path: {train: …, test: …}`"
-        raise request.refusal("strategy", "nothing says which rows belong to which part", mend)
+        hint = "name the `column` that holds the parts, or give `path: {train: …, test: …}`"
+        raise request.refusal("strategy", "nothing says which rows belong to which part", hint)
     names, rows = dataset.parts.names, np.arange(len(dataset))
     request.limit_folds(len(names), "column", "name a column with one value a fold")
     members = rows_by_part(dataset.parts.codes, len(names))

@@ -27,8 +27,8 @@ def inner_folds(dataset: Dataset, split: Split, rows: Rows, folds: int, seed: in
     if count < 2:
         raise _refusal(dataset, "two rows" if dataset.groups is None else "two groups")
     was_drawn = split.strategy in ("holdout", "kfold")
-    stratify = split.stratified if was_drawn else dataset.task != "regression"
-    if stratify and dataset.task != "regression":
+    stratify = split.stratified if was_drawn else dataset.task.has_classes
+    if stratify and dataset.task.has_classes:
         units = units_by_class(dataset, rows)
         # No number of folds spreads a class of one row, so such a class does not lower it.
         count = int(units[units > 1].min(initial=count))
@@ -43,4 +43,4 @@ def _follows_time(dataset: Dataset, split: Split) -> bool:
 
 def _refusal(dataset: Dataset, needed: str) -> InputError:
     message = f'cannot tune on "{dataset.name}": inner folds need at least {needed} among the training rows'
-    return InputError(Problem(message, mend="give the split more training rows, or a `validation` part"))
+    return InputError(Problem(message, hint="give the split more training rows, or a `validation` part"))

@@ -42,7 +42,7 @@ class Request:
     @property
     def stratify(self) -> bool:
         stated = self.settings.stratify
-        return self.dataset.task != "regression" if stated is None else stated
+        return self.dataset.task.has_classes if stated is None else stated
 
     def generator(self, repeat: int) -> np.random.Generator | None:
         """The source of one repeat's shuffle; None where the file's order is kept."""
@@ -65,11 +65,11 @@ class Request:
             )
         return max(rows, 1)
 
-    def limit_folds(self, count: int, key: str, mend: str) -> None:
+    def limit_folds(self, count: int, key: str, hint: str) -> None:
         if count > MOST_FOLDS:
-            raise self.refusal(key, f"this makes {count:,} folds, and the limit is {MOST_FOLDS:,}", mend)
+            raise self.refusal(key, f"this makes {count:,} folds, and the limit is {MOST_FOLDS:,}", hint)
 
-    def refusal(self, key: str, message: str, mend: str) -> InputError:
+    def refusal(self, key: str, message: str, hint: str) -> InputError:
         name = self.dataset.name
         place = ("datasets", name, "split", key)
-        return InputError(self.spec_file.problem(place, f'cannot split "{name}": {message}', mend))
+        return InputError(self.spec_file.problem(place, f'cannot split "{name}": {message}', hint))

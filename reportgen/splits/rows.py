@@ -15,18 +15,12 @@ if TYPE_CHECKING:
 
 Codes = NDArray[np.intp]
 
-VALUE_STRATA = 10
-
 
 def strata_of(dataset: Dataset, rows: Rows, stratify: bool) -> Codes:
     """Each row's class, or the tenth of a numeric target that it falls in."""
     if not stratify:
         return np.zeros(len(rows), dtype=np.intp)
-    truth = dataset.truth[rows]
-    if dataset.task != "regression":
-        return truth.astype(np.intp, copy=False)
-    edges = np.quantile(truth, np.arange(1, VALUE_STRATA) / VALUE_STRATA)
-    return np.searchsorted(edges, truth)
+    return dataset.task.strata(dataset.truth[rows])
 
 
 def deal_parts(strata: Codes, sizes: Sequence[int], generator: np.random.Generator | None) -> Codes:

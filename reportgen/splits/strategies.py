@@ -33,8 +33,8 @@ def make_split(spec_file: SpecFile, dataset: Dataset) -> Split:
     split = STRATEGIES[_strategy(request)](request)
     if (models := request.trained_models) and not split.folds[0].train_size:
         message = f"the strategy `{split.strategy}` leaves no rows to train {listing(models)} on"
-        mend = "use `holdout` or `kfold`" if split.strategy == "none" else "mark some rows `train`"
-        raise request.refusal("strategy", message, mend)
+        hint = "use `holdout` or `kfold`" if split.strategy == "none" else "mark some rows `train`"
+        raise request.refusal("strategy", message, hint)
     return replace(split, notes=tuple(dict.fromkeys(request.notes)))
 
 

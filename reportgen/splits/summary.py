@@ -49,7 +49,7 @@ def _independent_unit(dataset: Dataset, split: Split) -> Literal["row", "group",
 
 
 def _commonest_classes(dataset: Dataset) -> list[int]:
-    if dataset.task == "regression":
+    if not dataset.task.has_classes:
         return []
     counts = np.bincount(dataset.truth, minlength=len(dataset.labels))
     return sorted(np.argsort(-counts, kind="stable")[:MOST_CLASSES_SHOWN].tolist())
@@ -93,7 +93,7 @@ def _test_fingerprint(dataset: Dataset, split: Split) -> str:
     rows = split.tested_rows
     truth = dataset.truth[rows]
     digest = hashlib.sha256(dataset.row_numbers[rows].astype("<i8").tobytes())
-    if dataset.task != "regression":
+    if dataset.task.has_classes:
         # By name, so that neither the display order nor an untested class changes the fingerprint.
         tested = sorted(np.flatnonzero(np.bincount(truth)), key=lambda code: dataset.labels[code])
         digest.update(json.dumps([dataset.labels[code] for code in tested]).encode())

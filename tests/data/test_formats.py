@@ -129,7 +129,7 @@ def test_built_in_datasets_are_those_of_scikit_learn(load, name):
     ours = load(builtin=name, features=list(theirs.data))
     pd.testing.assert_frame_equal(ours.features, theirs.data.astype(float), check_column_type=False)
     if name == "diabetes":
-        assert (ours.task, ours.truth.tolist()) == ("regression", theirs.target.tolist())
+        assert (ours.task.name, ours.truth.tolist()) == ("regression", theirs.target.tolist())
     else:
         names = theirs.target_names if name in ("iris", "breast_cancer") else range(10)
         assert [ours.labels[code] for code in ours.truth] == [str(names[code]) for code in theirs.target]

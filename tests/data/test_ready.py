@@ -45,7 +45,7 @@ def test_probabilities_must_sum_to_one_but_for_rounding(load, refusal):
 
 def test_a_label_that_is_only_predicted_is_a_class(load):
     dataset = load("y,g\na,a\nb,unsure\n", ready={"label": "g"})
-    assert (dataset.task, dataset.labels) == ("multiclass", ("a", "b", "unsure"))
+    assert (dataset.task.name, dataset.labels) == ("multiclass", ("a", "b", "unsure"))
 
 
 def test_columns_that_nothing_uses_cause_no_error(load):

@@ -72,9 +72,9 @@ def test_a_column_that_names_or_counts_the_rows_is_left_out_unless_listed(load, 
     content = with_feature(name, cells)
     left, listed = load(content), load(content, features=[name])
     assert (list(left.kinds), list(listed.kinds)) == (["z"], [name])
-    for dataset, is_grave in ((left, False), (listed, True)):
-        assert [(each.code, each.column, each.is_grave) for each in dataset.decisions] == [
-            ("id_feature", name, is_grave)
+    for dataset, is_warning in ((left, False), (listed, True)):
+        assert [(each.code, each.column, each.is_warning) for each in dataset.decisions] == [
+            ("id_feature", name, is_warning)
         ]
 
 

@@ -28,7 +28,7 @@ def labelled(dataset):
     ],
 )
 def test_the_task_follows_the_target_and_then_the_models_and_metrics(load, values, top, task):
-    assert load(table(*values), top=top).task == task
+    assert load(table(*values), top=top).task.name == task
 
 
 def test_equal_numbers_are_one_label_in_order_of_value(load):
@@ -120,4 +120,7 @@ def test_a_target_that_cannot_be_evaluated_is_refused(refusal, values, keys, exp
 
 def test_a_target_listed_as_categorical_holds_classes(load):
     content = "x,y\n" + "".join(f"{at / 2},{at % 25}\n" for at in range(50))
-    assert (load(content).task, load(content, categorical=["y"]).task) == ("regression", "multiclass")
+    assert (load(content).task.name, load(content, categorical=["y"]).task.name) == (
+        "regression",
+        "multiclass",
+    )

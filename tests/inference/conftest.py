@@ -6,13 +6,14 @@ import pytest
 from reportgen.inference import Design, estimate
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.sample import Sample
+from reportgen.tasks import TASKS
 
 
 def binary(truth, predicted=None, scores=None, weights=None):
     truth, predicted, scores, weights = (
         None if each is None else np.asarray(each) for each in (truth, predicted, scores, weights)
     )
-    return Sample("binary", truth, predicted, scores, scores is not None, weights, ("0", "1"), 1)
+    return Sample(TASKS["binary"], truth, predicted, scores, scores is not None, weights, ("0", "1"), 1)
 
 
 def design(sample, scheme="single", rows=None, **settings):

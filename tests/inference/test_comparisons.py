@@ -5,6 +5,7 @@ from scipy import stats
 from reportgen.inference import compare, friedman, holm
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.sample import Sample
+from reportgen.tasks import TASKS
 
 DISAGREEING = {(1, 1, 1): 40, (0, 0, 0): 40, (1, 0, 1): 11, (0, 0, 1): 1, (1, 0, 0): 8}
 
@@ -49,7 +50,7 @@ def test_paired_delong_is_that_of_the_table_of_all_pairs(make):
 
 def test_the_paired_jackknife_of_a_mean_is_the_paired_t_test(make):
     errors = np.random.default_rng(0).random((2, 200)) + np.array([[0.06], [0]])
-    found = compared(make, "mae", *(Sample("regression", np.zeros(200), each) for each in errors))
+    found = compared(make, "mae", *(Sample(TASKS["regression"], np.zeros(200), each) for each in errors))
     assert found.p_value == pytest.approx(stats.ttest_rel(*errors).pvalue, rel=0.02)
 
 
@@ -57,7 +58,7 @@ def test_folds_get_the_corrected_paired_t(make):
     errors, folds = np.random.default_rng(0).random((2, 50)), np.arange(50) // 10
     gaps = (errors[0] - errors[1]).reshape(5, 10).mean(axis=1)
     statistic = gaps.mean() / (gaps.std(ddof=1) * np.sqrt(1 / 5 + 1 / 4))
-    samples = [Sample("regression", np.zeros(50), each) for each in errors]
+    samples = [Sample(TASKS["regression"], np.zeros(50), each) for each in errors]
     found = compared(make, "mae", *samples, "folds", folds=folds, test_train_ratio=0.25)
     assert (found.difference, found.p_value) == pytest.approx(
         (gaps.mean(), 2 * stats.t.sf(abs(statistic), 4))
@@ -83,7 +84,9 @@ def test_a_perfect_model_beats_a_constant_but_not_with_certainty(make, name, sch
 
 def test_opposite_biases_of_one_size_are_equally_good(make):
     noise = np.random.default_rng(0).standard_normal(300)
-    over, under, unbiased = (Sample("regression", np.zeros(300), noise + shift) for shift in (1, -1, 0))
+    over, under, unbiased = (
+        Sample(TASKS["regression"], np.zeros(300), noise + shift) for shift in (1, -1, 0)
+    )
     assert compared(make, "bias", over, under).p_value > 0.05
     assert compared(make, "bias", over, unbiased).p_value < 0.001
 

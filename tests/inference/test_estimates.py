@@ -7,6 +7,7 @@ from scipy import special, stats
 from reportgen.inference import estimate, values, wilson
 from reportgen.metrics.catalogue import make_metric, user_metric
 from reportgen.metrics.sample import Sample
+from reportgen.tasks import TASKS
 
 
 def ends(found):
@@ -63,14 +64,16 @@ def test_ten_perfect_rows_prove_little(make, name):
 
 def test_the_median_lies_between_the_textbook_order_statistics(make):
     assert ends(
-        make.estimate("median_absolute_error", Sample("regression", np.zeros(100), np.arange(1.0, 101)))
+        make.estimate(
+            "median_absolute_error", Sample(TASKS["regression"], np.zeros(100), np.arange(1.0, 101))
+        )
     ) == (40, 61)
 
 
 @pytest.mark.parametrize("rows", [3000, 60_000])
 def test_with_many_rows_a_mean_gets_nearly_the_plain_t_interval(make, rows):
     errors = np.random.default_rng(0).standard_normal(rows)
-    found = make.estimate("bias", Sample("regression", np.zeros(rows), errors))
+    found = make.estimate("bias", Sample(TASKS["regression"], np.zeros(rows), errors))
     assert found.high - found.low == pytest.approx(2 * 1.96 * stats.sem(errors), rel=0.05)
 
 
@@ -87,7 +90,7 @@ def test_quick_methods_agree_with_a_plain_bootstrap(make, metric):
 
 
 def test_the_largest_error_has_a_reason_instead_of_an_interval(make):
-    found = make.estimate("max_error", Sample("regression", np.zeros(9), np.arange(9.0)))
+    found = make.estimate("max_error", Sample(TASKS["regression"], np.zeros(9), np.arange(9.0)))
     assert (found.value, found.low) == (8, None)
     assert "only grows" in found.reason
 
@@ -171,7 +174,10 @@ class TestFolds:
 
     def test_repeats_add_no_degrees_of_freedom(self, make):
         errors, entries = np.random.default_rng(0).random(150), np.arange(150)
-        sample, means = Sample("regression", np.zeros(150), errors), errors.reshape(15, 10).mean(axis=1)
+        sample, means = (
+            Sample(TASKS["regression"], np.zeros(150), errors),
+            errors.reshape(15, 10).mean(axis=1),
+        )
         found = make.estimate(
             "mae", sample, "folds", entries % 50, folds=entries // 10, test_train_ratio=0.25
         )

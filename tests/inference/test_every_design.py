@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from reportgen.inference import METHODS, Design, calibration_test, compare, estimate, pr_band, roc_band
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.sample import Sample
+from reportgen.tasks import TASKS
 
 METRICS = [
     make_metric(name, **{each.name: 0.5 for each in definition.parameters if each.required})
@@ -24,14 +25,17 @@ def answers(generator, task, truth, weights):
     signal, noise = [(1, 0), (0, 0), (1, 1), (1, 3)][generator.integers(4)]
     if task == "regression":
         return Sample(
-            task, truth, signal * truth + noise * generator.standard_normal(len(truth)), weights=weights
+            TASKS[task],
+            truth,
+            signal * truth + noise * generator.standard_normal(len(truth)),
+            weights=weights,
         )
     classes = 2 if task == "binary" else 4
     scores = (
         signal * np.eye(classes)[truth] + noise * generator.integers(3, size=(len(truth), classes)) + 1e-20
     )
     scores /= scores.sum(axis=1, keepdims=True)
-    sample = Sample(task, truth, scores.argmax(axis=1), scores, True, weights, tuple("abcd"[:classes]))
+    sample = Sample(TASKS[task], truth, scores.argmax(axis=1), scores, True, weights, tuple("abcd"[:classes]))
     return replace(sample, scores=scores[:, 0], positive=0) if task == "binary" else sample
 
 

@@ -6,11 +6,12 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric, user_metric
-from reportgen.metrics.classes import confusion, one_against_rest, per_class
+from reportgen.metrics.classes import confusion, per_class
 from reportgen.metrics.curves import mean_curve, pr_curve, roc_curve, thin
 from reportgen.metrics.from_probabilities import reliability
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import MOST_CALLS, metric_by_threshold, predict_labels
+from reportgen.tasks import TASKS
 
 
 def scored(rows, digits=9, prevalence=0.3, seed=0, weighted=False):
@@ -18,7 +19,7 @@ def scored(rows, digits=9, prevalence=0.3, seed=0, weighted=False):
     truth = (generator.random(rows) < prevalence).astype(int)
     scores = np.round(1 / (1 + np.exp(1 - 2 * truth - generator.standard_normal(rows))), digits)
     weights = generator.random(rows) if weighted else None
-    return Sample("binary", truth, None, scores, True, weights, ("no", "yes"), 1)
+    return Sample(TASKS["binary"], truth, None, scores, True, weights, ("no", "yes"), 1)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -90,15 +91,10 @@ def test_reliability_bins_are_those_of_scikit_learn():
 
 def test_counts_are_unweighted_and_rates_weighted():
     sample = Sample(
-        "multiclass", np.array([0, 0, 1]), np.array([0, 1, 1]), None, False, np.array([3.0, 1, 5])
+        TASKS["multiclass"], np.array([0, 0, 1]), np.array([0, 1, 1]), None, False, np.array([3.0, 1, 5])
     )
     sample = replace(sample, labels=tuple("abc"))
     classes = per_class(sample)
     assert confusion(sample).tolist() == [[1, 1, 0], [0, 1, 0], [0, 0, 0]]
     assert classes.support.tolist() == [2, 1, 0]
     np.testing.assert_allclose([classes.precision, classes.recall], [[1, 5 / 6, np.nan], [0.75, 1, np.nan]])
-
-
-def test_the_negative_class_against_the_rest_has_the_same_auc():
-    sample, auc = scored(60), make_metric("roc_auc")
-    assert auc(one_against_rest(sample, 0)).value == pytest.approx(auc(sample).value)

@@ -13,6 +13,7 @@ from sklearn import metrics as sk
 
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.sample import Sample
+from reportgen.tasks import TASKS
 
 PARAMETERS = {"fbeta": {"beta": 2}, "recall_at_fpr": {"fpr": 0.3}, "precision_at_recall": {"recall": 0.6}}
 METRICS = [make_metric(name, **PARAMETERS.get(name, {})) for name, d in DEFINITIONS.items() if d.name == name]
@@ -25,15 +26,15 @@ def samples(draw, tasks=("binary", "multiclass", "regression"), every_class=Fals
     generator = np.random.default_rng(draw(st.integers(0, 2**32)))
     weights = generator.integers(1, 4, rows) / 2 if draw(st.booleans()) else None
     if task == "regression":
-        return Sample(task, *generator.integers(1, 9, (2, rows)) / 4, weights=weights)
+        return Sample(TASKS[task], *generator.integers(1, 9, (2, rows)) / 4, weights=weights)
     classes = 2 if task == "binary" else 4
     truth, predicted = generator.integers(classes, size=(2, rows))
     if every_class:
         truth[:classes] = generator.permutation(classes)
     scores = generator.multinomial(8, np.ones(classes) / classes, rows) / 8
     if task == "multiclass":
-        return Sample(task, truth, predicted, scores, True, weights, tuple("abcd"))
-    return Sample(task, truth, predicted, scores[:, 1], True, weights, ("a", "b"), 1)
+        return Sample(TASKS[task], truth, predicted, scores, True, weights, tuple("abcd"))
+    return Sample(TASKS[task], truth, predicted, scores[:, 1], True, weights, ("a", "b"), 1)
 
 
 def all_values(sample, leave_out=()):
@@ -61,7 +62,7 @@ def test_a_weight_equals_so_many_copies_of_the_row(sample, seed):
 def test_the_order_of_the_labels_changes_nothing(sample):
     last = len(sample.labels) - 1
     turned = replace(sample, truth=last - sample.truth, predicted=last - sample.predicted)
-    if sample.task == "binary":
+    if sample.task.name == "binary":
         assert_same(sample, replace(turned, positive=0))
     else:
         # These two break ties between classes by their order.
@@ -134,7 +135,7 @@ def assert_agrees(sample, answers, oracles):
 
 @given(samples())
 def test_metrics_of_labels_and_values_agree_with_scikit_learn(sample):
-    assert_agrees(sample, sample.predicted, FROM_PREDICTED[sample.task])
+    assert_agrees(sample, sample.predicted, FROM_PREDICTED[sample.task.name])
 
 
 @given(samples(tasks=("binary", "multiclass"), every_class=True))
@@ -158,12 +159,12 @@ def test_points_on_the_curves_agree_with_scikit_learn(sample):
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
 def test_no_rows_give_a_reason(task):
     nothing = np.array([], dtype=int)
-    sample = Sample(task, nothing, nothing, nothing, True, labels=("a", "b"), positive=1)
-    assert {metric(sample).reason for metric in METRICS if metric.suits(task)} == {"there are no rows"}
+    sample = Sample(TASKS[task], nothing, nothing, nothing, True, labels=("a", "b"), positive=1)
+    assert {metric(sample).reason for metric in METRICS if metric.suits(TASKS[task])} == {"there are no rows"}
 
 
 def test_metrics_survive_the_trip_to_a_worker():
-    sample = Sample("multiclass", np.array([0, 1, 2, 2]), np.array([0, 2, 2, 2]), labels=tuple("abc"))
+    sample = Sample(TASKS["multiclass"], np.array([0, 1, 2, 2]), np.array([0, 2, 2, 2]), labels=tuple("abc"))
     assert [each(sample) for each in pickle.loads(pickle.dumps(METRICS))] == [
         each(sample) for each in METRICS
     ]

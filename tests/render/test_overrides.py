@@ -68,13 +68,13 @@ def test_a_syntax_error_is_found_without_results():
 
 def test_a_misspelt_file_gets_the_right_name():
     (problem,) = check_templates({"reprot.html": ""}, "mine")
-    assert problem.mend == 'did you mean "report.html"?'
+    assert problem.hint == 'did you mean "report.html"?'
 
 
 def test_a_misspelt_block_gets_the_right_name():
     own = '{% extends "base.html" %}\n{% block signoff %}{% endblock %}'
     (problem,) = check_templates({"report.html": own}, "mine")
-    assert (str(problem.place), problem.mend) == ("mine/report.html:2", 'did you mean "sign_off"?')
+    assert (str(problem.place), problem.hint) == ("mine/report.html:2", 'did you mean "sign_off"?')
 
 
 def test_a_file_of_ones_own_may_be_included():

@@ -12,7 +12,7 @@ def checked(bench, text):
     return check(load_spec(bench.write("spec.yaml", text)))
 
 
-def test_all_mistakes_in_parameters_come_at_once_with_line_and_mend(bench, fitted):
+def test_all_mistakes_in_parameters_come_at_once_with_line_and_hint(bench, fitted):
     text = """\
         datasets: {d: {builtin: iris}}
         models:
@@ -24,7 +24,7 @@ def test_all_mistakes_in_parameters_come_at_once_with_line_and_mend(bench, fitte
         """
     with pytest.raises(InputError) as raised:
         checked(bench, text)
-    found = [(problem.place.line, f"{problem.message} {problem.mend}") for problem in raised.value.problems]
+    found = [(problem.place.line, f"{problem.message} {problem.hint}") for problem in raised.value.problems]
     expected = [(4, '"n_neighbors"?'), (6, "'C' parameter"), (6, "beside `params`"), (7, '"random_forest"?')]
     assert [line for line, _ in found] == [line for line, _ in expected]
     assert all(words in message for (_, message), (_, words) in zip(found, expected, strict=True))

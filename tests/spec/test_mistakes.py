@@ -101,7 +101,7 @@ def test_one_mistake_gives_one_message(mistakes, text, says):
     assert says in message
 
 
-def test_a_message_shows_the_place_the_line_and_the_mend(mistakes):
+def test_a_message_shows_the_place_the_line_and_the_hint(mistakes):
     assert mistakes("models:\n  knn:\n    calibrat: sigmoid") == [
         'spec.yaml:3:5: models.knn: unknown key "calibrat"\n'
         "    3 |     calibrat: sigmoid\n"
@@ -161,7 +161,7 @@ def test_later_stages_can_point_through_shorthands_and_past_what_was_cut(load, p
 def test_a_training_share_is_explained_and_not_taken_for_a_misspelling():
     spec = {"datasets": {"d": {"builtin": "iris"}}, "models": {"knn": {}}, "split": {"train": 0.7}}
     (problem,) = load_spec(spec).problems
-    assert "those that `test` and `validation` leave" in problem.mend
+    assert "those that `test` and `validation` leave" in problem.hint
 
 
 @pytest.mark.parametrize("key", ["grid: {sizes: [(8,), (8, 8)]}", "params:\n      sizes: (8, 8)"])

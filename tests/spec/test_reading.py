@@ -124,7 +124,7 @@ def test_merged_keys_yield_to_the_mapping_s_own(spec_of):
         ("seed: 1\nseed: 2", "2:1", "also on line 1"),
     ],
 )
-def test_bad_yaml_is_named_with_its_place_and_mend(mistakes, text, place, says):
+def test_bad_yaml_is_named_with_its_place_and_hint(mistakes, text, place, says):
     [message] = mistakes(text)
     assert message.startswith(f"spec.yaml:{place}: ")
     assert says in message

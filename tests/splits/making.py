@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from reportgen.data.dataset import Coded, Dataset, Timeline
 from reportgen.spec import load_spec
 from reportgen.splits import make_split
+from reportgen.tasks import TASKS
 
 TRAINED = {"knn": {}}
 READY = {"m": {"predictions": {"label": "guess"}}}
@@ -30,7 +31,7 @@ def dataset(truth, groups=None, times=None, parts=None, test_from=None, name="d"
         timeline = Timeline("t", ranks, values, cut)
     return Dataset(
         name=name,
-        task="regression" if is_numeric else "binary" if len(labels.names) == 2 else "multiclass",
+        task=TASKS["regression" if is_numeric else "binary" if len(labels.names) == 2 else "multiclass"],
         target="y",
         truth=truth if is_numeric else labels.codes,
         features=pd.DataFrame(index=range(len(truth))),

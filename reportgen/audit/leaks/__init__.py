@@ -56,7 +56,7 @@ def _evidence(leak: Leak, examined: str) -> Evidence:
 def _examined_rows(case: Case) -> Rows:
     """A sample in which rare classes keep their rows."""
     dataset, most = case.dataset, affordable_rows(len(case.features))
-    if dataset.task == "regression" or len(dataset) <= most:
+    if not dataset.task.has_classes or len(dataset) <= most:
         return case.some_rows(np.arange(len(dataset)), most)
     classes = rows_by_part(dataset.truth, len(dataset.labels))
     each = max(most // len(classes), _ROWS_A_CLASS)

@@ -78,8 +78,8 @@ def read_dates(column: Column) -> Dates:
     """The dates; an error if a cell is neither a date nor missing."""
     dates = _read(column)
     if dates.strays.any():
-        mend = "correct the cell, read it as a gap with `missing: [{}]`, or give `date_format`"
-        raise column.fault(dates.strays, "{} is not a date like the rest of the column", mend)
+        hint = "correct the cell, read it as a gap with `missing: [{}]`, or give `date_format`"
+        raise column.fault(dates.strays, "{} is not a date like the rest of the column", hint)
     return dates
 
 
@@ -182,8 +182,8 @@ def _by_format(cells: list[str], date_format: str | None) -> Stamps:
     try:
         stamps = pd.to_datetime(pd.Index(cells, dtype="str"), format=date_format, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
-        mend = 'write it with strftime codes, such as "%d/%m/%Y"'
-        raise InputError(Problem(f'date_format "{date_format}" cannot be used: {error}', mend=mend)) from None
+        hint = 'write it with strftime codes, such as "%d/%m/%Y"'
+        raise InputError(Problem(f'date_format "{date_format}" cannot be used: {error}', hint=hint)) from None
     return np.asarray(stamps.tz_localize(None).as_unit("us"))
 
 

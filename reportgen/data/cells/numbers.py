@@ -55,13 +55,13 @@ def read_numbers(column: Column) -> Numbers:
     return numbers
 
 
-def checked(column: Column, numbers: Numbers, mend: str = "correct the cell") -> NDArray[np.float64]:
+def checked(column: Column, numbers: Numbers, hint: str = "correct the cell") -> NDArray[np.float64]:
     """The values, once it is sure that each cell is a finite number or missing."""
     if numbers.strays.any():
-        raise column.fault(numbers.strays, "{} is not a number like the rest of the column", mend)
+        raise column.fault(numbers.strays, "{} is not a number like the rest of the column", hint)
     if (infinite := np.isinf(numbers.values)).any():
-        mend = "correct the cell, or read it as a gap with `missing: [{}]`"
-        raise column.fault(infinite, "{} is infinite", mend)
+        hint = "correct the cell, or read it as a gap with `missing: [{}]`"
+        raise column.fault(infinite, "{} is infinite", hint)
     return numbers.values
 
 

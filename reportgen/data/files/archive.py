@@ -44,8 +44,8 @@ def unpacked(content: bytes, request: Request) -> tuple[bytes, list[str]]:
                 return _untarred(_expanded(content, opener, request), request), [f"compressed with {codec}"]
         return _untarred(content, request), []
     except (*DAMAGE, tarfile.TarError) as error:
-        mend = "copy or download it again, or unpack it and name the table inside"
-        raise request.error(f"the compressed file cannot be unpacked: {error}", mend) from None
+        hint = "copy or download it again, or unpack it and name the table inside"
+        raise request.error(f"the compressed file cannot be unpacked: {error}", hint) from None
 
 
 def is_workbook(content: bytes) -> bool:
@@ -55,12 +55,12 @@ def is_workbook(content: bytes) -> bool:
     return any(name.startswith("xl/") or name == "content.xml" for name in names)
 
 
-def check_expansion(expanded: int, packed: int, most: int, request: Request, mend: str) -> None:
+def check_expansion(expanded: int, packed: int, most: int, request: Request, hint: str) -> None:
     if expanded > most:
-        raise request.error(f"the file expands to more than {most // 2**20:,} MB, the limit", mend)
+        raise request.error(f"the file expands to more than {most // 2**20:,} MB, the limit", hint)
     if expanded > max(limits.FREE_EXPANDED_BYTES, limits.MOST_EXPANSION * packed):
         raise request.error(
-            f"the file expands to more than {limits.MOST_EXPANSION} times its size, the limit", mend
+            f"the file expands to more than {limits.MOST_EXPANSION} times its size, the limit", hint
         )
 
 
@@ -70,8 +70,8 @@ def _expanded(content: bytes, opener: Callable[[io.BytesIO], Any], request: Requ
     stream = opener(packed)
     while block := stream.read(_BLOCK):
         size += len(block)
-        mend = "unpack it yourself and name the unpacked file"
-        check_expansion(size, packed.tell(), limits.MOST_EXPANDED_BYTES, request, mend)
+        hint = "unpack it yourself and name the unpacked file"
+        check_expansion(size, packed.tell(), limits.MOST_EXPANDED_BYTES, request, hint)
     return bytes(opener(io.BytesIO(content)).read(size))
 
 

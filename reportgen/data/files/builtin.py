@@ -80,7 +80,7 @@ def _numbers(file: str) -> np.ndarray:
     package = find_spec("sklearn")
     path = Path(package.origin if package and package.origin else "").parent / "datasets" / "data" / file
     if not path.is_file():
-        raise RunError(Problem(f"scikit-learn's file {file} is missing", mend="install scikit-learn again"))
+        raise RunError(Problem(f"scikit-learn's file {file} is missing", hint="install scikit-learn again"))
     # The files that are not compressed open with a line of counts and class names.
     is_packed = path.suffix == ".gz"
     text = (gzip.decompress(path.read_bytes()) if is_packed else path.read_bytes()).decode()

@@ -141,13 +141,13 @@ def _refuse_ragged(ragged: Mapping[int, int], table: Table, width: int, request:
         if line == lines[:_MOST_RAGGED_NAMED][-1] and len(lines) > _MOST_RAGGED_NAMED:
             message += f" (and {counted(len(lines) - _MOST_RAGGED_NAMED, 'more row')} of a wrong length)"
         if len(lines) == len(table) > 1:
-            mend = (
+            hint = (
                 "if the header is short of names, list them all under `columns` and pass it with `skip_rows`"
             )
         elif ragged[line] > width:
-            mend = "put quotes around a value that holds the separator, or remove the extra cell"
+            hint = "put quotes around a value that holds the separator, or remove the extra cell"
         else:
-            mend = "complete the row, with a blank cell for each missing value, or remove it"
-        problems.extend(request.error(message, mend, line).problems)
+            hint = "complete the row, with a blank cell for each missing value, or remove it"
+        problems.extend(request.error(message, hint, line).problems)
     if problems:
         raise InputError(*problems)

@@ -80,10 +80,10 @@ def check_names(names: Sequence[str], request: Request, line: int | None = None)
     for position, name in enumerate(names, 1):
         if name and first.setdefault(name, position) != position and request.wants(name):
             message = f'the header names column "{name}" twice, as columns {first[name]} and {position}'
-            mend = "rename one of them, or replace the header with `columns` and `skip_rows`"
+            hint = "rename one of them, or replace the header with `columns` and `skip_rows`"
             if is_value(name):
-                mend = "if the file has no header, list the names under `columns`"
-            raise request.error(message, mend, line)
+                hint = "if the file has no header, list the names under `columns`"
+            raise request.error(message, hint, line)
 
 
 def names_found(record: Record, request: Request) -> int:

@@ -76,8 +76,8 @@ class Delimited:
         try:
             list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True))
         except csv.Error:
-            mend = 'close the quote; inside a quoted cell, write a quote twice: "5"" disk"'
-            raise self.request.error("a quote opens here and is not closed properly", mend, line) from None
+            hint = 'close the quote; inside a quoted cell, write a quote twice: "5"" disk"'
+            raise self.request.error("a quote opens here and is not closed properly", hint, line) from None
 
 
 def line_offset(content: bytes, lines: int) -> int:

@@ -45,8 +45,8 @@ class Request:
         decimal = shown.pop() if len(shown) == 1 else None
         return Notation(self.options.decimal, decimal, point_is_usual, self.options.date_format)
 
-    def error(self, message: str, mend: str | None = None, line: int | None = None) -> InputError:
-        return InputError(Problem(message, Place(self.file, line), mend))
+    def error(self, message: str, hint: str | None = None, line: int | None = None) -> InputError:
+        return InputError(Problem(message, Place(self.file, line), hint))
 
     def check_width(self, columns: int) -> None:
         if columns > MOST_COLUMNS:

@@ -82,11 +82,11 @@ def typed_table(
 
 
 def _check_parquet_size(metadata: Any, columns: int, packed: int, request: Request) -> None:
-    mend = "evaluate a sample of its rows, or fewer of its columns"
+    hint = "evaluate a sample of its rows, or fewer of its columns"
     if metadata.num_rows * max(columns, 1) > limits.MOST_PARQUET_CELLS:
-        raise request.error(f"the table has more than {limits.MOST_PARQUET_CELLS:,} cells, the limit", mend)
+        raise request.error(f"the table has more than {limits.MOST_PARQUET_CELLS:,} cells, the limit", hint)
     expanded = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
-    check_expansion(expanded, packed, 8 * limits.MOST_PARQUET_CELLS, request, mend)
+    check_expansion(expanded, packed, 8 * limits.MOST_PARQUET_CELLS, request, hint)
 
 
 def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:

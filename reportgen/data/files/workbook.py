@@ -33,8 +33,8 @@ def read_workbook(content: bytes, request: Request) -> Table:
         notation = request.notation((cell for record in head for cell in record.cells), point_is_usual=False)
         table = table_of_records(_records(sheet, request), header, notation, request)
     except (CalamineError, *DAMAGE) as error:
-        mend = "open it in a spreadsheet program and save it again without a password, or as CSV"
-        raise request.error(f"the workbook cannot be read: {error}", mend) from None
+        hint = "open it in a spreadsheet program and save it again without a password, or as CSV"
+        raise request.error(f"the workbook cannot be read: {error}", hint) from None
     return table.described_as(f'sheet "{sheet.name}" of a workbook')
 
 

@@ -47,7 +47,7 @@ def _counting(view: View, model: ModelResult) -> str:
 def _matrix(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
     numbered = len(labels) > 2 and len(labels) * max(map(len, labels)) > 70
     heads = [f"({place})" for place in range(1, len(labels) + 1)] if numbered else labels
-    is_binary = view.dataset.task == "binary"
+    is_binary = view.task.has_threshold
     rows = []
     for row, (truth, head) in enumerate(zip(labels, heads, strict=True)):
         counts = model.confusion.get(truth, {})

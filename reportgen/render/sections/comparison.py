@@ -183,7 +183,7 @@ def _curves(view: View) -> Iterator[Figure]:
         Cell(t.name, areas(t.curves), mark=marks.swatch(t.pen if t.curves else replace(t.pen, width=0)))
         for t in traces
     ]
-    if view.dataset.task == "binary":
+    if view.task.has_threshold:
         reading = "Markers are the models’ operating points." if any(t.point for t in traces) else ""
     else:
         reading = "Each line is the mean over the classes of one class against the rest."

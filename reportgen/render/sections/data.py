@@ -14,6 +14,7 @@ from reportgen.render.plots.regression import histogram_panel
 from reportgen.render.sections.view import View, count_cell
 from reportgen.render.wording import joined, quoted, sentence
 from reportgen.results import DatasetResult, FoldSummary, Sizes, Source, SplitSummary
+from reportgen.tasks import TASKS
 
 MOST_COLUMNS = 12
 MOST_CLASSES = 12
@@ -49,7 +50,7 @@ def data_section(view: View) -> Section:
     parts.append(Paragraph(" ".join(_about_split(dataset.split)), lead="Split."))
     if dataset.split.strategy != "none" and dataset.split.layout:
         parts.append(_diagram(dataset))
-    target = _classes(dataset) if dataset.task != "regression" else _target(dataset)
+    target = _classes(dataset) if view.task.has_classes else _target(dataset)
     tables = [part for part in (_columns(dataset), target) if part]
     return Section("data", "Data and split", [*parts, *tables])
 
@@ -61,7 +62,7 @@ def _about(dataset: DatasetResult) -> Iterator[str]:
     if dataset.rows_dropped:
         yield f"That is after dropping {counted(dataset.rows_dropped, 'row')}."
     target = dataset.target
-    if dataset.task == "regression":
+    if not TASKS[dataset.task].has_classes:
         unit = f", in {target.unit}," if target.unit else ""
         spread = f"{format_quantity(target.mean)} and a standard deviation of {format_quantity(target.std)}"
         yield f"The target, {quoted(target.name)}{unit} has a mean of {spread}."

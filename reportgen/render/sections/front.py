@@ -93,9 +93,8 @@ def subject(views: Sequence[View]) -> str:
     if len(views) > 1:
         return f"{counted(len(models), 'model')} on {len(views)} datasets"
     dataset = views[0].dataset
-    task = {"binary": "Binary classification", "multiclass": "Multiclass classification"}.get(dataset.task)
     facts = (counted(len(models), "model"), counted(dataset.rows, "row"), split_phrase(dataset.split))
-    return " · ".join((task or "Regression", *facts))
+    return " · ".join((views[0].task.title, *facts))
 
 
 def _requirements(results: Results) -> Iterator[Part]:

@@ -79,7 +79,7 @@ def _about(view: View, model: ModelResult) -> Iterator[str]:
 
 
 def _curves(view: View, model: ModelResult, pen: Pen) -> Iterator[Figure]:
-    if view.dataset.task == "binary":
+    if view.task.has_threshold:
         yield from _binary_curves(view, model, pen)
     elif model.class_curves:
         yield _class_curves(view, model)
@@ -127,7 +127,7 @@ def _class_curves(view: View, model: ModelResult) -> Figure:
 def _diagnostics(view: View, model: ModelResult, pen: Pen) -> Iterator[Figure]:
     searched, panels = search.panels(model, pen), []
     if model.calibration and model.calibration.bins:
-        panels.append(calibration_panel(model.calibration, pen, view.dataset.task == "binary"))
+        panels.append(calibration_panel(model.calibration, pen, view.task.has_threshold))
     if model.loss and model.loss.train:
         panels.append(loss_panel(model.loss, pen))
     if model.learning_curve:

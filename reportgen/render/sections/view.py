@@ -13,6 +13,7 @@ from reportgen.render.palette import Pen
 from reportgen.render.parts import Cell, Column, Notes
 from reportgen.render.wording import quoted, sentence
 from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult
+from reportgen.tasks import TASKS, Task
 
 T = TypeVar("T")
 MOST_METRIC_COLUMNS = 6
@@ -27,6 +28,10 @@ class View:
     dataset: DatasetResult
     confidence: float
     pens: Mapping[str, Pen]
+
+    @property
+    def task(self) -> Task:
+        return TASKS[self.dataset.task]
 
     @property
     def level(self) -> str:
@@ -90,7 +95,7 @@ class View:
             facts[0] += f" over {dataset.split.repeats} repeats"
         elif self.has_folds:
             facts[0] += f" in {dataset.split.folds:,} folds"
-        if dataset.task == "multiclass":
+        if self.task.scores_each_class:
             facts.append(f"{len(dataset.labels):,} classes")
         if dataset.positive is not None:
             facts.append(f"positive class {quoted(dataset.positive)}")

@@ -72,8 +72,8 @@ class ClusterWorkers:
         try:
             import distributed
         except ImportError:
-            mend = 'install it with: pip install "reportgen[cluster]"'
-            raise RunError(Problem("--cluster needs Dask, which is not installed", mend=mend)) from None
+            hint = 'install it with: pip install "reportgen[cluster]"'
+            raise RunError(Problem("--cluster needs Dask, which is not installed", hint=hint)) from None
         self._dask: Any = distributed
         self._address = address
         with ExitStack() as stack:
@@ -116,21 +116,21 @@ class ClusterWorkers:
             with silence():
                 return self._dask.Client(self._address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
         except (ValueError, TypeError):
-            mend = "write it as tcp://HOST:PORT"
+            hint = "write it as tcp://HOST:PORT"
             raise InputError(
-                Problem(f'"{self._address}" is not the address of a Dask scheduler', mend=mend)
+                Problem(f'"{self._address}" is not the address of a Dask scheduler', hint=hint)
             ) from None
         except OSError:
-            mend = "check the address and that `dask scheduler` runs there, or build without --cluster"
-            raise RunError(Problem(f"cannot reach a Dask scheduler at {self._address}", mend=mend)) from None
+            hint = "check the address and that `dask scheduler` runs there, or build without --cluster"
+            raise RunError(Problem(f"cannot reach a Dask scheduler at {self._address}", hint=hint)) from None
 
     def _wait_for_a_worker(self) -> None:
         try:
             self._client.wait_for_workers(1, timeout=SECONDS_FOR_A_WORKER)
         except TimeoutError:
-            mend = f"start one with: dask worker {self._address}"
+            hint = f"start one with: dask worker {self._address}"
             raise RunError(
-                Problem(f"the Dask scheduler at {self._address} has no workers", mend=mend)
+                Problem(f"the Dask scheduler at {self._address} has no workers", hint=hint)
             ) from None
 
     def _check_versions(self, wanted: Mapping[str, str]) -> None:
@@ -141,7 +141,7 @@ class ClusterWorkers:
                 if found != version and not isinstance(found, OSError):
                     has = f"has {name} {found}" if isinstance(found, str) else f"lacks {name}"
                     message = f"the worker at {worker} {has}, but this machine has version {version}"
-                    problems.append(Problem(message, mend=_SAME_VERSIONS))
+                    problems.append(Problem(message, hint=_SAME_VERSIONS))
         if problems:
             raise RunError(*problems)
 
@@ -153,7 +153,7 @@ class ClusterWorkers:
             raise
         except Exception as error:
             message = f"the cluster at {self._address} could not finish the fits: {described(error)}"
-            raise RunError(Problem(message, mend="see the workers' logs; finished fits are cached")) from None
+            raise RunError(Problem(message, hint="see the workers' logs; finished fits are cached")) from None
 
 
 @contextmanager

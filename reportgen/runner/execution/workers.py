@@ -96,7 +96,7 @@ class LocalWorkers:
 
 def _death() -> RunError:
     message = "a worker process died during a fit: it ran out of memory, or an estimator crashed"
-    return RunError(Problem(message, mend="try fewer workers, such as --jobs 1; finished fits are cached"))
+    return RunError(Problem(message, hint="try fewer workers, such as --jobs 1; finished fits are cached"))
 
 
 @contextmanager

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
-from reportgen.metrics.catalogue import default_metric_names, make_metric
+from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import BASELINE
-from reportgen.runner.planning.model import ModelPlanner, family_of
+from reportgen.runner.planning.model import ModelPlanner
 from reportgen.runner.planning.resolving import Resolved
 from reportgen.runner.plans import DatasetPlan, ModelPlan
 from reportgen.runner.schedule import Schedule
@@ -38,7 +38,7 @@ def plan_dataset(spec_file: SpecFile, resolved: Resolved, dataset: Dataset, spli
     if problems:
         raise InputError(*problems)
     if spec.baseline:
-        guess = "the training mean" if dataset.task == "regression" else "the training prior"
+        guess = f"the training {dataset.task.prior_name}"
         models.insert(0, ModelPlan(BASELINE, guess))
     return DatasetPlan(
         spec, schedule, metrics, tuning_metric, tuple(models), resolved.code, resolved.versions
@@ -48,7 +48,7 @@ def plan_dataset(spec_file: SpecFile, resolved: Resolved, dataset: Dataset, spli
 def idle_models(spec_file: SpecFile, plans: Sequence[DatasetPlan]) -> Iterator[Problem]:
     """A model that suits none of the datasets would vanish from the report without a word."""
     planned = {model.name for plan in plans for model in plan.models}
-    tasks = " or ".join(sorted({family_of(plan.dataset) for plan in plans}))
+    tasks = " or ".join(sorted({plan.dataset.task.family for plan in plans}))
     for name in spec_file.spec.models:
         if name not in planned:
             message = f"this model suits none of the datasets, which call for {tasks}"
@@ -59,7 +59,7 @@ def _reported_metrics(resolved: Resolved, dataset: Dataset, given: list[set[str]
     """`given` holds what each model can give: labels, scores or values."""
     if named := [metric for metric in resolved.metrics.values() if metric.suits(dataset.task)]:
         return tuple(named)
-    defaults = [make_metric(name) for name in default_metric_names(dataset.task)]
+    defaults = [make_metric(name) for name in dataset.task.default_metrics]
     common = [metric for metric in defaults if all(metric.definition.needs in each for each in given)]
     return tuple(common or defaults)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
-from reportgen.models.catalogue import CLASSIFICATION, MODEL_TYPES, MULTINOMIAL_BAYES, REGRESSION
+from reportgen.models.catalogue import MODEL_TYPES, MULTINOMIAL_BAYES
 from reportgen.models.recipe import CLASS_STEPS, Recipe
 from reportgen.models.targets import code_of_label
 from reportgen.runner.planning.counting import MOST_FITS, count_fits
@@ -20,10 +20,6 @@ from reportgen.spec import SpecFile
 from reportgen.spec.grid import Grid, candidates, grid_size
 from reportgen.spec.model import ModelSpec, ThresholdSpec
 from reportgen.spec.tree import KeyPath
-
-
-def family_of(dataset: Dataset) -> str:
-    return REGRESSION if dataset.task == "regression" else CLASSIFICATION
 
 
 @dataclass(eq=False)
@@ -54,7 +50,7 @@ class ModelPlanner:
         if self.model.datasets is not None:
             return self.dataset.name in self.model.datasets
         return (
-            self.is_meant_for_dataset or family_of(self.dataset) in self.resolved.abilities[self.name].tasks
+            self.is_meant_for_dataset or self.dataset.task.family in self.resolved.abilities[self.name].tasks
         )
 
     def gives(self) -> set[str]:
@@ -69,9 +65,9 @@ class ModelPlanner:
         plan = self._trained() if self.model.predictions is None else self._ready()
         return replace(plan, notes=tuple(self.notes))
 
-    def _refuse(self, path: KeyPath, message: str, mend: str | None = None) -> None:
+    def _refuse(self, path: KeyPath, message: str, hint: str | None = None) -> None:
         self.problems.append(
-            self.spec_file.problem(("models", self.name, *path), message, mend, at_key=not path)
+            self.spec_file.problem(("models", self.name, *path), message, hint, at_key=not path)
         )
 
     def _unsuited(self, path: KeyPath, key: str, needs: str) -> None:
@@ -85,15 +81,15 @@ class ModelPlanner:
         rule, fold = self._threshold(), self.schedule.split.folds[0]
         if rule.is_tuned and self.schedule.scored_on != "test" and len(fold.pool) == len(fold.test):
             message = "every row is a test row, so none is left to tune the threshold"
-            mend = "give `split` a validation part, state a number, or set `tuning: {using: test}`"
-            self._refuse(("threshold",), message, mend)
+            hint = "give `split` a validation part, state a number, or set `tuning: {using: test}`"
+            self._refuse(("threshold",), message, hint)
         return ModelPlan(self.name, "ready predictions", rule, is_ready=True)
 
     def _threshold(self) -> ThresholdRule:
         stated = self.model.threshold
         if stated is None:
             return ThresholdRule()
-        if self.dataset.task != "binary":
+        if not self.dataset.task.has_threshold:
             self._unsuited(("threshold",), "threshold", "two classes")
             return ThresholdRule()
         if "scores" not in self.gives():
@@ -110,7 +106,7 @@ class ModelPlanner:
     def _trained(self) -> ModelPlan:
         spec, model, dataset = self.spec_file.spec, self.model, self.dataset
         kind, abilities = model.type or self.name, self.resolved.abilities[self.name]
-        if family_of(dataset) not in abilities.tasks:
+        if dataset.task.family not in abilities.tasks:
             (task,) = abilities.tasks
             message = f'{kind} is for {task}, but the task of "{dataset.name}" is {dataset.task}'
             self._refuse((), message, "choose another `type`, or set the dataset's `task`")
@@ -135,13 +131,13 @@ class ModelPlanner:
         model, known = self.model, MODEL_TYPES.get(kind)
         path, params = kind, model.params
         if known:
-            path = known.classes[family_of(self.dataset)]
+            path = known.classes[self.dataset.task.family]
             path = MULTINOMIAL_BAYES if kind == "naive_bayes" and self._has_counts() else path
-            params = {**known.defaults_for(family_of(self.dataset)), **params}
+            params = {**known.defaults_for(self.dataset.task.family), **params}
             self.problems += scikit_learn_problems(self.spec_file, self.name, [path], self.resolved.cache)
         steps = None if model.preprocess == "none" else model.preprocess
         recipe = Recipe(path, params, steps, model.balance, model.calibrate, kind if known else None)
-        if self.dataset.task != "regression":
+        if self.dataset.task.has_classes:
             return recipe
         for key in CLASS_STEPS:
             if getattr(model, key) != "none":
@@ -155,7 +151,7 @@ class ModelPlanner:
 
     def _grid(self) -> Grid:
         grid = self.model.grid
-        for key in CLASS_STEPS if self.dataset.task == "regression" else ():
+        for key in CLASS_STEPS if not self.dataset.task.has_classes else ():
             if searched := [index for index, block in enumerate(grid) if key in block]:
                 self._unsuited(("grid", searched[0], key), key, "classes")
                 grid = [{name: values for name, values in block.items() if name != key} for block in grid]
@@ -163,7 +159,7 @@ class ModelPlanner:
 
     def _asks(self, key: str, *wanted: str) -> KeyPath | None:
         """Where the model asks for one of these ways to balance or calibrate."""
-        if self.dataset.task == "regression":
+        if not self.dataset.task.has_classes:
             return None
         for index, block in enumerate(self.model.grid):
             if set(wanted).intersection(block.get(key, ())):
@@ -184,7 +180,7 @@ class ModelPlanner:
 
     def _check_class_weight(self) -> None:
         weights = self.model.params.get("class_weight")
-        if isinstance(weights, Mapping) and self.dataset.task != "regression":
+        if isinstance(weights, Mapping) and self.dataset.task.has_classes:
             try:
                 for label in weights:
                     code_of_label(self.dataset.labels, label)
@@ -215,7 +211,7 @@ class ModelPlanner:
             fits = count_fits(plan, self.schedule, self.spec_file.spec.diagnostics)
         except InputError as error:
             for problem in error.problems:
-                self._refuse((), problem.message, problem.mend)
+                self._refuse((), problem.message, problem.hint)
             return 0
         if fits > MOST_FITS:
             message = (

@@ -57,8 +57,8 @@ def parameter_problems(spec_file: SpecFile, name: str, classes: Sequence[type]) 
         if parameter not in known:
             if not takes_any or difflib.get_close_matches(parameter, known, 1, _SURELY_MISSPELT):
                 title = " or ".join(cls.__name__ for cls in classes)
-                mend = _mend(parameter, known, in_grid=place[0] == "grid")
-                yield spec_file.problem(path, f'{title} has no parameter "{parameter}"', mend, at_key=True)
+                hint = _hint(parameter, known, in_grid=place[0] == "grid")
+                yield spec_file.problem(path, f'{title} has no parameter "{parameter}"', hint, at_key=True)
         elif place[0] == "params":
             value = model.params[parameter]
             takers = [cls for cls in classes if parameter in parameter_names(cls)[0]]
@@ -68,7 +68,7 @@ def parameter_problems(spec_file: SpecFile, name: str, classes: Sequence[type]) 
                 yield spec_file.problem(path, message)
 
 
-def _mend(parameter: str, known: list[str], in_grid: bool) -> str:
+def _hint(parameter: str, known: list[str], in_grid: bool) -> str:
     if not in_grid and parameter in ModelSpec.model_fields:
         return f"put `{parameter}` beside `params`, not inside it"
     if in_grid and parameter == "threshold":

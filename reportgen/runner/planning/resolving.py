@@ -87,8 +87,8 @@ def _resolve_model(spec_file: SpecFile, name: str, resolved: Resolved) -> Iterat
         paths = [*known.classes.values(), *([MULTINOMIAL_BAYES] if kind == "naive_bayes" else [])]
         yield from scikit_learn_problems(spec_file, name, paths, resolved.cache)
     elif "." not in kind:
-        hint = "" if model.type else "; without `type`, a model's name is its type"
-        message = f'there is no model type "{kind}"{hint}'
+        aside = "" if model.type else "; without `type`, a model's name is its type"
+        message = f'there is no model type "{kind}"{aside}'
         yield spec_file.problem(path, message, suggestion(kind, MODEL_TYPES), at_key=not model.type)
     else:
         cls = _load(spec_file, path, kind, resolved)

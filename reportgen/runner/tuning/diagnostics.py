@@ -113,7 +113,7 @@ class Diagnosis:
             return assignment
         rows, dataset = assignment.train, self._plan.dataset
         rows = np.random.default_rng(derive_seed(assignment.seed, "learning curve")).permutation(rows)
-        classes = np.zeros(len(rows), dtype=np.intp) if dataset.task == "regression" else dataset.truth[rows]
+        classes = np.zeros(len(rows), dtype=np.intp) if not dataset.task.has_classes else dataset.truth[rows]
         order = np.argsort(classes, kind="stable")
         places = np.arange(len(rows)) - np.searchsorted(classes[order], classes[order])
         kept = rows[order][places < share * np.bincount(classes)[classes[order]]]

@@ -67,7 +67,9 @@ class CandidateScorer:
                 dataset, as_output(first.train_sample, reply.kind, reply.on_train), threshold.value
             )
             train_values[deciding] = self.metrics[deciding](dataset.sample(on_train)).value
-        point = tuple(metric(held_out.pooled).value for metric in _POINT) if dataset.task == "binary" else ()
+        point = (
+            tuple(metric(held_out.pooled).value for metric in _POINT) if dataset.task.has_threshold else ()
+        )
         return Scorecard(None, tuple(values), tuple(std_errors), tuple(train_values), point, threshold)
 
 

@@ -17,8 +17,8 @@ def _pattern(pattern: str) -> str:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:
-        mend = r"write it in single quotes, with the group's name in brackets: '(.*)_\d+'"
-        raise Mistake(f"this is not a regular expression: {error}", mend) from None
+        hint = r"write it in single quotes, with the group's name in brackets: '(.*)_\d+'"
+        raise Mistake(f"this is not a regular expression: {error}", hint) from None
     return pattern
 
 

@@ -99,7 +99,7 @@ def _grid_block(block: Any, info: ValidationInfo) -> dict[str, Sequence[Any]]:
         try:
             searched[str(key)] = _grid_values(key, written, info)
         except Mistake as mistake:
-            raise Mistake(str(mistake), mistake.mend, (key, *mistake.within)) from None
+            raise Mistake(str(mistake), mistake.hint, (key, *mistake.within)) from None
     return searched
 
 

@@ -17,8 +17,8 @@ _STRATEGIES_OF = {
 
 def dataset_faults(dataset: DatasetSpec, path: KeyPath) -> Faults:
     if (dataset.path is None) == (dataset.builtin is None):
-        mend = "remove one" if dataset.path else "add `path: FILE`, or a built-in one such as `builtin: iris`"
-        yield Fault(path, "a dataset needs either `path` or `builtin`", mend)
+        hint = "remove one" if dataset.path else "add `path: FILE`, or a built-in one such as `builtin: iris`"
+        yield Fault(path, "a dataset needs either `path` or `builtin`", hint)
     elif dataset.builtin:
         yield from without_effect(dataset, path, ReadingSpec.model_fields, "for a built-in dataset")
     elif dataset.target is None:
@@ -37,8 +37,8 @@ def dataset_faults(dataset: DatasetSpec, path: KeyPath) -> Faults:
 def split_faults(split: SplitSpec, path: KeyPath) -> Faults:
     for key in changed(split, _STRATEGIES_OF):
         if split.strategy not in _STRATEGIES_OF[key]:
-            mend = f"remove it, or use strategy {' or '.join(_STRATEGIES_OF[key])}"
-            yield from without_effect(split, path, [key], f"with strategy {split.strategy}", mend)
+            hint = f"remove it, or use strategy {' or '.join(_STRATEGIES_OF[key])}"
+            yield from without_effect(split, path, [key], f"with strategy {split.strategy}", hint)
     if split.strategy == "time":
         yield from _time_faults(split, path)
     if split.repeats > 1 and not split.shuffle:

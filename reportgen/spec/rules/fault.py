@@ -13,7 +13,7 @@ class Fault:
 
     path: KeyPath
     message: str
-    mend: str | None = None
+    hint: str | None = None
     at_key: bool = False
     refers_to: str | None = None
     """A name that leads nowhere, which is no news if what it named was itself wrong."""
@@ -32,7 +32,7 @@ def changed(part: Part, keys: Iterable[str]) -> list[str]:
 
 
 def without_effect(
-    part: Part, path: KeyPath, keys: Iterable[str], when: str, mend: str = "remove it"
+    part: Part, path: KeyPath, keys: Iterable[str], when: str, hint: str = "remove it"
 ) -> Faults:
     for key in changed(part, keys):
-        yield Fault((*path, key), f'"{key}" has no meaning {when}', mend, at_key=True)
+        yield Fault((*path, key), f'"{key}" has no meaning {when}', hint, at_key=True)

@@ -39,8 +39,8 @@ def key_fault(error: ErrorDetails) -> Fault:
     if isinstance(error["input"], Unknown):
         return _unknown_key(path, error["input"].known)
     if len(path) == 2 and path[0] == "datasets" and path[1] in DatasetSpec.model_fields:
-        mend = "put its keys under a name, like `datasets: {credit: {path: credit.csv, target: default}}`"
-        return Fault(path, "a dataset needs a name of its own", mend, at_key=True)
+        hint = "put its keys under a name, like `datasets: {credit: {path: credit.csv, target: default}}`"
+        return Fault(path, "a dataset needs a name of its own", hint, at_key=True)
     if path == ("models",):
         return Fault(path, explain(error)[0], "give each model a name, like `models: {knn: {}, svm: {}}`")
     if path[0] == "metrics" and error["type"] == "missing":
@@ -56,13 +56,13 @@ def _unknown_key(path: KeyPath, known: tuple[str, ...]) -> Fault:
     word = _OTHER_WORDS[key] if _OTHER_WORDS.get(key) in known else key[:100].casefold()
     meant = next(iter(difflib.get_close_matches(word, known, n=1, cutoff=0.7)), None)
     if ":" in key:
-        mend, meant = "put a space after the colon", None
+        hint, meant = "put a space after the colon", None
     elif "strategy" in known and key.startswith("train"):
-        mend, meant = "remove it; the training rows are those that `test` and `validation` leave", None
+        hint, meant = "remove it; the training rows are those that `test` and `validation` leave", None
     elif not meant and len(path) > 1 and key in Spec.model_fields:
-        mend = "it belongs at the top level of the spec, without indentation"
+        hint = "it belongs at the top level of the spec, without indentation"
     elif not meant and len(path) == 3 and path[0] == "models":
-        mend = f"a parameter of the estimator goes under `params` or `grid`; else {suggestion(word, known)}"
+        hint = f"a parameter of the estimator goes under `params` or `grid`; else {suggestion(word, known)}"
     else:
-        mend = suggestion(word, known)
-    return Fault(path, f'unknown key "{key[:100]}"', mend, at_key=True, meant=meant)
+        hint = suggestion(word, known)
+    return Fault(path, f'unknown key "{key[:100]}"', hint, at_key=True, meant=meant)

@@ -36,10 +36,10 @@ def metric_faults(spec: Spec) -> Faults:
             )
         elif metric.type and "." in metric.type:
             if not (metric.needs and metric.better):
-                mend = (
+                hint = (
                     "add `needs: labels` (or scores, probabilities, values) and `better: higher` (or lower)"
                 )
-                yield Fault(path, f"your own metric {metric.type} must state `needs` and `better`", mend)
+                yield Fault(path, f"your own metric {metric.type} must state `needs` and `better`", hint)
         else:
             yield from _builtin_faults(metric, path)
         seen.add(metric.name)
@@ -74,8 +74,8 @@ def metric_name_faults(spec: Spec, name: str | None, path: KeyPath, at_key: bool
     if name not in DEFINITIONS:
         yield Fault(path, f'there is no metric "{name}"', _nearest(name, listed), at_key, refers_to=name)
     elif any(parameter.required for parameter in DEFINITIONS[name].parameters):
-        mend = f"list {_with_parameters(DEFINITIONS[name])} under `metrics`, and use its name here"
-        yield Fault(path, f"{name} needs a parameter", mend, at_key, refers_to=name)
+        hint = f"list {_with_parameters(DEFINITIONS[name])} under `metrics`, and use its name here"
+        yield Fault(path, f"{name} needs a parameter", hint, at_key, refers_to=name)
 
 
 def needs_and_better(spec: Spec, name: str) -> tuple[str | None, str | None]:
@@ -86,8 +86,8 @@ def needs_and_better(spec: Spec, name: str) -> tuple[str | None, str | None]:
 
 
 def _nearest(name: str, listed: list[str]) -> str:
-    mend = suggestion(_KNOWN_AS.get(name.casefold(), name), [*listed, *DEFINITIONS])
-    return mend if mend.endswith("?") else "`reportgen list metrics` shows them all"
+    hint = suggestion(_KNOWN_AS.get(name.casefold(), name), [*listed, *DEFINITIONS])
+    return hint if hint.endswith("?") else "`reportgen list metrics` shows them all"
 
 
 def _with_parameters(definition: Definition) -> str:

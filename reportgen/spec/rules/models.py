@@ -13,8 +13,8 @@ def tuning_faults(spec: Spec) -> Faults:
     tuning = spec.tuning
     yield from metric_name_faults(spec, tuning.metric, ("tuning", "metric"))
     if tuning.search == "grid":
-        mend = "remove it, or write `search: random`"
-        yield from without_effect(tuning, ("tuning",), ["trials"], "with `search: grid`", mend)
+        hint = "remove it, or write `search: random`"
+        yield from without_effect(tuning, ("tuning",), ["trials"], "with `search: grid`", hint)
     elif tuning.trials > MOST_CANDIDATES:
         yield Fault(
             ("tuning", "trials"), f"exceeds the limit of {MOST_CANDIDATES:,} candidates", "draw fewer"
@@ -49,9 +49,9 @@ def _predictions_faults(predictions: PredictionsSpec, path: KeyPath) -> Faults:
         message = f"{' and '.join(f'`{key}`' for key in given)} cannot stand together"
         yield Fault(path, message, "keep one; only `label` may stand beside a score")
     if predictions.path is None:
-        mend = "add the `path` of the file that holds the predictions, or remove it"
+        hint = "add the `path` of the file that holds the predictions, or remove it"
         yield from without_effect(
-            predictions, path, ("id", *ReadingSpec.model_fields), "without `path`", mend
+            predictions, path, ("id", *ReadingSpec.model_fields), "without `path`", hint
         )
 
 

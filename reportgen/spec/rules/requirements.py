@@ -52,5 +52,5 @@ def _slice_faults(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Fa
     if requirement.slices == []:
         yield Fault(path, "must not be empty", "write `each`, or name the columns")
     elif requirement.slices and covered and not any(dataset.slices for dataset in covered):
-        mend = "add `slices: [COLUMN]` to the dataset"
-        yield Fault(path, "there are no slices to check", mend, refers_to="slices")
+        hint = "add `slices: [COLUMN]` to the dataset"
+        yield Fault(path, "there are no slices to check", hint, refers_to="slices")
