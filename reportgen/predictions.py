@@ -14,7 +14,7 @@ BASELINE = "baseline"
 
 
 @dataclass(frozen=True, eq=False)
-class Output:
+class Predictions:
     """One model's answers for some rows of a dataset."""
 
     rows: NDArray[np.intp]
@@ -25,13 +25,13 @@ class Output:
     probabilities: bool = False
 
     @staticmethod
-    def joined(outputs: list[Output]) -> Output:
+    def joined(outputs: list[Predictions]) -> Predictions:
         """The outputs end to end. What one of them lacks, the whole lacks."""
         if len(outputs) == 1:
             return outputs[0]
         predicted = [output.predicted for output in outputs if output.predicted is not None]
         scores = [output.scores for output in outputs if output.scores is not None]
-        return Output(
+        return Predictions(
             rows=np.concatenate([output.rows for output in outputs]),
             predicted=np.concatenate(predicted) if len(predicted) == len(outputs) else None,
             scores=np.concatenate(scores) if len(scores) == len(outputs) else None,
@@ -43,13 +43,13 @@ class Output:
 class FoldPredictions:
     """The answers of the model that was chosen and fitted for one fold."""
 
-    test: Output
-    train: Output | None = None
+    test: Predictions
+    train: Predictions | None = None
     """On the fold's training rows, or a seeded sample of them; None for ready predictions."""
-    validation: Output | None = None
+    validation: Predictions | None = None
     """On the validation rows or across the inner folds, from fits that had not seen those rows."""
     threshold: float | None = None
-    other_seeds: tuple[Output, ...] = ()
+    other_seeds: tuple[Predictions, ...] = ()
     """The test rows again, from a refit under each further seed."""
 
 

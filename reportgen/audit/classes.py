@@ -7,9 +7,9 @@ import numpy as np
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
 from reportgen.audit.wording import named, number, percent
-from reportgen.english import counted
 from reportgen.metrics.arrays import Array
 from reportgen.splits.drawn import count_units, units_by_class
+from reportgen.text.english import counted
 
 MILD_RATIO = 3
 EXTREME_RATIO = 20

@@ -18,7 +18,7 @@ from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
 from reportgen.audit.wording import number
 from reportgen.metrics.catalogue import make_metric
-from reportgen.predictions import Output
+from reportgen.predictions import Predictions
 from reportgen.splits.drawn import count_units, units_by_class
 
 POOR_SKILL = 0.1
@@ -102,7 +102,7 @@ def _fits(case: Case) -> Iterator[tuple[str, Fit]]:
             train, held_out = model.train_metrics[metric], model.metrics[metric].value
         else:
             train = _mean_value(case, metric, trained)
-            held_out = _mean_value(case, metric, [Output.joined([fold.test for fold in folds])])
+            held_out = _mean_value(case, metric, [Predictions.joined([fold.test for fold in folds])])
         if train is None or held_out is None:
             continue
         if metric == "r2":
@@ -115,7 +115,7 @@ def _fits(case: Case) -> Iterator[tuple[str, Fit]]:
                 yield name, Fit(metric, guessing, train, held_out, _STANDARD_ERRORS * error)
 
 
-def _yardstick(case: Case, output: Output) -> str:
+def _yardstick(case: Case, output: Predictions) -> str:
     if not case.dataset.task.has_classes:
         return "r2"
     is_ranked = case.primary.definition.needs == "scores" or output.predicted is None
@@ -126,7 +126,7 @@ def _yardstick(case: Case, output: Output) -> str:
     )
 
 
-def _mean_value(case: Case, metric: str, outputs: list[Output]) -> float | None:
+def _mean_value(case: Case, metric: str, outputs: list[Predictions]) -> float | None:
     samples = [case.dataset.sample(output) for output in outputs]
     if metric == "roc_auc":
         samples = [

@@ -10,10 +10,10 @@ from reportgen.audit.check import Evidence, check
 from reportgen.audit.columns import TARGET, Column, affordable_rows, correlation, feature, target
 from reportgen.audit.contrast import contrasts
 from reportgen.audit.wording import named, percent
-from reportgen.english import counted
 from reportgen.metrics.arrays import Array
 from reportgen.seeds import derive_seed
 from reportgen.splits.by_time import is_in_time_order
+from reportgen.text.english import counted
 
 _MOST_FOLDS = 20
 _SURE_Z = 3.3

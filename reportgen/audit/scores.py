@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
 from reportgen.audit.wording import named, number, p_value, percent
-from reportgen.english import counted
 from reportgen.results import Calibration, ModelResult, Spread, rounded
+from reportgen.text.english import counted
 
 CALIBRATION_LEVEL = 0.01
 SMALLEST_CALIBRATION_ERROR = 0.03

@@ -6,9 +6,9 @@ from typing import TypeGuard
 from reportgen.audit.case import Case
 from reportgen.audit.check import Evidence, check
 from reportgen.audit.wording import number, shortened
-from reportgen.english import counted
 from reportgen.metrics.definition import Metric
 from reportgen.results import Trial
+from reportgen.text.english import counted
 
 _FEWEST_VALUES = 3
 _NEGLIGIBLE_GAIN = 0.001

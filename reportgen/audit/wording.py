@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from reportgen.english import plural
 from reportgen.errors import listing
+from reportgen.text.english import plural
 
 MOST_NAMED = 5
 

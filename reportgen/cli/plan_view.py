@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from reportgen.cli.terminal import show, show_table
-from reportgen.english import counted
 from reportgen.errors import listing
 from reportgen.pipeline.checking import Plan
 from reportgen.runner import DatasetPlan
+from reportgen.text.english import counted
 
 
 def show_plan(spec: Path, plan: Plan) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from reportgen.cli.terminal import show, show_table, width
 from reportgen.pipeline.publishing import Report
-from reportgen.render.numbers import format_value
 from reportgen.render.summary import summary_sentences
-from reportgen.render.wording import stopped
 from reportgen.results import DatasetResult, RequirementResult, Results
+from reportgen.text.english import stopped
+from reportgen.text.numbers import format_value
 
 MOST_EVIDENCE = 5
 

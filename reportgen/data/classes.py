@@ -15,8 +15,8 @@ from reportgen.data.dataset import Decision
 from reportgen.data.labels import find_label, fitting, merge_cases, spelt
 from reportgen.data.limits import MOST_CLASSES
 from reportgen.data.table import Column
-from reportgen.english import counted
 from reportgen.errors import InputError, Problem, listing
+from reportgen.text.english import counted
 
 USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
 """The second of each is positive."""

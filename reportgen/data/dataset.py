@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.metrics.sample import Sample
-from reportgen.predictions import Output
+from reportgen.predictions import Predictions
 from reportgen.results import ColumnKind, Source
 from reportgen.tasks import Task
 
@@ -76,7 +76,7 @@ class Dataset:
     parts: Coded | None = None
     """A predefined split: named train, validation and test, or else one value a fold."""
     slices: tuple[Coded, ...] = ()
-    ready: Mapping[str, Output] = field(default_factory=dict)
+    ready: Mapping[str, Predictions] = field(default_factory=dict)
     """Ready predictions by model, for every row. `predicted` is None where only scores were given."""
     sources: tuple[Source, ...] = ()
     sha256: str = ""
@@ -88,7 +88,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.truth)
 
-    def sample(self, output: Output) -> Sample:
+    def sample(self, output: Predictions) -> Sample:
         """A model's answers beside the truth, as the metrics take them."""
         return Sample(
             task=self.task,

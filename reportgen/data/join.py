@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from reportgen.data.cells.text import flags, is_null
 from reportgen.data.table import Column, Mask
-from reportgen.english import counted
 from reportgen.errors import InputError, Problem, listing
+from reportgen.text.english import counted
 
 _AS_TEXT = "ids match as text, so 007 is not 7"
 

@@ -13,7 +13,7 @@ from reportgen.data.context import Context
 from reportgen.data.labels import fitting, read_classes
 from reportgen.data.table import Column, Mask, and_more
 from reportgen.errors import InputError, Problem, listing, suggestion
-from reportgen.predictions import Output
+from reportgen.predictions import Predictions
 
 Scores = NDArray[np.float64]
 
@@ -31,11 +31,11 @@ def predicted_labels(context: Context, answers: Answers) -> tuple[Column, Words]
     return column, words
 
 
-def value_output(context: Context, answers: Answers) -> Output:
-    return Output(np.arange(len(answers.needed)), _numbers(context, answers, answers.columns["value",]))
+def value_output(context: Context, answers: Answers) -> Predictions:
+    return Predictions(np.arange(len(answers.needed)), _numbers(context, answers, answers.columns["value",]))
 
 
-def class_output(context: Context, answers: Answers, classes: Classes, labelled: Words | None) -> Output:
+def class_output(context: Context, answers: Answers, classes: Classes, labelled: Words | None) -> Predictions:
     predicted = None if labelled is None else np.maximum(classes.codes(labelled), 0)
     scores = None
     if ("score",) in answers.columns:
@@ -51,7 +51,7 @@ def class_output(context: Context, answers: Answers, classes: Classes, labelled:
         if predicted is None and classes.positive is None:
             predicted = scores.argmax(axis=1)
     probabilities = scores is not None and _are_probabilities(scores)
-    return Output(np.arange(len(answers.needed)), predicted, scores, probabilities)
+    return Predictions(np.arange(len(answers.needed)), predicted, scores, probabilities)
 
 
 def _numbers(context: Context, answers: Answers, column: Column) -> Scores:

@@ -16,8 +16,8 @@ from reportgen.data.labels import read_classes
 from reportgen.data.roles import Roles
 from reportgen.data.table import Mask, Table
 from reportgen.data.task import target_values
-from reportgen.english import counted
 from reportgen.errors import listing
+from reportgen.text.english import counted
 
 _GRAVE_SHARE = 0.05
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.data.cells.text import as_text, without
-from reportgen.english import counted
 from reportgen.errors import InputError, Place, Problem
+from reportgen.text.english import counted
 
 Mask = NDArray[np.bool_]
 LONGEST_QUOTED = 60

@@ -14,7 +14,7 @@ from reportgen.data.classes import settle_classes
 from reportgen.data.context import Context
 from reportgen.data.ready import class_output, predicted_labels, value_output
 from reportgen.data.rows import Kept
-from reportgen.predictions import Output
+from reportgen.predictions import Predictions
 from reportgen.tasks import BINARY, MULTICLASS, REGRESSION, Task
 
 
@@ -22,7 +22,7 @@ from reportgen.tasks import BINARY, MULTICLASS, REGRESSION, Task
 class Target:
     task: Task
     truth: NDArray[Any]
-    ready: Mapping[str, Output]
+    ready: Mapping[str, Predictions]
     labels: tuple[str, ...] = ()
     positive: int | None = None
 
@@ -45,5 +45,5 @@ def read_target(context: Context, kept: Kept, answers: list[Answers]) -> Target:
     return Target(task, classes.codes(kept.truth), _present(outputs), classes.labels, classes.positive)
 
 
-def _present(outputs: Mapping[str, Output | None]) -> dict[str, Output]:
+def _present(outputs: Mapping[str, Predictions | None]) -> dict[str, Predictions]:
     return {model: output for model, output in outputs.items() if output}

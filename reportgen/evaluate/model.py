@@ -14,7 +14,7 @@ from reportgen.evaluate.slices import slices
 from reportgen.evaluate.study import Study
 from reportgen.inference import estimate, values
 from reportgen.metrics.sample import Sample
-from reportgen.predictions import ModelPredictions, Output
+from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import ModelResult, Spread
 
 
@@ -59,7 +59,7 @@ def evaluate_model(study: Study, model: ModelPredictions) -> ModelResult:
     )
 
 
-def _samples(study: Study, outputs: Sequence[Output | None]) -> list[Sample]:
+def _samples(study: Study, outputs: Sequence[Predictions | None]) -> list[Sample]:
     return [study.dataset.sample(output) for output in outputs if output is not None]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.evaluate.study import Study
-from reportgen.predictions import ModelPredictions, Output
+from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import PREDICTION_COLUMNS
 
 CELLS_AT_ONCE = 1_000_000
@@ -54,7 +54,7 @@ def _score_columns(study: Study) -> list[str]:
 
 def _pieces(study: Study, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
     dataset, folds = study.dataset, study.split.folds
-    output = Output.joined([fold.test for fold in model.folds])
+    output = Predictions.joined([fold.test for fold in model.folds])
     sizes = [len(fold.test) for fold in folds]
     repeats = np.repeat([fold.repeat + 1 for fold in folds], sizes)
     numbers = np.repeat([fold.number + 1 for fold in folds], sizes)

@@ -12,7 +12,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.inference import Design
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
-from reportgen.predictions import BASELINE, ModelPredictions, Output
+from reportgen.predictions import BASELINE, ModelPredictions, Predictions
 from reportgen.seeds import derive_seed
 from reportgen.spec import Spec
 from reportgen.splits import Split
@@ -35,8 +35,8 @@ class Study:
     def is_baseline(self, model: str) -> bool:
         return self.spec.baseline and model == BASELINE
 
-    def pool(self, outputs: list[Output]) -> Sample:
-        return self.dataset.sample(Output.joined(outputs))
+    def pool(self, outputs: list[Predictions]) -> Sample:
+        return self.dataset.sample(Predictions.joined(outputs))
 
     @cached_property
     def held_out(self) -> dict[str, Sample]:

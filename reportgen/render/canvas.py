@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import printable
-from reportgen.render.numbers import format_ticks
 from reportgen.render.palette import FAINT, INK, MUTED, RULE
 from reportgen.render.svg import lightened
-from reportgen.render.wording import shortened
+from reportgen.text.english import shortened
+from reportgen.text.numbers import format_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,8 +11,8 @@ from reportgen.errors import InputError, Problem, RunError, printable
 from reportgen.render.engine import import_weasyprint
 from reportgen.render.outline import outline
 from reportgen.render.templating import Templates
-from reportgen.render.wording import shortened
 from reportgen.results import FILE_NAME, FILES, STAMP, Results
+from reportgen.text.english import shortened
 
 
 def documents(

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from reportgen.render.numbers import format_short
 from reportgen.render.palette import FAINT, INK, RULE, Pen, tint
+from reportgen.text.numbers import format_short
 
 _HEIGHT = 10
 _MIDDLE = _HEIGHT / 2

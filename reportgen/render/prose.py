@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup
 
 from reportgen.errors import printable
-from reportgen.render.escaping import markdown_block, markdown_text
+from reportgen.text.escaping import markdown_block, markdown_text
 
 _HIGHEST_HEADING = 3
 """The author's headings stand inside a section of the report."""

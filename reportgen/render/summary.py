@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from reportgen.render.numbers import format_difference, format_interval, format_level, format_value
-from reportgen.render.wording import in_prose, joined, stopped
 from reportgen.results import Comparison, DatasetResult
+from reportgen.text.english import in_prose, joined, stopped
+from reportgen.text.numbers import format_difference, format_interval, format_level, format_value
 
 _OPPOSITE = {"better": "worse", "worse": "better"}
 _CAVEATS = {

@@ -17,10 +17,10 @@ from markupsafe import Markup
 from reportgen.bundled import bundled_folder
 from reportgen.errors import InputError, Place, Problem, suggestion
 from reportgen.render.canvas import plot_area
-from reportgen.render.escaping import markdown_block, markdown_text, visible
 from reportgen.render.fitting import cell_classes, table_classes, text_classes
-from reportgen.render.numbers import format_value
 from reportgen.render.plots.strokes import UNIT_MARGIN
+from reportgen.text.escaping import markdown_block, markdown_text, visible
+from reportgen.text.numbers import format_value
 
 BUNDLED = "bundled/"
 """Before a name, it reaches the bundled file even where the user's has that name."""

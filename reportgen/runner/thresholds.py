@@ -11,7 +11,7 @@ from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import metric_by_threshold, predict_labels, threshold_counts
 from reportgen.models.assignment import Array, Kind, Rows
-from reportgen.predictions import Output
+from reportgen.predictions import Predictions
 from reportgen.spec.model import Limits
 
 _TIED = 1e-12
@@ -49,11 +49,11 @@ class ThresholdRule:
         verb = "maximizes" if self.maximize else "minimizes"
         return f"{verb} {self.goal.name}{subject} on {_ROWS.get(rows, rows)}"
 
-    def choose(self, dataset: Dataset, outputs: list[Output], default: float | None) -> Threshold:
+    def choose(self, dataset: Dataset, outputs: list[Predictions], default: float | None) -> Threshold:
         """`outputs` are all the answers that the choice may look at."""
         if self.goal is None or any(output.scores is None for output in outputs):
             return Threshold(default if self.fixed is None else self.fixed)
-        sample = dataset.sample(Output.joined(outputs))
+        sample = dataset.sample(Predictions.joined(outputs))
         if not sample.class_weights.all():
             return Threshold(
                 default, "The rows that were to tune the threshold lack a class, so it was not tuned."
@@ -104,13 +104,13 @@ def default_threshold(dataset: Dataset, kind: Kind) -> float | None:
     return {"probabilities": 0.5, "decisions": 0.0}.get(kind) if dataset.task.has_threshold else None
 
 
-def as_output(rows: Rows, kind: Kind, answers: Array | None) -> Output:
+def as_output(rows: Rows, kind: Kind, answers: Array | None) -> Predictions:
     if kind in ("values", "labels"):
-        return Output(rows, answers)
-    return Output(rows, None, answers, probabilities=kind == "probabilities")
+        return Predictions(rows, answers)
+    return Predictions(rows, None, answers, probabilities=kind == "probabilities")
 
 
-def labelled(dataset: Dataset, output: Output, threshold: float | None) -> Output:
+def labelled(dataset: Dataset, output: Predictions, threshold: float | None) -> Predictions:
     """The output with the labels that its scores give."""
     if output.scores is None or (output.scores.ndim == 1 and threshold is None):
         return output

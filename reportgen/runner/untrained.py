@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.data.dataset import Dataset
 from reportgen.models.assignment import Array, Kind, Rows
-from reportgen.predictions import FoldPredictions, ModelPredictions, Output
+from reportgen.predictions import FoldPredictions, ModelPredictions, Predictions
 from reportgen.runner.plans import DatasetPlan, ModelPlan
 from reportgen.runner.thresholds import Threshold, as_output, default_threshold, labelled
 from reportgen.splits import Fold
@@ -19,7 +19,7 @@ def baseline(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
     # Taking one row's share from the whole spares leave-one-out a pass over all the rows for each fold.
     whole = _totals(dataset, split.folds[0].pool) if split.strategy == "leave_one_out" else None
 
-    def guessed(rows: Rows, totals: Array) -> Output:
+    def guessed(rows: Rows, totals: Array) -> Predictions:
         return labelled(dataset, as_output(rows, kind, _guess(dataset, totals, len(rows))), threshold)
 
     def predict(index: int, fold: Fold) -> FoldPredictions:
@@ -78,7 +78,7 @@ def ready(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
         default_threshold(dataset, "probabilities") if given.probabilities and not keeps_labels else None
     )
 
-    def with_labels(output: Output, threshold: Threshold) -> Output:
+    def with_labels(output: Predictions, threshold: Threshold) -> Predictions:
         return output if keeps_labels else labelled(dataset, output, threshold.value)
 
     is_tuned_by_fold = rule.is_tuned and scored_on != "test"
@@ -111,10 +111,10 @@ def ready(plan: DatasetPlan, model: ModelPlan) -> ModelPredictions:
     )
 
 
-def _part(output: Output, rows: Rows) -> Output:
+def _part(output: Predictions, rows: Rows) -> Predictions:
     if len(rows) == len(output.rows):
         return output
     predicted, scores = (
         None if values is None else values[rows] for values in (output.predicted, output.scores)
     )
-    return Output(rows, predicted, scores, output.probabilities)
+    return Predictions(rows, predicted, scores, output.probabilities)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from reportgen import results as r
-from reportgen.render.escaping import markdown_block, markdown_text, visible
 from reportgen.render.prose import prose_html, prose_markdown
+from reportgen.text.escaping import markdown_block, markdown_text, visible
 from tests.render.samples import dataset, document, finding, model, results, searched
 
 AWKWARD = '</style></script><u x="">$a_b_c$ | *{{ 7*7 }}* ![i](x.png) & `\x07'

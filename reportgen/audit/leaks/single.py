@@ -8,8 +8,8 @@ from reportgen.audit.columns import Column, correlation
 from reportgen.audit.leaks.marks import leak_in_gaps, leak_in_words
 from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, Truth, linear_r2, separation
 from reportgen.audit.wording import percent
-from reportgen.english import counted
 from reportgen.metrics.arrays import Array
+from reportgen.text.english import counted
 
 LEAKING_SKILL = 0.97
 """Guessing has 0, and iris's honest petal width about 0.93."""

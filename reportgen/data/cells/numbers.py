@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reportgen.data.cells.spelling import Spelling, spelling_of
 from reportgen.data.cells.text import MISSING_WORDS, distinct, is_null, is_plain_number, spread, without
 from reportgen.data.table import Column, Mask
-from reportgen.english import counted
+from reportgen.text.english import counted
 
 _INFINITIES = {"inf": np.inf, "infinity": np.inf, "∞": np.inf, "-inf": -np.inf, "-infinity": -np.inf}
 _SAME_UNDER_BOTH_MARKS = r"^[+-]?([0-9]+|[1-9][0-9]{0,2}[.,][0-9]{3})$"

@@ -17,8 +17,8 @@ from reportgen.data.files.header import Header, Record
 from reportgen.data.files.request import Request
 from reportgen.data.files.totals import without_subtotals
 from reportgen.data.table import Mask, Notation, Rows, Table
-from reportgen.english import counted
 from reportgen.errors import InputError, Problem
+from reportgen.text.english import counted
 
 _MOST_RAGGED_NAMED = 5
 _BATCH_CELLS = 500_000

@@ -11,7 +11,7 @@ from reportgen.data.cells.dates import looks_like_date
 from reportgen.data.cells.spelling import spelling_of
 from reportgen.data.cells.text import MISSING_WORDS, folded, tidy
 from reportgen.data.files.request import Request
-from reportgen.english import counted
+from reportgen.text.english import counted
 
 HEAD_RECORDS = 200
 _MOST_TITLE_RECORDS = 100

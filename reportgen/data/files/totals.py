@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
 from reportgen.data.cells.text import flags
 from reportgen.data.table import Mask, Table
-from reportgen.english import counted
 from reportgen.errors import InputError
+from reportgen.text.english import counted
 
 Values = NDArray[np.float64]
 

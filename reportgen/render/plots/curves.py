@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from reportgen.render.canvas import Drawing
-from reportgen.render.numbers import format_value
 from reportgen.render.palette import GUIDE, MUTED, Pen
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.render.wording import joined
 from reportgen.results import Curve, Curves, OperatingPoint
+from reportgen.text.english import joined
+from reportgen.text.numbers import format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,11 +7,11 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from reportgen.render.canvas import Drawing
-from reportgen.render.numbers import format_quantity
 from reportgen.render.palette import INK, Pen, tint
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.results import Density, Histogram, Residuals
+from reportgen.text.numbers import format_quantity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

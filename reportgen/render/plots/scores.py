@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from reportgen.render import marks
 from reportgen.render.canvas import Drawing
-from reportgen.render.numbers import format_p_statement, format_short, format_value
 from reportgen.render.palette import FAINT, GUIDE, INK, MUTED, Pen
 from reportgen.render.parts import Cell, Panel
 from reportgen.render.plots import strokes
 from reportgen.results import Calibration, ThresholdSweep
+from reportgen.text.numbers import format_p_statement, format_short, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

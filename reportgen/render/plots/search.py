@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from pydantic import JsonValue
 
 from reportgen.render.canvas import Drawing
-from reportgen.render.numbers import format_setting, format_short
 from reportgen.render.palette import FAINT, TRAINING, Pen
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.render.wording import capitalised, shortened
 from reportgen.results import Trial
+from reportgen.text.english import capitalised, shortened
+from reportgen.text.numbers import format_setting, format_short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

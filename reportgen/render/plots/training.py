@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from reportgen.english import counted
 from reportgen.render.canvas import Drawing
-from reportgen.render.numbers import format_quantity, format_value
 from reportgen.render.palette import TRAINING, Pen
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.render.wording import capitalised
 from reportgen.results import LearningPoint, LossCurve, MetricInfo
+from reportgen.text.english import capitalised, counted
+from reportgen.text.numbers import format_quantity, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -16,8 +16,8 @@ from reportgen.render.parts import (
     Table,
 )
 from reportgen.render.sections.view import View, direction
-from reportgen.render.wording import in_prose, joined, sentence, shortened
 from reportgen.results import MetricInfo, Results
+from reportgen.text.english import in_prose, joined, sentence, shortened
 
 MOST_SPEC_LINES = 120
 _UNITS = {"share": "0 to 1", "target": "the target’s unit", "target_squared": "the target’s unit, squared"}

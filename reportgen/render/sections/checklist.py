@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 
 from reportgen.render.parts import Entries, Entry, Heading, Part, Section
 from reportgen.render.sections.view import View
-from reportgen.render.wording import joined
 from reportgen.results import Results
+from reportgen.text.english import joined
 
 _AT_PREDICTION_TIME = "Features at prediction time."
 _OWED = (

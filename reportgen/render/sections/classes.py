@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.render.numbers import format_share
 from reportgen.render.palette import ACCENT, tint
 from reportgen.render.parts import Cell, Column, Pair, Part, Slider, Table
 from reportgen.render.plots.scores import threshold_range
 from reportgen.render.sections.view import View, count_cell, value_cell
 from reportgen.results import ModelResult
+from reportgen.text.numbers import format_share
 
 MOST_IN_MATRIX = 12
 MOST_CONFUSIONS = 10

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.numbers import format_difference, format_p_value, format_short, format_value
 from reportgen.render.palette import ACCENT, MUTED, Pen
 from reportgen.render.parts import Cell, Column, Figure, Notes, Paragraph, Part, Section, Table
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
@@ -22,8 +21,9 @@ from reportgen.render.sections.view import (
     picture_key,
 )
 from reportgen.render.summary import comparison_of
-from reportgen.render.wording import in_prose, joined, sentence
 from reportgen.results import Comparison, Curves
+from reportgen.text.english import in_prose, joined, sentence
+from reportgen.text.numbers import format_difference, format_p_value, format_short, format_value
 
 MOST_PAIRS = 21
 """All pairs of seven. Beyond it, only the leader's are shown."""

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from reportgen.english import counted
 from reportgen.render import marks
-from reportgen.render.numbers import UNDEFINED, format_quantity, format_share
 from reportgen.render.palette import ACCENT, tint
 from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Prose, Section, Table
 from reportgen.render.plots.regression import histogram_panel
 from reportgen.render.sections.view import View, count_cell
-from reportgen.render.wording import joined, quoted, sentence
 from reportgen.results import DatasetResult, FoldSummary, Sizes, Source, SplitSummary
 from reportgen.tasks import TASKS
+from reportgen.text.english import counted, joined, quoted, sentence
+from reportgen.text.numbers import UNDEFINED, format_quantity, format_share
 
 MOST_COLUMNS = 12
 MOST_CLASSES = 12

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from reportgen.render import marks
-from reportgen.render.numbers import format_p_value, format_value
 from reportgen.render.palette import Pen
 from reportgen.render.parts import Cell, Column, Notes, Table
 from reportgen.render.sections.view import (
@@ -17,8 +16,9 @@ from reportgen.render.sections.view import (
     in_even_groups,
     value_cell,
 )
-from reportgen.render.wording import in_prose
 from reportgen.results import MetricInfo, ModelResult, Slice, Spread
+from reportgen.text.english import in_prose
+from reportgen.text.numbers import format_p_value, format_value
 
 MOST_SLICES = 16
 MOST_FEATURES = 12

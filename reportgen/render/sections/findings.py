@@ -6,8 +6,8 @@ import re
 
 from reportgen.render.parts import Entries, Entry, Paragraph, Section
 from reportgen.render.sections.view import View
-from reportgen.render.wording import sentence, stopped
 from reportgen.results import Finding
+from reportgen.text.english import sentence, stopped
 
 
 def findings_section(view: View) -> Section:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.english import counted
 from reportgen.render.fitting import body_lines
 from reportgen.render.parts import (
     Cell,
@@ -23,8 +22,8 @@ from reportgen.render.sections.view import (
     View,
 )
 from reportgen.render.summary import summary_sentences
-from reportgen.render.wording import joined, stopped
 from reportgen.results import RequirementResult, Results
+from reportgen.text.english import counted, joined, stopped
 
 MOST_WARNINGS = 5
 MOST_EVIDENCE = 3

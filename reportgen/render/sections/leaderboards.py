@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.numbers import UNDEFINED, format_p_statement, format_short, format_value
 from reportgen.render.parts import (
     Cell,
     Column,
@@ -25,8 +24,9 @@ from reportgen.render.sections.view import (
     value_cell,
 )
 from reportgen.render.summary import comparison_of
-from reportgen.render.wording import in_prose, sentence
 from reportgen.results import Estimate, MeanRanks, MetricInfo, Results
+from reportgen.text.english import in_prose, sentence
+from reportgen.text.numbers import UNDEFINED, format_p_statement, format_short, format_value
 
 _MOST_DATASET_COLUMNS = 5
 _OVERLAP = "Overlapping intervals settle nothing; the paired test against the leader does. "

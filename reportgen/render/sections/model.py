@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reportgen.render import marks, palette
-from reportgen.render.numbers import format_short
 from reportgen.render.palette import MUTED, VALIDATION, Pen
 from reportgen.render.parts import Cell, Figure, Paragraph, Part, Section
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
@@ -17,8 +16,9 @@ from reportgen.render.sections import diagnosis, search
 from reportgen.render.sections.classes import class_parts, has_areas_by_class
 from reportgen.render.sections.comparison import areas, spread_phrase
 from reportgen.render.sections.view import View, threshold_text
-from reportgen.render.wording import quoted, sentence, settings, shortened
 from reportgen.results import ModelResult
+from reportgen.text.english import quoted, sentence, settings, shortened
+from reportgen.text.numbers import format_short
 
 MOST_CLASS_CURVES = 12
 MOST_WARNINGS = 4

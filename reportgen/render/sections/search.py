@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from reportgen.english import counted
-from reportgen.render.numbers import UNDEFINED, format_setting, format_value
 from reportgen.render.palette import Pen
 from reportgen.render.parts import Cell, Column, Notes, Panel, Table
 from reportgen.render.plots.search import search_panels
 from reportgen.render.sections.view import View, count_cell, value_cell
-from reportgen.render.wording import in_prose, settings, shortened
 from reportgen.results import MetricInfo, ModelResult, Params, Search, merit
+from reportgen.text.english import counted, in_prose, settings, shortened
+from reportgen.text.numbers import UNDEFINED, format_setting, format_value
 
 MOST_CANDIDATES = 12
 _MOST_SETTING_COLUMNS = 3

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from reportgen.english import counted
 from reportgen.render import marks
-from reportgen.render.numbers import format_interval, format_level, format_short, format_value
 from reportgen.render.palette import Pen
 from reportgen.render.parts import Cell, Column, Notes
-from reportgen.render.wording import quoted, sentence
 from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult
 from reportgen.tasks import TASKS, Task
+from reportgen.text.english import counted, quoted, sentence
+from reportgen.text.numbers import format_interval, format_level, format_short, format_value
 
 T = TypeVar("T")
 MOST_METRIC_COLUMNS = 6

@@ -15,7 +15,7 @@ from reportgen.errors import InputError
 from reportgen.models.assignment import Answer, Assignment
 from reportgen.models.recipe import Recipe
 from reportgen.models.wording import loss_in_words, steps_in_words
-from reportgen.predictions import FoldPredictions, ModelPredictions, Output
+from reportgen.predictions import FoldPredictions, ModelPredictions, Predictions
 from reportgen.results import LossCurve
 from reportgen.runner.jobs import Job, Remarks
 from reportgen.runner.plans import DatasetPlan, ModelPlan, Training
@@ -48,8 +48,8 @@ class FinalFits:
         self._recipes = {winner: training.recipe_of(winner) for winner in sorted(set(self._winners))}
         self._tests: dict[tuple[int, int], Answer] = {}
         """By fold and seed."""
-        self._on_train: dict[int, Output] = {}
-        self._validations: dict[int, dict[int, Output]] = defaultdict(dict)
+        self._on_train: dict[int, Predictions] = {}
+        self._validations: dict[int, dict[int, Predictions]] = defaultdict(dict)
         self._loss: LossCurve | None = None
         self._errors: list[tuple[int, int, str]] = []
 
@@ -159,7 +159,7 @@ class FinalFits:
             labelled(dataset, as_output(rows, each.kind, each.asked), threshold) for each in answers
         )
         on_train, inner = self._on_train.get(fold), self._validations.get(fold)
-        validation = Output.joined([inner[number] for number in sorted(inner)]) if inner else None
+        validation = Predictions.joined([inner[number] for number in sorted(inner)]) if inner else None
         return FoldPredictions(
             test=test,
             train=on_train and labelled(dataset, on_train, threshold),

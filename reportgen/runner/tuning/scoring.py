@@ -15,7 +15,7 @@ from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.models.assignment import Answer, Array, Assignment, Rows
-from reportgen.predictions import Output
+from reportgen.predictions import Predictions
 from reportgen.runner.thresholds import Threshold, ThresholdRule, as_output, default_threshold, labelled
 
 JACKKNIFE_BLOCKS = 20
@@ -52,7 +52,7 @@ class CandidateScorer:
         dataset, (first, reply) = self.dataset, work[0]
         outputs = [as_output(assignment.asked, answer.kind, answer.asked) for assignment, answer in work]
         threshold = self.rule.choose(dataset, outputs, default_threshold(dataset, reply.kind))
-        outputs = [Output.joined(outputs)] if self.pools else outputs
+        outputs = [Predictions.joined(outputs)] if self.pools else outputs
         held_out = _HeldOut(dataset, [labelled(dataset, output, threshold.value) for output in outputs])
         values, std_errors = map(list, zip(*map(held_out.mean, self.metrics), strict=True))
         if self.needs_std_error and None in std_errors:
@@ -74,13 +74,17 @@ class CandidateScorer:
 
 
 class _HeldOut:
-    def __init__(self, dataset: Dataset, outputs: list[Output]) -> None:
+    def __init__(self, dataset: Dataset, outputs: list[Predictions]) -> None:
         self.dataset, self.outputs = dataset, outputs
         self.samples = [dataset.sample(output) for output in outputs]
 
     @cached_property
     def pooled(self) -> Sample:
-        return self.samples[0] if len(self.samples) == 1 else self.dataset.sample(Output.joined(self.outputs))
+        return (
+            self.samples[0]
+            if len(self.samples) == 1
+            else self.dataset.sample(Predictions.joined(self.outputs))
+        )
 
     def mean(self, metric: Metric) -> tuple[float | None, float | None]:
         """The mean over the folds with its standard error; the pooled value where some fold has none."""

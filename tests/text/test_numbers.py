@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen.render.marks import Scale
-from reportgen.render.numbers import (
+from reportgen.text.numbers import (
     format_difference,
     format_interval,
     format_p_value,

@@ -1,9 +1,9 @@
 """Small pieces of English."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
-from reportgen.render.numbers import format_setting
-from reportgen.results import Params
+from reportgen.text.numbers import format_setting
 
 
 def joined(names: Iterable[str], most: int = 6, conjunction: str = "and") -> str:
@@ -36,7 +36,7 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def settings(params: Params) -> str:
+def settings(params: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {format_setting(value)}" for name, value in params.items())
 
 
@@ -45,3 +45,11 @@ def in_prose(title: str) -> str:
     first = title.partition(" ")[0]
     is_common = first[1:].islower() and not first.startswith(("Brier", "Cohen", "Matthews"))
     return title[:1].lower() + title[1:] if is_common else title
+
+
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith("s") else "s")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else plural(noun)}"

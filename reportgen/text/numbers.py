@@ -6,10 +6,12 @@ import json
 import math
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
-from pydantic import JsonValue
+if TYPE_CHECKING:
+    from pydantic import JsonValue
 
-from reportgen.results import Comparison, MetricInfo
+    from reportgen.results import Comparison, MetricInfo
 
 UNDEFINED = "–"
 MINUS = "−"

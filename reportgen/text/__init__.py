@@ -1,0 +1,1 @@
+"""Numbers, English phrases and escaping, shared by messages, findings, documents and diffs."""
