@@ -10,9 +10,9 @@ from sklearn import metrics as sk
 
 from benchmarks.table import Row, cpu_seconds, speed_table
 from reportgen.inference import Design
-from reportgen.inference.case import Evidence
-from reportgen.inference.levels import coarsen
-from reportgen.inference.smoothed import draw_rankings
+from reportgen.inference.bayesian_bootstrap import draw_rankings
+from reportgen.inference.statistic import Observations
+from reportgen.inference.sufficient_statistics import coarsen
 from reportgen.metrics import Scorer
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.catalogue import make_metric
@@ -92,8 +92,8 @@ def _bootstraps() -> list[Row]:
 def _our_bootstrap(truth: Array, scores: Array) -> tuple[list[float], list[float]]:
     """The resampling behind the curves' bands: counts at 300 thresholds are redrawn instead of rows."""
     sample = Sample(TASKS["binary"], truth, scores=scores, labels=("0", "1"), positive=1)
-    evidence = Evidence(sample, Design("single", 0.95, 0, np.arange(len(truth))))
-    rankings = draw_rankings(evidence, coarsen(sample.corners), RESAMPLES)
+    observed = Observations(sample, Design("single", 0.95, 0, np.arange(len(truth))))
+    rankings = draw_rankings(observed, coarsen(sample.corners), RESAMPLES)
     metrics = [make_metric(name) for name in _AREAS]
     return [each(sample).value for each in metrics], [each.values(rankings).std(ddof=1) for each in metrics]
 

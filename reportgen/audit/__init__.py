@@ -1,6 +1,38 @@
-"""The mistakes that an evaluation can hide: one small function a finding."""
+"""Checks for the mistakes that an evaluation can hide, with one function for each finding."""
 
-from reportgen.audit.case import Case
-from reportgen.audit.catalogue import CHECKS, audit
+from collections.abc import Mapping
 
-__all__ = ["CHECKS", "Case", "audit"]
+import numpy as np
+
+from reportgen.audit import (
+    classes,
+    dependence,
+    duplicates,
+    leaks,
+    loading,
+    overfitting,
+    scores,
+    shift,
+    tuning,
+)
+from reportgen.audit.check import REGISTERED, AuditContext
+from reportgen.results import Finding
+
+__all__ = ["CHECKS", "AuditContext", "audit"]
+
+# Findings of one severity are reported in this order.
+_MODULES = [
+    each.__name__
+    for each in (leaks, duplicates, dependence, shift, tuning, classes, overfitting, scores, loading)
+]
+_IN_ORDER = sorted(REGISTERED, key=lambda check: _MODULES.index(check.function.__module__))
+
+CHECKS: Mapping[str, str] = {check.code: check.looks_for for check in _IN_ORDER}
+
+
+def audit(context: AuditContext) -> list[Finding]:
+    """What the checks find, the warnings first."""
+    # Constant columns and huge values give NaN or infinity, which then passes no threshold.
+    with np.errstate(all="ignore"):
+        findings = [finding for check in _IN_ORDER for finding in check.run(context)]
+    return sorted(findings, key=lambda finding: finding.severity != "warning")

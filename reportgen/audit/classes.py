@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.case import Case
-from reportgen.audit.check import Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, check
 from reportgen.audit.wording import named, number, percent
 from reportgen.metrics.arrays import Array
 from reportgen.splits.drawn import count_units, units_by_class
@@ -26,8 +25,8 @@ _FAVOUR_THE_MAJORITY = ("accuracy", "error_rate", "precision_micro", "recall_mic
     looks_for="too few test rows, test groups or rows of a class to conclude from",
     advice="Read the intervals, not the values. Cross-validation tests every row, and more data helps most.",
 )
-def small_test_set(case: Case) -> Iterator[Evidence]:
-    dataset, rows = case.dataset, case.split.tested_rows
+def small_test_set(context: AuditContext) -> Iterator[Evidence]:
+    dataset, rows = context.dataset, context.split.tested_rows
     counts = [(len(rows), FEW_ROWS, f"The scores rest on {counted(len(rows), 'test row')}")]
     if dataset.groups is not None:
         groups = count_units(dataset, rows)
@@ -41,8 +40,8 @@ def small_test_set(case: Case) -> Iterator[Evidence]:
         words = f'with {counted(tested[rarest], unit)} of class "{dataset.labels[rarest]}"'
         counts.append((tested[rarest], few, words))
     if any(count < few for count, (_, few), _ in counts):
-        message = ", ".join(words for *_, words in counts) + "." + _leader_interval(case)
-        yield Evidence(message, is_warning=any(count < grave for count, (grave, _), _ in counts))
+        message = ", ".join(words for *_, words in counts) + "." + _leader_interval(context)
+        yield Evidence(message, is_warning=any(count < warning for count, (warning, _), _ in counts))
 
 
 def _rarest(counts: Array) -> int:
@@ -50,13 +49,13 @@ def _rarest(counts: Array) -> int:
     return int(np.where(counts > 0, counts, np.inf).argmin())
 
 
-def _leader_interval(case: Case) -> str:
-    leader = case.result.leader
-    estimate = None if leader is None else case.models[leader].metrics[case.primary.name]
+def _leader_interval(context: AuditContext) -> str:
+    leader = context.result.leader
+    estimate = None if leader is None else context.models[leader].metrics[context.primary.name]
     if estimate is None or estimate.low is None or estimate.high is None:
         return ""
     span = f"from {number(estimate.low)} to {number(estimate.high)}"
-    return f' The {case.primary.name} of "{leader}" may lie anywhere {span}.'
+    return f' The {context.primary.name} of "{leader}" may lie anywhere {span}.'
 
 
 @check(
@@ -64,19 +63,19 @@ def _leader_interval(case: Case) -> str:
     advice="A class that is not trained on cannot be predicted, and one that is not tested is not measured. "
     "Stratify the split, use fewer folds, or merge rare classes with `relabel`.",
 )
-def class_missing(case: Case) -> Iterator[Evidence]:
-    if not case.dataset.task.has_classes:
+def class_missing(context: AuditContext) -> Iterator[Evidence]:
+    if not context.dataset.task.has_classes:
         return
-    totals, split = case.class_counts(), case.split
-    if (untested := (totals > 0) & (case.class_counts(split.tested_rows) == 0)).any():
-        yield Evidence(f"The test rows lack {_classes(case, untested, totals)}.")
-    elif case.dataset.task.has_threshold and not totals.all():
-        yield Evidence(f"The test rows lack {_classes(case, totals == 0, totals)}.")
+    totals, split = context.class_counts(), context.split
+    if (untested := (totals > 0) & (context.class_counts(split.tested_rows) == 0)).any():
+        yield Evidence(f"The test rows lack {_classes(context, untested, totals)}.")
+    elif context.dataset.task.has_threshold and not totals.all():
+        yield Evidence(f"The test rows lack {_classes(context, totals == 0, totals)}.")
     lacking = {part: np.zeros(len(totals), dtype=int) for part in ("training", "validation", "test")}
     for fold in split.folds:
-        test, validation = case.class_counts(fold.test), case.class_counts(fold.validation)
-        pool = totals if len(fold.pool) == len(case.dataset) else case.class_counts(fold.pool)
-        lacking["training"] += (pool == test + validation) & bool(case.trained)
+        test, validation = context.class_counts(fold.test), context.class_counts(fold.validation)
+        pool = totals if len(fold.pool) == len(context.dataset) else context.class_counts(fold.pool)
+        lacking["training"] += (pool == test + validation) & bool(context.trained)
         lacking["validation"] += (validation == 0) & bool(len(fold.validation))
         lacking["test"] += (test == 0) & ~untested & (split.strategy != "leave_one_out")
     for part, folds in lacking.items():
@@ -87,12 +86,12 @@ def class_missing(case: Case) -> Iterator[Evidence]:
                 else ""
             )
             yield Evidence(
-                f"The {part} rows{where} lack {_classes(case, absent, totals)}.", part == "training"
+                f"The {part} rows{where} lack {_classes(context, absent, totals)}.", part == "training"
             )
 
 
-def _classes(case: Case, chosen: Array, counts: Array) -> str:
-    labels = [case.dataset.labels[code] for code in np.flatnonzero(chosen)]
+def _classes(context: AuditContext, chosen: Array, counts: Array) -> str:
+    labels = [context.dataset.labels[code] for code in np.flatnonzero(chosen)]
     return f"{named('class', labels)} ({counted(int(counts[chosen].sum()), 'row')} in the data)"
 
 
@@ -101,16 +100,16 @@ def _classes(case: Case, chosen: Array, counts: Array) -> str:
     advice="Tune the `threshold`, or train with `balance`. If the class cannot be learnt, say so in "
     "the report.",
 )
-def class_never_predicted(case: Case) -> Iterator[Evidence]:
-    for name, model in case.models.items():
+def class_never_predicted(context: AuditContext) -> Iterator[Evidence]:
+    for name, model in context.models.items():
         predicted = {label for row in model.confusion.values() for label in row}
         if not (ignored := [label for label in model.confusion if label not in predicted]):
             continue
         tested = dict(
-            zip(case.dataset.labels, case.class_counts(case.split.tested_rows).tolist(), strict=True)
+            zip(context.dataset.labels, context.class_counts(context.split.tested_rows).tolist(), strict=True)
         )
         rows = sum(tested[label] for label in ignored)
-        share = rows / len(case.split.tested_rows)
+        share = rows / len(context.split.tested_rows)
         yield Evidence(
             f'"{name}" never predicts {named("class", ignored)}, the truth in {counted(rows, "test row")} '
             f"({percent(share)}).",
@@ -124,10 +123,10 @@ def class_never_predicted(case: Case) -> Iterator[Evidence]:
     advice="Judge by a metric that attends to rare classes, such as `average_precision`, "
     "`balanced_accuracy` or `f1_macro`, and not by accuracy.",
 )
-def imbalance(case: Case) -> Iterator[Evidence]:
-    if not case.dataset.task.has_classes:
+def imbalance(context: AuditContext) -> Iterator[Evidence]:
+    if not context.dataset.task.has_classes:
         return
-    counts, labels = case.class_counts(), case.dataset.labels
+    counts, labels = context.class_counts(), context.dataset.labels
     commonest, rarest = counts.argmax(), _rarest(counts)
     ratio, majority = counts[commonest] / counts[rarest], counts[commonest] / counts.sum()
     # Among many small classes, the largest and the smallest lie far apart by chance.
@@ -140,5 +139,5 @@ def imbalance(case: Case) -> Iterator[Evidence]:
         f"{counted(counts[rarest], 'row')} ({percent(counts[rarest] / counts.sum())}). Always guessing "
         f'"{labels[commonest]}" has an accuracy of {majority:.3f}.',
         is_warning=majority >= 0.99
-        or (majority >= 0.9 and case.primary.definition.name in _FAVOUR_THE_MAJORITY),
+        or (majority >= 0.9 and context.primary.definition.name in _FAVOUR_THE_MAJORITY),
     )

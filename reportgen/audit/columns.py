@@ -15,13 +15,13 @@ from reportgen.splits.split import Rows
 
 TARGET = None
 """Stands for the target among the names of features."""
-_CELLS = 3_000_000
-_FEWEST_ROWS = 300
-_MOST_ROWS = 4_000
+_CELL_BUDGET = 3_000_000
+_MIN_ROWS = 300
+_MAX_ROWS = 4_000
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class EncodedColumn:
     """Some rows of a column. Dates are days, words are arbitrary codes, and a gap is NaN."""
 
     name: str
@@ -41,7 +41,7 @@ class Column:
         return np.unique(self.values, return_inverse=True)[1]
 
     @cached_property
-    def level_count(self) -> int:
+    def n_levels(self) -> int:
         return int(self.levels.max(initial=-1)) + 1
 
     @cached_property
@@ -50,37 +50,39 @@ class Column:
         counts = np.bincount(self.levels)
         return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[self.levels])
 
-    def take(self, chosen: Array) -> Column:
+    def take(self, chosen: Array) -> EncodedColumn:
         return replace(self, values=self.values[chosen])
 
 
-def feature(dataset: Dataset, name: str, rows: Rows | slice) -> Column:
+def feature(dataset: Dataset, name: str, rows: Rows | slice) -> EncodedColumn:
     kind, series = dataset.kinds[name], dataset.features[name]
     if kind == "numeric":
-        return Column(name, series.to_numpy(dtype=np.float64)[rows], is_ordered=True)
+        return EncodedColumn(name, series.to_numpy(dtype=np.float64)[rows], is_ordered=True)
     if kind == "date":
         days = (series.to_numpy()[rows] - np.datetime64(0, "s")) / np.timedelta64(1, "D")
-        return Column(name, days, is_ordered=True, is_date=True)
+        return EncodedColumn(name, days, is_ordered=True, is_date=True)
     codes, texts = pd.factorize(series.iloc[rows])
-    return Column(name, np.where(codes < 0, np.nan, codes), is_ordered=False, texts=texts.tolist())
+    return EncodedColumn(name, np.where(codes < 0, np.nan, codes), is_ordered=False, texts=texts.tolist())
 
 
-def target(dataset: Dataset, rows: Rows | slice) -> Column:
+def target(dataset: Dataset, rows: Rows | slice) -> EncodedColumn:
     values = dataset.truth[rows].astype(np.float64)
-    return Column(dataset.target, values, is_ordered=not dataset.task.has_classes, texts=dataset.labels)
+    return EncodedColumn(
+        dataset.target, values, is_ordered=not dataset.task.has_classes, texts=dataset.labels
+    )
 
 
-def column_of(dataset: Dataset, name: str | None, rows: Rows | slice) -> Column:
+def column_of(dataset: Dataset, name: str | None, rows: Rows | slice) -> EncodedColumn:
     """A feature by its name, or for `TARGET` the target."""
     return target(dataset, rows) if name is None else feature(dataset, name, rows)
 
 
-def affordable_rows(columns: int) -> int:
+def row_budget(columns: int) -> int:
     """How many rows a check samples, so that a wide table costs little more than a narrow one."""
-    return min(max(_CELLS // max(columns, 1), _FEWEST_ROWS), _MOST_ROWS)
+    return min(max(_CELL_BUDGET // max(columns, 1), _MIN_ROWS), _MAX_ROWS)
 
 
-def row_hashes(columns: Iterable[Column], rows: int) -> Array:
+def row_hashes(columns: Iterable[EncodedColumn], rows: int) -> Array:
     """64 bits a row, equal where the rows are equal in all these columns."""
     hashes = np.zeros(rows, dtype=np.uint64)
     for column in columns:

@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from reportgen.audit.case import Case
-from reportgen.audit.check import Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, check
 from reportgen.audit.wording import named, number, p_value, percent
 from reportgen.results import Calibration, ModelResult, Spread, rounded
 from reportgen.text.english import counted
 
 CALIBRATION_LEVEL = 0.01
-SMALLEST_CALIBRATION_ERROR = 0.03
-GRAVE_CALIBRATION_ERROR = 0.1
+MIN_CALIBRATION_ERROR = 0.03
+WARNING_CALIBRATION_ERROR = 0.1
 UNSTABLE_SHARE = 0.25
-SMALLEST_SHORTFALL = 0.01
+MIN_SHORTFALL = 0.01
 
 
 @check(
@@ -21,10 +20,12 @@ SMALLEST_SHORTFALL = 0.01
     advice="These rows do not show that the model adds anything. Try other features or models, or test on "
     "more rows.",
 )
-def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
-    metric = case.primary
-    for name, pair in case.against_baseline.items():
-        own, baseline = (case.result.models[each].metrics[metric.name].value for each in (name, pair.against))
+def no_better_than_baseline(context: AuditContext) -> Iterator[Evidence]:
+    metric = context.primary
+    for name, pair in context.against_baseline.items():
+        own, baseline = (
+            context.result.models[each].metrics[metric.name].value for each in (name, pair.against)
+        )
         if pair.verdict == "better" or own is None or baseline is None:
             continue
         is_ahead = metric.merit(rounded(own)) > metric.merit(rounded(baseline))
@@ -35,7 +36,7 @@ def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
         yield Evidence(
             f'"{name}" {relation} the baseline: {metric.name} {number(own)} against '
             f"{number(baseline)}{test}.",
-            is_warning=not is_ahead or name == case.result.leader,
+            is_warning=not is_ahead or name == context.result.leader,
             model=name,
         )
 
@@ -44,23 +45,23 @@ def no_better_than_baseline(case: Case) -> Iterator[Evidence]:
     looks_for="a winner that changes with the fold, the repeat or the seed",
     advice="Do not read much into which one won. Prefer the simpler or cheaper choice, or bring more rows.",
 )
-def unstable(case: Case) -> Iterator[Evidence]:
-    leader = case.result.leader
-    for run, values in _runs(case) if leader else ():
+def unstable(context: AuditContext) -> Iterator[Evidence]:
+    leader = context.result.leader
+    for run, values in _runs(context) if leader else ():
         winners = [
-            _winner(case, dict(zip(values, each, strict=True)))
+            _winner(context, dict(zip(values, each, strict=True)))
             for each in zip(*values.values(), strict=False)
         ]
         upsets = Counter(winner for winner in winners if winner != leader)
         if upsets and upsets.total() >= UNSTABLE_SHARE * len(winners):
             yield Evidence(
-                f'"{leader}" leads on {case.primary.name}, but is beaten in {upsets.total():,} of '
+                f'"{leader}" leads on {context.primary.name}, but is beaten in {upsets.total():,} of '
                 f"{counted(len(winners), run)}, by "
                 f"{named('model', [str(name) for name, _ in upsets.most_common()])}.",
                 is_warning=False,
                 model=leader,
             )
-    for name, model in case.trained.items():
+    for name, model in context.trained.items():
         wins = Counter(model.search.fold_winners if model.search else ())
         if len(wins) > 1 and 2 * max(wins.values()) <= wins.total():
             yield Evidence(
@@ -71,15 +72,15 @@ def unstable(case: Case) -> Iterator[Evidence]:
             )
 
 
-def _runs(case: Case) -> Iterator[tuple[str, Mapping[str, Sequence[float | None]]]]:
+def _runs(context: AuditContext) -> Iterator[tuple[str, Mapping[str, Sequence[float | None]]]]:
     """Each model's primary metric in each repeat or else fold, and under each seed."""
-    metric = case.primary.name
-    estimates = {name: model.metrics[metric] for name, model in case.models.items()}
-    if repeats := _spreads({name: model.repeat_spread.get(metric) for name, model in case.models.items()}):
+    metric = context.primary.name
+    estimates = {name: model.metrics[metric] for name, model in context.models.items()}
+    if repeats := _spreads({name: model.repeat_spread.get(metric) for name, model in context.models.items()}):
         yield "repeat", repeats
-    elif case.split.strategy != "leave_one_out":
+    elif context.split.strategy != "leave_one_out":
         yield "fold", {name: estimate.folds for name, estimate in estimates.items() if estimate.folds}
-    if seeded := _spreads({name: model.seed_spread.get(metric) for name, model in case.models.items()}):
+    if seeded := _spreads({name: model.seed_spread.get(metric) for name, model in context.models.items()}):
         count = min(map(len, seeded.values()))
         yield "seed", {name: seeded.get(name) or [each.value] * count for name, each in estimates.items()}
 
@@ -88,10 +89,12 @@ def _spreads(by_model: Mapping[str, Spread | None]) -> dict[str, list[float]]:
     return {name: spread.values for name, spread in by_model.items() if spread}
 
 
-def _winner(case: Case, values: Mapping[str, float | None]) -> str | None:
+def _winner(context: AuditContext, values: Mapping[str, float | None]) -> str | None:
     """The leader keeps its place in a tie, and where it has no value."""
-    merits = {name: case.primary.merit(rounded(value)) for name, value in values.items() if value is not None}
-    leader = case.result.leader
+    merits = {
+        name: context.primary.merit(rounded(value)) for name, value in values.items() if value is not None
+    }
+    leader = context.result.leader
     return max(merits, key=lambda name: (merits[name], name == leader)) if leader in merits else leader
 
 
@@ -100,9 +103,9 @@ def _winner(case: Case, values: Mapping[str, float | None]) -> str | None:
     advice="Do not read the scores as chances. Set `calibrate: sigmoid` or `isotonic`; ranking is "
     "little affected.",
 )
-def miscalibrated(case: Case) -> Iterator[Evidence]:
-    are_judged = any(metric.definition.needs == "probabilities" for metric in case.metrics)
-    for name, model in case.models.items():
+def miscalibrated(context: AuditContext) -> Iterator[Evidence]:
+    are_judged = any(metric.definition.needs == "probabilities" for metric in context.metrics)
+    for name, model in context.models.items():
         calibration = model.calibration
         if calibration is None or calibration.p_value is None or calibration.ece is None:
             continue
@@ -111,7 +114,7 @@ def miscalibrated(case: Case) -> Iterator[Evidence]:
         yield Evidence(
             f'The probabilities of "{name}" are off by {number(calibration.ece)} on average '
             f"({p_value(calibration.p_value)}).{_worst_bin(calibration)}",
-            is_warning=are_judged or calibration.ece >= GRAVE_CALIBRATION_ERROR,
+            is_warning=are_judged or calibration.ece >= WARNING_CALIBRATION_ERROR,
             model=name,
         )
 
@@ -119,8 +122,8 @@ def miscalibrated(case: Case) -> Iterator[Evidence]:
 def _smallest_error(model: ModelResult) -> float:
     """Where a class is rare, a small error is large beside its share."""
     if model.curves is None or len(model.classes) != 2:
-        return SMALLEST_CALIBRATION_ERROR
-    return min(SMALLEST_CALIBRATION_ERROR, model.curves.prevalence / 3, (1 - model.curves.prevalence) / 3)
+        return MIN_CALIBRATION_ERROR
+    return min(MIN_CALIBRATION_ERROR, model.curves.prevalence / 3, (1 - model.curves.prevalence) / 3)
 
 
 def _worst_bin(calibration: Calibration) -> str:
@@ -134,14 +137,14 @@ def _worst_bin(calibration: Calibration) -> str:
     looks_for="a slice on which a model does worse than on the other rows, allowing for the number of slices",
     advice="Report this slice's score beside the overall one, and find out whether it is thinly trained on.",
 )
-def weak_slice(case: Case) -> Iterator[Evidence]:
-    metric = case.primary.name
-    for name, model in case.models.items():
+def weak_slice(context: AuditContext) -> Iterator[Evidence]:
+    metric = context.primary.name
+    for name, model in context.models.items():
         overall = model.metrics[metric].value
         if overall is None:
             continue
         for column, parts in model.slices.items():
-            if weak := sorted(_weak_slices(case, model, column, overall)):
+            if weak := sorted(_weak_slices(context, model, column, overall)):
                 (adjusted, label, value), others = weak[0], [label for _, label, _ in weak[1:]]
                 message = (
                     f'Where "{column}" is "{label}" ({counted(parts[label].rows, "row")}), "{name}" has '
@@ -154,13 +157,13 @@ def weak_slice(case: Case) -> Iterator[Evidence]:
 
 
 def _weak_slices(
-    case: Case, model: ModelResult, column: str, overall: float
+    context: AuditContext, model: ModelResult, column: str, overall: float
 ) -> Iterator[tuple[float, str, float]]:
     """The adjusted p-value, the name and the primary metric of each."""
     tests = sum(part.p_value is not None for parts in model.slices.values() for part in parts.values())
     for label, part in model.slices[column].items():
-        value = part.metrics[case.primary.name].value
-        if part.p_value is None or value is None or abs(value - overall) < SMALLEST_SHORTFALL * abs(overall):
+        value = part.metrics[context.primary.name].value
+        if part.p_value is None or value is None or abs(value - overall) < MIN_SHORTFALL * abs(overall):
             continue
-        if part.p_value * tests < 1 - case.confidence:
+        if part.p_value * tests < 1 - context.confidence:
             yield part.p_value * tests, label, value

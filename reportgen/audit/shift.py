@@ -1,18 +1,23 @@
-"""Test rows that are unlike the training rows."""
+"""Distribution shift: two-sample tests of each column, between the training and the test rows."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc, kolmogorov
 
-from reportgen.audit.case import Case
-from reportgen.audit.check import Evidence, check
-from reportgen.audit.columns import TARGET
-from reportgen.audit.contrast import MOST_FOLDS, Contrast, contrasts
-from reportgen.audit.wording import named
+from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget
+from reportgen.audit.wording import named, number, percent
+from reportgen.metrics.arrays import Array
+from reportgen.splits.split import Fold, Rows
 
 LEVEL = 0.001
-SMALLEST_DISTANCE = 0.1
-GRAVE_DISTANCE = 0.2
+MIN_DISTANCE = 0.1
+WARNING_DISTANCE = 0.2
 _RARE_CLASS_FACTOR = 2
 
 
@@ -21,51 +26,177 @@ _RARE_CLASS_FACTOR = 2
     advice="If the model will meet such a change in use, the scores reflect it. If not, find out why the "
     "parts differ, or split at random.",
 )
-def distribution_shift(case: Case) -> Iterator[Evidence]:
+def distribution_shift(context: AuditContext) -> Iterator[Evidence]:
     # The parts of a shuffled split differ by chance alone, and one row has no distribution.
-    if case.split.shuffled or case.split.strategy == "leave_one_out":
+    if context.split.shuffled or context.split.strategy == "leave_one_out":
         return
-    for change in contrasts(case, [TARGET]):
-        if change.p_value < LEVEL and (change.distance >= SMALLEST_DISTANCE or _has_rare_class_moved(case)):
+    for change in column_shifts(context, [TARGET]):
+        if change.p_value < LEVEL and (change.distance >= MIN_DISTANCE or _has_rare_class_moved(context)):
             # A change that is reported at a short distance is that of a rare class.
-            is_warning = not SMALLEST_DISTANCE <= change.distance < GRAVE_DISTANCE
+            is_warning = not MIN_DISTANCE <= change.distance < WARNING_DISTANCE
             yield Evidence(
                 f'The target "{change.name}" has shifted: {change.detail}.', is_warning, column=change.name
             )
     shifted = [
         change
-        for change in contrasts(case, _steady_features(case))
-        if change.p_value < LEVEL and change.distance >= SMALLEST_DISTANCE
+        for change in column_shifts(context, _features_to_test(context))
+        if change.p_value < LEVEL and change.distance >= MIN_DISTANCE
     ]
     if shifted:
-        yield _of_features(shifted[0], [change.name for change in shifted[1:]])
+        yield _feature_evidence(shifted[0], [change.name for change in shifted[1:]])
 
 
-def _of_features(worst: Contrast, others: list[str]) -> Evidence:
+def _feature_evidence(worst: ColumnShift, others: list[str]) -> Evidence:
     message = f'"{worst.name}" has shifted: {worst.detail}.'
     if others:
         message += f" A shift also shows in {named('column', others)}."
-    return Evidence(message, worst.distance >= GRAVE_DISTANCE, column=worst.name)
+    return Evidence(message, worst.distance >= WARNING_DISTANCE, column=worst.name)
 
 
-def _steady_features(case: Case) -> list[str]:
+def _features_to_test(context: AuditContext) -> list[str]:
     """Those that the split does not shift on purpose."""
-    dataset = case.dataset
+    dataset = context.dataset
     deciding = {role.column for role in (dataset.times, dataset.groups, dataset.parts) if role is not None}
     return [
         name
-        for name in case.features
-        if name not in deciding and not (case.split.in_time_order and dataset.kinds[name] == "date")
+        for name in context.features
+        if name not in deciding and not (context.split.in_time_order and dataset.kinds[name] == "date")
     ]
 
 
-def _has_rare_class_moved(case: Case) -> bool:
+def _has_rare_class_moved(context: AuditContext) -> bool:
     """From 2% to 8% is a short distance, yet it changes every precision."""
-    if not case.dataset.task.has_threshold:
+    if not context.dataset.task.has_threshold:
         return False
-    rare = case.class_counts().argmin()
+    rare = context.class_counts().argmin()
     shares = [
-        [case.class_counts(rows)[rare] / len(rows) for rows in (fold.train, fold.test)]
-        for fold in case.some_folds(MOST_FOLDS)
+        [context.class_counts(rows)[rare] / len(rows) for rows in (fold.train, fold.test)]
+        for fold in context.sample_folds(MAX_FOLDS)
     ]
     return bool(np.any(np.max(shares, axis=1) >= _RARE_CLASS_FACTOR * np.min(shares, axis=1)))
+
+
+MAX_FOLDS = 5
+_MAX_LEVELS = 30
+_MAX_VALUE_LENGTH = 30
+_MIN_EXPECTED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class FoldSample:
+    """Samples of a fold's training rows and test rows, end to end."""
+
+    rows: Rows
+    is_test: Array
+    sizes: tuple[int, int]
+    """How many independent units each side holds."""
+    where: str
+    """Words for the fold, where there are several."""
+
+    @property
+    def effective_size(self) -> float:
+        return math.prod(self.sizes) / sum(self.sizes)
+
+    def of(self, values: Array) -> tuple[Array, Array]:
+        return values[~self.is_test], values[self.is_test]
+
+    def shares(self, column: EncodedColumn) -> Array:
+        """Of each of the column's values, with a row for each side."""
+        return np.array(
+            [np.bincount(side, minlength=column.n_levels) / len(side) for side in self.of(column.levels)]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnShift:
+    column: EncodedColumn
+    sample: FoldSample
+    distance: float
+    """From 0 for the same distribution to 1 for no overlap."""
+    p_value: float
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def detail(self) -> str:
+        """The evidence, as a clause."""
+        subject, train, test = self._figures()
+        return f"{subject} {train} in the training rows and {test} in the test rows{self.sample.where}"
+
+    def _figures(self) -> tuple[str, ...]:
+        column, sample = self.column, self.sample
+        gaps = [side.mean() for side in sample.of(column.is_missing)]
+        if abs(gaps[1] - gaps[0]) >= self.distance / 2 or max(gaps) == 1:
+            return "the share of missing values is", *map(percent, gaps)
+        if column.is_date:
+            days = (np.datetime64(round(np.nanmedian(side)), "D") for side in sample.of(column.values))
+            return "its median is", *map(str, days)
+        if column.is_ordered:
+            return "its mean is", *map(_mean_and_spread, sample.of(column.values))
+        shares = sample.shares(column)
+        moved = int(((shares[1] - shares[0]) ** 2 / shares.sum(axis=0)).argmax())
+        code = column.values[column.levels == moved][0]
+        text = "" if np.isnan(code) else column.texts[int(code)]
+        # A long value may be someone's message, and a report holds no data row.
+        value = f'"{text}"' if 0 < len(text) <= _MAX_VALUE_LENGTH else "one value"
+        return f"the share of {value} is", *map(percent, shares[:, moved])
+
+
+def column_shifts(context: AuditContext, names: Sequence[str | None]) -> list[ColumnShift]:
+    """Of each named column in its most telling fold, the largest first, with Bonferroni's adjustment."""
+    folds = context.sample_folds(MAX_FOLDS) if names else []
+    tries = len(folds) * (len(context.features) + 1)
+    found: dict[str | None, ColumnShift] = {}
+    for fold in folds:
+        sample = _fold_sample(context, fold)
+        for name in names:
+            column = column_of(context.dataset, name, sample.rows)
+            distance, p_value = (_test_numeric if column.is_ordered else _test_categorical)(
+                sample.shares(column), sample
+            )
+            shift = ColumnShift(column, sample, distance, min(p_value * tries, 1))
+            found[name] = min(found.get(name, shift), shift, key=lambda each: (each.p_value, -each.distance))
+    return sorted(found.values(), key=lambda shift: -shift.distance)
+
+
+def _fold_sample(context: AuditContext, fold: Fold) -> FoldSample:
+    most, groups = row_budget(len(context.features)), context.dataset.groups
+    train, test = context.sample_rows(fold.train, most), context.sample_rows(fold.test, most)
+    trained, tested = (
+        len(rows if groups is None else np.unique(groups.codes[rows])) for rows in (train, test)
+    )
+    rows = np.concatenate([train, test])
+    where = f" of fold {fold.number + 1}" if len(context.split.folds) > context.split.repeats else ""
+    return FoldSample(rows, np.arange(len(rows)) >= len(train), (trained, tested), where)
+
+
+def _mean_and_spread(values: Array) -> str:
+    return f"{number(float(np.nanmean(values)))} (SD {number(float(np.nanstd(values)))})"
+
+
+def _test_numeric(shares: Array, sample: FoldSample) -> tuple[float, float]:
+    """Kolmogorov–Smirnov sees any change, and the rank-sum test sees a plain shift sooner."""
+    distance = float(np.abs(np.cumsum(shares[1] - shares[0])).max())
+    pooled = np.average(shares, axis=0, weights=sample.sizes)
+    ranks = np.cumsum(pooled) - pooled / 2 - 0.5
+    variance = (pooled * ranks**2).sum() / sample.effective_size
+    z = abs(((shares[1] - shares[0]) * ranks).sum()) / math.sqrt(variance) if variance > 0 else 0
+    p_values = kolmogorov(distance * math.sqrt(sample.effective_size)), math.erfc(z / math.sqrt(2))
+    return distance, 2 * float(min(p_values))
+
+
+def _test_categorical(shares: Array, sample: FoldSample) -> tuple[float, float]:
+    """Total variation and Pearson's chi-square, with the rare values taken as one."""
+    pooled = np.average(shares, axis=0, weights=sample.sizes)
+    is_common = np.zeros(len(pooled), dtype=bool)
+    is_common[np.argsort(-pooled, kind="stable")[:_MAX_LEVELS]] = True
+    is_common &= pooled * min(sample.sizes) >= _MIN_EXPECTED
+    cells = np.where(is_common, np.cumsum(is_common), 0)
+    change, expected = np.bincount(cells, shares[1] - shares[0]), np.bincount(cells, pooled)
+    # A cell that is still rare is given more variance than it has, which keeps the test from crying wolf.
+    variances = np.maximum(expected, _MIN_EXPECTED / min(sample.sizes)) / sample.effective_size
+    freedom = max(np.count_nonzero(expected) - 1, 1)
+    distance = np.abs(shares[1] - shares[0] if len(pooled) <= _MAX_LEVELS else change).sum() / 2
+    return float(distance), float(chdtrc(freedom, (change**2 / variances).sum()))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reportgen.errors import listing
 from reportgen.text.english import plural
 
-MOST_NAMED = 5
+MAX_NAMED = 5
 
 
 def percent(share: float) -> str:
@@ -30,7 +30,7 @@ def p_value(value: float) -> str:
 
 def named(noun: str, names: Sequence[str]) -> str:
     """Such as: class "a"; or: classes "a", "b" and 9 more."""
-    return f"{noun if len(names) == 1 else plural(noun)} {listing(names, MOST_NAMED)}"
+    return f"{noun if len(names) == 1 else plural(noun)} {listing(names, MAX_NAMED)}"
 
 
 def shortened(text: str, most: int) -> str:

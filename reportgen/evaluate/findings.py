@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reportgen.audit import CHECKS, Case, audit
+from reportgen.audit import CHECKS, AuditContext, audit
 from reportgen.errors import Problem, suggestion
 from reportgen.evaluate.comparisons import against_baseline
 from reportgen.evaluate.study import Study
@@ -14,7 +14,7 @@ from reportgen.spec.tree import KeyPath
 
 
 def findings(study: Study, result: DatasetResult) -> list[Finding]:
-    case = Case(
+    context = AuditContext(
         dataset=study.dataset,
         split=study.split,
         result=result,
@@ -24,7 +24,9 @@ def findings(study: Study, result: DatasetResult) -> list[Finding]:
         confidence=study.spec.confidence,
         seed=study.spec.seed,
     )
-    return [finding.model_copy(update={"acknowledged": _reason(study, finding)}) for finding in audit(case)]
+    return [
+        finding.model_copy(update={"acknowledged": _reason(study, finding)}) for finding in audit(context)
+    ]
 
 
 def _reason(study: Study, finding: Finding) -> str | None:

@@ -5,8 +5,8 @@ from reportgen.inference.calibration import calibration_test
 from reportgen.inference.comparisons import Difference, compare
 from reportgen.inference.design import Design
 from reportgen.inference.estimates import estimate, values
-from reportgen.inference.families import friedman, holm
 from reportgen.inference.methods import METHODS
+from reportgen.inference.multiple_comparisons import friedman, holm
 from reportgen.inference.proportions import wilson
 
 __all__ = [

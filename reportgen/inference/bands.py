@@ -6,35 +6,34 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from reportgen.inference.case import Evidence, without_weightless
+from reportgen.inference.bayesian_bootstrap import draw_rankings
 from reportgen.inference.design import Design
-from reportgen.inference.interval import critical
-from reportgen.inference.levels import coarsen
-from reportgen.inference.replicates import MOST_UNITS, redraw
-from reportgen.inference.smoothed import draw_rankings
-from reportgen.inference.tallies import varied_ranking
+from reportgen.inference.interval import critical_value
+from reportgen.inference.resampling import MAX_UNITS, bootstrap_resampler
+from reportgen.inference.statistic import Observations, drop_zero_weights
+from reportgen.inference.sufficient_statistics import coarsen, resampled_ranking
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.ranking import Ranking
 from reportgen.metrics.sample import Sample
 
 RESAMPLES = 500
-LEVELS = 150
+THRESHOLDS = 150
 
 # A ROC curve does most of its rising at low false positive rates.
 _RATES = np.round(np.linspace(0, 1, 41) ** 2, 6)
 _RECALLS = np.round(np.linspace(0.025, 1, 40), 6)
 
-Heights = Callable[[Array, Array], Array]
+Interpolator = Callable[[Array, Array], Array]
 """A curve's height at each point of its grid, from its running counts of positives and negatives."""
 
 
-class Band(NamedTuple):
+class PointwiseBand(NamedTuple):
     x: Array
     low: Array
     high: Array
 
 
-def roc_band(sample: Sample, design: Design) -> Band | None:
+def roc_band(sample: Sample, design: Design) -> PointwiseBand | None:
     """Recall at each false positive rate; None where there is no curve or nothing to resample."""
     if not _has_band(sample, design):
         return None
@@ -42,7 +41,7 @@ def roc_band(sample: Sample, design: Design) -> Band | None:
     return _band(sample, design, _RATES, _recalls, _recalls(ranking.tp, ranking.fp))
 
 
-def pr_band(sample: Sample, design: Design) -> Band | None:
+def pr_band(sample: Sample, design: Design) -> PointwiseBand | None:
     """Precision at each recall; None where there is no curve or nothing to resample."""
     if not _has_band(sample, design):
         return None
@@ -54,35 +53,35 @@ def pr_band(sample: Sample, design: Design) -> Band | None:
 def _has_band(sample: Sample, design: Design) -> bool:
     if not sample.task.has_threshold or sample.scores is None or not sample.class_weights.all():
         return False
-    design = without_weightless(sample, design)[1]
+    design = drop_zero_weights(sample, design)[1]
     return all(design.units(unit).count > 1 for unit in design.clusters)
 
 
-def _band(sample: Sample, design: Design, x: Array, heights: Heights, curve: Array) -> Band:
-    coarse, resamples = design.remember(
-        sample, "band", lambda: _resample(*without_weightless(sample, design))
-    )
+def _band(sample: Sample, design: Design, x: Array, interpolate: Interpolator, curve: Array) -> PointwiseBand:
+    coarse, resamples = design.cached(sample, "band", lambda: _resample(*drop_zero_weights(sample, design)))
     # The resamples show how far the curve moves; the full ranking says where it lies.
-    shift = curve - heights(coarse.tp, coarse.fp)
+    shift = curve - interpolate(coarse.tp, coarse.fp)
     ends = [curve]
     for rankings, tail in resamples:
         drawn = [
-            heights(tp, fp) for tp, fp in zip(rankings.tp.T, rankings.fp.T, strict=True) if tp[-1] and fp[-1]
+            interpolate(tp, fp)
+            for tp, fp in zip(rankings.tp.T, rankings.fp.T, strict=True)
+            if tp[-1] and fp[-1]
         ]
         ends.extend(np.quantile(drawn, [tail, 1 - tail], axis=0) + shift)
-    return Band(x, np.min(ends, axis=0).clip(0, 1), np.max(ends, axis=0).clip(0, 1))
+    return PointwiseBand(x, np.min(ends, axis=0).clip(0, 1), np.max(ends, axis=0).clip(0, 1))
 
 
 def _resample(sample: Sample, design: Design) -> tuple[Ranking, list[tuple[Ranking, float]]]:
     """Rankings drawn over rows and over each larger unit, each with the tail to cut from them."""
-    coarse = coarsen(sample.corners, LEVELS)
-    resamples = [(draw_rankings(Evidence(sample, design), coarse, RESAMPLES), design.tail)]
+    coarse = coarsen(sample.corners, THRESHOLDS)
+    resamples = [(draw_rankings(Observations(sample, design), coarse, RESAMPLES), design.tail)]
     for unit in design.clusters:
-        units = design.units(unit, MOST_UNITS)
+        units = design.units(unit, MAX_UNITS)
         rows = sample.require_scores(), sample.is_positive, sample.weights
-        reach = critical(design.confidence, units.count - 1) * np.sqrt(units.count / (units.count - 1))
-        rankings = varied_ranking(coarse, *rows, units, redraw(design, units.count))
-        resamples.append((rankings, float(special.ndtr(-reach))))
+        margin = critical_value(design.confidence, units.count - 1) * np.sqrt(units.count / (units.count - 1))
+        rankings = resampled_ranking(coarse, *rows, units, bootstrap_resampler(design, units.count))
+        resamples.append((rankings, float(special.ndtr(-margin))))
     return coarse, resamples
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.inference.design import Design
-from reportgen.inference.estimates import case_of
-from reportgen.inference.folds import Scored, corrected_error, corrected_t, fold_freedom, score_all
-from reportgen.inference.interval import Interval, NoneValidError, is_rounding
-from reportgen.inference.paired import nearer_zero
+from reportgen.inference.estimates import statistic_of
+from reportgen.inference.folds import FoldScores, corrected_std_error, corrected_t, fold_df, score_all
+from reportgen.inference.interval import Interval, NoValidMethodError, is_rounding_error
+from reportgen.inference.paired import absolute_value_test
 from reportgen.inference.policy import check_valid
 from reportgen.inference.pooled import NoDifferenceError, pooled_test
 from reportgen.metrics.definition import Metric
@@ -41,9 +41,9 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
         if test.low > 0 >= difference or test.high < 0 <= difference:
             # The pooled rows contradict the means over folds, so they are no evidence for them.
             test = replace(test, p_value=1.0)
-        test = test.settled(difference, floor - ceiling, ceiling - floor)
-    except (NoDifferenceError, NoneValidError) as error:
-        if isinstance(error, NoDifferenceError) or _same_answers(sample, against):
+        test = test.clamped(difference, floor - ceiling, ceiling - floor)
+    except (NoDifferenceError, NoValidMethodError) as error:
+        if isinstance(error, NoDifferenceError) or _same_predictions(sample, against):
             return Difference(
                 difference, test="no difference", p_value=1.0, reason="they score alike throughout"
             )
@@ -52,7 +52,7 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
     if (
         design.scheme == "leave_one_out"
         and "groups" not in design.clusters
-        and not _same_answers(sample, against)
+        and not _same_predictions(sample, against)
     ):
         reason = "no test: under leave-one-out all fits share nearly all their rows"
         return replace(result, test="descriptive", p_value=None, reason=reason)
@@ -61,32 +61,34 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
     return result
 
 
-def _same_answers(sample: Sample, against: Sample) -> bool:
+def _same_predictions(sample: Sample, against: Sample) -> bool:
     pairs = (sample.predicted, against.predicted), (sample.scores, against.scores)
     return all(np.array_equal(np.asarray(ours), np.asarray(theirs)) for ours, theirs in pairs)
 
 
-def _over_folds(metric: Metric, ours: Scored, theirs: Scored, design: Design) -> Interval | None:
+def _over_folds(metric: Metric, ours: FoldScores, theirs: FoldScores, design: Design) -> Interval | None:
     """None where there are no means over folds, or every fold shows the same difference."""
     if not (ours.is_mean and theirs.is_mean):
         return None
     gaps, sums = ours.fold_values - theirs.fold_values, ours.fold_values + theirs.fold_values
     scale = float(np.abs([ours.fold_values, theirs.fold_values]).max())
-    if is_rounding(float(np.abs(gaps).max()), scale):
+    if is_rounding_error(float(np.abs(gaps).max()), scale):
         raise NoDifferenceError
     test = corrected_t(gaps, design, "corrected paired t", scale)
     if test is not None and metric.definition.better == "zero":
-        return nearer_zero(test, float(sums.mean()), corrected_error(sums, design), fold_freedom(design))
+        return absolute_value_test(
+            test, float(sums.mean()), corrected_std_error(sums, design), fold_df(design)
+        )
     return test
 
 
 def _over_rows(metric: Metric, sample: Sample, against: Sample, design: Design) -> Interval:
     if design.scheme == "leave_one_out" and metric.definition.reads == "ranking":
-        raise NoneValidError("pooling the scores of different fits biases each model differently")
-    cases = []
+        raise NoValidMethodError("pooling the scores of different fits biases each model differently")
+    stats = []
     for each in (sample, against):
         pooled = score_all([metric], each, design)[0].pooled.value
         if pooled is None:
-            raise NoneValidError("every fold gives the same difference")
-        cases.append(case_of(metric, pooled, each, design))
-    return pooled_test(*cases)
+            raise NoValidMethodError("every fold gives the same difference")
+        stats.append(statistic_of(metric, pooled, each, design))
+    return pooled_test(*stats)

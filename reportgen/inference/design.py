@@ -16,8 +16,8 @@ Unit = Literal["rows", "groups", "time blocks"]
 
 # Few, long blocks hold the dependence between neighbouring times inside them, and Student's t pays
 # for their small number (batch means).
-FEWEST_BLOCKS = 4
-MOST_BLOCKS = 30
+MIN_BLOCKS = 4
+MAX_BLOCKS = 30
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ class Design:
     times: Array | None = None
     test_train_ratio: float = 0.0
     folds_before_slicing: int = 0
-    _remembered: WeakKeyDictionary[Sample, dict[Hashable, object]] = field(
+    _cache: WeakKeyDictionary[Sample, dict[Hashable, object]] = field(
         default_factory=WeakKeyDictionary, init=False, repr=False
     )
     _units: dict[tuple[Unit, int | None], Units] = field(default_factory=dict, init=False, repr=False)
@@ -106,7 +106,7 @@ class Design:
         found: list[Unit] = []
         if self.groups is not None and self.units("groups").count < self.units("rows").count:
             found.append("groups")
-        if self.times is not None and self.units("time blocks").count >= FEWEST_BLOCKS:
+        if self.times is not None and self.units("time blocks").count >= MIN_BLOCKS:
             found.append("time blocks")
         return tuple(found)
 
@@ -120,9 +120,9 @@ class Design:
         """The same draws for every model and metric."""
         return np.random.default_rng(derive_seed(self.seed, "inference", purpose))
 
-    def remember(self, sample: Sample, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached(self, sample: Sample, key: Hashable, compute: Callable[[], T]) -> T:
         """Work on a sample that several metrics or comparisons share, kept while the sample lives."""
-        known = self._remembered.setdefault(sample, {})
+        known = self._cache.setdefault(sample, {})
         if key not in known:
             known[key] = compute()
         return cast(T, known[key])
@@ -132,7 +132,7 @@ class Design:
             return Units.of(self.groups)
         if unit == "time blocks" and self.times is not None:
             times = Units.of(self.times)
-            blocks = min(max(round(times.count ** (1 / 3)), FEWEST_BLOCKS), MOST_BLOCKS, times.count)
+            blocks = min(max(round(times.count ** (1 / 3)), MIN_BLOCKS), MAX_BLOCKS, times.count)
             return Units(times.codes * blocks // max(times.count, 1), blocks)
         return Units.of(self.rows)
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from reportgen.inference.case import Case, without_weightless
-from reportgen.inference.design import FEWEST_BLOCKS, Design
-from reportgen.inference.folds import Scored, corrected_t, score_all
-from reportgen.inference.interval import Interval, NoneValidError
+from reportgen.inference.design import MIN_BLOCKS, Design
+from reportgen.inference.folds import FoldScores, corrected_t, score_all
+from reportgen.inference.interval import Interval, NoValidMethodError
 from reportgen.inference.policy import check_valid
 from reportgen.inference.pooled import pooled_interval
+from reportgen.inference.statistic import Statistic, drop_zero_weights
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.results import Estimate
@@ -31,11 +31,11 @@ def values(metrics: Iterable[Metric], sample: Sample, design: Design) -> dict[st
     return {m.name: scored.value for m, scored in zip(suited, score_all(suited, sample, design), strict=True)}
 
 
-def case_of(metric: Metric, value: float, sample: Sample, design: Design) -> Case:
-    return Case(*without_weightless(sample, design), metric=metric, value=value)
+def statistic_of(metric: Metric, value: float, sample: Sample, design: Design) -> Statistic:
+    return Statistic(*drop_zero_weights(sample, design), metric=metric, value=value)
 
 
-def _estimate(metric: Metric, scored: Scored, sample: Sample, design: Design) -> Estimate:
+def _estimate(metric: Metric, scored: FoldScores, sample: Sample, design: Design) -> Estimate:
     value = scored.value
     if value is None:
         return Estimate(value=None, reason=scored.pooled.reason)
@@ -43,7 +43,7 @@ def _estimate(metric: Metric, scored: Scored, sample: Sample, design: Design) ->
     notes = _caveats(metric, scored, design)
     try:
         interval = _interval(metric, scored, value, sample, design)
-    except NoneValidError as error:
+    except NoValidMethodError as error:
         interval = None
         notes.insert(0, f"no interval: {error}")
     return Estimate(
@@ -59,22 +59,22 @@ def _estimate(metric: Metric, scored: Scored, sample: Sample, design: Design) ->
     )
 
 
-def _interval(metric: Metric, scored: Scored, value: float, sample: Sample, design: Design) -> Interval:
+def _interval(metric: Metric, scored: FoldScores, value: float, sample: Sample, design: Design) -> Interval:
     check_valid(metric)
     interval = corrected_t(scored.fold_values, design, "corrected t", value) if scored.is_mean else None
     if interval is None:
         if scored.pooled.value is None:
-            raise NoneValidError("every fold gives the same value")
-        interval = pooled_interval(case_of(metric, scored.pooled.value, sample, design))
-    return interval.settled(value, *metric.bounds(sample.task))
+            raise NoValidMethodError("every fold gives the same value")
+        interval = pooled_interval(statistic_of(metric, scored.pooled.value, sample, design))
+    return interval.clamped(value, *metric.bounds(sample.task))
 
 
-def _caveats(metric: Metric, scored: Scored, design: Design) -> list[str]:
+def _caveats(metric: Metric, scored: FoldScores, design: Design) -> list[str]:
     notes = []
     if scored.folds and not scored.is_mean:
         notes.append(f"pooled, as it is undefined in {scored.folds.count(None)} of {len(scored.folds)} folds")
     if design.scheme == "leave_one_out" and metric.definition.reads == "ranking":
         notes.append(POOLED_RANKING)
     if design.times is not None and "time blocks" not in design.clusters and not scored.is_mean:
-        notes.append(f"with fewer than {FEWEST_BLOCKS} distinct times, the interval cannot allow for time")
+        notes.append(f"with fewer than {MIN_BLOCKS} distinct times, the interval cannot allow for time")
     return notes

@@ -8,53 +8,56 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from reportgen.inference import areas, calibration, paired, proportions, smoothed, tallies
-from reportgen.inference.case import Case
+from reportgen.inference import auc, bayesian_bootstrap, calibration, paired, proportions
+from reportgen.inference import sufficient_statistics as sums
 from reportgen.inference.design import Unit
-from reportgen.inference.interval import Interval, NoneValidError
-from reportgen.inference.replicates import Replicates, jackknife, row_bootstrap, table_bootstrap
+from reportgen.inference.interval import Interval, NoValidMethodError
+from reportgen.inference.resampling import Replicates, jackknife, row_bootstrap, table_bootstrap
+from reportgen.inference.statistic import Statistic
 from reportgen.metrics.catalogue import DEFINITIONS
 from reportgen.metrics.definition import Metric
 
 
 @dataclass(frozen=True)
 class Rule:
-    replicate: Callable[[Case, Unit], Replicates]
-    interval: Callable[[Case], Interval] | None = None
+    replicate: Callable[[Statistic, Unit], Replicates]
+    interval: Callable[[Statistic], Interval] | None = None
     """For independent rows. Without it, the replicates over rows give the interval."""
-    test: Callable[[Case, Case], Interval | None] | None = None
+    test: Callable[[Statistic, Statistic], Interval | None] | None = None
     """For independent, unweighted rows. Without it, the paired replicates give the test."""
     also_replicates: bool = False
     """The interval also covers that of the replicates over rows."""
     approximate_below: float = 0
     """With fewer rows than this, the interval's measured coverage can fall short."""
 
-    def replicates(self, case: Case, unit: Unit) -> Replicates:
-        return case.design.remember(case.sample, (case.metric, unit), lambda: self.replicate(case, unit))
+    def replicates(self, stat: Statistic, unit: Unit) -> Replicates:
+        return stat.design.cached(stat.sample, (stat.metric, unit), lambda: self.replicate(stat, unit))
 
 
 ALWAYS = float("inf")
 
-_labels = partial(jackknife, tally=tallies.label_tally)
-_ranks = partial(jackknife, tally=tallies.ranking_tally)
-_means = partial(jackknife, tally=tallies.mean_tally)
+_labels = partial(jackknife, from_sums=sums.label_metric)
+_ranks = partial(jackknife, from_sums=sums.ranking_metric)
+_means = partial(jackknife, from_sums=sums.mean_metric)
 
 SHARE = Rule(_labels, proportions.share_interval, paired.mcnemar)
-COUNTS = Rule(_labels, smoothed.counts_interval)
+COUNTS = Rule(_labels, bayesian_bootstrap.counts_interval)
 CLASS_COUNTS = replace(COUNTS, also_replicates=True)
 MANY_COUNTS = Rule(_labels, proportions.all_rows_interval, also_replicates=True, approximate_below=200)
-CURVE_POINT = Rule(partial(table_bootstrap, tally=tallies.ranking_tally), smoothed.ranking_interval)
+CURVE_POINT = Rule(
+    partial(table_bootstrap, from_sums=sums.ranking_metric), bayesian_bootstrap.ranking_interval
+)
 MEAN = Rule(_means)
 ANY = Rule(row_bootstrap, approximate_below=ALWAYS)
 
-_AUC = Rule(_ranks, areas.auc_interval, paired.delong)
-_CLASS_AUC = Rule(_ranks, partial(areas.combined_classes, bounds=areas.newcombe_bounds), also_replicates=True)
+_AUC = Rule(_ranks, auc.auc_interval, paired.delong)
+_CLASS_AUC = Rule(_ranks, partial(auc.combined_classes, bounds=auc.newcombe_bounds), also_replicates=True)
 _AUCS = ("roc_auc", "roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo")
 
 # By the name of the metric's definition. One that is not listed takes the rule for what it reads.
 BINARY_RULES = {
     **dict.fromkeys(_AUCS, _AUC),
-    "average_precision": Rule(_ranks, areas.average_precision_interval),
+    "average_precision": Rule(_ranks, auc.average_precision_interval),
     "f1": Rule(_labels, proportions.f1_interval),
     # Their denominators differ between two models, so McNemar's test does not apply.
     "precision": replace(SHARE, test=None),
@@ -63,40 +66,40 @@ BINARY_RULES = {
 RULES = {
     **dict.fromkeys(_AUCS, _CLASS_AUC),
     "average_precision": replace(
-        _CLASS_AUC, interval=partial(areas.combined_classes, bounds=areas.precision_bounds)
+        _CLASS_AUC, interval=partial(auc.combined_classes, bounds=auc.precision_bounds)
     ),
     "top_k_accuracy": Rule(_means, proportions.all_rows_interval, paired.mcnemar),
-    "ece": Rule(partial(jackknife, tally=tallies.ece_tally), calibration.ece_interval),
-    "r2": Rule(partial(jackknife, tally=tallies.r2_tally), approximate_below=ALWAYS),
+    "ece": Rule(partial(jackknife, from_sums=sums.ece), calibration.ece_interval),
+    "r2": Rule(partial(jackknife, from_sums=sums.r2), approximate_below=ALWAYS),
     # A sample can lack the few huge losses that set these means, and then shows no sign of it.
     **dict.fromkeys(("mse", "rmse", "mape"), Rule(_means, approximate_below=ALWAYS)),
     **dict.fromkeys(("log_loss", "brier"), Rule(_means, approximate_below=200)),
     "median_absolute_error": Rule(row_bootstrap, proportions.median_interval),
 }
-NONE_VALID = {"max_error": "the largest error only grows with more rows, so nothing bounds it"}
+NO_VALID_METHOD = {"max_error": "the largest error only grows with more rows, so nothing bounds it"}
 
 
-def rule_for(case: Case) -> Rule:
-    name, reads = built_in_name(case.metric), case.metric.definition.reads
-    if case.sample.task.has_threshold and name in BINARY_RULES:
+def rule_for(stat: Statistic) -> Rule:
+    name, reads = built_in_name(stat.metric), stat.metric.definition.reads
+    if stat.sample.task.has_threshold and name in BINARY_RULES:
         return BINARY_RULES[name]
     if name in RULES:
         return RULES[name]
-    if proportions.is_share(case):
+    if proportions.is_share(stat):
         return SHARE
-    if reads == "counts" and case.sample.task.has_threshold:
+    if reads == "counts" and stat.sample.task.has_threshold:
         return COUNTS
     if reads == "counts":
-        return CLASS_COUNTS if len(case.sample.labels) <= smoothed.MOST_CLASSES else MANY_COUNTS
-    if reads == "ranking" and case.sample.task.has_threshold:
+        return CLASS_COUNTS if len(stat.sample.labels) <= bayesian_bootstrap.MAX_CLASSES else MANY_COUNTS
+    if reads == "ranking" and stat.sample.task.has_threshold:
         return CURVE_POINT
     return MEAN if reads == "rows" else ANY
 
 
 def check_valid(metric: Metric) -> None:
     """Raise for a metric that no split gives an interval or a test."""
-    if reason := NONE_VALID.get(built_in_name(metric)):
-        raise NoneValidError(reason)
+    if reason := NO_VALID_METHOD.get(built_in_name(metric)):
+        raise NoValidMethodError(reason)
 
 
 def built_in_name(metric: Metric) -> str:

@@ -5,71 +5,71 @@ import math
 import numpy as np
 from scipy import special
 
-from reportgen.inference.case import Case
-from reportgen.inference.interval import Interval, NoneValidError, critical
+from reportgen.inference.interval import Interval, NoValidMethodError, critical_value
+from reportgen.inference.statistic import Statistic
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.counts import Counts, Share
 
 
 def wilson(successes: float, n: float, confidence: float) -> tuple[float, float]:
     """The interval of a proportion. Without trials it is the whole range."""
-    return score_bounds(successes / n, n, critical(confidence)) if n > 0 else (0.0, 1.0)
+    return wilson_bounds(successes / n, n, critical_value(confidence)) if n > 0 else (0.0, 1.0)
 
 
-def score_bounds(share: float, n: float, z: float) -> tuple[float, float]:
+def wilson_bounds(share: float, n: float, z: float) -> tuple[float, float]:
     centre = share * n + z * z / 2
-    reach = z * math.sqrt(max(n * share * (1 - share), 0) + z * z / 4)
-    low, high = (centre - reach) / (n + z * z), (centre + reach) / (n + z * z)
+    margin = z * math.sqrt(max(n * share * (1 - share), 0) + z * z / 4)
+    low, high = (centre - margin) / (n + z * z), (centre + margin) / (n + z * z)
     return (max(low, 0.0) if share > 0 else 0.0), (min(high, 1.0) if share < 1 else 1.0)
 
 
-def is_share(case: Case) -> bool:
-    return case.metric.definition.reads == "counts" and isinstance(
-        case.metric.apply(case.sample.counts), Share
+def is_share(stat: Statistic) -> bool:
+    return stat.metric.definition.reads == "counts" and isinstance(
+        stat.metric.apply(stat.sample.counts), Share
     )
 
 
-def trials(case: Case) -> Array | None:
+def trials(stat: Statistic) -> Array | None:
     """Which entries stand in a share's denominator; None for all of them."""
-    sample = case.sample
+    sample = stat.sample
     if not sample.task.has_threshold:
         return None
     cells = Counts.binary(*np.eye(4))
-    counted = case.metric.apply(cells).total > 0
+    counted = stat.metric.apply(cells).total > 0
     if counted.all():
         return None
     return np.asarray(counted[2 * (sample.require_predicted() != sample.positive) + ~sample.is_positive])
 
 
-def share_interval(case: Case) -> Interval:
-    z = critical(case.design.confidence)
-    return Interval(*score_bounds(case.value, case.worth(trials(case)), z), "Wilson")
+def share_interval(stat: Statistic) -> Interval:
+    z = critical_value(stat.design.confidence)
+    return Interval(*wilson_bounds(stat.value, stat.effective_n(trials(stat)), z), "Wilson")
 
 
-def all_rows_interval(case: Case) -> Interval:
+def all_rows_interval(stat: Statistic) -> Interval:
     """The value read as a share of all rows, as even a correlation is when the classes are many."""
-    low, high = score_bounds(max(case.value, 0), case.worth(), critical(case.design.confidence))
+    low, high = wilson_bounds(max(stat.value, 0), stat.effective_n(), critical_value(stat.design.confidence))
     return Interval(low, high, "Wilson")
 
 
-def f1_interval(case: Case) -> Interval:
+def f1_interval(stat: Statistic) -> Interval:
     """F1 is 2J / (1 + J), where J = TP / (TP + FP + FN) is a proportion."""
-    sample = case.sample
-    rows = case.worth(sample.is_positive | (sample.predicted == sample.positive))
-    low, high = score_bounds(case.value / (2 - case.value), rows, critical(case.design.confidence))
+    sample = stat.sample
+    rows = stat.effective_n(sample.is_positive | (sample.predicted == sample.positive))
+    low, high = wilson_bounds(stat.value / (2 - stat.value), rows, critical_value(stat.design.confidence))
     return Interval(2 * low / (1 + low), 2 * high / (1 + high), "Wilson on Jaccard")
 
 
-def median_interval(case: Case) -> Interval:
+def median_interval(stat: Statistic) -> Interval:
     """The errors between which the median lies, by the binomial law of how many fall below it.
 
     Weighted rows count as their effective number (Woodruff).
     """
-    sample = case.sample
-    count = round(case.worth())
-    if 0.5**count > case.design.tail:
-        raise NoneValidError("too few independent rows to bound a median")
-    below = math.floor(special.bdtrik(case.design.tail, count, 0.5)) + 1
+    sample = stat.sample
+    count = round(stat.effective_n())
+    if 0.5**count > stat.design.tail:
+        raise NoValidMethodError("too few independent rows to bound a median")
+    below = math.floor(special.bdtrik(stat.design.tail, count, 0.5)) + 1
     shares = [(below - 0.5) / count, 1 - (below - 0.5) / count]
     low, high = np.quantile(np.abs(sample.errors), shares, method="inverted_cdf", weights=sample.weights)
     return Interval(float(low), float(high), "order statistics")

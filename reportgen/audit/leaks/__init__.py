@@ -4,16 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.case import Case
-from reportgen.audit.check import Evidence, check
-from reportgen.audit.columns import affordable_rows, feature, row_hashes, target
-from reportgen.audit.leaks.combination import leaking_combination
-from reportgen.audit.leaks.measures import Leak, Truth
-from reportgen.audit.leaks.single import leak_in
-from reportgen.audit.wording import MOST_NAMED, named
+from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.columns import feature, row_budget, row_hashes, target
+from reportgen.audit.leaks.linear_combination import leaking_combination
+from reportgen.audit.leaks.measures import Leak, TargetSample
+from reportgen.audit.leaks.single_feature import leak_in
+from reportgen.audit.wording import MAX_NAMED, named
 from reportgen.splits.split import Rows, rows_by_part
 
-_ROWS_A_CLASS = 12
+_MIN_ROWS_PER_CLASS = 12
 
 
 @check(
@@ -21,43 +20,43 @@ _ROWS_A_CLASS = 12
     advice="Find out whether these values are known when the prediction is needed. If they are not, list the "
     "column under `drop`, because every score here is then too good.",
 )
-def target_leak(case: Case) -> Iterator[Evidence]:
-    if not case.features:
+def target_leak(context: AuditContext) -> Iterator[Evidence]:
+    if not context.features:
         return
-    dataset, rows = case.dataset, _examined_rows(case)
-    columns = [feature(dataset, name, rows) for name in case.features]
-    truth = Truth(
+    dataset, rows = context.dataset, _examined_rows(context)
+    columns = [feature(dataset, name, rows) for name in context.features]
+    truth = TargetSample(
         column=target(dataset, rows),
-        labels=[dataset.labels[code] for code in np.flatnonzero(case.class_counts(rows))]
+        labels=[dataset.labels[code] for code in np.flatnonzero(context.class_counts(rows))]
         if dataset.labels
         else [],
         groups=None if dataset.groups is None else dataset.groups.codes[rows],
-        copies=np.unique(row_hashes(columns, len(rows)), return_inverse=True)[1],
-        suspects=len(columns),
+        row_codes=np.unique(row_hashes(columns, len(rows)), return_inverse=True)[1],
+        n_features=len(columns),
     )
-    if truth.column.level_count < 2:
+    if truth.column.n_levels < 2:
         return
     found = {column.name: leak for column in columns if (leak := leak_in(column, truth))}
     leaks = sorted(found.values(), key=lambda leak: -round(leak.strength, 6))
     others = [column for column in columns if column.is_ordered and column.name not in found]
     combination = leaking_combination(others, truth)
     examined = f"all {len(rows):,}" if len(rows) == len(dataset) else f"a sample of {len(rows):,}"
-    yield from (_evidence(leak, examined) for leak in leaks[:MOST_NAMED])
-    if rest := [leak.column for leak in leaks[MOST_NAMED:]]:
+    yield from (_evidence(leak, examined) for leak in leaks[:MAX_NAMED])
+    if rest := [leak.column for leak in leaks[MAX_NAMED:]]:
         yield Evidence(f"The target may also leak through {named('column', rest)}.", column=rest[0])
     if combination:
         yield _evidence(combination, examined)
 
 
 def _evidence(leak: Leak, examined: str) -> Evidence:
-    return Evidence(f"Likely leak: {leak.sign}. Measured on {examined} rows.", column=leak.column)
+    return Evidence(f"Likely leak: {leak.description}. Measured on {examined} rows.", column=leak.column)
 
 
-def _examined_rows(case: Case) -> Rows:
+def _examined_rows(context: AuditContext) -> Rows:
     """A sample in which rare classes keep their rows."""
-    dataset, most = case.dataset, affordable_rows(len(case.features))
+    dataset, most = context.dataset, row_budget(len(context.features))
     if not dataset.task.has_classes or len(dataset) <= most:
-        return case.some_rows(np.arange(len(dataset)), most)
+        return context.sample_rows(np.arange(len(dataset)), most)
     classes = rows_by_part(dataset.truth, len(dataset.labels))
-    each = max(most // len(classes), _ROWS_A_CLASS)
-    return np.sort(np.concatenate([case.some_rows(rows, each) for rows in classes]))
+    each = max(most // len(classes), _MIN_ROWS_PER_CLASS)
+    return np.sort(np.concatenate([context.sample_rows(rows, each) for rows in classes]))

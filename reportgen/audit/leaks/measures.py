@@ -7,37 +7,37 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.audit.columns import Column, correlation
+from reportgen.audit.columns import EncodedColumn, correlation
 from reportgen.metrics.arrays import Array
 
 LEAKING_AUC = 0.997
 """For scale: iris's honest petal width parts neighbouring species with a mean AUC of 0.990."""
-_LUCK = 0.001
+_ALPHA = 0.001
 """The accepted chance that any column of a table fits the target by luck."""
 
 
 @dataclass(frozen=True)
 class Leak:
     column: str
-    sign: str
+    description: str
     """What gives it away, as a clause."""
     strength: float
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class TargetSample:
     """The target on the examined rows, with what makes them less than independent."""
 
-    column: Column
+    column: EncodedColumn
     labels: list[str]
     """Of the column's levels; empty for regression."""
     groups: Array | None
-    copies: Array
+    row_codes: Array
     """Equal for rows whose features are all equal."""
-    suspects: int
+    n_features: int
     """How many columns get a try."""
 
-    def take(self, chosen: Array) -> Truth:
+    def take(self, chosen: Array) -> TargetSample:
         if chosen.all():
             return self
         return replace(
@@ -45,10 +45,10 @@ class Truth:
             column=self.column.take(chosen),
             labels=[self.labels[level] for level in np.unique(self.column.levels[chosen]) if self.labels],
             groups=None if self.groups is None else self.groups[chosen],
-            copies=self.copies[chosen],
+            row_codes=self.row_codes[chosen],
         )
 
-    def is_beyond_luck(self, classes: Array, error: float, rules: float) -> bool:
+    def is_significant(self, classes: Array, error: float, log_rules: float) -> bool:
         """Whether one of exp(`rules`) rules could hardly give these classes with so few errors by luck.
 
         Counts the ways to deal the classes against the ways that some rule would match that well. The rows
@@ -58,32 +58,34 @@ class Truth:
             classes = classes[np.unique(self.groups * (classes.max() + 1) + classes, return_index=True)[1]]
         counts = np.bincount(classes)
         errors = round(error * len(classes))
-        matches = _log_deals([errors, len(classes) - errors]) + errors * math.log(max(len(counts) - 1, 1))
-        return _log_deals(counts.tolist()) - matches - rules > math.log(self.suspects / _LUCK)
+        matches = _log_multinomial([errors, len(classes) - errors]) + errors * math.log(
+            max(len(counts) - 1, 1)
+        )
+        return _log_multinomial(counts.tolist()) - matches - log_rules > math.log(self.n_features / _ALPHA)
 
-    def is_fit_beyond_luck(self, r2: float, terms: int) -> bool:
+    def is_r2_significant(self, r2: float, terms: int) -> bool:
         """The same for a numeric target. Rows at its commonest value add little, so they do not count."""
         levels = self.column.levels
         rows = len(levels) - np.bincount(levels).max() + 1
         if self.groups is not None:
             rows = min(rows, len(np.unique(self.groups * len(levels) + levels)))
         surprise = -math.log(max(1 - r2, 0.01)) * (rows - terms - 2) / 2
-        return bool(surprise > terms * math.log(self.suspects) - math.log(_LUCK))
+        return bool(surprise > terms * math.log(self.n_features) - math.log(_ALPHA))
 
 
-def _log_deals(counts: list[int]) -> float:
+def _log_multinomial(counts: list[int]) -> float:
     return math.lgamma(sum(counts) + 1) - sum(math.lgamma(count + 1) for count in counts)
 
 
-def places_along(scores: Column, classes: Array) -> Array:
+def class_order(scores: EncodedColumn, classes: Array) -> Array:
     """Each row's class, renumbered in the order of the classes' mean ranks."""
     means = np.bincount(classes, scores.ranks) / np.bincount(classes)
     return np.asarray(means.argsort(kind="stable").argsort()[classes])
 
 
-def separation(scores: Column, classes: Array) -> float:
+def adjacent_class_auc(scores: EncodedColumn, classes: Array) -> float:
     """The AUC between each class and the next one along the scores, averaged. 1 means that none overlap."""
-    places, width = places_along(scores, classes), scores.level_count
+    places, width = class_order(scores, classes), scores.n_levels
     counts = np.bincount(places)
     keys = np.sort(places * width + scores.levels)
     later = keys[counts[0] :]

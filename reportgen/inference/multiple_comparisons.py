@@ -11,7 +11,7 @@ from scipy import special
 PValue = TypeVar("PValue", bound=float | None)
 
 
-class Ranks(NamedTuple):
+class FriedmanResult(NamedTuple):
     """Rank 1 is best. Two mean ranks differ when they lie further apart than the critical difference."""
 
     mean_ranks: list[float]
@@ -30,7 +30,7 @@ def holm(p_values: Sequence[PValue]) -> list[PValue]:
     return adjusted
 
 
-def friedman(merits: ArrayLike, confidence: float = 0.95) -> Ranks:
+def friedman(merits: ArrayLike, confidence: float = 0.95) -> FriedmanResult:
     """From a table of datasets (down) by models (across) where larger is better, and NaN is worst."""
     table = np.asarray(merits, dtype=np.float64)
     table = np.where(np.isnan(table), -np.inf, table)
@@ -41,8 +41,10 @@ def friedman(merits: ArrayLike, confidence: float = 0.95) -> Ranks:
     # Dividing by the ranks' own variation is the usual correction for ties.
     variation = float(np.square(centred).sum())
     statistic = (models - 1) * float(np.square(centred.sum(axis=0)).sum()) / variation if variation else 0.0
-    reach = _range_quantile(models, confidence) * math.sqrt(models * (models + 1) / (12 * datasets))
-    return Ranks(ranks.mean(axis=0).tolist(), statistic, float(special.chdtrc(models - 1, statistic)), reach)
+    margin = _range_quantile(models, confidence) * math.sqrt(models * (models + 1) / (12 * datasets))
+    return FriedmanResult(
+        ranks.mean(axis=0).tolist(), statistic, float(special.chdtrc(models - 1, statistic)), margin
+    )
 
 
 def _range_quantile(count: int, confidence: float) -> float:

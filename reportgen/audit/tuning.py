@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from typing import TypeGuard
 
-from reportgen.audit.case import Case
-from reportgen.audit.check import Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, check
 from reportgen.audit.wording import number, shortened
 from reportgen.metrics.definition import Metric
 from reportgen.results import Trial
 from reportgen.text.english import counted
 
-_FEWEST_VALUES = 3
+_MIN_VALUES = 3
 _NEGLIGIBLE_GAIN = 0.001
-_LONGEST_ERROR = 300
+_MAX_ERROR_LENGTH = 300
 _LIMITS = {
     "min_samples_split": (2,),
     "max_leaf_nodes": (2,),
@@ -26,16 +25,16 @@ _LIMITS = {
     looks_for="hyperparameters or a threshold that the test rows chose",
     advice="Tune on a `validation` part or on inner folds, or confirm the scores on fresh rows.",
 )
-def test_reused(case: Case) -> Iterator[Evidence]:
-    for name, model in case.models.items():
+def test_reused(context: AuditContext) -> Iterator[Evidence]:
+    for name, model in context.models.items():
         choices = []
         if model.search and model.search.scored_on == "test" and len(model.tuning) > 1:
             choices.append(f"the best of {len(model.tuning):,} candidates")
-        if case.predictions[name].threshold_saw_test:
+        if context.predictions[name].threshold_saw_test:
             choices.append("the threshold")
         if choices:
             yield Evidence(
-                f'The {counted(len(case.split.tested_rows), "row")} that test "{name}" also chose '
+                f'The {counted(len(context.split.tested_rows), "row")} that test "{name}" also chose '
                 f"{' and '.join(choices)}, so its scores are optimistic.",
                 model=name,
             )
@@ -45,11 +44,11 @@ def test_reused(case: Case) -> Iterator[Evidence]:
     looks_for="candidates of a grid that could not be fitted",
     advice="They took no part in the choice. Mend their values, or take them out of the grid.",
 )
-def fit_failed(case: Case) -> Iterator[Evidence]:
-    for name, model in case.trained.items():
+def fit_failed(context: AuditContext) -> Iterator[Evidence]:
+    for name, model in context.trained.items():
         if failed := [trial for trial in model.tuning if trial.error is not None]:
             settings = ", ".join(f"{key} = {value}" for key, value in failed[0].params.items())
-            error = shortened(str(failed[0].error), _LONGEST_ERROR)
+            error = shortened(str(failed[0].error), _MAX_ERROR_LENGTH)
             yield Evidence(
                 f'{len(failed):,} of the {len(model.tuning):,} candidates of "{name}" failed. With '
                 f"{settings}: {error}",
@@ -61,11 +60,11 @@ def fit_failed(case: Case) -> Iterator[Evidence]:
     looks_for="fits that stopped at their iteration limit",
     advice="Raise `max_iter` under the model's `params`, and keep the features scaled.",
 )
-def not_converged(case: Case) -> Iterator[Evidence]:
-    for name, model in case.trained.items():
+def not_converged(context: AuditContext) -> Iterator[Evidence]:
+    for name, model in context.trained.items():
         limit = {**model.fixed_params, **model.params}.get("max_iter")
         stopped = "stopped at the iteration limit" + (f" of {limit:,}" if isinstance(limit, int) else "")
-        if not case.predictions[name].converged:
+        if not context.predictions[name].converged:
             yield Evidence(f'The tested fit of "{name}" {stopped}, before it had converged.', model=name)
         elif any(warning.startswith("ConvergenceWarning") for warning in model.warnings):
             message = f'Some fits of "{name}" {stopped}, though the tested one converged.'
@@ -76,9 +75,9 @@ def not_converged(case: Case) -> Iterator[Evidence]:
     looks_for="a winning value at the end of its grid, with the score still improving",
     advice="Extend the grid past that end: a better value may lie there.",
 )
-def grid_edge(case: Case) -> Iterator[Evidence]:
-    metrics = {metric.name: metric for metric in case.metrics}
-    for name, model in case.trained.items():
+def grid_edge(context: AuditContext) -> Iterator[Evidence]:
+    metrics = {metric.name: metric for metric in context.metrics}
+    for name, model in context.trained.items():
         if model.search is None:
             continue
         winner = model.tuning[model.search.chosen]
@@ -102,12 +101,7 @@ def _edge(
     chosen, best = winner.params[key], winner.score
     tried = [trial.params[key] for trial in trials if key in trial.params]
     values = sorted({value for value in tried if _is_number(value)})
-    if (
-        not _is_number(chosen)
-        or best is None
-        or len(values) < _FEWEST_VALUES
-        or values[0] < chosen < values[-1]
-    ):
+    if not _is_number(chosen) or best is None or len(values) < _MIN_VALUES or values[0] < chosen < values[-1]:
         return None
     is_count = all(isinstance(value, int) for value in values) and key not in ("C", "alpha", "gamma")
     is_largest = chosen == values[-1]

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.case import Case
-from reportgen.audit.check import Evidence, check
-from reportgen.audit.columns import TARGET, Column, affordable_rows, correlation, feature, target
-from reportgen.audit.contrast import contrasts
+from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.columns import TARGET, EncodedColumn, correlation, feature, row_budget, target
+from reportgen.audit.shift import column_shifts
 from reportgen.audit.wording import named, percent
 from reportgen.metrics.arrays import Array
 from reportgen.seeds import derive_seed
 from reportgen.splits.by_time import is_in_time_order
 from reportgen.text.english import counted
 
-_MOST_FOLDS = 20
-_SURE_Z = 3.3
+_MAX_FOLDS = 20
+_CRITICAL_Z = 3.3
 """Two-sided, a chance of 0.001."""
 _SORTED = 0.5
 _SORTED_TARGET = 0.75
@@ -29,17 +28,17 @@ _SORTED_DISTANCE = 0.2
     advice="The scores then hold for groups that the model already knows. To judge it on new groups, use "
     "`holdout` or `kfold`, which keep groups whole.",
 )
-def group_overlap(case: Case) -> Iterator[Evidence]:
-    groups = case.dataset.groups
-    if groups is None or case.split.strategy not in ("predefined", "time"):
+def group_overlap(context: AuditContext) -> Iterator[Evidence]:
+    groups = context.dataset.groups
+    if groups is None or context.split.strategy not in ("predefined", "time"):
         return
     is_shared = np.zeros(len(groups.names), dtype=bool)
     affected = tested = 0
-    for fold in case.some_folds(_MOST_FOLDS):
-        met = np.bincount(
+    for fold in context.sample_folds(_MAX_FOLDS):
+        seen_rows = np.bincount(
             groups.codes[np.concatenate([fold.train, fold.validation])], minlength=len(is_shared)
         )
-        known = groups.codes[fold.test][met[groups.codes[fold.test]] > 0]
+        known = groups.codes[fold.test][seen_rows[groups.codes[fold.test]] > 0]
         is_shared[known] = True
         affected, tested = affected + len(known), tested + len(fold.test)
     if affected:
@@ -56,21 +55,23 @@ def group_overlap(case: Case) -> Iterator[Evidence]:
     advice="If the model will predict later rows from earlier ones, name the column under `time` and use "
     "`strategy: time`.",
 )
-def time_ignored(case: Case) -> Iterator[Evidence]:
-    dataset = case.dataset
-    if not case.trained or case.split.strategy not in ("holdout", "kfold", "leave_one_out"):
+def time_ignored(context: AuditContext) -> Iterator[Evidence]:
+    dataset = context.dataset
+    if not context.trained or context.split.strategy not in ("holdout", "kfold", "leave_one_out"):
         return
-    rows = case.some_rows(np.arange(len(dataset)), affordable_rows(1))
+    rows = context.sample_rows(np.arange(len(dataset)), row_budget(1))
     if dataset.times is None:
-        dates = [feature(dataset, name, rows) for name in case.features if dataset.kinds[name] == "date"]
-    elif all(is_in_time_order(dataset, fold) for fold in case.some_folds(_MOST_FOLDS)):
+        dates = [feature(dataset, name, rows) for name in context.features if dataset.kinds[name] == "date"]
+    elif all(is_in_time_order(dataset, fold) for fold in context.sample_folds(_MAX_FOLDS)):
         return
     else:
-        dates = [Column(dataset.times.column, dataset.times.ranks[rows].astype(np.float64), is_ordered=True)]
+        dates = [
+            EncodedColumn(dataset.times.column, dataset.times.ranks[rows].astype(np.float64), is_ordered=True)
+        ]
     drifts = {
-        date.name: _persistence(target(dataset, rows[_order_of(case, date)]))
+        date.name: _autocorrelation(target(dataset, rows[_order_of(context, date)]))
         for date in dates
-        if date.level_count - date.is_missing.any() > 1
+        if date.n_levels - date.is_missing.any() > 1
     }
     if not drifts:
         return
@@ -79,7 +80,7 @@ def time_ignored(case: Case) -> Iterator[Evidence]:
         f'The rows are dated by "{name}" but not split by time, so the models learn from rows '
         "later than those they are tested on."
     )
-    is_drifting = drifts[name] > max(0.1, _SURE_Z / math.sqrt(len(rows)))
+    is_drifting = drifts[name] > max(0.1, _CRITICAL_Z / math.sqrt(len(rows)))
     if is_drifting:
         message += f" Rows close in time have similar targets (correlation {drifts[name]:.2f})."
     else:
@@ -92,15 +93,15 @@ def time_ignored(case: Case) -> Iterator[Evidence]:
     advice="Remove `shuffle: false`. If the order is that of time, name the column under `time` and use "
     "`strategy: time`.",
 )
-def sorted_split(case: Case) -> Iterator[Evidence]:
-    dataset = case.dataset
-    if case.split.shuffled or case.split.strategy not in ("holdout", "kfold"):
+def sorted_split(context: AuditContext) -> Iterator[Evidence]:
+    dataset = context.dataset
+    if context.split.shuffled or context.split.strategy not in ("holdout", "kfold"):
         return
-    rows = case.some_rows(np.arange(len(dataset)), affordable_rows(len(case.features)))
-    names = [name for name in case.features if _is_sorted(feature(dataset, name, rows))]
-    changes = contrasts(case, names)
+    rows = context.sample_rows(np.arange(len(dataset)), row_budget(len(context.features)))
+    names = [name for name in context.features if _is_sorted(feature(dataset, name, rows))]
+    changes = column_shifts(context, names)
     if _is_sorted(target(dataset, rows), _SORTED_TARGET):
-        changes = contrasts(case, [TARGET]) + changes
+        changes = column_shifts(context, [TARGET]) + changes
     if changes := [change for change in changes if change.distance >= _SORTED_DISTANCE]:
         first, others = changes[0], [change.name for change in changes[1:]]
         message = (
@@ -111,15 +112,15 @@ def sorted_split(case: Case) -> Iterator[Evidence]:
         yield Evidence(message, is_warning=dataset.kinds.get(first.name) != "date", column=first.name)
 
 
-def _order_of(case: Case, date: Column) -> Array:
+def _order_of(context: AuditContext, date: EncodedColumn) -> Array:
     """The dated rows, earliest first. Ties fall by lot, or a sorted file would seem to drift."""
-    lots = np.random.default_rng(derive_seed(case.seed, "audit")).permutation(len(date.values))
-    return np.lexsort((lots, date.levels))[: np.count_nonzero(~date.is_missing)]
+    tie_breaks = np.random.default_rng(derive_seed(context.seed, "audit")).permutation(len(date.values))
+    return np.lexsort((tie_breaks, date.levels))[: np.count_nonzero(~date.is_missing)]
 
 
-def _persistence(column: Column) -> float:
+def _autocorrelation(column: EncodedColumn) -> float:
     """How far a row's value is like that of the row before: 0 by chance, 1 at most."""
-    if column.level_count < 2:
+    if column.n_levels < 2:
         return 0.0
     if column.is_ordered:
         return correlation(column.ranks[:-1], column.ranks[1:])
@@ -127,8 +128,10 @@ def _persistence(column: Column) -> float:
     return float(((np.diff(column.levels) == 0).mean() - by_chance) / (1 - by_chance))
 
 
-def _is_sorted(column: Column, sure_from: float = math.inf) -> bool:
+def _is_sorted(column: EncodedColumn, always_from: float = math.inf) -> bool:
     """Whether the column follows the rows' order beyond chance, or at least as closely as `sure_from`."""
     rows = len(column.values)
     trend = abs(correlation(column.ranks, np.arange(rows))) if column.is_ordered else 0
-    return max(trend, _persistence(column)) >= max(_SORTED, min(_SURE_Z / math.sqrt(rows), sure_from))
+    return max(trend, _autocorrelation(column)) >= max(
+        _SORTED, min(_CRITICAL_Z / math.sqrt(rows), always_from)
+    )

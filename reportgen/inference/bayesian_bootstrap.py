@@ -5,9 +5,9 @@ A plain bootstrap never draws a kind of error that the sample lacks, so it is fa
 
 import numpy as np
 
-from reportgen.inference.case import Case, Evidence
 from reportgen.inference.interval import Interval, percentile_interval
-from reportgen.inference.levels import levels_for
+from reportgen.inference.statistic import Observations, Statistic
+from reportgen.inference.sufficient_statistics import coarsen_for
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.counts import Counts
 from reportgen.metrics.ranking import Ranking, increments
@@ -17,43 +17,43 @@ COUNT_RESAMPLES = 2000
 RANKING_RESAMPLES = 1000
 
 # A table of k classes has k² cells to draw.
-MOST_CLASSES = 20
+MAX_CLASSES = 20
 
 
-def counts_interval(case: Case) -> Interval:
-    key = ("drawn counts", case.groups_as_rows)
-    counts = case.design.remember(case.sample, key, lambda: _draw_counts(case))
-    return percentile_interval(case.metric.values(counts), case.design.tail, METHOD)
+def counts_interval(stat: Statistic) -> Interval:
+    key = ("drawn counts", stat.groups_as_rows)
+    counts = stat.design.cached(stat.sample, key, lambda: _draw_counts(stat))
+    return percentile_interval(stat.metric.values(counts), stat.design.tail, METHOD)
 
 
-def ranking_interval(case: Case) -> Interval:
-    ranking = draw_rankings(case, levels_for(case.metric, case.sample.corners))
-    return percentile_interval(case.metric.values(ranking), case.design.tail, METHOD)
+def ranking_interval(stat: Statistic) -> Interval:
+    ranking = draw_rankings(stat, coarsen_for(stat.metric, stat.sample.corners))
+    return percentile_interval(stat.metric.values(ranking), stat.design.tail, METHOD)
 
 
-def draw_rankings(evidence: Evidence, ranking: Ranking, resamples: int = RANKING_RESAMPLES) -> Ranking:
+def draw_rankings(observed: Observations, ranking: Ranking, resamples: int = RANKING_RESAMPLES) -> Ranking:
     """Each class gets half an imagined row above all scores, and half a row below them."""
-    generator = evidence.design.generator("rankings")
+    generator = observed.design.generator("rankings")
     drawn = []
-    for running, worth in zip((ranking.tp, ranking.fp), evidence.sides, strict=True):
-        row_weight = running[-1] / worth if worth else 0.0
+    for running, effective_n in zip((ranking.tp, ranking.fp), observed.binary_effective_n, strict=True):
+        row_weight = running[-1] / effective_n if effective_n else 0.0
         rows = np.concatenate([[0.5], divide(increments(running), row_weight, 0), [0.5]])
         drawn.append((_draw(generator, rows, resamples) * row_weight).cumsum(axis=0))
     return Ranking(np.concatenate([[np.inf], ranking.thresholds, [-np.inf]]), *drawn)
 
 
-def _draw_counts(evidence: Evidence) -> Counts:
-    sample = evidence.sample
-    row_weight = divide(sample.class_weights, evidence.class_worth, 0)[:, None]
-    rows = divide(sample.matrix, row_weight, 0) + _imagined_rows(sample.counts)
-    cells = _draw(evidence.design.generator("counts"), rows, COUNT_RESAMPLES) * row_weight[..., None]
+def _draw_counts(observed: Observations) -> Counts:
+    sample = observed.sample
+    row_weight = divide(sample.class_weights, observed.class_effective_n, 0)[:, None]
+    rows = divide(sample.matrix, row_weight, 0) + _pseudo_counts(sample.counts)
+    cells = _draw(observed.design.generator("counts"), rows, COUNT_RESAMPLES) * row_weight[..., None]
     diagonal = np.arange(len(rows))
     hits = cells[diagonal, diagonal]
     cells[diagonal, diagonal] = 0
     return Counts(hits, cells.sum(axis=1), cells.sum(axis=0), sample.counts.positive)
 
 
-def _imagined_rows(counts: Counts) -> Array:
+def _pseudo_counts(counts: Counts) -> Array:
     """One right and one wrong, shared among the classes at hand. With two classes this is Jeffreys' prior."""
     true, seen = counts.actual > 0, counts.actual + counts.predicted > 0
     right = np.diag(true)

@@ -14,8 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.audit.case import Case
-from reportgen.audit.check import Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, check
 from reportgen.audit.wording import number
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Predictions
@@ -24,18 +23,18 @@ from reportgen.splits.drawn import count_units, units_by_class
 POOR_SKILL = 0.1
 FAIR_SKILL = 0.4
 WIDE_GAP = 0.15
-GRAVE_GAP = 0.3
+WARNING_GAP = 0.3
 _STANDARD_ERRORS = 2.5
-_MOST_FOLDS = 5
-_MOST_RANKED_ROWS = 200_000
+_MAX_FOLDS = 5
+_MAX_RANKED_ROWS = 200_000
 
 
 @dataclass(frozen=True)
-class Fit:
+class TrainAndHeldOut:
     """One model on the yardstick."""
 
     metric: str
-    guessing: float
+    chance: float
     train: float
     held_out: float
     noise: float
@@ -43,22 +42,22 @@ class Fit:
 
     def skill(self, value: float) -> float:
         """0 for guessing, 1 for perfection."""
-        return (value - self.guessing) / (1 - self.guessing)
+        return (value - self.chance) / (1 - self.chance)
 
 
 @check(
     looks_for="a model that does poorly even on its training rows",
     advice="Weaken the penalty, or try a more flexible model or better features. More rows will not help.",
 )
-def underfit(case: Case) -> Iterator[Evidence]:
-    fits = dict(_fits(case))
+def underfit(context: AuditContext) -> Iterator[Evidence]:
+    fits = dict(_fits(context))
     for name, fit in fits.items():
         message = f'"{name}" has {fit.metric} {number(fit.train)} on its own training rows'
         best = max(fits, key=lambda rival: fits[rival].held_out)
         surely = fits[best].held_out - fits[best].noise
         if fit.skill(fit.train) < POOR_SKILL:
-            yield Evidence(f"{message}, where guessing has {number(fit.guessing)}.", model=name)
-        elif fits[best].metric == fit.metric and fit.skill(surely) - fit.skill(fit.train) >= GRAVE_GAP:
+            yield Evidence(f"{message}, where guessing has {number(fit.chance)}.", model=name)
+        elif fits[best].metric == fit.metric and fit.skill(surely) - fit.skill(fit.train) >= WARNING_GAP:
             message += f', while "{best}" has {number(fits[best].held_out)} on rows that it never met.'
             yield Evidence(message, is_warning=False, model=name)
 
@@ -67,8 +66,8 @@ def underfit(case: Case) -> Iterator[Evidence]:
     looks_for="a model that does much better on its training rows than on held-out rows",
     advice="The held-out scores stand. A stronger penalty, a simpler model or more rows may improve them.",
 )
-def overfit(case: Case) -> Iterator[Evidence]:
-    for name, fit in _fits(case):
+def overfit(context: AuditContext) -> Iterator[Evidence]:
+    for name, fit in _fits(context):
         train, held_out = fit.skill(fit.train), fit.skill(fit.held_out)
         if train < 2 * POOR_SKILL or train - held_out < WIDE_GAP or fit.train - fit.held_out < fit.noise:
             continue
@@ -76,12 +75,12 @@ def overfit(case: Case) -> Iterator[Evidence]:
             f'"{name}" has {fit.metric} {number(fit.train)} on its training rows, but '
             f"{number(fit.held_out)} on held-out rows."
         )
-        is_warning = train - held_out >= GRAVE_GAP and held_out < 0.6 * train
-        if _is_forest(case.models[name].estimator) and held_out >= POOR_SKILL:
+        is_warning = train - held_out >= WARNING_GAP and held_out < 0.6 * train
+        if _is_forest(context.models[name].estimator) and held_out >= POOR_SKILL:
             if held_out >= FAIR_SKILL:
                 continue
             message, is_warning = f"{message} A forest fits its training rows closely by design.", False
-        if case.split.strategy in ("time", "predefined"):
+        if context.split.strategy in ("time", "predefined"):
             message += " The parts were not drawn at random, so a shift between them may be the cause."
         yield Evidence(message, is_warning, model=name)
 
@@ -90,54 +89,57 @@ def _is_forest(estimator: str) -> bool:
     return re.search(r"forest|extra.?trees", estimator, re.IGNORECASE) is not None
 
 
-def _fits(case: Case) -> Iterator[tuple[str, Fit]]:
-    for name in case.trained:
-        folds = case.predictions[name].folds
-        trained = [fold.train for fold in folds[:_MOST_FOLDS] if fold.train is not None]
+def _fits(context: AuditContext) -> Iterator[tuple[str, TrainAndHeldOut]]:
+    for name in context.trained:
+        folds = context.predictions[name].folds
+        trained = [fold.train for fold in folds[:_MAX_FOLDS] if fold.train is not None]
         if not trained:
             continue
-        metric = _yardstick(case, trained[0])
-        model = case.models[name]
+        metric = _skill_metric(context, trained[0])
+        model = context.models[name]
         if metric in model.train_metrics:
             train, held_out = model.train_metrics[metric], model.metrics[metric].value
         else:
-            train = _mean_value(case, metric, trained)
-            held_out = _mean_value(case, metric, [Predictions.joined([fold.test for fold in folds])])
+            train = _mean_value(context, metric, trained)
+            held_out = _mean_value(context, metric, [Predictions.joined([fold.test for fold in folds])])
         if train is None or held_out is None:
             continue
         if metric == "r2":
-            yield name, Fit(metric, 0, train, held_out, _noise_of_r2(case, held_out))
-        elif np.count_nonzero(tested := units_by_class(case.dataset, case.split.tested_rows)) > 1:
-            guessing = 1 / np.count_nonzero(case.class_counts(trained[0].rows))
+            yield name, TrainAndHeldOut(metric, 0, train, held_out, _noise_of_r2(context, held_out))
+        elif np.count_nonzero(tested := units_by_class(context.dataset, context.split.tested_rows)) > 1:
+            chance = 1 / np.count_nonzero(context.class_counts(trained[0].rows))
             rate = min(max(held_out, 0.1), 0.9)
             error = math.sqrt(rate * (1 - rate) * np.mean(1 / tested[tested > 0]) / np.count_nonzero(tested))
-            if guessing < 1:
-                yield name, Fit(metric, guessing, train, held_out, _STANDARD_ERRORS * error)
+            if chance < 1:
+                yield name, TrainAndHeldOut(metric, chance, train, held_out, _STANDARD_ERRORS * error)
 
 
-def _yardstick(case: Case, output: Predictions) -> str:
-    if not case.dataset.task.has_classes:
+def _skill_metric(context: AuditContext, output: Predictions) -> str:
+    if not context.dataset.task.has_classes:
         return "r2"
-    is_ranked = case.primary.definition.needs == "scores" or output.predicted is None
+    is_ranked = context.primary.definition.needs == "scores" or output.predicted is None
     return (
         "roc_auc"
-        if case.dataset.task.has_threshold and is_ranked and output.scores is not None
+        if context.dataset.task.has_threshold and is_ranked and output.scores is not None
         else "balanced_accuracy"
     )
 
 
-def _mean_value(case: Case, metric: str, outputs: list[Predictions]) -> float | None:
-    samples = [case.dataset.sample(output) for output in outputs]
+def _mean_value(context: AuditContext, metric: str, outputs: list[Predictions]) -> float | None:
+    samples = [context.dataset.sample(output) for output in outputs]
     if metric == "roc_auc":
         samples = [
-            sample.take(case.some_rows(np.arange(len(sample)), _MOST_RANKED_ROWS)) for sample in samples
+            sample.take(context.sample_rows(np.arange(len(sample)), _MAX_RANKED_ROWS)) for sample in samples
         ]
     values = [value for sample in samples if (value := make_metric(metric)(sample).value) is not None]
     return statistics.fmean(values) if values else None
 
 
-def _noise_of_r2(case: Case, r2: float) -> float:
+def _noise_of_r2(context: AuditContext, r2: float) -> float:
     """The unexplained share is a ratio of two mean squares, each with a relative variance of about 2/n."""
     return (
-        _STANDARD_ERRORS * min(1 - r2, 1) * 2 / math.sqrt(count_units(case.dataset, case.split.tested_rows))
+        _STANDARD_ERRORS
+        * min(1 - r2, 1)
+        * 2
+        / math.sqrt(count_units(context.dataset, context.split.tested_rows))
     )

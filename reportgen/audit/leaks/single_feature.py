@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from reportgen.audit.columns import Column, correlation
-from reportgen.audit.leaks.marks import leak_in_gaps, leak_in_words
-from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, Truth, linear_r2, separation
+from reportgen.audit.columns import EncodedColumn, correlation
+from reportgen.audit.leaks.indicators import leak_in_missing, leak_in_words
+from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, TargetSample, adjacent_class_auc, linear_r2
 from reportgen.audit.wording import percent
 from reportgen.metrics.arrays import Array
 from reportgen.text.english import counted
@@ -18,27 +18,27 @@ COPY_SKILL = 0.88
 LEAKING_R2 = 0.98
 EQUAL_SHARE = 0.9
 _FEW_VALUES = 12
-_FILLED = 0.5
+_MIN_FILLED_SHARE = 0.5
 
 
-def leak_in(column: Column, truth: Truth) -> Leak | None:
-    if column.level_count < 2:
+def leak_in(column: EncodedColumn, truth: TargetSample) -> Leak | None:
+    if column.n_levels < 2:
         return None
     return (
-        leak_in_gaps(column, truth)
+        leak_in_missing(column, truth)
         or _as_class_table(column, truth)
         or leak_in_words(column, truth)
         or _in_filled_rows(column, truth)
     )
 
 
-def _in_filled_rows(column: Column, truth: Truth) -> Leak | None:
+def _in_filled_rows(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     is_filled = ~column.is_missing
-    if is_filled.mean() < _FILLED:
+    if is_filled.mean() < _MIN_FILLED_SHARE:
         return None
     if not is_filled.all():
         column, truth = column.take(is_filled), truth.take(is_filled)
-    if min(column.level_count, truth.column.level_count) < 2:
+    if min(column.n_levels, truth.column.n_levels) < 2:
         return None
     rules = (
         (_by_class_ranges, _by_class_runs)
@@ -48,7 +48,7 @@ def _in_filled_rows(column: Column, truth: Truth) -> Leak | None:
     return next((leak for rule in rules if (leak := rule(column, truth))), None)
 
 
-def _as_class_table(column: Column, truth: Truth) -> Leak | None:
+def _as_class_table(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     """Each value stands for one class, so the other rows with that value give a row's class."""
     if not truth.labels or not _has_repeated_values(column, truth):
         return None
@@ -62,30 +62,30 @@ def _as_class_table(column: Column, truth: Truth) -> Leak | None:
     is_first = np.diff(values[order], prepend=-1) > 0
     is_right = np.empty(len(cells), dtype=bool)
     is_right[order] = is_first & (votes_without_row[order] > rival)
-    is_copy = column.level_count - column.is_missing.any() <= count
+    is_copy = column.n_levels - column.is_missing.any() <= count
     recall = _mean_recall(is_right[cell_of], classes)
     if _skill(recall, count) < (COPY_SKILL if is_copy else LEAKING_SKILL):
         return None
-    if not truth.is_beyond_luck(classes, 1 - is_right[cell_of].mean(), column.level_count * math.log(count)):
+    if not truth.is_significant(classes, 1 - is_right[cell_of].mean(), column.n_levels * math.log(count)):
         return None
-    sign = (
-        f'the {counted(column.level_count, "value")} of "{column.name}" alone give the class with a balanced '
+    description = (
+        f'the {counted(column.n_levels, "value")} of "{column.name}" alone give the class with a balanced '
         f"accuracy of {percent(recall)}"
     )
-    return Leak(column.name, sign, recall)
+    return Leak(column.name, description, recall)
 
 
-def _by_class_ranges(column: Column, truth: Truth) -> Leak | None:
+def _by_class_ranges(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     """Each class has its own range of the column."""
     classes = truth.column.levels
-    if not column.is_ordered or (auc := separation(column, classes)) < LEAKING_AUC:
+    if not column.is_ordered or (auc := adjacent_class_auc(column, classes)) < LEAKING_AUC:
         return None
-    if not truth.is_beyond_luck(classes, 1 - auc, rules=math.lgamma(len(truth.labels) + 1)):
+    if not truth.is_significant(classes, 1 - auc, log_rules=math.lgamma(len(truth.labels) + 1)):
         return None
     return Leak(column.name, f'"{column.name}" alone parts the classes with an AUC of {auc:.3f}', auc)
 
 
-def _by_class_runs(column: Column, truth: Truth) -> Leak | None:
+def _by_class_runs(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     """Each class has a few ranges of its own, so the nearest other value gives a row's class."""
     classes = truth.column.levels
     if (neighbours := _neighbours(column, truth)) is None:
@@ -95,15 +95,15 @@ def _by_class_runs(column: Column, truth: Truth) -> Leak | None:
     if _skill(recall, len(truth.labels)) < LEAKING_SKILL:
         return None
     # Neighbours come in pairs, so half of the rows are free to be anything.
-    if not truth.is_beyond_luck(classes, 1 - is_right.mean(), len(classes) / 2 * math.log(len(truth.labels))):
+    if not truth.is_significant(classes, 1 - is_right.mean(), len(classes) / 2 * math.log(len(truth.labels))):
         return None
-    sign = (
+    description = (
         f'the nearest value of "{column.name}" gives the class with a balanced accuracy of {percent(recall)}'
     )
-    return Leak(column.name, sign, recall)
+    return Leak(column.name, description, recall)
 
 
-def _by_equality(column: Column, truth: Truth) -> Leak | None:
+def _by_equality(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     """The column is the target, but for a few rows. Rows at the target's commonest value prove nothing."""
     levels = truth.column.levels
     is_equal = column.values == truth.column.values
@@ -111,32 +111,32 @@ def _by_equality(column: Column, truth: Truth) -> Leak | None:
     share = float(is_equal.mean())
     if not column.is_ordered or min(share, is_equal[is_telling].mean()) < EQUAL_SHARE:
         return None
-    if not truth.is_beyond_luck(levels, 1 - share, rules=0):
+    if not truth.is_significant(levels, 1 - share, log_rules=0):
         return None
     return Leak(column.name, f'"{column.name}" equals the target in {percent(share)} of its rows', share)
 
 
-def _by_line(column: Column, truth: Truth) -> Leak | None:
+def _by_line(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     """The column rises or falls with the target."""
     if not column.is_ordered:
         return None
     r2 = linear_r2(column.values, truth.column.values)
     if r2 >= LEAKING_R2:
-        return _explaining(column, truth, r2, "variance")
-    return _explaining(column, truth, correlation(column.ranks, truth.column.ranks) ** 2, "variance in rank")
+        return _r2_leak(column, truth, r2, "variance")
+    return _r2_leak(column, truth, correlation(column.ranks, truth.column.ranks) ** 2, "variance in rank")
 
 
-def _by_curve(column: Column, truth: Truth) -> Leak | None:
+def _by_curve(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     """The nearest other value of the column has nearly the same target."""
     if (neighbours := _neighbours(column, truth)) is None:
         return None
     ranks = truth.column.ranks
     # A difference between two rows holds the noise of both.
     r2 = 1 - ((ranks[neighbours] - ranks) ** 2).mean() / 2 / ranks.var()
-    return _explaining(column, truth, r2, "variance in rank", terms=len(ranks) // 4)
+    return _r2_leak(column, truth, r2, "variance in rank", terms=len(ranks) // 4)
 
 
-def _as_value_table(column: Column, truth: Truth) -> Leak | None:
+def _as_value_table(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     """Each value of the column stands for one value of the target, or for one band of its range."""
     if not _has_repeated_values(column, truth):
         return None
@@ -145,38 +145,40 @@ def _as_value_table(column: Column, truth: Truth) -> Leak | None:
     means = np.where(others > 0, (np.bincount(levels, ranks)[levels] - ranks) / others, ranks.mean())
     r2 = 1 - ((means - ranks) ** 2).mean() / ranks.var()
     if r2 >= LEAKING_R2:
-        return _explaining(column, truth, r2, "variance in rank", terms=column.level_count // 2)
-    if r2 < 0.8 or column.level_count < 3 or separation(truth.column, levels) < 0.999:
+        return _r2_leak(column, truth, r2, "variance in rank", terms=column.n_levels // 2)
+    if r2 < 0.8 or column.n_levels < 3 or adjacent_class_auc(truth.column, levels) < 0.999:
         return None
-    if not truth.is_beyond_luck(levels, 0, rules=math.lgamma(column.level_count + 1)):
+    if not truth.is_significant(levels, 0, log_rules=math.lgamma(column.n_levels + 1)):
         return None
-    sign = f'each of the {column.level_count:,} values of "{column.name}" marks its own band of the target'
-    return Leak(column.name, sign, r2)
+    description = (
+        f'each of the {column.n_levels:,} values of "{column.name}" marks its own band of the target'
+    )
+    return Leak(column.name, description, r2)
 
 
-def _explaining(column: Column, truth: Truth, r2: float, what: str, terms: int = 1) -> Leak | None:
-    if not (r2 >= LEAKING_R2 and truth.is_fit_beyond_luck(r2, terms)):
+def _r2_leak(column: EncodedColumn, truth: TargetSample, r2: float, what: str, terms: int = 1) -> Leak | None:
+    if not (r2 >= LEAKING_R2 and truth.is_r2_significant(r2, terms)):
         return None
     return Leak(
         column.name, f'"{column.name}" alone explains {percent(round(r2, 9))} of the target\'s {what}', r2
     )
 
 
-def _has_repeated_values(column: Column, truth: Truth) -> bool:
+def _has_repeated_values(column: EncodedColumn, truth: TargetSample) -> bool:
     """Whether values recur in rows that are neither copies of each other nor of one group."""
-    if column.level_count * 2 > len(column.values):
+    if column.n_levels * 2 > len(column.values):
         return False
-    if column.level_count <= max(_FEW_VALUES, len(truth.labels) + 1):
+    if column.n_levels <= max(_FEW_VALUES, len(truth.labels) + 1):
         return True
-    units = truth.copies if truth.groups is None else truth.groups
-    return len(np.unique(units * column.level_count + column.levels)) >= 2 * column.level_count
+    units = truth.row_codes if truth.groups is None else truth.groups
+    return len(np.unique(units * column.n_levels + column.levels)) >= 2 * column.n_levels
 
 
-def _neighbours(column: Column, truth: Truth) -> Array | None:
+def _neighbours(column: EncodedColumn, truth: TargetSample) -> Array | None:
     """For each row, one with the nearest other value. Neighbours in time are alike without any leak."""
-    if not column.is_ordered or column.is_date or column.level_count <= _FEW_VALUES:
+    if not column.is_ordered or column.is_date or column.n_levels <= _FEW_VALUES:
         return None
-    row_of = np.empty(column.level_count, dtype=np.intp)
+    row_of = np.empty(column.n_levels, dtype=np.intp)
     row_of[column.levels] = np.arange(len(column.levels))
     steps = np.diff(column.values[row_of], prepend=-np.inf, append=np.inf)
     neighbours = row_of[np.arange(len(row_of)) + np.where(steps[:-1] <= steps[1:], -1, 1)][column.levels]

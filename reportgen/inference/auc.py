@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from reportgen.inference.case import Case
-from reportgen.inference.interval import Interval, critical
-from reportgen.inference.proportions import score_bounds
+from reportgen.inference.interval import Interval, critical_value
+from reportgen.inference.proportions import wilson_bounds
+from reportgen.inference.statistic import Statistic
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.ranking import Ranking, increments
 
@@ -19,21 +19,21 @@ Bounds = Callable[[float, float, float, float], tuple[float, float]]
 """From an area, its positives, its negatives and a critical value."""
 
 
-def auc_interval(case: Case) -> Interval:
-    z, (positives, negatives) = critical(case.design.confidence), case.sides
-    error = _delong_error(case.sample.corners, case.value, positives, negatives)
-    steady = error > 1e-12 and 0 < case.value < 1
+def auc_interval(stat: Statistic) -> Interval:
+    z, (positives, negatives) = critical_value(stat.design.confidence), stat.binary_effective_n
+    std_error = _delong_std_error(stat.sample.corners, stat.value, positives, negatives)
+    steady = std_error > 1e-12 and 0 < stat.value < 1
     if steady and min(positives, negatives) >= SMALL_CLASS:
-        return Interval(*_logit_bounds(case.value, error, z), "DeLong")
-    score = Interval(*newcombe_bounds(case.value, positives, negatives, z), "Newcombe")
+        return Interval(*_logit_bounds(stat.value, std_error, z), "DeLong")
+    score = Interval(*newcombe_bounds(stat.value, positives, negatives, z), "Newcombe")
     if not steady:
         return score
-    return Interval(*_logit_bounds(case.value, error, z), "DeLong and Newcombe").covering(score)
+    return Interval(*_logit_bounds(stat.value, std_error, z), "DeLong and Newcombe").union(score)
 
 
-def average_precision_interval(case: Case) -> Interval:
-    bounds = precision_bounds(case.value, *case.sides, critical(case.design.confidence))
-    return Interval(*bounds, "logit" if case.value < 1 else "Wilson")
+def average_precision_interval(stat: Statistic) -> Interval:
+    bounds = precision_bounds(stat.value, *stat.binary_effective_n, critical_value(stat.design.confidence))
+    return Interval(*bounds, "logit" if stat.value < 1 else "Wilson")
 
 
 def newcombe_bounds(area: float, positives: float, negatives: float, z: float) -> tuple[float, float]:
@@ -57,23 +57,23 @@ def newcombe_bounds(area: float, positives: float, negatives: float, z: float) -
 def precision_bounds(area: float, positives: float, _negatives: float, z: float) -> tuple[float, float]:
     """The logit interval of Boyd, Eng and Page (2013), which treats the area as a share of the positives."""
     if not 0 < area < 1:
-        return score_bounds(area, positives, z)
+        return wilson_bounds(area, positives, z)
     return _logit_bounds(area, math.sqrt(area * (1 - area) / positives), z)
 
 
-def combined_classes(case: Case, bounds: Bounds) -> Interval:
+def combined_classes(stat: Statistic, bounds: Bounds) -> Interval:
     """An average's interval from those of its classes, by adding squared distances (Zou and Donner)."""
-    rankings, z = case.metric.class_rankings(case.sample), critical(case.design.confidence)
-    sizes = case.class_worth[list(rankings)]
-    areas = np.array([case.metric.values(ranking) for ranking in rankings.values()]).clip(0, 1)
+    rankings, z = stat.metric.class_rankings(stat.sample), critical_value(stat.design.confidence)
+    sizes = stat.class_effective_n[list(rankings)]
+    areas = np.array([stat.metric.values(ranking) for ranking in rankings.values()]).clip(0, 1)
     rests = sizes.sum() - sizes
     ends = np.array(
         [bounds(area, size, rest, z) for area, size, rest in zip(areas, sizes, rests, strict=True)]
     )
-    weighted = case.metric.definition.average == "weighted"
-    shares = case.sample.class_weights[list(rankings)] if weighted else np.ones(len(rankings))
+    weighted = stat.metric.definition.average == "weighted"
+    shares = stat.sample.class_weights[list(rankings)] if weighted else np.ones(len(rankings))
     down, up = np.sqrt(np.square((ends.T - areas) * shares / shares.sum()).sum(axis=1))
-    return Interval(case.value - float(down), case.value + float(up), "classes combined")
+    return Interval(stat.value - float(down), stat.value + float(up), "classes combined")
 
 
 def placements(ranking: Ranking) -> tuple[Array, Array]:
@@ -82,7 +82,7 @@ def placements(ranking: Ranking) -> tuple[Array, Array]:
     return beats, (ranking.tp - increments(ranking.tp) / 2) / ranking.positives
 
 
-def _delong_error(ranking: Ranking, area: float, positives: float, negatives: float) -> float:
+def _delong_std_error(ranking: Ranking, area: float, positives: float, negatives: float) -> float:
     if min(positives, negatives) < 2:
         return 0.0
     sides = zip(placements(ranking), (ranking.tp, ranking.fp), (positives, negatives), strict=True)
@@ -93,6 +93,6 @@ def _delong_error(ranking: Ranking, area: float, positives: float, negatives: fl
     )
 
 
-def _logit_bounds(area: float, error: float, z: float) -> tuple[float, float]:
-    centre, reach = special.logit(area), z * error / (area * (1 - area))
-    return float(special.expit(centre - reach)), float(special.expit(centre + reach))
+def _logit_bounds(area: float, std_error: float, z: float) -> tuple[float, float]:
+    centre, margin = special.logit(area), z * std_error / (area * (1 - area))
+    return float(special.expit(centre - margin)), float(special.expit(centre + margin))

@@ -6,31 +6,31 @@ import re
 import numpy as np
 import pandas as pd
 
-from reportgen.audit.columns import Column
-from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, Truth, separation
+from reportgen.audit.columns import EncodedColumn
+from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, TargetSample, adjacent_class_auc
 from reportgen.audit.wording import percent
 from reportgen.metrics.arrays import Array
 
-SAME_ROWS = 0.95
+MIN_JACCARD = 0.95
 """The rows with both the mark and the class, as a share of those with either."""
 _WORD = re.compile(r"[^\W_]{1,40}")
-_CHARACTERS = 2_000_000
+_CHARACTER_BUDGET = 2_000_000
 
 
-def leak_in_gaps(column: Column, truth: Truth) -> Leak | None:
+def leak_in_missing(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     if not 0 < column.is_missing.sum() < len(column.values):
         return None
     if truth.labels:
-        missing = _marking(column.name, "is missing", column.is_missing, truth, marks=2)
-        return missing or _marking(column.name, "is filled", ~column.is_missing, truth, marks=2)
+        missing = _indicator_leak(column.name, "is missing", column.is_missing, truth, n_tried=2)
+        return missing or _indicator_leak(column.name, "is filled", ~column.is_missing, truth, n_tried=2)
     gaps = column.is_missing.astype(np.intp)
-    auc = separation(truth.column, gaps)
-    if auc < LEAKING_AUC or not truth.is_beyond_luck(gaps, 1 - auc, rules=math.log(2)):
+    auc = adjacent_class_auc(truth.column, gaps)
+    if auc < LEAKING_AUC or not truth.is_significant(gaps, 1 - auc, log_rules=math.log(2)):
         return None
     return Leak(column.name, f'"{column.name}" is missing only at one end of the target (AUC {auc:.3f})', auc)
 
 
-def leak_in_words(column: Column, truth: Truth) -> Leak | None:
+def leak_in_words(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     if not truth.labels or not column.texts:
         return None
     rows, words, vocabulary = _occurrences(column)
@@ -39,16 +39,18 @@ def leak_in_words(column: Column, truth: Truth) -> Leak | None:
     classes, count = truth.column.levels, len(truth.labels)
     cells, both = np.unique(words * count + classes[rows], return_counts=True)
     sizes = np.bincount(classes)[cells % count]
-    overlaps = both / (np.bincount(words)[cells // count] + sizes - both)
+    jaccard = both / (np.bincount(words)[cells // count] + sizes - both)
     # Among the marks that fit, that of the largest class is the surest.
-    word = cells[np.argmax(np.where(overlaps >= SAME_ROWS, sizes, 0))] // count
-    is_marked = np.bincount(rows[words == word], minlength=len(classes)) > 0
-    return _marking(column.name, f'holds the word "{vocabulary[word]}"', is_marked, truth, len(vocabulary))
+    word = cells[np.argmax(np.where(jaccard >= MIN_JACCARD, sizes, 0))] // count
+    indicator = np.bincount(rows[words == word], minlength=len(classes)) > 0
+    return _indicator_leak(
+        column.name, f'holds the word "{vocabulary[word]}"', indicator, truth, len(vocabulary)
+    )
 
 
-def _occurrences(column: Column) -> tuple[Array, Array, Array]:
+def _occurrences(column: EncodedColumn) -> tuple[Array, Array, Array]:
     """The row and the code of each word that a row holds, and the words. A long text is read at its ends."""
-    reach = _CHARACTERS // len(column.values) // 2
+    reach = _CHARACTER_BUDGET // len(column.values) // 2
     ends = (text if len(text) <= 2 * reach else f"{text[:reach]} {text[-reach:]}" for text in column.texts)
     held = [list(dict.fromkeys(_WORD.findall(text.casefold()))) for text in ends]
     filled = np.flatnonzero(~column.is_missing)
@@ -57,21 +59,25 @@ def _occurrences(column: Column) -> tuple[Array, Array, Array]:
     return np.repeat(filled, [len(row) for row in by_row]), words, vocabulary
 
 
-def _marking(name: str, mark: str, is_marked: Array, truth: Truth, marks: int) -> Leak | None:
+def _indicator_leak(
+    name: str, condition: str, indicator: Array, truth: TargetSample, n_tried: int
+) -> Leak | None:
     """The leak, if the marked rows are those of one class. So many `marks` had their chance."""
     classes = truth.column.levels
-    sizes, marked = np.bincount(classes), is_marked.sum()
-    both = np.bincount(classes[is_marked], minlength=len(sizes))
-    overlaps = both / (sizes + marked - both)
-    best = int(overlaps.argmax())
+    sizes, marked = np.bincount(classes), indicator.sum()
+    both = np.bincount(classes[indicator], minlength=len(sizes))
+    jaccard = both / (sizes + marked - both)
+    best = int(jaccard.argmax())
     is_best = (classes == best).astype(np.intp)
-    if overlaps[best] < SAME_ROWS:
+    if jaccard[best] < MIN_JACCARD:
         return None
-    if not truth.is_beyond_luck(is_best, (is_marked != is_best).mean(), rules=math.log(marks * len(sizes))):
+    if not truth.is_significant(
+        is_best, (indicator != is_best).mean(), log_rules=math.log(n_tried * len(sizes))
+    ):
         return None
     inside, elsewhere = both[best] / sizes[best], (marked - both[best]) / (len(classes) - sizes[best])
-    sign = (
-        f'"{name}" {mark} in {percent(inside)} of the rows of class "{truth.labels[best]}", and in '
+    description = (
+        f'"{name}" {condition} in {percent(inside)} of the rows of class "{truth.labels[best]}", and in '
         f"{percent(elsewhere)} of the others"
     )
-    return Leak(name, sign, float(overlaps[best]))
+    return Leak(name, description, float(jaccard[best]))

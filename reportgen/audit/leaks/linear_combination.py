@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from reportgen.audit.columns import Column, correlation
-from reportgen.audit.leaks.measures import Leak, Truth, linear_r2, places_along, separation
+from reportgen.audit.columns import EncodedColumn, correlation
+from reportgen.audit.leaks.measures import Leak, TargetSample, adjacent_class_auc, class_order, linear_r2
 from reportgen.audit.wording import percent
 from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
@@ -13,23 +13,23 @@ from reportgen.metrics.arrays import Array
 # Stricter than for one column, since a search finds good honest sums: three tumour columns reach 0.99.
 LEAKING_R2 = 0.995
 LEAKING_AUC = 0.9999
-MOST_TERMS = 5
-MOST_TERMS_OF_A_CUT = 3
-MOST_SEARCHED = 300
-_FEWEST_ROWS_OF_A_CUT = 200
-_MOST_CLASSES = 30
+MAX_TERMS = 5
+MAX_TERMS_OF_A_CUT = 3
+MAX_SEARCHED = 300
+_MIN_ROWS_OF_A_CUT = 200
+_MAX_CLASSES = 30
 _RIDGE = 1e-7
 
 
-def leaking_combination(columns: list[Column], truth: Truth) -> Leak | None:
+def leaking_combination(columns: list[EncodedColumn], truth: TargetSample) -> Leak | None:
     """By backward elimination, which also finds terms that tell nothing one by one. The fewest terms win."""
-    terms, leak = _searched(columns, truth), None
+    terms, leak = _candidates(columns, truth), None
     while len(terms) >= 2:
         table, known = _table(terms, truth)
         inverse = np.linalg.inv(table.T @ table + _RIDGE * np.eye(len(terms)))
         needed = ((inverse @ (table.T @ _responses(known))) ** 2).sum(axis=1) / inverse.diagonal()
-        terms = [terms[place] for place in _strongest(needed)]
-        if len(terms) <= MOST_TERMS and (found := _as_sum(table, known) or _as_cut(table, known)):
+        terms = [terms[place] for place in _descending(needed)]
+        if len(terms) <= MAX_TERMS and (found := _as_sum(table, known) or _as_cut(table, known)):
             (strength, what), names = found, [term.name for term in terms]
             leak = Leak(
                 names[0], f'a weighted sum of {listing(names[:-1])} and "{names[-1]}" {what}', strength
@@ -38,30 +38,30 @@ def leaking_combination(columns: list[Column], truth: Truth) -> Leak | None:
     return leak
 
 
-def _searched(columns: list[Column], truth: Truth) -> list[Column]:
+def _candidates(columns: list[EncodedColumn], truth: TargetSample) -> list[EncodedColumn]:
     """As many as the rows can tell apart, those that go best with the target first."""
-    columns = [column for column in columns if column.level_count > 1 and column.is_missing.mean() < 0.5]
+    columns = [column for column in columns if column.n_levels > 1 and column.is_missing.mean() < 0.5]
     if len(columns) < 2:
         return []
     table = _standardised(np.column_stack([column.values for column in columns]))
-    kept = _strongest(((table.T @ _responses(truth)) ** 2).sum(axis=1))[: min(MOST_SEARCHED, len(table) // 2)]
+    kept = _descending(((table.T @ _responses(truth)) ** 2).sum(axis=1))[: min(MAX_SEARCHED, len(table) // 2)]
     # Of two columns that are the same, neither would seem needed.
     is_twin = np.triu(np.abs(table[:, kept].T @ table[:, kept]) > 1 - 1e-9, 1).any(axis=0)
     return [columns[place] for place in kept[~is_twin]]
 
 
-def _table(terms: list[Column], truth: Truth) -> tuple[Array, Truth]:
+def _table(terms: list[EncodedColumn], truth: TargetSample) -> tuple[Array, TargetSample]:
     """A gap spoils a sum, so rows with gaps are left out where enough others remain."""
     table = np.column_stack([term.values for term in terms])
     is_complete = ~np.isnan(table).any(axis=1)
     if is_complete.sum() >= max(len(table) / 4, 2 * len(terms)):
         complete = truth.take(is_complete)
-        if complete.column.level_count > 1:
+        if complete.column.n_levels > 1:
             return _standardised(table[is_complete]), complete
     return _standardised(table), truth
 
 
-def _strongest(strengths: Array) -> Array:
+def _descending(strengths: Array) -> Array:
     """Rounded, so that the last bits of a matrix product cannot change the order."""
     return np.argsort(-strengths.astype(np.float32), kind="stable")
 
@@ -75,14 +75,14 @@ def _standardised(table: Array) -> Array:
     return np.asarray(np.divide(centred, lengths, out=np.zeros_like(centred), where=is_usable))
 
 
-def _responses(truth: Truth) -> Array:
+def _responses(truth: TargetSample) -> Array:
     """What to regress on the columns: the target's values, or an indicator of each class."""
-    if not truth.labels or len(truth.labels) > _MOST_CLASSES:
+    if not truth.labels or len(truth.labels) > _MAX_CLASSES:
         return _standardised(_numbers(truth)[:, None])
     return _standardised(np.eye(len(truth.labels))[truth.column.levels])
 
 
-def _numbers(truth: Truth) -> Array:
+def _numbers(truth: TargetSample) -> Array:
     """The target as numbers: its values, its labels where they are numbers, or else their places."""
     try:
         return (
@@ -94,50 +94,50 @@ def _numbers(truth: Truth) -> Array:
         return truth.column.values
 
 
-def _best_sum(table: Array, responses: Array) -> Array:
+def _first_discriminant(table: Array, responses: Array) -> Array:
     """The weighted sum of the columns that goes best with the responses: the first discriminant."""
     fitted = table @ np.linalg.solve(table.T @ table + _RIDGE * np.eye(table.shape[1]), table.T @ responses)
     return np.asarray(fitted @ np.linalg.eigh(fitted.T @ fitted)[1][:, -1])
 
 
-def _as_sum(table: Array, truth: Truth) -> tuple[float, str] | None:
+def _as_sum(table: Array, truth: TargetSample) -> tuple[float, str] | None:
     """The sum is the target, or takes one value for each class."""
-    fitted = _best_sum(table, _responses(truth))
+    fitted = _first_discriminant(table, _responses(truth))
     if truth.labels:
         classes = truth.column.levels
         r2 = correlation(fitted, (np.bincount(classes, fitted) / np.bincount(classes))[classes]) ** 2
-        auc = separation(Column("sum", fitted.round(9), is_ordered=True), classes)
-        is_leak = r2 >= 0.95 and auc >= LEAKING_AUC and _is_parting_beyond_luck(truth, table.shape[1])
+        auc = adjacent_class_auc(EncodedColumn("sum", fitted.round(9), is_ordered=True), classes)
+        is_leak = r2 >= 0.95 and auc >= LEAKING_AUC and _is_separation_significant(truth, table.shape[1])
         return (auc, f"parts the classes with an AUC of {auc:.3f}") if is_leak else None
     r2 = linear_r2(fitted, truth.column.values)
-    if r2 >= LEAKING_R2 and truth.is_fit_beyond_luck(r2, table.shape[1]):
+    if r2 >= LEAKING_R2 and truth.is_r2_significant(r2, table.shape[1]):
         return r2, f"explains {percent(round(r2, 9))} of the target's variance"
     return None
 
 
-def _as_cut(table: Array, truth: Truth) -> tuple[float, str] | None:
+def _as_cut(table: Array, truth: TargetSample) -> tuple[float, str] | None:
     """The classes are ranges of the sum, as when a label was made by a threshold."""
-    is_searched = 0 < len(truth.labels) <= _MOST_CLASSES and table.shape[1] <= MOST_TERMS_OF_A_CUT
-    if not is_searched or len(table) < _FEWEST_ROWS_OF_A_CUT:
+    is_searched = 0 < len(truth.labels) <= _MAX_CLASSES and table.shape[1] <= MAX_TERMS_OF_A_CUT
+    if not is_searched or len(table) < _MIN_ROWS_OF_A_CUT:
         return None
     classes = truth.column.levels
-    rough = Column("sum", _best_sum(table, _responses(truth)), is_ordered=True)
-    if separation(rough, classes) < 0.95:
+    rough = EncodedColumn("sum", _first_discriminant(table, _responses(truth)), is_ordered=True)
+    if adjacent_class_auc(rough, classes) < 0.95:
         return None
-    sharp = _sharpened(table * math.sqrt(len(table)), places_along(rough, classes))
-    auc = separation(Column("sum", sharp, is_ordered=True), classes)
-    if auc >= LEAKING_AUC and _is_parting_beyond_luck(truth, table.shape[1]):
+    sharp = _ordinal_logistic_scores(table * math.sqrt(len(table)), class_order(rough, classes))
+    auc = adjacent_class_auc(EncodedColumn("sum", sharp, is_ordered=True), classes)
+    if auc >= LEAKING_AUC and _is_separation_significant(truth, table.shape[1]):
         return auc, f"parts the classes with an AUC of {auc:.3f}"
     return None
 
 
-def _is_parting_beyond_luck(truth: Truth, terms: int) -> bool:
+def _is_separation_significant(truth: TargetSample, terms: int) -> bool:
     classes = truth.column.levels
-    sums = terms * math.log(truth.suspects * len(classes))
-    return truth.is_beyond_luck(classes, 0, rules=sums + math.lgamma(len(truth.labels) + 1))
+    sums = terms * math.log(truth.n_features * len(classes))
+    return truth.is_significant(classes, 0, log_rules=sums + math.lgamma(len(truth.labels) + 1))
 
 
-def _sharpened(table: Array, places: Array) -> Array:
+def _ordinal_logistic_scores(table: Array, places: Array) -> Array:
     """Newton's steps of a logistic regression of each class against the next, with one slope for all."""
     cuts = np.eye(places.max())
     below, above = places < places.max(), places > 0

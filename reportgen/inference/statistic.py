@@ -12,7 +12,7 @@ from reportgen.metrics.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Observations:
     """A sample with its design, and how many independent rows it is worth."""
 
     sample: Sample
@@ -26,13 +26,13 @@ class Evidence:
         return weights is not None and bool(weights.min() < weights.max())
 
     @property
-    def is_plain(self) -> bool:
+    def counts_as_rows(self) -> bool:
         """Whether each entry counts as exactly one row."""
         return not (self.is_weighted or self.groups_as_rows or self.design.has_repeats)
 
-    def worth(self, among: Array | None = None) -> float:
+    def effective_n(self, among: Array | None = None) -> float:
         """Kish's effective number of rows, of all entries or of those under a mask."""
-        if self.is_plain:
+        if self.counts_as_rows:
             return float(len(self.sample) if among is None else np.count_nonzero(among))
         weights = np.ones(len(self.sample)) if self.sample.weights is None else self.sample.weights
         weights = weights / weights.max() * (1 if among is None else among)
@@ -42,20 +42,22 @@ class Evidence:
         return float(divide(weights.sum() ** 2, np.square(weights).sum(), otherwise=0))
 
     @cached_property
-    def class_worth(self) -> Array:
-        if self.is_plain:
+    def class_effective_n(self) -> Array:
+        if self.counts_as_rows:
             return np.bincount(self.sample.truth, minlength=len(self.sample.labels)).astype(np.float64)
-        return np.array([self.worth(self.sample.truth == code) for code in range(len(self.sample.labels))])
+        return np.array(
+            [self.effective_n(self.sample.truth == code) for code in range(len(self.sample.labels))]
+        )
 
     @property
-    def sides(self) -> tuple[float, float]:
+    def binary_effective_n(self) -> tuple[float, float]:
         """What the positives and the negatives of a binary sample are worth."""
         positive = self.sample.positive or 0
-        return float(self.class_worth[positive]), float(self.class_worth[1 - positive])
+        return float(self.class_effective_n[positive]), float(self.class_effective_n[1 - positive])
 
 
 @dataclass(frozen=True, eq=False)
-class Case(Evidence):
+class Statistic(Observations):
     """The evidence on one metric, whose value over all entries is defined."""
 
     metric: Metric = field(kw_only=True)
@@ -66,10 +68,10 @@ class Case(Evidence):
         return self.metric.bounds(self.sample.task)
 
 
-def without_weightless(sample: Sample, design: Design) -> tuple[Sample, Design]:
+def drop_zero_weights(sample: Sample, design: Design) -> tuple[Sample, Design]:
     """A row of weight 0 is no evidence."""
     weights = sample.weights
     if weights is None or weights.all():
         return sample, design
     counted = weights > 0
-    return design.remember(sample, "counted", lambda: (sample.take(counted), design.take(counted)))
+    return design.cached(sample, "counted", lambda: (sample.take(counted), design.take(counted)))

@@ -2,33 +2,32 @@
 
 from collections.abc import Iterator
 
-from reportgen.audit.case import Case
-from reportgen.audit.check import Evidence, check
-from reportgen.audit.wording import MOST_NAMED, named
+from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.wording import MAX_NAMED, named
 
 
 @check(
     looks_for="a column that names or counts the rows",
     advice="Name it under `id` or `drop`. List it under `features` only if it truly describes the rows.",
 )
-def id_feature(case: Case) -> Iterator[Evidence]:
-    return _decided(case, "id_feature") if case.trained else iter(())
+def id_feature(context: AuditContext) -> Iterator[Evidence]:
+    return _report_decisions(context, "id_feature") if context.trained else iter(())
 
 
 @check(
     looks_for="a positive class that the spec left to be guessed",
     advice="State `positive` in the spec: precision, recall and the threshold depend on it.",
 )
-def positive_inferred(case: Case) -> Iterator[Evidence]:
-    return _decided(case, "positive_inferred")
+def positive_inferred(context: AuditContext) -> Iterator[Evidence]:
+    return _report_decisions(context, "positive_inferred")
 
 
 @check(
     looks_for="rows that were left out for lack of a target or a feature",
     advice="The scores say nothing of such rows. Check that they do not differ in kind from the others.",
 )
-def rows_dropped(case: Case) -> Iterator[Evidence]:
-    return _decided(case, "rows_dropped")
+def rows_dropped(context: AuditContext) -> Iterator[Evidence]:
+    return _report_decisions(context, "rows_dropped")
 
 
 @check(
@@ -36,16 +35,16 @@ def rows_dropped(case: Case) -> Iterator[Evidence]:
     advice="If they are different classes, list each under `labels`. If not, `relabel` makes the merge "
     "explicit.",
 )
-def labels_merged(case: Case) -> Iterator[Evidence]:
-    return _decided(case, "labels_merged")
+def labels_merged(context: AuditContext) -> Iterator[Evidence]:
+    return _report_decisions(context, "labels_merged")
 
 
-def _decided(case: Case, code: str) -> Iterator[Evidence]:
-    decisions = [decision for decision in case.dataset.decisions if decision.code == code]
+def _report_decisions(context: AuditContext, code: str) -> Iterator[Evidence]:
+    decisions = [decision for decision in context.dataset.decisions if decision.code == code]
     decisions.sort(key=lambda decision: not decision.is_warning)
-    for decision in decisions[:MOST_NAMED]:
+    for decision in decisions[:MAX_NAMED]:
         yield Evidence(decision.message, decision.is_warning, column=decision.column)
-    if rest := decisions[MOST_NAMED:]:
+    if rest := decisions[MAX_NAMED:]:
         columns = list(dict.fromkeys(decision.column for decision in rest if decision.column))
         where = f", in {named('column', columns)}" if columns else ""
         yield Evidence(f"There are {len(rest):,} more cases of this{where}.", rest[0].is_warning)

@@ -1,0 +1,149 @@
+"""Each built-in metric as a function of sums over independent units.
+
+Leaving a unit out, or drawing units with replacement, then changes only a small table of sums. No row is
+sorted or counted again, however many resamples there are. A ranking is first cut down to a few hundred
+thresholds, so that its table is small too.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from reportgen.inference.design import Units
+from reportgen.inference.statistic import Statistic
+from reportgen.metrics.arrays import Array, divide
+from reportgen.metrics.counts import Counts
+from reportgen.metrics.curves import spread_along
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.from_probabilities import BINS, bin_of, forecasts
+from reportgen.metrics.from_values import deviations
+from reportgen.metrics.ranking import Ranking
+from reportgen.metrics.sample import Sample
+
+MAX_THRESHOLDS = 300
+
+
+def coarsen(ranking: Ranking, most: int = MAX_THRESHOLDS) -> Ranking:
+    """Even in recall and false positive rate, and closer at the top, where precision moves most."""
+    count = len(ranking.thresholds)
+    if count <= most:
+        return ranking
+    depth = np.log1p(np.arange(count)) / np.log(count)
+    rates = divide(ranking.tp, ranking.positives, 0) + divide(ranking.fp, ranking.negatives, 0)
+    return ranking.take(spread_along(rates + depth, most))
+
+
+def coarsen_for(metric: Metric, ranking: Ranking) -> Ranking:
+    """As `coarsen`, but a metric that reads one point of the curve gets its thresholds around that point."""
+    count, parameters = len(ranking.thresholds), metric.parameters
+    if count <= MAX_THRESHOLDS or not parameters.keys() & {"fpr", "recall"}:
+        return coarsen(ranking)
+    if "fpr" in parameters:
+        point = np.searchsorted(ranking.fp, parameters["fpr"] * ranking.negatives)
+    else:
+        point = np.searchsorted(ranking.tp, parameters["recall"] * ranking.positives)
+    distances = np.geomspace(1, count + 1, MAX_THRESHOLDS // 2).astype(np.intp)
+    around = np.concatenate([point - distances, [point], point + distances])
+    return ranking.take(np.unique(around.clip(0, count - 1)))
+
+
+Resampler = Callable[[Array], Array]
+"""From a table with a column for each unit, to its sums with a column for each resample."""
+
+FromSums = Callable[[Statistic, Units, Resampler], Array]
+"""The metric in each resample."""
+
+_MAX_THRESHOLDS_OF_ALL_CLASSES = 3000
+
+
+def cell_sums(cells: Array, count: int, units: Units, amounts: Array | None) -> Array:
+    """The sum of the amounts in each of `count` cells (down) and each unit (across)."""
+    places = cells.astype(np.intp) * units.count
+    places += units.codes
+    return np.bincount(places, amounts, minlength=count * units.count).reshape(count, units.count)
+
+
+def unit_sums(units: Units, weights: Array | None, *columns: Array) -> Array:
+    """Each unit's weight, then its weighted sum of each column."""
+    amounts = [weights, *(column if weights is None else column * weights for column in columns)]
+    return np.stack([np.bincount(units.codes, each, minlength=units.count) for each in amounts])
+
+
+def label_metric(stat: Statistic, units: Units, resample: Resampler) -> Array:
+    sample, classes = stat.sample, len(stat.sample.labels)
+
+    def count() -> Array:
+        predicted = sample.require_predicted()
+        wrong = predicted != sample.truth
+        own = cell_sums(sample.truth + classes * wrong, 2 * classes, units, sample.weights)
+        amounts = wrong if sample.weights is None else wrong * sample.weights
+        return np.concatenate([own, cell_sums(predicted, classes, units, amounts)])
+
+    hits, misses, false_alarms = np.split(resample(stat.design.cached(sample, ("labels", units), count)), 3)
+    return stat.metric.values(Counts(hits, misses, false_alarms, sample.counts.positive))
+
+
+def resampled_ranking(
+    coarse: Ranking,
+    scores: Array,
+    is_positive: Array,
+    weights: Array | None,
+    units: Units,
+    resample: Resampler,
+) -> Ranking:
+    levels = len(coarse.thresholds)
+    table = cell_sums(coarse.level_of(scores) + levels * is_positive, 2 * levels, units, weights)
+    fp, tp = np.split(resample(table), 2)
+    return Ranking(coarse.thresholds, tp.cumsum(axis=0), fp.cumsum(axis=0))
+
+
+def ranking_metric(stat: Statistic, units: Units, resample: Resampler) -> Array:
+    sample, metric = stat.sample, stat.metric
+    if not sample.task.has_threshold:
+        return _class_ranking_metric(stat, units, resample)
+    coarse, scores = coarsen_for(metric, sample.corners), sample.require_scores()
+    return metric.values(
+        resampled_ranking(coarse, scores, sample.is_positive, sample.weights, units, resample)
+    )
+
+
+def _class_ranking_metric(stat: Statistic, units: Units, resample: Resampler) -> Array:
+    sample, metric = stat.sample, stat.metric
+    rankings, average = metric.class_rankings(sample), metric.definition.average
+    weights = sample.balanced_weights if average == "pairs" else sample.weights
+    per_class = int(np.clip(_MAX_THRESHOLDS_OF_ALL_CLASSES // len(rankings), 24, 300))
+    total, shares = np.zeros(()), np.zeros(())
+    for code, scores in sample.score_columns():
+        coarse = coarsen(rankings[code], per_class)
+        ranking = resampled_ranking(coarse, scores, sample.truth == code, weights, units, resample)
+        share = ranking.positives if average == "weighted" else ranking.positives > 0
+        total, shares = total + np.where(share, metric.values(ranking) * share, 0), shares + share
+    return divide(total, shares)
+
+
+def mean_metric(stat: Statistic, units: Units, resample: Resampler) -> Array:
+    weight, total = resample(unit_sums(units, stat.sample.weights, stat.metric.apply(stat.sample)))
+    means = divide(total, weight)
+    return np.sqrt(means.clip(min=0)) if stat.metric.definition.root else means
+
+
+def r2(stat: Statistic, units: Units, resample: Resampler) -> Array:
+    sample = stat.sample
+    centred = deviations(sample)
+    weight, first, second, errors = resample(
+        unit_sums(units, sample.weights, centred, centred**2, sample.errors**2)
+    )
+    variation = second - first * divide(first, weight)
+    return 1 - divide(errors, np.where(variation > 1e-10 * second.max(), variation, 0))
+
+
+def gap_table(sample: Sample, units: Units) -> Array:
+    """Probability minus outcome, summed in each bin of the reliability diagram and each unit."""
+    probability, outcome = forecasts(sample)
+    gaps = (probability - outcome) * (1 if sample.weights is None else sample.weights)
+    return cell_sums(bin_of(probability), BINS, units, gaps)
+
+
+def ece(stat: Statistic, units: Units, resample: Resampler) -> Array:
+    sums = resample(np.concatenate([unit_sums(units, stat.sample.weights), gap_table(stat.sample, units)]))
+    return divide(np.abs(sums[1:]).sum(axis=0), sums[0])
