@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.audit.check import AuditContext, Evidence, check
 from reportgen.audit.wording import named, number, percent
 from reportgen.metrics.arrays import Array
-from reportgen.splits.drawn import count_units, units_by_class
+from reportgen.splits.resampling import count_units, units_by_class
 from reportgen.text.english import counted
 
 MILD_RATIO = 3

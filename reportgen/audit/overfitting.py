@@ -18,7 +18,7 @@ from reportgen.audit.check import AuditContext, Evidence, check
 from reportgen.audit.wording import number
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Predictions
-from reportgen.splits.drawn import count_units, units_by_class
+from reportgen.splits.resampling import count_units, units_by_class
 
 POOR_SKILL = 0.1
 FAIR_SKILL = 0.4

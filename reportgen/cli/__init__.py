@@ -10,8 +10,8 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli import building, discovering, reviewing, starting
-from reportgen.cli.exits import guarded
+from reportgen.cli import build, history, info, init
+from reportgen.cli.exits import run_guarded
 from reportgen.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -37,14 +37,14 @@ def _root(
     """
 
 
-app.command("init")(starting.init)
-app.command("check")(building.check)
-app.command("build")(building.build)
-app.command("render")(building.render)
-app.command("diff")(reviewing.diff)
-app.command("verify")(reviewing.verify)
-app.command("list")(discovering.list_names)
-app.command("schema")(discovering.schema)
+app.command("init")(init.init)
+app.command("check")(build.check)
+app.command("build")(build.build)
+app.command("render")(build.render)
+app.command("diff")(history.diff)
+app.command("verify")(history.verify)
+app.command("list")(info.list_names)
+app.command("schema")(info.schema)
 
 
 def main() -> None:
@@ -57,4 +57,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(guarded(lambda: app(prog_name="reportgen")))
+    sys.exit(run_guarded(lambda: app(prog_name="reportgen")))

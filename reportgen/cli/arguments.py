@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from reportgen.cli.exits import guarded
+from reportgen.cli.exits import run_guarded
 from reportgen.errors import InputError, Place, Problem, listing
 
 DEFAULT_SPEC = Path("reportgen.yaml")
@@ -54,4 +54,4 @@ def for_each_report(
                 Problem(message, Place(str(spec)), "rename one, or give each its own run and -o")
             )
         spec_of[folder] = spec
-    raise typer.Exit(max(guarded(partial(work, spec, folder)) for folder, spec in spec_of.items()))
+    raise typer.Exit(max(run_guarded(partial(work, spec, folder)) for folder, spec in spec_of.items()))

@@ -13,7 +13,7 @@ GATE_FAILED = 1
 INTERRUPTED = 130
 
 
-def guarded(work: Callable[[], int]) -> int:
+def run_guarded(work: Callable[[], int]) -> int:
     """The work's exit code. A traceback is shown only under REPORTGEN_DEBUG=1."""
     try:
         return work()

@@ -1,37 +1,87 @@
-"""A classification task: its labels in order, and which is positive."""
+"""A classification target's labels: their spellings, their order, and the positive class."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import is_plain_number, natural_order
-from reportgen.data.cells.words import Words
-from reportgen.data.context import Context
-from reportgen.data.dataset import Decision
-from reportgen.data.labels import find_label, fitting, merge_cases, spelt
+from reportgen.data.cells.categories import Categories, read_labels
+from reportgen.data.cells.text import canonical_number, is_plain_number, match_names, natural_order, tidy
+from reportgen.data.context import Keys, LoadContext
+from reportgen.data.dataset import LoadDecision
 from reportgen.data.limits import MOST_CLASSES
-from reportgen.data.table import Column
-from reportgen.errors import InputError, Problem, listing
+from reportgen.data.table import RawColumn
+from reportgen.errors import InputError, Problem, listing, suggestion
 from reportgen.text.english import counted
+
+
+def canonical_label(written: str) -> str:
+    """A label of the spec as the data would give it."""
+    return canonical_number(tidy(written))
+
+
+def match_labels(written: str, labels: Collection[str]) -> list[str]:
+    return (
+        [canonical_label(written)]
+        if canonical_label(written) in labels
+        else match_names(canonical_label(written), labels)
+    )
+
+
+def find_label(context: LoadContext, keys: Keys, written: str, labels: Collection[str]) -> str:
+    found = match_labels(written, labels)
+    if len(found) != 1:
+        message = f'the target has no label "{written}"; its labels are {listing(labels)}'
+        raise context.error(keys, message, suggestion(written, labels))
+    return found[0]
+
+
+def read_classes(context: LoadContext, column: RawColumn) -> Categories:
+    """A column of labels, after the spec's `relabel`."""
+    coded = read_labels(column, [*(context.spec.labels or ()), *context.spec.relabel])
+    relabel = {canonical_label(old): canonical_label(new) for old, new in context.spec.relabel.items()}
+    ignoring_case = {old.casefold(): new for old, new in relabel.items() if old not in coded.names}
+    return coded.renamed(lambda name: relabel.get(name, ignoring_case.get(name.casefold(), name)) or None)
+
+
+def merge_cases(
+    context: LoadContext, column: str, truth: Categories, predicted: Iterable[Categories]
+) -> dict[str, str]:
+    """New names for labels that differ only in case: the one in `labels`, or the commonest true one."""
+    rows = dict(zip(truth.names, truth.counts.tolist(), strict=True))
+    spellings = defaultdict(set)
+    for coded in (truth, *predicted):
+        for name in coded.names:
+            spellings[name.casefold()].add(name)
+    listed = {canonical_label(label) for label in context.spec.labels or ()}
+    merged: dict[str, str] = {}
+    for names in (sorted(names) for _, names in sorted(spellings.items()) if len(names) > 1):
+        kept = max(names, key=lambda name: (name in listed, rows.get(name, 0)))
+        if others := [name for name in names if name != kept and name not in listed]:
+            merged |= dict.fromkeys(others, kept)
+            message = f'{listing(others)} counted as "{kept}", since the labels differ only in case.'
+            context.decisions.append(LoadDecision("labels_merged", message, column))
+    return merged
+
 
 USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
 """The second of each is positive."""
 
 
 @dataclass(frozen=True)
-class Classes:
+class ClassLabels:
     labels: tuple[str, ...]
     positive: int | None
     """None for many classes."""
     renamed: Mapping[str, str]
     """The labels of the data that go under another name."""
 
-    def codes(self, words: Words) -> NDArray[np.intp]:
-        return words.renamed(lambda name: self.renamed.get(name, name)).ordered(self.labels).codes
+    def codes(self, coded: Categories) -> NDArray[np.intp]:
+        return coded.renamed(lambda name: self.renamed.get(name, name)).ordered(self.labels).codes
 
 
 def usual_positive(labels: Iterable[str]) -> str | None:
@@ -39,24 +89,24 @@ def usual_positive(labels: Iterable[str]) -> str | None:
     return next((by_folded[pair[1]] for pair in USUAL_PAIRS if set(pair) == set(by_folded)), None)
 
 
-def settle_classes(
-    context: Context,
-    target: Column,
-    truth: Words,
-    predicted: Iterable[tuple[Column, Words]],
+def resolve_classes(
+    context: LoadContext,
+    target: RawColumn,
+    truth: Categories,
+    predicted: Iterable[tuple[RawColumn, Categories]],
     scored: list[str],
-) -> Classes:
+) -> ClassLabels:
     """`predicted` holds the columns of ready labels, and `scored` the classes that have ready scores."""
     predicted = list(predicted)
-    merged = merge_cases(context, target.name, truth, [words for _, words in predicted])
+    merged = merge_cases(context, target.name, truth, [coded for _, coded in predicted])
     truth = truth.renamed(lambda name: merged.get(name, name))
     _check_truth(context, target, truth)
     names = set(truth.names)
-    for column, words in predicted:
-        names |= _predicted_labels(context, column, words.renamed(lambda name: merged.get(name, name)), truth)
-    scored_labels = set(map(spelt, scored))
-    if len(scored) > len(names) and all(fitting(name, scored_labels) for name in names):
-        names |= {spelt(label) for label in scored if not fitting(label, names)}
+    for column, coded in predicted:
+        names |= _predicted_labels(context, column, coded.renamed(lambda name: merged.get(name, name)), truth)
+    scored_labels = set(map(canonical_label, scored))
+    if len(scored) > len(names) and all(match_labels(name, scored_labels) for name in names):
+        names |= {canonical_label(label) for label in scored if not match_labels(label, names)}
     if len(names) > MOST_CLASSES:
         message = f"there are {len(names):,} classes, and the limit is {MOST_CLASSES:,}"
         hint = "merge the rare ones; for a number, set `task: regression`"
@@ -64,17 +114,19 @@ def settle_classes(
     labels = _in_display_order(context, names, truth)
     if context.spec.task == "multiclass" or (len(labels) > 2 and context.spec.task is None):
         _check_no_positive(context, labels)
-        return Classes(labels, None, merged)
+        return ClassLabels(labels, None, merged)
     positive = _positive(context, target.name, labels, truth)
     if len(labels) == 2:
-        return Classes(labels, labels.index(positive), merged)
+        return ClassLabels(labels, labels.index(positive), merged)
     rest = f"not {positive}"
     context.notes.append(f'"{positive}" is set against the other {len(labels) - 1} classes, called "{rest}".')
     renamed = {name: rest for name in labels if name != positive}
-    return Classes((rest, positive), 1, renamed | {old: renamed.get(new, new) for old, new in merged.items()})
+    return ClassLabels(
+        (rest, positive), 1, renamed | {old: renamed.get(new, new) for old, new in merged.items()}
+    )
 
 
-def _check_truth(context: Context, target: Column, truth: Words) -> None:
+def _check_truth(context: LoadContext, target: RawColumn, truth: Categories) -> None:
     if len(truth.names) == 1:
         hint = "an evaluation needs rows of at least two classes; for a number, set `task: regression`"
         message = f'column "{target.name}": the target has one class only, "{truth.names[0]}"'
@@ -93,22 +145,24 @@ def _check_truth(context: Context, target: Column, truth: Words) -> None:
     context.remark(target.name, truth.remarks)
 
 
-def _predicted_labels(context: Context, column: Column, words: Words, truth: Words) -> set[str]:
-    unseen = sorted(set(words.names) - set(truth.names), key=natural_order)
+def _predicted_labels(
+    context: LoadContext, column: RawColumn, coded: Categories, truth: Categories
+) -> set[str]:
+    unseen = sorted(set(coded.names) - set(truth.names), key=natural_order)
     fraction = next(filter(_is_fraction, unseen), None)
     if fraction and not any(map(_is_fraction, truth.names)):
-        faulty = words.codes == words.names.index(fraction)
-        raise column.fault(faulty, "{} looks like a score, not a label", "name the column under `score`")
-    if unseen and len(unseen) == len(words.names):
+        faulty = coded.codes == coded.names.index(fraction)
+        raise column.error(faulty, "{} looks like a score, not a label", "name the column under `score`")
+    if unseen and len(unseen) == len(coded.names):
         labels = truth.ordered().names
         complaint = f"the predicted labels {listing(unseen, 6)} are none of the true ones, {listing(labels)}"
-        place = column.rows.place(int(np.argmax(~words.missing)))
+        place = column.rows.place(int(np.argmax(~coded.missing)))
         raise InputError(
             Problem(f'column "{column.name}": {complaint}', place, _relabel_hint(unseen, labels))
         )
     if unseen:
         context.remark(column.name, [f"predicts {listing(unseen)}, which no row truly is"])
-    return set(words.names)
+    return set(coded.names)
 
 
 def _is_fraction(label: str) -> bool:
@@ -123,20 +177,20 @@ def _relabel_hint(wrong: Sequence[str], right: Sequence[str]) -> str:
     return f"say which is which with `relabel`, in the form `relabel: {{{', '.join(pairs)}}}`"
 
 
-def _in_display_order(context: Context, names: set[str], truth: Words) -> tuple[str, ...]:
+def _in_display_order(context: LoadContext, names: set[str], truth: Categories) -> tuple[str, ...]:
     natural = sorted(names, key=natural_order)
     if context.spec.labels is None:
         return tuple(natural)
-    listed = [found[0] for label in context.spec.labels if (found := fitting(label, names))]
+    listed = [found[0] for label in context.spec.labels if (found := match_labels(label, names))]
     if unlisted := sorted(set(truth.names) - set(listed), key=natural_order):
         hint = "list every label, or merge some with `relabel`"
         raise context.error(context.keys("labels"), f"the target also has {listing(unlisted)}", hint)
-    if absent := [label for label in context.spec.labels if not fitting(label, names)]:
+    if absent := [label for label in context.spec.labels if not match_labels(label, names)]:
         context.notes.append(f"The spec lists {listing(absent)} among the labels, but no row has that label.")
     return tuple(dict.fromkeys([*listed, *natural]))
 
 
-def _check_no_positive(context: Context, labels: tuple[str, ...]) -> None:
+def _check_no_positive(context: LoadContext, labels: tuple[str, ...]) -> None:
     if context.spec.positive is not None:
         find_label(context, context.keys("positive"), context.spec.positive, labels)
         message = f"a positive class needs a binary task, but the classes are {listing(labels)}"
@@ -146,12 +200,12 @@ def _check_no_positive(context: Context, labels: tuple[str, ...]) -> None:
         raise context.error(context.keys("positive"), message, hint)
 
 
-def _positive(context: Context, target: str, labels: tuple[str, ...], truth: Words) -> str:
+def _positive(context: LoadContext, target: str, labels: tuple[str, ...], truth: Categories) -> str:
     spec = context.spec
     if spec.positive is not None:
         relabelled = spec.relabel.get(spec.positive, spec.positive)
-        typed = spec.positive if fitting(spec.positive, labels) else relabelled
-        return find_label(context, context.keys("positive"), typed, labels)
+        written = spec.positive if match_labels(spec.positive, labels) else relabelled
+        return find_label(context, context.keys("positive"), written, labels)
     hint = f"add `positive` with one of {listing(labels)}"
     if len(labels) > 2:
         message = f"the target has {len(labels)} classes, so one must be set against the rest"
@@ -166,5 +220,5 @@ def _positive(context: Context, target: str, labels: tuple[str, ...], truth: Wor
     reason = "the later of two equally common classes" if len(set(rows.values())) == 1 else "the rarer class"
     size = f"{rows[positive]:,} of {counted(len(truth.codes), 'row')}"
     message = f'"{positive}" was taken as the positive class, being {reason} ({size}).'
-    context.decisions.append(Decision("positive_inferred", message, target))
+    context.decisions.append(LoadDecision("positive_inferred", message, target))
     return positive

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
-from reportgen.data.dataset import Decision
+from reportgen.data.dataset import LoadDecision
 from reportgen.errors import InputError, Problem
 from reportgen.spec import SpecFile
 from reportgen.spec.model import DatasetSpec, PredictionsSpec, SplitSpec
@@ -17,12 +17,12 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Context:
+class LoadContext:
     spec_file: SpecFile
     name: str
     model_tasks: Mapping[str, frozenset[str]]
     problems: list[Problem] = field(default_factory=list)
-    decisions: list[Decision] = field(default_factory=list)
+    decisions: list[LoadDecision] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -17,7 +17,7 @@ from reportgen.tasks import Task
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class CodedColumn:
     """A column as each row's index into its distinct values, which stand in display order."""
 
     column: str
@@ -44,7 +44,7 @@ class Timeline:
 
 
 @dataclass(frozen=True)
-class Decision:
+class LoadDecision:
     """Something that was settled for the user while reading. The audit reports it under `code`."""
 
     code: str
@@ -71,18 +71,18 @@ class Dataset:
     labels: tuple[str, ...] = ()
     positive: int | None = None
     weights: NDArray[np.float64] | None = None
-    groups: Coded | None = None
+    groups: CodedColumn | None = None
     times: Timeline | None = None
-    parts: Coded | None = None
+    parts: CodedColumn | None = None
     """A predefined split: named train, validation and test, or else one value a fold."""
-    slices: tuple[Coded, ...] = ()
+    slices: tuple[CodedColumn, ...] = ()
     ready: Mapping[str, Predictions] = field(default_factory=dict)
     """Ready predictions by model, for every row. `predicted` is None where only scores were given."""
     sources: tuple[Source, ...] = ()
     sha256: str = ""
     rows_dropped: int = 0
     left_out: Mapping[str, str] = field(default_factory=dict)
-    decisions: tuple[Decision, ...] = ()
+    decisions: tuple[LoadDecision, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:

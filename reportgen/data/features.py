@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from reportgen.data.context import Context
-from reportgen.data.dataset import Decision
+from reportgen.data.context import LoadContext
+from reportgen.data.dataset import LoadDecision
 from reportgen.data.identifiers import IDENTIFIER, identifies_rows
-from reportgen.data.kinds import Typed, read_typed
+from reportgen.data.kinds import TypedColumn, read_typed
 from reportgen.data.roles import Roles
-from reportgen.data.table import Table
+from reportgen.data.table import RawTable
 from reportgen.errors import listing
 from reportgen.results import ColumnKind
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    typed: Mapping[str, Typed]
+    typed: Mapping[str, TypedColumn]
     left_out: Mapping[str, str]
 
 
@@ -26,11 +26,11 @@ def stated_kind(roles: Roles, name: str) -> ColumnKind | None:
 
 
 def choose_features(
-    context: Context, table: Table, roles: Roles, answer_columns: Mapping[str, str], is_trained: bool
+    context: LoadContext, table: RawTable, roles: Roles, models_by_column: Mapping[str, str], is_trained: bool
 ) -> Features:
     """`answer_columns` gives the model of each column of ready predictions."""
     reasons = dict.fromkeys(roles.drop, "dropped by the spec")
-    reasons |= {name: f"predictions of {model}" for name, model in answer_columns.items()}
+    reasons |= {name: f"predictions of {model}" for name, model in models_by_column.items()}
     reasons |= {name: role for role, name in reversed(list(roles.single.items()))}
     if roles.features is not None:
         candidates, otherwise = list(roles.features), "not listed in features"
@@ -56,7 +56,9 @@ def choose_features(
     return Features(typed, left_out)
 
 
-def _reason_to_leave(context: Context, table: Table, roles: Roles, name: str, feature: Typed) -> str | None:
+def _reason_to_leave(
+    context: LoadContext, table: RawTable, roles: Roles, name: str, feature: TypedColumn
+) -> str | None:
     listed = roles.features is not None
     if feature.values.isna().all():
         if listed:
@@ -68,5 +70,7 @@ def _reason_to_leave(context: Context, table: Table, roles: Roles, name: str, fe
     if evidence is None:
         return None
     outcome = "It is used because `features` lists it." if listed else "It was left out."
-    context.decisions.append(Decision("id_feature", f'Column "{name}" {evidence}. {outcome}', name, listed))
+    context.decisions.append(
+        LoadDecision("id_feature", f'Column "{name}" {evidence}. {outcome}', name, listed)
+    )
     return None if listed else IDENTIFIER

@@ -7,9 +7,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import spread
-from reportgen.data.kinds import Typed, mean_words
-from reportgen.data.table import Column
+from reportgen.data.cells.text import sample_cells
+from reportgen.data.kinds import TypedColumn, mean_words
+from reportgen.data.table import RawColumn
 
 IDENTIFIER = "identifies the rows"
 
@@ -20,7 +20,7 @@ _ENOUGH_ROWS = 20
 _NEARLY_ALL = 0.95
 
 
-def identifies_rows(column: Column, typed: Typed) -> str | None:
+def identifies_rows(column: RawColumn, typed: TypedColumn) -> str | None:
     """The evidence, if the column is an identifier. Of separate files the first decides."""
     if typed.kind == "date" or _has_early_repeats_or_fractions(typed):
         return None
@@ -38,7 +38,9 @@ def identifies_rows(column: Column, typed: Typed) -> str | None:
     named = is_name or is_id_name(column.name)
     evidence = f"names the rows: it has {different:,} different values in {rows:,} rows"
     if typed.kind == "numeric":
-        if len(values) == rows and _counts(values.to_numpy(), column.rows.numbers[in_first_file], named):
+        if len(values) == rows and _is_row_counter(
+            values.to_numpy(), column.rows.numbers[in_first_file], named
+        ):
             return f"counts the rows, from {values.min():.0f} to {values.max():.0f}"
         return evidence if named else None
     if typed.kind == "text":
@@ -57,7 +59,7 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def _has_early_repeats_or_fractions(typed: Typed) -> bool:
+def _has_early_repeats_or_fractions(typed: TypedColumn) -> bool:
     """A quick look, which spares most columns the count of all their values."""
     if typed.kind == "numeric" and (typed.values.to_numpy()[:1000] % 1 > 0).any():
         return True
@@ -65,7 +67,7 @@ def _has_early_repeats_or_fractions(typed: Typed) -> bool:
     return first.nunique() < 0.4 * len(first)
 
 
-def _counts(values: NDArray[np.float64], row_numbers: NDArray[np.intp], named: bool) -> bool:
+def _is_row_counter(values: NDArray[np.float64], row_numbers: NDArray[np.intp], named: bool) -> bool:
     offsets = values - row_numbers
     if (offsets == offsets[0]).all():
         return named or len(values) >= _ENOUGH_ROWS or (len(values) >= 10 and offsets[0] in (-1, 0))
@@ -75,7 +77,7 @@ def _counts(values: NDArray[np.float64], row_numbers: NDArray[np.intp], named: b
     return bool(len(values) >= 0.9 * (values.max() - values.min() + 1))
 
 
-def _are_serial_codes(column: Column) -> bool:
+def _are_serial_codes(column: RawColumn) -> bool:
     """Such as A17, A18, A21: one pattern around changing digits."""
-    seen = spread(column.text)
+    seen = sample_cells(column.text)
     return len(seen) >= 5 and len({re.sub(r"\d+", "0", cell) for cell in seen}) == 1

@@ -7,22 +7,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import flags, is_null
-from reportgen.data.table import Column, Mask
+from reportgen.data.cells.text import is_null, to_mask
+from reportgen.data.table import Mask, RawColumn
 from reportgen.errors import InputError, Problem, listing
 from reportgen.text.english import counted
 
 _AS_TEXT = "ids match as text, so 007 is not 7"
 
 
-def join_positions(ids: Column, all_ids: Column, their_ids: Column, needed: Mask) -> pa.Array:
+def join_positions(ids: RawColumn, all_ids: RawColumn, their_ids: RawColumn, needed: Mask) -> pa.Array:
     """Each row's place in the file of predictions; null for a row that has no prediction and needs none.
 
     `ids` are those of the rows that remain; `all_ids` include the rows that were dropped.
     """
     for column, rows in ((ids, needed), (their_ids, True)):
         if (blank := is_null(column.text) & rows).any():
-            raise column.fault(blank, "the id is missing", "give every row an id")
+            raise column.error(blank, "the id is missing", "give every row an id")
     both = pc.dictionary_encode(pa.chunked_array([*ids.text.chunks, *their_ids.text.chunks]), "encode")
     codes = np.concatenate([chunk.indices.to_numpy() for chunk in both.chunks])
     ours, theirs = codes[: len(ids)], codes[len(ids) :]
@@ -31,13 +31,17 @@ def join_positions(ids: Column, all_ids: Column, their_ids: Column, needed: Mask
     positions = places[ours]
     extra = np.bincount(ours, minlength=len(codes))[theirs] == 0
     if extra.any():
-        extra &= ~flags(pc.is_in(their_ids.text, all_ids.text.combine_chunks()))
+        extra &= ~to_mask(pc.is_in(their_ids.text, all_ids.text.combine_chunks()))
     our_file, their_file = ids.rows.files[-1], their_ids.rows.files[0]
     problems = [
-        *_named(ids, _repeats(ours, needed), "more than one row for", "keep one row for each id"),
-        *_named(their_ids, _repeats(theirs), "more than one row for", "keep one prediction for each id"),
-        *_named(ids, needed & (positions < 0), f"no prediction in {their_file} for", f"add them; {_AS_TEXT}"),
-        *_named(their_ids, extra, f"no row in {our_file} for", f"remove those predictions; {_AS_TEXT}"),
+        *_id_problems(ids, _repeats(ours, needed), "more than one row for", "keep one row for each id"),
+        *_id_problems(
+            their_ids, _repeats(theirs), "more than one row for", "keep one prediction for each id"
+        ),
+        *_id_problems(
+            ids, needed & (positions < 0), f"no prediction in {their_file} for", f"add them; {_AS_TEXT}"
+        ),
+        *_id_problems(their_ids, extra, f"no row in {our_file} for", f"remove those predictions; {_AS_TEXT}"),
     ]
     if problems:
         raise InputError(*problems)
@@ -54,7 +58,7 @@ def _repeats(codes: NDArray[np.int32], among: Mask | None = None) -> Mask:
     return repeats
 
 
-def _named(ids: Column, faulty: Mask, complaint: str, hint: str) -> list[Problem]:
+def _id_problems(ids: RawColumn, faulty: Mask, complaint: str, hint: str) -> list[Problem]:
     if not faulty.any():
         return []
     names = pc.unique(ids.text.filter(pa.array(faulty)))

@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from reportgen.data.answers import answer_columns, check_answer_names, find_answers
-from reportgen.data.context import Context
+from reportgen.data.cells.categories import Categories
+from reportgen.data.classes import resolve_classes
+from reportgen.data.context import LoadContext
 from reportgen.data.dataset import Dataset
 from reportgen.data.features import Features, choose_features, stated_kind
+from reportgen.data.prediction_columns import (
+    PredictionColumns,
+    check_prediction_columns,
+    find_predictions,
+    models_by_column,
+)
+from reportgen.data.ready import class_predictions, predicted_labels, regression_predictions
+from reportgen.data.role_columns import read_groups, read_parts, read_timeline, read_weights
 from reportgen.data.roles import match_roles, request_for, with_markers
-from reportgen.data.rows import Kept, complete_rows, rows_with_target
+from reportgen.data.rows import RowsWithTarget, complete_rows, rows_with_target
 from reportgen.data.slices import read_slices
 from reportgen.data.sources import read_input
-from reportgen.data.structure import read_groups, read_parts, read_timeline, read_weights
-from reportgen.data.table import Column
-from reportgen.data.target import read_target
+from reportgen.data.table import RawColumn
+from reportgen.predictions import Predictions
 from reportgen.spec import SpecFile
+from reportgen.tasks import BINARY, MULTICLASS, REGRESSION, Task
 
-Read = TypeVar("Read")
+T = TypeVar("T")
 
 _WRONG_KIND_HINTS = {
     "regression": "give `value`, or set the dataset's `task` to binary or multiclass",
@@ -35,7 +46,7 @@ def load_dataset(spec_file: SpecFile, name: str, model_tasks: Mapping[str, froze
 
     `model_tasks` says which of "classification" and "regression" each trained model can do.
     """
-    context = Context(spec_file, name, model_tasks)
+    context = LoadContext(spec_file, name, model_tasks)
     dataset = context.attempt(_load, context)
     if dataset is None or context.problems:
         raise context.failure()
@@ -43,31 +54,31 @@ def load_dataset(spec_file: SpecFile, name: str, model_tasks: Mapping[str, froze
     return dataset
 
 
-def _load(context: Context) -> Dataset:
+def _load(context: LoadContext) -> Dataset:
     read = read_input(context, request_for(context))
     whole = with_markers(context, read.table)
     roles = match_roles(context, whole)
     names_are_right = not context.problems
     kept = context.attempt(rows_with_target, context, whole, roles)
     if kept is None:
-        check_answer_names(context, whole)
+        check_prediction_columns(context, whole)
         raise context.failure()
     models = _suited_models(context, kept)
     features = Features({}, {})
     if names_are_right:  # or else a column whose name is misspelt under `drop` would be blamed for its cells
         is_trained = any(model not in context.ready for model in models)
-        features = choose_features(context, kept.table, roles, answer_columns(context, whole), is_trained)
+        features = choose_features(context, kept.table, roles, models_by_column(context, whole), is_trained)
     if context.spec.drop_incomplete:
         kept, features = complete_rows(context, kept, features)
     table = kept.table
 
-    def role(name: str, reader: Callable[[Context, Column], Read]) -> Read | None:
+    def role(name: str, reader: Callable[[LoadContext, RawColumn], T]) -> T | None:
         column = roles.single.get(name)
         return context.attempt(reader, context, table.column(column)) if column else None
 
     parts = read.parts(table.rows) or role("split", lambda _, column: read_parts(column))
-    answers = find_answers(context, models, table, whole, roles, parts)
-    target = context.attempt(read_target, context, kept, answers)
+    ready = find_predictions(context, models, table, whole, roles, parts)
+    target = context.attempt(read_target, context, kept, ready)
     weights = role("weight", read_weights)
     groups = role("group", read_groups)
     times = role("time", read_timeline)
@@ -94,7 +105,7 @@ def _load(context: Context) -> Dataset:
         parts=parts,
         slices=tuple(each for each in slices if each),
         ready=target.ready,
-        sources=(*read.sources, *(each.source for each in answers if each.source)),
+        sources=(*read.sources, *(each.source for each in ready if each.source)),
         sha256=read.sha256,
         rows_dropped=len(whole) - len(table),
         left_out=features.left_out,
@@ -103,7 +114,7 @@ def _load(context: Context) -> Dataset:
     )
 
 
-def _suited_models(context: Context, kept: Kept) -> list[str]:
+def _suited_models(context: LoadContext, kept: RowsWithTarget) -> list[str]:
     """Ready predictions of the wrong kind are a mistake, unless they can be meant for another dataset."""
     spec = context.spec_file.spec
     kind = "regression" if isinstance(kept.truth, np.ndarray) else "classification"
@@ -113,3 +124,34 @@ def _suited_models(context: Context, kept: Kept) -> list[str]:
             message = f'these predictions do not suit dataset "{context.name}", whose task is {kind}'
             context.report(("models", model, "predictions"), message, _WRONG_KIND_HINTS[kind])
     return suited
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    task: Task
+    truth: NDArray[Any]
+    ready: Mapping[str, Predictions]
+    labels: tuple[str, ...] = ()
+    positive: int | None = None
+
+
+def read_target(context: LoadContext, kept: RowsWithTarget, ready: list[PredictionColumns]) -> Target:
+    if not isinstance(kept.truth, Categories):
+        outputs = {each.model: context.attempt(regression_predictions, context, each) for each in ready}
+        return Target(REGRESSION, kept.truth, _present(outputs))
+    labelled = {
+        each.model: found for each in ready if (found := context.attempt(predicted_labels, context, each))
+    }
+    scored = max((list(each.scores) for each in ready), key=len, default=[])
+    classes = resolve_classes(context, kept.table.column(kept.target), kept.truth, labelled.values(), scored)
+    coded = {model: found for model, (_, found) in labelled.items()}
+    outputs = {
+        each.model: context.attempt(class_predictions, context, each, classes, coded.get(each.model))
+        for each in ready
+    }
+    task = MULTICLASS if classes.positive is None else BINARY
+    return Target(task, classes.codes(kept.truth), _present(outputs), classes.labels, classes.positive)
+
+
+def _present(outputs: Mapping[str, Predictions | None]) -> dict[str, Predictions]:
+    return {model: output for model, output in outputs.items() if output}

@@ -5,13 +5,12 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.answers import Answers
-from reportgen.data.cells.numbers import checked, read_numbers
-from reportgen.data.cells.words import Words
-from reportgen.data.classes import Classes
-from reportgen.data.context import Context
-from reportgen.data.labels import fitting, read_classes
-from reportgen.data.table import Column, Mask, and_more
+from reportgen.data.cells.categories import Categories
+from reportgen.data.cells.numbers import read_numbers, require_finite
+from reportgen.data.classes import ClassLabels, match_labels, read_classes
+from reportgen.data.context import LoadContext
+from reportgen.data.prediction_columns import PredictionColumns
+from reportgen.data.table import Mask, RawColumn, and_more
 from reportgen.errors import InputError, Problem, listing, suggestion
 from reportgen.predictions import Predictions
 
@@ -22,82 +21,88 @@ _SUM_SLACK = 0.005
 _COLUMNS_AT_ONCE = 32
 
 
-def predicted_labels(context: Context, answers: Answers) -> tuple[Column, Words] | None:
-    column = answers.columns.get(("label",))
+def predicted_labels(context: LoadContext, ready: PredictionColumns) -> tuple[RawColumn, Categories] | None:
+    column = ready.columns.get(("label",))
     if column is None:
         return None
-    words = read_classes(context, column)
-    _check_complete(column, words.missing, answers)
-    return column, words
+    coded = read_classes(context, column)
+    _check_complete(column, coded.missing, ready)
+    return column, coded
 
 
-def value_output(context: Context, answers: Answers) -> Predictions:
-    return Predictions(np.arange(len(answers.needed)), _numbers(context, answers, answers.columns["value",]))
+def regression_predictions(context: LoadContext, ready: PredictionColumns) -> Predictions:
+    return Predictions(np.arange(len(ready.needed)), _numbers(context, ready, ready.columns["value",]))
 
 
-def class_output(context: Context, answers: Answers, classes: Classes, labelled: Words | None) -> Predictions:
+def class_predictions(
+    context: LoadContext, ready: PredictionColumns, classes: ClassLabels, labelled: Categories | None
+) -> Predictions:
     predicted = None if labelled is None else np.maximum(classes.codes(labelled), 0)
     scores = None
-    if ("score",) in answers.columns:
-        scores = _numbers(context, answers, answers.columns["score",])
+    if ("score",) in ready.columns:
+        scores = _numbers(context, ready, ready.columns["score",])
         if classes.positive is None:
             message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
             hint = (
                 "give `scores` by class or set `task: binary`; `relabel` or `missing` settles a stray label"
             )
-            raise context.error(answers.keys("score"), message, hint)
-    elif answers.scores:
-        scores = _class_scores(context, answers, classes)
+            raise context.error(ready.keys("score"), message, hint)
+    elif ready.scores:
+        scores = _class_scores(context, ready, classes)
         if predicted is None and classes.positive is None:
             predicted = scores.argmax(axis=1)
     probabilities = scores is not None and _are_probabilities(scores)
-    return Predictions(np.arange(len(answers.needed)), predicted, scores, probabilities)
+    return Predictions(np.arange(len(ready.needed)), predicted, scores, probabilities)
 
 
-def _numbers(context: Context, answers: Answers, column: Column) -> Scores:
+def _numbers(context: LoadContext, ready: PredictionColumns, column: RawColumn) -> Scores:
     numbers = read_numbers(column)
-    values = checked(column, numbers, "correct the cell; predicted labels go under `label`")
+    values = require_finite(column, numbers, "correct the cell; predicted labels go under `label`")
     missing = np.isnan(values)
-    _check_complete(column, missing, answers)
+    _check_complete(column, missing, ready)
     context.remark(column.name, numbers.remarks)
     return np.where(missing, 0, values) if missing.any() else values
 
 
-def _check_complete(column: Column, missing: Mask, answers: Answers) -> None:
-    if (faulty := missing & answers.needed).any():
+def _check_complete(column: RawColumn, missing: Mask, ready: PredictionColumns) -> None:
+    if (faulty := missing & ready.needed).any():
         hint = "fill it in or remove the row; leaving it out for one model would flatter that model"
-        raise column.fault(faulty, "the prediction is missing", hint)
+        raise column.error(faulty, "the prediction is missing", hint)
 
 
-def _class_scores(context: Context, answers: Answers, classes: Classes) -> Scores:
+def _class_scores(context: LoadContext, ready: PredictionColumns, classes: ClassLabels) -> Scores:
     """The positive class's scores, or with many classes a column for each label."""
-    by_label = _by_label(context, answers, classes)
+    by_label = _by_label(context, ready, classes)
     wanted = classes.labels if classes.positive is None else (classes.labels[classes.positive],)
     if lacking := [label for label in wanted if label not in by_label]:
         hint = (
             "name a column for each class" if classes.positive is None else "name that of the positive class"
         )
-        raise context.error(answers.keys("scores"), f"there are no scores for {listing(lacking)}", hint, True)
+        raise context.error(ready.keys("scores"), f"there are no scores for {listing(lacking)}", hint, True)
     if classes.positive is not None and by_label.keys() != set(classes.labels):
-        return _numbers(context, answers, by_label[wanted[0]])
+        return _numbers(context, ready, by_label[wanted[0]])
     columns = [by_label[label] for label in classes.labels]
-    scores = np.empty((len(answers.needed), len(columns)))
+    scores = np.empty((len(ready.needed), len(columns)))
     for start in range(0, len(columns), _COLUMNS_AT_ONCE):
-        block = [_numbers(context, answers, column) for column in columns[start : start + _COLUMNS_AT_ONCE]]
+        block = [_numbers(context, ready, column) for column in columns[start : start + _COLUMNS_AT_ONCE]]
         scores[:, start : start + _COLUMNS_AT_ONCE] = np.array(block).T
     if _are_probabilities(scores):
-        _check_sums(scores, columns, answers.needed)
+        _check_sums(scores, columns, ready.needed)
     return scores if classes.positive is None else scores[:, classes.positive].copy()
 
 
-def _by_label(context: Context, answers: Answers, classes: Classes) -> dict[str, Column]:
+def _by_label(context: LoadContext, ready: PredictionColumns, classes: ClassLabels) -> dict[str, RawColumn]:
     known = dict.fromkeys((*classes.labels, *classes.renamed))
-    by_label: dict[str, Column] = {}
-    for typed, column in answers.scores.items():
-        found = fitting(typed, known) or fitting(context.spec.relabel.get(typed, typed), known)
-        keys = answers.keys("scores", typed)
+    by_label: dict[str, RawColumn] = {}
+    for written, column in ready.scores.items():
+        found = match_labels(written, known) or match_labels(
+            context.spec.relabel.get(written, written), known
+        )
+        keys = ready.keys("scores", written)
         if not found:
-            raise context.error(keys, f'the target has no label "{typed}"', suggestion(typed, known), True)
+            raise context.error(
+                keys, f'the target has no label "{written}"', suggestion(written, known), True
+            )
         if by_label.setdefault(found[0], column) is not column:
             raise context.error(keys, f'"{found[0]}" has two columns of scores', "keep one", True)
     return by_label
@@ -107,7 +112,7 @@ def _are_probabilities(scores: Scores) -> bool:
     return bool(scores.min() >= 0 and scores.max() <= 1)
 
 
-def _check_sums(scores: Scores, columns: list[Column], needed: Mask) -> None:
+def _check_sums(scores: Scores, columns: list[RawColumn], needed: Mask) -> None:
     sums = scores.sum(axis=1)
     faulty = needed & (np.abs(sums - 1) > _SUM_SLACK)
     if not faulty.any():

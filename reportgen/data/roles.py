@@ -6,13 +6,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from reportgen.data.cells.text import folded, matching, tidy
-from reportgen.data.context import Context, Keys
+from reportgen.data.cells.text import folded, match_names, tidy
+from reportgen.data.context import Keys, LoadContext
 from reportgen.data.files.builtin import BUILTINS
 from reportgen.data.files.header import is_value
-from reportgen.data.files.request import Request
+from reportgen.data.files.request import ReadRequest
 from reportgen.data.sources import prediction_columns, score_columns
-from reportgen.data.table import Table
+from reportgen.data.table import RawTable
 from reportgen.errors import listing, suggestion
 from reportgen.spec.model import DatasetSpec
 
@@ -32,7 +32,7 @@ class Roles:
     slices: tuple[str, ...]
 
 
-def request_for(context: Context) -> Request:
+def request_for(context: LoadContext) -> ReadRequest:
     """What the spec says of the dataset's files, before any is read."""
     spec = context.spec
     inline = [predictions for predictions in context.ready.values() if not predictions.path]
@@ -40,27 +40,29 @@ def request_for(context: Context) -> Request:
     named += [name for key in _LISTS if key != "drop" for name in getattr(spec, key) or ()]
     named += [*spec.missing] if isinstance(spec.missing, dict) else []
     named += [predictions.label for predictions in inline if predictions.label]
-    answers = [name for predictions in inline for name in prediction_columns(predictions).values()]
+    ready = [name for predictions in inline for name in prediction_columns(predictions).values()]
     only_named = spec.features is not None or len(context.ready) == len(context.models)
     numeric = score_columns(inline) - set(map(folded, named))
-    return Request("", spec, (*named, *answers), only_named, frozenset(numeric), _stated_values(spec))
+    return ReadRequest("", spec, (*named, *ready), only_named, frozenset(numeric), _stated_values(spec))
 
 
-def find_column(context: Context, table: Table, keys: Keys, typed: str, at_key: bool = False) -> str:
-    if tidy(typed) in table.cells:
-        return tidy(typed)
-    found = matching(typed, table.names)
+def find_column(context: LoadContext, table: RawTable, keys: Keys, written: str, at_key: bool = False) -> str:
+    if tidy(written) in table.cells:
+        return tidy(written)
+    found = match_names(written, table.names)
     if len(found) == 1:
         return found[0]
     if found:
-        raise context.error(keys, f'"{typed}" fits the columns {listing(found)}', "write one exactly", at_key)
-    message = f'{table.rows.files[0]} has no column "{typed}"'
-    raise context.error(keys, message, column_hint(typed, table), at_key)
+        raise context.error(
+            keys, f'"{written}" fits the columns {listing(found)}', "write one exactly", at_key
+        )
+    message = f'{table.rows.files[0]} has no column "{written}"'
+    raise context.error(keys, message, column_hint(written, table), at_key)
 
 
-def column_hint(typed: str, table: Table) -> str:
+def column_hint(written: str, table: RawTable) -> str:
     """What to do about a name that fits no column."""
-    hint = suggestion(typed, table.names)
+    hint = suggestion(written, table.names)
     if len(table.names) == 1:
         return f"its one column is {listing(table.names)}; if several ran together, give the `separator`"
     if 3 * sum(map(is_value, table.names)) >= len(table.names) and not hint.startswith("did you mean"):
@@ -68,7 +70,7 @@ def column_hint(typed: str, table: Table) -> str:
     return hint
 
 
-def match_roles(context: Context, table: Table) -> Roles:
+def match_roles(context: LoadContext, table: RawTable) -> Roles:
     """Wrong names go to the context's problems."""
 
     def listed(key: str) -> tuple[str, ...]:
@@ -89,7 +91,7 @@ def match_roles(context: Context, table: Table) -> Roles:
     return roles
 
 
-def with_markers(context: Context, table: Table) -> Table:
+def with_markers(context: LoadContext, table: RawTable) -> RawTable:
     """The table, knowing what the spec says is missing in each column."""
     missing = context.spec.missing
     if not isinstance(missing, dict):
@@ -108,7 +110,7 @@ def _stated_values(spec: DatasetSpec) -> frozenset[str]:
     return frozenset(folded(value) for value in stated if value)
 
 
-def _single_roles(context: Context) -> dict[str, tuple[Keys, str]]:
+def _single_roles(context: LoadContext) -> dict[str, tuple[Keys, str]]:
     spec = context.spec
     target = spec.target
     if spec.builtin and target in (None, "target"):
@@ -124,7 +126,7 @@ def _single_roles(context: Context) -> dict[str, tuple[Keys, str]]:
     return {role: (context.keys(*keys), name) for role, (keys, name) in named.items() if name}
 
 
-def _check_clashes(context: Context, roles: Roles) -> None:
+def _check_clashes(context: LoadContext, roles: Roles) -> None:
     target = roles.single.get("target")
     clashes: list[tuple[str, Collection[str | None], tuple[str, ...], str]] = [
         ("features", {target}, roles.features or (), "is the target, so it cannot be a feature"),

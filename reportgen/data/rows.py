@@ -7,29 +7,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells.words import Words
-from reportgen.data.context import Context
-from reportgen.data.dataset import Decision
+from reportgen.data.cells.categories import Categories
+from reportgen.data.classes import read_classes
+from reportgen.data.context import LoadContext
+from reportgen.data.dataset import LoadDecision
 from reportgen.data.features import Features
-from reportgen.data.kinds import Typed
-from reportgen.data.labels import read_classes
+from reportgen.data.kinds import TypedColumn
 from reportgen.data.roles import Roles
-from reportgen.data.table import Mask, Table
-from reportgen.data.task import target_values
+from reportgen.data.table import Mask, RawTable
+from reportgen.data.task_inference import target_values
 from reportgen.errors import listing
 from reportgen.text.english import counted
 
-_GRAVE_SHARE = 0.05
+_WARNING_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Kept:
-    table: Table
+class RowsWithTarget:
+    table: RawTable
     target: str
-    truth: Words | NDArray[np.float64]
+    truth: Categories | NDArray[np.float64]
 
 
-def rows_with_target(context: Context, table: Table, roles: Roles) -> Kept:
+def rows_with_target(context: LoadContext, table: RawTable, roles: Roles) -> RowsWithTarget:
     if "target" not in roles.single:
         if context.problems:
             raise context.failure()
@@ -38,16 +38,20 @@ def rows_with_target(context: Context, table: Table, roles: Roles) -> Kept:
     column = table.column(roles.single["target"])
     values = target_values(context, column)
     truth = read_classes(context, column) if values is None else values
-    missing = truth.missing if isinstance(truth, Words) else np.isnan(truth)
+    missing = truth.missing if isinstance(truth, Categories) else np.isnan(truth)
     for code in range(len(table.rows.files)):
         if missing[in_file := table.rows.file_codes == code].all():
-            raise column.fault(
+            raise column.error(
                 in_file, "the target is missing in every row", "an evaluation needs the true values"
             )
-    return _without(context, Kept(table, column.name, truth), missing, "having no target", column.name)
+    return _drop_rows(
+        context, RowsWithTarget(table, column.name, truth), missing, "having no target", column.name
+    )
 
 
-def complete_rows(context: Context, kept: Kept, features: Features) -> tuple[Kept, Features]:
+def complete_rows(
+    context: LoadContext, kept: RowsWithTarget, features: Features
+) -> tuple[RowsWithTarget, Features]:
     gaps = {name: feature.values.isna().to_numpy() for name, feature in features.typed.items()}
     gaps = {name: missing for name, missing in gaps.items() if missing.any()}
     if not gaps:
@@ -56,25 +60,27 @@ def complete_rows(context: Context, kept: Kept, features: Features) -> tuple[Kep
     if incomplete.all():
         message = f"every row lacks one of {listing(gaps)}"
         raise context.error(context.keys("drop_incomplete"), message, "impute instead, or drop those columns")
-    typed = {name: _shortened(feature, ~incomplete) for name, feature in features.typed.items()}
+    typed = {name: _take_rows(feature, ~incomplete) for name, feature in features.typed.items()}
     column = next(iter(gaps)) if len(gaps) == 1 else None
-    return _without(context, kept, incomplete, f"a gap in {listing(gaps, 5)}", column), replace(
+    return _drop_rows(context, kept, incomplete, f"a gap in {listing(gaps, 5)}", column), replace(
         features, typed=typed
     )
 
 
-def _shortened(feature: Typed, kept: Mask) -> Typed:
+def _take_rows(feature: TypedColumn, kept: Mask) -> TypedColumn:
     values = feature.values[kept].reset_index(drop=True)
     return replace(
         feature, values=values.cat.remove_unused_categories() if feature.kind == "categorical" else values
     )
 
 
-def _without(context: Context, kept: Kept, dropped: Mask, reason: str, column: str | None) -> Kept:
+def _drop_rows(
+    context: LoadContext, kept: RowsWithTarget, dropped: Mask, reason: str, column: str | None
+) -> RowsWithTarget:
     if not dropped.any():
         return kept
     share = float(dropped.mean())
     message = f"Dropped {dropped.sum():,} of {counted(len(dropped), 'row')} ({share:.1%}) for {reason}."
-    context.decisions.append(Decision("rows_dropped", message, column, is_warning=share > _GRAVE_SHARE))
-    truth = kept.truth.take(~dropped) if isinstance(kept.truth, Words) else kept.truth[~dropped]
-    return Kept(kept.table.take(~dropped), kept.target, truth)
+    context.decisions.append(LoadDecision("rows_dropped", message, column, is_warning=share > _WARNING_SHARE))
+    truth = kept.truth.take(~dropped) if isinstance(kept.truth, Categories) else kept.truth[~dropped]
+    return RowsWithTarget(kept.table.take(~dropped), kept.target, truth)

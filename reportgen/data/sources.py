@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from reportgen.data.cells.text import folded
-from reportgen.data.context import Context, Keys
-from reportgen.data.dataset import Coded
+from reportgen.data.context import Keys, LoadContext
+from reportgen.data.dataset import CodedColumn
 from reportgen.data.files import read_file
 from reportgen.data.files.builtin import read_builtin
-from reportgen.data.files.request import Request
-from reportgen.data.files.typed import read_frame
+from reportgen.data.files.columnar import read_frame
+from reportgen.data.files.request import ReadRequest
 from reportgen.data.stacking import stacked
-from reportgen.data.table import Rows, Table
+from reportgen.data.table import RawTable, RowLocations
 from reportgen.errors import suggestion
 from reportgen.results import Source
 from reportgen.spec.model import PathsSpec, PredictionsSpec
@@ -26,8 +26,8 @@ PARTS = ("train", "validation", "test")
 
 
 @dataclass(frozen=True, eq=False)
-class Input:
-    table: Table
+class SourceTable:
+    table: RawTable
     sources: tuple[Source, ...]
 
     @property
@@ -38,13 +38,13 @@ class Input:
             "".join(f"{each.role} {each.sha256}\n" for each in self.sources).encode()
         ).hexdigest()
 
-    def parts(self, rows: Rows) -> Coded | None:
+    def parts(self, rows: RowLocations) -> CodedColumn | None:
         """The split that separate files imply."""
         names = tuple(source.role for source in self.sources if source.role)
-        return Coded("file", rows.file_codes.astype(np.intp), names) if names else None
+        return CodedColumn("file", rows.file_codes.astype(np.intp), names) if names else None
 
 
-def read_input(context: Context, request: Request) -> Input:
+def read_input(context: LoadContext, request: ReadRequest) -> SourceTable:
     """`request` has all but the file's name."""
     spec = context.spec
     if spec.builtin:
@@ -52,10 +52,10 @@ def read_input(context: Context, request: Request) -> Input:
         source = Source(
             name=spec.builtin, kind="builtin", sha256=sha256, rows=len(table), reading=[*table.reading]
         )
-        return Input(table, (source,))
+        return SourceTable(table, (source,))
     if not isinstance(spec.path, PathsSpec):
         table, source = read_source(context, context.keys("path"), spec.path or "", request)
-        return Input(table, (source,))
+        return SourceTable(table, (source,))
     attempts = [
         context.attempt(read_source, context, context.keys("path", part), path, request, part)
         for part in PARTS
@@ -65,12 +65,12 @@ def read_input(context: Context, request: Request) -> Input:
     if len(read) < len(attempts):
         raise context.failure()
     table = stacked([table for table, _ in read], request, _optional_columns(context))
-    return Input(table, tuple(source for _, source in read))
+    return SourceTable(table, tuple(source for _, source in read))
 
 
 def read_source(
-    context: Context, keys: Keys, path: str, request: Request, role: str | None = None
-) -> tuple[Table, Source]:
+    context: LoadContext, keys: Keys, path: str, request: ReadRequest, role: str | None = None
+) -> tuple[RawTable, Source]:
     """One file or DataFrame, which the spec names at `keys`."""
     frames = context.spec_file.frames
     if path in frames:
@@ -108,7 +108,7 @@ def shown_path(file: Path) -> str:
     return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
 
-def _existing(context: Context, keys: Keys, path: str) -> Path:
+def _existing(context: LoadContext, keys: Keys, path: str) -> Path:
     file = context.spec_file.folder / path
     try:
         if file.is_file():
@@ -126,7 +126,7 @@ def _existing(context: Context, keys: Keys, path: str) -> Path:
     raise context.error(keys, f'there is no file "{path}"', hint)
 
 
-def _optional_columns(context: Context) -> set[str]:
+def _optional_columns(context: LoadContext) -> set[str]:
     """A training file needs no ready predictions, and no file needs a column that is dropped."""
     ready = (column for each in context.ready.values() for column in prediction_columns(each).values())
     return {folded(column) for column in (*ready, *context.spec.drop)}

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
-from reportgen.data.cells.text import as_text, folded, matching
-from reportgen.data.files.request import Request
-from reportgen.data.table import Rows, Table
+from reportgen.data.cells.text import as_text, folded, match_names
+from reportgen.data.files.request import ReadRequest
+from reportgen.data.table import RawTable, RowLocations
 from reportgen.errors import InputError, Place, Problem, listing
 
 
-def stacked(tables: list[Table], request: Request, optional: set[str]) -> Table:
+def stacked(tables: list[RawTable], request: ReadRequest, optional: set[str]) -> RawTable:
     """The tables end to end. Their columns may stand in any order, and differ in case.
 
     `optional` holds the folded names of the columns that a file may lack.
@@ -32,10 +32,10 @@ def stacked(tables: list[Table], request: Request, optional: set[str]) -> Table:
         tables = [_with_points(table) for table in tables]
         notation = replace(notation, shown_decimal=None if "," in marks else ".")
     cells = {name: _stacked_column(tables, name) for name in wanted}
-    return Table(names, cells, Rows.joined([table.rows for table in tables]), notation, nameless)
+    return RawTable(names, cells, RowLocations.joined([table.rows for table in tables]), notation, nameless)
 
 
-def _check_columns(tables: list[Table], required: list[str]) -> None:
+def _check_columns(tables: list[RawTable], required: list[str]) -> None:
     problems = []
     for table in tables:
         if lacking := [name for name in required if name not in table.cells]:
@@ -47,7 +47,7 @@ def _check_columns(tables: list[Table], required: list[str]) -> None:
         raise InputError(*problems)
 
 
-def _with_points(table: Table) -> Table:
+def _with_points(table: RawTable) -> RawTable:
     """A file with decimal commas has its numbers read now, while it is still known which rows are its own."""
     if table.notation.likely_decimal != ",":
         return table
@@ -57,19 +57,19 @@ def _with_points(table: Table) -> Table:
         if may_hold_numbers(column) and pc.any(pc.match_substring_regex(column.text, "[.,]")).as_py():
             numbers = read_numbers(column)
             pointed = as_text(pa.chunked_array([numbers.values]))
-            cells[name] = pc.if_else(numbers.strays, column.text, pointed)
+            cells[name] = pc.if_else(numbers.invalid, column.text, pointed)
     return replace(table, cells=cells)
 
 
-def _renamed(table: Table, names: tuple[str, ...]) -> Table:
+def _renamed(table: RawTable, names: tuple[str, ...]) -> RawTable:
     known, own = set(names), set(table.names)
     free = [name for name in names if name not in own]
-    new = {name: found[0] for name in own - known if len(found := matching(name, free)) == 1}
+    new = {name: found[0] for name in own - known if len(found := match_names(name, free)) == 1}
     cells = {new.get(name, name): column for name, column in table.cells.items()}
     return replace(table, names=tuple(new.get(name, name) for name in table.names), cells=cells)
 
 
-def _stacked_column(tables: list[Table], name: str) -> pa.ChunkedArray:
+def _stacked_column(tables: list[RawTable], name: str) -> pa.ChunkedArray:
     kinds = {table.cells[name].type for table in tables if name in table.cells}
     kind = kinds.pop() if len(kinds) == 1 else pa.string()
     chunks = []

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import as_text, without
+from reportgen.data.cells.text import as_text, null_markers
 from reportgen.errors import InputError, Place, Problem
 from reportgen.text.english import counted
 
@@ -20,7 +20,7 @@ LONGEST_QUOTED = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class RowLocations:
     """Where each row of a table came from."""
 
     files: tuple[str, ...]
@@ -31,13 +31,13 @@ class Rows:
     """0 in a format that has no lines."""
 
     @staticmethod
-    def of(file: str, count: int, lines: NDArray[np.intp] | None = None) -> Rows:
+    def of(file: str, count: int, lines: NDArray[np.intp] | None = None) -> RowLocations:
         lines = np.zeros(count, np.intp) if lines is None else lines
-        return Rows((file,), np.zeros(count, np.int8), np.arange(1, count + 1), lines)
+        return RowLocations((file,), np.zeros(count, np.int8), np.arange(1, count + 1), lines)
 
     @staticmethod
-    def joined(parts: list[Rows]) -> Rows:
-        return Rows(
+    def joined(parts: list[RowLocations]) -> RowLocations:
+        return RowLocations(
             tuple(part.files[0] for part in parts),
             np.repeat(np.arange(len(parts), dtype=np.int8), [len(part) for part in parts]),
             np.concatenate([part.numbers for part in parts]),
@@ -47,8 +47,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def take(self, chosen: NDArray[Any]) -> Rows:
-        return Rows(self.files, self.file_codes[chosen], self.numbers[chosen], self.lines[chosen])
+    def take(self, chosen: NDArray[Any]) -> RowLocations:
+        return RowLocations(self.files, self.file_codes[chosen], self.numbers[chosen], self.lines[chosen])
 
     def place(self, row: int) -> Place:
         file = self.files[self.file_codes[row]]
@@ -75,11 +75,11 @@ class Notation:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class RawColumn:
     name: str
     cells: pa.ChunkedArray
     """Text, or the numbers or timestamps of a typed format."""
-    rows: Rows
+    rows: RowLocations
     notation: Notation = Notation()
     markers: tuple[str, ...] = ()
     """What the spec says stands for a missing value."""
@@ -90,9 +90,9 @@ class Column:
     @cached_property
     def text(self) -> pa.ChunkedArray:
         """Tidy text, with null for blanks and for the spec's markers."""
-        return without(as_text(self.cells), self.markers)
+        return null_markers(as_text(self.cells), self.markers)
 
-    def fault(self, faulty: Mask, complaint: str, hint: str) -> InputError:
+    def error(self, faulty: Mask, complaint: str, hint: str) -> InputError:
         """An error at the first faulty cell, whose text takes the place of `{}` in complaint and hint."""
         row = int(faulty.argmax())
         cell = as_text(self.cells.slice(row, 1))[0].as_py() or ""
@@ -102,12 +102,12 @@ class Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     names: tuple[str, ...]
     """Every column, in the file's order."""
     cells: Mapping[str, pa.ChunkedArray]
     """The columns that were read, which may be only those that were asked for."""
-    rows: Rows
+    rows: RowLocations
     notation: Notation = Notation()
     nameless: frozenset[str] = frozenset()
     """Columns with no heading, which go by their position."""
@@ -118,20 +118,20 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def column(self, name: str) -> Column:
-        return Column(name, self.cells[name], self.rows, self.notation, self.markers.get(name, ()))
+    def column(self, name: str) -> RawColumn:
+        return RawColumn(name, self.cells[name], self.rows, self.notation, self.markers.get(name, ()))
 
-    def take(self, kept: Mask) -> Table:
+    def take(self, kept: Mask) -> RawTable:
         if kept.all():
             return self
         mask = pa.array(kept)
         cells = {name: column.filter(mask) for name, column in self.cells.items()}
         return replace(self, cells=cells, rows=self.rows.take(kept))
 
-    def noting(self, notes: Iterable[str]) -> Table:
+    def noting(self, notes: Iterable[str]) -> RawTable:
         return replace(self, reading=(*self.reading, *notes))
 
-    def described_as(self, *formats: str) -> Table:
+    def described_as(self, *formats: str) -> RawTable:
         """The file's format stands before the notes on its rows."""
         return replace(self, reading=(*formats, *self.reading))
 

@@ -10,8 +10,8 @@ import numpy as np
 from reportgen.inference import Design, calibration_test, wilson
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.catalogue import make_metric
-from reportgen.metrics.classes import confusion, per_class
 from reportgen.metrics.from_probabilities import reliability
+from reportgen.metrics.per_class import confusion, per_class
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import threshold_counts
 from reportgen.results import Calibration, CalibrationBin, ClassScores, OperatingPoint, ThresholdSweep

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from reportgen.data.dataset import Coded
+from reportgen.data.dataset import CodedColumn
 from reportgen.evaluate.study import Study
 from reportgen.inference import estimate
 from reportgen.metrics.arrays import Array
@@ -19,7 +19,7 @@ def slices(study: Study, model: str) -> dict[str, dict[str, Slice]]:
     return {column.column: _by_value(study, model, column) for column in study.dataset.slices}
 
 
-def _by_value(study: Study, model: str, column: Coded) -> dict[str, Slice]:
+def _by_value(study: Study, model: str, column: CodedColumn) -> dict[str, Slice]:
     codes = column.codes[study.design.rows]
     found = {}
     for code, value in enumerate(column.names):

@@ -6,6 +6,6 @@
 
 from reportgen.metrics.curves import Curve
 from reportgen.metrics.definition import Score
-from reportgen.metrics.public import Scorer, score
+from reportgen.metrics.scorer import Scorer, score
 
 __all__ = ["Curve", "Score", "Scorer", "score"]

@@ -78,10 +78,10 @@ def count_classes(truth: Array, predicted: Array, classes: int, weights: Array |
     """Without a confusion matrix, which for thousands of classes would outweigh the rows."""
     wrong = truth != predicted
 
-    def tally(codes: Array, among: Array) -> Array:
+    def count(codes: Array, among: Array) -> Array:
         return np.bincount(codes, among if weights is None else among * weights, minlength=classes)
 
-    return Counts(tally(truth, ~wrong), tally(truth, wrong), tally(predicted, wrong))
+    return Counts(count(truth, ~wrong), count(truth, wrong), count(predicted, wrong))
 
 
 def count_two_classes(matrix: Array, positive: int | None) -> Counts:

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from reportgen.metrics.arrays import Array, divide
-from reportgen.metrics.averages import class_fbeta, class_precision, class_recall, macro
 from reportgen.metrics.counts import Counts, Share
 from reportgen.metrics.definition import BINARY, Parameter, metric
+from reportgen.metrics.per_class import class_fbeta, class_precision, class_recall, macro
 
 NO_POSITIVES = "no row is positive"
 NO_NEGATIVES = "no row is negative"

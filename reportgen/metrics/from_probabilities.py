@@ -70,13 +70,13 @@ def ece(sample: Sample) -> float:
 
 
 def reliability(sample: Sample, bins: int = BINS) -> Reliability:
-    probability, came_true = forecasts(sample)
+    probability, outcome = forecasts(sample)
     places, weights = bin_of(probability, bins), 1.0 if sample.weights is None else sample.weights
     weight = np.bincount(places, sample.weights, minlength=bins)
     filled = weight > 0
     return Reliability(
         divide(np.bincount(places, probability * weights, minlength=bins), weight)[filled],
-        divide(np.bincount(places, came_true * weights, minlength=bins), weight)[filled],
+        divide(np.bincount(places, outcome * weights, minlength=bins), weight)[filled],
         np.bincount(places, minlength=bins)[filled],
         weight[filled],
     )

@@ -55,7 +55,7 @@ def increments(running_total: Array) -> Array:
 def rank(scores: Array, is_positive: Array, weights: Array | None = None) -> Ranking:
     """Rank at least one row. Rows without weight give no threshold."""
     if weights is None:
-        return _rank_evenly(scores, is_positive)
+        return _rank_unweighted(scores, is_positive)
     counted = np.flatnonzero(weights > 0)
     order = counted[np.argsort(scores[counted])[::-1]]
     falling, weights, is_positive = scores[order], weights[order], is_positive[order]
@@ -64,7 +64,7 @@ def rank(scores: Array, is_positive: Array, weights: Array | None = None) -> Ran
     return Ranking(falling[last], tp[last], fp[last])
 
 
-def _rank_evenly(scores: Array, is_positive: Array) -> Ranking:
+def _rank_unweighted(scores: Array, is_positive: Array) -> Ranking:
     # Sorting values is several times quicker than sorting indices, so the positives are sorted
     # apart and then looked up among all scores.
     rising = np.sort(scores)

@@ -41,14 +41,14 @@ def manifest_text(hashes: Mapping[str, str]) -> bytes:
 
 
 @dataclass(frozen=True)
-class Stored:
+class ReportFolder:
     """A folder as it stands."""
 
     folder: Path
     listed: Mapping[str, str]
 
     @classmethod
-    def read(cls, folder: Path) -> "Stored":
+    def read(cls, folder: Path) -> "ReportFolder":
         manifest = folder / MANIFEST
         text = manifest.read_text("ascii", "replace") if manifest.is_file() else ""
         return cls(folder, {name: sha for sha, name in re.findall(r"([0-9a-f]{64})  (\S+)", text)})
@@ -85,14 +85,14 @@ class Stored:
 def check_folder(folder: Path, file_names: Iterable[str]) -> None:
     """Refuse a folder that cannot take these files, or in which they would replace someone else's."""
     try:
-        problems = list(_obstacles(folder, file_names))
+        problems = list(_folder_problems(folder, file_names))
     except OSError as error:
         problems = [Problem(f"cannot hold the report: {error.strerror}", Place(str(folder)), _ELSEWHERE)]
     if problems:
         raise InputError(*problems)
 
 
-def _obstacles(folder: Path, file_names: Iterable[str]) -> Iterable[Problem]:
+def _folder_problems(folder: Path, file_names: Iterable[str]) -> Iterable[Problem]:
     nearest = next(
         path for path in (folder, *folder.absolute().parents) if path.is_symlink() or path.exists()
     )
@@ -101,7 +101,7 @@ def _obstacles(folder: Path, file_names: Iterable[str]) -> Iterable[Problem]:
     elif not os.access(nearest, os.W_OK | os.X_OK):
         yield Problem("is not writable, so it cannot hold the report", Place(str(nearest)), _ELSEWHERE)
     else:
-        stored = Stored.read(folder)
+        stored = ReportFolder.read(folder)
         for name in dict.fromkeys([RESULTS, *file_names]):
             if os.path.lexists(folder / name) and not stored.may_replace(name):
                 message = "reportgen did not write this file, and will not replace it"
@@ -110,7 +110,7 @@ def _obstacles(folder: Path, file_names: Iterable[str]) -> Iterable[Problem]:
 
 def mismatches(folder: Path) -> list[str]:
     """A sentence for each of our files that was edited, or that belongs to another results.json."""
-    stored = Stored.read(folder)
+    stored = ReportFolder.read(folder)
     results_sha256 = fingerprint(folder / RESULTS)
     found = []
     if stored.listed.get(RESULTS, results_sha256) != results_sha256:

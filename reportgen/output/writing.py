@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from reportgen.errors import Place, Problem, RunError
-from reportgen.output.folder import reserved
+from reportgen.output.locking import locked_folder
 from reportgen.output.ownership import (
     DOCUMENTS,
     MANIFEST,
-    Stored,
+    ReportFolder,
     check_folder,
     fingerprint,
     manifest_text,
@@ -28,7 +28,7 @@ def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
     """Write the files, results.json among them, and remove our documents that belong to another one."""
     check_folder(folder, files)
     try:
-        with reserved(folder):
+        with locked_folder(folder):
             for left_by_a_killed_build in folder.glob(f"{_STAGE}*"):
                 shutil.rmtree(left_by_a_killed_build, ignore_errors=True)
             with tempfile.TemporaryDirectory(prefix=_STAGE, dir=folder, ignore_cleanup_errors=True) as stage:
@@ -46,7 +46,7 @@ def _write(folder: Path, stage: Path, files: Mapping[str, Content]) -> None:
         _save(stage / name, content)
     hashes = {name: fingerprint(stage / name) for name in files}
 
-    stored = Stored.read(folder)
+    stored = ReportFolder.read(folder)
     earlier = [name for name in DOCUMENTS if name not in files and stored.is_ours(name)]
     obsolete = [name for name in earlier if not stored.belongs(name, hashes[RESULTS])]
     # A kept document keeps its listed hash, so that an edit by hand is still noticed.
@@ -72,7 +72,7 @@ def _swap(folder: Path, stage: Path, names: list[str]) -> None:
     """Replace each file by the staged one, or remove it if none is staged. Any failure undoes them all."""
     for name in names:
         if (folder / name).exists():
-            _keep(folder / name, stage / f"{name}.earlier")
+            _back_up(folder / name, stage / f"{name}.earlier")
     try:
         for name in names:
             _move_or_remove(stage / name, folder / name)
@@ -83,7 +83,7 @@ def _swap(folder: Path, stage: Path, names: list[str]) -> None:
         raise
 
 
-def _keep(file: Path, backup: Path) -> None:
+def _back_up(file: Path, backup: Path) -> None:
     try:
         backup.hardlink_to(file)
     except OSError:

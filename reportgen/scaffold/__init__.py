@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from reportgen.scaffold.draft import draft
-from reportgen.scaffold.survey import survey
+from reportgen.scaffold.draft import draft_spec
+from reportgen.scaffold.profile import profile_table
 
 
 def starter_spec(data: Path, target: str, spec_path: Path) -> str:
     """The text of a short commented spec for `spec_path` that builds as it stands."""
-    return draft(survey(data, target), _path_from(spec_path.parent, data))
+    return draft_spec(profile_table(data, target), _path_from(spec_path.parent, data))
 
 
 def _path_from(folder: Path, file: Path) -> str:

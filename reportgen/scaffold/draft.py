@@ -11,7 +11,7 @@ import numpy as np
 
 from reportgen.data import Dataset
 from reportgen.errors import printable
-from reportgen.scaffold.survey import Survey
+from reportgen.scaffold.profile import TableProfile
 
 _PLAIN = re.compile(r"(\.\./)*[^\W\d][\w./-]*( [\w./-]+)*")
 _RESERVED = frozenset({"null", "true", "false", "none"})
@@ -24,9 +24,9 @@ _LARGE_ROWS = 20_000
 _RARE_SHARE = 0.2
 
 
-def draft(survey: Survey, path: str) -> str:
+def draft_spec(profile: TableProfile, path: str) -> str:
     name = PurePosixPath(path).name.split(".")[0].strip() or "data"
-    title = f"Predicting {survey.dataset.target} in {name}"
+    title = f"Predicting {profile.dataset.target} in {name}"
     lines = [
         "# Run `reportgen build` on this file; `reportgen check` shows the plan without fitting anything.",
         f"title: {_quoted(title)}",
@@ -34,17 +34,17 @@ def draft(survey: Survey, path: str) -> str:
         "datasets:",
         f"  {_quoted(name)}:",
         f"    path: {_quoted(path)}",
-        *_target(survey.dataset),
-        *_roles(survey),
-        *_columns(survey),
+        *_target(profile.dataset),
+        *_roles(profile),
+        *_columns(profile),
         "",
         "split:",
-        *_split(survey),
+        *_split(profile),
         "",
         _line("models:", "`reportgen list models` shows the others; a baseline is added"),
-        *_models(survey.dataset),
+        *_models(profile.dataset),
         "",
-        *_metrics(survey.dataset),
+        *_metrics(profile.dataset),
     ]
     return "\n".join(lines) + "\n"
 
@@ -84,47 +84,49 @@ def _target(dataset: Dataset) -> Iterator[str]:
         yield _line(f"    positive: {positive}", f"the class to find: {share:.1%} of the rows")
 
 
-def _roles(survey: Survey) -> Iterator[str]:
-    if survey.id:
-        yield _line(f"    id: {_quoted(survey.id)}", "names the rows, so it is no feature")
-    if group := survey.group:
+def _roles(profile: TableProfile) -> Iterator[str]:
+    if profile.id:
+        yield _line(f"    id: {_quoted(profile.id)}", "names the rows, so it is no feature")
+    if group := profile.group:
         value = _quoted(group.column)
         if group.pattern:
             value = f"{{column: {value}, pattern: '{group.pattern}'}}"
-        mark = "" if survey.groups_suffice else "# "
+        mark = "" if profile.groups_suffice else "# "
         yield _line(f"    {mark}group: {value}", "keeps one subject's rows on one side of the split")
-    if survey.date and survey.is_in_time_order:
-        yield _line(f"    time: {_quoted(survey.date)}", "the rows are in this order")
-    elif survey.date:
+    if profile.date and profile.is_in_time_order:
+        yield _line(f"    time: {_quoted(profile.date)}", "the rows are in this order")
+    elif profile.date:
         yield _line(
-            f"    # time: {_quoted(survey.date)}", "with `strategy: time`, to test on the latest rows"
+            f"    # time: {_quoted(profile.date)}", "with `strategy: time`, to test on the latest rows"
         )
 
 
-def _columns(survey: Survey) -> Iterator[str]:
-    if survey.counters:
+def _columns(profile: TableProfile) -> Iterator[str]:
+    if profile.counters:
         yield _line(
-            f"    features: {_list(survey.counters)}", "counts the rows, but there is no other column"
+            f"    features: {_list(profile.counters)}", "counts the rows, but there is no other column"
         )
-    if survey.missing:
+    if profile.missing:
         yield _line("    missing:", "words among numbers; check that they mean a gap")
-        yield from (f"      {_quoted(name)}: {_list(markers)}" for name, markers in survey.missing.items())
-    if survey.categorical:
-        yield _line(f"    categorical: {_list(survey.categorical)}", "a few numbers mixed with words")
-    if survey.unreadable:
+        yield from (f"      {_quoted(name)}: {_list(markers)}" for name, markers in profile.missing.items())
+    if profile.categorical:
+        yield _line(f"    categorical: {_list(profile.categorical)}", "a few numbers mixed with words")
+    if profile.unreadable:
         yield _line("    drop:", "these need a look before they can be features")
-        yield from (_line(f"      - {_quoted(name)}", problem) for name, problem in survey.unreadable.items())
+        yield from (
+            _line(f"      - {_quoted(name)}", problem) for name, problem in profile.unreadable.items()
+        )
     else:
         yield _line("    # drop: []", "columns that are not known when a prediction is made")
-    dataset = survey.dataset
+    dataset = profile.dataset
     categories = (name for name, kind in dataset.kinds.items() if kind == "categorical")
     if example := next((name for name in categories if dataset.features[name].nunique() <= 6), None):
         yield _line(f"    # slices: {_list([example])}", "report the metrics for each of its values")
 
 
-def _split(survey: Survey) -> Iterator[str]:
-    rows = len(survey.dataset)
-    if survey.is_in_time_order:
+def _split(profile: TableProfile) -> Iterator[str]:
+    rows = len(profile.dataset)
+    if profile.is_in_time_order:
         yield _line("  strategy: time", "learn from the past, test on the latest rows")
         yield "  test: 0.2"
     elif rows < _SMALL_ROWS:

@@ -1,4 +1,4 @@
-"""The kinds of value that keys take, and the base of every part of a spec."""
+"""The types of a spec's values, the base class of its sections, and the wording of their errors."""
 
 import re
 from collections.abc import Callable
@@ -16,10 +16,10 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import core_schema
+from pydantic_core import ErrorDetails, core_schema
 
 from reportgen.errors import listing, suggestion
-from reportgen.spec.scalars import Plain, is_null, meaning, shown
+from reportgen.spec.scalars import PlainScalar, describe_value, is_null, resolve
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -31,7 +31,7 @@ BRANCHES = ("\0value", "\0mapping")
 """The steps that ValueOrMapping adds to an error's path. No key of a spec can hold their first character."""
 
 
-class Mistake(ValueError):
+class InvalidValue(ValueError):
     """A bad value, with its hint. `within` leads from the value to the part of it that is wrong."""
 
     def __init__(self, message: str, hint: str | None = None, within: tuple[str | int, ...] = ()) -> None:
@@ -41,13 +41,13 @@ class Mistake(ValueError):
 
 
 @dataclass(frozen=True)
-class Unknown:
+class UnknownKey:
     """Stands in for the value of an unknown key, so that pydantic's error tells which keys were possible."""
 
     known: tuple[str, ...]
 
 
-class Part(BaseModel):
+class BaseSpec(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
     )
@@ -71,7 +71,7 @@ class Part(BaseModel):
             return data
         keys = cls.complete({key: value for key, value in data.items() if not cls._is_unset(key, value)})
         known = tuple(cls.model_fields)
-        return {key: value if key in known else Unknown(known) for key, value in keys.items()}
+        return {key: value if key in known else UnknownKey(known) for key, value in keys.items()}
 
     @classmethod
     def _is_unset(cls, key: str, value: Any) -> bool:
@@ -79,7 +79,7 @@ class Part(BaseModel):
         return key in cls.model_fields and is_null(value) and not is_label
 
 
-class Choice:
+class AnyCase:
     """Marks a Literal whose words may be typed in any case."""
 
     @classmethod
@@ -92,25 +92,25 @@ class Choice:
             if isinstance(value, str) and value.casefold() in words:
                 return words[value.casefold()]
             nearest = suggestion(value if isinstance(value, str) else "", words.values())
-            message = f"{shown(value)} is not one of {listing(words.values())}"
-            raise Mistake(message, nearest if nearest.endswith("?") else "choose one of those")
+            message = f"{describe_value(value)} is not one of {listing(words.values())}"
+            raise InvalidValue(message, nearest if nearest.endswith("?") else "choose one of those")
 
         return core_schema.no_info_before_validator_function(choose, handler(source))
 
 
-def listed(data: Any) -> Any:
+def as_list(data: Any) -> Any:
     return data if isinstance(data, list | tuple) else [] if is_null(data) else [data]
 
 
-def or_nothing(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def or_none(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda data: None if isinstance(data, str) and data.casefold() in ("none", "false") else read(data)
 
 
 def number(data: Any) -> Any:
     """Pydantic would take `true` for 1, and knows neither `1e3` as a whole number nor `0x10`."""
-    value = meaning(Plain(data.strip())) if isinstance(data, str) else data
+    value = resolve(PlainScalar(data.strip())) if isinstance(data, str) else data
     if isinstance(value, bool) or not isinstance(value, int | float):
-        raise Mistake(f"must be a number, not {shown(data)}", _number_hint(data))
+        raise InvalidValue(f"must be a number, not {describe_value(data)}", _number_hint(data))
     return value
 
 
@@ -125,10 +125,10 @@ def _number_hint(data: Any) -> str:
 def parameter(data: Any, info: ValidationInfo) -> Any:
     """A parameter's value. No scikit-learn estimator takes the word "none", but other classes may."""
     for item in data if isinstance(data, list) else [data]:
-        if isinstance(item, Plain) and _TUPLE.match(item):
-            raise Mistake("YAML has no tuples in round brackets", "write a list, such as [64, 32]")
+        if isinstance(item, PlainScalar) and _TUPLE.match(item):
+            raise InvalidValue("YAML has no tuples in round brackets", "write a list, such as [64, 32]")
     module, dot, _ = (info.data.get("type") or "").partition(".")
-    return meaning(data, ("None",) if dot and module != "sklearn" else ("None", "none"))
+    return resolve(data, ("None",) if dot and module != "sklearn" else ("None", "none"))
 
 
 def _branch(data: Any) -> str:
@@ -141,10 +141,44 @@ Name = Annotated[str, Field(min_length=1)]
 Numeric = BeforeValidator(number)
 Number = Annotated[float, Numeric]
 Count = Annotated[int, Field(ge=0), Numeric]
-Positive = Annotated[int, Field(ge=1), Numeric]
-Folds = Annotated[int, Field(ge=2), Numeric]
-Parameter = Annotated[Any, BeforeValidator(parameter)]
-Many = Annotated[list[T], BeforeValidator(listed)]
+PositiveInt = Annotated[int, Field(ge=1), Numeric]
+FoldCount = Annotated[int, Field(ge=2), Numeric]
+ParameterValue = Annotated[Any, BeforeValidator(parameter)]
+Many = Annotated[list[T], BeforeValidator(as_list)]
 ValueOrMapping = Annotated[
     Annotated[T, Tag("\0value")] | Annotated[U, Tag("\0mapping")], Discriminator(_branch)
 ]
+
+
+_MAPPING = ("a mapping", "write `key: value` lines below it, with a space after each colon")
+_FLAG = ("true or false", None)
+_WHOLE = ("a whole number", None)
+_EXPECTED: dict[str, tuple[str, str | None]] = {
+    "string_type": (
+        "a single piece of text",
+        "if it is text that holds brackets or a colon, put it in quotes",
+    ),
+    "dict_type": _MAPPING,
+    "model_type": _MAPPING,
+    "bool_type": _FLAG,
+    "bool_parsing": _FLAG,
+    "int_from_float": _WHOLE,
+    "int_parsing_size": ("a smaller number", None),
+    "finite_number": ("a finite number", None),
+    "greater_than": ("greater than {gt:g}", None),
+    "greater_than_equal": ("at least {ge:g}", None),
+    "less_than": ("less than {lt:g}", "write a share as a fraction, such as 0.95 for 95%"),
+}
+
+
+def explain(error: ErrorDetails) -> tuple[str, str | None]:
+    """The message and the hint."""
+    context = error.get("ctx", {})
+    if isinstance(invalid := context.get("error"), InvalidValue):
+        return str(invalid), invalid.hint
+    if error["type"] == "missing":
+        return f'the key "{error["loc"][-1]}" is missing', "add it"
+    if error["type"].endswith("too_short"):
+        return "must not be empty", "fill it in, or remove the key"
+    expected, hint = _EXPECTED.get(error["type"], _EXPECTED["string_type"])
+    return f"must be {expected.format(**context)}, not {describe_value(error['input'])}", hint

@@ -10,11 +10,10 @@ from typing import Any
 from reportgen.errors import Problem
 from reportgen.spec.mapping import write_mapping
 from reportgen.spec.model import Spec
-from reportgen.spec.parse import Document, parse
-from reportgen.spec.salvage import salvage
-from reportgen.spec.scalars import meaning
-from reportgen.spec.text import read_text, without_paste_marks
+from reportgen.spec.parse import Document, parse, read_text, without_paste_marks
+from reportgen.spec.scalars import resolve
 from reportgen.spec.tree import KeyPath
+from reportgen.spec.validation import validate
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class SpecFile:
         settings = self.spec.model_dump(exclude_unset=True, exclude={"models": {"__all__": {"grid"}}})
         for name, model in self.spec.models.items():
             if model.grid:
-                settings["models"][name]["grid"] = meaning(
+                settings["models"][name]["grid"] = resolve(
                     self.document.root.nearest(("models", name, "grid")).data()
                 )
         return {key: _json_form(value) for key, value in settings.items()}
@@ -64,7 +63,7 @@ class SpecFile:
             is_inherited = root.child("split") and not root.nearest(path[:2]).child("split")
             path = path[2:] if is_inherited else path
         node = root.nearest(path)
-        return self.document.listing.problem(node, message, hint, at_key, node.keys() or path)
+        return self.document.source.problem(node, message, hint, at_key, node.keys() or path)
 
 
 def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:
@@ -80,7 +79,7 @@ def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:
             path.stem,
             path.absolute().parent,
         )
-    spec, problems = salvage(document)
+    spec, problems = validate(document)
     return SpecFile(spec, name, folder, text, problems, frames, document)
 
 

@@ -13,9 +13,8 @@ import numpy as np
 import yaml
 
 from reportgen.errors import InputError, Problem
-from reportgen.spec.parse import MOST_LEVELS, MOST_VALUES
+from reportgen.spec.parse import MOST_BYTES, MOST_LEVELS, MOST_VALUES, SHORTEN, TOO_LARGE
 from reportgen.spec.scalars import CORE_SCHEMA
-from reportgen.spec.text import MOST_BYTES, SHORTEN, TOO_LARGE
 
 
 class _Dumper(yaml.SafeDumper):
@@ -45,7 +44,7 @@ class _Converter:
     def plain(self, value: Any, keys: tuple[str, ...]) -> Any:
         self.values += 1
         if len(keys) > MOST_LEVELS or self.values > MOST_VALUES:
-            raise _refusal(
+            raise _error(
                 keys[:3], f"exceeds the limit of {MOST_LEVELS} levels or {MOST_VALUES:,} values", SHORTEN
             )
         if (pandas := sys.modules.get("pandas")) and isinstance(value, pandas.DataFrame):
@@ -61,7 +60,7 @@ class _Converter:
 
     def placeholder(self, frame: Any, keys: tuple[str, ...]) -> str:
         if "path" not in keys[2:4]:
-            raise _refusal(keys, "a DataFrame can stand only in place of a path", 'write {"path": frame}')
+            raise _error(keys, "a DataFrame can stand only in place of a path", 'write {"path": frame}')
         name = " ".join(key for key in keys[1:] if key != "path") or "path"
         while f"<DataFrame {name}>" in self.frames:
             name += "'"
@@ -91,10 +90,10 @@ def _scalar(value: Any, keys: tuple[str, ...]) -> str | float | None:
     if keys[-1:] == ("type",) and hasattr(value, "__qualname__"):
         return f"{value.__module__}.{value.__qualname__}"
     hint = "use text, numbers, lists and mappings; name an estimator by its class, with `params`"
-    raise _refusal(
+    raise _error(
         keys, f"a spec cannot hold a {type(value).__name__}, as it must be stored with the report", hint
     )
 
 
-def _refusal(keys: tuple[str, ...], message: str, hint: str) -> InputError:
+def _error(keys: tuple[str, ...], message: str, hint: str) -> InputError:
     return InputError(Problem(f"{'.'.join(filter(None, keys)) or 'the spec'}: {message}", hint=hint))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reportgen.spec.fields import Count, Many, Numeric, Part, Text
+from reportgen.spec.fields import BaseSpec, Count, Many, Numeric, Text
 from reportgen.spec.parts.dataset import DatasetSpec, GroupSpec, PathsSpec, ReadingSpec
 from reportgen.spec.parts.estimator import (
     Balance,
@@ -52,7 +52,7 @@ __all__ = [
 ]
 
 
-class Spec(Part):
+class Spec(BaseSpec):
     """A model evaluation for reportgen to run and report."""
 
     title: Text | None = None

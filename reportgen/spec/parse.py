@@ -1,16 +1,58 @@
-"""YAML text to nodes, within limits. It is built from the parser's events, so no tag ever runs code."""
+"""A spec file to a tree of nodes, within size limits. No YAML tag ever constructs an object."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NoReturn
 
 import yaml
 
-from reportgen.errors import InputError, Problem
-from reportgen.spec.scalars import Plain
-from reportgen.spec.text import SHORTEN
-from reportgen.spec.tree import Listing, Node, Span
+from reportgen.errors import InputError, Place, Problem
+from reportgen.spec.scalars import PlainScalar
+from reportgen.spec.tree import Node, SourceLines, Span
+
+MOST_BYTES = 1_000_000
+TOO_LARGE = f"the spec is larger than the limit of {MOST_BYTES:,} bytes"
+SHORTEN = "write long grids as ranges, or divide the spec into several"
+
+_SPACES = "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"
+_AS_SPACES = str.maketrans(_SPACES, " " * len(_SPACES))
+_FENCED = re.compile(r"\A(\s*)(```+|~~~+)[\w ]*(\n.*\n)\2\s*\Z", re.DOTALL)
+_QUOTED_OR_GAP = re.compile(
+    r"""(?<![^\s\[{,])("[^"\n]*"|'[^'\n]*')"""  # quoted text, which stays as it is
+    rf"|(?:^|(?<=[-:,\[{{]))[ {_SPACES}]+"  # indentation, or a gap after a sign
+    rf"|[{_SPACES}](?=[#\]}}\n]|\Z)",  # a gap before a comment, a bracket or the line's end
+    re.MULTILINE,
+)
+
+
+def read_text(path: Path) -> str:
+    """The file's text with its line ends normalised, so that a checkout on Windows has the same hash."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        hint = "name a spec file, or write one with `reportgen init DATA --target COLUMN`"
+        raise InputError(Problem(f"the spec cannot be read: {cause}", Place(str(path)), hint)) from None
+    if len(content) > MOST_BYTES:
+        raise InputError(Problem(TOO_LARGE, Place(str(path)), f"if it is a spec and not data, {SHORTEN}"))
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        place = Place(str(path), content.count(b"\n", 0, error.start) + 1)
+        raise InputError(Problem("the spec is not UTF-8 text", place, "save it as UTF-8")) from None
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def without_paste_marks(text: str) -> str:
+    """The text without a code fence, and with plain spaces where YAML needs them. No place moves."""
+    text = _FENCED.sub(r"\1\3", text)
+    return _QUOTED_OR_GAP.sub(lambda found: found[1] or found[0].translate(_AS_SPACES), text)
+
 
 MOST_LEVELS = 32
 MOST_VALUES = 100_000
@@ -37,46 +79,46 @@ _HINTS = (
 @dataclass(frozen=True)
 class Document:
     root: Node
-    listing: Listing
+    source: SourceLines
     problems: tuple[Problem, ...]
 
 
 def parse(text: str, file: str) -> Document:
-    listing = Listing(file, _LINE_BREAK.split(text))
+    source = SourceLines(file, _LINE_BREAK.split(text))
     if found := _NOT_PRINTABLE.search(text):
         before = _LINE_BREAK.split(text[: found.start()])
-        place = listing.place(Span(len(before) - 1, len(before[-1])))
+        place = source.place(Span(len(before) - 1, len(before[-1])))
         message = f"the spec holds the control character U+{ord(found[0]):04X}"
         raise InputError(Problem(message, place, "remove it, and save the spec as UTF-8 text"))
-    builder = _Builder(yaml.parse(text, _LOADER), listing)
+    builder = _Builder(yaml.parse(text, _LOADER), source)
     try:
-        return Document(builder.document(), listing, tuple(builder.problems))
+        return Document(builder.document(), source, tuple(builder.problems))
     except yaml.MarkedYAMLError as error:
-        raise InputError(*builder.problems, _syntax_problem(error, listing)) from None
+        raise InputError(*builder.problems, _syntax_problem(error, source)) from None
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, listing: Listing) -> Problem:
+def _syntax_problem(error: yaml.MarkedYAMLError, source: SourceLines) -> Problem:
     cause = " ".join(filter(None, (error.problem, error.context)))
     # What was left open is noticed only lines later, so the place where it began helps more.
     left_open = error.context_mark and re.search("flow (seq|map)|quoted|simple key", error.context or "")
     mark: Any = error.context_mark if left_open else error.problem_mark
     lines = "\n".join(
-        listing.lines[each.line]
+        source.lines[each.line]
         for each in (mark, error.problem_mark)
-        if each and each.line < len(listing.lines)
+        if each and each.line < len(source.lines)
     )
     hint = next(
         hint
         for seen, said, hint in _HINTS
         if re.search(seen, lines[:1000], re.MULTILINE) and re.search(said, cause)
     )
-    return Problem(f"this is not valid YAML: {cause}", listing.place(Span(mark.line, mark.column)), hint)
+    return Problem(f"this is not valid YAML: {cause}", source.place(Span(mark.line, mark.column)), hint)
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any], listing: Listing) -> None:
+    def __init__(self, events: Iterator[Any], source: SourceLines) -> None:
         self.events = events
-        self.listing = listing
+        self.source = source
         self.problems: list[Problem] = []
         self.anchors: dict[str, Node] = {}
         self.values = 0
@@ -87,7 +129,7 @@ class _Builder:
         filled = (root for root in roots if root.content)
         root = next(filled, Node({}, Span(0, 0)))
         if second := next(filled, None):
-            self.refuse(second.span, "a second YAML document starts here", "remove the --- line before it")
+            self.fail(second.span, "a second YAML document starts here", "remove the --- line before it")
         return root
 
     def node(self, event: Any, level: int) -> Node:
@@ -95,14 +137,14 @@ class _Builder:
         span = Span(start.line, start.column, end.column - start.column if end.line == start.line else 1)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                self.refuse(span, f"no finished value has the anchor &{event.anchor}", _QUOTE)
+                self.fail(span, f"no finished value has the anchor &{event.anchor}", _QUOTE)
             return self.copy(self.anchors[event.anchor], level, span)
         self.count(level, span)
         if event.tag and event.tag not in _CORE_TAGS | _TEXT_TAGS:
-            self.refuse(span, f'a spec takes no YAML tag such as "{event.tag}"', f"remove it; {_QUOTE}")
+            self.fail(span, f'a spec takes no YAML tag such as "{event.tag}"', f"remove it; {_QUOTE}")
         if isinstance(event, yaml.ScalarEvent):
             is_plain = event.tag in _CORE_TAGS or not (event.style or event.tag)
-            node = Node(Plain(event.value) if is_plain else event.value, span)
+            node = Node(PlainScalar(event.value) if is_plain else event.value, span)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Node([], span)
             for item in self.items(level):
@@ -124,13 +166,13 @@ class _Builder:
         items = self.items(level)
         for key, value in zip(items, items, strict=True):
             name, value.key_span = key.content, key.span
-            if not isinstance(name, str) or (isinstance(name, Plain) and not name):
-                self.refuse(key.span, "YAML reads this as a key that has no name", _QUOTE)
-            if isinstance(name, Plain) and name == "<<":
+            if not isinstance(name, str) or (isinstance(name, PlainScalar) and not name):
+                self.fail(key.span, "YAML reads this as a key that has no name", _QUOTE)
+            if isinstance(name, PlainScalar) and name == "<<":
                 self.merge(value, node, entries)
             elif name in lines:
                 message = f'the key "{name}" stands twice; it is also on line {lines[name]}'
-                self.problems.append(Problem(message, self.listing.place(key.span), "rename or remove one"))
+                self.problems.append(Problem(message, self.source.place(key.span), "rename or remove one"))
             else:
                 lines[name] = key.span.line + 1
                 node.add(value, name)
@@ -139,7 +181,7 @@ class _Builder:
     def merge(self, value: Node, into: Node, entries: dict[str, Node]) -> None:
         for source in value.children() if isinstance(value.content, list) else [value]:
             if not isinstance(source.content, dict):
-                self.refuse(value.key_span or value.span, "<< merges mappings only", "write <<: *anchor")
+                self.fail(value.key_span or value.span, "<< merges mappings only", "write <<: *anchor")
             for name, child in source.content.items():
                 if name not in entries:
                     into.add(child, name)
@@ -159,12 +201,10 @@ class _Builder:
     def count(self, level: int, span: Span) -> None:
         self.values += 1
         if level > MOST_LEVELS:
-            self.refuse(
-                span, f"the spec is nested deeper than the limit of {MOST_LEVELS} levels", "flatten it"
-            )
+            self.fail(span, f"the spec is nested deeper than the limit of {MOST_LEVELS} levels", "flatten it")
         if self.values > MOST_VALUES:
             message = f"with its aliases expanded, the spec exceeds the limit of {MOST_VALUES:,} values"
-            self.refuse(span, message, SHORTEN)
+            self.fail(span, message, SHORTEN)
 
-    def refuse(self, span: Span, message: str, hint: str) -> NoReturn:
-        raise InputError(*self.problems, Problem(message, self.listing.place(span), hint))
+    def fail(self, span: Span, message: str, hint: str) -> NoReturn:
+        raise InputError(*self.problems, Problem(message, self.source.place(span), hint))

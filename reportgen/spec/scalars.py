@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-class Plain(str):
+class PlainScalar(str):
     """Text that stood without quotes. The key that it belongs to decides whether it stays text."""
 
 
@@ -22,13 +22,13 @@ CORE_SCHEMA: tuple[tuple[str, re.Pattern[str], Callable[[str], Any]], ...] = (
 )
 
 
-def meaning(data: Any, nothing: tuple[str, ...] = ()) -> Any:
+def resolve(data: Any, nothing: tuple[str, ...] = ()) -> Any:
     """The data with its unquoted text read as numbers, booleans and nulls. `nothing` lists more nulls."""
     if isinstance(data, dict):
-        return {meaning(key): meaning(value, nothing) for key, value in data.items()}
+        return {resolve(key): resolve(value, nothing) for key, value in data.items()}
     if isinstance(data, list):
-        return [meaning(item, nothing) for item in data]
-    if not isinstance(data, Plain):
+        return [resolve(item, nothing) for item in data]
+    if not isinstance(data, PlainScalar):
         return data
     text = str(data)
     if text in nothing:
@@ -37,10 +37,10 @@ def meaning(data: Any, nothing: tuple[str, ...] = ()) -> Any:
 
 
 def is_null(data: Any) -> bool:
-    return data is None or (isinstance(data, Plain) and meaning(data) is None)
+    return data is None or (isinstance(data, PlainScalar) and resolve(data) is None)
 
 
-def shown(data: Any) -> str:
+def describe_value(data: Any) -> str:
     """A value as a message names it."""
     if isinstance(data, dict | list):
         return "a mapping" if isinstance(data, dict) else "a list"

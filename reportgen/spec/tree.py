@@ -80,7 +80,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Listing:
+class SourceLines:
     """A spec's lines, for pointing at."""
 
     file: str

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reportgen.splits.groups import nearest_cuts, renumbered
-from reportgen.splits.request import Request
-from reportgen.splits.rows import Codes
+from reportgen.splits.assign_groups import nearest_cuts, renumbered
+from reportgen.splits.assign_rows import Codes
+from reportgen.splits.request import SplitRequest
 from reportgen.splits.split import Fold, Rows, Split
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset, Timeline
 
 
-def by_time(request: Request) -> Split:
+def by_time(request: SplitRequest) -> Split:
     dataset, settings = request.dataset, request.settings
     if dataset.times is None:
-        raise request.refusal("strategy", "it has no time column", "name one with the dataset's `time` key")
+        raise request.error("strategy", "it has no time column", "name one with the dataset's `time` key")
     times, gap = dataset.times, settings.gap
     edges = _edges(times.ranks)
     validation = request.rows_of("validation")
@@ -77,7 +77,7 @@ def _fold(rows: Rows, ranks: Codes, cuts: tuple[int, int, int, int], number: int
     return Fold(rows[is_known | is_test], rows[is_test], rows[is_known & (ranks >= trained)], number=number)
 
 
-def _test_cuts(request: Request, times: Timeline, edges: Codes, validation: int) -> Codes:
+def _test_cuts(request: SplitRequest, times: Timeline, edges: Codes, validation: int) -> Codes:
     """Where each test window begins. The last one runs to the end."""
     settings, rows, distinct = request.settings, len(request.dataset), len(edges) - 1
     count = settings.folds or 1
@@ -87,7 +87,7 @@ def _test_cuts(request: Request, times: Timeline, edges: Codes, validation: int)
             f'it needs {first + count:,} distinct values of "{times.column}", and there are {distinct:,}'
         )
         key = "gap" if settings.gap else "folds"
-        raise request.refusal(key, message, "use fewer folds, a smaller gap or a finer time column")
+        raise request.error(key, message, "use fewer folds, a smaller gap or a finer time column")
     request.limit_folds(count, "folds", "use fewer folds")
     if settings.test_from is not None:
         first = _stated_cut(request, times, first, count)
@@ -100,15 +100,15 @@ def _test_cuts(request: Request, times: Timeline, edges: Codes, validation: int)
         asked = f"{count} test windows of {window:,.0f}" if count > 1 else f"{window:,.0f} test"
         asked += f" and {validation:,} validation" if validation else ""
         message = f"{asked} rows leave none of its {rows:,} rows to train on"
-        raise request.refusal("validation" if validation else "test", message, "ask for fewer rows")
+        raise request.error("validation" if validation else "test", message, "ask for fewer rows")
     cuts = nearest_cuts(edges, _window_starts(rows, count, window), first)
     if edges[cuts[0] - settings.gap] <= validation:
         message = f"the gap and {validation:,} validation rows leave no row to train on"
-        raise request.refusal("validation", message, "ask for fewer rows, or a smaller gap")
+        raise request.error("validation", message, "ask for fewer rows, or a smaller gap")
     return cuts
 
 
-def _stated_cut(request: Request, times: Timeline, earliest: int, count: int) -> int:
+def _stated_cut(request: SplitRequest, times: Timeline, earliest: int, count: int) -> int:
     latest = len(times.values) - count
     cut = len(times.values) if times.test_from is None else times.test_from
     if not earliest <= cut <= latest:
@@ -117,13 +117,13 @@ def _stated_cut(request: Request, times: Timeline, earliest: int, count: int) ->
         message = (
             f'"{times.column}" runs from {span}, so {request.settings.test_from} leaves too little to {short}'
         )
-        raise request.refusal(
+        raise request.error(
             "test_from", message, f"choose from {times.text(earliest)} to {times.text(latest)}"
         )
     return cut
 
 
-def _note_moved_cuts(request: Request, last: Fold, validation: int) -> None:
+def _note_moved_cuts(request: SplitRequest, last: Fold, validation: int) -> None:
     settings = request.settings
     asked = [("validation", validation, len(last.validation))]
     if settings.test_from is None and (settings.test is not None or not settings.folds):

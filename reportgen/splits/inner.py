@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.errors import InputError, Problem
 from reportgen.splits.by_time import rolling_folds
-from reportgen.splits.drawn import count_units, draw_folds, units_by_class
+from reportgen.splits.resampling import count_units, draw_folds, units_by_class
 from reportgen.splits.split import Fold, Rows, Split
 
 if TYPE_CHECKING:
@@ -22,10 +22,10 @@ def inner_folds(dataset: Dataset, split: Split, rows: Rows, folds: int, seed: in
         if len(inner) >= 2:
             return inner
         if split.strategy == "time":
-            raise _refusal(dataset, f'{split.gap + 3:,} distinct values of "{dataset.times.column}"')
+            raise _too_few(dataset, f'{split.gap + 3:,} distinct values of "{dataset.times.column}"')
     count = min(folds, count_units(dataset, rows))
     if count < 2:
-        raise _refusal(dataset, "two rows" if dataset.groups is None else "two groups")
+        raise _too_few(dataset, "two rows" if dataset.groups is None else "two groups")
     was_drawn = split.strategy in ("holdout", "kfold")
     stratify = split.stratified if was_drawn else dataset.task.has_classes
     if stratify and dataset.task.has_classes:
@@ -41,6 +41,6 @@ def _follows_time(dataset: Dataset, split: Split) -> bool:
     return split.strategy == "time" or (split.in_time_order and dataset.groups is None)
 
 
-def _refusal(dataset: Dataset, needed: str) -> InputError:
+def _too_few(dataset: Dataset, needed: str) -> InputError:
     message = f'cannot tune on "{dataset.name}": inner folds need at least {needed} among the training rows'
     return InputError(Problem(message, hint="give the split more training rows, or a `validation` part"))

@@ -21,7 +21,7 @@ MOST_FOLDS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class SplitRequest:
     spec_file: SpecFile
     dataset: Dataset
     notes: list[str] = field(default_factory=list)
@@ -67,9 +67,9 @@ class Request:
 
     def limit_folds(self, count: int, key: str, hint: str) -> None:
         if count > MOST_FOLDS:
-            raise self.refusal(key, f"this makes {count:,} folds, and the limit is {MOST_FOLDS:,}", hint)
+            raise self.error(key, f"this makes {count:,} folds, and the limit is {MOST_FOLDS:,}", hint)
 
-    def refusal(self, key: str, message: str, hint: str) -> InputError:
+    def error(self, key: str, message: str, hint: str) -> InputError:
         name = self.dataset.name
         place = ("datasets", name, "split", key)
         return InputError(self.spec_file.problem(place, f'cannot split "{name}": {message}', hint))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from reportgen.results import FoldSummary, Sizes, SplitSummary
-from reportgen.splits.drawn import count_units
+from reportgen.splits.resampling import count_units
 from reportgen.splits.split import Fold, Split
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen.data.files.delimited import read_delimited
-from reportgen.data.files.request import Request
+from reportgen.data.files.request import ReadRequest
 from reportgen.spec.model import ReadingSpec
 
 LABEL, VALUE = {"label": "g"}, {"value": "g"}
@@ -68,7 +68,7 @@ def test_a_listed_label_is_no_gap_among_numbers(load):
 def test_no_row_of_labels_that_all_occur_is_ever_taken_for_a_total(rows):
     rows = [(-1, -1), (0, 0), (1, 1), *rows]
     content = "y,g\n" + "".join(f"{truth},{guess}\n" for truth, guess in rows)
-    assert len(read_delimited(content.encode(), Request("d.csv", ReadingSpec()))) == len(rows)
+    assert len(read_delimited(content.encode(), ReadRequest("d.csv", ReadingSpec()))) == len(rows)
 
 
 @pytest.mark.parametrize(("first", "rows"), [(",,a", 3), ("Title,,", 2)])

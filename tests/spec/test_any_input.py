@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 
 from reportgen.errors import InputError
 from reportgen.spec import load_spec
-from reportgen.spec.scalars import meaning
+from reportgen.spec.scalars import resolve
 from reportgen.spec.schema import json_schema
 
 SCHEMA = json_schema()
@@ -45,7 +45,7 @@ def check(source):
     if not spec_file.problems:
         assert spec_file.spec.datasets
         assert spec_file.spec.models
-        VALIDATOR.validate(json.loads(json.dumps(meaning(spec_file.document.root.data()))))
+        VALIDATOR.validate(json.loads(json.dumps(resolve(spec_file.document.root.data()))))
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reportgen.spec import candidates, grid_size
+from reportgen.spec.grid import expand_range
 from reportgen.spec.model import TuningSpec
-from reportgen.spec.ranges import expand
 
 BLOCKS = st.dictionaries(st.sampled_from("zyab"), st.lists(st.integers(), min_size=1, max_size=3), max_size=3)
 
@@ -42,13 +42,13 @@ def test_ranges_include_their_ends_with_tidy_values_of_one_type(spec_of, written
 
 @given(st.integers(-500, 500), st.integers(0, 900), st.integers(1, 7))
 def test_a_range_of_integers_equals_python_s(first, length, step):
-    values = expand({"range": [first, first + length], "step": step})
+    values = expand_range({"range": [first, first + length], "step": step})
     assert list(values) == list(range(first, first + length + 1, step))
 
 
 @given(st.floats(1e-9, 1e9), st.floats(1e-9, 1e9), st.integers(2, 20))
 def test_a_logarithmic_range_equals_numpy_s(first, last, count):
-    assert expand({"log": [first, last], "count": count}) == pytest.approx(
+    assert expand_range({"log": [first, last], "count": count}) == pytest.approx(
         np.geomspace(first, last, count), rel=1e-9
     )
 

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from reportgen.spec.scalars import meaning
+from reportgen.spec.scalars import resolve
 from reportgen.spec.schema import json_schema
 
 SCHEMA = json_schema()
@@ -23,7 +23,7 @@ def test_the_schema_is_valid_and_describes_every_key():
 
 
 def test_the_schema_accepts_every_key_and_shorthand(load, every_key):
-    assert errors(meaning(load(every_key).document.root.data())) == []
+    assert errors(resolve(load(every_key).document.root.data())) == []
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from reportgen.data.dataset import Coded, Dataset, Timeline
+from reportgen.data.dataset import CodedColumn, Dataset, Timeline
 from reportgen.spec import load_spec
 from reportgen.splits import make_split
 from reportgen.tasks import TASKS
@@ -17,7 +17,7 @@ classes = st.lists(st.integers(0, 3), min_size=12, max_size=80)
 
 def coded(column, values):
     names, codes = np.unique(values, return_inverse=True)
-    return Coded(column, codes, tuple(map(str, names)))
+    return CodedColumn(column, codes, tuple(map(str, names)))
 
 
 def dataset(truth, groups=None, times=None, parts=None, test_from=None, name="d"):

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import MISSING_WORDS, distinct, is_null, spread, without
-from reportgen.data.table import Column, Mask
+from reportgen.data.cells.text import MISSING_WORDS, factorize, is_null, null_markers, sample_cells
+from reportgen.data.table import Mask, RawColumn
 from reportgen.errors import InputError, Problem
 
-Stamps = NDArray[np.datetime64]
+Timestamps = NDArray[np.datetime64]
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _MONTH = (
@@ -52,10 +52,10 @@ _NO_DATE = np.datetime64("NaT", "us")
 
 
 @dataclass(frozen=True, eq=False)
-class Dates:
-    values: Stamps
+class ParsedDates:
+    values: Timestamps
     """In UTC where a zone was given; NaT where a cell is missing or stray."""
-    strays: Mask
+    invalid: Mask
     remarks: tuple[str, ...] = ()
 
 
@@ -63,23 +63,23 @@ def looks_like_date(cell: str) -> bool:
     return _parts(cell) is not None
 
 
-def holds_dates(column: Column) -> bool:
+def holds_dates(column: RawColumn) -> bool:
     """Whether most cells are written like dates."""
     if pa.types.is_timestamp(column.cells.type):
         return True
-    seen = [cell for cell in spread(column.text, 100) if cell.lower() not in MISSING_WORDS]
+    seen = [cell for cell in sample_cells(column.text, 100) if cell.lower() not in MISSING_WORDS]
     stated = ~np.isnat(_by_format(seen, column.notation.date_format))
     if all(cell.isdigit() for cell in seen):
         return bool(seen) and bool(stated.all()) and len({len(cell) for cell in seen}) == 1
     return 2 * sum(fits or looks_like_date(cell) for fits, cell in zip(stated, seen, strict=True)) > len(seen)
 
 
-def read_dates(column: Column) -> Dates:
+def read_dates(column: RawColumn) -> ParsedDates:
     """The dates; an error if a cell is neither a date nor missing."""
     dates = _read(column)
-    if dates.strays.any():
+    if dates.invalid.any():
         hint = "correct the cell, read it as a gap with `missing: [{}]`, or give `date_format`"
-        raise column.fault(dates.strays, "{} is not a date like the rest of the column", hint)
+        raise column.error(dates.invalid, "{} is not a date like the rest of the column", hint)
     return dates
 
 
@@ -102,15 +102,15 @@ def date_of(text: str, date_format: str | None = None) -> np.datetime64 | None:
     return readings.pop() if len(readings) == 1 else None
 
 
-def _read(column: Column) -> Dates:
-    no_strays = np.zeros(len(column), bool)
+def _read(column: RawColumn) -> ParsedDates:
+    none_invalid = np.zeros(len(column), bool)
     if pa.types.is_timestamp(column.cells.type) and not column.markers:
-        return Dates(column.cells.to_numpy(), no_strays)
-    text = without(column.text, MISSING_WORDS)
+        return ParsedDates(column.cells.to_numpy(), none_invalid)
+    text = null_markers(column.text, MISSING_WORDS)
     if not column.notation.date_format and (stamps := _iso(text)) is not None:
-        return Dates(stamps, no_strays)
-    days, clocks = (text, None) if column.notation.date_format else _days_and_clocks(text)
-    codes, cells = distinct(days)
+        return ParsedDates(stamps, none_invalid)
+    days, clocks = (text, None) if column.notation.date_format else _dates_and_times(text)
+    codes, cells = factorize(days)
     stated = _by_format(cells, column.notation.date_format)
     parts = [_parts(cell) if open_ else None for cell, open_ in zip(cells, np.isnat(stated), strict=True)]
     found, remarks = _in_one_order(column, codes, parts)
@@ -119,19 +119,19 @@ def _read(column: Column) -> Dates:
     values = np.append(np.where(np.isnat(stated), found, stated), _NO_DATE)[codes]
     if clocks is not None:
         values += clocks
-    return Dates(values, np.isnat(values) & ~is_null(text), remarks)
+    return ParsedDates(values, np.isnat(values) & ~is_null(text), remarks)
 
 
-def _days_and_clocks(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, NDArray[np.timedelta64]]:
+def _dates_and_times(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, NDArray[np.timedelta64]]:
     """Moments seldom repeat, but their days and their times of day do, and each is parsed once."""
     halves = pc.extract_regex(text, _DAY_AND_CLOCK)
-    codes, clocks = distinct(pc.struct_field(halves, "clock"))
+    codes, clocks = factorize(pc.struct_field(halves, "clock"))
     moments = [_stamp(_parts(f"1970-01-01 {clock}"), day_first=True) for clock in (*clocks, "0:00")]
     since_midnight = np.array(moments, _NO_DATE.dtype) - np.datetime64(0, "us")
     return pc.coalesce(pc.struct_field(halves, "day"), text), since_midnight[codes]
 
 
-def _iso(text: pa.ChunkedArray) -> Stamps | None:
+def _iso(text: pa.ChunkedArray) -> Timestamps | None:
     for zone in (None, "UTC"):
         try:
             text.slice(0, 100).cast(pa.timestamp("us", zone))  # a failing cast is slow, so let it fail early
@@ -142,14 +142,14 @@ def _iso(text: pa.ChunkedArray) -> Stamps | None:
 
 
 def _in_one_order(
-    column: Column, codes: NDArray[np.intp], parts: list[dict[str, Any] | None]
-) -> tuple[Stamps, tuple[str, ...]]:
+    column: RawColumn, codes: NDArray[np.intp], parts: list[dict[str, Any] | None]
+) -> tuple[Timestamps, tuple[str, ...]]:
     day_first = np.array([_stamp(part, day_first=True) for part in parts], _NO_DATE.dtype)
     marks = {part["mark"] for part in parts if part and part.get("first")}
     if not marks:
         return day_first, ()
     if not column.notation.date_format and _may_start_with_years(parts):
-        raise column.fault(
+        raise column.error(
             codes >= 0,
             "{} may have the year first or last",
             'give a `date_format` such as "%y-%m-%d" or "%d-%m-%y"'.replace("-", min(marks)),
@@ -160,7 +160,7 @@ def _in_one_order(
     if lead == 0 and marks != {"."} and differs.any():  # no country writes the month first with dots
         mark, is_mixed = min(marks), (np.isnat(day_first) != np.isnat(month_first)).any()
         cause = "the column has dates of both kinds" if is_mixed else "no date in the column tells which"
-        raise column.fault(
+        raise column.error(
             np.append(differs, False)[codes],
             f"{{}} may have the day or the month first, and {cause}",
             f'give `date_format: "%d{mark}%m{mark}%Y"` or `date_format: "%m{mark}%d{mark}%Y"`',
@@ -176,7 +176,7 @@ def _may_start_with_years(parts: list[dict[str, Any] | None]) -> bool:
     return is_possible and len(lasts) > max(2, len(firsts))
 
 
-def _by_format(cells: list[str], date_format: str | None) -> Stamps:
+def _by_format(cells: list[str], date_format: str | None) -> Timestamps:
     if not date_format:
         return np.full(len(cells), _NO_DATE)
     try:

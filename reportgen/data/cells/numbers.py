@@ -10,9 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.spelling import Spelling, spelling_of
-from reportgen.data.cells.text import MISSING_WORDS, distinct, is_null, is_plain_number, spread, without
-from reportgen.data.table import Column, Mask
+from reportgen.data.cells.number_format import NumberParts, parse_number
+from reportgen.data.cells.text import (
+    MISSING_WORDS,
+    factorize,
+    is_null,
+    is_plain_number,
+    null_markers,
+    sample_cells,
+)
+from reportgen.data.table import Mask, RawColumn
 from reportgen.text.english import counted
 
 _INFINITIES = {"inf": np.inf, "infinity": np.inf, "∞": np.inf, "-inf": -np.inf, "-infinity": -np.inf}
@@ -20,10 +27,10 @@ _SAME_UNDER_BOTH_MARKS = r"^[+-]?([0-9]+|[1-9][0-9]{0,2}[.,][0-9]{3})$"
 
 
 @dataclass(frozen=True, eq=False)
-class Numbers:
+class ParsedNumbers:
     values: NDArray[np.float64]
     """NaN where a cell is missing or stray."""
-    strays: Mask
+    invalid: Mask
     """The cells that are neither numbers nor missing."""
     remarks: tuple[str, ...] = ()
     unit: str = ""
@@ -32,40 +39,42 @@ class Numbers:
     def share(self) -> float:
         """Of the cells that are not missing, those that are numbers."""
         found = int(np.count_nonzero(~np.isnan(self.values)))
-        return found / max(found + int(self.strays.sum()), 1)
+        return found / max(found + int(self.invalid.sum()), 1)
 
 
-def may_hold_numbers(column: Column) -> bool:
+def may_hold_numbers(column: RawColumn) -> bool:
     """A quick look, which spares a column of words the full reading."""
     if not pa.types.is_string(column.cells.type):
         return not pa.types.is_timestamp(column.cells.type)
-    seen = [cell for cell in spread(column.text, 200) if cell.lower() not in MISSING_WORDS]
-    return 4 * sum(is_plain_number(cell) or bool(spelling_of(cell)) for cell in seen) >= len(seen)
+    seen = [cell for cell in sample_cells(column.text, 200) if cell.lower() not in MISSING_WORDS]
+    return 4 * sum(is_plain_number(cell) or bool(parse_number(cell)) for cell in seen) >= len(seen)
 
 
-def read_numbers(column: Column) -> Numbers:
+def read_numbers(column: RawColumn) -> ParsedNumbers:
     if pa.types.is_floating(column.cells.type) or pa.types.is_integer(column.cells.type):
         values = column.cells.cast(pa.float64(), safe=False).to_numpy()
-        numbers = Numbers(values, np.zeros(len(values), bool))
+        numbers = ParsedNumbers(values, np.zeros(len(values), bool))
     else:
-        numbers = _plain(column, column.text) or _with_missing_words(column)
+        numbers = _parse_plain(column, column.text) or _with_missing_words(column)
     marked = [float(marker) for marker in column.markers if is_plain_number(marker)]
     if marked:
         numbers = replace(numbers, values=np.where(np.isin(numbers.values, marked), np.nan, numbers.values))
     return numbers
 
 
-def checked(column: Column, numbers: Numbers, hint: str = "correct the cell") -> NDArray[np.float64]:
+def require_finite(
+    column: RawColumn, numbers: ParsedNumbers, hint: str = "correct the cell"
+) -> NDArray[np.float64]:
     """The values, once it is sure that each cell is a finite number or missing."""
-    if numbers.strays.any():
-        raise column.fault(numbers.strays, "{} is not a number like the rest of the column", hint)
+    if numbers.invalid.any():
+        raise column.error(numbers.invalid, "{} is not a number like the rest of the column", hint)
     if (infinite := np.isinf(numbers.values)).any():
         hint = "correct the cell, or read it as a gap with `missing: [{}]`"
-        raise column.fault(infinite, "{} is infinite", hint)
+        raise column.error(infinite, "{} is infinite", hint)
     return numbers.values
 
 
-def _plain(column: Column, text: pa.ChunkedArray) -> Numbers | None:
+def _parse_plain(column: RawColumn, text: pa.ChunkedArray) -> ParsedNumbers | None:
     """The quick way, for a column of bare numbers with one decimal mark."""
     decimal = column.notation.likely_decimal
     in_doubt = decimal is None and not column.notation.point_is_usual
@@ -77,40 +86,40 @@ def _plain(column: Column, text: pa.ChunkedArray) -> Numbers | None:
         text = pc.replace_substring(text, ",", ".")
     try:
         text.slice(0, 100).cast(pa.float64())  # a failing cast is slow, so let it fail early
-        return Numbers(text.cast(pa.float64()).to_numpy(), np.zeros(len(text), bool))
+        return ParsedNumbers(text.cast(pa.float64()).to_numpy(), np.zeros(len(text), bool))
     except pa.ArrowInvalid:
         return None
 
 
-def _with_missing_words(column: Column) -> Numbers:
-    text = without(column.text, MISSING_WORDS)
-    numbers = _plain(column, text) or _spelt(column, text)
+def _with_missing_words(column: RawColumn) -> ParsedNumbers:
+    text = null_markers(column.text, MISSING_WORDS)
+    numbers = _parse_plain(column, text) or _parse_formatted(column, text)
     if gaps := text.null_count - column.text.null_count:
         remark = f"{counted(gaps, 'cell')} with a marker such as NA or ? read as missing"
         return replace(numbers, remarks=(*numbers.remarks, remark))
     return numbers
 
 
-def _spelt(column: Column, text: pa.ChunkedArray) -> Numbers:
-    codes, cells = distinct(text)
-    spellings = [spelling_of(cell) for cell in cells]
-    units = Counter(found.unit for found in spellings if found and found.unit)
+def _parse_formatted(column: RawColumn, text: pa.ChunkedArray) -> ParsedNumbers:
+    codes, cells = factorize(text)
+    parsed = [parse_number(cell) for cell in cells]
+    units = Counter(found.unit for found in parsed if found and found.unit)
     unit = units.most_common(1)[0][0] if units else ""
-    if 2 * units[unit] < sum(found is not None for found in spellings) and (unit == "%" or unit.isalpha()):
+    if 2 * units[unit] < sum(found is not None for found in parsed) and (unit == "%" or unit.isalpha()):
         unit = ""  # a few "5 lb" or "5%" among bare numbers may be on another scale
-    decimal = _decimal_mark(column, codes, spellings)
+    decimal = _decimal_mark(column, codes, parsed)
     values = np.array(
-        [*(_value(cell, found, unit, decimal) for cell, found in zip(cells, spellings, strict=True)), np.nan]
+        [*(_value(cell, found, unit, decimal) for cell, found in zip(cells, parsed, strict=True)), np.nan]
     )[codes]
     remarks = []
-    if any(found and found.is_ambiguous for found in spellings):
+    if any(found and found.is_ambiguous for found in parsed):
         remarks.append(f'"{decimal}" taken as the decimal mark, and the other as marking thousands')
     if unit:
         remarks.append("percentages read as fractions" if unit == "%" else f'the unit "{unit}" passed over')
-    return Numbers(values, np.isnan(values) & ~is_null(text), tuple(remarks), unit)
+    return ParsedNumbers(values, np.isnan(values) & ~is_null(text), tuple(remarks), unit)
 
 
-def _value(cell: str, found: Spelling | None, unit: str, decimal: str) -> float:
+def _value(cell: str, found: NumberParts | None, unit: str, decimal: str) -> float:
     if found is None:
         return _INFINITIES.get(cell.lower().removeprefix("+"), np.nan)
     if decimal not in found.decimals:
@@ -120,15 +129,15 @@ def _value(cell: str, found: Spelling | None, unit: str, decimal: str) -> float:
     return value if found.unit == unit or (not found.unit and may_be_bare) else np.nan
 
 
-def _decimal_mark(column: Column, codes: NDArray[np.intp], spellings: list[Spelling | None]) -> str:
+def _decimal_mark(column: RawColumn, codes: NDArray[np.intp], parsed: list[NumberParts | None]) -> str:
     if column.notation.decimal:
         return column.notation.decimal
-    shown = Counter(found.decimals for found in spellings if found and len(found.decimals) == 1)
+    shown = Counter(found.decimals for found in parsed if found and len(found.decimals) == 1)
     if shown:
         return shown.most_common(1)[0][0]
     if column.notation.shown_decimal:
         return column.notation.shown_decimal
-    found = [each for each in spellings if each]
+    found = [each for each in parsed if each]
     marks = {mark for each in found if each.is_ambiguous for mark in ".," if mark in each.digits}
     hundreds = [each for each in found if each.digits.isdigit() and len(each.digits) == 3]
     are_euros = any(each.unit in ("€", "EUR") for each in hundreds)
@@ -139,8 +148,8 @@ def _decimal_mark(column: Column, codes: NDArray[np.intp], spellings: list[Spell
         return "." if marks == {","} else ","
     if marks == {","} and any(each.unit in ("$", "£") for each in found):
         return "."
-    raise column.fault(
-        np.array([*(bool(each and each.is_ambiguous) for each in spellings), False])[codes],
+    raise column.error(
+        np.array([*(bool(each and each.is_ambiguous) for each in parsed), False])[codes],
         "in {} the mark may stand before decimals or between thousands, and nothing in the file tells which",
         'name the decimal mark: `decimal: "."` or `decimal: ","`',
     )

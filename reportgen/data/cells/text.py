@@ -36,7 +36,7 @@ def folded(name: str) -> str:
     return " ".join(tidy(name).casefold().split())
 
 
-def shortest(text: str) -> str:
+def canonical_number(text: str) -> str:
     """A plain number in its shortest spelling, so that 1, 1.0 and 01 are one label. Other text stays."""
     if not _PLAIN_NUMBER.fullmatch(text):
         return text
@@ -48,12 +48,12 @@ def is_plain_number(text: str) -> bool:
     return _PLAIN_NUMBER.fullmatch(text) is not None
 
 
-def matching(typed: str, names: Iterable[str]) -> list[str]:
+def match_names(written: str, names: Iterable[str]) -> list[str]:
     """The name that was typed exactly, or else all that differ from it only in case or spacing."""
     names = list(names)
-    if tidy(typed) in names:
-        return [tidy(typed)]
-    key = folded(typed)
+    if tidy(written) in names:
+        return [tidy(written)]
+    key = folded(written)
     return [name for name in names if folded(name) == key]
 
 
@@ -67,33 +67,33 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return pc.if_else(whole, digits, pc.if_else(pc.is_nan(cells), NO_TEXT, cells.cast(pa.string())))
     text = pc.ascii_trim(cells.cast(pa.string()), _PADDING)
     if pc.all(pc.string_is_ascii(text)).as_py() is False:
-        codes, values = distinct(text)
+        codes, values = factorize(text)
         tidied = pa.array([tidy(value) for value in values], pa.string())
         text = pa.chunked_array([tidied.take(pa.array(codes, mask=codes < 0))])
     return _blanked(text, pc.equal(text, ""))
 
 
-def without(text: pa.ChunkedArray, markers: Iterable[str]) -> pa.ChunkedArray:
+def null_markers(text: pa.ChunkedArray, markers: Iterable[str]) -> pa.ChunkedArray:
     """The text with null in place of these markers, in any case."""
     lowered = pa.array(sorted(tidy(marker).lower() for marker in markers), pa.string())
     return _blanked(text, pc.is_in(pc.utf8_lower(text), lowered)) if len(lowered) else text
 
 
-def distinct(text: pa.ChunkedArray) -> tuple[NDArray[np.intp], list[str]]:
+def factorize(text: pa.ChunkedArray) -> tuple[NDArray[np.intp], list[str]]:
     """Each row's index into the distinct values, or -1 for null, and those values as they first appear."""
     encoded = pc.dictionary_encode(text).combine_chunks()
     return encoded.indices.fill_null(-1).to_numpy().astype(np.intp), encoded.dictionary.to_pylist()
 
 
 def is_null(cells: pa.ChunkedArray) -> NDArray[np.bool_]:
-    return flags(pc.is_null(cells, nan_is_null=True))
+    return to_mask(pc.is_null(cells, nan_is_null=True))
 
 
-def flags(condition: pa.ChunkedArray) -> NDArray[np.bool_]:
+def to_mask(condition: pa.ChunkedArray) -> NDArray[np.bool_]:
     return np.asarray(condition.fill_null(False).to_numpy(zero_copy_only=False), dtype=bool)
 
 
-def spread(text: pa.ChunkedArray, count: int = 500) -> list[str]:
+def sample_cells(text: pa.ChunkedArray, count: int = 500) -> list[str]:
     """Some of the values that are present, evenly spaced: enough to see what a column holds."""
     present = text.drop_null()
     rows = np.linspace(0, len(present) - 1, min(count, len(present))).astype(np.intp)

@@ -7,12 +7,12 @@ import re
 from pathlib import Path
 
 from reportgen.data.files.archive import DAMAGE, is_workbook, unpacked
+from reportgen.data.files.columnar import read_parquet
 from reportgen.data.files.delimited import read_delimited
 from reportgen.data.files.encoding import as_utf8
 from reportgen.data.files.json_lines import read_json_lines
-from reportgen.data.files.request import Request
-from reportgen.data.files.typed import read_parquet
-from reportgen.data.table import Table
+from reportgen.data.files.request import ReadRequest
+from reportgen.data.table import RawTable
 
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _OTHER_FORMATS = {
@@ -32,7 +32,7 @@ _OTHER_FORMATS = {
 }
 
 
-def read_file(path: Path, request: Request) -> tuple[Table, str]:
+def read_file(path: Path, request: ReadRequest) -> tuple[RawTable, str]:
     """The table, and the SHA-256 of the file's bytes."""
     try:
         content = path.read_bytes()
@@ -43,7 +43,7 @@ def read_file(path: Path, request: Request) -> tuple[Table, str]:
     return _read_content(content, request).described_as(*notes), sha256
 
 
-def _read_content(content: bytes, request: Request) -> Table:
+def _read_content(content: bytes, request: ReadRequest) -> RawTable:
     if content.startswith(b"PAR1") and b"\0" in content[:1000]:
         return read_parquet(content, request)
     try:

@@ -17,7 +17,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from reportgen.data import limits
-from reportgen.data.files.request import Request
+from reportgen.data.files.request import ReadRequest
 from reportgen.errors import listing
 
 ZIP = b"PK\x03\x04"
@@ -32,7 +32,7 @@ _CODECS: dict[bytes, tuple[str, Callable[[io.BytesIO], Any]]] = {
 }
 
 
-def unpacked(content: bytes, request: Request) -> tuple[bytes, list[str]]:
+def unpacked(content: bytes, request: ReadRequest) -> tuple[bytes, list[str]]:
     """The content without its compression, if it has any, and a note of what that was."""
     try:
         if content.startswith(ZIP) and not is_workbook(content):
@@ -55,7 +55,7 @@ def is_workbook(content: bytes) -> bool:
     return any(name.startswith("xl/") or name == "content.xml" for name in names)
 
 
-def check_expansion(expanded: int, packed: int, most: int, request: Request, hint: str) -> None:
+def check_expansion(expanded: int, packed: int, most: int, request: ReadRequest, hint: str) -> None:
     if expanded > most:
         raise request.error(f"the file expands to more than {most // 2**20:,} MB, the limit", hint)
     if expanded > max(limits.FREE_EXPANDED_BYTES, limits.MOST_EXPANSION * packed):
@@ -64,7 +64,7 @@ def check_expansion(expanded: int, packed: int, most: int, request: Request, hin
         )
 
 
-def _expanded(content: bytes, opener: Callable[[io.BytesIO], Any], request: Request) -> bytes:
+def _expanded(content: bytes, opener: Callable[[io.BytesIO], Any], request: ReadRequest) -> bytes:
     """It is measured before it is kept, so that a refusal costs no memory."""
     packed, size = io.BytesIO(content), 0
     stream = opener(packed)
@@ -79,7 +79,7 @@ def _open_member(member: str, packed: io.BytesIO) -> IO[bytes]:
     return zipfile.ZipFile(packed).open(member)
 
 
-def _untarred(content: bytes, request: Request) -> bytes:
+def _untarred(content: bytes, request: ReadRequest) -> bytes:
     if content[257:263] not in (b"ustar\0", b"ustar ") or b"\0" not in content[:257]:
         return content
     with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
@@ -88,7 +88,7 @@ def _untarred(content: bytes, request: Request) -> bytes:
     return content[member.offset_data : member.offset_data + member.size]
 
 
-def _only_member(names: list[str], request: Request) -> str:
+def _only_member(names: list[str], request: ReadRequest) -> str:
     files = [
         name for name in names if not name.endswith("/") and not PurePosixPath(name).name.startswith(".")
     ]

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from reportgen.data.table import Rows, Table
+from reportgen.data.table import RawTable, RowLocations
 from reportgen.errors import Problem, RunError
 
 _NUCLEUS = (
@@ -26,7 +26,7 @@ _WINE = (
 
 
 @dataclass(frozen=True)
-class Builtin:
+class BuiltinDataset:
     files: tuple[str, ...]
     """Their columns stand side by side, the target last."""
     features: tuple[str, ...]
@@ -36,23 +36,23 @@ class Builtin:
 
 
 BUILTINS = {
-    "iris": Builtin(
+    "iris": BuiltinDataset(
         ("iris.csv",),
         tuple(f"{part} {size} (cm)" for part in ("sepal", "petal") for size in ("length", "width")),
         "species",
         ("setosa", "versicolor", "virginica"),
     ),
-    "wine": Builtin(("wine_data.csv",), _WINE, "cultivar"),
-    "breast_cancer": Builtin(
+    "wine": BuiltinDataset(("wine_data.csv",), _WINE, "cultivar"),
+    "breast_cancer": BuiltinDataset(
         ("breast_cancer.csv",),
         tuple(form.format(trait) for form in ("mean {}", "{} error", "worst {}") for trait in _NUCLEUS),
         "diagnosis",
         ("malignant", "benign"),
     ),
-    "digits": Builtin(
+    "digits": BuiltinDataset(
         ("digits.csv.gz",), tuple(f"pixel_{row}_{column}" for row in range(8) for column in range(8)), "digit"
     ),
-    "diabetes": Builtin(
+    "diabetes": BuiltinDataset(
         ("diabetes_data_raw.csv.gz", "diabetes_target.csv.gz"),
         ("age", "sex", "bmi", "bp", "s1", "s2", "s3", "s4", "s5", "s6"),
         "progression",
@@ -61,7 +61,7 @@ BUILTINS = {
 }
 
 
-def read_builtin(name: str) -> tuple[Table, str]:
+def read_builtin(name: str) -> tuple[RawTable, str]:
     """The table, and a hash of its numbers."""
     builtin = BUILTINS[name]
     numbers = np.hstack([_numbers(file) for file in builtin.files])
@@ -72,7 +72,9 @@ def read_builtin(name: str) -> tuple[Table, str]:
     cells = {
         name: pa.chunked_array([values]) for name, values in zip(names, [*features, target], strict=True)
     }
-    table = Table(names, cells, Rows.of(name, len(numbers)), reading=("bundled with scikit-learn",))
+    table = RawTable(
+        names, cells, RowLocations.of(name, len(numbers)), reading=("bundled with scikit-learn",)
+    )
     return table, hashlib.sha256(numbers.astype("<f8").tobytes()).hexdigest()
 
 

@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from itertools import islice
 
-from reportgen.data.files.grid import table_of_records
-from reportgen.data.files.header import HEAD_RECORDS, Record, find_header, names_found
-from reportgen.data.files.records import Delimited, line_offset
-from reportgen.data.files.regular import read_regular
-from reportgen.data.files.request import Request
-from reportgen.data.table import Table
+from reportgen.data.files.body import table_of_records
+from reportgen.data.files.fast_csv import read_with_arrow
+from reportgen.data.files.header import HEAD_RECORDS, TextRecord, find_header, names_found
+from reportgen.data.files.records import DelimitedText, line_offset
+from reportgen.data.files.request import ReadRequest
+from reportgen.data.table import RawTable
 from reportgen.errors import InputError
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -20,13 +20,13 @@ _SEP_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _SNIFFED_BYTES = 2**18
 
 
-def read_delimited(content: bytes, request: Request) -> Table:
+def read_delimited(content: bytes, request: ReadRequest) -> RawTable:
     text = _with_separator(content, request)
     head = text.head()
     header = find_header(head, request)
     # Semicolons are the custom where the comma marks decimals, so there 1.234 may well be a thousand.
     notation = request.notation((cell for record in head for cell in record.cells), text.separator != ";")
-    table = read_regular(text, header, notation)
+    table = read_with_arrow(text, header, notation)
     if table is None:
         table = table_of_records(text.records(), header, notation, request)
     separator = _SEPARATORS.get(text.separator, f'"{text.separator}"')
@@ -34,7 +34,7 @@ def read_delimited(content: bytes, request: Request) -> Table:
     return table.described_as(f"separated by {separator}", *comma)
 
 
-def _with_separator(content: bytes, request: Request) -> Delimited:
+def _with_separator(content: bytes, request: ReadRequest) -> DelimitedText:
     declared = _SEP_LINE.match(content)
     skipped = max(request.options.skip_rows or 0, int(bool(declared)))
     stated = request.options.separator or (declared[1].decode(errors="replace") if declared else None)
@@ -42,19 +42,21 @@ def _with_separator(content: bytes, request: Request) -> Delimited:
         separator = _SEPARATOR_NAMES.get(stated.lower(), stated)
         if len(separator) != 1 or separator in '"\r\n':
             raise request.error(f'"{stated}" cannot be a separator', "give one character, or tab, or space")
-        return Delimited(content, separator, skipped, request)
+        return DelimitedText(content, separator, skipped, request)
     offset = line_offset(content, skipped)
     start = content[offset : offset + _SNIFFED_BYTES]
-    fits = {separator: _fit(Delimited(start, separator, 0, request)) for separator in _SEPARATORS}
+    fits = {
+        separator: _separator_score(DelimitedText(start, separator, 0, request)) for separator in _SEPARATORS
+    }
     if any(share > 0.5 for separator, (_, share) in fits.items() if separator != " "):
         del fits[" "]
     best = max(fits, key=fits.__getitem__)
-    return Delimited(content, best if fits[best][1] else ",", skipped, request)
+    return DelimitedText(content, best if fits[best][1] else ",", skipped, request)
 
 
-def _fit(text: Delimited) -> tuple[int, float]:
+def _separator_score(text: DelimitedText) -> tuple[int, float]:
     """How many of the spec's names a separator brings to light, and the share of rows that it cuts alike."""
-    head: list[Record] = []
+    head: list[TextRecord] = []
     try:
         for record in islice(text.records(), HEAD_RECORDS):
             if record.filled:

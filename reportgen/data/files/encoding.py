@@ -6,7 +6,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from reportgen.data.files.request import Request
+from reportgen.data.files.request import ReadRequest
 
 _UNICODE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _LATIN = ["cp1252", "cp1250", "cp1254", "cp1257"]
@@ -15,7 +15,7 @@ _TWO_HIGH_BYTES = re.compile(rb"[\x80-\xff]{2}")
 """Accents stand alone among plain letters; the letters of other scripts do not."""
 
 
-def as_utf8(content: bytes, request: Request) -> tuple[bytes, str]:
+def as_utf8(content: bytes, request: ReadRequest) -> tuple[bytes, str]:
     """The text, and a note of its encoding."""
     encoding = request.options.encoding
     if not encoding and b"\0" not in content[:4]:
@@ -43,7 +43,7 @@ def as_utf8(content: bytes, request: Request) -> tuple[bytes, str]:
         raise request.error(f"the text is not {encoding}", "give its right `encoding`", line) from None
 
 
-def _utf8_among_cp1252(content: bytes, request: Request) -> bytes | None:
+def _utf8_among_cp1252(content: bytes, request: ReadRequest) -> bytes | None:
     """Files that were joined end to end, or added to by another program, can have lines of both."""
     lines = content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
     is_utf8 = {line: line.decode(errors="ignore").encode() == line for line in lines if not line.isascii()}
@@ -57,7 +57,7 @@ def _utf8_among_cp1252(content: bytes, request: Request) -> bytes | None:
     return b"".join(recoded)
 
 
-def _guess(content: bytes, request: Request) -> str:
+def _guess(content: bytes, request: ReadRequest) -> str:
     from charset_normalizer import from_bytes
 
     candidates = _UNICODE + _LATIN + (_OTHER_SCRIPTS if _TWO_HIGH_BYTES.search(content) else [])

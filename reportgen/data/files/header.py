@@ -8,9 +8,9 @@ from statistics import median_high
 from typing import NamedTuple
 
 from reportgen.data.cells.dates import looks_like_date
-from reportgen.data.cells.spelling import spelling_of
+from reportgen.data.cells.number_format import parse_number
 from reportgen.data.cells.text import MISSING_WORDS, folded, tidy
-from reportgen.data.files.request import Request
+from reportgen.data.files.request import ReadRequest
 from reportgen.text.english import counted
 
 HEAD_RECORDS = 200
@@ -20,7 +20,7 @@ _NO_UNITS = frozenset({"unknown", "missing", "pending", "other", "error", "faile
 """Words that stand in for a number."""
 
 
-class Record(NamedTuple):
+class TextRecord(NamedTuple):
     """The cells of one row, and the first and last line that it covers."""
 
     line: int
@@ -50,7 +50,7 @@ class Header:
     notes: tuple[str, ...] = ()
 
 
-def find_header(head: Sequence[Record], request: Request) -> Header:
+def find_header(head: Sequence[TextRecord], request: ReadRequest) -> Header:
     """The header, from the first records that are not blank."""
     if not head:
         cause = "`skip_rows` leaves no row" if request.options.skip_rows else "the file is empty"
@@ -74,7 +74,7 @@ def find_header(head: Sequence[Record], request: Request) -> Header:
     return Header(tuple(names), line, last_line, tuple(notes))
 
 
-def check_names(names: Sequence[str], request: Request, line: int | None = None) -> None:
+def check_names(names: Sequence[str], request: ReadRequest, line: int | None = None) -> None:
     """Refuse a name that stands twice, unless nothing will read its columns."""
     first: dict[str, int] = {}
     for position, name in enumerate(names, 1):
@@ -86,15 +86,15 @@ def check_names(names: Sequence[str], request: Request, line: int | None = None)
             raise request.error(message, hint, line)
 
 
-def names_found(record: Record, request: Request) -> int:
+def names_found(record: TextRecord, request: ReadRequest) -> int:
     return len(request.keys.intersection(map(folded, record.cells)))
 
 
 def is_value(cell: str) -> bool:
-    return spelling_of(cell) is not None or looks_like_date(cell)
+    return parse_number(cell) is not None or looks_like_date(cell)
 
 
-def _first_full_record(head: Sequence[Record]) -> int:
+def _first_full_record(head: Sequence[TextRecord]) -> int:
     usual = median_high(record.filled for record in head)
     enough = min(usual, max(2, usual // 2 + 1))
     full = (
@@ -103,18 +103,18 @@ def _first_full_record(head: Sequence[Record]) -> int:
     return next(full, 0)
 
 
-def _without_comment_mark(cells: list[str], request: Request) -> list[str]:
+def _without_comment_mark(cells: list[str], request: ReadRequest) -> list[str]:
     """NumPy's savetxt opens the header with "# "."""
     bare = cells[0].removeprefix("#").strip()
     is_marked = folded(bare) in request.keys and folded(cells[0]) not in request.keys
     return [bare, *cells[1:]] if is_marked else cells
 
 
-def _is_comment(record: Record, usual: int) -> bool:
+def _is_comment(record: TextRecord, usual: int) -> bool:
     return record.cells[0].startswith("#") and record.filled != usual
 
 
-def _header_record(head: Sequence[Record], request: Request) -> int:
+def _header_record(head: Sequence[TextRecord], request: ReadRequest) -> int:
     if request.options.skip_rows is not None:
         return 0
     first_full = _first_full_record(head)
@@ -128,7 +128,7 @@ def _header_record(head: Sequence[Record], request: Request) -> int:
     return max(scores, key=scores.__getitem__, default=first_full)
 
 
-def _may_be_header(head: Sequence[Record], at: int, request: Request) -> bool:
+def _may_be_header(head: Sequence[TextRecord], at: int, request: ReadRequest) -> bool:
     """Whether a record that holds a name from the spec is more than a data row that happens to."""
     record = head[at]
     # Notes above a header may mention the columns that it names.
@@ -141,7 +141,7 @@ def _may_be_header(head: Sequence[Record], at: int, request: Request) -> bool:
     return 2 * values < record.filled
 
 
-def _first_data_record(head: Sequence[Record], width: int, request: Request) -> int:
+def _first_data_record(head: Sequence[TextRecord], width: int, request: ReadRequest) -> int:
     at = 0
     if request.options.skip_rows is None:
         fitting = (
@@ -156,7 +156,7 @@ def _first_data_record(head: Sequence[Record], width: int, request: Request) -> 
     return at
 
 
-def _is_title(head: Sequence[Record], at: int) -> bool:
+def _is_title(head: Sequence[TextRecord], at: int) -> bool:
     """A lone cell of words, unless its column has them again: then it is a row with gaps."""
     position = head[at].extent - 1
     cell = head[at].cells[position]
@@ -164,7 +164,7 @@ def _is_title(head: Sequence[Record], at: int) -> bool:
     return head[at].filled == 1 and not is_data
 
 
-def _holds_units(records: Sequence[Record], request: Request, replaces_header: bool) -> bool:
+def _holds_units(records: Sequence[TextRecord], request: ReadRequest, replaces_header: bool) -> bool:
     """Whether the first record has words over every column of values, and nothing that stands below too."""
     if len(records) < 3:
         return False

@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.data import limits
-from reportgen.data.files.request import Request
-from reportgen.data.files.typed import from_objects, headings_of, typed_table
-from reportgen.data.table import Table
+from reportgen.data.files.columnar import from_objects, headings_of, typed_table
+from reportgen.data.files.request import ReadRequest
+from reportgen.data.table import RawTable
 
 Objects = list[dict[str, Any]]
 
@@ -23,7 +23,7 @@ _BATCH_LINES = 5_000
 _ONE_OBJECT_A_LINE = 'write one object on each line, such as {"y": 1, "score": 0.8}; pandas: orient="records"'
 
 
-def read_json_lines(content: bytes, request: Request) -> Table:
+def read_json_lines(content: bytes, request: ReadRequest) -> RawTable:
     is_list = content.lstrip().startswith(b"[")
     chunks: dict[str, list[pa.Array]] = {}
     lines: list[int] = []
@@ -45,7 +45,7 @@ def read_json_lines(content: bytes, request: Request) -> Table:
     return table.described_as("JSON" if is_list else "JSON Lines")
 
 
-def _batches(texts: list[bytes], request: Request) -> Iterator[tuple[Objects, list[int]]]:
+def _batches(texts: list[bytes], request: ReadRequest) -> Iterator[tuple[Objects, list[int]]]:
     """Objects, with the line of each. Many lines are decoded at once, and one by one only if that fails."""
     filled = [line for line, text in enumerate(texts, 1) if text.strip()]
     for start in range(0, len(filled), _BATCH_LINES):
@@ -59,7 +59,7 @@ def _batches(texts: list[bytes], request: Request) -> Iterator[tuple[Objects, li
         yield objects, lines
 
 
-def _objects(text: bytes, line: int, request: Request) -> Objects:
+def _objects(text: bytes, line: int, request: ReadRequest) -> Objects:
     try:
         value = _DECODER.decode(text.decode())
     except json.JSONDecodeError as error:

@@ -11,8 +11,8 @@ from functools import cached_property, partial
 from itertools import islice
 
 from reportgen.data.cells.text import tidy
-from reportgen.data.files.header import HEAD_RECORDS, Record
-from reportgen.data.files.request import Request
+from reportgen.data.files.header import HEAD_RECORDS, TextRecord
+from reportgen.data.files.request import ReadRequest
 from reportgen.data.limits import LONGEST_LINE
 
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -20,12 +20,12 @@ _HEAD_CELLS = 20_000
 
 
 @dataclass(frozen=True)
-class Delimited:
+class DelimitedText:
     content: bytes
     separator: str
     skipped: int
     """Lines at the top that are not to be read at all."""
-    request: Request
+    request: ReadRequest
 
     @cached_property
     def has_quoting(self) -> bool:
@@ -36,7 +36,7 @@ class Delimited:
         is_even = len({line.count(b"\t") for line in lines}) == 1
         return not (is_even and any(line.count(b'"') % 2 for line in lines))
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[TextRecord]:
         """Every record but the blank lines."""
         csv.field_size_limit(2**31 - 1)
         stream = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8", errors="replace", newline="")
@@ -57,11 +57,11 @@ class Delimited:
         for cells in csv.reader(lines(), delimiter=self.separator, skipinitialspace=True, quotechar=quote):
             if len(pending) > 1:
                 self._check_quotes(list(pending.values()), min(pending))
-            yield Record(min(pending), max(pending), cells)
+            yield TextRecord(min(pending), max(pending), cells)
             pending.clear()
 
-    def head(self) -> list[Record]:
-        head: list[Record] = []
+    def head(self) -> list[TextRecord]:
+        head: list[TextRecord] = []
         for record in self.records():
             self.request.check_width(len(record.cells))
             tidied = record._replace(cells=[tidy(cell) for cell in record.cells])

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from reportgen.data.cells.spelling import decimals_shown
+from reportgen.data.cells.number_format import decimals_shown
 from reportgen.data.cells.text import folded
 from reportgen.data.limits import MOST_COLUMNS
 from reportgen.data.table import Notation
 from reportgen.errors import InputError, Place, Problem
 from reportgen.spec.model import ReadingSpec
 
-_CELLS_OF_EVIDENCE = 5_000
+_SAMPLED_CELLS = 5_000
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadRequest:
     file: str
     """As messages show it."""
     options: ReadingSpec
@@ -41,7 +41,7 @@ class Request:
 
     def notation(self, cells: Iterable[str] = (), point_is_usual: bool = True) -> Notation:
         """From the spec's keys and the file's first cells."""
-        shown = decimals_shown(islice(cells, _CELLS_OF_EVIDENCE))
+        shown = decimals_shown(islice(cells, _SAMPLED_CELLS))
         decimal = shown.pop() if len(shown) == 1 else None
         return Notation(self.options.decimal, decimal, point_is_usual, self.options.date_format)
 

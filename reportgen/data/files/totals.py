@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
-from reportgen.data.cells.text import flags
-from reportgen.data.table import Mask, Table
+from reportgen.data.cells.text import to_mask
+from reportgen.data.table import Mask, RawTable
 from reportgen.errors import InputError
 from reportgen.text.english import counted
 
@@ -30,13 +30,13 @@ def may_have_subtotals(content: bytes, start: int) -> bool:
     return any(content.find(word, start) >= 0 for word in (b"otal", b"OTAL"))
 
 
-def without_subtotals(table: Table) -> Table:
+def without_subtotals(table: RawTable) -> RawTable:
     """Less the rows that are called a total and, in most columns, add up the rows above, below or around."""
     for name in table.names[:LABEL_COLUMNS]:
         cells = table.cells.get(name)
         if cells is None or not pa.types.is_string(cells.type):
             continue
-        marked = flags(pc.match_substring_regex(cells, _SUBTOTAL, ignore_case=True))
+        marked = to_mask(pc.match_substring_regex(cells, _SUBTOTAL, ignore_case=True))
         if not 0 < marked.sum() <= min(len(table) // 2, _MOST_SUBTOTALS):
             continue
         columns = [values for values in numbers_of(table, table.cells) if np.isfinite(values[marked]).any()]
@@ -47,7 +47,7 @@ def without_subtotals(table: Table) -> Table:
     return table
 
 
-def numbers_of(table: Table, names: Iterable[str]) -> list[Values]:
+def numbers_of(table: RawTable, names: Iterable[str]) -> list[Values]:
     """The values of each of these columns; all NaN for one that holds no numbers."""
 
     def numbers(name: str) -> Values:

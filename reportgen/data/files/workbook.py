@@ -12,19 +12,19 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from reportgen.data import limits
-from reportgen.data.cells.text import matching, tidy
+from reportgen.data.cells.text import match_names, tidy
 from reportgen.data.files.archive import DAMAGE, ZIP, check_expansion
-from reportgen.data.files.grid import table_of_records
-from reportgen.data.files.header import HEAD_RECORDS, Record, find_header, names_found
-from reportgen.data.files.request import Request
-from reportgen.data.table import Table
+from reportgen.data.files.body import table_of_records
+from reportgen.data.files.header import HEAD_RECORDS, TextRecord, find_header, names_found
+from reportgen.data.files.request import ReadRequest
+from reportgen.data.table import RawTable
 from reportgen.errors import listing, suggestion
 
 _FILLED_CELL = re.compile(rb"""\br=["']([A-Z]{1,3})([0-9]{1,10})["'][^<>]*(?<!/)>""")
 _AS_CSV = "save the sheet as CSV or Parquet"
 
 
-def read_workbook(content: bytes, request: Request) -> Table:
+def read_workbook(content: bytes, request: ReadRequest) -> RawTable:
     try:
         if content.startswith(ZIP):
             _check_size(content, request)
@@ -38,7 +38,7 @@ def read_workbook(content: bytes, request: Request) -> Table:
     return table.described_as(f'sheet "{sheet.name}" of a workbook')
 
 
-def _check_size(content: bytes, request: Request) -> None:
+def _check_size(content: bytes, request: ReadRequest) -> None:
     """A sheet is held as a full rectangle, so one cell in a far corner costs as much as filling it."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     expanded = sum(member.file_size for member in archive.infolist())
@@ -61,13 +61,13 @@ def _check_size(content: bytes, request: Request) -> None:
                 )
 
 
-def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, list[Record]]:
+def _choose_sheet(workbook: CalamineWorkbook, request: ReadRequest) -> tuple[CalamineSheet, list[TextRecord]]:
     """The stated sheet, or else the one that has most of the spec's columns."""
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if stated := request.options.sheet:
         every = workbook.sheet_names
         by_number = [name for number, name in enumerate(every, 1) if str(number) == stated]
-        names = (matching(stated, every) or by_number)[:1]
+        names = (match_names(stated, every) or by_number)[:1]
         if not names:
             raise request.error(f'the workbook has no sheet "{stated}"', suggestion(stated, every))
     candidates = []
@@ -87,16 +87,18 @@ def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> tuple[Calamin
     return chosen[0]
 
 
-def _records(sheet: CalamineSheet, request: Request) -> Iterator[Record]:
+def _records(sheet: CalamineSheet, request: ReadRequest) -> Iterator[TextRecord]:
     if sheet.start is None:
         return
     decimal = request.options.decimal or "."
     rows = enumerate(sheet.iter_rows(), 1)
     for line, cells in islice(rows, request.options.skip_rows or 0, None):
-        yield Record(line, line, [cell if type(cell) is str else _spelt(cell, decimal) for cell in cells])
+        yield TextRecord(
+            line, line, [cell if type(cell) is str else _cell_text(cell, decimal) for cell in cells]
+        )
 
 
-def _spelt(cell: Any, decimal: str) -> str:
+def _cell_text(cell: Any, decimal: str) -> str:
     """A typed cell as text that reads back as the same value."""
     if not isinstance(cell, float):
         return str(cell).lower() if isinstance(cell, bool) else str(cell)

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from reportgen.spec.fields import Choice, Count, Many, Mistake, Name, Part, Text, ValueOrMapping
+from reportgen.spec.fields import AnyCase, BaseSpec, Count, InvalidValue, Many, Name, Text, ValueOrMapping
 from reportgen.spec.parts.split import SplitSpec
 
-Builtin = Annotated[Literal["iris", "wine", "breast_cancer", "digits", "diabetes"], Choice]
+BuiltinName = Annotated[Literal["iris", "wine", "breast_cancer", "digits", "diabetes"], AnyCase]
 
 
 def _pattern(pattern: str) -> str:
@@ -18,11 +18,11 @@ def _pattern(pattern: str) -> str:
             re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:
         hint = r"write it in single quotes, with the group's name in brackets: '(.*)_\d+'"
-        raise Mistake(f"this is not a regular expression: {error}", hint) from None
+        raise InvalidValue(f"this is not a regular expression: {error}", hint) from None
     return pattern
 
 
-class GroupSpec(Part):
+class GroupSpec(BaseSpec):
     """Rows that belong together."""
 
     shorthand = "column"
@@ -33,7 +33,7 @@ class GroupSpec(Part):
     """A regular expression whose first bracket takes the group's name out of the cell."""
 
 
-class PathsSpec(Part):
+class PathsSpec(BaseSpec):
     """A file for each part of a predefined split."""
 
     train: Name | None = None
@@ -44,7 +44,7 @@ class PathsSpec(Part):
     """The file of test rows."""
 
 
-class ReadingSpec(Part):
+class ReadingSpec(BaseSpec):
     """How to read a file, where detection cannot know."""
 
     columns: Many[Text] | None = None
@@ -55,7 +55,7 @@ class ReadingSpec(Part):
     """The sheet of a workbook."""
     separator: Name | None = None
     """The character between cells."""
-    decimal: Annotated[Literal[".", ","], Choice] | None = None
+    decimal: Annotated[Literal[".", ","], AnyCase] | None = None
     """The decimal mark."""
     encoding: Name | None = None
     """The file's encoding, such as cp1252."""
@@ -68,7 +68,7 @@ class DatasetSpec(ReadingSpec):
 
     path: ValueOrMapping[Name, PathsSpec] | None = None
     """The data file, relative to the spec; or {train, validation, test}, which implies a predefined split."""
-    builtin: Builtin | None = None
+    builtin: BuiltinName | None = None
     """A dataset that comes with scikit-learn, instead of `path`."""
     description: Text | None = None
     """Markdown: where the data came from."""
@@ -76,7 +76,7 @@ class DatasetSpec(ReadingSpec):
     """The column to predict. Required with `path`."""
     unit: Text | None = None
     """The unit of a regression target, shown beside errors."""
-    task: Annotated[Literal["binary", "multiclass", "regression"], Choice] | None = None
+    task: Annotated[Literal["binary", "multiclass", "regression"], AnyCase] | None = None
     """Inferred by default. binary on a target with more classes means `positive` against the rest."""
     positive: Text | None = None
     """The positive class. Default: the second of a usual pair such as no/yes, else the rarer class."""

@@ -7,24 +7,24 @@ from pydantic import BeforeValidator, Field, PlainValidator, ValidationError, Va
 
 from reportgen.errors import suggestion
 from reportgen.spec.fields import (
-    Choice,
+    AnyCase,
+    BaseSpec,
+    InvalidValue,
     Many,
-    Mistake,
     Name,
     Number,
-    Parameter,
-    Part,
-    Positive,
+    ParameterValue,
+    PositiveInt,
     Text,
     ValueOrMapping,
+    explain,
     number,
-    or_nothing,
+    or_none,
     parameter,
 )
+from reportgen.spec.grid import expand_range
 from reportgen.spec.parts.dataset import ReadingSpec
-from reportgen.spec.ranges import expand
 from reportgen.spec.scalars import is_null
-from reportgen.spec.wording import explain
 
 Balance = Literal["none", "class_weight", "oversample", "undersample", "smote"]
 _MOST_SEARCHED_STEPS = 10_000
@@ -36,25 +36,25 @@ def _components(data: Any) -> float:
         return value
     if value >= 1 and value % 1 == 0:
         return int(value)
-    raise Mistake(
+    raise InvalidValue(
         "must be a number of components, or a share of the variance below 1", "write 10 or 0.95, say"
     )
 
 
-class PreprocessSpec(Part):
+class PreprocessSpec(BaseSpec):
     """What is done to the number columns, fitted on training rows only."""
 
-    impute: Annotated[Literal["median", "mean", "most_frequent", "none"], Choice] = "median"
+    impute: Annotated[Literal["median", "mean", "most_frequent", "none"], AnyCase] = "median"
     """What fills a missing number."""
     scale: bool = True
     """Standardise the numbers, after `polynomial`."""
-    polynomial: Positive = 1
+    polynomial: PositiveInt = 1
     """The degree of polynomial features."""
-    pca: Annotated[int | float | None, BeforeValidator(or_nothing(_components))] = None
+    pca: Annotated[int | float | None, BeforeValidator(or_none(_components))] = None
     """Keep so many principal components or, below 1, that share of the variance."""
 
 
-class Limits(Part):
+class Limits(BaseSpec):
     """The range in which a metric must lie, ends included."""
 
     min: Number | None = None
@@ -63,7 +63,7 @@ class Limits(Part):
     """The highest value that passes."""
 
 
-class ThresholdSpec(Part):
+class ThresholdSpec(BaseSpec):
     """A threshold tuned on validation rows."""
 
     maximize: Name | None = None
@@ -93,13 +93,13 @@ class PredictionsSpec(ReadingSpec):
 
 def _grid_block(block: Any, info: ValidationInfo) -> dict[str, Sequence[Any]]:
     if not isinstance(block, dict):
-        raise Mistake("a grid maps each parameter to its values", "write it like {C: [0.1, 1, 10]}")
+        raise InvalidValue("a grid maps each parameter to its values", "write it like {C: [0.1, 1, 10]}")
     searched = {}
     for key, written in block.items():
         try:
             searched[str(key)] = _grid_values(key, written, info)
-        except Mistake as mistake:
-            raise Mistake(str(mistake), mistake.hint, (key, *mistake.within)) from None
+        except InvalidValue as invalid:
+            raise InvalidValue(str(invalid), invalid.hint, (key, *invalid.within)) from None
     return searched
 
 
@@ -107,47 +107,51 @@ def _grid_values(key: str, written: Any, info: ValidationInfo) -> Sequence[Any]:
     step, _, setting = key.partition(".")
     if step == "preprocess" and setting not in PreprocessSpec.model_fields:
         right = [f"preprocess.{name}" for name in PreprocessSpec.model_fields]
-        raise Mistake(f'"{key}" cannot be searched', suggestion(key, right))
+        raise InvalidValue(f'"{key}" cannot be searched', suggestion(key, right))
     if written in ("", []):
-        raise Mistake("there are no values to search", "list some, or remove the key")
+        raise InvalidValue("there are no values to search", "list some, or remove the key")
     values = (
-        expand(written) if isinstance(written, dict) else written if isinstance(written, list) else [written]
+        expand_range(written)
+        if isinstance(written, dict)
+        else written
+        if isinstance(written, list)
+        else [written]
     )
     if step != "preprocess" and key not in ("balance", "calibrate"):
         return parameter(values, info)  # type: ignore[no-any-return]
     if len(values) > _MOST_SEARCHED_STEPS:
-        raise Mistake(f"there are more than {_MOST_SEARCHED_STEPS:,} values", "take larger steps")
+        raise InvalidValue(f"there are more than {_MOST_SEARCHED_STEPS:,} values", "take larger steps")
     part, name = (PreprocessSpec, setting) if setting else (ModelSpec, key)
     return [_setting(part, name, value, index) for index, value in enumerate(values)]
 
 
-def _setting(part: type[Part], name: str, value: Any, index: int) -> Any:
+def _setting(part: type[BaseSpec], name: str, value: Any, index: int) -> Any:
     try:
         return getattr(part.model_validate({name: "none" if is_null(value) else value}), name)
     except ValidationError as error:
-        raise Mistake(*explain(error.errors()[0]), within=(index,)) from None
+        raise InvalidValue(*explain(error.errors()[0]), within=(index,)) from None
 
 
-class ModelSpec(Part):
+class ModelSpec(BaseSpec):
     """An estimator to train, or predictions that are ready."""
 
     type: Name | None = None
     """A named type, or the dotted path of a class with `fit` and `predict`. Default: the model's name."""
-    params: dict[str, Parameter] = {}
+    params: dict[str, ParameterValue] = {}
     """Fixed parameters of the estimator, under its own names."""
     grid: Many[Annotated[dict[str, Sequence[Any]], PlainValidator(_grid_block)]] = []
     """Values to search, by parameter, `balance`, `calibrate` or `preprocess.*`. Or a list of such grids."""
-    preprocess: ValueOrMapping[Annotated[Literal["none"], Choice], PreprocessSpec] = Field(
+    preprocess: ValueOrMapping[Annotated[Literal["none"], AnyCase], PreprocessSpec] = Field(
         default_factory=PreprocessSpec
     )
     """Steps before the estimator, or none to pass it the table as read."""
-    balance: Annotated[Balance, Choice] = "none"
+    balance: Annotated[Balance, AnyCase] = "none"
     """How to even out the classes, in training rows only."""
-    calibrate: Annotated[Literal["none", "sigmoid", "isotonic"], Choice] = "none"
+    calibrate: Annotated[Literal["none", "sigmoid", "isotonic"], AnyCase] = "none"
     """How to recalibrate the probabilities."""
     threshold: ValueOrMapping[Number, ThresholdSpec] | None = None
     """A row is positive when its score is at least this. Default: 0.5, or 0 for decision values."""
-    seeds: Positive = 1
+    seeds: PositiveInt = 1
     """Refit under so many seeds, and show the spread."""
     datasets: Annotated[Many[Text], Field(min_length=1)] | None = None
     """The datasets to run on. Default: all whose task the model suits."""

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from reportgen.spec.fields import Choice, Many, Name, Parameter, Part, Text, listed
+from reportgen.spec.fields import AnyCase, BaseSpec, Many, Name, ParameterValue, Text, as_list
 from reportgen.spec.parts.estimator import Limits
-from reportgen.spec.scalars import Plain
+from reportgen.spec.scalars import PlainScalar
 
 Format = Literal["html", "pdf", "md", "predictions", "json"]
 Section = Literal[
@@ -14,7 +14,7 @@ Section = Literal[
 ]
 
 
-class MetricSpec(Part):
+class MetricSpec(BaseSpec):
     """A metric. Its parameters, such as `beta`, stand beside these keys."""
 
     shorthand = "name"
@@ -23,11 +23,11 @@ class MetricSpec(Part):
     """Its name in the report. Default: its type."""
     type: Name | None = None
     """A built-in metric, or the dotted path of your own function. Default: its name."""
-    needs: Annotated[Literal["labels", "scores", "probabilities", "values"], Choice] | None = None
+    needs: Annotated[Literal["labels", "scores", "probabilities", "values"], AnyCase] | None = None
     """What your own function is given beside the truth."""
-    better: Annotated[Literal["higher", "lower"], Choice] | None = None
+    better: Annotated[Literal["higher", "lower"], AnyCase] | None = None
     """Which values of your own function are better."""
-    parameters: dict[str, Parameter] = {}
+    parameters: dict[str, ParameterValue] = {}
     """Its parameters, for one whose name is among these keys."""
 
     @classmethod
@@ -35,7 +35,9 @@ class MetricSpec(Part):
         own = {key: value for key, value in keys.items() if key in cls.model_fields}
         others = {key: value for key, value in keys.items() if key not in own}
         if "." not in str(own.get("type")):  # a built-in metric takes only numbers, so quotes mean nothing
-            others = {key: Plain(value) if isinstance(value, str) else value for key, value in others.items()}
+            others = {
+                key: PlainScalar(value) if isinstance(value, str) else value for key, value in others.items()
+            }
         if others and isinstance(given := own.get("parameters", {}), dict):
             own["parameters"] = given | others
         if isinstance(own.get("type"), str):
@@ -43,7 +45,7 @@ class MetricSpec(Part):
         return own
 
 
-class CompareSpec(Part):
+class CompareSpec(BaseSpec):
     """Which pairs of models are tested."""
 
     shorthand = "against"
@@ -53,7 +55,7 @@ class CompareSpec(Part):
 
 
 def _slices(data: Any) -> Any:
-    return "each" if data == "each" else listed(data)
+    return "each" if data == "each" else as_list(data)
 
 
 class RequirementSpec(Limits):
@@ -77,7 +79,7 @@ class RequirementSpec(Limits):
     """Codes of findings that the audit must not make."""
 
 
-class AcknowledgementSpec(Part):
+class AcknowledgementSpec(BaseSpec):
     """A finding that the author accepts. The report still shows it, with the reason."""
 
     code: Name
@@ -92,7 +94,7 @@ class AcknowledgementSpec(Part):
     """Only about this column."""
 
 
-class DiagnosticsSpec(Part):
+class DiagnosticsSpec(BaseSpec):
     """Figures that cost further fits."""
 
     importance: bool = False
@@ -101,12 +103,12 @@ class DiagnosticsSpec(Part):
     """The primary metric after training on growing shares of the rows."""
 
 
-class ReportSpec(Part):
+class ReportSpec(BaseSpec):
     """The documents' form."""
 
-    formats: Many[Annotated[Format, Choice]] = ["html", "pdf"]
+    formats: Many[Annotated[Format, AnyCase]] = ["html", "pdf"]
     """The files to write, unless --format names others. results.json is always written."""
-    page: Annotated[Literal["A4", "Letter"], Choice] = "A4"
+    page: Annotated[Literal["A4", "Letter"], AnyCase] = "A4"
     """The PDF's paper size."""
     authors: Many[Text] = []
     """Names for the first page."""
@@ -116,5 +118,5 @@ class ReportSpec(Part):
     """A folder whose templates override the bundled ones."""
     sections: dict[Text, Text] = {}
     """Your own sections, as {heading: Markdown}."""
-    include: Many[Annotated[Section, Choice]] | None = None
+    include: Many[Annotated[Section, AnyCase]] | None = None
     """The sections to show after the summary. Default: all."""

@@ -4,9 +4,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from reportgen.spec.fields import Choice, Count, Folds, Mistake, Name, Number, Part, Positive, or_nothing
+from reportgen.spec.fields import (
+    AnyCase,
+    BaseSpec,
+    Count,
+    FoldCount,
+    InvalidValue,
+    Name,
+    Number,
+    PositiveInt,
+    or_none,
+)
 
-Strategy = Annotated[Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"], Choice]
+Strategy = Annotated[Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"], AnyCase]
 
 _IMPLIED_BY = {
     "column": "predefined",
@@ -21,17 +31,17 @@ _IMPLIED_BY = {
 def _size(size: float) -> float:
     if size <= 0 or (size > 1 and size % 1):
         message = f"{size:g} is neither a fraction between 0 and 1 nor a whole number of rows"
-        raise Mistake(message, "write a fraction such as 0.2, or a number of rows such as 500")
+        raise InvalidValue(message, "write a fraction such as 0.2, or a number of rows such as 500")
     return size
 
 
 Size = Annotated[Number, AfterValidator(_size)]
 SizeOrNone = Annotated[
-    Size | None, BeforeValidator(or_nothing(lambda data: None if data in ("0", "0.0", 0) else data))
+    Size | None, BeforeValidator(or_none(lambda data: None if data in ("0", "0.0", 0) else data))
 ]
 
 
-class SplitSpec(Part):
+class SplitSpec(BaseSpec):
     """Which rows train, validate and test."""
 
     shorthand = "strategy"
@@ -42,9 +52,9 @@ class SplitSpec(Part):
     """holdout, time: a fraction of all rows, or a number of rows. Default 0.2."""
     validation: SizeOrNone = None
     """holdout, time: a fraction of all rows, or a number of rows, to tune on. Default none."""
-    folds: Folds | None = None
+    folds: FoldCount | None = None
     """kfold: the number of folds, 5 by default. time: the number of test windows of a rolling origin."""
-    repeats: Positive = 1
+    repeats: PositiveInt = 1
     """holdout, kfold: how often to split afresh."""
     test_from: Name | None = None
     """time: the first time value of the test rows, instead of `test`."""
@@ -65,20 +75,20 @@ class SplitSpec(Part):
         return {"strategy": implied, **keys} if implied else keys
 
 
-class TuningSpec(Part):
+class TuningSpec(BaseSpec):
     """How each grid's winner is chosen."""
 
     metric: Name | None = None
     """The metric that candidates compete on. Default: the primary metric."""
-    using: Annotated[Literal["validation", "test"], Choice] = "validation"
+    using: Annotated[Literal["validation", "test"], AnyCase] = "validation"
     """validation: the validation part, else inner folds. test: the test rows, and the report warns."""
-    folds: Folds = 5
+    folds: FoldCount = 5
     """The number of inner folds. They follow the outer split's groups and time order."""
-    search: Annotated[Literal["grid", "random"], Choice] = "grid"
+    search: Annotated[Literal["grid", "random"], AnyCase] = "grid"
     """grid tries every candidate; random draws `trials` of them."""
-    trials: Positive = 20
+    trials: PositiveInt = 20
     """The number of candidates that a random search draws."""
-    select: Annotated[Literal["best", "one_se"], Choice] = "best"
+    select: Annotated[Literal["best", "one_se"], AnyCase] = "best"
     """one_se takes the first candidate, in grid order, within one standard error of the best."""
     refit: bool = True
     """Refit the winner on the training and validation rows together."""

@@ -1,23 +1,23 @@
 """What can be wrong in a spec. `faults` gives the mistakes that lie between keys, each right by itself."""
 
 from reportgen.spec.model import Spec
-from reportgen.spec.rules.datasets import dataset_faults, split_faults
-from reportgen.spec.rules.fault import Fault, Faults
-from reportgen.spec.rules.metrics import metric_faults
-from reportgen.spec.rules.models import model_faults, tuning_faults
-from reportgen.spec.rules.requirements import reference_faults, requirement_faults
+from reportgen.spec.rules.datasets import check_dataset, check_split
+from reportgen.spec.rules.metrics import check_metric
+from reportgen.spec.rules.models import check_model, check_tuning
+from reportgen.spec.rules.requirements import check_reference, check_requirement
+from reportgen.spec.rules.violation import Violation, Violations
 
-__all__ = ["Fault", "faults"]
+__all__ = ["Violation", "violations"]
 
 
-def faults(spec: Spec) -> Faults:
-    yield from split_faults(spec.split, ("split",))
+def violations(spec: Spec) -> Violations:
+    yield from check_split(spec.split, ("split",))
     for name, dataset in spec.datasets.items():
-        yield from dataset_faults(dataset, ("datasets", name))
-    yield from tuning_faults(spec)
+        yield from check_dataset(dataset, ("datasets", name))
+    yield from check_tuning(spec)
     for name in spec.models:
-        yield from model_faults(spec, name)
-    yield from metric_faults(spec)
-    yield from reference_faults(spec)
+        yield from check_model(spec, name)
+    yield from check_metric(spec)
+    yield from check_reference(spec)
     for index, requirement in enumerate(spec.requirements):
-        yield from requirement_faults(spec, requirement, ("requirements", index))
+        yield from check_requirement(spec, requirement, ("requirements", index))

@@ -1,7 +1,7 @@
 """Rules for datasets and their splits."""
 
 from reportgen.spec.model import DatasetSpec, ReadingSpec, SplitSpec
-from reportgen.spec.rules.fault import Fault, Faults, changed, without_effect
+from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
 _STRATEGIES_OF = {
@@ -15,35 +15,37 @@ _STRATEGIES_OF = {
 }
 
 
-def dataset_faults(dataset: DatasetSpec, path: KeyPath) -> Faults:
+def check_dataset(dataset: DatasetSpec, path: KeyPath) -> Violations:
     if (dataset.path is None) == (dataset.builtin is None):
         hint = "remove one" if dataset.path else "add `path: FILE`, or a built-in one such as `builtin: iris`"
-        yield Fault(path, "a dataset needs either `path` or `builtin`", hint)
+        yield Violation(path, "a dataset needs either `path` or `builtin`", hint)
     elif dataset.builtin:
-        yield from without_effect(dataset, path, ReadingSpec.model_fields, "for a built-in dataset")
+        yield from reject_unused(dataset, path, ReadingSpec.model_fields, "for a built-in dataset")
     elif dataset.target is None:
-        yield Fault(path, 'the key "target" is missing', "add `target: COLUMN`, the column to predict")
+        yield Violation(path, 'the key "target" is missing', "add `target: COLUMN`, the column to predict")
     if dataset.task == "regression":
-        yield from without_effect(dataset, path, ("positive", "labels"), "for regression")
+        yield from reject_unused(dataset, path, ("positive", "labels"), "for regression")
     for first, second in (("features", "drop"), ("categorical", "text")):
         others = set(getattr(dataset, first) or ())
         for index, column in enumerate(getattr(dataset, second)):
             if column in others:
-                yield Fault((*path, second, index), f'"{column}" is also in `{first}`', "remove it from one")
+                yield Violation(
+                    (*path, second, index), f'"{column}" is also in `{first}`', "remove it from one"
+                )
     if dataset.split:
-        yield from split_faults(dataset.split, (*path, "split"))
+        yield from check_split(dataset.split, (*path, "split"))
 
 
-def split_faults(split: SplitSpec, path: KeyPath) -> Faults:
-    for key in changed(split, _STRATEGIES_OF):
+def check_split(split: SplitSpec, path: KeyPath) -> Violations:
+    for key in non_default_keys(split, _STRATEGIES_OF):
         if split.strategy not in _STRATEGIES_OF[key]:
             hint = f"remove it, or use strategy {' or '.join(_STRATEGIES_OF[key])}"
-            yield from without_effect(split, path, [key], f"with strategy {split.strategy}", hint)
+            yield from reject_unused(split, path, [key], f"with strategy {split.strategy}", hint)
     if split.strategy == "time":
-        yield from _time_faults(split, path)
+        yield from _check_time(split, path)
     if split.repeats > 1 and not split.shuffle:
         message = "without shuffling, every repeat would be the same split"
-        yield Fault((*path, "repeats"), message, "remove `repeats` or `shuffle: false`")
+        yield Violation((*path, "repeats"), message, "remove `repeats` or `shuffle: false`")
     test, validation = split.test or 0.2, split.validation or 0
     if (
         split.strategy in _STRATEGIES_OF["test"]
@@ -53,14 +55,14 @@ def split_faults(split: SplitSpec, path: KeyPath) -> Faults:
         message = (
             f"fractions of {test:g} for testing and {validation:g} for validation leave no training rows"
         )
-        yield Fault((*path, "validation"), message, "make them add up to less than 1")
+        yield Violation((*path, "validation"), message, "make them add up to less than 1")
 
 
-def _time_faults(split: SplitSpec, path: KeyPath) -> Faults:
+def _check_time(split: SplitSpec, path: KeyPath) -> Violations:
     if split.test_from is not None:
-        yield from without_effect(split, path, ["test"], "beside `test_from`", "remove one of the two")
+        yield from reject_unused(split, path, ["test"], "beside `test_from`", "remove one of the two")
     for key in ("shuffle", "stratify"):
         if key in split.model_fields_set and getattr(split, key):
-            yield Fault(
+            yield Violation(
                 (*path, key), f"a split by time keeps the rows in order, so it cannot {key}", "remove it"
             )

@@ -5,14 +5,13 @@ import difflib
 from pydantic_core import ErrorDetails
 
 from reportgen.errors import suggestion
-from reportgen.spec.fields import BRANCHES, Unknown
+from reportgen.spec.fields import BRANCHES, UnknownKey, explain
 from reportgen.spec.model import DatasetSpec, Spec
-from reportgen.spec.rules.fault import Fault
+from reportgen.spec.rules.violation import Violation
 from reportgen.spec.tree import KeyPath
-from reportgen.spec.wording import explain
 
 # What other tools call our keys.
-_OTHER_WORDS = {
+_SYNONYMS = {
     "data": "datasets",
     "file": "path",
     "label": "target",
@@ -34,35 +33,35 @@ _OTHER_WORDS = {
 }
 
 
-def key_fault(error: ErrorDetails) -> Fault:
+def from_pydantic(error: ErrorDetails) -> Violation:
     path = tuple(step for step in error["loc"] if step not in BRANCHES)
-    if isinstance(error["input"], Unknown):
+    if isinstance(error["input"], UnknownKey):
         return _unknown_key(path, error["input"].known)
     if len(path) == 2 and path[0] == "datasets" and path[1] in DatasetSpec.model_fields:
         hint = "put its keys under a name, like `datasets: {credit: {path: credit.csv, target: default}}`"
-        return Fault(path, "a dataset needs a name of its own", hint, at_key=True)
+        return Violation(path, "a dataset needs a name of its own", hint, at_key=True)
     if path == ("models",):
-        return Fault(path, explain(error)[0], "give each model a name, like `models: {knn: {}, svm: {}}`")
+        return Violation(path, explain(error)[0], "give each model a name, like `models: {knn: {}, svm: {}}`")
     if path[0] == "metrics" and error["type"] == "missing":
-        return Fault(
+        return Violation(
             path, explain(error)[0], "write a metric with settings like {name: f2, type: fbeta, beta: 2}"
         )
     within = getattr(error.get("ctx", {}).get("error"), "within", ())
-    return Fault((*path, *within), *explain(error))
+    return Violation((*path, *within), *explain(error))
 
 
-def _unknown_key(path: KeyPath, known: tuple[str, ...]) -> Fault:
+def _unknown_key(path: KeyPath, known: tuple[str, ...]) -> Violation:
     key = str(path[-1])
-    word = _OTHER_WORDS[key] if _OTHER_WORDS.get(key) in known else key[:100].casefold()
-    meant = next(iter(difflib.get_close_matches(word, known, n=1, cutoff=0.7)), None)
+    word = _SYNONYMS[key] if _SYNONYMS.get(key) in known else key[:100].casefold()
+    intended_key = next(iter(difflib.get_close_matches(word, known, n=1, cutoff=0.7)), None)
     if ":" in key:
-        hint, meant = "put a space after the colon", None
+        hint, intended_key = "put a space after the colon", None
     elif "strategy" in known and key.startswith("train"):
-        hint, meant = "remove it; the training rows are those that `test` and `validation` leave", None
-    elif not meant and len(path) > 1 and key in Spec.model_fields:
+        hint, intended_key = "remove it; the training rows are those that `test` and `validation` leave", None
+    elif not intended_key and len(path) > 1 and key in Spec.model_fields:
         hint = "it belongs at the top level of the spec, without indentation"
-    elif not meant and len(path) == 3 and path[0] == "models":
+    elif not intended_key and len(path) == 3 and path[0] == "models":
         hint = f"a parameter of the estimator goes under `params` or `grid`; else {suggestion(word, known)}"
     else:
         hint = suggestion(word, known)
-    return Fault(path, f'unknown key "{key[:100]}"', hint, at_key=True, meant=meant)
+    return Violation(path, f'unknown key "{key[:100]}"', hint, at_key=True, intended_key=intended_key)

@@ -6,11 +6,11 @@ from reportgen.errors import suggestion
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Definition
 from reportgen.spec.model import MetricSpec, Spec
-from reportgen.spec.rules.fault import Fault, Faults, without_effect
+from reportgen.spec.rules.violation import Violation, Violations, reject_unused
 from reportgen.spec.tree import KeyPath
 
 # Names from other tools, whose nearest spelling here would be another metric.
-_KNOWN_AS: Mapping[str, str] = {
+_SYNONYMS: Mapping[str, str] = {
     "auc": "roc_auc",
     "auroc": "roc_auc",
     "ap": "average_precision",
@@ -26,12 +26,12 @@ _KNOWN_AS: Mapping[str, str] = {
 }
 
 
-def metric_faults(spec: Spec) -> Faults:
+def check_metric(spec: Spec) -> Violations:
     seen = set()
     for index, metric in enumerate(spec.metrics):
         path = ("metrics", index)
         if metric.name in seen:
-            yield Fault(
+            yield Violation(
                 path, f'the metric "{metric.name}" stands twice', "remove one, or give it its own `name`"
             )
         elif metric.type and "." in metric.type:
@@ -39,43 +39,43 @@ def metric_faults(spec: Spec) -> Faults:
                 hint = (
                     "add `needs: labels` (or scores, probabilities, values) and `better: higher` (or lower)"
                 )
-                yield Fault(path, f"your own metric {metric.type} must state `needs` and `better`", hint)
+                yield Violation(path, f"your own metric {metric.type} must state `needs` and `better`", hint)
         else:
-            yield from _builtin_faults(metric, path)
+            yield from _check_builtin(metric, path)
         seen.add(metric.name)
 
 
-def _builtin_faults(metric: MetricSpec, path: KeyPath) -> Faults:
+def _check_builtin(metric: MetricSpec, path: KeyPath) -> Violations:
     kind = metric.type or metric.name
     if kind not in DEFINITIONS:
         own = f"for your own function write {{type: {kind}, needs: labels, better: higher}}"
-        yield Fault(path, f'there is no metric "{kind}"', own if "." in kind else _nearest(kind, []))
+        yield Violation(path, f'there is no metric "{kind}"', own if "." in kind else _nearest(kind, []))
         return
     definition = DEFINITIONS[kind]
     wrong = [key for key in ("needs", "better") if getattr(metric, key) != getattr(definition, key)]
-    yield from without_effect(metric, path, wrong, f"for the built-in metric {kind}")
+    yield from reject_unused(metric, path, wrong, f"for the built-in metric {kind}")
     known = [parameter.name for parameter in definition.parameters]
     if unknown := [name for name in metric.parameters if name not in known]:
         for name in unknown:
             message = f'{kind} has no parameter "{name}"'
-            yield Fault((*path, "parameters", name), message, suggestion(name, known), at_key=True)
+            yield Violation((*path, "parameters", name), message, suggestion(name, known), at_key=True)
         return
     try:
         make_metric(metric.name, kind, **metric.parameters)
     except ValueError as error:
-        yield Fault(path, str(error), f"write it as {_with_parameters(definition)}")
+        yield Violation(path, str(error), f"write it as {_with_parameters(definition)}")
 
 
-def metric_name_faults(spec: Spec, name: str | None, path: KeyPath, at_key: bool = False) -> Faults:
+def check_metric_name(spec: Spec, name: str | None, path: KeyPath, at_key: bool = False) -> Violations:
     """A key may name one of `metrics`, or any built-in metric that needs no parameter."""
     listed = [metric.name for metric in spec.metrics]
     if name is None or name in listed:
         return
     if name not in DEFINITIONS:
-        yield Fault(path, f'there is no metric "{name}"', _nearest(name, listed), at_key, refers_to=name)
+        yield Violation(path, f'there is no metric "{name}"', _nearest(name, listed), at_key, refers_to=name)
     elif any(parameter.required for parameter in DEFINITIONS[name].parameters):
         hint = f"list {_with_parameters(DEFINITIONS[name])} under `metrics`, and use its name here"
-        yield Fault(path, f"{name} needs a parameter", hint, at_key, refers_to=name)
+        yield Violation(path, f"{name} needs a parameter", hint, at_key, refers_to=name)
 
 
 def needs_and_better(spec: Spec, name: str) -> tuple[str | None, str | None]:
@@ -86,7 +86,7 @@ def needs_and_better(spec: Spec, name: str) -> tuple[str | None, str | None]:
 
 
 def _nearest(name: str, listed: list[str]) -> str:
-    hint = suggestion(_KNOWN_AS.get(name.casefold(), name), [*listed, *DEFINITIONS])
+    hint = suggestion(_SYNONYMS.get(name.casefold(), name), [*listed, *DEFINITIONS])
     return hint if hint.endswith("?") else "`reportgen list metrics` shows them all"
 
 

@@ -2,100 +2,100 @@
 
 from reportgen.spec.grid import MOST_CANDIDATES, grid_size
 from reportgen.spec.model import Limits, ModelSpec, PredictionsSpec, ReadingSpec, Spec, ThresholdSpec
-from reportgen.spec.rules.fault import Fault, Faults, changed, without_effect
-from reportgen.spec.rules.metrics import metric_name_faults, needs_and_better
+from reportgen.spec.rules.metrics import check_metric_name, needs_and_better
+from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
 _TRAINING_KEYS = ("params", "grid", "preprocess", "balance", "calibrate", "seeds")
 
 
-def tuning_faults(spec: Spec) -> Faults:
+def check_tuning(spec: Spec) -> Violations:
     tuning = spec.tuning
-    yield from metric_name_faults(spec, tuning.metric, ("tuning", "metric"))
+    yield from check_metric_name(spec, tuning.metric, ("tuning", "metric"))
     if tuning.search == "grid":
         hint = "remove it, or write `search: random`"
-        yield from without_effect(tuning, ("tuning",), ["trials"], "with `search: grid`", hint)
+        yield from reject_unused(tuning, ("tuning",), ["trials"], "with `search: grid`", hint)
     elif tuning.trials > MOST_CANDIDATES:
-        yield Fault(
+        yield Violation(
             ("tuning", "trials"), f"exceeds the limit of {MOST_CANDIDATES:,} candidates", "draw fewer"
         )
 
 
-def model_faults(spec: Spec, name: str) -> Faults:
+def check_model(spec: Spec, name: str) -> Violations:
     model, path = spec.models[name], ("models", name)
     if name == "baseline" and spec.baseline:
         message = 'the name "baseline" is taken by the model that reportgen adds'
-        yield Fault(path, message, "rename it, or write `baseline: false` at the top level")
+        yield Violation(path, message, "rename it, or write `baseline: false` at the top level")
     if model.predictions and model.type:
-        yield Fault(path, "a model has either `type` or `predictions`", "remove one")
+        yield Violation(path, "a model has either `type` or `predictions`", "remove one")
     elif model.predictions:
-        yield from without_effect(model, path, _TRAINING_KEYS, "for ready predictions, which are not trained")
-        yield from _predictions_faults(model.predictions, (*path, "predictions"))
-        if (model.predictions.label or model.predictions.value) and not changed(
+        yield from reject_unused(model, path, _TRAINING_KEYS, "for ready predictions, which are not trained")
+        yield from _check_predictions(model.predictions, (*path, "predictions"))
+        if (model.predictions.label or model.predictions.value) and not non_default_keys(
             model.predictions, ("score", "scores")
         ):
-            yield from without_effect(model, path, ["threshold"], "for predictions without scores")
+            yield from reject_unused(model, path, ["threshold"], "for predictions without scores")
     else:
-        yield from _grid_faults(spec, model, (*path, "grid"))
+        yield from _check_grid(spec, model, (*path, "grid"))
     if isinstance(model.threshold, ThresholdSpec):
-        yield from _threshold_faults(spec, model.threshold, (*path, "threshold"))
+        yield from _check_threshold(spec, model.threshold, (*path, "threshold"))
 
 
-def _predictions_faults(predictions: PredictionsSpec, path: KeyPath) -> Faults:
-    given = changed(predictions, ("score", "scores", "value", "label"))
+def _check_predictions(predictions: PredictionsSpec, path: KeyPath) -> Violations:
+    given = non_default_keys(predictions, ("score", "scores", "value", "label"))
     if not given:
-        yield Fault(path, "no column of predictions is named", "add `score`, `label`, `scores` or `value`")
+        yield Violation(
+            path, "no column of predictions is named", "add `score`, `label`, `scores` or `value`"
+        )
     elif len(given) > 1 and given not in (["score", "label"], ["scores", "label"]):
         message = f"{' and '.join(f'`{key}`' for key in given)} cannot stand together"
-        yield Fault(path, message, "keep one; only `label` may stand beside a score")
+        yield Violation(path, message, "keep one; only `label` may stand beside a score")
     if predictions.path is None:
         hint = "add the `path` of the file that holds the predictions, or remove it"
-        yield from without_effect(
-            predictions, path, ("id", *ReadingSpec.model_fields), "without `path`", hint
-        )
+        yield from reject_unused(predictions, path, ("id", *ReadingSpec.model_fields), "without `path`", hint)
 
 
-def _grid_faults(spec: Spec, model: ModelSpec, path: KeyPath) -> Faults:
+def _check_grid(spec: Spec, model: ModelSpec, path: KeyPath) -> Violations:
     size = grid_size(model.grid)
     if size > MOST_CANDIDATES and spec.tuning.search == "grid":
         count = f"{size:,}" if size < 10**18 else "more than 1e18"
         message = f"the grid has {count} candidates, and the limit is {MOST_CANDIDATES:,}"
-        yield Fault(path, message, "list fewer values, or write `tuning: {search: random, trials: 50}`")
+        yield Violation(path, message, "list fewer values, or write `tuning: {search: random, trials: 50}`")
     if model.preprocess == "none":
         for index, block in enumerate(model.grid):
             for key in (key for key in block if key.startswith("preprocess.")):
                 message = f'"{key}" cannot be searched with `preprocess: none`'
-                yield Fault((*path, index, key), message, "remove one of the two", at_key=True)
+                yield Violation((*path, index, key), message, "remove one of the two", at_key=True)
 
 
-def _threshold_faults(spec: Spec, threshold: ThresholdSpec, path: KeyPath) -> Faults:
+def _check_threshold(spec: Spec, threshold: ThresholdSpec, path: KeyPath) -> Violations:
     if (threshold.maximize is None) == (threshold.minimize is None):
-        yield Fault(
+        yield Violation(
             path, "a tuned threshold needs either `maximize` or `minimize`", "write {maximize: f1}, say"
         )
     for key, wrong, other in (("maximize", "lower", "minimize"), ("minimize", "higher", "maximize")):
         if name := getattr(threshold, key):
-            yield from _threshold_metric_faults(spec, name, (*path, key))
+            yield from _check_threshold_metric(spec, name, (*path, key))
             if needs_and_better(spec, name) == ("labels", wrong):
                 message = f"{wrong} values of {name} are better, so this would choose the worst threshold"
-                yield Fault((*path, key), message, f"write `{other}: {name}`")
+                yield Violation((*path, key), message, f"write `{other}: {name}`")
     for name, limits in threshold.subject_to.items():
-        yield from _threshold_metric_faults(spec, name, (*path, "subject_to", name), at_key=True)
-        yield from limit_faults(limits, (*path, "subject_to", name))
+        yield from _check_threshold_metric(spec, name, (*path, "subject_to", name), at_key=True)
+        yield from check_limit(limits, (*path, "subject_to", name))
 
 
-def _threshold_metric_faults(spec: Spec, name: str, path: KeyPath, at_key: bool = False) -> Faults:
+def _check_threshold_metric(spec: Spec, name: str, path: KeyPath, at_key: bool = False) -> Violations:
     if needs_and_better(spec, name)[0] not in ("labels", None):
         message = f"{name} does not change with the threshold"
-        yield Fault(path, message, "name a metric of labels, such as f1, recall or cost", at_key)
+        yield Violation(path, message, "name a metric of labels, such as f1, recall or cost", at_key)
     else:
-        yield from metric_name_faults(spec, name, path, at_key)
+        yield from check_metric_name(spec, name, path, at_key)
 
 
-def limit_faults(limits: Limits, path: KeyPath) -> Faults:
+def check_limit(limits: Limits, path: KeyPath) -> Violations:
     if limits.min is None and limits.max is None:
-        yield Fault(path, "there is no limit to meet", "add `min` or `max`")
+        yield Violation(path, "there is no limit to meet", "add `min` or `max`")
     elif limits.min is not None and limits.max is not None and limits.min > limits.max:
-        yield Fault(
+        yield Violation(
             path, f"no value is at least {limits.min:g} and at most {limits.max:g}", "swap `min` and `max`"
         )

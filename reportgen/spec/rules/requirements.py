@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 from reportgen.errors import suggestion
 from reportgen.spec.model import RequirementSpec, Spec
-from reportgen.spec.rules.fault import Fault, Faults, changed, without_effect
-from reportgen.spec.rules.metrics import metric_name_faults
-from reportgen.spec.rules.models import limit_faults
+from reportgen.spec.rules.metrics import check_metric_name
+from reportgen.spec.rules.models import check_limit
+from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
 
-def reference_faults(spec: Spec) -> Faults:
+def check_reference(spec: Spec) -> Violations:
     models = dict.fromkeys([*spec.models, *["baseline"] * spec.baseline])
     for name, model in spec.models.items():
         for index, dataset in enumerate(model.datasets or ()):
@@ -24,33 +24,33 @@ def reference_faults(spec: Spec) -> Faults:
                 yield from _unknown("model", getattr(entry, key, None), models, (section, index, key))
 
 
-def _unknown(kind: str, name: str | None, known: Collection[str], path: KeyPath) -> Faults:
+def _unknown(kind: str, name: str | None, known: Collection[str], path: KeyPath) -> Violations:
     if name is not None and name not in known:
-        yield Fault(path, f'there is no {kind} "{name}"', suggestion(name, known), refers_to=name)
+        yield Violation(path, f'there is no {kind} "{name}"', suggestion(name, known), refers_to=name)
 
 
-def requirement_faults(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Faults:
-    kinds = changed(requirement, ("metric", "beats", "no_findings"))
+def check_requirement(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Violations:
+    kinds = non_default_keys(requirement, ("metric", "beats", "no_findings"))
     if kinds == ["metric", "beats"]:
         message = "`beats` always compares on the primary metric, and takes no `metric`"
-        yield Fault(path, message, "put that metric first in `metrics`, or write two requirements")
+        yield Violation(path, message, "put that metric first in `metrics`, or write two requirements")
     elif len(kinds) != 1:
         message = "a requirement has exactly one of `metric`, `beats` and `no_findings`"
-        yield Fault(path, message, "write each by itself, like {metric: recall, min: 0.8}")
+        yield Violation(path, message, "write each by itself, like {metric: recall, min: 0.8}")
     elif requirement.metric:
-        yield from metric_name_faults(spec, requirement.metric, (*path, "metric"))
-        yield from limit_faults(requirement, path)
-        yield from _slice_faults(spec, requirement, (*path, "slices"))
+        yield from check_metric_name(spec, requirement.metric, (*path, "metric"))
+        yield from check_limit(requirement, path)
+        yield from _check_slice(spec, requirement, (*path, "slices"))
     else:
-        yield from without_effect(requirement, path, ("min", "max", "bound", "slices"), f"with `{kinds[0]}`")
+        yield from reject_unused(requirement, path, ("min", "max", "bound", "slices"), f"with `{kinds[0]}`")
         if requirement.beats and requirement.beats == requirement.model:
-            yield Fault((*path, "beats"), "a model cannot beat itself", "name another model")
+            yield Violation((*path, "beats"), "a model cannot beat itself", "name another model")
 
 
-def _slice_faults(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Faults:
+def _check_slice(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Violations:
     covered = [dataset for name, dataset in spec.datasets.items() if requirement.dataset in (None, name)]
     if requirement.slices == []:
-        yield Fault(path, "must not be empty", "write `each`, or name the columns")
+        yield Violation(path, "must not be empty", "write `each`, or name the columns")
     elif requirement.slices and covered and not any(dataset.slices for dataset in covered):
         hint = "add `slices: [COLUMN]` to the dataset"
-        yield Fault(path, "there are no slices to check", hint, refers_to="slices")
+        yield Violation(path, "there are no slices to check", hint, refers_to="slices")

@@ -23,7 +23,7 @@ def strata_of(dataset: Dataset, rows: Rows, stratify: bool) -> Codes:
     return dataset.task.strata(dataset.truth[rows])
 
 
-def deal_parts(strata: Codes, sizes: Sequence[int], generator: np.random.Generator | None) -> Codes:
+def assign_parts(strata: Codes, sizes: Sequence[int], generator: np.random.Generator | None) -> Codes:
     """Each row's part, for parts of exactly these sizes. The first keeps a row of every stratum if it can."""
     left = np.bincount(strata)
     quotas = np.zeros((len(left), len(sizes)), dtype=np.intp)
@@ -31,19 +31,19 @@ def deal_parts(strata: Codes, sizes: Sequence[int], generator: np.random.Generat
         quotas[:, part] = _apportion(sizes[part], left, generator)
         left = left - quotas[:, part]
     quotas[:, 0] = left
-    return _handed_out(
+    return _assign_by_stratum(
         np.repeat(np.tile(np.arange(len(sizes)), len(left)), quotas.ravel()), strata, generator
     )
 
 
-def deal_folds(strata: Codes, folds: int, generator: np.random.Generator | None) -> Codes:
+def assign_folds(strata: Codes, folds: int, generator: np.random.Generator | None) -> Codes:
     """Each row's fold. The folds' sizes differ by at most one row, and so do their shares of a stratum."""
     in_turn = np.arange(len(strata)) % folds
     if generator is None:
         # Runs of neighbouring rows, with the classes taken as they first appear: scikit-learn's folds.
         strata = first_rows(strata).argsort().argsort()[strata]
         in_turn = np.sort(np.sort(strata) * folds + in_turn) % folds
-    return _handed_out(in_turn, strata, generator)
+    return _assign_by_stratum(in_turn, strata, generator)
 
 
 def first_rows(codes: Codes) -> Codes:
@@ -53,15 +53,15 @@ def first_rows(codes: Codes) -> Codes:
     return first
 
 
-def _handed_out(parts: Codes, strata: Codes, generator: np.random.Generator | None) -> Codes:
+def _assign_by_stratum(parts: Codes, strata: Codes, generator: np.random.Generator | None) -> Codes:
     """Give the rows these parts, which stand stratum by stratum."""
     order = order_by(strata)
     if generator is not None:
         for stratum in np.split(order, np.cumsum(np.bincount(strata))[:-1]):
             generator.shuffle(stratum)
-    dealt = np.empty_like(parts)
-    dealt[order] = parts
-    return dealt
+    assigned = np.empty_like(parts)
+    assigned[order] = parts
+    return assigned
 
 
 def _apportion(size: int, counts: Codes, generator: np.random.Generator | None) -> Codes:
@@ -69,8 +69,8 @@ def _apportion(size: int, counts: Codes, generator: np.random.Generator | None) 
     if size == 0:
         return np.zeros_like(counts)
     quotas, remainders = np.divmod(counts * size, counts.sum())
-    lots = np.arange(len(counts)) if generator is None else generator.permutation(len(counts))
-    queue = np.lexsort((lots, -remainders))
+    tie_breaks = np.arange(len(counts)) if generator is None else generator.permutation(len(counts))
+    queue = np.lexsort((tie_breaks, -remainders))
     for limit in (counts - 1, counts):
         while (short := size - quotas.sum()) and len(takers := queue[(quotas < limit)[queue]]):
             quotas[takers[:short]] += 1

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reportgen.errors import listing
-from reportgen.splits.groups import deal_groups, renumbered
-from reportgen.splits.request import Request
-from reportgen.splits.rows import Codes, deal_folds, deal_parts, strata_of
+from reportgen.splits.assign_groups import assign_groups, renumbered
+from reportgen.splits.assign_rows import Codes, assign_folds, assign_parts, strata_of
+from reportgen.splits.request import SplitRequest
 from reportgen.splits.split import Fold, Rows, Split, Strategy, rows_by_part
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 DEFAULT_FOLDS = 5
 
 
-def holdout(request: Request) -> Split:
+def holdout(request: SplitRequest) -> Split:
     dataset, repeats = request.dataset, request.settings.repeats
     request.limit_folds(repeats, "repeats", "use fewer repeats")
     sizes = _holdout_sizes(request)
@@ -27,11 +27,11 @@ def holdout(request: Request) -> Split:
     folds = []
     for repeat in range(repeats):
         if dataset.groups is None:
-            parts = deal_parts(strata, sizes, request.generator(repeat))
+            parts = assign_parts(strata, sizes, request.generator(repeat))
         else:
             used = np.flatnonzero(sizes)
-            aims = [sizes[part] for part in used]
-            parts = used[deal_groups(dataset.groups.codes, strata, aims, request.generator(repeat))]
+            targets = [sizes[part] for part in used]
+            parts = used[assign_groups(dataset.groups.codes, strata, targets, request.generator(repeat))]
         folds.append(Fold(rows, np.flatnonzero(parts == 2), np.flatnonzero(parts == 1), repeat))
     for name, wanted, got in (
         ("validation", sizes[1], folds[0].validation),
@@ -42,16 +42,16 @@ def holdout(request: Request) -> Split:
                 f"Groups stay whole, so the {name} part has {len(got):,} rows, not {wanted:,}."
             )
     _note_scarce_classes(request, sum(size > 0 for size in sizes), "parts")
-    return _drawn(request, "holdout", folds)
+    return _make_split(request, "holdout", folds)
 
 
-def kfold(request: Request) -> Split:
+def kfold(request: SplitRequest) -> Split:
     dataset, repeats = request.dataset, request.settings.repeats
     count = request.settings.folds or DEFAULT_FOLDS
     rows = np.arange(len(dataset))
     if count > (units := count_units(dataset, rows)):
         hint = f"use at most {units:,} folds" if units > 1 else _MORE_UNITS
-        raise request.refusal("folds", f"{count:,} folds need as many {_units(dataset)}, not {units:,}", hint)
+        raise request.error("folds", f"{count:,} folds need as many {_units(dataset)}, not {units:,}", hint)
     request.limit_folds(count * repeats, "repeats" if repeats > 1 else "folds", "use fewer folds or repeats")
     folds = [
         Fold(rows, test, repeat=repeat, number=number)
@@ -61,15 +61,15 @@ def kfold(request: Request) -> Split:
         )
     ]
     _note_scarce_classes(request, count, "folds")
-    return _drawn(request, "kfold", folds)
+    return _make_split(request, "kfold", folds)
 
 
-def leave_one_out(request: Request) -> Split:
+def leave_one_out(request: SplitRequest) -> Split:
     dataset = request.dataset
     rows = np.arange(len(dataset))
     units = count_units(dataset, rows)
     if units < 2:
-        raise request.refusal("strategy", f"leaving one out needs two {_units(dataset)}, not 1", _MORE_UNITS)
+        raise request.error("strategy", f"leaving one out needs two {_units(dataset)}, not 1", _MORE_UNITS)
     request.limit_folds(units, "strategy", "use `strategy: kfold`")
     if dataset.groups is None:
         tests = list(rows[:, None])
@@ -85,9 +85,9 @@ def draw_folds(
     """Divide these rows into folds, keeping groups whole."""
     strata = strata_of(dataset, rows, stratify)
     if dataset.groups is None:
-        parts = deal_folds(strata, count, generator)
+        parts = assign_folds(strata, count, generator)
     else:
-        parts = deal_groups(dataset.groups.codes[rows], strata, [1] * count, generator)
+        parts = assign_groups(dataset.groups.codes[rows], strata, [1] * count, generator)
     return [rows[places] for places in rows_by_part(parts, count)]
 
 
@@ -113,22 +113,22 @@ def _units(dataset: Dataset) -> str:
     return "rows" if dataset.groups is None else f'groups of "{dataset.groups.column}"'
 
 
-def _holdout_sizes(request: Request) -> tuple[int, int, int]:
+def _holdout_sizes(request: SplitRequest) -> tuple[int, int, int]:
     dataset = request.dataset
     validation, test = request.rows_of("validation"), request.rows_of("test")
     train = len(dataset) - validation - test
     if train < bool(request.trained_models):
         asked = f"{test:,} test" + (f" and {validation:,} validation" if validation else "")
         message = f"{asked} rows leave none of its {len(dataset):,} rows to train on"
-        raise request.refusal("test", message, "ask for fewer rows, or for a fraction such as 0.2")
+        raise request.error("test", message, "ask for fewer rows, or for a fraction such as 0.2")
     parts, units = np.count_nonzero([train, validation, test]), count_units(dataset, np.arange(len(dataset)))
     if parts > units:
         hint = "remove `validation`" if units > 1 else _MORE_UNITS
-        raise request.refusal("test", f"{parts} parts need as many {_units(dataset)}, not {units}", hint)
+        raise request.error("test", f"{parts} parts need as many {_units(dataset)}, not {units}", hint)
     return train, validation, test
 
 
-def _note_scarce_classes(request: Request, count: int, parts: str) -> None:
+def _note_scarce_classes(request: SplitRequest, count: int, parts: str) -> None:
     dataset = request.dataset
     if not request.stratify:
         return
@@ -143,6 +143,6 @@ def _note_scarce_classes(request: Request, count: int, parts: str) -> None:
         )
 
 
-def _drawn(request: Request, strategy: Strategy, folds: list[Fold]) -> Split:
+def _make_split(request: SplitRequest, strategy: Strategy, folds: list[Fold]) -> Split:
     settings = request.settings
     return Split(strategy, tuple(folds), settings.repeats, request.stratify, settings.shuffle)

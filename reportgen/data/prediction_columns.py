@@ -7,24 +7,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.data.cells.text import folded, matching
-from reportgen.data.context import Context, Keys
-from reportgen.data.dataset import Coded
-from reportgen.data.files.request import Request
+from reportgen.data.cells.text import folded, match_names
+from reportgen.data.context import Keys, LoadContext
+from reportgen.data.dataset import CodedColumn
+from reportgen.data.files.request import ReadRequest
 from reportgen.data.join import join_positions
 from reportgen.data.roles import Roles, find_column
 from reportgen.data.sources import prediction_columns, read_source, score_columns
-from reportgen.data.table import Column, Mask, Table
+from reportgen.data.table import Mask, RawColumn, RawTable
 from reportgen.results import Source
 from reportgen.spec.model import ThresholdSpec
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class PredictionColumns:
     """One model's columns, row for row with the dataset."""
 
     model: str
-    columns: Mapping[Keys, Column]
+    columns: Mapping[Keys, RawColumn]
     """By their keys under `predictions`."""
     needed: Mask
     """The rows that must have an answer. The others get 0, which nothing may score."""
@@ -34,47 +34,52 @@ class Answers:
         return _keys(self.model, *keys)
 
     @property
-    def scores(self) -> dict[str, Column]:
+    def scores(self) -> dict[str, RawColumn]:
         """By class, as the spec names it."""
         return {str(keys[1]): column for keys, column in self.columns.items() if keys[0] == "scores"}
 
 
-def find_answers(
-    context: Context, models: list[str], table: Table, whole: Table, roles: Roles, parts: Coded | None
-) -> list[Answers]:
+def find_predictions(
+    context: LoadContext,
+    models: list[str],
+    table: RawTable,
+    whole: RawTable,
+    roles: Roles,
+    parts: CodedColumn | None,
+) -> list[PredictionColumns]:
     """Those of the models that are ready predictions. `whole` is the table before rows were dropped."""
 
-    def answers_of(model: str) -> Answers:
-        needed = _rows_to_answer(context, model, parts, len(table))
+    def columns_of(model: str) -> PredictionColumns:
+        needed = _rows_to_predict(context, model, parts, len(table))
         if not context.ready[model].path:
-            return Answers(model, _columns(context, model, table), needed)
+            return PredictionColumns(model, _columns(context, model, table), needed)
         name = _id_column(context, model, roles)
         ids, all_ids = (replace(each.column(name), markers=()) for each in (table, whole))
         return _joined(context, model, ids, all_ids, needed)
 
-    found = (context.attempt(answers_of, model) for model in models if model in context.ready)
-    return [answers for answers in found if answers]
+    found = (context.attempt(columns_of, model) for model in models if model in context.ready)
+    return [ready for ready in found if ready]
 
 
-def check_answer_names(context: Context, table: Table) -> None:
+def check_prediction_columns(context: LoadContext, table: RawTable) -> None:
     """With the task unknown, only a spec's single dataset is sure to need the columns of every model."""
     for model, predictions in context.ready.items():
         if not predictions.path and len(context.spec_file.spec.datasets) == 1:
             context.attempt(_columns, context, model, table)
 
 
-def answer_columns(context: Context, table: Table) -> dict[str, str]:
+def models_by_column(context: LoadContext, table: RawTable) -> dict[str, str]:
     """The model of each column of ready predictions, even of one that is not run on this dataset."""
     return {
         name: model
         for model, spec in context.spec_file.spec.models.items()
         if spec.predictions and not spec.predictions.path
-        for typed in prediction_columns(spec.predictions).values()
-        for name in ([typed] if typed in table.cells else matching(typed, table.names))
+        for written in prediction_columns(spec.predictions).values()
+        for name in ([written] if written in table.cells else match_names(written, table.names))
     }
 
 
-def _rows_to_answer(context: Context, model: str, parts: Coded | None, rows: int) -> Mask:
+def _rows_to_predict(context: LoadContext, model: str, parts: CodedColumn | None, rows: int) -> Mask:
     """Under a given split, only the test rows and those that choose a threshold need ready predictions."""
     if parts is None or "test" not in parts.names:
         return np.ones(rows, bool)
@@ -85,7 +90,7 @@ def _rows_to_answer(context: Context, model: str, parts: Coded | None, rows: int
     return np.isin(parts.codes, [code for code, name in enumerate(parts.names) if name in needed])
 
 
-def _id_column(context: Context, model: str, roles: Roles) -> str:
+def _id_column(context: LoadContext, model: str, roles: Roles) -> str:
     if not context.spec.id:
         message = f'predictions from another file are joined by id, and dataset "{context.name}" has none'
         context.report(_keys(model, "path"), message, "name its id column with `id`")
@@ -94,11 +99,13 @@ def _id_column(context: Context, model: str, roles: Roles) -> str:
     return roles.single["id"]
 
 
-def _joined(context: Context, model: str, ids: Column, all_ids: Column, needed: Mask) -> Answers:
+def _joined(
+    context: LoadContext, model: str, ids: RawColumn, all_ids: RawColumn, needed: Mask
+) -> PredictionColumns:
     predictions = context.ready[model]
     key = predictions.id or ids.name
     numeric = frozenset(score_columns([predictions]) - {folded(key), folded(predictions.label or "")})
-    request = Request("", predictions, (key, *prediction_columns(predictions).values()), True, numeric)
+    request = ReadRequest("", predictions, (key, *prediction_columns(predictions).values()), True, numeric)
     role = f"predictions of {model}"
     table, source = read_source(context, _keys(model, "path"), predictions.path or "", request, role)
     id_column = context.attempt(find_column, context, table, _keys(model, "id"), key)
@@ -110,17 +117,17 @@ def _joined(context: Context, model: str, ids: Column, all_ids: Column, needed: 
     aligned = {
         keys: replace(each, cells=each.cells.take(positions), rows=rows) for keys, each in columns.items()
     }
-    return Answers(model, aligned, needed, source)
+    return PredictionColumns(model, aligned, needed, source)
 
 
 def _keys(model: str, *keys: str | int) -> Keys:
     return ("models", model, "predictions", *keys)
 
 
-def _columns(context: Context, model: str, table: Table) -> dict[Keys, Column]:
+def _columns(context: LoadContext, model: str, table: RawTable) -> dict[Keys, RawColumn]:
     found = {
-        keys: context.attempt(find_column, context, table, _keys(model, *keys), typed)
-        for keys, typed in prediction_columns(context.ready[model]).items()
+        keys: context.attempt(find_column, context, table, _keys(model, *keys), written)
+        for keys, written in prediction_columns(context.ready[model]).items()
     }
     if None in found.values():
         raise context.failure()

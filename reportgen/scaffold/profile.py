@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 
 from reportgen.data import Dataset, load_dataset
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
-from reportgen.data.cells.text import distinct, is_plain_number, matching
+from reportgen.data.cells.text import factorize, is_plain_number, match_names
 from reportgen.data.files import read_file
-from reportgen.data.files.request import Request
+from reportgen.data.files.request import ReadRequest
 from reportgen.data.identifiers import IDENTIFIER, identifies_rows, is_id_name, name_words
 from reportgen.data.kinds import read_typed
 from reportgen.data.roles import column_hint
 from reportgen.data.sources import shown_path
-from reportgen.data.table import Column, Table
+from reportgen.data.table import RawColumn, RawTable
 from reportgen.errors import InputError, Place, Problem
 from reportgen.spec import load_spec
 from reportgen.spec.model import GroupSpec, ReadingSpec
@@ -37,7 +37,7 @@ _NUMBERED = r"(.*)[_-]\d+"
 
 
 @dataclass(frozen=True)
-class Survey:
+class TableProfile:
     dataset: Dataset
     missing: Mapping[str, list[str]]
     """The stray words of columns that are otherwise numbers."""
@@ -55,13 +55,13 @@ class Survey:
     is_in_time_order: bool
 
 
-def survey(data: Path, typed_target: str) -> Survey:
-    request = Request(shown_path(data), ReadingSpec(), (typed_target,))
+def profile_table(data: Path, typed_target: str) -> TableProfile:
+    request = ReadRequest(shown_path(data), ReadingSpec(), (typed_target,))
     table, _ = read_file(data, request)
-    found = matching(typed_target, table.names)
+    found = match_names(typed_target, table.names)
     if len(found) != 1:
         raise request.error(f'there is no column "{typed_target}"', column_hint(typed_target, table))
-    missing, categorical, unreadable = _troubles(table, found[0])
+    missing, categorical, unreadable = _problem_columns(table, found[0])
     keys = {"target": found[0], "missing": missing, "categorical": categorical, "drop": list(unreadable)}
     if counters := _counters_if_alone(table, found[0], unreadable):
         keys["features"] = counters
@@ -81,7 +81,7 @@ def survey(data: Path, typed_target: str) -> Survey:
     dates = [name for name, kind in dataset.kinds.items() if kind == "date"]
     ordered = [name for name in dates if _is_timeline(dataset, name)]
     group = _likely_group(dataset, table, ids)
-    return Survey(
+    return TableProfile(
         dataset,
         missing,
         tuple(categorical),
@@ -112,7 +112,7 @@ def _loaded(data: Path, keys: dict[str, Any]) -> Dataset:
         ) from None
 
 
-def _troubles(table: Table, target: str) -> tuple[dict[str, list[str]], list[str], dict[str, str]]:
+def _problem_columns(table: RawTable, target: str) -> tuple[dict[str, list[str]], list[str], dict[str, str]]:
     missing, categorical, unreadable = {}, [], {}
     for name in table.names:
         if name in table.nameless:
@@ -121,23 +121,23 @@ def _troubles(table: Table, target: str) -> tuple[dict[str, list[str]], list[str
         try:
             read_typed(column)
         except InputError as error:
-            strays, different = _strays(column)
-            if strays and different <= _MOST_CATEGORIES:
+            invalid, different = _invalid_cells(column)
+            if invalid and different <= _MOST_CATEGORIES:
                 categorical += [name] if name != target else []
-            elif 0 < len(strays) <= _MOST_MARKERS:
-                missing[name] = strays
+            elif 0 < len(invalid) <= _MOST_MARKERS:
+                missing[name] = invalid
             elif name != target:
                 unreadable[name] = error.problems[0].message
     return missing, categorical, unreadable
 
 
-def _counters_if_alone(table: Table, target: str, unreadable: Collection[str]) -> list[str]:
+def _counters_if_alone(table: RawTable, target: str, unreadable: Collection[str]) -> list[str]:
     """Where no other column is left, an unreadable one raises its error, and a counter must serve."""
     counters = []
     for name in table.names:
         if name != target and name not in table.nameless and name not in unreadable:
             column = table.column(name)
-            if not may_hold_numbers(column) or _strays(column)[0]:
+            if not may_hold_numbers(column) or _invalid_cells(column)[0]:
                 return []
             if not identifies_rows(column, read_typed(column)):
                 return []
@@ -148,7 +148,7 @@ def _counters_if_alone(table: Table, target: str, unreadable: Collection[str]) -
     return counters
 
 
-def _strays(column: Column) -> tuple[list[str], int]:
+def _invalid_cells(column: RawColumn) -> tuple[list[str], int]:
     """The cells that keep a column from being numbers, and how many different cells it has."""
     try:
         numbers = read_numbers(column) if may_hold_numbers(column) else None
@@ -156,8 +156,8 @@ def _strays(column: Column) -> tuple[list[str], int]:
         numbers = None
     if numbers is None:
         return [], 0
-    _, strays = distinct(column.text.filter(numbers.strays | np.isinf(numbers.values)))
-    return strays, pc.count_distinct(column.text).as_py()
+    _, invalid = factorize(column.text.filter(numbers.invalid | np.isinf(numbers.values)))
+    return invalid, pc.count_distinct(column.text).as_py()
 
 
 def _is_timeline(dataset: Dataset, name: str) -> bool:
@@ -169,10 +169,10 @@ def _is_timeline(dataset: Dataset, name: str) -> bool:
     return (dates.is_monotonic_increasing or dates.is_monotonic_decreasing) and len(set(earliest)) > 1
 
 
-def _likely_group(dataset: Dataset, table: Table, ids: list[str]) -> GroupSpec | None:
+def _likely_group(dataset: Dataset, table: RawTable, ids: list[str]) -> GroupSpec | None:
     if column := next((name for name in dataset.kinds if _is_group(dataset, name)), None):
         return GroupSpec(column=column)
-    if ids and _numbers_groups(table.column(ids[0])):
+    if ids and _ids_encode_groups(table.column(ids[0])):
         return GroupSpec(column=ids[0], pattern=_NUMBERED)
     return None
 
@@ -196,8 +196,8 @@ def _is_group(dataset: Dataset, name: str) -> bool:
     return is_named and not values.hasnans and _FEWEST_GROUPS <= values.nunique() < len(values)
 
 
-def _numbers_groups(ids: Column) -> bool:
+def _ids_encode_groups(ids: RawColumn) -> bool:
     """Whether ids such as S01_1, S01_2, S02_1 number the rows within groups."""
-    found = [re.fullmatch(_NUMBERED, name) for name in distinct(ids.text.slice(0, 5_000))[1]]
+    found = [re.fullmatch(_NUMBERED, name) for name in factorize(ids.text.slice(0, 5_000))[1]]
     groups = {each[1] for each in found if each}
     return all(found) and _FEWEST_GROUPS <= len(groups) <= len(found) / 2

@@ -5,19 +5,19 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells.numbers import Numbers, checked, may_hold_numbers, read_numbers
+from reportgen.data.cells.numbers import ParsedNumbers, may_hold_numbers, read_numbers, require_finite
 from reportgen.data.cells.text import folded
-from reportgen.data.context import Context
+from reportgen.data.context import LoadContext
 from reportgen.data.files.builtin import BUILTINS
-from reportgen.data.table import Column
+from reportgen.data.table import RawColumn
 from reportgen.metrics.catalogue import DEFINITIONS
 from reportgen.spec.model import MetricSpec
 
 MOST_INFERRED_CLASSES = 20
-_STRAY_HINT = "correct the cell, or drop such rows with `missing: [{}]`"
+_INVALID_HINT = "correct the cell, or drop such rows with `missing: [{}]`"
 
 
-def target_values(context: Context, column: Column) -> NDArray[np.float64] | None:
+def target_values(context: LoadContext, column: RawColumn) -> NDArray[np.float64] | None:
     """The target's numbers if the task is regression, and else None."""
     spec = context.spec
     if spec.task in ("binary", "multiclass") or (spec.task is None and (spec.positive or spec.labels)):
@@ -32,14 +32,14 @@ def target_values(context: Context, column: Column) -> NDArray[np.float64] | Non
     numbers = read_numbers(column)
     if spec.task is None and not _is_regression(context, numbers):
         return None
-    if numbers.share < 0.5 and numbers.strays.any():
+    if numbers.share < 0.5 and numbers.invalid.any():
         hint = "name a column of numbers, or leave out `task: regression`"
-        raise column.fault(numbers.strays, "the task is regression, but {} is not a number", hint)
+        raise column.error(numbers.invalid, "the task is regression, but {} is not a number", hint)
     context.remark(column.name, numbers.remarks)
-    return checked(column, numbers, _STRAY_HINT)
+    return require_finite(column, numbers, _INVALID_HINT)
 
 
-def _is_regression(context: Context, numbers: Numbers) -> bool:
+def _is_regression(context: LoadContext, numbers: ParsedNumbers) -> bool:
     values = np.unique(numbers.values[~np.isnan(numbers.values)])
     if numbers.share <= 0.5 or len(values) == 2:
         return False
@@ -52,7 +52,7 @@ def _is_regression(context: Context, numbers: Numbers) -> bool:
     return many or fractions
 
 
-def _named_task(context: Context) -> str | None:
+def _named_task(context: LoadContext) -> str | None:
     """The one kind of task that the models, or else the metrics, leave."""
     spec = context.spec_file.spec
     models = context.models

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import as_text, flags, is_null, tidy
-from reportgen.data.files.foot import without_foot
-from reportgen.data.files.header import Header, Record
-from reportgen.data.files.request import Request
+from reportgen.data.cells.text import as_text, is_null, tidy, to_mask
+from reportgen.data.files.footer import without_footer
+from reportgen.data.files.header import Header, TextRecord
+from reportgen.data.files.request import ReadRequest
 from reportgen.data.files.totals import without_subtotals
-from reportgen.data.table import Mask, Notation, Rows, Table
+from reportgen.data.table import Mask, Notation, RawTable, RowLocations
 from reportgen.errors import InputError, Problem
 from reportgen.text.english import counted
 
@@ -25,8 +25,8 @@ _BATCH_CELLS = 500_000
 
 
 def table_of_records(
-    records: Iterable[Record], header: Header, notation: Notation, request: Request
-) -> Table:
+    records: Iterable[TextRecord], header: Header, notation: Notation, request: ReadRequest
+) -> RawTable:
     """The table under the header. A row of the wrong length is an error, unless it is a footnote."""
     width = len(header.names)
     named = max(at for at, name in enumerate(header.names, 1) if name or at == 1)
@@ -52,24 +52,24 @@ def table_of_columns(
     lines: NDArray[np.intp],
     header: Header,
     notation: Notation,
-    request: Request,
+    request: ReadRequest,
     ragged: Mapping[int, int] | None = None,
-) -> Table:
+) -> RawTable:
     """`columns` go by their position in the header, and `ragged` gives a line's wrong number of cells."""
-    table = named_table(header.names, columns, Rows.of(request.file, len(lines), lines), notation)
+    table = named_table(header.names, columns, RowLocations.of(request.file, len(lines), lines), notation)
     table = replace(table, header_line=header.line, reading=header.notes)
     table = table.take(
         ~blank_rows(list(table.cells.values()), len(table)) | np.isin(lines, list(ragged or ()))
     )
-    table = without_foot(without_subtotals(_without_repeated_headers(table)))
+    table = without_footer(without_subtotals(_without_repeated_headers(table)))
     if ragged:
         _refuse_ragged(ragged, table, len(header.names), request)
     return renumbered(table.noting(_nameless_notes(table)))
 
 
 def named_table(
-    headings: Sequence[str], columns: Mapping[int, pa.ChunkedArray], rows: Rows, notation: Notation
-) -> Table:
+    headings: Sequence[str], columns: Mapping[int, pa.ChunkedArray], rows: RowLocations, notation: Notation
+) -> RawTable:
     """A column with no heading goes by its position, and is no column at all if it is also empty."""
     names: dict[str, int] = {}
     nameless, taken = set(), set(headings)
@@ -84,10 +84,10 @@ def named_table(
             nameless.add(name)
         names.setdefault(name, at)
     cells = {name: columns[at] for name, at in names.items() if at in columns}
-    return Table(tuple(names), cells, rows, notation, frozenset(nameless))
+    return RawTable(tuple(names), cells, rows, notation, frozenset(nameless))
 
 
-def renumbered(table: Table) -> Table:
+def renumbered(table: RawTable) -> RawTable:
     return replace(table, rows=replace(table.rows, numbers=np.arange(1, len(table) + 1)))
 
 
@@ -101,7 +101,7 @@ def blank_rows(columns: Iterable[pa.ChunkedArray], count: int) -> Mask:
     return blank
 
 
-def _nameless_notes(table: Table) -> list[str]:
+def _nameless_notes(table: RawTable) -> list[str]:
     nameless = [
         cells for name, cells in table.cells.items() if name in table.nameless and name != table.names[0]
     ]
@@ -112,7 +112,7 @@ def _nameless_notes(table: Table) -> list[str]:
     return [f"cells under no heading in {counted(int(filled.sum()), 'row')}, the first on line {first}"]
 
 
-def _without_repeated_headers(table: Table) -> Table:
+def _without_repeated_headers(table: RawTable) -> RawTable:
     """Files that were joined end to end keep their headers."""
     repeated = np.ones(len(table), bool)
     most_in_a_column = 0
@@ -120,7 +120,7 @@ def _without_repeated_headers(table: Table) -> Table:
         if name not in table.nameless:
             if not pa.types.is_string(cells.type) or not repeated.any():
                 return table
-            as_heading = flags(pc.equal(pc.utf8_trim(cells, " \ufeff"), name))
+            as_heading = to_mask(pc.equal(pc.utf8_trim(cells, " \ufeff"), name))
             most_in_a_column = max(most_in_a_column, int(as_heading.sum()))
             repeated &= as_heading
     # A heading that also stands in other rows, as "y" may beside "n", is a value.
@@ -131,7 +131,7 @@ def _without_repeated_headers(table: Table) -> Table:
     )
 
 
-def _refuse_ragged(ragged: Mapping[int, int], table: Table, width: int, request: Request) -> None:
+def _refuse_ragged(ragged: Mapping[int, int], table: RawTable, width: int, request: ReadRequest) -> None:
     lines = table.rows.lines[np.isin(table.rows.lines, list(ragged))].tolist()
     problems: list[Problem] = []
     for line in lines[:_MOST_RAGGED_NAMED]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 @contextmanager
-def reserved(folder: Path) -> Iterator[None]:
+def locked_folder(folder: Path) -> Iterator[None]:
     """Create the folder and wait for other builds to leave it. A failure removes what was created."""
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     while True:

@@ -29,7 +29,7 @@ def _digits_with(decimal: str) -> re.Pattern[str]:
 _DIGITS = {decimal: _digits_with(decimal) for decimal in _OTHER_MARK}
 
 
-class Spelling(NamedTuple):
+class NumberParts(NamedTuple):
     digits: str
     exponent: int
     negative: bool
@@ -48,12 +48,12 @@ class Spelling(NamedTuple):
         return float(f"{'-' * self.negative}{plain}e{self.exponent - 2 * (self.unit == '%')}")
 
 
-def spelling_of(text: str) -> Spelling | None:
+def parse_number(text: str) -> NumberParts | None:
     """The parts of a written number, or None for any other text."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
     if nothing := _ACCOUNTING_ZERO.fullmatch(text):
-        return Spelling("0", 0, False, nothing[1].strip(), ".,")
+        return NumberParts("0", 0, False, nothing[1].strip(), ".,")
     bracketed = text.startswith("(") and text.endswith(")")
     found = _WRITTEN.fullmatch(text[1:-1] if bracketed else text)
     if not found or len(found["open"]) != len(found["close"]):
@@ -65,12 +65,12 @@ def spelling_of(text: str) -> Spelling | None:
     unit = (found["currency"] or "").strip() + (found["unit"] or "").strip()
     if len(unit) > 2 and unit.isalpha():
         unit = unit.removesuffix("s")  # 1 year, 2 years
-    return Spelling(found["digits"], int(found["exponent"] or 0), bool(minuses), unit, decimals)
+    return NumberParts(found["digits"], int(found["exponent"] or 0), bool(minuses), unit, decimals)
 
 
 def decimals_shown(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some of these cells leave no doubt about."""
-    spellings = (spelling_of(cell) for cell in set(cells) if "." in cell or "," in cell)
+    spellings = (parse_number(cell) for cell in set(cells) if "." in cell or "," in cell)
     telling = [found for found in spellings if found and len(found.decimals) == 1]
     written = {found.decimals for found in telling if found.decimals in found.digits}
     # Millions tell by their thousands marks. With three of those, it may be an IP address.

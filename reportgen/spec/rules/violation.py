@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from reportgen.spec.fields import Part
+from reportgen.spec.fields import BaseSpec
 from reportgen.spec.tree import KeyPath
 
 
 @dataclass(frozen=True)
-class Fault:
+class Violation:
     """A mistake at a path through the Spec."""
 
     path: KeyPath
@@ -17,22 +17,22 @@ class Fault:
     at_key: bool = False
     refers_to: str | None = None
     """A name that leads nowhere, which is no news if what it named was itself wrong."""
-    meant: str | None = None
+    intended_key: str | None = None
     """For an unknown key, the key that was very likely meant."""
 
 
-Faults = Iterator[Fault]
+Violations = Iterator[Violation]
 
 
-def changed(part: Part, keys: Iterable[str]) -> list[str]:
+def non_default_keys(part: BaseSpec, keys: Iterable[str]) -> list[str]:
     """Those of the keys that were set to something other than their default."""
     fields = type(part).model_fields
     given = [key for key in keys if key in part.model_fields_set]
     return [key for key in given if getattr(part, key) != fields[key].get_default(call_default_factory=True)]
 
 
-def without_effect(
-    part: Part, path: KeyPath, keys: Iterable[str], when: str, hint: str = "remove it"
-) -> Faults:
-    for key in changed(part, keys):
-        yield Fault((*path, key), f'"{key}" has no meaning {when}', hint, at_key=True)
+def reject_unused(
+    part: BaseSpec, path: KeyPath, keys: Iterable[str], when: str, hint: str = "remove it"
+) -> Violations:
+    for key in non_default_keys(part, keys):
+        yield Violation((*path, key), f'"{key}" has no meaning {when}', hint, at_key=True)

@@ -10,46 +10,48 @@ from reportgen.errors import InputError, Place, Problem
 from reportgen.spec import rules
 from reportgen.spec.model import DatasetSpec, Spec
 from reportgen.spec.parse import Document
-from reportgen.spec.rules import Fault
-from reportgen.spec.rules.keys import key_fault
-from reportgen.spec.scalars import is_null, shown
+from reportgen.spec.rules import Violation
+from reportgen.spec.rules.keys import from_pydantic
+from reportgen.spec.scalars import describe_value, is_null
 from reportgen.spec.tree import Node
 
 MOST_PROBLEMS = 200
 
 _REQUIRED = {"datasets": "iris: {builtin: iris}", "models": "logistic_regression: {}"}
 # Without any other of its keys a dataset would be read differently, and false errors would follow.
-_SPARE_IN_DATASET = {"description", "unit", "slices", "labels", "weight", "split", "drop_incomplete"}
+_OPTIONAL_IN_DATASET = {"description", "unit", "slices", "labels", "weight", "split", "drop_incomplete"}
 
 
-def salvage(document: Document) -> tuple[Spec, tuple[Problem, ...]]:
+def validate(document: Document) -> tuple[Spec, tuple[Problem, ...]]:
     """What is sound in the spec, and its mistakes in the order of their lines."""
-    return _Salvage(document).run()
+    return _Validator(document).run()
 
 
-class _Salvage:
+class _Validator:
     def __init__(self, document: Document) -> None:
-        self.root, self.listing = document.root, document.listing
+        self.root, self.source = document.root, document.source
         self.problems = dict.fromkeys(document.problems)
         self.damaged: set[Node] = set()
         """Parts that lost a key. What they lack from then on is no further mistake."""
         self.guessed: set[Node] = set()
         """Values moved to the key that was probably meant. If one does not suit it, the guess was wrong."""
-        self.gone: set[str] = set()
+        self.removed_names: set[str] = set()
         """The names of what was cut out."""
 
     def run(self) -> tuple[Spec, tuple[Problem, ...]]:
         if not isinstance(self.root.content, dict):
-            message = f"a spec is a mapping with `datasets` and `models`, not {shown(self.root.data())}"
+            message = (
+                f"a spec is a mapping with `datasets` and `models`, not {describe_value(self.root.data())}"
+            )
             hint = "name a YAML spec; `reportgen init DATA --target COLUMN` writes one"
-            raise InputError(self.listing.problem(self.root, message, hint))
+            raise InputError(self.source.problem(self.root, message, hint))
         while True:
             try:
                 spec = Spec.model_validate(self.data())
             except ValidationError as error:
-                self.cut_out(map(key_fault, error.errors()))
+                self.record_and_prune(map(from_pydantic, error.errors()))
                 continue
-            if not self.cut_out(rules.faults(spec)):
+            if not self.record_and_prune(rules.violations(spec)):
                 self.require_sections(spec)
                 return spec, self.in_order()
 
@@ -58,44 +60,49 @@ class _Salvage:
         data: dict[str, Any] = self.root.data()
         return data | {key: {} for key in _REQUIRED if is_null(data.get(key))}
 
-    def cut_out(self, faults: Iterator[Fault]) -> bool:
+    def record_and_prune(self, violations: Iterator[Violation]) -> bool:
         # All are located before any is cut, as cutting renumbers the items of a list.
-        located = [(fault, self.root.nearest(fault.path)) for fault in islice(faults, MOST_PROBLEMS + 1)]
-        for fault, node in located:
-            if not self.follows_from_another(fault, node):
-                self.problems[self.listing.problem(node, fault.message, fault.hint, fault.at_key)] = None
+        located = [
+            (violation, self.root.nearest(violation.path))
+            for violation in islice(violations, MOST_PROBLEMS + 1)
+        ]
+        for violation, node in located:
+            if not self.follows_from_another(violation, node):
+                self.problems[
+                    self.source.problem(node, violation.message, violation.hint, violation.at_key)
+                ] = None
         if len(self.problems) > MOST_PROBLEMS:
-            rest = Problem(f"these are the first {MOST_PROBLEMS} mistakes of more", Place(self.listing.file))
+            rest = Problem(f"these are the first {MOST_PROBLEMS} mistakes of more", Place(self.source.file))
             raise InputError(*self.in_order()[:MOST_PROBLEMS], rest)
-        for fault, node in located:
-            self.cut(node, fault.meant)
+        for violation, node in located:
+            self.prune(node, violation.intended_key)
         return bool(located)
 
-    def follows_from_another(self, fault: Fault, node: Node) -> bool:
-        return node in self.damaged or node in self.guessed or fault.refers_to in self.gone
+    def follows_from_another(self, violation: Violation, node: Node) -> bool:
+        return node in self.damaged or node in self.guessed or violation.refers_to in self.removed_names
 
-    def cut(self, node: Node, meant: str | None = None) -> None:
+    def prune(self, node: Node, intended_key: str | None = None) -> None:
         parent = node.parent
         if parent is None:
             raise InputError(*self.in_order())
         keys = node.keys()
         parent.remove(node)
         self.damaged.add(parent)
-        if meant and isinstance(parent.content, dict) and meant not in parent.content:
-            parent.add(node, meant)
+        if intended_key and isinstance(parent.content, dict) and intended_key not in parent.content:
+            parent.add(node, intended_key)
             self.guessed.add(node)
             return
-        self.gone.update(_names(node, keys))
-        if _is_vital(keys) and node.key is not None:
-            self.cut(parent)
+        self.removed_names.update(_names(node, keys))
+        if _is_essential(keys) and node.key is not None:
+            self.prune(parent)
 
     def require_sections(self, spec: Spec) -> None:
         for key, example in _REQUIRED.items():
             node = self.root.child(key)
-            was_reported = key in self.gone or node in self.guessed or node in self.damaged
+            was_reported = key in self.removed_names or node in self.guessed or node in self.damaged
             if not getattr(spec, key) and not was_reported:
                 hint = f"add one, like `{key}: {{{example}}}`"
-                problem = self.listing.problem(node or self.root, f'the spec has no "{key}"', hint)
+                problem = self.source.problem(node or self.root, f'the spec has no "{key}"', hint)
                 self.problems[problem] = None
 
     def in_order(self) -> tuple[Problem, ...]:
@@ -104,11 +111,11 @@ class _Salvage:
         )
 
 
-def _is_vital(keys: tuple[str, ...]) -> bool:
+def _is_essential(keys: tuple[str, ...]) -> bool:
     """Whether the part that holds the last of these keys would mean something else without it."""
     match keys:
         case ("datasets", _, key):
-            return key in DatasetSpec.model_fields and key not in _SPARE_IN_DATASET
+            return key in DatasetSpec.model_fields and key not in _OPTIONAL_IN_DATASET
         case ("datasets", _, "path", _) | ("models", _, "type" | "predictions") | ("metrics", "type"):
             return True
         case ("models", _, "predictions", _) | (*_, "split", "strategy"):

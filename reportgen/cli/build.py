@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from reportgen.cli.arguments import Folder, Specs, for_each_report, spec_paths
-from reportgen.cli.exits import DONE, GATE_FAILED, guarded
+from reportgen.cli.exits import DONE, GATE_FAILED, run_guarded
 from reportgen.errors import InputError, Problem
 
 Formats = Annotated[
@@ -32,7 +32,7 @@ def check(specs: Specs = None) -> None:
         show_plan(spec, checking.check(load_spec(spec)))
         return DONE
 
-    raise typer.Exit(max(guarded(partial(check_one, spec)) for spec in spec_paths(specs)))
+    raise typer.Exit(max(run_guarded(partial(check_one, spec)) for spec in spec_paths(specs)))
 
 
 def build(

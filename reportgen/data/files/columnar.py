@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from reportgen.data import limits
 from reportgen.data.cells.text import as_text, tidy
 from reportgen.data.files.archive import check_expansion
-from reportgen.data.files.grid import blank_rows, named_table, renumbered
+from reportgen.data.files.body import blank_rows, named_table, renumbered
 from reportgen.data.files.header import check_names
-from reportgen.data.files.request import Request
-from reportgen.data.table import Rows, Table
+from reportgen.data.files.request import ReadRequest
+from reportgen.data.table import RawTable, RowLocations
 
 
-def read_parquet(content: bytes, request: Request) -> Table:
+def read_parquet(content: bytes, request: ReadRequest) -> RawTable:
     from pyarrow import parquet
 
     try:
@@ -38,7 +38,7 @@ def read_parquet(content: bytes, request: Request) -> Table:
     return typed_table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
 
 
-def read_frame(frame: pd.DataFrame, request: Request) -> tuple[Table, str]:
+def read_frame(frame: pd.DataFrame, request: ReadRequest) -> tuple[RawTable, str]:
     """The table, and a hash of its names and cells. A named index counts as a column."""
     named_levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if named_levels:
@@ -56,7 +56,7 @@ def read_frame(frame: pd.DataFrame, request: Request) -> tuple[Table, str]:
     return typed_table(headings, columns, len(frame), request), digest.hexdigest()
 
 
-def headings_of(names: Iterable[object], request: Request) -> list[str]:
+def headings_of(names: Iterable[object], request: ReadRequest) -> list[str]:
     headings = [" ".join(tidy(_valid(str(name))).split()) for name in names]
     request.check_width(len(headings))
     if stated := request.options.columns:
@@ -72,16 +72,16 @@ def typed_table(
     headings: Sequence[str],
     columns: Mapping[int, pa.ChunkedArray],
     count: int,
-    request: Request,
+    request: ReadRequest,
     lines: NDArray[np.intp] | None = None,
-) -> Table:
-    table = named_table(headings, columns, Rows.of(request.file, count, lines), request.notation())
+) -> RawTable:
+    table = named_table(headings, columns, RowLocations.of(request.file, count, lines), request.notation())
     if len(columns) < len(headings):
         return table
     return renumbered(table.take(~blank_rows(table.cells.values(), count)))
 
 
-def _check_parquet_size(metadata: Any, columns: int, packed: int, request: Request) -> None:
+def _check_parquet_size(metadata: Any, columns: int, packed: int, request: ReadRequest) -> None:
     hint = "evaluate a sample of its rows, or fewer of its columns"
     if metadata.num_rows * max(columns, 1) > limits.MOST_PARQUET_CELLS:
         raise request.error(f"the table has more than {limits.MOST_PARQUET_CELLS:,} cells, the limit", hint)
@@ -118,11 +118,11 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def from_objects(values: Iterable[Any]) -> pa.ChunkedArray:
-    def spelt(value: Any) -> str:
+    def cell_text(value: Any) -> str:
         return str(value).lower() if isinstance(value, bool | np.bool_) else _valid(str(value))
 
     return pa.chunked_array(
-        [pa.array([None if value is None else spelt(value) for value in values], pa.string())]
+        [pa.array([None if value is None else cell_text(value) for value in values], pa.string())]
     )
 
 

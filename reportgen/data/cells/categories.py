@@ -8,13 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import MISSING_WORDS, distinct, is_plain_number, natural_order, shortest
-from reportgen.data.table import Column, Mask
+from reportgen.data.cells.text import (
+    MISSING_WORDS,
+    canonical_number,
+    factorize,
+    is_plain_number,
+    natural_order,
+)
+from reportgen.data.table import Mask, RawColumn
 from reportgen.errors import listing
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class Categories:
     codes: NDArray[np.intp]
     """Each row's index into `names`, or -1 where it is missing."""
     names: tuple[str, ...]
@@ -34,20 +40,20 @@ class Words:
             return ()
         return (f"{listing(kept)} kept as a value, since the column holds words; `missing` makes it a gap",)
 
-    def renamed(self, rename: Callable[[str], str | None]) -> Words:
+    def renamed(self, rename: Callable[[str], str | None]) -> Categories:
         """Under new names, which may merge some. None makes a word missing."""
         new = [rename(name) for name in self.names]
         names = tuple(dict.fromkeys(name for name in new if name is not None))
-        return Words(self._recoded(new, names), names)
+        return Categories(self._recoded(new, names), names)
 
-    def ordered(self, names: Sequence[str] | None = None) -> Words:
+    def ordered(self, names: Sequence[str] | None = None) -> Categories:
         """With codes into these names, or by default into its own in natural order."""
         names = sorted(self.names, key=natural_order) if names is None else names
-        return Words(self._recoded(self.names, names), tuple(names))
+        return Categories(self._recoded(self.names, names), tuple(names))
 
-    def take(self, chosen: Mask) -> Words:
+    def take(self, chosen: Mask) -> Categories:
         """These rows, and only the names that they use."""
-        part = Words(self.codes[chosen], self.names)
+        part = Categories(self.codes[chosen], self.names)
         return part.ordered([name for name, count in zip(self.names, part.counts, strict=True) if count])
 
     def _recoded(self, old: Sequence[str | None], new: Sequence[str]) -> NDArray[np.intp]:
@@ -57,35 +63,37 @@ class Words:
         return np.array([*(code_of.get(name, -1) for name in old), -1], np.intp)[self.codes]
 
 
-def read_words(column: Column) -> Words:
+def read_verbatim(column: RawColumn) -> Categories:
     """The words just as they stand, as identifiers need them."""
-    codes, names = distinct(column.text)
-    return Words(codes, tuple(names))
+    codes, names = factorize(column.text)
+    return Categories(codes, tuple(names))
 
 
-def read_labels(column: Column, stated: Collection[str] = ()) -> Words:
+def read_labels(column: RawColumn, stated: Collection[str] = ()) -> Categories:
     """The words, with equal numbers as one. Among numbers, NA and its kind are missing unless `stated`."""
-    words = read_words(column)
+    coded = read_verbatim(column)
     comma = column.notation.likely_decimal == ","
-    markers = {shortest(marker) for marker in column.markers}
+    markers = {canonical_number(marker) for marker in column.markers}
 
-    def spelt(name: str) -> str:
+    def canonical(name: str) -> str:
         pointed = name.replace(",", ".") if comma else name
-        return shortest(pointed) if is_plain_number(pointed) else name
+        return canonical_number(pointed) if is_plain_number(pointed) else name
 
-    real = [spelt(name) for name in words.names if name.lower() not in MISSING_WORDS]
+    real = [canonical(name) for name in coded.names if name.lower() not in MISSING_WORDS]
     # "None" and "-" beside 1 and 2 would be gaps; with no number beside them, they are all there is.
     gaps = MISSING_WORDS if real and all(map(is_plain_number, real)) else frozenset()
     gaps -= {label.lower() for label in stated}
-    return words.renamed(lambda name: None if name.lower() in gaps or spelt(name) in markers else spelt(name))
+    return coded.renamed(
+        lambda name: None if name.lower() in gaps or canonical(name) in markers else canonical(name)
+    )
 
 
-def read_categories(column: Column) -> Words:
+def read_categories(column: RawColumn) -> Categories:
     """As labels, in natural order, except that codes such as 007 keep their zeros."""
-    words = read_words(column)
-    if any(name.startswith("0") and name.isdigit() and len(name) > 1 for name in words.names):
-        only_codes = all(name.isdigit() or name.lower() in MISSING_WORDS for name in words.names)
-        return words.renamed(lambda name: None if only_codes and not name.isdigit() else name).ordered()
-    if all(name.lower() in ("true", "false") for name in words.names):
-        return words.renamed(str.lower).ordered()
+    coded = read_verbatim(column)
+    if any(name.startswith("0") and name.isdigit() and len(name) > 1 for name in coded.names):
+        only_codes = all(name.isdigit() or name.lower() in MISSING_WORDS for name in coded.names)
+        return coded.renamed(lambda name: None if only_codes and not name.isdigit() else name).ordered()
+    if all(name.lower() in ("true", "false") for name in coded.names):
+        return coded.renamed(str.lower).ordered()
     return read_labels(column).ordered()

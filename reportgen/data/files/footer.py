@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from reportgen.data.cells.text import MISSING_WORDS, as_text, spread
+from reportgen.data.cells.text import MISSING_WORDS, as_text, sample_cells
 from reportgen.data.files.header import is_value
 from reportgen.data.files.totals import Values, is_beyond_chance, is_mean, is_sum, numbers_of
-from reportgen.data.table import Table
+from reportgen.data.table import RawTable
 
-MOST_FOOT_ROWS = 20
+MOST_FOOTER_ROWS = 20
 SUMMARY_WORD = re.compile(
     r"\b(?:(?P<total>(grand |sub)?totals?|sum|summe|gesamt(summe)?|totaal|totale|somme|suma|итого|合计|合計)"
     r"|(?P<mean>average|avg|mean|mittelwert|moyenne)"
@@ -42,15 +42,15 @@ class _Row:
         return next((name for name, cell in self.words.items() if SUMMARY_WORD.match(cell)), None)
 
 
-def without_foot(table: Table) -> Table:
+def without_footer(table: RawTable) -> RawTable:
     """The foot starts at the first row that is surely no data, and below which no row looks like data."""
     doubtful: list[_Row] = []
-    for at in range(len(table) - 1, max(0, len(table) - 1 - MOST_FOOT_ROWS), -1):
+    for at in range(len(table) - 1, max(0, len(table) - 1 - MOST_FOOTER_ROWS), -1):
         row = _row(table, at)
         if not (row.is_lone_text or row.summary_column or _is_unmarked_total(table, row)):
             break
         doubtful.insert(0, row)
-    start = next((row.at for row in doubtful if _starts_foot(table, row)), None)
+    start = next((row.at for row in doubtful if _starts_footer(table, row)), None)
     if start is None:
         return table
     notes = [
@@ -59,7 +59,7 @@ def without_foot(table: Table) -> Table:
     return table.take(np.arange(len(table)) < start).noting(notes)
 
 
-def _row(table: Table, at: int) -> _Row:
+def _row(table: RawTable, at: int) -> _Row:
     cells = ((name, column[at].as_py()) for name, column in table.cells.items())
     filled = {name: text for name, cell in cells if cell is not None and (text := str(cell).strip())}
     others = {name: cell for name, cell in filled.items() if not is_value(cell)}
@@ -74,21 +74,21 @@ def _kind(row: _Row) -> str:
     return "a total" if row.values else "a note"
 
 
-def _starts_foot(table: Table, row: _Row) -> bool:
+def _starts_footer(table: RawTable, row: _Row) -> bool:
     if not row.words:
         return _is_unmarked_total(table, row)
     name = row.summary_column or next(iter(row.words))
     label, cells = row.words[name], as_text(table.cells[name])
     if (pc.sum(pc.equal(cells, label)).as_py() or 0) > 1:
         return False
-    if row.summary_column and _is_summary(table, row, label, spread(cells.slice(0, row.at), 20)):
+    if row.summary_column and _is_summary(table, row, label, sample_cells(cells.slice(0, row.at), 20)):
         return True
     if row.is_lone_text:
         return bool(_FOOTNOTE.match(label)) or (" " in label and _follows_gap(table, row.at))
     return _is_unmarked_total(table, row)
 
 
-def _is_summary(table: Table, row: _Row, label: str, cells_above: list[str]) -> bool:
+def _is_summary(table: RawTable, row: _Row, label: str, cells_above: list[str]) -> bool:
     """Whether the row's numbers, or the place of its label, bear the label out."""
     plain = SUMMARY_WORD.fullmatch(label) if len(row.words) == 1 else None
     is_total, is_average = bool(plain and plain["total"]), bool(plain and plain["mean"])
@@ -98,7 +98,7 @@ def _is_summary(table: Table, row: _Row, label: str, cells_above: list[str]) -> 
     is_among_names = len(set(cells_above)) == len(cells_above)
     if is_total and ((is_among_names and not label.islower()) or not row.values):
         return True
-    columns = _beside_their_parts(table, row)
+    columns = _values_and_rows_above(table, row)
     sums = [is_sum(value, parts) and is_beyond_chance(value, parts, 2) for value, parts in columns]
     if is_total:
         return any(sums)
@@ -109,7 +109,7 @@ def _is_summary(table: Table, row: _Row, label: str, cells_above: list[str]) -> 
     return bool(fits) and all(fits) and (any(sums) or are_means)
 
 
-def _is_unmarked_total(table: Table, row: _Row) -> bool:
+def _is_unmarked_total(table: RawTable, row: _Row) -> bool:
     """Small tables can add up by chance, unless the row also looks unlike the others."""
     is_sure = row.at >= _SURE_ROWS and len(row.values) > 1
     if len(row.words) > 1 or not (is_sure or (row.has_blanks and len(row.values) > len(row.words))):
@@ -123,14 +123,14 @@ def _is_unmarked_total(table: Table, row: _Row) -> bool:
     return is_telling
 
 
-def _beside_their_parts(table: Table, row: _Row) -> list[tuple[float, Values]]:
+def _values_and_rows_above(table: RawTable, row: _Row) -> list[tuple[float, Values]]:
     return [(values[row.at], values[: row.at]) for values in numbers_of(table, row.values)]
 
 
-def _follows_gap(table: Table, at: int) -> bool:
+def _follows_gap(table: RawTable, at: int) -> bool:
     """Whether a blank line parts this row, and any lone cells above it, from rows that have none between."""
     first = at
-    while first > max(1, at - MOST_FOOT_ROWS) and _row(table, first - 1).is_lone_text:
+    while first > max(1, at - MOST_FOOTER_ROWS) and _row(table, first - 1).is_lone_text:
         first -= 1
     lines = table.rows.lines
     return bool(lines[at] - lines[first - 1] > at - first + 1 and (np.diff(lines[:first]) == 1).any())

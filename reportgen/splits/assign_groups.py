@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.splits.rows import Codes, first_rows
+from reportgen.splits.assign_rows import Codes, first_rows
 
 Floats = NDArray[np.float64]
 
@@ -22,7 +22,7 @@ def renumbered(codes: Codes) -> Codes:
     return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
 
 
-def deal_groups(
+def assign_groups(
     groups: Codes, strata: Codes, sizes: Sequence[float], generator: np.random.Generator | None
 ) -> Codes:
     """Each row's part, for parts of about these sizes. None is empty, given as many groups as parts."""
@@ -35,18 +35,18 @@ def deal_groups(
     parts = np.empty(len(order), dtype=np.intp)
     parts[order] = np.searchsorted(cuts, np.arange(len(order)), side="right")
     if generator is not None and len(order) > len(shares):
-        contents = _contents(groups, strata)
+        contents = _scaled_counts(groups, strata)
         for _ in range(min(1 + len(order) // _EXCHANGED_GROUPS, _MOST_ROUNDS)):
             _exchange(parts, contents, shares, generator)
     return parts[groups]
 
 
-def nearest_cuts(edges: Codes, aims: Floats | Codes, first: int) -> Codes:
+def nearest_cuts(edges: Codes, targets: Floats | Codes, first: int) -> Codes:
     """The edge nearest to each rising aim: all different, from `first` on, and before the last edge."""
-    after = np.searchsorted(edges, aims).clip(1, len(edges) - 1)
-    nearest = after - (aims - edges[after - 1] <= edges[after] - aims)
-    steps = np.arange(len(aims))
-    slack = np.maximum.accumulate(nearest - steps).clip(first, len(edges) - 1 - len(aims))
+    after = np.searchsorted(edges, targets).clip(1, len(edges) - 1)
+    nearest = after - (targets - edges[after - 1] <= edges[after] - targets)
+    steps = np.arange(len(targets))
+    slack = np.maximum.accumulate(nearest - steps).clip(first, len(edges) - 1 - len(targets))
     return np.asarray(slack + steps)
 
 
@@ -57,8 +57,8 @@ def _interleaved(groups: Codes, strata: Codes, generator: np.random.Generator | 
     rarity = np.bincount(strata).argsort(kind="stable").argsort()
     kinds = np.full(len(sizes), len(rarity))
     np.minimum.at(kinds, groups, rarity[strata])
-    lots = first_rows(groups) if generator is None else generator.permutation(len(sizes))
-    order = np.lexsort((lots, kinds))
+    tie_breaks = first_rows(groups) if generator is None else generator.permutation(len(sizes))
+    order = np.lexsort((tie_breaks, kinds))
     kinds, sizes = kinds[order], sizes[order]
     totals = np.bincount(kinds, sizes)
     places = (np.cumsum(sizes) - sizes / 2 - (np.cumsum(totals) - totals)[kinds]) / totals[kinds]
@@ -67,7 +67,7 @@ def _interleaved(groups: Codes, strata: Codes, generator: np.random.Generator | 
     return order[np.argsort(places, kind="stable")]
 
 
-def _contents(groups: Codes, strata: Codes) -> Floats:
+def _scaled_counts(groups: Codes, strata: Codes) -> Floats:
     """Each group's rows of each stratum, and in all, scaled so that squared errors add up to a chi-square."""
     commonness = (-np.bincount(strata)).argsort(kind="stable").argsort()
     columns = np.minimum(commonness, _BALANCED_STRATA - 1)[strata]

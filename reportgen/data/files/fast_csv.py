@@ -9,17 +9,17 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from reportgen.data.cells.text import folded
-from reportgen.data.files.foot import MOST_FOOT_ROWS, SUMMARY_WORD
-from reportgen.data.files.grid import blank_rows, table_of_columns
+from reportgen.data.files.body import blank_rows, table_of_columns
+from reportgen.data.files.footer import MOST_FOOTER_ROWS, SUMMARY_WORD
 from reportgen.data.files.header import Header
-from reportgen.data.files.records import Delimited, line_offset
+from reportgen.data.files.records import DelimitedText, line_offset
 from reportgen.data.files.totals import LABEL_COLUMNS, may_have_subtotals
-from reportgen.data.table import Notation, Table
+from reportgen.data.table import Notation, RawTable
 
 _TAIL_BYTES = 2**18
 
 
-def read_regular(text: Delimited, header: Header, notation: Notation) -> Table | None:
+def read_with_arrow(text: DelimitedText, header: Header, notation: Notation) -> RawTable | None:
     """The table, if each line is a row with the header's number of cells."""
     content, request = text.content, text.request
     start = line_offset(content, header.last_line)
@@ -59,7 +59,7 @@ def _has_gaps(columns: dict[int, pa.ChunkedArray], count: int) -> bool:
 
 
 def _parse(
-    text: Delimited, start: int, width: int, wanted: list[int], numeric: set[int]
+    text: DelimitedText, start: int, width: int, wanted: list[int], numeric: set[int]
 ) -> dict[int, pa.ChunkedArray] | None:
     try:
         table = arrow_csv.read_csv(
@@ -84,7 +84,9 @@ def _end(content: bytes) -> int:
 
 
 def _last_lines(content: bytes) -> str:
-    return b" ".join(content[-_TAIL_BYTES:].rstrip().splitlines()[-MOST_FOOT_ROWS:]).decode(errors="replace")
+    return b" ".join(content[-_TAIL_BYTES:].rstrip().splitlines()[-MOST_FOOTER_ROWS:]).decode(
+        errors="replace"
+    )
 
 
 def _count_lines(content: bytes, start: int) -> int:
