@@ -1,6 +1,6 @@
 """How often the product's nominal 95% intervals hold the true value, and how wide they are.
 
-python -m benchmarks.coverage [TEXT]    runs the studies whose title holds TEXT
+python -m benchmarks.coverage [TEXT]    runs the experiments whose title holds TEXT
 """
 
 from __future__ import annotations
@@ -12,15 +12,15 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from scipy import special
 
-from benchmarks.coverage_worlds import (
+from benchmarks.scenarios import (
     DEPENDENT_ERRORS,
-    ERROR_LAWS,
+    ERROR_DISTRIBUTIONS,
     SIZES,
     THREE_CLASSES,
     CrossValidation,
     Draw,
-    Study,
-    World,
+    Experiment,
+    Scenario,
     cross_validated,
     metric_named,
     two_classes,
@@ -36,61 +36,72 @@ _SCORES = ("roc_auc", "average_precision", "recall_at_fpr", "precision_at_recall
 _USUAL = ("accuracy", "recall", "f1", "mcc", "roc_auc", "average_precision", "log_loss")
 _ERRORS = ("rmse", "r2", "mae", "median_absolute_error", "bias")
 _FOLDED = ("accuracy", "f1", "roc_auc")
-_MANY = {f"{count} classes": World((1 / count,) * count, 2.5) for count in (10, 25)}
+_MANY = {f"{count} classes": Scenario((1 / count,) * count, 2.5) for count in (10, 25)}
 
-STUDIES = (
-    (Study("Two classes", two_classes(), _LABELS + _SCORES), INDEPENDENT),
-    (Study("Two classes, a strong model", two_classes(separation=3), _USUAL), INDEPENDENT),
-    (Study("Two classes, overconfident", two_classes(boldness=2), ("ece", "log_loss")), INDEPENDENT),
-    (Study("A user's metric", two_classes(), ("user",), runs=400), INDEPENDENT),
+EXPERIMENTS = (
+    (Experiment("Two classes", two_classes(), _LABELS + _SCORES), INDEPENDENT),
+    (Experiment("Two classes, a strong model", two_classes(separation=3), _USUAL), INDEPENDENT),
     (
-        Study("Three classes", THREE_CLASSES, ("f1_macro", "kappa", "roc_auc", "average_precision")),
+        Experiment("Two classes, overconfident", two_classes(overconfidence=2), ("ece", "log_loss")),
+        INDEPENDENT,
+    ),
+    (Experiment("A user's metric", two_classes(), ("user",), runs=400), INDEPENDENT),
+    (
+        Experiment("Three classes", THREE_CLASSES, ("f1_macro", "kappa", "roc_auc", "average_precision")),
         INDEPENDENT,
     ),
     (
-        Study("Many classes", _MANY, ("f1_macro", "top_k_accuracy", "roc_auc", "average_precision"), 400),
+        Experiment(
+            "Many classes", _MANY, ("f1_macro", "top_k_accuracy", "roc_auc", "average_precision"), 400
+        ),
         INDEPENDENT,
     ),
-    (Study("Regression", ERROR_LAWS, _ERRORS), INDEPENDENT),
-    (Study("Weights", two_classes(dependence="weights"), _USUAL), INDEPENDENT),
-    (Study("Groups", two_classes(dependence="groups"), _USUAL), DEPENDENT),
-    (Study("Time", two_classes(dependence="time"), _USUAL), DEPENDENT),
-    (Study("Regression with weights, groups or time", DEPENDENT_ERRORS, _ERRORS[:3]), DEPENDENT),
-    (Study("Five folds", cross_validated(folds=5), _FOLDED), INDEPENDENT),
-    (Study("Five folds, five repeats", cross_validated(folds=5, repeats=5), _FOLDED, 500), INDEPENDENT),
-    (Study("Leave-one-out", cross_validated(), _FOLDED), INDEPENDENT),
+    (Experiment("Regression", ERROR_DISTRIBUTIONS, _ERRORS), INDEPENDENT),
+    (Experiment("Weights", two_classes(dependence="weights"), _USUAL), INDEPENDENT),
+    (Experiment("Groups", two_classes(dependence="groups"), _USUAL), DEPENDENT),
+    (Experiment("Time", two_classes(dependence="time"), _USUAL), DEPENDENT),
+    (Experiment("Regression with weights, groups or time", DEPENDENT_ERRORS, _ERRORS[:3]), DEPENDENT),
+    (Experiment("Five folds", cross_validated(folds=5), _FOLDED), INDEPENDENT),
+    (Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _FOLDED, 500), INDEPENDENT),
+    (Experiment("Leave-one-out", cross_validated(), _FOLDED), INDEPENDENT),
 )
 
 Cell = tuple[str, Counter[str]]
 """What to print, and how often each method was used."""
 
 
-def draws(world: World | CrossValidation, rows: int, runs: int) -> Iterator[Draw]:
+def draws(scenario: Scenario | CrossValidation, rows: int, runs: int) -> Iterator[Draw]:
     generator = np.random.default_rng(rows)
-    return (world.draw(rows, generator, seed=run) for run in range(runs))
+    return (scenario.draw(rows, generator, seed=run) for run in range(runs))
 
 
-def study_table(study: Study, cells_of: Callable[[World | CrossValidation, int], Sequence[Cell]]) -> str:
+def experiment_table(
+    experiment: Experiment, cells_of: Callable[[Scenario | CrossValidation, int], Sequence[Cell]]
+) -> str:
     """A line for each metric, with the method used most often, and a column for each variant and size."""
     columns = {
-        f"{name}, {rows}": cells_of(world, rows) for name, world in study.variants.items() for rows in SIZES
+        f"{name}, {rows}": cells_of(scenario, rows)
+        for name, scenario in experiment.variants.items()
+        for rows in SIZES
     }
     lines = []
-    for index, metric in enumerate(study.metrics):
+    for index, metric in enumerate(experiment.metrics):
         texts, methods = zip(*(cells[index] for cells in columns.values()), strict=True)
         lines.append([f"`{metric}`", sum(methods, Counter()).most_common(1)[0][0], *texts])
-    return f"### {study.title}\n\n" + markdown(["Metric", "Method", *columns], lines) + "\n"
+    return f"### {experiment.title}\n\n" + markdown(["Metric", "Method", *columns], lines) + "\n"
 
 
-def coverage_table(study: Study, target: float) -> str:
-    metrics = [metric_named(name) for name in study.metrics]
+def coverage_table(experiment: Experiment, target: float) -> str:
+    metrics = [metric_named(name) for name in experiment.metrics]
 
-    def cells_of(world: World | CrossValidation, rows: int) -> list[Cell]:
-        truth = world.truth(metrics, rows)
-        found = [estimate(metrics, sample, design) for sample, _, design in draws(world, rows, study.runs)]
-        return [_cell([each[name] for each in found], truth[name], target) for name in study.metrics]
+    def cells_of(scenario: Scenario | CrossValidation, rows: int) -> list[Cell]:
+        truth = scenario.truth(metrics, rows)
+        found = [
+            estimate(metrics, sample, design) for sample, _, design in draws(scenario, rows, experiment.runs)
+        ]
+        return [_cell([each[name] for each in found], truth[name], target) for name in experiment.metrics]
 
-    return study_table(study, cells_of)
+    return experiment_table(experiment, cells_of)
 
 
 def _cell(estimates: list[Estimate], truth: float, target: float) -> Cell:
@@ -106,15 +117,15 @@ def band_table(runs: int = 500) -> str:
     """The bands at one point each, against the binormal curves."""
     lines = {"ROC, at a false positive rate of 0.09": [], "PR, at a recall of 0.5": []}
     header = []
-    for name, world in two_classes().items():
-        recall = special.ndtr(world.separation + special.ndtri(0.09))
-        negatives, positives = world.shares
-        precision = positives / 2 / (positives / 2 + negatives * special.ndtr(-world.separation))
+    for name, scenario in two_classes().items():
+        recall = special.ndtr(scenario.separation + special.ndtri(0.09))
+        negatives, positives = scenario.shares
+        precision = positives / 2 / (positives / 2 + negatives * special.ndtr(-scenario.separation))
         for rows in SIZES:
             header.append(f"{name}, {rows}")
             points = zip(lines.values(), (roc_band, pr_band), (0.09, 0.5), (recall, precision), strict=True)
             for line, band_of, x, truth in points:
-                bands = [band_of(sample, design) for sample, _, design in draws(world, rows, runs)]
+                bands = [band_of(sample, design) for sample, _, design in draws(scenario, rows, runs)]
                 ends = [[np.interp(x, band.x, end) for end in band[1:]] for band in bands if band]
                 found = [Estimate(value=None, low=low, high=high, method="band") for low, high in ends]
                 line.append(_cell(found, truth, INDEPENDENT)[0])
@@ -122,9 +133,9 @@ def band_table(runs: int = 500) -> str:
 
 
 def main(wanted: str = "") -> None:
-    for study, target in STUDIES:
-        if wanted in study.title:
-            print(coverage_table(study, target), flush=True)
+    for experiment, target in EXPERIMENTS:
+        if wanted in experiment.title:
+            print(coverage_table(experiment, target), flush=True)
     if wanted in "Bands":
         print(band_table())
 

@@ -1,6 +1,6 @@
 """How often each test calls two equally good models different at the 5% level.
 
-python -m benchmarks.false_alarms [TEXT]    runs the studies whose title holds TEXT
+python -m benchmarks.false_alarms [TEXT]    runs the experiments whose title holds TEXT
 """
 
 from __future__ import annotations
@@ -10,15 +10,15 @@ from collections import Counter
 
 import numpy as np
 
-from benchmarks.coverage import Cell, draws, study_table
-from benchmarks.coverage_worlds import (
+from benchmarks.coverage import Cell, draws, experiment_table
+from benchmarks.scenarios import (
     DEPENDENT_ERRORS,
-    ERROR_LAWS,
+    ERROR_DISTRIBUTIONS,
     SIZES,
     THREE_CLASSES,
     CrossValidation,
-    Study,
-    World,
+    Experiment,
+    Scenario,
     cross_validated,
     metric_named,
     two_classes,
@@ -31,40 +31,42 @@ RUNS = 2000
 
 _USUAL = ("accuracy", "f1", "roc_auc")
 
-STUDIES = (
-    Study(
+EXPERIMENTS = (
+    Experiment(
         "Two classes",
         two_classes(),
         (*_USUAL, "precision", "mcc", "average_precision", "log_loss", "ece"),
         RUNS,
     ),
-    Study("A point on the curve", two_classes(), ("recall_at_fpr",), 400),
-    Study("A user's metric", two_classes(), ("user",)),
-    Study(
+    Experiment("A point on the curve", two_classes(), ("recall_at_fpr",), 400),
+    Experiment("A user's metric", two_classes(), ("user",)),
+    Experiment(
         "Useless scores against a constant",
         two_classes(separation=1e-6, against_constant=True),
         ("roc_auc", "average_precision"),
         RUNS,
     ),
-    Study("Three classes", THREE_CLASSES, ("f1_macro", "roc_auc")),
-    Study("Regression", ERROR_LAWS, ("rmse", "r2", "mae", "bias"), RUNS),
-    Study("Weights", two_classes(dependence="weights"), _USUAL),
-    Study("Groups", two_classes(dependence="groups"), _USUAL),
-    Study("Time", two_classes(dependence="time"), _USUAL),
-    Study("Regression with weights, groups or time", DEPENDENT_ERRORS, ("rmse", "mae")),
-    Study("Five folds", cross_validated(folds=5), _USUAL),
-    Study("Five folds, five repeats", cross_validated(folds=5, repeats=5), _USUAL, 500),
+    Experiment("Three classes", THREE_CLASSES, ("f1_macro", "roc_auc")),
+    Experiment("Regression", ERROR_DISTRIBUTIONS, ("rmse", "r2", "mae", "bias"), RUNS),
+    Experiment("Weights", two_classes(dependence="weights"), _USUAL),
+    Experiment("Groups", two_classes(dependence="groups"), _USUAL),
+    Experiment("Time", two_classes(dependence="time"), _USUAL),
+    Experiment("Regression with weights, groups or time", DEPENDENT_ERRORS, ("rmse", "mae")),
+    Experiment("Five folds", cross_validated(folds=5), _USUAL),
+    Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _USUAL, 500),
 )
 
 
-def alarm_table(study: Study) -> str:
-    metrics = [metric_named(name) for name in study.metrics]
+def alarm_table(experiment: Experiment) -> str:
+    metrics = [metric_named(name) for name in experiment.metrics]
 
-    def cells_of(world: World | CrossValidation, rows: int) -> list[Cell]:
-        found = [[compare(metric, *draw) for metric in metrics] for draw in draws(world, rows, study.runs)]
+    def cells_of(scenario: Scenario | CrossValidation, rows: int) -> list[Cell]:
+        found = [
+            [compare(metric, *draw) for metric in metrics] for draw in draws(scenario, rows, experiment.runs)
+        ]
         return [_cell(differences) for differences in zip(*found, strict=True)]
 
-    return study_table(study, cells_of)
+    return experiment_table(experiment, cells_of)
 
 
 def _cell(differences: tuple[Difference, ...]) -> Cell:
@@ -81,9 +83,9 @@ def _rate(p_values: list[float]) -> str:
 def other_tests_table() -> str:
     lines = []
     for dependence in ("none", "groups"):
-        world = World((0.9, 0.1), dependence=dependence)
+        scenario = Scenario((0.9, 0.1), dependence=dependence)
         rates = [
-            _rate([calibration_test(a, design) for a, _, design in draws(world, n, 1000)]) for n in SIZES
+            _rate([calibration_test(a, design) for a, _, design in draws(scenario, n, 1000)]) for n in SIZES
         ]
         lines.append([f"Calibration, dependence: {dependence}; 50, 200 and 1,000 rows", *rates])
     generator = np.random.default_rng(0)
@@ -97,9 +99,9 @@ def other_tests_table() -> str:
 
 
 def main(wanted: str = "") -> None:
-    for study in STUDIES:
-        if wanted in study.title:
-            print(alarm_table(study), flush=True)
+    for experiment in EXPERIMENTS:
+        if wanted in experiment.title:
+            print(alarm_table(experiment), flush=True)
     if wanted in "Other tests":
         print(other_tests_table())
 

@@ -1,4 +1,4 @@
-"""How often the audit catches a planted fault, and how often it cries wolf on clean data.
+"""How often the audit catches a planted fault, and how often it raises a false alarm on clean data.
 
     python -m benchmarks.planted_faults [--clean FILE TARGET] [--seeds N]
 
@@ -85,7 +85,7 @@ def missing_for_one_class(trial: Trial) -> pd.DataFrame:
 
 
 def sum_of_two(trial: Trial) -> pd.DataFrame:
-    """Two terms that each tell next to nothing."""
+    """Two columns that sum to the target, though each alone is almost uncorrelated with it."""
     term = trial.noise(5 * trial.numbers.std())
     return trial.table.assign(planted=term, remainder=trial.numbers - term)
 

@@ -1,4 +1,4 @@
-"""Intervals and tests that suit the way the held-out rows were obtained."""
+"""Confidence intervals and significance tests that suit the way the data was split."""
 
 from reportgen.inference.bands import pr_band, roc_band
 from reportgen.inference.calibration import calibration_test

@@ -12,21 +12,21 @@ from reportgen.inference.statistic import Statistic
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.ranking import Ranking, increments
 
-# Below this many rows in the smaller class, DeLong's variance is too often far too small.
+# With fewer rows than this in the smaller class, DeLong's method often underestimates the variance.
 SMALL_CLASS = 100
 
 Bounds = Callable[[float, float, float, float], tuple[float, float]]
-"""From an area, its positives, its negatives and a critical value."""
+"""Gives an interval's ends from an area, the numbers of positives and negatives, and a critical value."""
 
 
 def auc_interval(stat: Statistic) -> Interval:
     z, (positives, negatives) = critical_value(stat.design.confidence), stat.binary_effective_n
     std_error = _delong_std_error(stat.sample.corners, stat.value, positives, negatives)
-    steady = std_error > 1e-12 and 0 < stat.value < 1
-    if steady and min(positives, negatives) >= SMALL_CLASS:
+    has_variance = std_error > 1e-12 and 0 < stat.value < 1
+    if has_variance and min(positives, negatives) >= SMALL_CLASS:
         return Interval(*_logit_bounds(stat.value, std_error, z), "DeLong")
     score = Interval(*newcombe_bounds(stat.value, positives, negatives, z), "Newcombe")
-    if not steady:
+    if not has_variance:
         return score
     return Interval(*_logit_bounds(stat.value, std_error, z), "DeLong and Newcombe").union(score)
 
@@ -37,7 +37,11 @@ def average_precision_interval(stat: Statistic) -> Interval:
 
 
 def newcombe_bounds(area: float, positives: float, negatives: float, z: float) -> tuple[float, float]:
-    """The AUCs within z of their own standard errors of this one (Newcombe 2006, method 5)."""
+    """Newcombe's score interval (2006, method 5), by bisection.
+
+    It holds each AUC that lies within z of its own standard errors from the observed one. SciPy's root
+    finders would do, but importing `scipy.optimize` would slow every build.
+    """
     size = (positives + negatives) / 2 - 1
 
     def end(outside: float) -> float:
@@ -55,14 +59,14 @@ def newcombe_bounds(area: float, positives: float, negatives: float, z: float) -
 
 
 def precision_bounds(area: float, positives: float, _negatives: float, z: float) -> tuple[float, float]:
-    """The logit interval of Boyd, Eng and Page (2013), which treats the area as a share of the positives."""
+    """The logit interval of Boyd, Eng and Page (2013), which treats the area as a proportion."""
     if not 0 < area < 1:
         return wilson_bounds(area, positives, z)
     return _logit_bounds(area, math.sqrt(area * (1 - area) / positives), z)
 
 
 def combined_classes(stat: Statistic, bounds: Bounds) -> Interval:
-    """An average's interval from those of its classes, by adding squared distances (Zou and Donner)."""
+    """The interval of an average over classes, from the classes' own intervals (Zou and Donner's MOVER)."""
     rankings, z = stat.metric.class_rankings(stat.sample), critical_value(stat.design.confidence)
     sizes = stat.class_effective_n[list(rankings)]
     areas = np.array([stat.metric.values(ranking) for ranking in rankings.values()]).clip(0, 1)
@@ -77,7 +81,11 @@ def combined_classes(stat: Statistic, bounds: Bounds) -> Interval:
 
 
 def placements(ranking: Ranking) -> tuple[Array, Array]:
-    """By threshold: the share of negatives that a positive beats, and of positives beating a negative."""
+    """DeLong's placement values at each threshold.
+
+    For a positive, the share of negatives that it outscores; for a negative, the share of positives that
+    outscore it. A tie counts half.
+    """
     beats = 1 - (ranking.fp - increments(ranking.fp) / 2) / ranking.negatives
     return beats, (ranking.tp - increments(ranking.tp) / 2) / ranking.positives
 

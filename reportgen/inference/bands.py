@@ -19,12 +19,12 @@ from reportgen.metrics.sample import Sample
 RESAMPLES = 500
 THRESHOLDS = 150
 
-# A ROC curve does most of its rising at low false positive rates.
+# The grid is denser at low false positive rates, where a ROC curve is steepest.
 _RATES = np.round(np.linspace(0, 1, 41) ** 2, 6)
 _RECALLS = np.round(np.linspace(0.025, 1, 40), 6)
 
 Interpolator = Callable[[Array, Array], Array]
-"""A curve's height at each point of its grid, from its running counts of positives and negatives."""
+"""Gives a curve's height at each grid point from its cumulative true and false positives."""
 
 
 class PointwiseBand(NamedTuple):
@@ -59,7 +59,7 @@ def _has_band(sample: Sample, design: Design) -> bool:
 
 def _band(sample: Sample, design: Design, x: Array, interpolate: Interpolator, curve: Array) -> PointwiseBand:
     coarse, resamples = design.cached(sample, "band", lambda: _resample(*drop_zero_weights(sample, design)))
-    # The resamples show how far the curve moves; the full ranking says where it lies.
+    # The resamples use the coarse ranking, so shift them to centre on the exact curve.
     shift = curve - interpolate(coarse.tp, coarse.fp)
     ends = [curve]
     for rankings, tail in resamples:
@@ -73,7 +73,7 @@ def _band(sample: Sample, design: Design, x: Array, interpolate: Interpolator, c
 
 
 def _resample(sample: Sample, design: Design) -> tuple[Ranking, list[tuple[Ranking, float]]]:
-    """Rankings drawn over rows and over each larger unit, each with the tail to cut from them."""
+    """The coarse ranking, and its resamples over rows and each kind of cluster, with the tail to cut off."""
     coarse = coarsen(sample.corners, THRESHOLDS)
     resamples = [(draw_rankings(Observations(sample, design), coarse, RESAMPLES), design.tail)]
     for unit in design.clusters:
@@ -90,7 +90,7 @@ def _recalls(tp: Array, fp: Array) -> Array:
 
 
 def _precisions(tp: Array, fp: Array) -> Array:
-    # Just short of each recall, since the curve drops straight down once it is reached.
+    # Read just below each recall, because the curve drops vertically at it.
     found = (_RECALLS - 1e-9) * tp[-1]
     return np.asarray(found / (found + np.interp(found, _from_zero(tp), _from_zero(fp))))
 

@@ -1,6 +1,7 @@
-"""The Bayesian bootstrap of cell counts, with two imagined rows spread over the cells.
+"""The Bayesian bootstrap of cell counts, with a prior worth two rows.
 
-A plain bootstrap never draws a kind of error that the sample lacks, so it is far too sure of a small one.
+A plain bootstrap never draws a kind of error that the sample lacks, so its intervals are too narrow on small
+samples. The prior's pseudo-counts give every kind of error some probability.
 """
 
 import numpy as np
@@ -32,7 +33,7 @@ def ranking_interval(stat: Statistic) -> Interval:
 
 
 def draw_rankings(observed: Observations, ranking: Ranking, resamples: int = RANKING_RESAMPLES) -> Ranking:
-    """Each class gets half an imagined row above all scores, and half a row below them."""
+    """Resampled rankings. The prior gives each class half a row above all scores and half a row below."""
     generator = observed.design.generator("rankings")
     drawn = []
     for running, effective_n in zip((ranking.tp, ranking.fp), observed.binary_effective_n, strict=True):
@@ -54,7 +55,7 @@ def _draw_counts(observed: Observations) -> Counts:
 
 
 def _pseudo_counts(counts: Counts) -> Array:
-    """One right and one wrong, shared among the classes at hand. With two classes this is Jeffreys' prior."""
+    """One correct and one wrong row, spread over the classes present. For two, this is Jeffreys' prior."""
     true, seen = counts.actual > 0, counts.actual + counts.predicted > 0
     right = np.diag(true)
     wrong = np.outer(true, seen | (seen.sum() < 2)) & ~right

@@ -1,4 +1,4 @@
-"""Whether probabilities are off by more than chance, and by how much at most and at least."""
+"""A test of calibration, and the interval of the expected calibration error (ECE)."""
 
 import math
 
@@ -14,7 +14,7 @@ from reportgen.metrics.arrays import Array, weighted_mean
 from reportgen.metrics.from_probabilities import BINS, bin_of, forecasts
 from reportgen.metrics.sample import Sample
 
-# A probability of exactly 0 or 1 is usually a rounded one, and one exception should not refute it.
+# A probability of 0 or 1 is usually rounded, so it is clipped: one miss must not fail the test.
 _MIN_PROBABILITY = 1e-3
 
 _HALVES = (slice(0, BINS // 2), slice(BINS // 2, BINS))
@@ -22,9 +22,9 @@ _BIN_RANGES = (*(slice(place, place + 1) for place in range(BINS)), *_HALVES)
 
 
 def calibration_test(sample: Sample, design: Design) -> float | None:
-    """The p-value of the probabilities being right; None if there are none, or no independent units.
+    """The p-value for perfect calibration; None without probabilities or with a single cluster.
 
-    Each bin, and each half of the range, gets an exact binomial test, and Simes' rule joins them.
+    Each bin, and each half of the range, gets an exact binomial test. Simes' rule combines them.
     """
     if sample.scores is None or not sample.probabilities or sample.total_weight <= 0:
         return None
@@ -35,22 +35,23 @@ def calibration_test(sample: Sample, design: Design) -> float | None:
     probability, outcome = forecasts(sample)
     places, weights = bin_of(probability), 1 if sample.weights is None else sample.weights
     weight = np.bincount(places, sample.weights, minlength=BINS)
-    promised, kept = (np.bincount(places, each * weights, BINS) for each in (probability, outcome))
+    expected, actual = (np.bincount(places, each * weights, BINS) for each in (probability, outcome))
     tables = [gap_table(sample, design.units(unit, MAX_UNITS_NARROW)) for unit in design.clusters]
-    # Rao and Scott's design effect. The t test alone is too bold where a few units hold the rare events.
+    # Rao and Scott's design effect shrinks the sample size. The t test over clusters alone rejects too often
+    # when a few clusters hold all the rare events.
     by_rows = max(float(np.square((probability - outcome) * weights).sum()), 1e-300)
     inflation = max([1.0, *(table.sum(axis=0).var(ddof=1) * table.shape[1] / by_rows for table in tables)])
     p_values = []
     for bins in _BIN_RANGES:
         if (total := weight[bins].sum()) > 0:
             rows = observed.effective_n((places >= bins.start) & (places < bins.stop)) / inflation
-            exact = _binomial_test(kept[bins].sum() / total * rows, rows, promised[bins].sum() / total)
+            exact = _binomial_test(actual[bins].sum() / total * rows, rows, expected[bins].sum() / total)
             p_values.append(max([exact, *(_t_test(table[bins].sum(axis=0)) for table in tables)]))
     return float(min(1, (np.sort(p_values) * len(p_values) / np.arange(1, len(p_values) + 1)).min()))
 
 
 def ece_interval(stat: Statistic) -> Interval:
-    """Noise alone gives a bin a gap, so the lower end also takes off what noise could explain."""
+    """Sampling noise biases the ECE upwards, so the lower end also subtracts an estimate of that bias."""
     ends = []
     for unit in stat.design.clusters or ("rows",):
         std_error, noise = ece_noise(stat, unit)
@@ -60,26 +61,26 @@ def ece_interval(stat: Statistic) -> Interval:
 
 
 def ece_noise(stat: Statistic, unit: Unit) -> tuple[float, float]:
-    """The standard error of the calibration error, and how much of the value may be noise."""
+    """The ECE's standard error, and its upward bias from bins whose gap is within noise."""
     sample, units = stat.sample, stat.design.units(unit, MAX_UNITS_NARROW)
     gaps = gap_table(sample, units) / sample.total_weight
     gap = gaps.sum(axis=1, keepdims=True)
     centred = gaps - gap * unit_sums(units, sample.weights) / sample.total_weight
     probability, _ = forecasts(sample)
-    # Where no row of a bin went wrong, its own probabilities still say how much it could vary.
-    promised = np.maximum(probability * (1 - probability), _MIN_PROBABILITY)
+    # A bin without a miss has no observed variance, so p(1 - p) sets a floor.
+    expected = np.maximum(probability * (1 - probability), _MIN_PROBABILITY)
     std_errors = np.sqrt(np.square(centred).sum(axis=1))
     joint = max(
         float(np.square((np.sign(gap) * centred).sum(axis=0)).sum()),
         float(np.square(std_errors).sum()),
-        weighted_mean(promised, sample.weights) / stat.effective_n(),
+        weighted_mean(expected, sample.weights) / stat.effective_n(),
     )
     unclear = np.abs(gap[:, 0]) < 3 * std_errors
     return math.sqrt(joint), math.sqrt(2 / math.pi) * float(std_errors[unclear].sum())
 
 
 def _binomial_test(successes: float, rows: float, probability: float) -> float:
-    """Two-sided, for counts that need not be whole. Unequal probabilities only make it cautious."""
+    """Two-sided, for fractional counts. It is conservative when the rows' probabilities differ."""
     probability, failures = min(max(probability, _MIN_PROBABILITY), 1 - _MIN_PROBABILITY), rows - successes
     at_least = special.betainc(successes, failures + 1, probability) if successes > 1e-9 else 1
     at_most = special.betaincc(successes + 1, failures, probability) if failures > 1e-9 else 1

@@ -1,4 +1,4 @@
-"""Whether two models differ by more than chance."""
+"""The paired comparison of two models on one metric."""
 
 from dataclasses import dataclass, replace
 
@@ -39,7 +39,7 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
         check_valid(metric)
         test = _over_folds(metric, ours, theirs, design) or _over_rows(metric, sample, against, design)
         if test.low > 0 >= difference or test.high < 0 <= difference:
-            # The pooled rows contradict the means over folds, so they are no evidence for them.
+            # The pooled rows favour one model and the fold means the other, so claim no difference.
             test = replace(test, p_value=1.0)
         test = test.clamped(difference, floor - ceiling, ceiling - floor)
     except (NoDifferenceError, NoValidMethodError) as error:

@@ -1,4 +1,4 @@
-"""How the held-out rows were obtained, and so which of them are independent."""
+"""How the held-out rows were sampled, and so which of them are independent."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
@@ -14,8 +14,8 @@ from reportgen.seeds import derive_seed
 
 Unit = Literal["rows", "groups", "time blocks"]
 
-# Few, long blocks hold the dependence between neighbouring times inside them, and Student's t pays
-# for their small number (batch means).
+# The method of batch means: long blocks keep most of the autocorrelation inside them, and Student's t allows
+# for there being few.
 MIN_BLOCKS = 4
 MAX_BLOCKS = 30
 
@@ -31,7 +31,7 @@ class Units:
 
     @classmethod
     def of(cls, keys: Array) -> "Units":
-        """Number the distinct keys, which are small whole numbers, in their order."""
+        """Renumber small integer keys from 0 without gaps, keeping their order."""
         keys = keys - keys.min(initial=0)
         places = np.cumsum(np.bincount(keys, minlength=1) > 0)
         return cls(places[keys] - 1, int(places[-1]))
@@ -39,10 +39,10 @@ class Units:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The arrays have an entry for each of the pooled sample's.
+    """The sampling design of a sample. Each array has one element for each of the sample's entries.
 
-    `rows` are the dataset's rows, which recur under repeats. `folds` count from 0 over all repeats.
-    `times` are ranks. Leave-one-out with `groups` leaves out a group at a time.
+    `rows` are row numbers in the dataset, and recur in a repeated split. `folds` count from 0 across all
+    repeats. `times` are ranks. Leave-one-out with `groups` leaves out one group at a time.
     """
 
     scheme: Literal["single", "folds", "leave_one_out"]
@@ -60,9 +60,10 @@ class Design:
     _units: dict[tuple[Unit, int | None], Units] = field(default_factory=dict, init=False, repr=False)
 
     def take(self, indices: Array) -> "Design":
-        """The design of some entries. Whole folds, such as one repeat's, make a design of their own.
+        """The design of a subset of the entries.
 
-        A slice across the folds keeps their numbers, so that a fold which it misses counts as undefined.
+        A subset made of whole folds, such as one repeat, has its folds renumbered. A slice across the folds
+        keeps their numbers, so that its value is undefined in a fold where it has no rows.
         """
         folds, fold_count = None if self.folds is None else self.folds[indices], self.fold_count
         if self.folds is not None and folds is not None:
@@ -102,7 +103,7 @@ class Design:
 
     @cached_property
     def clusters(self) -> tuple[Unit, ...]:
-        """The units larger than a row within which entries may resemble each other."""
+        """The kinds of unit, larger than a row, within which entries may be correlated."""
         found: list[Unit] = []
         if self.groups is not None and self.units("groups").count < self.units("rows").count:
             found.append("groups")
@@ -111,17 +112,17 @@ class Design:
         return tuple(found)
 
     def units(self, unit: Unit, most: int | None = None) -> Units:
-        """The units, merged at random if there are more than `most`; merged ones are still independent."""
+        """The units, merged at random into `most` if there are more. Merging keeps them independent."""
         if (unit, most) not in self._units:
             self._units[unit, most] = self._all_units(unit) if most is None else self._merged(unit, most)
         return self._units[unit, most]
 
     def generator(self, purpose: str) -> np.random.Generator:
-        """The same draws for every model and metric."""
+        """Seeded by purpose alone, so that all models get the same draws and can be paired."""
         return np.random.default_rng(derive_seed(self.seed, "inference", purpose))
 
     def cached(self, sample: Sample, key: Hashable, compute: Callable[[], T]) -> T:
-        """Work on a sample that several metrics or comparisons share, kept while the sample lives."""
+        """Compute once for each sample and key. The result is dropped when the sample is."""
         known = self._cache.setdefault(sample, {})
         if key not in known:
             known[key] = compute()

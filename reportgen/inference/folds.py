@@ -12,7 +12,7 @@ from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric, Score
 from reportgen.metrics.sample import Sample
 
-# That of five folds, so that repeated halves still give a usable interval.
+# As for five folds. Repeated half splits would otherwise get 1, and a uselessly wide interval.
 _MIN_DF = 4
 
 
@@ -37,7 +37,7 @@ class FoldScores:
 
 
 def score_all(metrics: Sequence[Metric], sample: Sample, design: Design) -> list[FoldScores]:
-    """Each fold is cut out and sorted once for all the metrics, and only when one of them is new."""
+    """Scores are cached. The metrics share each fold's sample, so that it is sorted only once."""
     known: dict[Metric, FoldScores] = design.cached(sample, "scored", dict)
     new = [metric for metric in metrics if metric not in known]
     parts = (sample.take(entries) for entries in design.fold_entries) if new else ()
@@ -49,12 +49,12 @@ def score_all(metrics: Sequence[Metric], sample: Sample, design: Design) -> list
 
 
 def corrected_std_error(values: Array, design: Design) -> float:
-    """The folds share training rows, so their mean varies more than their spread suggests."""
+    """Nadeau and Bengio's standard error, which allows for the training rows that the folds share."""
     return float(values.std(ddof=1)) * math.sqrt(1 / len(values) + design.test_train_ratio)
 
 
 def fold_df(design: Design) -> int:
-    """Repeats bring no new rows, so they leave the degrees of freedom at those of one round of folds.
+    """The degrees of freedom of one round of folds, because repeats add no new rows.
 
     Counting every fold, as published, gave 10% false alarms on five repeats with a rare class.
     """
@@ -64,7 +64,7 @@ def fold_df(design: Design) -> int:
 
 
 def corrected_t(values: Array, design: Design, method: str, scale: float) -> Interval | None:
-    """None where the folds agree, to within the rounding of numbers as large as `scale`."""
+    """None if the folds differ only by rounding error, relative to `scale`."""
     std_error = corrected_std_error(values, design)
     if is_rounding_error(std_error, scale):
         return None

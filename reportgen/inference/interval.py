@@ -1,4 +1,4 @@
-"""The records that intervals and tests hand back, and the quantiles they share."""
+"""The record that every interval and test returns, and the t and normal formulas that they share."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from reportgen.metrics.arrays import Array
 
 
 class NoValidMethodError(Exception):
-    """No interval or test is valid here. The message says why, in the report's words."""
+    """No interval or test is valid here. The message gives the reason, and is printed in the report."""
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,10 @@ class Interval:
     method: str
     approximate: bool = False
     p_value: float | None = None
-    """For the interval of a difference: of the hypothesis that there is none."""
+    """Set for a difference: the p-value of its being zero."""
 
     def union(self, other: "Interval") -> "Interval":
-        """The outer bounds of both, and the larger p-value, under this one's name."""
+        """The outer bounds of both and the larger p-value, with this interval's method."""
         p_values = [each.p_value for each in (self, other) if each.p_value is not None]
         return replace(
             self,
@@ -32,7 +32,7 @@ class Interval:
         )
 
     def clamped(self, value: float, floor: float, ceiling: float) -> "Interval":
-        """Within the range, around the value, and of some width."""
+        """Widened to hold the value and clipped to the metric's range. Raises if no width is left."""
         low, high = max(min(self.low, value), floor), min(max(self.high, value), ceiling)
         if not np.isfinite([low, high]).all():
             raise NoValidMethodError("the values are too large to bound")
@@ -67,5 +67,5 @@ def percentile_interval(draws: Array, tail: float, method: str) -> Interval:
 
 
 def is_rounding_error(std_error: float, *values: float) -> bool:
-    """Whether a standard error is nothing but the rounding of these values."""
+    """Whether a standard error is small enough to be floating-point error in these values."""
     return std_error <= 1e-12 * max(map(abs, values))

@@ -1,4 +1,4 @@
-"""Every interval and test by the name it has in a report, explained for the appendix."""
+"""The explanation of each interval and test, by name, for the report's appendix."""
 
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType

@@ -1,4 +1,4 @@
-"""Many comparisons at once: Holm's adjustment, and Friedman's test across datasets."""
+"""Multiple comparisons: Holm's adjustment, and Friedman's test across datasets."""
 
 import math
 from collections.abc import Sequence
@@ -6,13 +6,12 @@ from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 PValue = TypeVar("PValue", bound=float | None)
 
 
 class FriedmanResult(NamedTuple):
-    """Rank 1 is best. Two mean ranks differ when they lie further apart than the critical difference."""
+    """Rank 1 is best. Mean ranks further apart than Nemenyi's critical difference differ significantly."""
 
     mean_ranks: list[float]
     statistic: float
@@ -31,32 +30,21 @@ def holm(p_values: Sequence[PValue]) -> list[PValue]:
 
 
 def friedman(merits: ArrayLike, confidence: float = 0.95) -> FriedmanResult:
-    """From a table of datasets (down) by models (across) where larger is better, and NaN is worst."""
+    """`merits` has a row for each dataset and a column for each model. Larger is better; NaN is worst."""
+    # Slow to import, and only a spec with several datasets needs it.
+    from scipy import stats
+
     table = np.asarray(merits, dtype=np.float64)
     table = np.where(np.isnan(table), -np.inf, table)
     datasets, models = table.shape
-    own, others = table[:, :, None], table[:, None, :]
-    ranks = (others > own).sum(axis=2) + ((others == own).sum(axis=2) + 1) / 2
+    ranks = stats.rankdata(-table, axis=1)
     centred = ranks - (models + 1) / 2
-    # Dividing by the ranks' own variation is the usual correction for ties.
+    # Dividing by the ranks' own variation corrects for ties. SciPy's `friedmanchisquare` does the same, but
+    # refuses two models and gives NaN when all tie.
     variation = float(np.square(centred).sum())
     statistic = (models - 1) * float(np.square(centred.sum(axis=0)).sum()) / variation if variation else 0.0
-    margin = _range_quantile(models, confidence) * math.sqrt(models * (models + 1) / (12 * datasets))
+    quantile = float(stats.studentized_range.ppf(confidence, models, np.inf))
+    margin = quantile * math.sqrt(models * (models + 1) / (12 * datasets))
     return FriedmanResult(
-        ranks.mean(axis=0).tolist(), statistic, float(special.chdtrc(models - 1, statistic)), margin
+        ranks.mean(axis=0).tolist(), statistic, float(stats.chi2.sf(statistic, models - 1)), margin
     )
-
-
-def _range_quantile(count: int, confidence: float) -> float:
-    """Of the range of so many standard normal values, on which Nemenyi's critical difference rests."""
-    lowest = np.linspace(-9, 9, 721)
-    density = np.exp(-(lowest**2) / 2) / math.sqrt(2 * math.pi)
-    low, high = 0.0, 20.0
-    for _ in range(50):
-        width = (low + high) / 2
-        others_within = (special.ndtr(lowest + width) - special.ndtr(lowest)) ** (count - 1)
-        if count * np.trapezoid(density * others_within, lowest) < confidence:
-            low = width
-        else:
-            high = width
-    return high

@@ -18,7 +18,7 @@ FEW_ROWS = 40
 
 
 def mcnemar(first: Statistic, second: Statistic) -> Interval:
-    """For a share of rows got right or wrong, whose denominator is the same for both models."""
+    """McNemar's exact test, for a proportion whose denominator is the same for both models."""
     among = trials(first) if first.metric.definition.reads == "counts" else None
     differs = _is_right(first) != _is_right(second)
     rows = len(differs) if among is None else int(np.count_nonzero(among))
@@ -43,7 +43,7 @@ def mcnemar(first: Statistic, second: Statistic) -> Interval:
 
 
 def delong(first: Statistic, second: Statistic) -> Interval | None:
-    """None where the rows show no variation to test against."""
+    """DeLong's paired test of two AUCs; None if its variance is zero or undefined."""
     if min(first.binary_effective_n) < 2:
         return None
     shifts, is_positive = _row_placements(first) - _row_placements(second), first.sample.is_positive
@@ -52,7 +52,8 @@ def delong(first: Statistic, second: Statistic) -> Interval | None:
     squares, df = sizes * np.array([side.var() for side in sides]), math.inf
     if is_rounding_error(math.sqrt(squares.sum() / len(shifts)), 1):
         return None
-    # A few rows often agree by luck, so a small class gets the scatter of one more row placed at random.
+    # A small class often underestimates its variance, so add one row with a uniform placement (variance
+    # 1/12).
     variances = (squares + (sizes < FEW_ROWS) / 12) / (sizes - 1) / sizes
     std_error = math.sqrt(variances.sum())
     if sizes.min() < FEW_ROWS:
@@ -63,7 +64,7 @@ def delong(first: Statistic, second: Statistic) -> Interval | None:
 def resampled(
     first: Statistic, second: Statistic, ours: Replicates, theirs: Replicates, max_bias: float
 ) -> Interval | None:
-    """None where the units show no variation. Up to `slack` of the difference may be bias."""
+    """A t test on paired replicates; None if they do not vary. `max_bias` of the difference is discounted."""
     confidence, gaps = first.design.confidence, ours.plus(theirs, -1)
     if is_rounding_error(gaps.std_error, first.value, second.value):
         return None
@@ -81,7 +82,7 @@ def resampled(
 
 
 def absolute_value_test(test: Interval, total: float, std_error: float, df: float) -> Interval:
-    """|a| − |b| has the sign of (a − b)(a + b), so both factors must differ from zero."""
+    """Tests |a| = |b|. As |a| − |b| has the sign of (a − b)(a + b), both factors must be significant."""
     p_value = two_sided_p(total, std_error, df)
     return replace(test, p_value=max(test.p_value or 0.0, p_value))
 
@@ -105,7 +106,7 @@ def _is_right(stat: Statistic) -> Array:
 
 
 def _clopper_pearson_low(wins: int, losses: int, tail: float) -> float:
-    """The lower end of Clopper and Pearson's interval."""
+    """The lower end of Clopper and Pearson's exact interval for the share of wins."""
     return float(special.betaincinv(wins, losses + 1, tail)) if wins else 0.0
 
 

@@ -1,7 +1,7 @@
-"""Which interval and which test suit which metric on independent rows.
+"""Which interval and which test each metric gets on independent rows.
 
-Weights, groups and time then widen the interval by the metric's replicates over those units, and replace
-the test by a paired one over them. Means over folds take the corrected t whatever the metric.
+With weights, groups or time, the interval is widened by resampling those units, and the test is a paired one
+on the same resamples. A mean over folds gets the corrected t, whatever the metric.
 """
 
 from collections.abc import Callable
@@ -54,7 +54,7 @@ _AUC = Rule(_ranks, auc.auc_interval, paired.delong)
 _CLASS_AUC = Rule(_ranks, partial(auc.combined_classes, bounds=auc.newcombe_bounds), also_replicates=True)
 _AUCS = ("roc_auc", "roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo")
 
-# By the name of the metric's definition. One that is not listed takes the rule for what it reads.
+# Keyed by the name of the metric's definition. `rule_for` picks a rule for the others by their input.
 BINARY_RULES = {
     **dict.fromkeys(_AUCS, _AUC),
     "average_precision": Rule(_ranks, auc.average_precision_interval),
@@ -71,7 +71,7 @@ RULES = {
     "top_k_accuracy": Rule(_means, proportions.all_rows_interval, paired.mcnemar),
     "ece": Rule(partial(jackknife, from_sums=sums.ece), calibration.ece_interval),
     "r2": Rule(partial(jackknife, from_sums=sums.r2), approximate_below=ALWAYS),
-    # A sample can lack the few huge losses that set these means, and then shows no sign of it.
+    # A few huge losses dominate these means, and a sample that lacks them underestimates its own variance.
     **dict.fromkeys(("mse", "rmse", "mape"), Rule(_means, approximate_below=ALWAYS)),
     **dict.fromkeys(("log_loss", "brier"), Rule(_means, approximate_below=200)),
     "median_absolute_error": Rule(row_bootstrap, proportions.median_interval),
@@ -97,11 +97,11 @@ def rule_for(stat: Statistic) -> Rule:
 
 
 def check_valid(metric: Metric) -> None:
-    """Raise for a metric that no split gives an interval or a test."""
+    """Raise if the metric has no valid interval or test under any split."""
     if reason := NO_VALID_METHOD.get(built_in_name(metric)):
         raise NoValidMethodError(reason)
 
 
 def built_in_name(metric: Metric) -> str:
-    """Empty for a user's metric, which may well be called like one of ours."""
+    """Empty for a user's metric, even if it has the name of a built-in one."""
     return metric.definition.name if DEFINITIONS.get(metric.definition.name) == metric.definition else ""

@@ -22,7 +22,7 @@ def pooled_interval(stat: Statistic) -> Interval:
             raise NoValidMethodError("the rows come from one group, which cannot show how groups differ")
     interval = _over_rows(stat, rule)
     if built_in_name(stat.metric) != "ece":
-        # However the units happen to fall, they never say more than independent rows would.
+        # Take the union, so that clustering never gives a narrower interval than independent rows.
         for unit in design.clusters:
             interval = _over_clusters(stat, rule, unit, interval)
     if interval is None:
@@ -46,7 +46,7 @@ def pooled_test(first: Statistic, second: Statistic) -> Interval:
 
 
 class NoDifferenceError(Exception):
-    """The two models score alike on every unit."""
+    """The two models have the same score on every unit."""
 
 
 def _over_rows(stat: Statistic, rule: Rule) -> Interval | None:
@@ -82,7 +82,7 @@ def _from_replicates(stat: Statistic, rule: Rule, unit: Unit) -> Interval | None
 
 def _paired_over(first: Statistic, second: Statistic, rule: Rule, unit: Unit) -> Interval | None:
     ours, theirs = rule.replicates(first, unit), rule.replicates(second, unit)
-    # Noise inflates a calibration error, and the more so the more bins a model fills.
+    # Noise biases the ECE upwards, and more so for the model that fills more bins.
     is_ece = built_in_name(first.metric) == "ece"
     max_bias = abs(ece_noise(first, unit)[1] - ece_noise(second, unit)[1]) if is_ece else 0.0
     return paired.resampled(first, second, ours, theirs, max_bias)

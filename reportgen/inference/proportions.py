@@ -12,7 +12,7 @@ from reportgen.metrics.counts import Counts, Share
 
 
 def wilson(successes: float, n: float, confidence: float) -> tuple[float, float]:
-    """The interval of a proportion. Without trials it is the whole range."""
+    """Wilson's interval; (0, 1) without trials. Unlike SciPy's, it takes an effective, fractional n."""
     return wilson_bounds(successes / n, n, critical_value(confidence)) if n > 0 else (0.0, 1.0)
 
 
@@ -30,7 +30,7 @@ def is_share(stat: Statistic) -> bool:
 
 
 def trials(stat: Statistic) -> Array | None:
-    """Which entries stand in a share's denominator; None for all of them."""
+    """A mask of the entries in a proportion's denominator; None for all of them."""
     sample = stat.sample
     if not sample.task.has_threshold:
         return None
@@ -47,7 +47,7 @@ def share_interval(stat: Statistic) -> Interval:
 
 
 def all_rows_interval(stat: Statistic) -> Interval:
-    """The value read as a share of all rows, as even a correlation is when the classes are many."""
+    """Treats the value as a proportion of all rows. With many classes, kappa and MCC nearly are."""
     low, high = wilson_bounds(max(stat.value, 0), stat.effective_n(), critical_value(stat.design.confidence))
     return Interval(low, high, "Wilson")
 
@@ -61,9 +61,9 @@ def f1_interval(stat: Statistic) -> Interval:
 
 
 def median_interval(stat: Statistic) -> Interval:
-    """The errors between which the median lies, by the binomial law of how many fall below it.
+    """The distribution-free interval of a median, from order statistics.
 
-    Weighted rows count as their effective number (Woodruff).
+    With weights it uses the effective sample size (Woodruff).
     """
     sample = stat.sample
     count = round(stat.effective_n())

@@ -15,20 +15,22 @@ from reportgen.inference.statistic import Statistic
 from reportgen.inference.sufficient_statistics import FromSums, Resampler
 from reportgen.metrics.arrays import Array
 
-# Beyond these numbers, units are merged at random. A table with a few rows can afford more columns.
+# Beyond these numbers, units are merged at random. NARROW is for metrics with few sums for each unit.
 MAX_UNITS = 500
 MAX_UNITS_NARROW = 20_000
 TABLE_RESAMPLES = 500
 
-# Recomputing a metric from its rows is slow, so the resamples of all sizes total about this many rows.
+# Recomputing a metric from rows is slow, so all resamples together hold about this many rows.
 ROW_BUDGET = 10_000_000
 MAX_ROW_RESAMPLES = 300
 MIN_ROW_RESAMPLES = 20
+# Fewer resamples than this give a usable standard error, but no usable percentiles.
+_ENOUGH_FOR_PERCENTILES = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Replicates:
-    """Two models' replicates come from the same units and draws, so they can be subtracted."""
+    """A metric's value in each resample. Two models share their draws, so their values can be subtracted."""
 
     values: Array
     kind: Literal["jackknife", "bootstrap"]
@@ -89,7 +91,7 @@ def _leave_each_out(table: Array) -> Array:
 
 
 def table_bootstrap(stat: Statistic, unit: Unit, from_sums: FromSums) -> Replicates:
-    """For a metric that moves in jumps, of which the jackknife makes nothing."""
+    """The bootstrap of unit sums, for a metric that is not smooth, where the jackknife is inconsistent."""
     units = stat.design.units(unit, MAX_UNITS)
     return Replicates(
         from_sums(stat, units, bootstrap_resampler(stat.design, units.count)), "bootstrap", unit, units.count
@@ -97,13 +99,14 @@ def table_bootstrap(stat: Statistic, unit: Unit, from_sums: FromSums) -> Replica
 
 
 def bootstrap_resampler(design: Design, units: int) -> Resampler:
-    """Sums over `units` units drawn with replacement."""
+    """A resampler that draws the units with replacement."""
     drawn = design.generator("units").integers(units, size=(units, TABLE_RESAMPLES))
     places = (drawn * TABLE_RESAMPLES + np.arange(TABLE_RESAMPLES)).ravel()
     times = np.bincount(places, minlength=drawn.size).reshape(drawn.shape).astype(np.float64)
 
     def sums(table: Array) -> Array:
-        # On this grid every partial sum is exact, so BLAS gives the same bits with any number of threads.
+        # Rounding to a power of two makes every partial sum exact, so that the result does not depend on the
+        # number of BLAS threads.
         step = 2.0 ** (np.frexp(np.abs(table).sum())[1] - 42)
         return np.asarray((np.round(table / step) * step) @ times)
 
@@ -111,7 +114,7 @@ def bootstrap_resampler(design: Design, units: int) -> Resampler:
 
 
 def row_bootstrap(stat: Statistic, unit: Unit) -> Replicates:
-    """For any metric at all, such as the user's own."""
+    """The plain bootstrap. It is slow, but works for any metric, including the user's own."""
     sample, units = stat.sample, stat.design.units(unit)
     size = len(sample) if sample.scores is None else sample.scores.size
     resamples = int(np.clip(ROW_BUDGET // size, MIN_ROW_RESAMPLES, MAX_ROW_RESAMPLES))
@@ -123,12 +126,8 @@ def row_bootstrap(stat: Statistic, unit: Unit) -> Replicates:
     return Replicates(values, "bootstrap", unit, units.count)
 
 
-# Fewer resamples than this give a usable standard error, but no usable percentiles.
-_ENOUGH_FOR_PERCENTILES = 200
-
-
 def replicate_interval(stat: Statistic, replicates: Replicates) -> Interval:
-    """The replicates must vary."""
+    """An interval on a scale that suits the metric's range. The replicates must vary."""
     method = f"{replicates.kind} over {replicates.unit}"
     floor, ceiling = stat.bounds
     if math.isfinite(floor) and math.isfinite(ceiling) and stat.metric.definition.needs != "probabilities":
@@ -144,14 +143,14 @@ def replicate_interval(stat: Statistic, replicates: Replicates) -> Interval:
 
 
 def _korn_graubard(stat: Statistic, replicates: Replicates) -> tuple[float, float]:
-    """Wilson's interval for as many rows as would give this variance (Korn and Graubard)."""
+    """Wilson's interval at the sample size that would give this variance (Korn and Graubard)."""
     floor, ceiling = stat.bounds
     span = ceiling - floor
     share = (stat.value - floor) / span
     rows = share * (1 - share) * (span / replicates.std_error) ** 2 or replicates.units
     low, high = wilson_bounds(share, rows, critical_value(stat.design.confidence, replicates.df))
-    # An average over classes keeps each small class's bias while their noise cancels, so that with
-    # many classes the bias can exceed the standard error.
+    # Averaging over classes cancels their noise but not their small-sample bias, so with many classes the
+    # bias can exceed the standard error.
     bias = replicates.bias if stat.sample.task.scores_each_class else 0
     return floor + span * low - max(bias, 0), floor + span * high - min(bias, 0)
 
@@ -159,20 +158,20 @@ def _korn_graubard(stat: Statistic, replicates: Replicates) -> tuple[float, floa
 def _fay_feuer(stat: Statistic, replicates: Replicates) -> tuple[float, float]:
     """Each end allows for one more unit as extreme as any seen, after Fay and Feuer.
 
-    A sample of losses that happens to lack its tail has both a low mean and a low variance, so a plain
-    interval ends too low far more often than it should.
+    A sample that misses the largest losses underestimates both the mean and the variance, so the upper end of
+    a symmetric interval is too often too low.
     """
     t = critical_value(stat.design.confidence, replicates.units - 1)
     floor, ceiling = stat.bounds
     ends = []
-    for push in (float(replicates.influences.min()), float(replicates.influences.max())):
-        margin = math.copysign(t * math.hypot(replicates.std_error, push), push)
+    for extreme in (float(replicates.influences.min()), float(replicates.influences.max())):
+        margin = math.copysign(t * math.hypot(replicates.std_error, extreme), extreme)
         if math.isfinite(floor):
-            ends.append(floor + _log_scale_step(stat.value + push - floor, margin))
+            ends.append(floor + _log_scale_step(stat.value + extreme - floor, margin))
         elif math.isfinite(ceiling):
-            ends.append(ceiling - _log_scale_step(ceiling - stat.value - push, -margin))
+            ends.append(ceiling - _log_scale_step(ceiling - stat.value - extreme, -margin))
         else:
-            ends.append(stat.value + push + margin)
+            ends.append(stat.value + extreme + margin)
     return ends[0], ends[1]
 
 
@@ -181,5 +180,5 @@ def _log_scale_step(distance: float, margin: float) -> float:
     if distance <= 0:
         return max(margin, 0)
     ratio = margin / distance
-    # Past a factor of e the curve goes on straight, or three rows would give an end in the millions.
+    # Continue linearly past a factor of e, or three rows could give an end in the millions.
     return distance * float(np.exp(ratio) if ratio <= 1 else math.e * ratio)

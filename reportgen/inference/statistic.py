@@ -1,4 +1,4 @@
-"""One metric on one model's rows: what every interval and test starts from."""
+"""A sample with its design, and a metric's value on it: the input of every interval and test."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,12 +13,12 @@ from reportgen.metrics.sample import Sample
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """A sample with its design, and how many independent rows it is worth."""
+    """A sample with its design, from which its effective size follows."""
 
     sample: Sample
     design: Design
     groups_as_rows: bool = False
-    """Assume the worst: that the rows of a group tell no more than one of them."""
+    """Count each group as one observation, as if its rows were perfectly correlated."""
 
     @cached_property
     def is_weighted(self) -> bool:
@@ -27,11 +27,11 @@ class Observations:
 
     @property
     def counts_as_rows(self) -> bool:
-        """Whether each entry counts as exactly one row."""
+        """Whether each entry is one observation, so that the effective size is the plain count."""
         return not (self.is_weighted or self.groups_as_rows or self.design.has_repeats)
 
     def effective_n(self, among: Array | None = None) -> float:
-        """Kish's effective number of rows, of all entries or of those under a mask."""
+        """Kish's effective sample size, of all entries or of those that a mask selects."""
         if self.counts_as_rows:
             return float(len(self.sample) if among is None else np.count_nonzero(among))
         weights = np.ones(len(self.sample)) if self.sample.weights is None else self.sample.weights
@@ -51,14 +51,14 @@ class Observations:
 
     @property
     def binary_effective_n(self) -> tuple[float, float]:
-        """What the positives and the negatives of a binary sample are worth."""
+        """The effective numbers of positives and of negatives."""
         positive = self.sample.positive or 0
         return float(self.class_effective_n[positive]), float(self.class_effective_n[1 - positive])
 
 
 @dataclass(frozen=True, eq=False)
 class Statistic(Observations):
-    """The evidence on one metric, whose value over all entries is defined."""
+    """A metric with its value on all the entries, which must be defined."""
 
     metric: Metric = field(kw_only=True)
     value: float = field(kw_only=True)
@@ -69,7 +69,7 @@ class Statistic(Observations):
 
 
 def drop_zero_weights(sample: Sample, design: Design) -> tuple[Sample, Design]:
-    """A row of weight 0 is no evidence."""
+    """Rows of weight 0 carry no information, so they must not count towards a sample size."""
     weights = sample.weights
     if weights is None or weights.all():
         return sample, design

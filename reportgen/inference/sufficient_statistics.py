@@ -21,10 +21,17 @@ from reportgen.metrics.ranking import Ranking
 from reportgen.metrics.sample import Sample
 
 MAX_THRESHOLDS = 300
+_MAX_THRESHOLDS_OF_ALL_CLASSES = 3000
+
+Resampler = Callable[[Array], Array]
+"""Turns a table with a column for each unit into its sums, with a column for each resample."""
+
+FromSums = Callable[[Statistic, Units, Resampler], Array]
+"""Computes a metric in each resample from the sums."""
 
 
 def coarsen(ranking: Ranking, most: int = MAX_THRESHOLDS) -> Ranking:
-    """Even in recall and false positive rate, and closer at the top, where precision moves most."""
+    """Keep `most` thresholds, evenly along the ROC curve but denser at the top, where precision varies."""
     count = len(ranking.thresholds)
     if count <= most:
         return ranking
@@ -47,17 +54,8 @@ def coarsen_for(metric: Metric, ranking: Ranking) -> Ranking:
     return ranking.take(np.unique(around.clip(0, count - 1)))
 
 
-Resampler = Callable[[Array], Array]
-"""From a table with a column for each unit, to its sums with a column for each resample."""
-
-FromSums = Callable[[Statistic, Units, Resampler], Array]
-"""The metric in each resample."""
-
-_MAX_THRESHOLDS_OF_ALL_CLASSES = 3000
-
-
 def cell_sums(cells: Array, count: int, units: Units, amounts: Array | None) -> Array:
-    """The sum of the amounts in each of `count` cells (down) and each unit (across)."""
+    """The summed amounts, with a row for each of `count` cells and a column for each unit."""
     places = cells.astype(np.intp) * units.count
     places += units.codes
     return np.bincount(places, amounts, minlength=count * units.count).reshape(count, units.count)
@@ -111,7 +109,7 @@ def _class_ranking_metric(stat: Statistic, units: Units, resample: Resampler) ->
     sample, metric = stat.sample, stat.metric
     rankings, average = metric.class_rankings(sample), metric.definition.average
     weights = sample.balanced_weights if average == "pairs" else sample.weights
-    per_class = int(np.clip(_MAX_THRESHOLDS_OF_ALL_CLASSES // len(rankings), 24, 300))
+    per_class = int(np.clip(_MAX_THRESHOLDS_OF_ALL_CLASSES // len(rankings), 24, MAX_THRESHOLDS))
     total, shares = np.zeros(()), np.zeros(())
     for code, scores in sample.score_columns():
         coarse = coarsen(rankings[code], per_class)

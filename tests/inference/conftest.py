@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import special
 
 from reportgen.inference import Design, estimate
 from reportgen.metrics.catalogue import make_metric
@@ -14,6 +15,13 @@ def binary(truth, predicted=None, scores=None, weights=None):
         None if each is None else np.asarray(each) for each in (truth, predicted, scores, weights)
     )
     return Sample(TASKS["binary"], truth, predicted, scores, scores is not None, weights, ("0", "1"), 1)
+
+
+def calibrated(rows, boldness=1):
+    generator = np.random.default_rng(0)
+    odds = 1.5 * generator.standard_normal(rows)
+    truth = (generator.random(rows) < special.expit(odds)).astype(int)
+    return binary(truth, scores=special.expit(boldness * odds))
 
 
 def design(sample, scheme="single", rows=None, **settings):
@@ -31,4 +39,4 @@ def one(name, sample, *arguments, **settings):
 
 @pytest.fixture(scope="session")
 def make():
-    return SimpleNamespace(binary=binary, design=design, columns=columns, estimate=one)
+    return SimpleNamespace(binary=binary, calibrated=calibrated, design=design, columns=columns, estimate=one)

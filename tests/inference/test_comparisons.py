@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reportgen.inference import compare, friedman, holm
+from reportgen.inference import compare
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.sample import Sample
 from reportgen.tasks import TASKS
@@ -101,19 +101,3 @@ def test_leave_one_out_only_describes_the_difference(make):
 def test_an_undefined_value_is_not_compared(make):
     found = compared(make, "precision", make.binary([0, 1], [0, 1]), make.binary([0, 1], [0, 0]))
     assert (found.difference, found.p_value, found.reason) == (None, None, "no row was predicted positive")
-
-
-def test_holm_steps_down_and_never_reorders():
-    assert holm([0.04, None, 0.01, 0.03, 0.9]) == pytest.approx([0.09, None, 0.04, 0.09, 0.9])
-
-
-def test_friedman_agrees_with_scipy_on_ties():
-    merits = np.random.default_rng(0).integers(5, size=(8, 4))
-    ranks, statistic, p_value, distance = friedman(merits)
-    assert ranks == pytest.approx(stats.rankdata(-merits, axis=1).mean(axis=0))
-    assert (statistic, p_value) == pytest.approx(tuple(stats.friedmanchisquare(*merits.T)))
-    assert distance == pytest.approx(stats.studentized_range.ppf(0.95, 4, np.inf) * np.sqrt(4 * 5 / 12 / 8))
-
-
-def test_friedman_finds_nothing_where_all_models_tie():
-    assert friedman(np.ones((3, 3)))[:3] == ([2, 2, 2], 0, 1)

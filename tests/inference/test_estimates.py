@@ -115,9 +115,10 @@ class TestWeights:
         weighted = replace(sample, weights=np.repeat([2.5, 0], 40))
         for name in ("recall", "roc_auc", "mcc", "log_loss", "ece"):
             plain = make.estimate(name, sample.take(np.arange(40)))
+            assert plain.low < plain.high
             assert ends(make.estimate(name, weighted)) == pytest.approx(ends(plain))
 
-    def test_unequal_weights_are_worth_kishs_number_of_rows(self, make):
+    def test_unequal_weights_count_as_kishs_effective_sample_size(self, make):
         weights = np.repeat([1.0, 10], [90, 10])
         found = make.estimate("accuracy", make.binary([1] * 100, [1] * 100, weights=weights))
         assert found.low == pytest.approx(1 / (1 + 1.959964**2 / (190**2 / 1090)))
@@ -151,7 +152,7 @@ class TestGroupsAndTime:
         assert found.approximate
         assert found.low < make.estimate("accuracy", sample).low - 0.2
 
-    def test_a_single_time_is_said_to_be_beyond_allowing_for(self, make):
+    def test_a_single_time_gets_a_note_that_the_interval_ignores_time(self, make):
         found = make.estimate("accuracy", scored(make, 50), times=np.zeros(50, dtype=int))
         assert (found.method, found.approximate) == ("Wilson", True)
         assert "cannot allow for time" in found.reason

@@ -8,7 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reportgen.inference import METHODS, Design, calibration_test, compare, estimate, pr_band, roc_band
+from reportgen.inference import (
+    METHODS,
+    Design,
+    calibration_test,
+    compare,
+    estimate,
+    pr_band,
+    roc_band,
+    values,
+)
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.sample import Sample
 from reportgen.tasks import TASKS
@@ -20,9 +29,9 @@ METRICS = [
 ]
 
 
-def answers(generator, task, truth, weights):
+def answers(generator, task, truth, weights, kind=None):
     """Those of a perfect, a constant or a noisy model."""
-    signal, noise = [(1, 0), (0, 0), (1, 1), (1, 3)][generator.integers(4)]
+    signal, noise = kind or [(1, 0), (0, 0), (1, 1), (1, 3)][generator.integers(4)]
     if task == "regression":
         return Sample(
             TASKS[task],
@@ -82,8 +91,8 @@ def test_a_comparison_is_of_the_reported_values_and_the_same_both_ways(study):
             forth, back = compare(metric, sample, against, design), compare(metric, against, sample, design)
         assert forth.p_value == pytest.approx(back.p_value)
         assert forth.reason if forth.p_value is None else 0 <= forth.p_value <= 1 and forth.test in METHODS
-        if forth.difference is not None:
-            assert forth.difference == ours[metric.name].value - theirs[metric.name].value
+        own, other = ours[metric.name].value, theirs[metric.name].value
+        assert forth.difference == (None if None in (own, other) else own - other)
         if forth.low is not None:
             assert forth.low <= forth.difference <= forth.high
             assert (forth.low, forth.high) == pytest.approx((-back.high, -back.low))
@@ -95,7 +104,8 @@ def test_a_model_does_not_differ_from_its_twin(study):
     twin = replace(sample)
     for metric in METRICS:
         found = compare(metric, sample, twin, design)
-        assert found.difference is None or (found.difference, found.p_value) == (0, 1), metric.name
+        is_defined = values([metric], sample, design).get(metric.name) is not None
+        assert (found.difference, found.p_value) == ((0, 1) if is_defined else (None, None)), metric.name
 
 
 @given(studies)
@@ -105,3 +115,25 @@ def test_bands_and_the_calibration_test_stay_in_range(study):
         bands, p_value = [roc_band(sample, design), pr_band(sample, design)], calibration_test(sample, design)
     assert p_value is None or 0 <= p_value <= 1
     assert all(((low >= 0) & (low <= high) & (high <= 1)).all() for _, low, high in filter(None, bands))
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("dependence", ["none", "weights", "groups", "times", "folds"])
+def test_an_ordinary_sample_gets_every_interval_and_test(task, dependence):
+    """The properties above accept a reason in place of a number, so alone they would pass with no numbers."""
+    generator, rows = np.random.default_rng(0), np.arange(120)
+    truth = 1 + generator.random(120) if task == "regression" else rows % (2 if task == "binary" else 4)
+    weights = 1 + generator.random(120) if dependence == "weights" else None
+    sample, against = (answers(generator, task, truth, weights, kind=(1, noise)) for noise in (1, 3))
+    design = Design("folds" if dependence == "folds" else "single", 0.95, 0, rows)
+    if dependence in ("groups", "times", "folds"):
+        design = replace(design, **{dependence: rows // 12})
+    suited = [metric for metric in METRICS if metric.suits(sample.task) and metric.name != "max_error"]
+    estimates = estimate(suited, sample, design)
+    assert len(estimates) > 5
+    for metric in suited:
+        found = compare(metric, sample, against, design)
+        assert None not in (estimates[metric.name].low, found.low, found.p_value), metric.name
+        assert compare(metric, sample, replace(sample), design).p_value == 1, metric.name
+    assert (calibration_test(sample, design) is None) == (task == "regression")
+    assert [band(sample, design) is not None for band in (roc_band, pr_band)] == [task == "binary"] * 2

@@ -1,6 +1,6 @@
 """Simulated test sets whose true metrics are known, for the coverage and false-alarm benchmarks.
 
-A world draws the answers of two equally good models, which err alike in part, on the same rows.
+A scenario draws the predictions of two equally good models, with correlated errors, on the same rows.
 """
 
 from __future__ import annotations
@@ -47,16 +47,16 @@ def metric_named(name: str) -> Metric:
 
 
 @dataclass(frozen=True)
-class World:
-    """`shares` are the classes' (the last is positive), or empty for regression with t(`freedom`) errors."""
+class Scenario:
+    """`shares` are the class priors (the last is positive), or empty for regression with t(`df`) errors."""
 
     shares: tuple[float, ...] = ()
     separation: float = 1.5
-    freedom: float = np.inf
+    df: float = np.inf
     dependence: Literal["none", "weights", "groups", "time"] = "none"
     against_constant: bool = False
-    boldness: float = 1
-    """Multiplies the log-odds of two classes, so that the probabilities are off."""
+    overconfidence: float = 1
+    """Multiplies the log-odds of two classes, to miscalibrate the probabilities."""
 
     def draw(self, rows: int, generator: np.random.Generator, seed: int = 0) -> Draw:
         def noise(columns: int = 1) -> Array:
@@ -69,7 +69,8 @@ class World:
             weights = generator.lognormal(0, 0.75, rows)
         first, second = (
             replace(
-                self._answers(latent, shared + noise(columns) * np.sqrt(1 - SHARED_NOISE)), weights=weights
+                self._predictions(latent, shared + noise(columns) * np.sqrt(1 - SHARED_NOISE)),
+                weights=weights,
             )
             for _ in range(2)
         )
@@ -81,12 +82,12 @@ class World:
         return first, second, Design("single", 0.95, seed, index, groups=groups, times=times)
 
     def truth(self, metrics: list[Metric], rows: int) -> dict[str, float | None]:
-        """Dependence and weights leave each row's own law as it is, so a huge plain sample will do."""
+        """Dependence and weights do not change a row's distribution, so a huge i.i.d. sample will do."""
         population = _population(replace(self, dependence="none"))
-        known = {"bias": 0.0} | ({"ece": 0.0} if self.boldness == 1 else {})
-        if not self.shares and self.freedom < np.inf:
+        known = {"bias": 0.0} | ({"ece": 0.0} if self.overconfidence == 1 else {})
+        if not self.shares and self.df < np.inf:
             # No sample is large enough for the mean square of errors as heavy-tailed as these.
-            square = self.freedom / (self.freedom - 2)
+            square = self.df / (self.df - 2)
             known |= {"rmse": np.sqrt(square), "r2": 1 - square / 4}
         return {metric.name: known.get(metric.name, metric(population).value) for metric in metrics}
 
@@ -101,11 +102,11 @@ class World:
             return signal.lfilter([1], [1, -AUTOCORRELATION], own, axis=0)
         return own
 
-    def _answers(self, latent: Array, noise: Array) -> Sample:
+    def _predictions(self, latent: Array, noise: Array) -> Sample:
         if not self.shares:
             errors = noise[:, 0]
-            if self.freedom < np.inf:
-                errors = special.stdtrit(self.freedom, special.ndtr(errors))
+            if self.df < np.inf:
+                errors = special.stdtrit(self.df, special.ndtr(errors))
             return Sample(TASKS["regression"], 2 * latent, 2 * latent + errors)
         truth = np.searchsorted(special.ndtri(np.cumsum(self.shares)[:-1]), latent)
         labels, gap = tuple(map(str, range(len(self.shares)))), self.separation
@@ -114,20 +115,20 @@ class World:
             scores = special.softmax(gap * evidence + np.log(self.shares), axis=1)
             return Sample(TASKS["multiclass"], truth, evidence.argmax(axis=1), scores, True, labels=labels)
         evidence = noise[:, 0] + gap * (truth - 0.5)
-        scores = special.expit(self.boldness * (gap * evidence + special.logit(self.shares[1])))
+        scores = special.expit(self.overconfidence * (gap * evidence + special.logit(self.shares[1])))
         return Sample(
             TASKS["binary"], truth, (evidence >= 0).astype(int), scores, True, labels=labels, positive=1
         )
 
 
 @lru_cache(maxsize=1)
-def _population(world: World) -> Sample:
-    return world.draw(1_000_000 if len(world.shares) < 10 else 200_000, np.random.default_rng(0))[0]
+def _population(scenario: Scenario) -> Sample:
+    return scenario.draw(1_000_000 if len(scenario.shares) < 10 else 200_000, np.random.default_rng(0))[0]
 
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """Two nearest-mean classifiers, each on its own equally telling features, refitted in each fold."""
+    """Two nearest-mean classifiers, each on its own, equally informative features, refitted in each fold."""
 
     prevalence: float
     folds: int = 0
@@ -139,14 +140,14 @@ class CrossValidation:
         while truth.sum() < 3:
             truth = generator.random(rows) < self.prevalence
         count = self.folds or rows
-        dealt = [self._deal(truth, count, generator) for _ in range(self.repeats)]
+        assignments = [self._stratified_folds(truth, count, generator) for _ in range(self.repeats)]
         samples = []
         for _ in range(2):
             features = self._features(truth, generator)
-            scores = np.concatenate([self._held_out(features, truth, folds, count) for folds in dealt])
+            scores = np.concatenate([self._held_out(features, truth, folds, count) for folds in assignments])
             samples.append(self._sample(np.tile(truth, self.repeats), scores))
         entries = np.tile(np.arange(rows), self.repeats)
-        folds = np.concatenate([each + repeat * count for repeat, each in enumerate(dealt)])
+        folds = np.concatenate([each + repeat * count for repeat, each in enumerate(assignments)])
         scheme = "folds" if self.folds else "leave_one_out"
         return *samples, Design(scheme, 0.95, seed, entries, folds, test_train_ratio=1 / (count - 1))
 
@@ -176,8 +177,7 @@ class CrossValidation:
         return self._score(features, *means)
 
     @staticmethod
-    def _deal(truth: Array, count: int, generator: np.random.Generator) -> Array:
-        """Stratified folds."""
+    def _stratified_folds(truth: Array, count: int, generator: np.random.Generator) -> Array:
         return np.argsort(np.argsort(truth + generator.random(len(truth)))) % count
 
     @staticmethod
@@ -195,23 +195,23 @@ class CrossValidation:
 
 
 @dataclass(frozen=True)
-class Study:
-    """Some metrics in two or three variants of a world, at each size."""
+class Experiment:
+    """Some metrics in two or three variants of a scenario, at each size."""
 
     title: str
-    variants: dict[str, World | CrossValidation]
+    variants: dict[str, Scenario | CrossValidation]
     metrics: tuple[str, ...]
     runs: int = 1000
 
 
-def two_classes(**settings: object) -> dict[str, World | CrossValidation]:
-    return {f"{share:.0%}": World((1 - share, share), **settings) for share in (0.5, 0.1)}
+def two_classes(**settings: object) -> dict[str, Scenario | CrossValidation]:
+    return {f"{share:.0%}": Scenario((1 - share, share), **settings) for share in (0.5, 0.1)}
 
 
-def cross_validated(**settings: int) -> dict[str, World | CrossValidation]:
+def cross_validated(**settings: int) -> dict[str, Scenario | CrossValidation]:
     return {f"{share:.0%}": CrossValidation(share, **settings) for share in (0.5, 0.1)}
 
 
-THREE_CLASSES = {"equal": World((1 / 3,) * 3), "10% class": World((0.6, 0.3, 0.1))}
-ERROR_LAWS = {"normal": World(), "t(5)": World(freedom=5), "t(3)": World(freedom=3)}
-DEPENDENT_ERRORS = {kind: World(dependence=kind) for kind in ("weights", "groups", "time")}
+THREE_CLASSES = {"equal": Scenario((1 / 3,) * 3), "10% class": Scenario((0.6, 0.3, 0.1))}
+ERROR_DISTRIBUTIONS = {"normal": Scenario(), "t(5)": Scenario(df=5), "t(3)": Scenario(df=3)}
+DEPENDENT_ERRORS = {kind: Scenario(dependence=kind) for kind in ("weights", "groups", "time")}

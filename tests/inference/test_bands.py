@@ -1,20 +1,12 @@
 import numpy as np
 import pytest
-from scipy import special
 from sklearn import metrics as sk
 
 from reportgen.inference import calibration_test, pr_band, roc_band
 
 
-def calibrated(make, rows, boldness=1):
-    generator = np.random.default_rng(0)
-    odds = 1.5 * generator.standard_normal(rows)
-    truth = (generator.random(rows) < special.expit(odds)).astype(int)
-    return make.binary(truth, scores=special.expit(boldness * odds))
-
-
 def test_the_roc_band_is_that_of_a_plain_bootstrap(make):
-    sample, generator = calibrated(make, 5000), np.random.default_rng(1)
+    sample, generator = make.calibrated(5000), np.random.default_rng(1)
     x, low, high = roc_band(sample, make.design(sample))
     drawn = generator.integers(5000, size=(200, 5000))
     curves = [np.interp(x, *sk.roc_curve(sample.truth[rows], sample.scores[rows])[:2]) for rows in drawn]
@@ -26,7 +18,7 @@ def test_the_roc_band_is_that_of_a_plain_bootstrap(make):
 def test_the_pr_band_holds_the_curve_and_narrows_with_more_rows(make):
     widths = []
     for rows in (200, 20_000):
-        sample = calibrated(make, rows)
+        sample = make.calibrated(rows)
         x, low, high = pr_band(sample, make.design(sample))
         precision, recall, _ = sk.precision_recall_curve(sample.truth, sample.scores)
         curve = np.array([precision[recall >= each - 1e-9][-1] for each in x])
@@ -37,25 +29,12 @@ def test_the_pr_band_holds_the_curve_and_narrows_with_more_rows(make):
 
 def test_copies_of_a_row_in_its_group_do_not_narrow_the_band(make):
     groups = np.arange(3000) // 20
-    sample = calibrated(make, 150).take(groups)
+    sample = make.calibrated(150).take(groups)
     naive, grouped = (
         roc_band(sample, make.design(sample)),
         roc_band(sample, make.design(sample, groups=groups)),
     )
     assert np.mean(grouped.high - grouped.low) > 2.5 * np.mean(naive.high - naive.low)
-
-
-@pytest.mark.parametrize(("boldness", "is_off"), [(1, False), (2, True), (0.5, True)])
-def test_only_probabilities_that_are_off_fail_the_calibration_test(make, boldness, is_off):
-    sample = calibrated(make, 1000, boldness)
-    assert (calibration_test(sample, make.design(sample)) < 0.01) == is_off
-    assert (make.estimate("ece", sample).low > 0) == is_off
-
-
-def test_certainty_that_is_often_wrong_fails_and_one_exception_does_not(make):
-    for wrong, is_off in ((20, True), (1, False)):
-        sample = make.binary(np.arange(400) < wrong, scores=np.zeros(400))
-        assert (calibration_test(sample, make.design(sample)) < 0.01) == is_off
 
 
 def test_labels_alone_have_no_band_and_no_calibration(make):
