@@ -31,8 +31,8 @@ CHECKS: Mapping[str, str] = {check.code: check.looks_for for check in _IN_ORDER}
 
 
 def audit(context: AuditContext) -> list[Finding]:
-    """What the checks find, the warnings first."""
-    # Constant columns and huge values give NaN or infinity, which then passes no threshold.
+    """The findings of all checks, warnings first."""
+    # Constant columns and huge values give NaN or infinity, which the checks' comparisons tolerate.
     with np.errstate(all="ignore"):
         findings = [finding for check in _IN_ORDER for finding in check.run(context)]
     return sorted(findings, key=lambda finding: finding.severity != "warning")

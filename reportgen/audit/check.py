@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.data.dataset import Dataset
+from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import ModelPredictions
 from reportgen.results import Comparison, DatasetResult, Finding, ModelResult
 from reportgen.seeds import derive_seed
 from reportgen.splits.split import Fold, Rows, Split
+from reportgen.text.english import plural
+from reportgen.text.numbers import format_value
+
+MAX_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
 class AuditContext:
-    """One dataset's evaluation. `result` is complete but for its findings, and `metrics[0]` is primary."""
+    """One dataset's evaluation. `result` lacks only its findings. `metrics[0]` is the primary metric."""
 
     dataset: Dataset
     split: Split
@@ -49,17 +54,21 @@ class AuditContext:
         """The columns that some model learnt from."""
         return list(self.dataset.kinds) if self.trained else []
 
+    def format(self, value: float, metric: str) -> str:
+        """A value of the named metric, written as in the report's tables."""
+        return format_value(value, self.result.metrics.get(metric))
+
     def class_counts(self, rows: Rows | slice = slice(None)) -> Array:
         return np.bincount(self.dataset.truth[rows], minlength=len(self.dataset.labels))
 
     def sample_folds(self, most: int) -> list[Fold]:
-        """Folds of the first repeat that have training rows, evenly spaced and ending with the last."""
+        """Up to `most` folds of the first repeat that have training rows, evenly spaced, with the last."""
         folds = [fold for fold in self.split.folds if fold.repeat == 0 and fold.train_size]
         places = np.linspace(len(folds) - 1, 0, min(most, len(folds))).round().astype(int)
         return [folds[place] for place in places[::-1]]
 
     def sample_rows(self, rows: Rows, most: int) -> Rows:
-        """These rows, or a seeded sample of them."""
+        """A seeded sample of `most` of these rows, or all if there are no more."""
         if len(rows) <= most:
             return rows
         generator = np.random.default_rng(derive_seed(self.seed, "audit", len(rows)))
@@ -68,12 +77,17 @@ class AuditContext:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a check saw, in plain sentences with their numbers. What is not grave is a note."""
+    """What a check found, as sentences with their numbers. It is a warning or else a note."""
 
     message: str
     is_warning: bool = True
     model: str | None = None
     column: str | None = None
+
+
+def named(noun: str, names: Sequence[str]) -> str:
+    """Such as: class "a"; or: classes "a", "b" and 9 more."""
+    return f"{noun if len(names) == 1 else plural(noun)} {listing(names, MAX_NAMED)}"
 
 
 CheckFunction = Callable[[AuditContext], Iterator[Evidence]]
@@ -102,7 +116,7 @@ REGISTERED: list[Check] = []
 
 
 def check(looks_for: str, advice: str) -> Callable[[CheckFunction], CheckFunction]:
-    """Register a function as the check for the finding whose code is its name."""
+    """Register a function as a check. Its name is the code of its findings."""
 
     def register(function: CheckFunction) -> CheckFunction:
         REGISTERED.append(Check(function.__name__, looks_for, advice, function))

@@ -1,18 +1,22 @@
-"""Too few rows to conclude from, in all or of some class."""
+"""Checks of sample size and class balance."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.check import AuditContext, Evidence, check
-from reportgen.audit.wording import named, number, percent
+from reportgen.audit.check import AuditContext, Evidence, check, named
 from reportgen.metrics.arrays import Array
 from reportgen.splits.resampling import count_units, units_by_class
 from reportgen.text.english import counted
+from reportgen.text.numbers import (
+    format_interval,
+    format_share,
+    format_value,
+)
 
 MILD_RATIO = 3
 EXTREME_RATIO = 20
-# A count below the first number is grave, and one below the second is worth a note.
+# A count below the first number gives a warning, and one below the second a note.
 FEW_ROWS = (50, 100)
 FEW_GROUPS = (10, 20)
 FEW_OF_TWO_CLASSES = (10, 30)
@@ -45,7 +49,7 @@ def small_test_set(context: AuditContext) -> Iterator[Evidence]:
 
 
 def _rarest(counts: Array) -> int:
-    """Of the classes that occur at all."""
+    """The code of the rarest class that has any rows."""
     return int(np.where(counts > 0, counts, np.inf).argmin())
 
 
@@ -54,8 +58,10 @@ def _leader_interval(context: AuditContext) -> str:
     estimate = None if leader is None else context.models[leader].metrics[context.primary.name]
     if estimate is None or estimate.low is None or estimate.high is None:
         return ""
-    span = f"from {number(estimate.low)} to {number(estimate.high)}"
-    return f' The {context.primary.name} of "{leader}" may lie anywhere {span}.'
+    span = format_interval(
+        estimate.low, estimate.high, context.result.metrics[context.primary.name], estimate.value
+    )
+    return f' The {context.primary.name} of "{leader}" may lie anywhere from {span}.'
 
 
 @check(
@@ -112,7 +118,7 @@ def class_never_predicted(context: AuditContext) -> Iterator[Evidence]:
         share = rows / len(context.split.tested_rows)
         yield Evidence(
             f'"{name}" never predicts {named("class", ignored)}, the truth in {counted(rows, "test row")} '
-            f"({percent(share)}).",
+            f"({format_share(share, 1)}).",
             is_warning=len(predicted) == 1 or share >= 0.05,
             model=name,
         )
@@ -129,15 +135,15 @@ def imbalance(context: AuditContext) -> Iterator[Evidence]:
     counts, labels = context.class_counts(), context.dataset.labels
     commonest, rarest = counts.argmax(), _rarest(counts)
     ratio, majority = counts[commonest] / counts[rarest], counts[commonest] / counts.sum()
-    # Among many small classes, the largest and the smallest lie far apart by chance.
+    # With many small classes, the largest and the smallest differ widely by chance alone.
     if ratio < MILD_RATIO or counts[commonest] - counts[rarest] < 2 * np.sqrt(
         counts[commonest] * np.log(len(labels))
     ):
         return
     yield Evidence(
         f'The imbalance is {"extreme" if ratio >= EXTREME_RATIO else "mild"}: class "{labels[rarest]}" has '
-        f"{counted(counts[rarest], 'row')} ({percent(counts[rarest] / counts.sum())}). Always guessing "
-        f'"{labels[commonest]}" has an accuracy of {majority:.3f}.',
+        f"{counted(counts[rarest], 'row')} ({format_share(counts[rarest], counts.sum())}). Always guessing "
+        f'"{labels[commonest]}" has an accuracy of {format_value(majority, None)}.',
         is_warning=majority >= 0.99
         or (majority >= 0.9 and context.primary.definition.name in _FAVOUR_THE_MAJORITY),
     )

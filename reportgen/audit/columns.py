@@ -1,4 +1,4 @@
-"""Columns of any kind as plain numbers, which is all that the checks of the data need."""
+"""Columns of any kind encoded as floats, so that each check of the data handles one type."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
 
 TARGET = None
-"""Stands for the target among the names of features."""
+"""Stands for the target in a list of feature names."""
 _CELL_BUDGET = 3_000_000
 _MIN_ROWS = 300
 _MAX_ROWS = 4_000
@@ -22,14 +22,14 @@ _MAX_ROWS = 4_000
 
 @dataclass(frozen=True, eq=False)
 class EncodedColumn:
-    """Some rows of a column. Dates are days, words are arbitrary codes, and a gap is NaN."""
+    """Some rows of a column. Dates are days, categories are arbitrary codes, and missing values are NaN."""
 
     name: str
     values: Array
     is_ordered: bool
     is_date: bool = False
     texts: Sequence[str] = ()
-    """What each code stands for, in a column of words."""
+    """The text of each code, for a categorical or text column."""
 
     @cached_property
     def is_missing(self) -> Array:
@@ -37,7 +37,7 @@ class EncodedColumn:
 
     @cached_property
     def levels(self) -> Array:
-        """Each row's place among the distinct values, rising, with a gap as the last value."""
+        """Each row's index into the sorted distinct values, of which NaN is the last."""
         return np.unique(self.values, return_inverse=True)[1]
 
     @cached_property
@@ -83,17 +83,17 @@ def row_budget(columns: int) -> int:
 
 
 def row_hashes(columns: Iterable[EncodedColumn], rows: int) -> Array:
-    """64 bits a row, equal where the rows are equal in all these columns."""
+    """A 64-bit hash of each row's values in these columns."""
     hashes = np.zeros(rows, dtype=np.uint64)
     for column in columns:
-        # Adding zero turns -0.0 into 0.0, and a NaN has many bit patterns.
+        # Equal values need equal bits: adding zero turns -0.0 into 0.0, and NaN has many bit patterns.
         bits = np.where(column.is_missing, np.inf, column.values + 0.0).view(np.uint64)
         hashes = pd.util.hash_array(hashes + bits + np.uint64(1))
     return hashes
 
 
 def correlation(one: Array, other: Array) -> float:
-    """Pearson's; 0 where either is constant."""
+    """Pearson's correlation; 0 if either array is constant."""
     one, other = one - one.mean(), other - other.mean()
     spread = np.sqrt((one * one).sum() * (other * other).sum())
     return float((one * other).sum() / spread) if spread > 0 else 0.0

@@ -1,25 +1,28 @@
-"""Splits that do not respect how the rows hang together: in groups, in time or in the file's order."""
+"""Splits that ignore dependence between rows: by group, by time or by their order in the file."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, check, named
 from reportgen.audit.columns import TARGET, EncodedColumn, correlation, feature, row_budget, target
 from reportgen.audit.shift import column_shifts
-from reportgen.audit.wording import named, percent
 from reportgen.metrics.arrays import Array
 from reportgen.seeds import derive_seed
 from reportgen.splits.by_time import is_in_time_order
 from reportgen.text.english import counted
+from reportgen.text.numbers import (
+    format_share,
+    format_value,
+)
 
 _MAX_FOLDS = 20
 _CRITICAL_Z = 3.3
-"""Two-sided, a chance of 0.001."""
+"""For a two-sided level of 0.001."""
 _SORTED = 0.5
 _SORTED_TARGET = 0.75
-"""A file of ten rows that is sorted by class has 0.78, too few rows for any test."""
+"""Low enough for ten rows sorted by class, which score 0.78 but are too few to be significant."""
 _SORTED_DISTANCE = 0.2
 
 
@@ -44,8 +47,8 @@ def group_overlap(context: AuditContext) -> Iterator[Evidence]:
     if affected:
         yield Evidence(
             f'The split divides {counted(int(is_shared.sum()), "group")} of "{groups.column}": {affected:,} '
-            f"of {tested:,} test rows ({percent(affected / tested)}) belong to a group that the model has "
-            "met.",
+            f"of {tested:,} test rows ({format_share(affected, tested)}) belong to a group that the model "
+            "has met.",
             column=groups.column,
         )
 
@@ -81,10 +84,11 @@ def time_ignored(context: AuditContext) -> Iterator[Evidence]:
         "later than those they are tested on."
     )
     is_drifting = drifts[name] > max(0.1, _CRITICAL_Z / math.sqrt(len(rows)))
+    strength = f"(correlation {format_value(drifts[name], None)})"
     if is_drifting:
-        message += f" Rows close in time have similar targets (correlation {drifts[name]:.2f})."
+        message += f" Rows close in time have similar targets {strength}."
     else:
-        message += f" The targets of rows close in time are hardly related (correlation {drifts[name]:.2f})."
+        message += f" The targets of rows close in time are hardly related {strength}."
     yield Evidence(message, is_drifting or dataset.times is not None, column=name)
 
 
@@ -113,13 +117,13 @@ def sorted_split(context: AuditContext) -> Iterator[Evidence]:
 
 
 def _order_of(context: AuditContext, date: EncodedColumn) -> Array:
-    """The dated rows, earliest first. Ties fall by lot, or a sorted file would seem to drift."""
+    """The rows with a date, earliest first. Ties are shuffled, or a sorted file would seem to drift."""
     tie_breaks = np.random.default_rng(derive_seed(context.seed, "audit")).permutation(len(date.values))
     return np.lexsort((tie_breaks, date.levels))[: np.count_nonzero(~date.is_missing)]
 
 
 def _autocorrelation(column: EncodedColumn) -> float:
-    """How far a row's value is like that of the row before: 0 by chance, 1 at most."""
+    """Lag-1 autocorrelation: of ranks for numbers, and as Cohen's kappa for categories."""
     if column.n_levels < 2:
         return 0.0
     if column.is_ordered:
@@ -129,7 +133,7 @@ def _autocorrelation(column: EncodedColumn) -> float:
 
 
 def _is_sorted(column: EncodedColumn, always_from: float = math.inf) -> bool:
-    """Whether the column follows the rows' order beyond chance, or at least as closely as `sure_from`."""
+    """Whether trend or autocorrelation is strong, and either significant or at least `always_from`."""
     rows = len(column.values)
     trend = abs(correlation(column.ranks, np.arange(rows))) if column.is_ordered else 0
     return max(trend, _autocorrelation(column)) >= max(

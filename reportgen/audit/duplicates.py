@@ -1,4 +1,4 @@
-"""Test rows that a model has already met, features and target alike."""
+"""Test rows that duplicate a training row, in both features and target."""
 
 from collections.abc import Iterator
 
@@ -8,9 +8,11 @@ from scipy.special import pdtrc
 
 from reportgen.audit.check import AuditContext, Evidence, check
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget, row_hashes
-from reportgen.audit.wording import percent
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
+from reportgen.text.numbers import (
+    format_share,
+)
 
 MIN_SHARE = 0.01
 _ALPHA = 0.001
@@ -19,12 +21,12 @@ _MAX_SOURCES = 30
 _FREE_TEXT_DISTINCT_SHARE = 0.75
 _ROW_BUDGET = 2_000_000
 _COARSE = 4
-"""With more rows than this to a distinct row, repeating is the table's nature."""
+"""A table with more rows than this for each distinct row is coarse: its rows repeat naturally."""
 _DEPENDENCE = 3
-"""How many times more often than independent columns those of a real table may coincide."""
+"""Real columns are correlated, so allow this many times the matches of independent ones."""
 
 SeenAndTest = list[tuple[Rows, Rows]]
-"""For some folds, the rows that a model may have met, and the test rows."""
+"""For each sampled fold, its training and validation rows, and its test rows."""
 
 
 @check(
@@ -45,7 +47,8 @@ def duplicate_rows(context: AuditContext) -> Iterator[Evidence]:
     repeats = int(is_repeat.sum())
     if repeats < MIN_SHARE * len(tested) or np.count_nonzero(np.bincount(codes[tested[is_repeat]])) < 2:
         return
-    # One yardstick sees test rows copied from the training part, the other a file that repeats itself.
+    # The first null model detects test rows copied from training. A file that repeats its own rows passes it,
+    # so the second null model is tried too.
     expected = _expected_from_training(codes, pairs)
     if not _is_excess(repeats, expected, len(tested), margin=1.25):
         if len(codes) > _COARSE * (codes.max() + 1):
@@ -54,8 +57,8 @@ def duplicate_rows(context: AuditContext) -> Iterator[Evidence]:
         if not _is_excess(repeats, expected, len(tested), margin=_DEPENDENCE):
             return
     yield Evidence(
-        f"{repeats:,} of {len(tested):,} test rows ({percent(repeats / len(tested))}) also stand among the "
-        f"training rows, with the same features and target. Chance would explain about {expected:,.0f}."
+        f"{repeats:,} of {len(tested):,} test rows ({format_share(repeats, len(tested))}) also stand among "
+        f"the training rows, with the same features and target. Chance would explain about {expected:,.0f}."
     )
 
 
@@ -71,24 +74,24 @@ def _row_codes(context: AuditContext, names: list[str | None]) -> Array:
 
 
 def _match_counts(codes: Array, pairs: SeenAndTest) -> Array:
-    """For each test row, how many rows of its kind the model met."""
+    """For each test row, the number of training and validation rows with the same code."""
     return np.concatenate(
         [np.bincount(codes[seen_rows], minlength=codes.max() + 1)[codes[test]] for seen_rows, test in pairs]
     )
 
 
 def _expected_from_training(codes: Array, pairs: SeenAndTest) -> float:
-    """The repeats to expect if test rows have twins as often as training rows do, erring high."""
+    """The expected duplicates if test rows repeat as often as training rows do, plus two standard errors."""
     expected = 0.0
     for seen_rows, test in pairs:
         counts = np.bincount(codes[seen_rows])
-        twinned = counts[counts > 1].sum()
-        expected += len(test) * min((twinned + 2 * np.sqrt(twinned) + 2) / len(seen_rows), 1)
+        duplicated = counts[counts > 1].sum()
+        expected += len(test) * min((duplicated + 2 * np.sqrt(duplicated) + 2) / len(seen_rows), 1)
     return expected
 
 
 def _expected_if_independent(context: AuditContext, pairs: SeenAndTest, is_repeat: Array) -> float:
-    """The repeats to expect if, within a class, one half of a row said nothing about the other half."""
+    """The expected duplicates if, within a class, half of the columns were independent of the rest."""
     is_regression = not context.dataset.task.has_classes
     shared: list[str | None] = [] if is_regression else [TARGET]
     names: list[str | None] = [*context.features, TARGET] if is_regression else [*context.features]
@@ -100,14 +103,14 @@ def _expected_if_independent(context: AuditContext, pairs: SeenAndTest, is_repea
         _match_counts(_row_codes(context, half + shared), pairs)
         for half in (names[:middle], names[middle:], [])
     )
-    # A row's twin shares both halves, so it may count for only one of them.
+    # The duplicate itself matches in both halves, so count it in only one.
     shared_halves = first * second - is_repeat * np.minimum(first, second)
     chances = -np.expm1(-shared_halves / np.maximum(same_class, 1))
     return float(chances[~_has_free_text(context, np.concatenate([test for _, test in pairs]))].sum())
 
 
 def _has_free_text(context: AuditContext, rows: Rows) -> Array:
-    """Whether each row has text in a column that seldom repeats. Nobody writes the same twice by chance."""
+    """Whether each row has free text, which is not expected to repeat by chance."""
     dataset = context.dataset
     texts = [dataset.features[name] for name, kind in dataset.kinds.items() if kind == "text"]
     filled = [
@@ -119,7 +122,7 @@ def _has_free_text(context: AuditContext, rows: Rows) -> Array:
 
 
 def _drop_derived(columns: dict[str | None, EncodedColumn]) -> dict[str | None, EncodedColumn]:
-    """Without those that follow from a coarse column, as a name does from a code: they part no rows."""
+    """Drop each column that is a function of a coarse one, as a name is of a code. It is not independent."""
     sources: list[EncodedColumn] = []
     derived = set()
     for name, column in sorted(columns.items(), key=lambda entry: -entry[1].n_levels):

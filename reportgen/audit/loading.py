@@ -1,9 +1,8 @@
-"""What was settled for the user while the data was read."""
+"""Findings that report the decisions made while the data was loaded."""
 
 from collections.abc import Iterator
 
-from reportgen.audit.check import AuditContext, Evidence, check
-from reportgen.audit.wording import MAX_NAMED, named
+from reportgen.audit.check import MAX_NAMED, AuditContext, Evidence, check, named
 
 
 @check(

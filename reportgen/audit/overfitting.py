@@ -1,7 +1,7 @@
-"""A model's training rows against its held-out rows.
+"""Underfitting and overfitting, from a model's scores on training and held-out rows.
 
-The primary metric may be a cost, or may reward ignoring a class, so these checks use a yardstick on which
-guessing and perfection are known.
+The primary metric may be a cost, or may reward ignoring a class. These checks use R², ROC AUC or balanced
+accuracy instead, for which the chance level and the perfect score are known.
 """
 
 from __future__ import annotations
@@ -15,10 +15,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.audit.check import AuditContext, Evidence, check
-from reportgen.audit.wording import number
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Predictions
 from reportgen.splits.resampling import count_units, units_by_class
+from reportgen.text.numbers import (
+    format_value,
+)
 
 POOR_SKILL = 0.1
 FAIR_SKILL = 0.4
@@ -31,14 +33,14 @@ _MAX_RANKED_ROWS = 200_000
 
 @dataclass(frozen=True)
 class TrainAndHeldOut:
-    """One model on the yardstick."""
+    """One model's training and held-out scores, and the score of guessing."""
 
     metric: str
     chance: float
     train: float
     held_out: float
-    noise: float
-    """What chance may add to or take from the held-out value."""
+    margin: float
+    """The margin of error of the held-out score."""
 
     def skill(self, value: float) -> float:
         """0 for guessing, 1 for perfection."""
@@ -52,13 +54,18 @@ class TrainAndHeldOut:
 def underfit(context: AuditContext) -> Iterator[Evidence]:
     fits = dict(_fits(context))
     for name, fit in fits.items():
-        message = f'"{name}" has {fit.metric} {number(fit.train)} on its own training rows'
+        message = f'"{name}" has {fit.metric} {format_value(fit.train, None)} on its own training rows'
         best = max(fits, key=lambda rival: fits[rival].held_out)
-        surely = fits[best].held_out - fits[best].noise
+        best_lower_bound = fits[best].held_out - fits[best].margin
         if fit.skill(fit.train) < POOR_SKILL:
-            yield Evidence(f"{message}, where guessing has {number(fit.chance)}.", model=name)
-        elif fits[best].metric == fit.metric and fit.skill(surely) - fit.skill(fit.train) >= WARNING_GAP:
-            message += f', while "{best}" has {number(fits[best].held_out)} on rows that it never met.'
+            yield Evidence(f"{message}, where guessing has {format_value(fit.chance, None)}.", model=name)
+        elif (
+            fits[best].metric == fit.metric
+            and fit.skill(best_lower_bound) - fit.skill(fit.train) >= WARNING_GAP
+        ):
+            message += (
+                f', while "{best}" has {format_value(fits[best].held_out, None)} on rows that it never met.'
+            )
             yield Evidence(message, is_warning=False, model=name)
 
 
@@ -69,11 +76,11 @@ def underfit(context: AuditContext) -> Iterator[Evidence]:
 def overfit(context: AuditContext) -> Iterator[Evidence]:
     for name, fit in _fits(context):
         train, held_out = fit.skill(fit.train), fit.skill(fit.held_out)
-        if train < 2 * POOR_SKILL or train - held_out < WIDE_GAP or fit.train - fit.held_out < fit.noise:
+        if train < 2 * POOR_SKILL or train - held_out < WIDE_GAP or fit.train - fit.held_out < fit.margin:
             continue
         message = (
-            f'"{name}" has {fit.metric} {number(fit.train)} on its training rows, but '
-            f"{number(fit.held_out)} on held-out rows."
+            f'"{name}" has {fit.metric} {format_value(fit.train, None)} on its training rows, but '
+            f"{format_value(fit.held_out, None)} on held-out rows."
         )
         is_warning = train - held_out >= WARNING_GAP and held_out < 0.6 * train
         if _is_forest(context.models[name].estimator) and held_out >= POOR_SKILL:
@@ -105,7 +112,7 @@ def _fits(context: AuditContext) -> Iterator[tuple[str, TrainAndHeldOut]]:
         if train is None or held_out is None:
             continue
         if metric == "r2":
-            yield name, TrainAndHeldOut(metric, 0, train, held_out, _noise_of_r2(context, held_out))
+            yield name, TrainAndHeldOut(metric, 0, train, held_out, _r2_margin(context, held_out))
         elif np.count_nonzero(tested := units_by_class(context.dataset, context.split.tested_rows)) > 1:
             chance = 1 / np.count_nonzero(context.class_counts(trained[0].rows))
             rate = min(max(held_out, 0.1), 0.9)
@@ -135,8 +142,8 @@ def _mean_value(context: AuditContext, metric: str, outputs: list[Predictions]) 
     return statistics.fmean(values) if values else None
 
 
-def _noise_of_r2(context: AuditContext, r2: float) -> float:
-    """The unexplained share is a ratio of two mean squares, each with a relative variance of about 2/n."""
+def _r2_margin(context: AuditContext, r2: float) -> float:
+    """1 - R² is a ratio of two mean squares, each with a relative variance of about 2/n."""
     return (
         _STANDARD_ERRORS
         * min(1 - r2, 1)

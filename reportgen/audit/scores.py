@@ -1,12 +1,16 @@
-"""Reasons to doubt what the held-out scores seem to say."""
+"""Checks of the held-out scores: against the baseline, for stability, for calibration and by slice."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from reportgen.audit.check import AuditContext, Evidence, check
-from reportgen.audit.wording import named, number, p_value, percent
+from reportgen.audit.check import AuditContext, Evidence, check, named
 from reportgen.results import Calibration, ModelResult, Spread, rounded
 from reportgen.text.english import counted
+from reportgen.text.numbers import (
+    format_p_statement,
+    format_share,
+    format_value,
+)
 
 CALIBRATION_LEVEL = 0.01
 MIN_CALIBRATION_ERROR = 0.03
@@ -32,10 +36,10 @@ def no_better_than_baseline(context: AuditContext) -> Iterator[Evidence]:
         if is_ahead and pair.p_adjusted is None:
             continue
         relation = "cannot be told from" if is_ahead else "does not beat"
-        test = "" if pair.p_adjusted is None else f" (adjusted {p_value(pair.p_adjusted)})"
+        test = "" if pair.p_adjusted is None else f" (adjusted {format_p_statement(pair.p_adjusted)})"
         yield Evidence(
-            f'"{name}" {relation} the baseline: {metric.name} {number(own)} against '
-            f"{number(baseline)}{test}.",
+            f'"{name}" {relation} the baseline: {metric.name} {context.format(own, metric.name)} '
+            f"against {context.format(baseline, metric.name)}{test}.",
             is_warning=not is_ahead or name == context.result.leader,
             model=name,
         )
@@ -73,7 +77,7 @@ def unstable(context: AuditContext) -> Iterator[Evidence]:
 
 
 def _runs(context: AuditContext) -> Iterator[tuple[str, Mapping[str, Sequence[float | None]]]]:
-    """Each model's primary metric in each repeat or else fold, and under each seed."""
+    """Each model's primary metric by repeat (or by fold, without repeats), and then by seed."""
     metric = context.primary.name
     estimates = {name: model.metrics[metric] for name, model in context.models.items()}
     if repeats := _spreads({name: model.repeat_spread.get(metric) for name, model in context.models.items()}):
@@ -90,7 +94,7 @@ def _spreads(by_model: Mapping[str, Spread | None]) -> dict[str, list[float]]:
 
 
 def _winner(context: AuditContext, values: Mapping[str, float | None]) -> str | None:
-    """The leader keeps its place in a tie, and where it has no value."""
+    """The best model of one run. The leader wins a tie, and any run in which it has no value."""
     merits = {
         name: context.primary.merit(rounded(value)) for name, value in values.items() if value is not None
     }
@@ -104,7 +108,7 @@ def _winner(context: AuditContext, values: Mapping[str, float | None]) -> str | 
     "little affected.",
 )
 def miscalibrated(context: AuditContext) -> Iterator[Evidence]:
-    are_judged = any(metric.definition.needs == "probabilities" for metric in context.metrics)
+    has_probability_metric = any(metric.definition.needs == "probabilities" for metric in context.metrics)
     for name, model in context.models.items():
         calibration = model.calibration
         if calibration is None or calibration.p_value is None or calibration.ece is None:
@@ -112,15 +116,15 @@ def miscalibrated(context: AuditContext) -> Iterator[Evidence]:
         if calibration.p_value >= CALIBRATION_LEVEL or calibration.ece < _smallest_error(model):
             continue
         yield Evidence(
-            f'The probabilities of "{name}" are off by {number(calibration.ece)} on average '
-            f"({p_value(calibration.p_value)}).{_worst_bin(calibration)}",
-            is_warning=are_judged or calibration.ece >= WARNING_CALIBRATION_ERROR,
+            f'The probabilities of "{name}" are off by {format_value(calibration.ece, None)} on average '
+            f"({format_p_statement(calibration.p_value)}).{_worst_bin(calibration)}",
+            is_warning=has_probability_metric or calibration.ece >= WARNING_CALIBRATION_ERROR,
             model=name,
         )
 
 
 def _smallest_error(model: ModelResult) -> float:
-    """Where a class is rare, a small error is large beside its share."""
+    """The smallest ECE worth reporting. It is lower for a rare class, where a small error matters more."""
     if model.curves is None or len(model.classes) != 2:
         return MIN_CALIBRATION_ERROR
     return min(MIN_CALIBRATION_ERROR, model.curves.prevalence / 3, (1 - model.curves.prevalence) / 3)
@@ -130,7 +134,8 @@ def _worst_bin(calibration: Calibration) -> str:
     if not calibration.bins:
         return ""
     worst = max(calibration.bins, key=lambda each: max(each.low - each.predicted, each.predicted - each.high))
-    return f" Where it says {percent(worst.predicted)}, the observed rate is {percent(worst.observed)}."
+    predicted, observed = format_share(worst.predicted, 1), format_share(worst.observed, 1)
+    return f" Where it says {predicted}, the observed rate is {observed}."
 
 
 @check(
@@ -148,8 +153,8 @@ def weak_slice(context: AuditContext) -> Iterator[Evidence]:
                 (adjusted, label, value), others = weak[0], [label for _, label, _ in weak[1:]]
                 message = (
                     f'Where "{column}" is "{label}" ({counted(parts[label].rows, "row")}), "{name}" has '
-                    f"{metric} {number(value)}, against {number(overall)} overall "
-                    f"(adjusted {p_value(adjusted)})."
+                    f"{metric} {context.format(value, metric)}, against {context.format(overall, metric)} "
+                    f"overall (adjusted {format_p_statement(adjusted)})."
                 )
                 if others:
                     message += f" It is also weak on {named('slice', others)}."
@@ -159,7 +164,7 @@ def weak_slice(context: AuditContext) -> Iterator[Evidence]:
 def _weak_slices(
     context: AuditContext, model: ModelResult, column: str, overall: float
 ) -> Iterator[tuple[float, str, float]]:
-    """The adjusted p-value, the name and the primary metric of each."""
+    """The Bonferroni-adjusted p-value, the label and the primary metric of each weak slice."""
     tests = sum(part.p_value is not None for parts in model.slices.values() for part in parts.values())
     for label, part in model.slices[column].items():
         value = part.metrics[context.primary.name].value

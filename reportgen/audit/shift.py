@@ -9,16 +9,23 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, kolmogorov
 
-from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, check, named
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget
-from reportgen.audit.wording import named, number, percent
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Fold, Rows
+from reportgen.text.numbers import (
+    format_quantity,
+    format_share,
+)
 
 LEVEL = 0.001
 MIN_DISTANCE = 0.1
 WARNING_DISTANCE = 0.2
 _RARE_CLASS_FACTOR = 2
+MAX_FOLDS = 5
+_MAX_LEVELS = 30
+_MAX_VALUE_LENGTH = 30
+_MIN_EXPECTED = 5
 
 
 @check(
@@ -27,23 +34,23 @@ _RARE_CLASS_FACTOR = 2
     "parts differ, or split at random.",
 )
 def distribution_shift(context: AuditContext) -> Iterator[Evidence]:
-    # The parts of a shuffled split differ by chance alone, and one row has no distribution.
+    # A shuffled split's parts differ only by chance, and one test row has no distribution to compare.
     if context.split.shuffled or context.split.strategy == "leave_one_out":
         return
-    for change in column_shifts(context, [TARGET]):
-        if change.p_value < LEVEL and (change.distance >= MIN_DISTANCE or _has_rare_class_moved(context)):
-            # A change that is reported at a short distance is that of a rare class.
-            is_warning = not MIN_DISTANCE <= change.distance < WARNING_DISTANCE
+    for shift in column_shifts(context, [TARGET]):
+        if shift.p_value < LEVEL and (shift.distance >= MIN_DISTANCE or _has_rare_class_moved(context)):
+            # Below MIN_DISTANCE, only a rare class that doubled or halved gets here, which is a warning.
+            is_warning = not MIN_DISTANCE <= shift.distance < WARNING_DISTANCE
             yield Evidence(
-                f'The target "{change.name}" has shifted: {change.detail}.', is_warning, column=change.name
+                f'The target "{shift.name}" has shifted: {shift.detail}.', is_warning, column=shift.name
             )
     shifted = [
-        change
-        for change in column_shifts(context, _features_to_test(context))
-        if change.p_value < LEVEL and change.distance >= MIN_DISTANCE
+        shift
+        for shift in column_shifts(context, _features_to_test(context))
+        if shift.p_value < LEVEL and shift.distance >= MIN_DISTANCE
     ]
     if shifted:
-        yield _feature_evidence(shifted[0], [change.name for change in shifted[1:]])
+        yield _feature_evidence(shifted[0], [shift.name for shift in shifted[1:]])
 
 
 def _feature_evidence(worst: ColumnShift, others: list[str]) -> Evidence:
@@ -54,7 +61,7 @@ def _feature_evidence(worst: ColumnShift, others: list[str]) -> Evidence:
 
 
 def _features_to_test(context: AuditContext) -> list[str]:
-    """Those that the split does not shift on purpose."""
+    """All but the features that the split separates by design, such as the date in a split by time."""
     dataset = context.dataset
     deciding = {role.column for role in (dataset.times, dataset.groups, dataset.parts) if role is not None}
     return [
@@ -65,7 +72,7 @@ def _features_to_test(context: AuditContext) -> list[str]:
 
 
 def _has_rare_class_moved(context: AuditContext) -> bool:
-    """From 2% to 8% is a short distance, yet it changes every precision."""
+    """Whether the rarer class doubled or halved. From 2% to 8% is a small distance, but moves precision."""
     if not context.dataset.task.has_threshold:
         return False
     rare = context.class_counts().argmin()
@@ -76,22 +83,16 @@ def _has_rare_class_moved(context: AuditContext) -> bool:
     return bool(np.any(np.max(shares, axis=1) >= _RARE_CLASS_FACTOR * np.min(shares, axis=1)))
 
 
-MAX_FOLDS = 5
-_MAX_LEVELS = 30
-_MAX_VALUE_LENGTH = 30
-_MIN_EXPECTED = 5
-
-
 @dataclass(frozen=True, eq=False)
 class FoldSample:
-    """Samples of a fold's training rows and test rows, end to end."""
+    """A sample of a fold's training rows, followed by one of its test rows."""
 
     rows: Rows
     is_test: Array
     sizes: tuple[int, int]
-    """How many independent units each side holds."""
+    """The numbers of independent units (rows or groups) in the two samples."""
     where: str
-    """Words for the fold, where there are several."""
+    """Such as " of fold 2"; empty if there is only one."""
 
     @property
     def effective_size(self) -> float:
@@ -101,7 +102,7 @@ class FoldSample:
         return values[~self.is_test], values[self.is_test]
 
     def shares(self, column: EncodedColumn) -> Array:
-        """Of each of the column's values, with a row for each side."""
+        """The share of each of the column's values, with one row for training and one for test."""
         return np.array(
             [np.bincount(side, minlength=column.n_levels) / len(side) for side in self.of(column.levels)]
         )
@@ -121,7 +122,7 @@ class ColumnShift:
 
     @property
     def detail(self) -> str:
-        """The evidence, as a clause."""
+        """A clause with the figures that show the shift."""
         subject, train, test = self._figures()
         return f"{subject} {train} in the training rows and {test} in the test rows{self.sample.where}"
 
@@ -129,7 +130,7 @@ class ColumnShift:
         column, sample = self.column, self.sample
         gaps = [side.mean() for side in sample.of(column.is_missing)]
         if abs(gaps[1] - gaps[0]) >= self.distance / 2 or max(gaps) == 1:
-            return "the share of missing values is", *map(percent, gaps)
+            return "the share of missing values is", *(format_share(gap, 1) for gap in gaps)
         if column.is_date:
             days = (np.datetime64(round(np.nanmedian(side)), "D") for side in sample.of(column.values))
             return "its median is", *map(str, days)
@@ -139,15 +140,15 @@ class ColumnShift:
         moved = int(((shares[1] - shares[0]) ** 2 / shares.sum(axis=0)).argmax())
         code = column.values[column.levels == moved][0]
         text = "" if np.isnan(code) else column.texts[int(code)]
-        # A long value may be someone's message, and a report holds no data row.
+        # A long value may be private text, which must not be copied into the report.
         value = f'"{text}"' if 0 < len(text) <= _MAX_VALUE_LENGTH else "one value"
-        return f"the share of {value} is", *map(percent, shares[:, moved])
+        return f"the share of {value} is", *(format_share(share, 1) for share in shares[:, moved])
 
 
 def column_shifts(context: AuditContext, names: Sequence[str | None]) -> list[ColumnShift]:
-    """Of each named column in its most telling fold, the largest first, with Bonferroni's adjustment."""
+    """Each column's most significant shift in any fold, largest first, with Bonferroni-adjusted p-values."""
     folds = context.sample_folds(MAX_FOLDS) if names else []
-    tries = len(folds) * (len(context.features) + 1)
+    n_tests = len(folds) * (len(context.features) + 1)
     found: dict[str | None, ColumnShift] = {}
     for fold in folds:
         sample = _fold_sample(context, fold)
@@ -156,7 +157,7 @@ def column_shifts(context: AuditContext, names: Sequence[str | None]) -> list[Co
             distance, p_value = (_test_numeric if column.is_ordered else _test_categorical)(
                 sample.shares(column), sample
             )
-            shift = ColumnShift(column, sample, distance, min(p_value * tries, 1))
+            shift = ColumnShift(column, sample, distance, min(p_value * n_tests, 1))
             found[name] = min(found.get(name, shift), shift, key=lambda each: (each.p_value, -each.distance))
     return sorted(found.values(), key=lambda shift: -shift.distance)
 
@@ -173,11 +174,15 @@ def _fold_sample(context: AuditContext, fold: Fold) -> FoldSample:
 
 
 def _mean_and_spread(values: Array) -> str:
-    return f"{number(float(np.nanmean(values)))} (SD {number(float(np.nanstd(values)))})"
+    return f"{format_quantity(float(np.nanmean(values)))} (SD {format_quantity(float(np.nanstd(values)))})"
 
 
 def _test_numeric(shares: Array, sample: FoldSample) -> tuple[float, float]:
-    """Kolmogorov–Smirnov sees any change, and the rank-sum test sees a plain shift sooner."""
+    """The Kolmogorov–Smirnov distance, and a p-value from that test and the rank-sum test.
+
+    The first detects any change, and the second has more power against a shift in location. SciPy's versions
+    count rows, whereas a group must count once here.
+    """
     distance = float(np.abs(np.cumsum(shares[1] - shares[0])).max())
     pooled = np.average(shares, axis=0, weights=sample.sizes)
     ranks = np.cumsum(pooled) - pooled / 2 - 0.5
@@ -188,15 +193,15 @@ def _test_numeric(shares: Array, sample: FoldSample) -> tuple[float, float]:
 
 
 def _test_categorical(shares: Array, sample: FoldSample) -> tuple[float, float]:
-    """Total variation and Pearson's chi-square, with the rare values taken as one."""
+    """The total variation distance and the p-value of Pearson's chi-square, with rare values pooled."""
     pooled = np.average(shares, axis=0, weights=sample.sizes)
     is_common = np.zeros(len(pooled), dtype=bool)
     is_common[np.argsort(-pooled, kind="stable")[:_MAX_LEVELS]] = True
     is_common &= pooled * min(sample.sizes) >= _MIN_EXPECTED
     cells = np.where(is_common, np.cumsum(is_common), 0)
-    change, expected = np.bincount(cells, shares[1] - shares[0]), np.bincount(cells, pooled)
-    # A cell that is still rare is given more variance than it has, which keeps the test from crying wolf.
+    shift, expected = np.bincount(cells, shares[1] - shares[0]), np.bincount(cells, pooled)
+    # Floor the variance of a cell that is still rare after pooling, to avoid false alarms.
     variances = np.maximum(expected, _MIN_EXPECTED / min(sample.sizes)) / sample.effective_size
     freedom = max(np.count_nonzero(expected) - 1, 1)
-    distance = np.abs(shares[1] - shares[0] if len(pooled) <= _MAX_LEVELS else change).sum() / 2
-    return float(distance), float(chdtrc(freedom, (change**2 / variances).sum()))
+    distance = np.abs(shares[1] - shares[0] if len(pooled) <= _MAX_LEVELS else shift).sum() / 2
+    return float(distance), float(chdtrc(freedom, (shift**2 / variances).sum()))

@@ -1,13 +1,14 @@
-"""What went wrong while the models were tuned and fitted."""
+"""Checks of how the models were tuned and fitted."""
 
 from collections.abc import Iterator
 from typing import TypeGuard
 
 from reportgen.audit.check import AuditContext, Evidence, check
-from reportgen.audit.wording import number, shortened
-from reportgen.metrics.definition import Metric
-from reportgen.results import Trial
-from reportgen.text.english import counted
+from reportgen.results import Trial, merit
+from reportgen.text.english import counted, settings, shortened
+from reportgen.text.numbers import (
+    format_setting,
+)
 
 _MIN_VALUES = 3
 _NEGLIGIBLE_GAIN = 0.001
@@ -18,7 +19,7 @@ _LIMITS = {
     "num_leaves": (2,),
     **dict.fromkeys(("l1_ratio", "subsample", "max_features", "max_samples", "shrinkage", "reg_param"), (1,)),
 }
-"""Values past which a parameter cannot go, beyond 0 for any number and 1 for a count."""
+"""Natural limits of parameters. In addition, 0 is a limit of any number, and 1 of any count."""
 
 
 @check(
@@ -47,11 +48,10 @@ def test_reused(context: AuditContext) -> Iterator[Evidence]:
 def fit_failed(context: AuditContext) -> Iterator[Evidence]:
     for name, model in context.trained.items():
         if failed := [trial for trial in model.tuning if trial.error is not None]:
-            settings = ", ".join(f"{key} = {value}" for key, value in failed[0].params.items())
-            error = shortened(str(failed[0].error), _MAX_ERROR_LENGTH)
+            error = shortened(" ".join(str(failed[0].error).split()), _MAX_ERROR_LENGTH)
             yield Evidence(
                 f'{len(failed):,} of the {len(model.tuning):,} candidates of "{name}" failed. With '
-                f"{settings}: {error}",
+                f"{settings(failed[0].params)}: {error}",
                 model=name,
             )
 
@@ -76,28 +76,26 @@ def not_converged(context: AuditContext) -> Iterator[Evidence]:
     advice="Extend the grid past that end: a better value may lie there.",
 )
 def grid_edge(context: AuditContext) -> Iterator[Evidence]:
-    metrics = {metric.name: metric for metric in context.metrics}
     for name, model in context.trained.items():
-        if model.search is None:
+        if (search := model.search) is None:
             continue
-        winner = model.tuning[model.search.chosen]
-        for key in winner.params:
-            edge = _edge(key, winner, model.tuning, metrics.get(model.search.metric))
+        winner = model.tuning[search.chosen]
+        for key, value in winner.params.items():
+            edge = _edge(key, winner, model.tuning, search.better)
             if edge is None or winner.score is None:
                 continue
             end, neighbour, score = edge
             yield Evidence(
-                f'"{name}" did best with {key} = {winner.params[key]:g}, the {end} value tried: '
-                f"{model.search.metric} {number(winner.score)}, against {number(score)} with {neighbour:g}.",
+                f'"{name}" did best with {key} = {format_setting(value)}, the {end} value tried: '
+                f"{search.metric} {context.format(winner.score, search.metric)}, against "
+                f"{context.format(score, search.metric)} with {format_setting(neighbour)}.",
                 is_warning=abs(winner.score - score) > 2 * (winner.std_error or float("inf")),
                 model=name,
             )
 
 
-def _edge(
-    key: str, winner: Trial, trials: list[Trial], metric: Metric | None
-) -> tuple[str, float, float] | None:
-    """Which end the winner's value is at, with the next value and that value's best score."""
+def _edge(key: str, winner: Trial, trials: list[Trial], better: str) -> tuple[str, float, float] | None:
+    """The end of the grid that won, with the next value and its best score; None if extending cannot help."""
     chosen, best = winner.params[key], winner.score
     tried = [trial.params[key] for trial in trials if key in trial.params]
     values = sorted({value for value in tried if _is_number(value)})
@@ -114,9 +112,8 @@ def _edge(
     ]
     if not scores:
         return None
-    rival = max(scores, key=metric.merit) if metric else min(scores, key=lambda score: abs(score - best))
-    gain = metric.merit(best) - metric.merit(rival) if metric else abs(best - rival)
-    if gain <= _NEGLIGIBLE_GAIN * abs(best):
+    rival = max(scores, key=lambda score: merit(score, better))
+    if merit(best, better) - merit(rival, better) <= _NEGLIGIBLE_GAIN * abs(best):
         return None
     return "largest" if is_largest else "smallest", neighbour, rival
 

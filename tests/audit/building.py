@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 import reportgen
+from reportgen.audit import CHECKS
 
 RIDGE = {"ridge": {}}
 GIVEN = {"strategy": "predefined", "column": "part"}
@@ -39,6 +40,7 @@ def with_parts(table, tested=100):
 
 def findings(table, code=None, models=RIDGE, roles=None, **keys):
     """`table` is a DataFrame with the target in `y`, or the name of a built-in dataset."""
+    assert code is None or code in CHECKS, "a misspelt code would never be found"
     source = {"builtin": table} if isinstance(table, str) else {"path": table, "target": "y"}
     spec = {"datasets": {"d": source | (roles or {})}, "models": models, "metrics": ["accuracy", "mae"]}
     with tempfile.TemporaryDirectory() as folder:

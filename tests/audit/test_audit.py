@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -20,4 +21,4 @@ def test_warnings_come_before_notes():
 
 def test_the_manual_lists_every_finding():
     page = (Path(__file__).parents[2] / "docs" / "findings.md").read_text(encoding="utf-8")
-    assert [code for code in CHECKS if f"| `{code}` |" not in page] == []
+    assert sorted(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)) == sorted(CHECKS)

@@ -50,17 +50,22 @@ def test_an_ignored_class_is_reported_for_the_model_but_not_for_the_baseline():
     table = guessed(a=60, b=30, c=10)
     assert not findings(table, "class_never_predicted", GUESS, baseline=True)
     (found,) = findings(table.replace({"guess": {"c": "a"}}), "class_never_predicted", GUESS, baseline=True)
-    assert found.message == '"m" never predicts class "c", the truth in 10 test rows (10%).'
+    assert found.message == '"m" never predicts class "c", the truth in 10 test rows (10.0%).'
 
 
 @pytest.mark.parametrize(
     ("yes", "metric", "severity", "says"),
     [(40, "accuracy", "note", "mild"), (6, "recall", "note", "0.970"), (6, "accuracy", "warning", "extreme")],
 )
-def test_imbalance_is_grave_where_accuracy_is_the_judge(yes, metric, severity, says):
+def test_imbalance_is_a_warning_where_accuracy_is_the_primary_metric(yes, metric, severity, says):
     (found,) = findings(guessed(no=200 - yes, yes=yes), "imbalance", GUESS, metrics=[metric])
     assert found.severity == severity
     assert says in found.message
+
+
+def test_an_accuracy_just_short_of_one_does_not_read_as_one():
+    (found,) = findings(guessed(no=2499, yes=1), "imbalance", GUESS)
+    assert found.message.endswith("has an accuracy of >0.999.")
 
 
 def test_two_to_one_is_no_imbalance():

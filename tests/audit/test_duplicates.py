@@ -17,7 +17,7 @@ def coarse(columns, values, rows=600):
 @pytest.mark.parametrize("table", [honest(), honest("regression"), coarse(30, 2, rows=300)])
 def test_test_rows_copied_from_training_are_counted(table):
     (found,) = duplicates(with_parts(pd.concat([table, table[:5]])), split=GIVEN)
-    assert found.message.startswith("5 of 100 test rows (5%)")
+    assert found.message.startswith("5 of 100 test rows (5.0%)")
 
 
 @pytest.mark.parametrize("strategy", ["holdout", "kfold"])

@@ -32,7 +32,7 @@ def test_a_shifted_feature_is_named(column, says):
 def test_a_rare_class_that_triples_is_a_shift():
     y = np.concatenate([np.arange(2000) % 50 == 0, np.arange(2000) % 50 < 3]).astype(int)
     (found,) = shifts(pd.DataFrame({"a": noise(4000), "y": y}), tested=2000)
-    assert '"1" is 2% in the training rows and 6% in the test rows' in found.message
+    assert '"1" is 2.0% in the training rows and 6.0% in the test rows' in found.message
 
 
 def test_many_shifted_columns_make_one_finding():

@@ -58,6 +58,17 @@ def test_a_natural_limit_a_plateau_or_a_pair_is_no_edge(model, grid):
     assert not findings(table.assign(y=table.a**2), "grid_edge", {model: {"grid": grid}}, split=VALIDATED)
 
 
+@pytest.mark.parametrize("metric", ["mae", "rmse", "r2"])
+def test_a_winner_that_scores_worse_than_its_neighbour_is_no_edge_on_any_tuning_metric(metric):
+    def edges(select, alphas):
+        models, tuning = {"ridge": {"grid": {"alpha": alphas}}}, {"metric": metric, "select": select}
+        return findings(honest("regression"), "grid_edge", models, tuning=tuning)
+
+    # Ridge gets worse along these values. `one_se` takes the largest all the same, as it comes first.
+    assert "alpha = 30, the smallest" in edges("best", [40, 35, 30])[0].message
+    assert not edges("one_se", [40, 35, 30])
+
+
 def test_a_fit_that_stopped_early_is_reported():
     models = {"logistic_regression": {"params": {"max_iter": 1}}}
     assert severities(honest(), "not_converged", models) == ["warning"]

@@ -1,15 +1,14 @@
-"""Features that all but give the target."""
+"""Target leakage: features that predict the target almost perfectly."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.check import MAX_NAMED, AuditContext, Evidence, check, named
 from reportgen.audit.columns import feature, row_budget, row_hashes, target
 from reportgen.audit.leaks.linear_combination import leaking_combination
 from reportgen.audit.leaks.measures import Leak, TargetSample
 from reportgen.audit.leaks.single_feature import leak_in
-from reportgen.audit.wording import MAX_NAMED, named
 from reportgen.splits.split import Rows, rows_by_part
 
 _MIN_ROWS_PER_CLASS = 12
@@ -53,7 +52,7 @@ def _evidence(leak: Leak, examined: str) -> Evidence:
 
 
 def _examined_rows(context: AuditContext) -> Rows:
-    """A sample in which rare classes keep their rows."""
+    """A sample with an equal quota for each class, so that rare classes keep their rows."""
     dataset, most = context.dataset, row_budget(len(context.features))
     if not dataset.task.has_classes or len(dataset) <= most:
         return context.sample_rows(np.arange(len(dataset)), most)

@@ -1,4 +1,4 @@
-"""Marks that single out the rows of one class: a gap in a column, or a word in a text."""
+"""Leaks through a yes-or-no property of a column: whether it is missing, or holds some word."""
 
 import math
 import re
@@ -8,11 +8,14 @@ import pandas as pd
 
 from reportgen.audit.columns import EncodedColumn
 from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, TargetSample, adjacent_class_auc
-from reportgen.audit.wording import percent
 from reportgen.metrics.arrays import Array
+from reportgen.text.numbers import (
+    format_share,
+    format_value,
+)
 
 MIN_JACCARD = 0.95
-"""The rows with both the mark and the class, as a share of those with either."""
+"""The rows with both the indicator and the class, as a share of those with either."""
 _WORD = re.compile(r"[^\W_]{1,40}")
 _CHARACTER_BUDGET = 2_000_000
 
@@ -27,7 +30,11 @@ def leak_in_missing(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     auc = adjacent_class_auc(truth.column, gaps)
     if auc < LEAKING_AUC or not truth.is_significant(gaps, 1 - auc, log_rules=math.log(2)):
         return None
-    return Leak(column.name, f'"{column.name}" is missing only at one end of the target (AUC {auc:.3f})', auc)
+    return Leak(
+        column.name,
+        f'"{column.name}" is missing only at one end of the target (AUC {format_value(auc, None)})',
+        auc,
+    )
 
 
 def leak_in_words(column: EncodedColumn, truth: TargetSample) -> Leak | None:
@@ -40,7 +47,7 @@ def leak_in_words(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     cells, both = np.unique(words * count + classes[rows], return_counts=True)
     sizes = np.bincount(classes)[cells % count]
     jaccard = both / (np.bincount(words)[cells // count] + sizes - both)
-    # Among the marks that fit, that of the largest class is the surest.
+    # Of the words that match a class, take that of the largest class, which is the most significant.
     word = cells[np.argmax(np.where(jaccard >= MIN_JACCARD, sizes, 0))] // count
     indicator = np.bincount(rows[words == word], minlength=len(classes)) > 0
     return _indicator_leak(
@@ -49,7 +56,7 @@ def leak_in_words(column: EncodedColumn, truth: TargetSample) -> Leak | None:
 
 
 def _occurrences(column: EncodedColumn) -> tuple[Array, Array, Array]:
-    """The row and the code of each word that a row holds, and the words. A long text is read at its ends."""
+    """The row and word code of each occurrence, and the vocabulary. Of a long text, only the ends count."""
     reach = _CHARACTER_BUDGET // len(column.values) // 2
     ends = (text if len(text) <= 2 * reach else f"{text[:reach]} {text[-reach:]}" for text in column.texts)
     held = [list(dict.fromkeys(_WORD.findall(text.casefold()))) for text in ends]
@@ -62,7 +69,7 @@ def _occurrences(column: EncodedColumn) -> tuple[Array, Array, Array]:
 def _indicator_leak(
     name: str, condition: str, indicator: Array, truth: TargetSample, n_tried: int
 ) -> Leak | None:
-    """The leak, if the marked rows are those of one class. So many `marks` had their chance."""
+    """The leak, if the indicator picks out one class. `n_tried` corrects for multiple testing."""
     classes = truth.column.levels
     sizes, marked = np.bincount(classes), indicator.sum()
     both = np.bincount(classes[indicator], minlength=len(sizes))
@@ -77,7 +84,7 @@ def _indicator_leak(
         return None
     inside, elsewhere = both[best] / sizes[best], (marked - both[best]) / (len(classes) - sizes[best])
     description = (
-        f'"{name}" {condition} in {percent(inside)} of the rows of class "{truth.labels[best]}", and in '
-        f"{percent(elsewhere)} of the others"
+        f'"{name}" {condition} in {format_share(inside, 1)} of the rows of class "{truth.labels[best]}", '
+        f"and in {format_share(elsewhere, 1)} of the others"
     )
     return Leak(name, description, float(jaccard[best]))

@@ -1,16 +1,21 @@
-"""A few numeric columns whose weighted sum gives the target, as the parts of a total do."""
+"""Leaks through a weighted sum of a few numeric columns, such as the parts of a total."""
 
 import math
 
 import numpy as np
+from scipy.special import expit
 
 from reportgen.audit.columns import EncodedColumn, correlation
 from reportgen.audit.leaks.measures import Leak, TargetSample, adjacent_class_auc, class_order, linear_r2
-from reportgen.audit.wording import percent
 from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
+from reportgen.text.numbers import (
+    format_share,
+    format_value,
+)
 
-# Stricter than for one column, since a search finds good honest sums: three tumour columns reach 0.99.
+# Stricter than for one column, because a search also finds strong legitimate sums: three columns of the
+# breast cancer data reach an AUC of 0.99.
 LEAKING_R2 = 0.995
 LEAKING_AUC = 0.9999
 MAX_TERMS = 5
@@ -22,14 +27,14 @@ _RIDGE = 1e-7
 
 
 def leaking_combination(columns: list[EncodedColumn], truth: TargetSample) -> Leak | None:
-    """By backward elimination, which also finds terms that tell nothing one by one. The fewest terms win."""
+    """The smallest leaking set that backward elimination finds. Its terms may be useless one by one."""
     terms, leak = _candidates(columns, truth), None
     while len(terms) >= 2:
         table, known = _table(terms, truth)
         inverse = np.linalg.inv(table.T @ table + _RIDGE * np.eye(len(terms)))
-        needed = ((inverse @ (table.T @ _responses(known))) ** 2).sum(axis=1) / inverse.diagonal()
-        terms = [terms[place] for place in _descending(needed)]
-        if len(terms) <= MAX_TERMS and (found := _as_sum(table, known) or _as_cut(table, known)):
+        importance = ((inverse @ (table.T @ _responses(known))) ** 2).sum(axis=1) / inverse.diagonal()
+        terms = [terms[place] for place in _descending(importance)]
+        if len(terms) <= MAX_TERMS and (found := _as_sum(table, known) or _as_thresholded_sum(table, known)):
             (strength, what), names = found, [term.name for term in terms]
             leak = Leak(
                 names[0], f'a weighted sum of {listing(names[:-1])} and "{names[-1]}" {what}', strength
@@ -39,19 +44,19 @@ def leaking_combination(columns: list[EncodedColumn], truth: TargetSample) -> Le
 
 
 def _candidates(columns: list[EncodedColumn], truth: TargetSample) -> list[EncodedColumn]:
-    """As many as the rows can tell apart, those that go best with the target first."""
+    """The columns most correlated with the target: at most one for two rows, so that the fit is stable."""
     columns = [column for column in columns if column.n_levels > 1 and column.is_missing.mean() < 0.5]
     if len(columns) < 2:
         return []
     table = _standardised(np.column_stack([column.values for column in columns]))
     kept = _descending(((table.T @ _responses(truth)) ** 2).sum(axis=1))[: min(MAX_SEARCHED, len(table) // 2)]
-    # Of two columns that are the same, neither would seem needed.
-    is_twin = np.triu(np.abs(table[:, kept].T @ table[:, kept]) > 1 - 1e-9, 1).any(axis=0)
-    return [columns[place] for place in kept[~is_twin]]
+    # Keep one of two collinear columns, or elimination would find each redundant beside the other.
+    is_collinear = np.triu(np.abs(table[:, kept].T @ table[:, kept]) > 1 - 1e-9, 1).any(axis=0)
+    return [columns[place] for place in kept[~is_collinear]]
 
 
 def _table(terms: list[EncodedColumn], truth: TargetSample) -> tuple[Array, TargetSample]:
-    """A gap spoils a sum, so rows with gaps are left out where enough others remain."""
+    """The standardised columns with their target, on the complete rows if there are enough of them."""
     table = np.column_stack([term.values for term in terms])
     is_complete = ~np.isnan(table).any(axis=1)
     if is_complete.sum() >= max(len(table) / 4, 2 * len(terms)):
@@ -62,12 +67,12 @@ def _table(terms: list[EncodedColumn], truth: TargetSample) -> tuple[Array, Targ
 
 
 def _descending(strengths: Array) -> Array:
-    """Rounded, so that the last bits of a matrix product cannot change the order."""
+    """The order from largest to smallest, in float32 so that rounding error in BLAS cannot change it."""
     return np.argsort(-strengths.astype(np.float32), kind="stable")
 
 
 def _standardised(table: Array) -> Array:
-    """Each column centred and of length 1, with its gaps at the centre."""
+    """Each column centred and scaled to length 1, with missing values at the mean."""
     is_filled = ~np.isnan(table)
     centred = np.where(is_filled, table - table.mean(axis=0, where=is_filled), 0)
     lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred))
@@ -83,7 +88,7 @@ def _responses(truth: TargetSample) -> Array:
 
 
 def _numbers(truth: TargetSample) -> Array:
-    """The target as numbers: its values, its labels where they are numbers, or else their places."""
+    """The target as numbers: its values, its labels if they are numeric, or else its class codes."""
     try:
         return (
             np.array(truth.labels, dtype=np.float64)[truth.column.levels]
@@ -95,39 +100,39 @@ def _numbers(truth: TargetSample) -> Array:
 
 
 def _first_discriminant(table: Array, responses: Array) -> Array:
-    """The weighted sum of the columns that goes best with the responses: the first discriminant."""
+    """The weighted sum of the columns that best predicts the responses."""
     fitted = table @ np.linalg.solve(table.T @ table + _RIDGE * np.eye(table.shape[1]), table.T @ responses)
     return np.asarray(fitted @ np.linalg.eigh(fitted.T @ fitted)[1][:, -1])
 
 
 def _as_sum(table: Array, truth: TargetSample) -> tuple[float, str] | None:
-    """The sum is the target, or takes one value for each class."""
+    """The strength and description of a leak where the sum is the target, or has one value for each class."""
     fitted = _first_discriminant(table, _responses(truth))
     if truth.labels:
         classes = truth.column.levels
         r2 = correlation(fitted, (np.bincount(classes, fitted) / np.bincount(classes))[classes]) ** 2
         auc = adjacent_class_auc(EncodedColumn("sum", fitted.round(9), is_ordered=True), classes)
         is_leak = r2 >= 0.95 and auc >= LEAKING_AUC and _is_separation_significant(truth, table.shape[1])
-        return (auc, f"parts the classes with an AUC of {auc:.3f}") if is_leak else None
+        return (auc, f"parts the classes with an AUC of {format_value(auc, None)}") if is_leak else None
     r2 = linear_r2(fitted, truth.column.values)
     if r2 >= LEAKING_R2 and truth.is_r2_significant(r2, table.shape[1]):
-        return r2, f"explains {percent(round(r2, 9))} of the target's variance"
+        return r2, f"explains {format_share(round(r2, 9), 1)} of the target's variance"
     return None
 
 
-def _as_cut(table: Array, truth: TargetSample) -> tuple[float, str] | None:
-    """The classes are ranges of the sum, as when a label was made by a threshold."""
+def _as_thresholded_sum(table: Array, truth: TargetSample) -> tuple[float, str] | None:
+    """The same where the classes are ranges of the sum, as when a label was made by a threshold."""
     is_searched = 0 < len(truth.labels) <= _MAX_CLASSES and table.shape[1] <= MAX_TERMS_OF_A_CUT
     if not is_searched or len(table) < _MIN_ROWS_OF_A_CUT:
         return None
     classes = truth.column.levels
-    rough = EncodedColumn("sum", _first_discriminant(table, _responses(truth)), is_ordered=True)
-    if adjacent_class_auc(rough, classes) < 0.95:
+    discriminant = EncodedColumn("sum", _first_discriminant(table, _responses(truth)), is_ordered=True)
+    if adjacent_class_auc(discriminant, classes) < 0.95:
         return None
-    sharp = _ordinal_logistic_scores(table * math.sqrt(len(table)), class_order(rough, classes))
-    auc = adjacent_class_auc(EncodedColumn("sum", sharp, is_ordered=True), classes)
+    logistic = _ordinal_logistic_scores(table * math.sqrt(len(table)), class_order(discriminant, classes))
+    auc = adjacent_class_auc(EncodedColumn("sum", logistic, is_ordered=True), classes)
     if auc >= LEAKING_AUC and _is_separation_significant(truth, table.shape[1]):
-        return auc, f"parts the classes with an AUC of {auc:.3f}"
+        return auc, f"parts the classes with an AUC of {format_value(auc, None)}"
     return None
 
 
@@ -138,7 +143,7 @@ def _is_separation_significant(truth: TargetSample, terms: int) -> bool:
 
 
 def _ordinal_logistic_scores(table: Array, places: Array) -> Array:
-    """Newton's steps of a logistic regression of each class against the next, with one slope for all."""
+    """Scores from a logistic regression of each class against the next, with shared slopes (Newton)."""
     cuts = np.eye(places.max())
     below, above = places < places.max(), places > 0
     design = np.vstack(
@@ -146,7 +151,7 @@ def _ordinal_logistic_scores(table: Array, places: Array) -> Array:
     )
     weights = np.zeros(design.shape[1])
     for _ in range(25):
-        wrong = (1 - np.tanh(design @ weights / 2)) / 2
+        wrong = expit(-design @ weights)
         curvature = (design.T * (wrong * (1 - wrong))) @ design + _RIDGE * np.eye(len(weights))
         weights += np.linalg.solve(curvature, design.T @ wrong - _RIDGE * weights)
     return np.asarray(table @ weights[: table.shape[1]])

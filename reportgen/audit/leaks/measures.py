@@ -1,4 +1,4 @@
-"""How well some numbers give the target, and whether luck could have done as much."""
+"""How well a column predicts the target, and whether that is significant."""
 
 from __future__ import annotations
 
@@ -11,31 +11,31 @@ from reportgen.audit.columns import EncodedColumn, correlation
 from reportgen.metrics.arrays import Array
 
 LEAKING_AUC = 0.997
-"""For scale: iris's honest petal width parts neighbouring species with a mean AUC of 0.990."""
+"""For scale: iris's petal width, a legitimate feature, has a mean AUC of 0.990 between adjacent species."""
 _ALPHA = 0.001
-"""The accepted chance that any column of a table fits the target by luck."""
+"""The significance level, for all the columns of a table together."""
 
 
 @dataclass(frozen=True)
 class Leak:
     column: str
     description: str
-    """What gives it away, as a clause."""
+    """A clause with the figures that show the leak."""
     strength: float
 
 
 @dataclass(frozen=True, eq=False)
 class TargetSample:
-    """The target on the examined rows, with what makes them less than independent."""
+    """The target on the sampled rows, with the groups and duplicates that make rows dependent."""
 
     column: EncodedColumn
     labels: list[str]
-    """Of the column's levels; empty for regression."""
+    """The label of each of the column's levels; empty for regression."""
     groups: Array | None
     row_codes: Array
     """Equal for rows whose features are all equal."""
     n_features: int
-    """How many columns get a try."""
+    """How many columns are tested, for Bonferroni's adjustment."""
 
     def take(self, chosen: Array) -> TargetSample:
         if chosen.all():
@@ -49,10 +49,10 @@ class TargetSample:
         )
 
     def is_significant(self, classes: Array, error: float, log_rules: float) -> bool:
-        """Whether one of exp(`rules`) rules could hardly give these classes with so few errors by luck.
+        """Whether so low an error rate is significant, for the best of exp(`log_rules`) prediction rules.
 
-        Counts the ways to deal the classes against the ways that some rule would match that well. The rows
-        of a group that share a class count once.
+        This is a union bound on a permutation test: it compares the arrangements of the classes that some
+        rule matches this well with all arrangements. Rows of one group and one class count once.
         """
         if self.groups is not None:
             classes = classes[np.unique(self.groups * (classes.max() + 1) + classes, return_index=True)[1]]
@@ -64,13 +64,13 @@ class TargetSample:
         return _log_multinomial(counts.tolist()) - matches - log_rules > math.log(self.n_features / _ALPHA)
 
     def is_r2_significant(self, r2: float, terms: int) -> bool:
-        """The same for a numeric target. Rows at its commonest value add little, so they do not count."""
+        """Whether an R² from `terms` terms is significant. Rows at the target's mode count as one."""
         levels = self.column.levels
         rows = len(levels) - np.bincount(levels).max() + 1
         if self.groups is not None:
             rows = min(rows, len(np.unique(self.groups * len(levels) + levels)))
-        surprise = -math.log(max(1 - r2, 0.01)) * (rows - terms - 2) / 2
-        return bool(surprise > terms * math.log(self.n_features) - math.log(_ALPHA))
+        log_likelihood_ratio = -math.log(max(1 - r2, 0.01)) * (rows - terms - 2) / 2
+        return bool(log_likelihood_ratio > terms * math.log(self.n_features) - math.log(_ALPHA))
 
 
 def _log_multinomial(counts: list[int]) -> float:
@@ -84,7 +84,7 @@ def class_order(scores: EncodedColumn, classes: Array) -> Array:
 
 
 def adjacent_class_auc(scores: EncodedColumn, classes: Array) -> float:
-    """The AUC between each class and the next one along the scores, averaged. 1 means that none overlap."""
+    """The mean AUC between classes that are adjacent along the scores. It is 1 if none overlap."""
     places, width = class_order(scores, classes), scores.n_levels
     counts = np.bincount(places)
     keys = np.sort(places * width + scores.levels)
@@ -96,9 +96,9 @@ def adjacent_class_auc(scores: EncodedColumn, classes: Array) -> float:
 
 
 def linear_r2(fitted: Array, values: Array) -> float:
-    """R² of a straight line; 0 where it rests on a few extreme rows."""
+    """R² of a linear fit; 0 if a few outliers alone make it high."""
     r2 = correlation(fitted, values) ** 2
     if r2 < 0.9:
         return r2
-    ordinary = np.argsort(np.abs(values - np.median(values)), kind="stable")[: -1 - len(values) // 200]
-    return r2 if correlation(fitted[ordinary], values[ordinary]) ** 2 >= 0.8 else 0.0
+    inliers = np.argsort(np.abs(values - np.median(values)), kind="stable")[: -1 - len(values) // 200]
+    return r2 if correlation(fitted[inliers], values[inliers]) ** 2 >= 0.8 else 0.0

@@ -1,4 +1,4 @@
-"""The ways in which one column gives the target away. Each rule returns a Leak, or None."""
+"""Leaks through a single column. Each rule returns a Leak, or None."""
 
 import math
 
@@ -7,14 +7,17 @@ import numpy as np
 from reportgen.audit.columns import EncodedColumn, correlation
 from reportgen.audit.leaks.indicators import leak_in_missing, leak_in_words
 from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, TargetSample, adjacent_class_auc, linear_r2
-from reportgen.audit.wording import percent
 from reportgen.metrics.arrays import Array
 from reportgen.text.english import counted
+from reportgen.text.numbers import (
+    format_share,
+    format_value,
+)
 
 LEAKING_SKILL = 0.97
-"""Guessing has 0, and iris's honest petal width about 0.93."""
+"""Guessing scores 0, and iris's petal width, a legitimate feature, about 0.93."""
 COPY_SKILL = 0.88
-"""Lower, since an honest column seldom has just one value for each class."""
+"""For a column with one value for each class, which a legitimate feature seldom has."""
 LEAKING_R2 = 0.98
 EQUAL_SHARE = 0.9
 _FEW_VALUES = 12
@@ -41,7 +44,7 @@ def _in_filled_rows(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     if min(column.n_levels, truth.column.n_levels) < 2:
         return None
     rules = (
-        (_by_class_ranges, _by_class_runs)
+        (_by_class_ranges, _by_nearest_neighbour)
         if truth.labels
         else (_by_equality, _by_line, _by_curve, _as_value_table)
     )
@@ -49,13 +52,13 @@ def _in_filled_rows(column: EncodedColumn, truth: TargetSample) -> Leak | None:
 
 
 def _as_class_table(column: EncodedColumn, truth: TargetSample) -> Leak | None:
-    """Each value stands for one class, so the other rows with that value give a row's class."""
+    """The column as a lookup table of classes, scored by leave-one-out."""
     if not truth.labels or not _has_repeated_values(column, truth):
         return None
     classes, count = truth.column.levels, len(truth.labels)
     cells, cell_of, rows = np.unique(column.levels * count + classes, return_inverse=True, return_counts=True)
     values, sizes = cells // count, np.bincount(classes)[cells % count]
-    # Each class has the same vote in all, or a rare one would never win a value.
+    # Weight the votes by inverse class size, or a rare class would never win a value.
     votes, votes_without_row = rows / sizes, (rows - 1) / sizes
     order = np.lexsort((-votes, values))
     rival = np.append(np.where(np.diff(values[order]) == 0, votes[order][1:], 0), 0)
@@ -70,7 +73,7 @@ def _as_class_table(column: EncodedColumn, truth: TargetSample) -> Leak | None:
         return None
     description = (
         f'the {counted(column.n_levels, "value")} of "{column.name}" alone give the class with a balanced '
-        f"accuracy of {percent(recall)}"
+        f"accuracy of {format_share(recall, 1)}"
     )
     return Leak(column.name, description, recall)
 
@@ -82,11 +85,13 @@ def _by_class_ranges(column: EncodedColumn, truth: TargetSample) -> Leak | None:
         return None
     if not truth.is_significant(classes, 1 - auc, log_rules=math.lgamma(len(truth.labels) + 1)):
         return None
-    return Leak(column.name, f'"{column.name}" alone parts the classes with an AUC of {auc:.3f}', auc)
+    return Leak(
+        column.name, f'"{column.name}" alone parts the classes with an AUC of {format_value(auc, None)}', auc
+    )
 
 
-def _by_class_runs(column: EncodedColumn, truth: TargetSample) -> Leak | None:
-    """Each class has a few ranges of its own, so the nearest other value gives a row's class."""
+def _by_nearest_neighbour(column: EncodedColumn, truth: TargetSample) -> Leak | None:
+    """Each class has several ranges of the column, so a nearest-neighbour rule predicts it."""
     classes = truth.column.levels
     if (neighbours := _neighbours(column, truth)) is None:
         return None
@@ -94,30 +99,33 @@ def _by_class_runs(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     recall = _mean_recall(is_right, classes)
     if _skill(recall, len(truth.labels)) < LEAKING_SKILL:
         return None
-    # Neighbours come in pairs, so half of the rows are free to be anything.
+    # Rows are often each other's neighbours, so only half of them count as evidence.
     if not truth.is_significant(classes, 1 - is_right.mean(), len(classes) / 2 * math.log(len(truth.labels))):
         return None
     description = (
-        f'the nearest value of "{column.name}" gives the class with a balanced accuracy of {percent(recall)}'
+        f'the nearest value of "{column.name}" gives the class with a balanced accuracy of '
+        f"{format_share(recall, 1)}"
     )
     return Leak(column.name, description, recall)
 
 
 def _by_equality(column: EncodedColumn, truth: TargetSample) -> Leak | None:
-    """The column is the target, but for a few rows. Rows at the target's commonest value prove nothing."""
+    """The column equals the target in most rows, including most of those away from the target's mode."""
     levels = truth.column.levels
     is_equal = column.values == truth.column.values
-    is_telling = levels != np.bincount(levels).argmax()
+    is_off_mode = levels != np.bincount(levels).argmax()
     share = float(is_equal.mean())
-    if not column.is_ordered or min(share, is_equal[is_telling].mean()) < EQUAL_SHARE:
+    if not column.is_ordered or min(share, is_equal[is_off_mode].mean()) < EQUAL_SHARE:
         return None
     if not truth.is_significant(levels, 1 - share, log_rules=0):
         return None
-    return Leak(column.name, f'"{column.name}" equals the target in {percent(share)} of its rows', share)
+    return Leak(
+        column.name, f'"{column.name}" equals the target in {format_share(share, 1)} of its rows', share
+    )
 
 
 def _by_line(column: EncodedColumn, truth: TargetSample) -> Leak | None:
-    """The column rises or falls with the target."""
+    """The column is linear or monotonic in the target."""
     if not column.is_ordered:
         return None
     r2 = linear_r2(column.values, truth.column.values)
@@ -127,11 +135,11 @@ def _by_line(column: EncodedColumn, truth: TargetSample) -> Leak | None:
 
 
 def _by_curve(column: EncodedColumn, truth: TargetSample) -> Leak | None:
-    """The nearest other value of the column has nearly the same target."""
+    """The target is a smooth function of the column, so the nearest neighbour predicts it."""
     if (neighbours := _neighbours(column, truth)) is None:
         return None
     ranks = truth.column.ranks
-    # A difference between two rows holds the noise of both.
+    # The difference of two rows has twice the noise variance.
     r2 = 1 - ((ranks[neighbours] - ranks) ** 2).mean() / 2 / ranks.var()
     return _r2_leak(column, truth, r2, "variance in rank", terms=len(ranks) // 4)
 
@@ -160,7 +168,9 @@ def _r2_leak(column: EncodedColumn, truth: TargetSample, r2: float, what: str, t
     if not (r2 >= LEAKING_R2 and truth.is_r2_significant(r2, terms)):
         return None
     return Leak(
-        column.name, f'"{column.name}" alone explains {percent(round(r2, 9))} of the target\'s {what}', r2
+        column.name,
+        f'"{column.name}" alone explains {format_share(round(r2, 9), 1)} of the target\'s {what}',
+        r2,
     )
 
 
@@ -175,7 +185,10 @@ def _has_repeated_values(column: EncodedColumn, truth: TargetSample) -> bool:
 
 
 def _neighbours(column: EncodedColumn, truth: TargetSample) -> Array | None:
-    """For each row, one with the nearest other value. Neighbours in time are alike without any leak."""
+    """Each row's nearest neighbour with another value.
+
+    None for dates, and where neighbours mostly share a group: those are alike without any leak.
+    """
     if not column.is_ordered or column.is_date or column.n_levels <= _FEW_VALUES:
         return None
     row_of = np.empty(column.n_levels, dtype=np.intp)
@@ -188,7 +201,7 @@ def _neighbours(column: EncodedColumn, truth: TargetSample) -> Array | None:
 
 
 def _mean_recall(is_right: Array, classes: Array) -> float:
-    """Over the classes, of which a tiny one counts for less, since no other row can vouch for it."""
+    """Balanced accuracy, with less weight on tiny classes, which leave-one-out cannot predict."""
     sizes = np.bincount(classes)
     weights = np.minimum(sizes - 1, _FEW_VALUES)
     return float((np.bincount(classes, is_right) / sizes * weights).sum() / max(weights.sum(), 1))
