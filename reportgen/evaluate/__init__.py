@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from reportgen.audit import CHECKS
 from reportgen.evaluate.comparisons import mean_ranks
 from reportgen.evaluate.dataset import evaluate_dataset
+from reportgen.evaluate.experiment import Experiment
 from reportgen.evaluate.findings import unknown_codes
 from reportgen.evaluate.predictions_csv import predictions_csv
-from reportgen.evaluate.requirements import Scope, idle_requirements, judge, with_required
-from reportgen.evaluate.study import Study
+from reportgen.evaluate.requirements import RequirementScope, idle_requirements, judge, with_required
 from reportgen.inference import METHODS
-from reportgen.results import FORMAT, DatasetResult, Presentation, Provenance, Results
+from reportgen.records import Record
+from reportgen.results import FORMAT, Comparison, Estimate, Presentation, Provenance, Results
 from reportgen.spec import Spec
 
 __all__ = [
-    "Scope",
-    "Study",
+    "Experiment",
+    "RequirementScope",
     "evaluate",
     "idle_requirements",
     "predictions_csv",
@@ -29,17 +30,17 @@ DEFAULT_TITLE = "Model evaluation"
 
 
 def evaluate(
-    spec: Spec, studies: Sequence[Study], presentation: Presentation, provenance: Provenance
+    spec: Spec, experiments: Sequence[Experiment], presentation: Presentation, provenance: Provenance
 ) -> Results:
-    datasets = {study.dataset.name: evaluate_dataset(study) for study in studies}
-    used = set(_methods_used(datasets.values()))
+    datasets = {experiment.dataset.name: evaluate_dataset(experiment) for experiment in experiments}
+    used = set(_methods_used(datasets))
     return Results(
         format=FORMAT,
         title=spec.title or f"{DEFAULT_TITLE}: {', '.join(datasets)}",
         description=spec.description,
         confidence=spec.confidence,
         datasets=datasets,
-        mean_ranks=mean_ranks(studies, datasets),
+        mean_ranks=mean_ranks(experiments, datasets),
         requirements=judge(spec, datasets),
         methods={name: explanation for name, explanation in METHODS.items() if name in used},
         checks=dict(CHECKS),
@@ -48,10 +49,13 @@ def evaluate(
     )
 
 
-def _methods_used(datasets: Iterable[DatasetResult]) -> Iterator[str | None]:
-    for dataset in datasets:
-        yield from (comparison.test for comparison in dataset.comparisons)
-        for model in dataset.models.values():
-            parts = [part for column in model.slices.values() for part in column.values()]
-            for estimates in (model.metrics, *(part.metrics for part in parts)):
-                yield from (estimate.method for estimate in estimates.values())
+def _methods_used(node: object) -> Iterator[str | None]:
+    """The method of every interval and test, wherever in these records it stands."""
+    if isinstance(node, Estimate):
+        yield node.method
+    elif isinstance(node, Comparison):
+        yield node.test
+    elif isinstance(node, Record | dict | list):
+        for child in node if isinstance(node, list) else dict(node).values():
+            if not isinstance(child, float | int):
+                yield from _methods_used(child)

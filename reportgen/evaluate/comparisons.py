@@ -3,74 +3,83 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, groupby, pairwise
 from typing import Literal
 
 import numpy as np
 
-from reportgen.evaluate.study import Study
+from reportgen.analyses.curves import ThinnedCurve
+from reportgen.evaluate.experiment import Experiment
 from reportgen.inference import compare, friedman, holm
 from reportgen.predictions import BASELINE
-from reportgen.results import Comparison, DatasetResult, MeanRanks, ModelResult, rounded
+from reportgen.results import Comparison, DatasetResult, Lead, MeanRanks, ModelResult, rounded
 
 FEWEST_FOR_FRIEDMAN = 3
+LEAD_EDGES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 
 Pair = tuple[str, str]
 
 
-def merits(study: Study, models: Mapping[str, ModelResult]) -> dict[str, float]:
+def merits(experiment: Experiment, models: Mapping[str, ModelResult]) -> dict[str, float]:
     """The primary metric as it is stored, with larger being better, of the models that have one."""
-    values = {name: model.metrics[study.primary.name].value for name, model in models.items()}
-    return {name: study.primary.merit(rounded(value)) for name, value in values.items() if value is not None}
+    values = {name: model.metrics[experiment.primary.name].value for name, model in models.items()}
+    return {
+        name: experiment.primary.merit(rounded(value)) for name, value in values.items() if value is not None
+    }
 
 
-def ranking(study: Study, models: Mapping[str, ModelResult]) -> list[str]:
+def ranking(experiment: Experiment, models: Mapping[str, ModelResult]) -> list[str]:
     """Best first. Ties keep the spec's order, with the baseline behind its equals."""
-    merit = merits(study, models)
-    return sorted(models, key=lambda name: (-merit.get(name, -np.inf), study.is_baseline(name)))
+    merit = merits(experiment, models)
+    return sorted(models, key=lambda name: (-merit.get(name, -np.inf), experiment.is_baseline(name)))
 
 
-def leader(study: Study, models: Mapping[str, ModelResult]) -> str | None:
-    defined = merits(study, models)
+def leader(experiment: Experiment, models: Mapping[str, ModelResult]) -> str | None:
+    defined = merits(experiment, models)
     return next(
-        (name for name in ranking(study, models) if name in defined and not study.is_baseline(name)), None
+        (
+            name
+            for name in ranking(experiment, models)
+            if name in defined and not experiment.is_baseline(name)
+        ),
+        None,
     )
 
 
-def comparisons(study: Study, models: Mapping[str, ModelResult]) -> list[Comparison]:
-    return _family(study, models, _pairs(study, leader(study, models)))
+def comparisons(experiment: Experiment, models: Mapping[str, ModelResult]) -> list[Comparison]:
+    return _family(experiment, models, _pairs(experiment, leader(experiment, models)))
 
 
 def against_baseline(
-    study: Study, models: Mapping[str, ModelResult], reported: Sequence[Comparison]
+    experiment: Experiment, models: Mapping[str, ModelResult], reported: Sequence[Comparison]
 ) -> dict[str, Comparison]:
     """Each model minus the baseline, which the audit needs even where the spec compares otherwise."""
-    if not study.spec.baseline:
+    if not experiment.spec.baseline:
         return {}
     found = {pair.model: pair for pair in reported if pair.against == BASELINE}
     others = [(name, BASELINE) for name in models if name != BASELINE and name not in found]
-    return found | {pair.model: pair for pair in _family(study, models, others)}
+    return found | {pair.model: pair for pair in _family(experiment, models, others)}
 
 
-def _pairs(study: Study, leading: str | None) -> list[Pair]:
-    names = [model.name for model in study.models]
-    against = study.spec.compare.against if study.spec.compare else None
+def _pairs(experiment: Experiment, leading: str | None) -> list[Pair]:
+    names = [model.name for model in experiment.models]
+    against = experiment.spec.compare.against if experiment.spec.compare else None
     if against is None or against not in names:
         return [(later, earlier) for earlier, later in combinations(names, 2)]
     pairs = [(name, against) for name in names if name != against]
-    for requirement in study.spec.requirements:
+    for requirement in experiment.spec.requirements:
         model, rival = requirement.model or leading, requirement.beats
-        if model is None or rival is None or requirement.dataset not in (None, study.dataset.name):
+        if model is None or rival is None or requirement.dataset not in (None, experiment.dataset.name):
             continue
         if model != rival and {model, rival} <= set(names) and {model, rival} not in map(set, pairs):
             pairs.append((model, rival))
     return pairs
 
 
-def _family(study: Study, models: Mapping[str, ModelResult], pairs: list[Pair]) -> list[Comparison]:
-    metric, samples, merit = study.primary, study.held_out, merits(study, models)
+def _family(experiment: Experiment, models: Mapping[str, ModelResult], pairs: list[Pair]) -> list[Comparison]:
+    metric, samples, merit = experiment.primary, experiment.held_out, merits(experiment, models)
     differences = [
-        compare(metric, samples[model], samples[against], study.design) for model, against in pairs
+        compare(metric, samples[model], samples[against], experiment.design) for model, against in pairs
     ]
     adjusted = holm([each.p_value for each in differences])
     family = []
@@ -86,7 +95,9 @@ def _family(study: Study, models: Mapping[str, ModelResult], pairs: list[Pair]) 
                 test=difference.test,
                 p_value=difference.p_value,
                 p_adjusted=p_adjusted,
-                verdict=_verdict(merit.get(model), merit.get(against), p_adjusted, study.spec.confidence),
+                verdict=_verdict(
+                    merit.get(model), merit.get(against), p_adjusted, experiment.spec.confidence
+                ),
                 approximate=difference.approximate,
                 reason=difference.reason,
             )
@@ -104,18 +115,35 @@ def _verdict(
     return "better" if merit > rival else "worse"
 
 
-def mean_ranks(studies: Sequence[Study], datasets: Mapping[str, DatasetResult]) -> MeanRanks | None:
+def leads(models: Mapping[str, ModelResult]) -> list[Lead]:
+    """For each range of false positive rates, the model with the highest mean recall there."""
+    rocs = {name: each.curves.roc for name, each in models.items() if each.curves and each.kind != "baseline"}
+    if len(rocs) < 2:
+        return []
+    ranges = [(_highest(rocs, low, high), low, high) for low, high in pairwise(LEAD_EDGES)]
+    runs = [list(run) for _, run in groupby(ranges, key=lambda entry: entry[0])]
+    return [Lead(model=run[0][0], fpr_from=run[0][1], fpr_to=run[-1][2]) for run in runs]
+
+
+def _highest(rocs: Mapping[str, ThinnedCurve], low: float, high: float) -> str | None:
+    rates = np.linspace(low, high, 201)[1::2]
+    recalls = {name: round(float(np.interp(rates, roc.x, roc.y).mean()), 3) for name, roc in rocs.items()}
+    best = [name for name, recall in recalls.items() if recall == max(recalls.values())]
+    return best[0] if len(best) == 1 else None
+
+
+def mean_ranks(experiments: Sequence[Experiment], datasets: Mapping[str, DatasetResult]) -> MeanRanks | None:
     """The baseline is left out: coming last everywhere, it alone would make the test significant."""
-    if len(studies) < FEWEST_FOR_FRIEDMAN:
+    if len(experiments) < FEWEST_FOR_FRIEDMAN:
         return None
-    by_dataset = [merits(study, datasets[study.dataset.name].models) for study in studies]
+    by_dataset = [merits(experiment, datasets[experiment.dataset.name].models) for experiment in experiments]
     everywhere = [name for name in by_dataset[0] if all(name in merit for merit in by_dataset)]
-    names = [name for name in everywhere if not studies[0].is_baseline(name)]
+    names = [name for name in everywhere if not experiments[0].is_baseline(name)]
     too_few = f"fewer than {FEWEST_FOR_FRIEDMAN} models besides the baseline have a value on every dataset"
     if len(names) < 2:
         return MeanRanks(ranks={}, reason=too_few)
     table = [[merit[name] for name in names] for merit in by_dataset]
-    means, statistic, p_value, critical = friedman(table, studies[0].spec.confidence)
+    means, statistic, p_value, critical = friedman(table, experiments[0].spec.confidence)
     ranks = dict(sorted(zip(names, means, strict=True), key=lambda entry: entry[1]))
     if len(names) < FEWEST_FOR_FRIEDMAN:
         return MeanRanks(ranks=ranks, reason=too_few)

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+from reportgen.analyses import DatasetContext, run_analyses
 from reportgen.evaluate import comparisons, profile
-from reportgen.evaluate.curves import leads
+from reportgen.evaluate.experiment import Experiment
 from reportgen.evaluate.findings import findings
 from reportgen.evaluate.model import evaluate_model
-from reportgen.evaluate.study import Study
 from reportgen.results import DatasetResult
 from reportgen.splits import summarise
 
 
-def evaluate_dataset(study: Study) -> DatasetResult:
-    dataset = study.dataset
-    described = study.spec.datasets[dataset.name]
-    models = {model.name: evaluate_model(study, model) for model in study.models}
-    rocs = {
-        name: model.curves.roc for name, model in models.items() if model.curves and model.kind != "baseline"
-    }
-    result = DatasetResult(
+def evaluate_dataset(experiment: Experiment) -> DatasetResult:
+    dataset = experiment.dataset
+    described = experiment.spec.datasets[dataset.name]
+    models = {model.name: evaluate_model(experiment, model) for model in experiment.models}
+    context = DatasetContext(dataset, experiment.split, experiment.metrics, experiment.design)
+    records, skipped = run_analyses(context, experiment.spec.diagnostics)
+    result = DatasetResult._with_records(
+        records,
+        skipped_analyses=skipped,
         task=dataset.task.name,
         description=described.description,
         rows=len(dataset),
@@ -33,13 +34,13 @@ def evaluate_dataset(study: Study) -> DatasetResult:
         left_out=dict(dataset.left_out),
         weighted=dataset.weights is not None,
         notes=list(dataset.notes),
-        split=summarise(dataset, study.split),
-        metrics={metric.name: profile.metric_info(metric, dataset.task) for metric in study.metrics},
-        leader=comparisons.leader(study, models),
-        ranking=comparisons.ranking(study, models),
+        split=summarise(dataset, experiment.split),
+        metrics={metric.name: profile.metric_info(metric, dataset.task) for metric in experiment.metrics},
+        leader=comparisons.leader(experiment, models),
+        ranking=comparisons.ranking(experiment, models),
         models=models,
-        comparisons=comparisons.comparisons(study, models),
-        leads=leads(rocs),
+        comparisons=comparisons.comparisons(experiment, models),
+        leads=comparisons.leads(models),
         findings=[],
     )
-    return result.model_copy(update={"findings": findings(study, result)})
+    return result.model_copy(update={"findings": findings(experiment, result)})

@@ -7,33 +7,34 @@ from collections.abc import Iterator
 from reportgen.audit import CHECKS, AuditContext, audit
 from reportgen.errors import Problem, suggestion
 from reportgen.evaluate.comparisons import against_baseline
-from reportgen.evaluate.study import Study
+from reportgen.evaluate.experiment import Experiment
 from reportgen.results import DatasetResult, Finding
 from reportgen.spec import SpecFile
 from reportgen.spec.tree import KeyPath
 
 
-def findings(study: Study, result: DatasetResult) -> list[Finding]:
+def findings(experiment: Experiment, result: DatasetResult) -> list[Finding]:
     context = AuditContext(
-        dataset=study.dataset,
-        split=study.split,
+        dataset=experiment.dataset,
+        split=experiment.split,
         result=result,
-        predictions={model.name: model for model in study.models},
-        metrics=study.metrics,
-        against_baseline=against_baseline(study, result.models, result.comparisons),
-        confidence=study.spec.confidence,
-        seed=study.spec.seed,
+        predictions={model.name: model for model in experiment.models},
+        metrics=experiment.metrics,
+        against_baseline=against_baseline(experiment, result.models, result.comparisons),
+        confidence=experiment.spec.confidence,
+        seed=experiment.spec.seed,
     )
     return [
-        finding.model_copy(update={"acknowledged": _reason(study, finding)}) for finding in audit(context)
+        finding.model_copy(update={"acknowledged": _reason(experiment, finding)})
+        for finding in audit(context)
     ]
 
 
-def _reason(study: Study, finding: Finding) -> str | None:
-    for entry in study.spec.acknowledge:
+def _reason(experiment: Experiment, finding: Finding) -> str | None:
+    for entry in experiment.spec.acknowledge:
         if (
             entry.code == finding.code
-            and entry.dataset in (None, study.dataset.name)
+            and entry.dataset in (None, experiment.dataset.name)
             and entry.model in (None, finding.model)
             and (entry.column is None or entry.column.casefold() == (finding.column or "").casefold())
         ):

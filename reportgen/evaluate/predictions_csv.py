@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.evaluate.study import Study
+from reportgen.evaluate.experiment import Experiment
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import PREDICTION_COLUMNS
 
@@ -19,16 +19,16 @@ _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def predictions_csv(studies: Sequence[Study]) -> Iterator[bytes]:
+def predictions_csv(experiments: Sequence[Experiment]) -> Iterator[bytes]:
     """The file in pieces, since it can be far larger than the data."""
     header = [
         *PREDICTION_COLUMNS,
-        *dict.fromkeys(name for study in studies for name in _further_columns(study)),
+        *dict.fromkeys(name for experiment in experiments for name in _further_columns(experiment)),
     ]
     yield _csv(pd.DataFrame(columns=header), header=True)
-    for study in studies:
-        for model in study.models:
-            for piece in _pieces(study, model, max(CELLS_AT_ONCE // len(header), 1)):
+    for experiment in experiments:
+        for model in experiment.models:
+            for piece in _pieces(experiment, model, max(CELLS_AT_ONCE // len(header), 1)):
                 yield _csv(piece.reindex(columns=header), header=False)
 
 
@@ -41,19 +41,21 @@ def _csv(frame: pd.DataFrame, *, header: bool) -> bytes:
     return frame.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
-def _further_columns(study: Study) -> list[str]:
-    weight = [] if study.dataset.weights is None else ["weight"]
-    return _score_columns(study) + weight
+def _further_columns(experiment: Experiment) -> list[str]:
+    weight = [] if experiment.dataset.weights is None else ["weight"]
+    return _score_columns(experiment) + weight
 
 
-def _score_columns(study: Study) -> list[str]:
+def _score_columns(experiment: Experiment) -> list[str]:
     return (
-        [f"score:{label}" for label in study.dataset.labels] if study.dataset.task.scores_each_class else []
+        [f"score:{label}" for label in experiment.dataset.labels]
+        if experiment.dataset.task.scores_each_class
+        else []
     )
 
 
-def _pieces(study: Study, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
-    dataset, folds = study.dataset, study.split.folds
+def _pieces(experiment: Experiment, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
+    dataset, folds = experiment.dataset, experiment.split.folds
     output = Predictions.joined([fold.test for fold in model.folds])
     sizes = [len(fold.test) for fold in folds]
     repeats = np.repeat([fold.repeat + 1 for fold in folds], sizes)
@@ -78,7 +80,7 @@ def _pieces(study: Study, model: ModelPredictions, lines: int) -> Iterator[pd.Da
             columns["prediction"] = shown(output.predicted[part])
         if output.scores is not None:
             scores = output.scores[part].astype(np.float64).reshape(len(rows), -1)
-            columns |= dict(zip(_score_columns(study) or ["score"], scores.T, strict=True))
+            columns |= dict(zip(_score_columns(experiment) or ["score"], scores.T, strict=True))
         if dataset.weights is not None:
             columns["weight"] = dataset.weights[rows]
         yield pd.DataFrame(columns)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from reportgen.analyses.residuals import histogram
 from reportgen.data.dataset import Dataset
-from reportgen.evaluate.residuals import histogram
 from reportgen.metrics.definition import Metric
 from reportgen.results import ColumnProfile, MetricInfo, TargetProfile
 from reportgen.tasks import Task

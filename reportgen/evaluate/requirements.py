@@ -16,13 +16,13 @@ from reportgen.tasks import Task
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RequirementCheck:
     passed: bool
     evidence: str
 
 
 @dataclass(frozen=True)
-class Scope:
+class RequirementScope:
     """What a dataset offers to a requirement."""
 
     models: Collection[str]
@@ -30,9 +30,11 @@ class Scope:
     slices: Collection[str]
 
     @staticmethod
-    def planned(spec: Spec, dataset: Dataset, metrics: Sequence[Metric], models: Collection[str]) -> Scope:
+    def planned(
+        spec: Spec, dataset: Dataset, metrics: Sequence[Metric], models: Collection[str]
+    ) -> RequirementScope:
         names = [metric.name for metric in with_required(spec, dataset.task, metrics)]
-        return Scope(models, names, [column.column for column in dataset.slices])
+        return RequirementScope(models, names, [column.column for column in dataset.slices])
 
     def lacks(self, requirement: RequirementSpec) -> str | None:
         for model in (requirement.model, requirement.beats):
@@ -47,7 +49,7 @@ class Scope:
         return f'"{absent[0]}" among its `slices`' if absent else None
 
     @staticmethod
-    def covered(requirement: RequirementSpec, scopes: Mapping[str, Scope]) -> list[str]:
+    def covered(requirement: RequirementSpec, scopes: Mapping[str, RequirementScope]) -> list[str]:
         named = [name for name in scopes if requirement.dataset in (None, name)]
         return [name for name in named if not scopes[name].lacks(requirement)]
 
@@ -62,10 +64,10 @@ def with_required(spec: Spec, task: Task, metrics: Sequence[Metric]) -> tuple[Me
     return tuple(known.values())
 
 
-def idle_requirements(spec_file: SpecFile, scopes: Mapping[str, Scope]) -> Iterator[Problem]:
+def idle_requirements(spec_file: SpecFile, scopes: Mapping[str, RequirementScope]) -> Iterator[Problem]:
     """A requirement that covers no dataset would pass without checking anything."""
     for index, requirement in enumerate(spec_file.spec.requirements):
-        if not Scope.covered(requirement, scopes):
+        if not RequirementScope.covered(requirement, scopes):
             name = requirement.dataset or next(iter(scopes))
             message = f'this applies to no dataset: "{name}" does not have {scopes[name].lacks(requirement)}'
             yield spec_file.problem(("requirements", index), message, "add that, or remove the requirement")
@@ -73,14 +75,16 @@ def idle_requirements(spec_file: SpecFile, scopes: Mapping[str, Scope]) -> Itera
 
 def judge(spec: Spec, datasets: Mapping[str, DatasetResult]) -> list[RequirementResult]:
     scopes = {
-        name: Scope(dataset.models, dataset.metrics, next(iter(dataset.models.values())).slices)
+        name: RequirementScope(dataset.models, dataset.metrics, next(iter(dataset.models.values())).slices)
         for name, dataset in datasets.items()
     }
     judged = []
     for requirement in spec.requirements:
         outcomes = [
-            Outcome(outcome.passed, f"{name}: {outcome.evidence}" if len(datasets) > 1 else outcome.evidence)
-            for name in Scope.covered(requirement, scopes)
+            RequirementCheck(
+                outcome.passed, f"{name}: {outcome.evidence}" if len(datasets) > 1 else outcome.evidence
+            )
+            for name in RequirementScope.covered(requirement, scopes)
             for outcome in _outcomes(requirement, datasets[name])
         ]
         judged.append(
@@ -111,12 +115,14 @@ def _statement(requirement: RequirementSpec) -> str:
     return text + (", its interval included" if requirement.bound else "")
 
 
-def _outcomes(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[Outcome]:
+def _outcomes(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[RequirementCheck]:
     model = requirement.model or dataset.leader
     if requirement.no_findings:
         yield _no_findings(requirement.no_findings, dataset, model)
     elif model is None:
-        yield Outcome(False, f"There is no leader, since no model has a value for {dataset.primary_metric}")
+        yield RequirementCheck(
+            False, f"There is no leader, since no model has a value for {dataset.primary_metric}"
+        )
     elif requirement.beats:
         yield _beats(dataset, model, requirement.beats)
     elif requirement.metric and not requirement.slices:
@@ -130,19 +136,19 @@ def _outcomes(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[
                     )
 
 
-def _within(requirement: RequirementSpec, estimate: Estimate, subject: str) -> Outcome:
+def _within(requirement: RequirementSpec, estimate: Estimate, subject: str) -> RequirementCheck:
     if estimate.value is None:
-        return Outcome(False, f"{subject} has no value: {estimate.reason}")
+        return RequirementCheck(False, f"{subject} has no value: {estimate.reason}")
     evidence = f"{subject} has {_shown(estimate.value, requirement)}"
     low = high = estimate.value
     if requirement.bound:
         if estimate.low is None or estimate.high is None:
-            return Outcome(False, f"{evidence}, but no interval: {estimate.reason}")
+            return RequirementCheck(False, f"{evidence}, but no interval: {estimate.reason}")
         low, high = estimate.low, estimate.high
         evidence += f", with an interval from {_shown(low, requirement)} to {_shown(high, requirement)}"
     too_low = requirement.min is not None and rounded(low) < requirement.min
     too_high = requirement.max is not None and rounded(high) > requirement.max
-    return Outcome(not too_low and not too_high, evidence)
+    return RequirementCheck(not too_low and not too_high, evidence)
 
 
 def _shown(value: float, requirement: RequirementSpec) -> str:
@@ -152,19 +158,19 @@ def _shown(value: float, requirement: RequirementSpec) -> str:
     return f"{value:.10g}" if looks_equal else text
 
 
-def _beats(dataset: DatasetResult, model: str, rival: str) -> Outcome:
+def _beats(dataset: DatasetResult, model: str, rival: str) -> RequirementCheck:
     if model == rival:
-        return Outcome(False, f"The leader is {rival} itself")
+        return RequirementCheck(False, f"The leader is {rival} itself")
     pair = next(each for each in dataset.comparisons if {each.model, each.against} == {model, rival})
     if pair.difference is None or pair.p_adjusted is None:
-        return Outcome(False, f"{model} and {rival} could not be tested: {pair.reason}")
+        return RequirementCheck(False, f"{model} and {rival} could not be tested: {pair.reason}")
     sign, winning = (1, "better") if pair.model == model else (-1, "worse")
     evidence = f"{pair.metric} of {model} minus {rival} is {sign * pair.difference:+.3g}"
     p_value = "below 0.001" if pair.p_adjusted < 0.001 else f"of {pair.p_adjusted:.3f}"
-    return Outcome(pair.verdict == winning, f"{evidence}, with an adjusted p-value {p_value}")
+    return RequirementCheck(pair.verdict == winning, f"{evidence}, with an adjusted p-value {p_value}")
 
 
-def _no_findings(codes: Sequence[str], dataset: DatasetResult, model: str | None) -> Outcome:
+def _no_findings(codes: Sequence[str], dataset: DatasetResult, model: str | None) -> RequirementCheck:
     found = [each for each in dataset.findings if each.code in codes and each.model in (None, model)]
     names = [
         each.code
@@ -173,4 +179,4 @@ def _no_findings(codes: Sequence[str], dataset: DatasetResult, model: str | None
         for each in found
     ]
     evidence = f"The audit found {', '.join(names)}" if found else "The audit found none"
-    return Outcome(all(each.acknowledged for each in found), evidence)
+    return RequirementCheck(all(each.acknowledged for each in found), evidence)

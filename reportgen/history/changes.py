@@ -54,6 +54,8 @@ class Diff:
     code: list[Change]
     """The user's own modules, logo and templates."""
     metrics: list[MetricChange]
+    analyses: list[Change]
+    """The values in each analysis's summary."""
     settings: list[Change]
     """What the run chose: parameters, thresholds and leaders."""
     findings: list[FindingChange]

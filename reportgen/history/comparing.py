@@ -25,6 +25,7 @@ def diff(old: Results, new: Results, tolerance: float | None = None) -> Diff:
         libraries=list(changes(old.provenance.versions, new.provenance.versions)),
         code=list(changes(_own_files(old), _own_files(new))),
         metrics=metrics,
+        analyses=_in_datasets(pairs, _summaries),
         settings=[change for name, pair in pairs.items() for change in _chosen(name, *pair)],
         findings=[
             change
@@ -94,6 +95,17 @@ def _data(dataset: DatasetResult) -> dict[str, Any]:
 def _split(dataset: DatasetResult) -> dict[str, Any]:
     kept = {"strategy", "folds", "repeats", "sizes", "unit", "stratified", "shuffled"}
     return {**dataset.split.model_dump(include=kept), "fingerprint": dataset.split.fingerprint[:_HASH_DIGITS]}
+
+
+def _summaries(dataset: DatasetResult) -> dict[str, Any]:
+    results = [("", dataset), *((f"{name}.", model) for name, model in dataset.models.items())]
+    return {
+        f"{prefix}{analysis.name}.{what}": value
+        for prefix, result in results
+        for analysis, record in result._records()
+        if analysis.summary
+        for what, value in analysis.summary(record).items()
+    }
 
 
 def _own_files(results: Results) -> dict[str, str]:

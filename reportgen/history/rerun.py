@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen.history.changes import Change, changes
-from reportgen.results import DatasetResult, Results
-from reportgen.results.record import Record
+from reportgen.records import Record
+from reportgen.results import Analysed, DatasetResult, Results
 
 RERUN_TOLERANCE = 1e-6
 """Relative. Two processors or BLAS libraries differ in a fit's last bits, which stays far below this."""
@@ -15,7 +15,7 @@ NEAR_ZERO = 1e-9
 MOST_LISTED = 20
 
 _OF_DATASET = {"task", "rows", "rows_dropped", "sha256", "labels", "positive", "columns", "leader"}
-# Prose may be reworded by a release, and which points a thinned curve keeps can turn on a last bit.
+# A release may reword these.
 _PROSE = {"reason", "method", "test", "error", "notes", "title"}
 _OF_MODEL = {
     "params",
@@ -28,7 +28,6 @@ _OF_MODEL = {
     "repeat_spread",
     "confusion",
     "classes",
-    "slices",
     "tuning",
 }
 
@@ -59,8 +58,9 @@ def _dataset_claims(dataset: DatasetResult) -> dict[str, Any]:
     return {
         **dataset.model_dump(include=_OF_DATASET),
         "split": _plain(dataset.split),
+        **_analysis_claims(dataset),
         "models": {
-            name: {key: _plain(value) for key, value in model if key in _OF_MODEL}
+            name: {key: _plain(value) for key, value in model if key in _OF_MODEL} | _analysis_claims(model)
             for name, model in dataset.models.items()
         },
         "comparisons": {f"{each.model} against {each.against}": _plain(each) for each in dataset.comparisons},
@@ -69,6 +69,12 @@ def _dataset_claims(dataset: DatasetResult) -> dict[str, Any]:
             for each in dataset.findings
         },
     }
+
+
+def _analysis_claims(result: Analysed) -> dict[str, Any]:
+    """With the analyses that this release does not know, which a fresh run then fails to confirm."""
+    known = {analysis.name: record for analysis, record in result._records() if analysis.verified}
+    return {name: _plain(record) for name, record in (known | result._unknown_records()).items()}
 
 
 def _plain(value: Any) -> Any:

@@ -31,6 +31,7 @@ def _all_tables(diff: Diff) -> Iterator[Table]:
     yield _values("Libraries", "library", diff.libraries)
     yield _values("Own modules and templates", "file", diff.code)
     yield _metrics(diff.metrics)
+    yield _values("Analyses", "what", diff.analyses)
     yield _values("Chosen settings", "what", diff.settings)
     findings = [
         (

@@ -10,7 +10,7 @@ from reportgen.inference.pooled import pooled_interval
 from reportgen.inference.statistic import Statistic, drop_zero_weights
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
-from reportgen.results import Estimate
+from reportgen.records import Estimate
 
 POOLED_RANKING = (
     "scores of different fits are ranked together, which biases the value downwards: "

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from reportgen.data import load_dataset
 from reportgen.errors import InputError, Problem
-from reportgen.evaluate import Scope, idle_requirements, unknown_codes
+from reportgen.evaluate import RequirementScope, idle_requirements, unknown_codes
 from reportgen.pipeline.provenance import read_assets
 from reportgen.results import Presentation
 from reportgen.runner import DatasetPlan, Resolved, idle_models, plan_dataset, resolve
@@ -60,8 +60,10 @@ def _idle_metrics(spec_file: SpecFile, plans: list[DatasetPlan]) -> Iterator[Pro
         yield spec_file.problem(("metrics",), f"none of these suits a {tasks} task", hint, at_key=True)
 
 
-def _scope(spec_file: SpecFile, plan: DatasetPlan) -> Scope:
-    return Scope.planned(spec_file.spec, plan.dataset, plan.metrics, [model.name for model in plan.models])
+def _scope(spec_file: SpecFile, plan: DatasetPlan) -> RequirementScope:
+    return RequirementScope.planned(
+        spec_file.spec, plan.dataset, plan.metrics, [model.name for model in plan.models]
+    )
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from reportgen.render import palette
+from reportgen.render.context import ViewContext
 from reportgen.render.parts import Cell, Prose, Section
 from reportgen.render.sections import appendix, front
 from reportgen.render.sections.checklist import checklist_section
@@ -14,7 +15,6 @@ from reportgen.render.sections.comparison import comparison_section
 from reportgen.render.sections.data import data_section
 from reportgen.render.sections.findings import findings_section
 from reportgen.render.sections.model import models_section
-from reportgen.render.sections.view import View
 from reportgen.results import Results
 
 SHORT_DIGEST = 12
@@ -55,26 +55,29 @@ class Report:
 
 
 def outline(results: Results, digest: str) -> Report:
-    presentation, views = results.presentation, _views(results)
+    presentation, contexts = results.presentation, _contexts(results)
 
     def is_included(block: str) -> bool:
         return presentation.include is None or block in (*presentation.include, *_ALWAYS_SHOWN)
 
     own = [Section("own_section", title, [Prose(text)]) for title, text in presentation.sections.items()]
-    body = [*own, *(section for view in views for section in _of_dataset(view, several=len(views) > 1))]
+    body = [
+        *own,
+        *(section for context in contexts for section in _of_dataset(context, several=len(contexts) > 1)),
+    ]
     back = [
         appendix.glossary_section(results),
-        appendix.methods_section(results, views),
-        checklist_section(results, views),
+        appendix.methods_section(results, contexts),
+        checklist_section(results, contexts),
         appendix.provenance_section(results, digest),
         appendix.sign_off_section(results, digest[:SHORT_DIGEST]),
     ]
     body, back = ([section for section in each if is_included(section.block)] for each in (body, back))
     numbers = [*map(str, range(1, len(body) + 1)), *ascii_uppercase[: len(back)]]
-    logo, summary = presentation.logo, front.summary_section(results, views)
+    logo, summary = presentation.logo, front.summary_section(results, contexts)
     return Report(
         title=results.title,
-        subject=front.subject(views),
+        subject=front.subject(contexts),
         description=results.description,
         authors=presentation.authors,
         logo=logo if logo and logo.startswith("data:image/") else None,
@@ -88,26 +91,28 @@ def outline(results: Results, digest: str) -> Report:
     )
 
 
-def _views(results: Results) -> list[View]:
+def _contexts(results: Results) -> list[ViewContext]:
     """A model's pen goes by its place in the spec, so it is the same in every dataset."""
     kinds = {name: model.kind for data in results.datasets.values() for name, model in data.models.items()}
     pens = dict.fromkeys(kinds, palette.BASELINE)
     pens |= {
         name: palette.pen(place) for place, name in enumerate(n for n in kinds if kinds[n] != "baseline")
     }
-    return [View(name, dataset, results.confidence, pens) for name, dataset in results.datasets.items()]
+    return [
+        ViewContext(name, dataset, results.confidence, pens) for name, dataset in results.datasets.items()
+    ]
 
 
-def _of_dataset(view: View, several: bool) -> Iterator[Section]:
+def _of_dataset(context: ViewContext, several: bool) -> Iterator[Section]:
     sections = (
-        data_section(view),
-        findings_section(view),
-        comparison_section(view, several),
-        models_section(view),
+        data_section(context),
+        findings_section(context),
+        comparison_section(context, several),
+        models_section(context),
     )
     for section in sections:
-        title = f"{view.name}: {section.title.lower()}" if several else section.title
-        yield replace(section, title=title, dataset=view.name)
+        title = f"{context.name}: {section.title.lower()}" if several else section.title
+        yield replace(section, title=title, dataset=context.name)
 
 
 def _numbered(section: Section, number: str) -> Section:

@@ -7,6 +7,8 @@ MUTED = "#667080"
 FAINT = "#aab1bb"
 RULE = "#e3e6ea"
 ACCENT = "#1f4e79"
+DEEPEST_SHADE = 0.42
+"""The tint of a confusion matrix's cell that holds its whole class."""
 
 # After Okabe and Ito's set for colour-blind readers, without its yellow, which is too pale for a line.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#b8609a", "#c98a00", "#3fa0d8", "#333333")

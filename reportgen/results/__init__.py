@@ -1,11 +1,22 @@
 """The frozen records that results.json holds, and their JSON form. Every document is a view of these."""
 
+from reportgen.analyses.calibration import Calibration
+from reportgen.analyses.curves import Curves
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.learning_curve import LearningPoint
+from reportgen.analyses.loss import LossCurve
+from reportgen.analyses.residuals import Histogram, Residuals
+from reportgen.analyses.slices import Slice
+from reportgen.analyses.sweep import ThresholdSweep
+from reportgen.records import ColumnKind, Estimate, Params, merit
+from reportgen.results.analysed import Analysed
 from reportgen.results.dataset import (
     ColumnProfile,
     Comparison,
     DatasetResult,
     Finding,
     FoldSummary,
+    Lead,
     MetricInfo,
     Sizes,
     Source,
@@ -13,27 +24,9 @@ from reportgen.results.dataset import (
     TargetProfile,
 )
 from reportgen.results.document import FORMAT, MeanRanks, Presentation, Provenance, RequirementResult, Results
-from reportgen.results.figures import (
-    Band,
-    Calibration,
-    CalibrationBin,
-    Curve,
-    Curves,
-    Density,
-    Histogram,
-    Importance,
-    Lead,
-    LearningPoint,
-    Line,
-    LossCurve,
-    OperatingPoint,
-    Residuals,
-    ThresholdSweep,
-)
 from reportgen.results.files import FILE_NAME, FILES, PREDICTION_COLUMNS, STAMP
 from reportgen.results.json_form import from_json, load_results, read_stored, rounded, to_json
-from reportgen.results.model import ClassScores, Estimate, ModelResult, Search, Slice, Spread, Trial
-from reportgen.results.record import ColumnKind, Params, merit
+from reportgen.results.model import ClassScores, ModelResult, OperatingPoint, Search, Spread, Trial
 
 __all__ = [
     "FILES",
@@ -41,17 +34,14 @@ __all__ = [
     "FORMAT",
     "PREDICTION_COLUMNS",
     "STAMP",
-    "Band",
+    "Analysed",
     "Calibration",
-    "CalibrationBin",
     "ClassScores",
     "ColumnKind",
     "ColumnProfile",
     "Comparison",
-    "Curve",
     "Curves",
     "DatasetResult",
-    "Density",
     "Estimate",
     "Finding",
     "FoldSummary",
@@ -59,7 +49,6 @@ __all__ = [
     "Importance",
     "Lead",
     "LearningPoint",
-    "Line",
     "LossCurve",
     "MeanRanks",
     "MetricInfo",

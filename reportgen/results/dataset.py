@@ -1,10 +1,11 @@
 """What is known of one dataset: its rows, its split, and how its models compare."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from reportgen.results.figures import Histogram, Lead
+from reportgen.analyses.residuals import Histogram
+from reportgen.records import ColumnKind, Record
+from reportgen.results.analysed import Analysed
 from reportgen.results.model import ModelResult
-from reportgen.results.record import ColumnKind, Record
 from reportgen.tasks import TaskName
 
 
@@ -113,7 +114,17 @@ class Finding(Record):
     """The author's reason for accepting it."""
 
 
-class DatasetResult(Record):
+class Lead(Record):
+    """The model with the highest recall over a range of false positive rates; None for a tie."""
+
+    model: str | None
+    fpr_from: float
+    fpr_to: float
+
+
+class DatasetResult(Analysed):
+    _level = "dataset"
+
     task: TaskName
     description: str | None = None
     rows: int
@@ -138,6 +149,9 @@ class DatasetResult(Record):
     models: dict[str, ModelResult]
     comparisons: list[Comparison]
     leads: list[Lead] = []
+    analyses: dict[str, Any] = {}
+    skipped_analyses: dict[str, str] = {}
+    """Why an analysis that the spec asked for could not run."""
     findings: list[Finding]
 
     @property

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue
 
+from reportgen.records import Record
 from reportgen.results.dataset import DatasetResult
-from reportgen.results.record import Record
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
 
 
 class RequirementResult(Record):
@@ -103,7 +103,7 @@ class Results(Record):
                     yield f"datasets.{name}.models.{model} chose a candidate that it does not hold"
 
     def to_frame(self, table: str = "metrics") -> pd.DataFrame:
-        """One of leaderboard, metrics, tuning, comparisons, classes, slices, findings or requirements."""
+        """leaderboard, metrics, tuning, comparisons, classes, findings, requirements, or an analysis."""
         from reportgen.results.frames import frame
 
         return frame(self, table)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from reportgen.analyses import ANALYSES, Analysis
 from reportgen.errors import suggestion
+from reportgen.records import estimate_rows
 
 if TYPE_CHECKING:
     from reportgen.results.document import Results
-    from reportgen.results.model import Estimate, ModelResult
+    from reportgen.results.model import ModelResult
 
 Rows = Iterator[dict[str, Any]]
 
@@ -28,11 +31,6 @@ def _models(results: Results) -> Iterator[tuple[dict[str, str], ModelResult]]:
             yield {"dataset": name, "model": model}, dataset.models[model]
 
 
-def _estimates(key: dict[str, Any], estimates: dict[str, Estimate]) -> Rows:
-    for metric, estimate in estimates.items():
-        yield {**key, "metric": metric, **estimate.model_dump(exclude={"folds"})}
-
-
 def _leaderboard(results: Results) -> Rows:
     for key, model in _models(results):
         yield {**key, **{metric: estimate.value for metric, estimate in model.metrics.items()}}
@@ -40,7 +38,7 @@ def _leaderboard(results: Results) -> Rows:
 
 def _metrics(results: Results) -> Rows:
     for key, model in _models(results):
-        yield from _estimates(key, model.metrics)
+        yield from ({**key, **row} for row in estimate_rows(model.metrics))
 
 
 def _tuning(results: Results) -> Rows:
@@ -55,13 +53,12 @@ def _classes(results: Results) -> Rows:
             yield {**key, "label": label, **scores.model_dump()}
 
 
-def _slices(results: Results) -> Rows:
-    for key, model in _models(results):
-        for column, slices in model.slices.items():
-            for value, part in slices.items():
-                yield from _estimates(
-                    {**key, "column": column, "slice": value, "rows": part.rows}, part.metrics
-                )
+def _of_analysis(analysis: Analysis, results: Results) -> Rows:
+    datasets = (({"dataset": name}, dataset) for name, dataset in results.datasets.items())
+    for key, result in (*datasets, *_models(results)):
+        for each, record in result._records():
+            if each is analysis and each.table:
+                yield from ({**key, **row} for row in each.table(record))
 
 
 def _comparisons(results: Results) -> Rows:
@@ -84,7 +81,7 @@ _TABLES: dict[str, Callable[[Results], Rows]] = {
     "tuning": _tuning,
     "comparisons": _comparisons,
     "classes": _classes,
-    "slices": _slices,
     "findings": _findings,
     "requirements": _requirements,
+    **{name: partial(_of_analysis, each) for name, each in ANALYSES.items() if each.table},
 }

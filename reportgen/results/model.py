@@ -1,33 +1,23 @@
 """What is known of one model on one dataset."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from reportgen.results.figures import (
-    Calibration,
-    Curves,
-    Importance,
-    LearningPoint,
-    LossCurve,
-    OperatingPoint,
-    Residuals,
-    ThresholdSweep,
-)
-from reportgen.results.record import Params, Record
+from reportgen.analyses.calibration import Calibration
+from reportgen.analyses.curves import Curves, ValidationCurves
+from reportgen.analyses.importance import Importance
+from reportgen.analyses.learning_curve import LearningPoint
+from reportgen.analyses.loss import LossCurve
+from reportgen.analyses.residuals import Residuals
+from reportgen.analyses.slices import Slices
+from reportgen.analyses.sweep import ThresholdSweep
+from reportgen.records import Estimate, Params, Record
+from reportgen.results.analysed import Analysed
 
 
-class Estimate(Record):
-    """A metric's value and interval. `reason` says why either is missing, or what to bear in mind."""
-
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-    method: str | None = None
-    approximate: bool = False
-    reason: str | None = None
-    pooled: float | None = None
-    is_pooled: bool = False
-    """True where `value` is the pooled value instead of the mean over folds."""
-    folds: list[float | None] = []
+class OperatingPoint(Record):
+    fpr: float | None
+    recall: float | None
+    precision: float | None
 
 
 class ClassScores(Record):
@@ -73,14 +63,9 @@ class Spread(Record):
     std: float
 
 
-class Slice(Record):
-    rows: int
-    metrics: dict[str, Estimate]
-    p_value: float | None = None
-    """Of the primary metric being no worse here than on the other rows; not adjusted."""
+class ModelResult(Analysed):
+    _level = "model"
 
-
-class ModelResult(Record):
     estimator: str
     kind: Literal["trained", "ready", "baseline"]
     steps: list[str] = []
@@ -97,7 +82,7 @@ class ModelResult(Record):
     repeat_spread: dict[str, Spread] = {}
     confusion: dict[str, dict[str, int]]
     classes: dict[str, ClassScores]
-    slices: dict[str, dict[str, Slice]]
+    slices: Slices
     search: Search | None = None
     tuning: list[Trial]
     point: OperatingPoint | None = None
@@ -105,12 +90,15 @@ class ModelResult(Record):
     """With many classes, the mean over the classes of each one's curve against the rest."""
     class_curves: dict[str, Curves] = {}
     """Each class against the rest; the commonest classes only, where there are very many."""
-    validation_curves: Curves | None = None
+    validation_curves: ValidationCurves | None = None
     sweep: ThresholdSweep | None = None
     calibration: Calibration | None = None
     residuals: Residuals | None = None
     loss: LossCurve | None = None
     importance: list[Importance] = []
     learning_curve: list[LearningPoint] = []
+    analyses: dict[str, Any] = {}
+    skipped_analyses: dict[str, str] = {}
+    """Why an analysis that the spec asked for could not run."""
     warnings: list[str] = []
     notes: list[str] = []

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from reportgen.spec.fields import BaseSpec, Count, Many, Numeric, Text
 from reportgen.spec.parts.dataset import DatasetSpec, GroupSpec, PathsSpec, ReadingSpec
+from reportgen.spec.parts.diagnostics import DiagnosticsSpec
 from reportgen.spec.parts.estimator import (
     Balance,
     Limits,
@@ -17,7 +18,6 @@ from reportgen.spec.parts.estimator import (
 from reportgen.spec.parts.review import (
     AcknowledgementSpec,
     CompareSpec,
-    DiagnosticsSpec,
     Format,
     MetricSpec,
     ReportSpec,
@@ -82,7 +82,7 @@ class Spec(BaseSpec):
     acknowledge: Many[AcknowledgementSpec] = []
     """Findings that the author accepts, each with a reason."""
     diagnostics: DiagnosticsSpec = Field(default_factory=DiagnosticsSpec)
-    """Figures that cost further fits."""
+    """Analyses that run only on request."""
     report: ReportSpec = Field(default_factory=ReportSpec)
     """The documents' form."""
 

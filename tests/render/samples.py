@@ -1,6 +1,7 @@
 """Small made-up results, so that a test of the documents needs no data and no fit."""
 
 from reportgen import results as r
+from reportgen.analyses.curves import ThinnedCurve
 from reportgen.render import render
 
 ACCURACY = r.MetricInfo(
@@ -39,8 +40,8 @@ def model(value=0.85, **fields):
 
 
 def curves():
-    roc = r.Curve(x=[0, 0.1, 1], y=[0, 0.8, 1], area=0.85)
-    return r.Curves(roc=roc, pr=r.Curve(x=[0, 0.8, 1], y=[1, 0.9, 0.45], area=0.81), prevalence=0.45)
+    roc = ThinnedCurve(x=[0, 0.1, 1], y=[0, 0.8, 1], area=0.85)
+    return r.Curves(roc=roc, pr=ThinnedCurve(x=[0, 0.8, 1], y=[1, 0.9, 0.45], area=0.81), prevalence=0.45)
 
 
 def searched(trials, chosen=0, **fields):

@@ -8,14 +8,17 @@ import numpy as np
 import pytest
 
 from reportgen import results as r
+from reportgen.analyses.residuals import Density
 from reportgen.render import marks, palette
+from reportgen.render.analyses.learning_curve import learning_panel
+from reportgen.render.analyses.loss import loss_panel
+from reportgen.render.analyses.residuals import residual_panels
 from reportgen.render.canvas import SIZES, plot_area
+from reportgen.render.context import ModelViewContext
 from reportgen.render.plots.curves import Trace, curve_panel
-from reportgen.render.plots.regression import residual_panels
 from reportgen.render.plots.search import search_panels
 from reportgen.render.plots.strokes import UNIT_MARGIN
-from reportgen.render.plots.training import learning_panel, loss_panel
-from tests.render.samples import RMSE, curves
+from tests.render.samples import curves, dataset, model
 
 PEN = palette.pen(0)
 
@@ -61,7 +64,7 @@ def test_a_huge_search_stays_a_small_picture():
 
 def test_tiny_values_name_their_factor_and_every_cell_is_a_dot():
     ends = (0, 4e-6)
-    density = r.Density(x_range=ends, y_range=ends, bins=4, columns=[0, 3], rows=[0, 3], counts=[9, 9])
+    density = Density(x_range=ends, y_range=ends, bins=4, columns=[0, 3], rows=[0, 3], counts=[9, 9])
     histogram = r.Histogram(edges=[-1e-6, 0, 1e-6], counts=[9, 9])
     residuals = r.Residuals(predicted_by_actual=density, residual_by_predicted=density, histogram=histogram)
     fit, _, spread = residual_panels(residuals, PEN)
@@ -71,9 +74,10 @@ def test_tiny_values_name_their_factor_and_every_cell_is_a_dot():
 
 
 def test_training_and_held_out_lines_share_one_scale():
-    loss = loss_panel(r.LossCurve(loss="log loss", train=[3, 1], validation=[3, 2]), PEN)
+    context = ModelViewContext("mail", dataset(), 0.95, {}, model(), PEN)
+    loss = r.LossCurve(loss="log loss", train=[3, 1], validation=[3, 2])
     points = [r.LearningPoint(rows=10, train=3, held_out=3), r.LearningPoint(rows=20, train=1, held_out=2)]
-    for panel in (loss, learning_panel(points, RMSE, PEN)):
+    for panel in (*loss_panel(loss, context), *learning_panel(points, context)):
         training, held_out = strokes(panel, palette.TRAINING.colour)[0], strokes(panel)[0]
         assert held_out[1][1] == pytest.approx(training[:, 1].mean(), abs=1e-3)
 

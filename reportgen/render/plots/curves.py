@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
+from reportgen.analyses.curves import Curves, ThinnedCurve
 from reportgen.render.canvas import Drawing
 from reportgen.render.palette import GUIDE, MUTED, Pen
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.results import Curve, Curves, OperatingPoint
+from reportgen.results import OperatingPoint
 from reportgen.text.english import joined
 from reportgen.text.numbers import format_value
 
@@ -67,7 +68,7 @@ def curve_panel(
     return Panel(_TITLES[space], reading, alternative, Drawing(draw))
 
 
-def _draw_curve(axes: Axes, curve: Curve, trace: Trace, steps: bool) -> None:
+def _draw_curve(axes: Axes, curve: ThinnedCurve, trace: Trace, steps: bool) -> None:
     if trace.with_spread:
         if curve.band:
             strokes.band(axes, curve.band.x, curve.band.low, curve.band.high, trace.pen.colour)

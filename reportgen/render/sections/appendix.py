@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from reportgen.render.context import ViewContext, direction
 from reportgen.render.parts import (
     Cell,
     Column,
@@ -15,7 +16,6 @@ from reportgen.render.parts import (
     Section,
     Table,
 )
-from reportgen.render.sections.view import View, direction
 from reportgen.results import MetricInfo, Results
 from reportgen.text.english import in_prose, joined, sentence, shortened
 
@@ -45,47 +45,47 @@ def _uses_counts(info: MetricInfo) -> bool:
     return any(count in info.formula for count in ("TP", "FP", "TN", "FN"))
 
 
-def methods_section(results: Results, views: Sequence[View]) -> Section:
-    parts: list[Part] = [Paragraph(" ".join(_cautions(views)))]
-    users = _users_of_methods(views)
+def methods_section(results: Results, contexts: Sequence[ViewContext]) -> Section:
+    parts: list[Part] = [Paragraph(" ".join(_cautions(contexts)))]
+    users = _users_of_methods(contexts)
     for name, text in results.methods.items():
         used = f" Used for {joined(users[name])}." if name in users else ""
         lead = f"{name} (approximate)" if any(users.get(name, {}).values()) else name
         parts.append(Paragraph(sentence(text) + used, "method", sentence(lead)))
-    found = {finding.code for view in views for finding in view.dataset.findings}
+    found = {finding.code for context in contexts for finding in context.dataset.findings}
     if silent := [text for code, text in results.checks.items() if code not in found]:
         text = f"Where they could arise, it looked for these and saw none: {'; '.join(silent)}."
         parts.append(Paragraph(text, "method", "The audit."))
     return Section("methods", "Methods", parts)
 
 
-def _cautions(views: Sequence[View]) -> Iterator[str]:
-    yield f"An interval is built to hold the true value in {views[0].level} of evaluations like this one."
-    if any(view.has_folds for view in views):
+def _cautions(contexts: Sequence[ViewContext]) -> Iterator[str]:
+    yield f"An interval is built to hold the true value in {contexts[0].level} of evaluations like this one."
+    if any(context.has_folds for context in contexts):
         yield "Cross-validation estimates the procedure of tuning and fitting, not any one fitted model."
-    if not all(view.has_folds for view in views):
+    if not all(context.has_folds for context in contexts):
         yield (
             "With one test set it covers the luck of which rows were tested, "
             "and leaves out the variation that training again would add."
         )
-    if any(view.dataset.comparisons for view in views):
+    if any(context.dataset.comparisons for context in contexts):
         yield (
             "Models are compared on the same rows, two-sided, with Holm’s adjustment over all of a dataset’s "
             "pairs. “Not distinguishable” means that the evidence is too thin, not that two models are equal."
         )
 
 
-def _users_of_methods(views: Sequence[View]) -> dict[str, dict[str, bool]]:
+def _users_of_methods(contexts: Sequence[ViewContext]) -> dict[str, dict[str, bool]]:
     """What each method was used for, and whether it was approximate there."""
     users: dict[str, dict[str, bool]] = defaultdict(dict)
-    for view in views:
-        for model in view.dataset.models.values():
+    for context in contexts:
+        for model in context.dataset.models.values():
             for metric, estimate in model.metrics.items():
                 if estimate.method:
-                    users[estimate.method][in_prose(view.dataset.metrics[metric].title)] = (
+                    users[estimate.method][in_prose(context.dataset.metrics[metric].title)] = (
                         estimate.approximate
                     )
-        for pair in view.dataset.comparisons:
+        for pair in context.dataset.comparisons:
             if pair.test:
                 users[pair.test]["the paired differences"] = pair.approximate
     return users

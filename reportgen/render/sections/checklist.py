@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
+from reportgen.render.context import ViewContext
 from reportgen.render.parts import Entries, Entry, Heading, Part, Section
-from reportgen.render.sections.view import View
 from reportgen.results import Results
 from reportgen.text.english import joined
 
@@ -35,10 +35,16 @@ _OWED = (
 """Each with the words that mark one of the author's own sections as its answer."""
 
 
-def checklist_section(results: Results, views: Sequence[View]) -> Section:
-    checked = [_disjoint(views), _tuning(views), _baseline(views), _uncertainty(views), _reproducible(views)]
+def checklist_section(results: Results, contexts: Sequence[ViewContext]) -> Section:
+    checked = [
+        _disjoint(contexts),
+        _tuning(contexts),
+        _baseline(contexts),
+        _uncertainty(contexts),
+        _reproducible(contexts),
+    ]
     owed = [_owed(lead, question, words, results.presentation.sections) for lead, question, words in _OWED]
-    if _found(views, "target_leak"):
+    if _found(contexts, "target_leak"):
         owed = [_doubted(entry) if entry.lead == _AT_PREDICTION_TIME else entry for entry in owed]
     parts: list[Part] = [Heading("What the build checked"), Entries(checked)]
     parts += [Heading("What only the author can answer"), Entries(owed)]
@@ -61,50 +67,52 @@ def _doubted(entry: Entry) -> Entry:
     return Entry("Doubted", f"{entry.text} The audit suspects not: see target_leak.", entry.lead, style="bad")
 
 
-def _found(views: Sequence[View], *codes: str) -> list[str]:
-    found = {finding.code for view in views for finding in view.dataset.findings}
+def _found(contexts: Sequence[ViewContext], *codes: str) -> list[str]:
+    found = {finding.code for context in contexts for finding in context.dataset.findings}
     return [code for code in codes if code in found]
 
 
-def _ready(views: Sequence[View]) -> list[str]:
-    return list(dict.fromkeys(name for view in views for name, model in view.ranked if model.kind == "ready"))
+def _ready(contexts: Sequence[ViewContext]) -> list[str]:
+    return list(
+        dict.fromkeys(name for context in contexts for name, model in context.ranked if model.kind == "ready")
+    )
 
 
-def _disjoint(views: Sequence[View]) -> Entry:
+def _disjoint(contexts: Sequence[ViewContext]) -> Entry:
     lead = "Disjoint split."
-    if not all(view.dataset.split.disjoint for view in views):
+    if not all(context.dataset.split.disjoint for context in contexts):
         return _not_met(lead, "Some row stands in two parts of a fold.")
-    if codes := _found(views, "duplicate_rows", "group_overlap"):
+    if codes := _found(contexts, "duplicate_rows", "group_overlap"):
         return _not_met(lead, f"The parts share no row, but they share content: see {joined(codes)}.")
-    if ready := _ready(views):
+    if ready := _ready(contexts):
         return _open(
             lead, f"The build cannot see which rows trained {joined(ready)}, whose predictions came ready."
         )
     return _proved(lead, "In every fold, no test row is a training or validation row.")
 
 
-def _tuning(views: Sequence[View]) -> Entry:
+def _tuning(contexts: Sequence[ViewContext]) -> Entry:
     lead = "Tuning apart from testing."
-    searches = [model.search for view in views for _, model in view.ranked if model.search]
-    if _found(views, "test_reused") or any(search.scored_on == "test" for search in searches):
+    searches = [model.search for context in contexts for _, model in context.ranked if model.search]
+    if _found(contexts, "test_reused") or any(search.scored_on == "test" for search in searches):
         return _not_met(lead, "The test rows chose settings or a threshold, so the scores are optimistic.")
-    if ready := _ready(views):
+    if ready := _ready(contexts):
         return _open(lead, f"The build cannot see how {joined(ready)} came to be tuned.")
     return _proved(lead, "No test row reached a fit, a preprocessing step, a search or a threshold.")
 
 
-def _baseline(views: Sequence[View]) -> Entry:
-    if all(any(model.kind == "baseline" for _, model in view.ranked) for view in views):
+def _baseline(contexts: Sequence[ViewContext]) -> Entry:
+    if all(any(model.kind == "baseline" for _, model in context.ranked) for context in contexts):
         return _proved("Baseline.", "A model that ignores the features was scored on the same rows.")
     return _not_met("Baseline.", "The spec turns it off, so nothing shows what guessing would score.")
 
 
-def _uncertainty(views: Sequence[View]) -> Entry:
+def _uncertainty(contexts: Sequence[ViewContext]) -> Entry:
     lead = "Uncertainty."
     estimates = [
-        (name, model.metrics[view.dataset.primary_metric])
-        for view in views
-        for name, model in view.ranked
+        (name, model.metrics[context.dataset.primary_metric])
+        for context in contexts
+        for name, model in context.ranked
         if model.kind != "baseline"
     ]
     if bare := dict.fromkeys(name for name, estimate in estimates if estimate.low is None):
@@ -113,9 +121,9 @@ def _uncertainty(views: Sequence[View]) -> Entry:
     return _proved(lead, f"Each model’s primary metric has {kind} interval that suits the split.")
 
 
-def _reproducible(views: Sequence[View]) -> Entry:
+def _reproducible(contexts: Sequence[ViewContext]) -> Entry:
     lead = "Reproducibility."
-    if any(source.kind == "dataframe" for view in views for source in view.dataset.sources):
+    if any(source.kind == "dataframe" for context in contexts for source in context.dataset.sources):
         return _open(
             lead, "The data came from a DataFrame: its digest is on record, but not how it was made."
         )

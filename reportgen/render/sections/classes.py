@@ -4,50 +4,46 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.render.palette import ACCENT, tint
-from reportgen.render.parts import Cell, Column, Pair, Part, Slider, Table
-from reportgen.render.plots.scores import threshold_range
-from reportgen.render.sections.view import View, count_cell, value_cell
+from reportgen.render.context import ViewContext, count_cell, value_cell
+from reportgen.render.palette import ACCENT, DEEPEST_SHADE, tint
+from reportgen.render.parts import Cell, Column, Pair, Part, Table
 from reportgen.results import ModelResult
 from reportgen.text.numbers import format_share
 
 MOST_IN_MATRIX = 12
 MOST_CONFUSIONS = 10
 MOST_CLASSES = 20
-DEEPEST_SHADE = 0.42
 _MOST_SIDE_BY_SIDE = 3
 _BINARY_CELLS = (("tp", "fn"), ("fp", "tn"))
 
 
-def class_parts(view: View, model: ModelResult) -> Iterator[Part]:
-    labels = sorted(view.dataset.labels, key=lambda label: label != view.dataset.positive)
+def class_parts(context: ViewContext, model: ModelResult) -> Iterator[Part]:
+    labels = sorted(context.dataset.labels, key=lambda label: label != context.dataset.positive)
     if model.confusion:
         fits = len(labels) <= MOST_IN_MATRIX
-        confusion = _matrix(view, model, labels) if fits else _largest_confusions(view, model)
-        classes = _per_class(view, model, labels)
+        confusion = _matrix(context, model, labels) if fits else _largest_confusions(context, model)
+        classes = _per_class(context, model, labels)
         is_narrow = len(labels) <= _MOST_SIDE_BY_SIDE and max(map(len, labels)) <= 12
         yield from [Pair(confusion, classes)] if is_narrow else [confusion, classes]
-    if model.sweep:
-        yield _slider(model)
 
 
-def has_areas_by_class(view: View, model: ModelResult) -> bool:
+def has_areas_by_class(context: ViewContext, model: ModelResult) -> bool:
     """Whether the per-class table has the room, and the numbers, for the areas under each class's curves."""
-    labels = view.dataset.labels
+    labels = context.dataset.labels
     return len(labels) > _MOST_SIDE_BY_SIDE and all(label in model.class_curves for label in labels)
 
 
-def _counting(view: View, model: ModelResult) -> str:
-    pooled = " Summed over the folds." if view.has_folds else ""
-    if view.dataset.split.repeats > 1:
+def _counting(context: ViewContext, model: ModelResult) -> str:
+    pooled = " Summed over the folds." if context.has_folds else ""
+    if context.dataset.split.repeats > 1:
         pooled = " A row counts each time that it was tested."
-    return f"{pooled}{' Counts are unweighted.' * view.dataset.weighted} {view.scope([model])}"
+    return f"{pooled}{' Counts are unweighted.' * context.dataset.weighted} {context.scope([model])}"
 
 
-def _matrix(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
+def _matrix(context: ViewContext, model: ModelResult, labels: Sequence[str]) -> Table:
     numbered = len(labels) > 2 and len(labels) * max(map(len, labels)) > 70
     heads = [f"({place})" for place in range(1, len(labels) + 1)] if numbered else labels
-    is_binary = view.task.has_threshold
+    is_binary = context.task.has_threshold
     rows = []
     for row, (truth, head) in enumerate(zip(labels, heads, strict=True)):
         counts = model.confusion.get(truth, {})
@@ -63,13 +59,13 @@ def _matrix(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
                 cells.append(Cell("0", style="nil"))
         rows.append(cells)
     columns = [Column("Truth ↓", detail="Predicted →"), *(Column(head, "count") for head in heads)]
-    reading = f"Counts, with their share of the true class.{_counting(view, model)}"
+    reading = f"Counts, with their share of the true class.{_counting(context, model)}"
     return Table(
         "Confusion matrix", reading, columns, rows, style="matrix dense" if len(labels) > 5 else "matrix"
     )
 
 
-def _largest_confusions(view: View, model: ModelResult) -> Table:
+def _largest_confusions(context: ViewContext, model: ModelResult) -> Table:
     totals = {truth: sum(counts.values()) for truth, counts in model.confusion.items()}
     errors = [
         (truth, predicted, count)
@@ -89,7 +85,7 @@ def _largest_confusions(view: View, model: ModelResult) -> Table:
     ]
     shown, wrong = (sum(count for _, _, count in each) for each in (largest, errors))
     reading = f"These hold {shown:,} of the {wrong:,} errors" if errors else "There are no errors"
-    reading += f"; results.json has the whole confusion matrix.{_counting(view, model)}"
+    reading += f"; results.json has the whole confusion matrix.{_counting(context, model)}"
     columns = [
         Column("Truth"),
         Column("Predicted"),
@@ -99,7 +95,7 @@ def _largest_confusions(view: View, model: ModelResult) -> Table:
     return Table("The largest confusions", reading, columns, rows)
 
 
-def _per_class(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
+def _per_class(context: ViewContext, model: ModelResult, labels: Sequence[str]) -> Table:
     classes = {label: model.classes[label] for label in labels if label in model.classes}
     reading = "Each class against the rest."
     if len(classes) > MOST_CLASSES:
@@ -112,7 +108,7 @@ def _per_class(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
         for label, s in classes.items()
     ]
     titles = ["Precision", "Recall", "F1", "Rows"]
-    if has_areas_by_class(view, model):
+    if has_areas_by_class(context, model):
         titles += ["ROC AUC", "Average precision"]
         for row, label in zip(rows, classes, strict=True):
             row += [
@@ -121,21 +117,7 @@ def _per_class(view: View, model: ModelResult, labels: Sequence[str]) -> Table:
             ]
     if any(None in (scores.precision, scores.recall, scores.f1) for scores in classes.values()):
         reading += " A dash means undefined: no such row was predicted, or tested."
-    if view.has_folds:
+    if context.has_folds:
         reading += " Pooled over the folds."
     columns = [Column("Class"), *(Column(title, "number") for title in titles)]
-    return Table("Scores by class", f"{reading} {view.scope([model])}", columns, rows, style="classes")
-
-
-def _slider(model: ModelResult) -> Slider:
-    sweep, own = model.sweep, model.threshold
-    assert sweep is not None
-    steps = range(len(sweep.thresholds))
-    start = len(steps) // 2 if own is None else min(steps, key=lambda step: abs(sweep.thresholds[step] - own))
-    caveat = ""
-    if model.fold_thresholds:
-        caveat = "Each fold had its own threshold, so no one position gives the reported counts."
-    elif own is None:
-        caveat = "The report applies no threshold to these scores."
-    numbers = {**sweep.model_dump(), "range": threshold_range(sweep), "deepest": DEEPEST_SHADE}
-    return Slider(numbers, len(steps), start, caveat)
+    return Table("Scores by class", f"{reading} {context.scope([model])}", columns, rows, style="classes")

@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.palette import ACCENT, MUTED, Pen
-from reportgen.render.parts import Cell, Column, Figure, Notes, Paragraph, Part, Section, Table
-from reportgen.render.plots.curves import SPACES, Trace, curve_panel
-from reportgen.render.sections.leaderboards import leaderboard
-from reportgen.render.sections.view import (
+from reportgen.render.context import (
     MOST_METRIC_COLUMNS,
     OFF_SCALE,
-    View,
+    ViewContext,
     approximation,
     direction,
     estimate_cell,
     in_even_groups,
     picture_key,
 )
+from reportgen.render.palette import ACCENT, MUTED, Pen
+from reportgen.render.parts import Cell, Column, Figure, Notes, Paragraph, Part, Section, Table
+from reportgen.render.plots.curves import SPACES, Trace, curve_panel
+from reportgen.render.sections.leaderboards import leaderboard
 from reportgen.render.summary import comparison_of
 from reportgen.results import Comparison, Curves
 from reportgen.text.english import in_prose, joined, sentence
@@ -32,48 +32,50 @@ _PLOTTED_METRICS = 3
 _VERDICTS = {"indistinguishable": "not distinguishable", "untested": "not tested"}
 
 
-def comparison_section(view: View, with_leaderboard: bool) -> Section:
-    parts: list[Part] = [leaderboard(view)] if with_leaderboard else []
-    groups = in_even_groups(list(view.dataset.metrics), _metric_columns(view))
-    parts += [_metric_table(view, metrics, first=not place) for place, metrics in enumerate(groups)]
-    parts += [*_interval_plot(view), *_differences(view), *_leads(view), *_curves(view)]
+def comparison_section(context: ViewContext, with_leaderboard: bool) -> Section:
+    parts: list[Part] = [leaderboard(context)] if with_leaderboard else []
+    groups = in_even_groups(list(context.dataset.metrics), _metric_columns(context))
+    parts += [_metric_table(context, metrics, first=not place) for place, metrics in enumerate(groups)]
+    parts += [*_interval_plot(context), *_differences(context), *_leads(context), *_curves(context)]
     return Section("comparison", "Comparison", parts)
 
 
-def _metric_columns(view: View) -> int:
+def _metric_columns(context: ViewContext) -> int:
     """Fewer where names or intervals are long."""
     widest = max(
-        len(estimate_cell(estimate, view.dataset.metrics[metric], Notes()).detail)
-        for model in view.dataset.models.values()
+        len(estimate_cell(estimate, context.dataset.metrics[metric], Notes()).detail)
+        for model in context.dataset.models.values()
         for metric, estimate in model.metrics.items()
     )
-    name = min(view.longest_name, 32)
+    name = min(context.longest_name, 32)
     return max(2, min(MOST_METRIC_COLUMNS, (128 - name * 3 // 2) // (widest + 1)))
 
 
-def _metric_table(view: View, metrics: Sequence[str], first: bool) -> Table:
-    infos, notes = view.dataset.metrics, Notes()
-    models, rows = view.thresholded(metrics), []
-    for name, model in view.ranked:
+def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> Table:
+    infos, notes = context.dataset.metrics, Notes()
+    models, rows = context.thresholded(metrics), []
+    for name, model in context.ranked:
         cells = [estimate_cell(model.metrics[metric], infos[metric], notes) for metric in metrics]
-        rows.append([view.model_cell(name, models), *cells])
-    estimates = [model.metrics[metric] for _, model in view.ranked for metric in metrics]
+        rows.append([context.model_cell(name, models), *cells])
+    estimates = [model.metrics[metric] for _, model in context.ranked for metric in metrics]
     is_mean = any(estimate.folds and not estimate.is_pooled for estimate in estimates)
-    reading = f"Each {'mean over the folds' if is_mean else 'value'} stands over its {view.level} interval."
-    reading += f"{approximation(estimates)} {view.scope(models)}"
-    columns = [Column("Model"), *map(view.metric_column, metrics)]
+    reading = (
+        f"Each {'mean over the folds' if is_mean else 'value'} stands over its {context.level} interval."
+    )
+    reading += f"{approximation(estimates)} {context.scope(models)}"
+    columns = [Column("Model"), *map(context.metric_column, metrics)]
     return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines())
 
 
-def _interval_plot(view: View) -> Iterator[Table]:
+def _interval_plot(context: ViewContext) -> Iterator[Table]:
     """Of the metrics after the primary one, whose plot is in the leaderboard."""
-    infos = view.dataset.metrics
-    by_metric = {metric: [model.metrics[metric] for _, model in view.ranked] for metric in list(infos)[1:]}
+    infos = context.dataset.metrics
+    by_metric = {metric: [model.metrics[metric] for _, model in context.ranked] for metric in list(infos)[1:]}
     drawn = [metric for metric, estimates in by_metric.items() if any(e.low is not None for e in estimates)]
     del drawn[_PLOTTED_METRICS:]
-    room = 360 if view.longest_name <= 20 else 290
-    scales = {metric: view.scale(metric, room // len(drawn) - 14) for metric in drawn}
-    if not scales or sum(model.kind != "baseline" for _, model in view.ranked) < 2:
+    room = 360 if context.longest_name <= 20 else 290
+    scales = {metric: context.scale(metric, room // len(drawn) - 14) for metric in drawn}
+    if not scales or sum(model.kind != "baseline" for _, model in context.ranked) < 2:
         return
     columns = [
         Column(infos[metric].title, "picture", direction(infos[metric]), s.ends)
@@ -81,21 +83,21 @@ def _interval_plot(view: View) -> Iterator[Table]:
     ]
     rows = [
         [
-            view.model_cell(name),
-            *(view.interval_cell(name, metric, scale) for metric, scale in scales.items()),
+            context.model_cell(name),
+            *(context.interval_cell(name, metric, scale) for metric, scale in scales.items()),
         ]
-        for name, _ in view.ranked
+        for name, _ in context.ranked
     ]
     key = dict.fromkeys(
         text for metric, scale in scales.items() for text in picture_key(by_metric[metric], scale)
     )
-    reading = " ".join([f"Each marker is a value and each line its {view.level} interval.", *key])
+    reading = " ".join([f"Each marker is a value and each line its {context.level} interval.", *key])
     yield Table("Intervals", reading, [Column("Model"), *columns], rows, style="diagram pictures")
 
 
-def _shown_pairs(view: View) -> list[Comparison]:
+def _shown_pairs(context: ViewContext) -> list[Comparison]:
     """Each with the better-ranked model first, in the order of the ranking."""
-    dataset, place = view.dataset, view.dataset.ranking.index
+    dataset, place = context.dataset, context.dataset.ranking.index
     names = [sorted((pair.model, pair.against), key=place) for pair in dataset.comparisons]
     if len(names) > MOST_PAIRS:
         names = (
@@ -106,25 +108,25 @@ def _shown_pairs(view: View) -> list[Comparison]:
     return [pair for pair in pairs if pair and pair.difference is not None]
 
 
-def _difference_scale(view: View, pairs: Sequence[Comparison]) -> marks.Scale:
+def _difference_scale(context: ViewContext, pairs: Sequence[Comparison]) -> marks.Scale:
     rivals: list[float | None] = [0]
     baseline: list[float | None] = []
     for pair in pairs:
-        kinds = {view.dataset.models[name].kind for name in (pair.model, pair.against)}
+        kinds = {context.dataset.models[name].kind for name in (pair.model, pair.against)}
         (baseline if "baseline" in kinds else rivals).extend((pair.difference, pair.low, pair.high))
     return marks.Scale.favouring(rivals, baseline, 90)
 
 
-def _differences(view: View) -> Iterator[Table]:
-    if not (pairs := _shown_pairs(view)):
+def _differences(context: ViewContext) -> Iterator[Table]:
+    if not (pairs := _shown_pairs(context)):
         return
-    info, notes, total = view.primary, Notes(), len(view.dataset.comparisons)
-    scale = _difference_scale(view, pairs)
+    info, notes, total = context.primary, Notes(), len(context.dataset.comparisons)
+    scale = _difference_scale(context, pairs)
     rows = []
     for pair in pairs:
         pen = Pen(ACCENT if pair.verdict in ("better", "worse") else MUTED, marker="o")
         letters = notes.letters([pair.reason and sentence(pair.reason)])
-        like = view.dataset.models[pairs[0].model].metrics[view.dataset.primary_metric].value
+        like = context.dataset.models[pairs[0].model].metrics[context.dataset.primary_metric].value
         difference, span = format_difference(pair, info, like)
         rows.append([
             Cell(pair.model, f"minus {pair.against}"),
@@ -136,7 +138,7 @@ def _differences(view: View) -> Iterator[Table]:
         ])  # fmt: skip
     columns = [
         Column("Pair"),
-        Column("Difference", "number", f"{view.level} interval"),
+        Column("Difference", "number", f"{context.level} interval"),
         Column("", "picture", ends=scale.ends),
         Column("p-value", "number"),
         Column("Adjusted", "number"),
@@ -145,9 +147,9 @@ def _differences(view: View) -> Iterator[Table]:
     reading = f"In {in_prose(info.title)}, on the same rows; {direction(info)}."
     if tests := dict.fromkeys(pair.test for pair in pairs if pair.test):
         reading += f" Method: {joined(tests)}{', approximate' * any(pair.approximate for pair in pairs)}."
-        reading += f" The verdict needs a p-value below {format_short(1 - view.confidence)}"
+        reading += f" The verdict needs a p-value below {format_short(1 - context.confidence)}"
         reading += " after Holm’s adjustment, which the intervals do not have." if total > 1 else "."
-    if any(pair.difference is None for pair in view.dataset.comparisons):
+    if any(pair.difference is None for pair in context.dataset.comparisons):
         reading += " Pairs with an undefined value are left out."
     if total > MOST_PAIRS and len(pairs) < total:
         reading += f" Of {total:,} pairs the leader’s are shown; results.json has all."
@@ -161,20 +163,20 @@ def areas(curves: Curves | None) -> str:
     return f"AUC {format_value(curves.roc.area, None)}, AP {format_value(curves.pr.area, None)}"
 
 
-def spread_phrase(view: View, traces: Sequence[Trace]) -> str:
+def spread_phrase(context: ViewContext, traces: Sequence[Trace]) -> str:
     drawn = [trace.curves.roc for trace in traces if trace.curves and trace.with_spread]
     if any(curve.folds for curve in drawn):
         return " Thin lines are single folds, behind their mean."
-    return f" Bands are pointwise {view.level} intervals." if any(curve.band for curve in drawn) else ""
+    return f" Bands are pointwise {context.level} intervals." if any(curve.band for curve in drawn) else ""
 
 
-def _curves(view: View) -> Iterator[Figure]:
-    models = {name: model for name, model in view.ranked if model.kind != "baseline"}
+def _curves(context: ViewContext) -> Iterator[Figure]:
+    models = {name: model for name, model in context.ranked if model.kind != "baseline"}
     scored = [model.curves for model in models.values() if model.curves]
     if not scored:
         return
     traces = [
-        Trace(name, view.pens[name], model.curves, model.point, len(scored) <= MOST_BANDS)
+        Trace(name, context.pens[name], model.curves, model.point, len(scored) <= MOST_BANDS)
         for name, model in models.items()
         if model.curves or model.point
     ]
@@ -183,17 +185,17 @@ def _curves(view: View) -> Iterator[Figure]:
         Cell(t.name, areas(t.curves), mark=marks.swatch(t.pen if t.curves else replace(t.pen, width=0)))
         for t in traces
     ]
-    if view.task.has_threshold:
+    if context.task.has_threshold:
         reading = "Markers are the models’ operating points." if any(t.point for t in traces) else ""
     else:
         reading = "Each line is the mean over the classes of one class against the rest."
-    reading += spread_phrase(view, traces)
-    reading += f" AUC and AP (average precision) are the areas under the curves. {view.scope()}"
+    reading += spread_phrase(context, traces)
+    reading += f" AUC and AP (average precision) are the areas under the curves. {context.scope()}"
     yield Figure("All thresholds at once", panels, reading.strip(), legend, tall=True)
 
 
-def _leads(view: View) -> Iterator[Paragraph]:
-    leads = view.dataset.leads
+def _leads(context: ViewContext) -> Iterator[Paragraph]:
+    leads = context.dataset.leads
     if not leads:
         return
     if len(leads) == 1:

@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from reportgen.render import marks
+from reportgen.render.analyses import analysis_parts, skipped_parts
+from reportgen.render.context import ViewContext, count_cell
 from reportgen.render.palette import ACCENT, tint
 from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Prose, Section, Table
-from reportgen.render.plots.regression import histogram_panel
-from reportgen.render.sections.view import View, count_cell
+from reportgen.render.plots.histogram import histogram_panel
 from reportgen.results import DatasetResult, FoldSummary, Sizes, Source, SplitSummary
 from reportgen.tasks import TASKS
 from reportgen.text.english import counted, joined, quoted, sentence
@@ -39,8 +40,8 @@ def split_phrase(split: SplitSummary) -> str:
     return phrase + {1: "", 2: ", run twice"}.get(split.repeats, f", run {split.repeats} times")
 
 
-def data_section(view: View) -> Section:
-    dataset = view.dataset
+def data_section(context: ViewContext) -> Section:
+    dataset = context.dataset
     parts: list[Part] = [Prose(dataset.description)] if dataset.description else []
     parts.append(Paragraph(" ".join(_about(dataset))))
     parts.append(Paragraph(" ".join(map(_reading, dataset.sources)), lead="Source."))
@@ -49,9 +50,10 @@ def data_section(view: View) -> Section:
     parts.append(Paragraph(" ".join(_about_split(dataset.split)), lead="Split."))
     if dataset.split.strategy != "none" and dataset.split.layout:
         parts.append(_diagram(dataset))
-    target = _classes(dataset) if view.task.has_classes else _target(dataset)
+    target = _classes(dataset) if context.task.has_classes else _target(dataset)
     tables = [part for part in (_columns(dataset), target) if part]
-    return Section("data", "Data and split", [*parts, *tables])
+    analyses = [*analysis_parts(dataset, context, "end"), *skipped_parts(dataset)]
+    return Section("data", "Data and split", [*parts, *tables, *analyses])
 
 
 def _about(dataset: DatasetResult) -> Iterator[str]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
+from reportgen.render.context import ViewContext
 from reportgen.render.parts import Entries, Entry, Paragraph, Section
-from reportgen.render.sections.view import View
 from reportgen.results import Finding
 from reportgen.text.english import sentence, stopped
 
 
-def findings_section(view: View) -> Section:
-    findings = sorted(view.dataset.findings, key=lambda finding: finding.severity != "warning")
+def findings_section(context: ViewContext) -> Section:
+    findings = sorted(context.dataset.findings, key=lambda finding: finding.severity != "warning")
     if not findings:
         text = "The audit found nothing to report. That is no proof: it sees only data and predictions."
         return Section("findings", "Findings", [Paragraph(text)])

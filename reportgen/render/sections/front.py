@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.render.context import (
+    ViewContext,
+)
 from reportgen.render.fitting import body_lines
 from reportgen.render.parts import (
     Cell,
@@ -18,9 +21,6 @@ from reportgen.render.parts import (
 from reportgen.render.sections.data import split_phrase
 from reportgen.render.sections.findings import finding_entry
 from reportgen.render.sections.leaderboards import across_datasets, leaderboard, other_metrics
-from reportgen.render.sections.view import (
-    View,
-)
 from reportgen.render.summary import summary_sentences
 from reportgen.results import RequirementResult, Results
 from reportgen.text.english import counted, joined, stopped
@@ -46,17 +46,17 @@ def status(results: Results) -> list[Cell]:
     return [*cells, Cell(text, style="warning" if warnings else "plain")]
 
 
-def summary_section(results: Results, views: Sequence[View]) -> Section:
+def summary_section(results: Results, contexts: Sequence[ViewContext]) -> Section:
     """What would be long comes last, so that it cannot push requirements and warnings off the page."""
-    verdicts = [_verdict(view, is_alone=len(views) == 1) for view in views]
-    gates = [*_requirements(results), *_findings(views)]
+    verdicts = [_verdict(context, is_alone=len(contexts) == 1) for context in contexts]
+    gates = [*_requirements(results), *_findings(contexts)]
     parts: list[Part]
-    if len(views) > _MOST_LEADING_VERDICTS:
-        parts = [*across_datasets(results, views), *gates, Heading("Each dataset"), *verdicts]
-    elif len(views) > 1:
-        parts = [*verdicts, *across_datasets(results, views), *gates]
+    if len(contexts) > _MOST_LEADING_VERDICTS:
+        parts = [*across_datasets(results, contexts), *gates, Heading("Each dataset"), *verdicts]
+    elif len(contexts) > 1:
+        parts = [*verdicts, *across_datasets(results, contexts), *gates]
     else:
-        board, others = leaderboard(views[0]), list(other_metrics(views[0]))
+        board, others = leaderboard(contexts[0]), list(other_metrics(contexts[0]))
         parts = [*verdicts, board, *others, *gates]
         if others and spare_lines(results, parts) < 0:
             parts = [*verdicts, board, *gates, Heading("Beyond the primary metric"), *others]
@@ -81,19 +81,19 @@ def _text_lines(text: str) -> int:
     return sum(1 + len(line) // _LINE_LENGTH for line in text.splitlines())
 
 
-def _verdict(view: View, is_alone: bool) -> Paragraph:
-    text = " ".join(summary_sentences(view.dataset, view.confidence))
-    return Paragraph(text, "verdict") if is_alone else Paragraph(text, lead=f"On {view.name}:")
+def _verdict(context: ViewContext, is_alone: bool) -> Paragraph:
+    text = " ".join(summary_sentences(context.dataset, context.confidence))
+    return Paragraph(text, "verdict") if is_alone else Paragraph(text, lead=f"On {context.name}:")
 
 
-def subject(views: Sequence[View]) -> str:
+def subject(contexts: Sequence[ViewContext]) -> str:
     """What was evaluated, in a line."""
-    models = {name for view in views for name, model in view.ranked if model.kind != "baseline"}
-    if len(views) > 1:
-        return f"{counted(len(models), 'model')} on {len(views)} datasets"
-    dataset = views[0].dataset
+    models = {name for context in contexts for name, model in context.ranked if model.kind != "baseline"}
+    if len(contexts) > 1:
+        return f"{counted(len(models), 'model')} on {len(contexts)} datasets"
+    dataset = contexts[0].dataset
     facts = (counted(len(models), "model"), counted(dataset.rows, "row"), split_phrase(dataset.split))
-    return " · ".join((views[0].task.title, *facts))
+    return " · ".join((contexts[0].task.title, *facts))
 
 
 def _requirements(results: Results) -> Iterator[Part]:
@@ -111,15 +111,15 @@ def _requirement(requirement: RequirementResult) -> Entry:
     return Entry(term, stopped(requirement.statement), details=details, style=style)
 
 
-def _findings(views: Sequence[View]) -> Iterator[Part]:
-    found = [(view, finding) for view in views for finding in view.dataset.findings]
+def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
+    found = [(context, finding) for context in contexts for finding in context.dataset.findings]
     warnings = [pair for pair in found if pair[1].severity == "warning"]
     # One of each kind comes before a second of any, and what the author has acknowledged comes last.
     firsts = {finding.code: finding for _, finding in reversed(warnings)}
     warnings.sort(key=lambda pair: (bool(pair[1].acknowledged), firsts[pair[1].code] is not pair[1]))
     entries = [
-        finding_entry(finding, dataset=view.name if len(views) > 1 else None, with_advice=False)
-        for view, finding in warnings[:MOST_WARNINGS]
+        finding_entry(finding, dataset=context.name if len(contexts) > 1 else None, with_advice=False)
+        for context, finding in warnings[:MOST_WARNINGS]
     ]
     if rest := [finding.code for _, finding in warnings[MOST_WARNINGS:]]:
         text = f"{counted(len(rest), 'more warning')}, under Findings: {joined(dict.fromkeys(rest))}."

@@ -6,15 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.parts import (
-    Cell,
-    Column,
-    Notes,
-    Table,
-)
-from reportgen.render.sections.view import (
+from reportgen.render.context import (
     MOST_METRIC_COLUMNS,
-    View,
+    ViewContext,
     approximation,
     direction,
     estimate_cell,
@@ -22,6 +16,12 @@ from reportgen.render.sections.view import (
     interval_text,
     picture_key,
     value_cell,
+)
+from reportgen.render.parts import (
+    Cell,
+    Column,
+    Notes,
+    Table,
 )
 from reportgen.render.summary import comparison_of
 from reportgen.results import Estimate, MeanRanks, MetricInfo, Results
@@ -33,46 +33,46 @@ _OVERLAP = "Overlapping intervals settle nothing; the paired test against the le
 _STANDINGS = {"better": "behind", "worse": "ahead", "indistinguishable": "not distinguishable"}
 
 
-def leaderboard(view: View) -> Table:
-    dataset, info, notes = view.dataset, view.primary, Notes()
-    estimates = {name: model.metrics[dataset.primary_metric] for name, model in view.ranked}
-    scale = view.scale(dataset.primary_metric, 125 if view.longest_name <= 20 else 80)
-    models = view.thresholded([dataset.primary_metric])
+def leaderboard(context: ViewContext) -> Table:
+    dataset, info, notes = context.dataset, context.primary, Notes()
+    estimates = {name: model.metrics[dataset.primary_metric] for name, model in context.ranked}
+    scale = context.scale(dataset.primary_metric, 125 if context.longest_name <= 20 else 80)
+    models = context.thresholded([dataset.primary_metric])
     rows = []
     for name, estimate in estimates.items():
         rows.append([
-            view.model_cell(name, models),
+            context.model_cell(name, models),
             replace(estimate_cell(estimate, info, notes), detail=""),
             Cell(interval_text(estimate, info) or UNDEFINED, style="quiet", order=estimate.low),
-            view.interval_cell(name, dataset.primary_metric, scale),
-            _standing(view, name),
+            context.interval_cell(name, dataset.primary_metric, scale),
+            _standing(context, name),
         ])  # fmt: skip
     columns = [
         Column("Model"),
-        view.metric_column(dataset.primary_metric),
-        Column(f"{view.level} interval", "number"),
+        context.metric_column(dataset.primary_metric),
+        Column(f"{context.level} interval", "number"),
         Column("", "picture", ends=scale.ends),
         Column("Paired test"),
     ]
     reading = (
         f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
         f"{_OVERLAP * any(pair.p_value is not None for pair in dataset.comparisons)}"
-        f"{view.scope(models)}"
+        f"{context.scope(models)}"
     )
     key = picture_key(list(estimates.values()), scale)
     return Table("Leaderboard", reading, columns, rows, notes.lines(), key=key)
 
 
-def other_metrics(view: View) -> Iterator[Table]:
-    infos = view.dataset.metrics
+def other_metrics(context: ViewContext) -> Iterator[Table]:
+    infos = context.dataset.metrics
     for metrics in in_even_groups(list(infos)[1:], MOST_METRIC_COLUMNS):
-        models, notes = view.thresholded(metrics), Notes()
+        models, notes = context.thresholded(metrics), Notes()
         rows = [
-            [view.model_cell(name, models), *(_bare(model.metrics[m], infos[m], notes) for m in metrics)]
-            for name, model in view.ranked
+            [context.model_cell(name, models), *(_bare(model.metrics[m], infos[m], notes) for m in metrics)]
+            for name, model in context.ranked
         ]
-        reading = f"Their intervals are under Comparison. {view.scope(models)}"
-        columns = [Column("Model"), *map(view.metric_column, metrics)]
+        reading = f"Their intervals are under Comparison. {context.scope(models)}"
+        columns = [Column("Model"), *map(context.metric_column, metrics)]
         yield Table("The other metrics", reading, columns, rows, notes.lines())
 
 
@@ -83,27 +83,30 @@ def _bare(estimate: Estimate, info: MetricInfo, notes: Notes) -> Cell:
     )
 
 
-def _standing(view: View, name: str) -> Cell:
-    leader = view.dataset.leader
+def _standing(context: ViewContext, name: str) -> Cell:
+    leader = context.dataset.leader
     if name == leader:
-        return Cell("leader" if len(view.dataset.models) > 1 else UNDEFINED)
-    pair = comparison_of(view.dataset, leader, name) if leader else None
+        return Cell("leader" if len(context.dataset.models) > 1 else UNDEFINED)
+    pair = comparison_of(context.dataset, leader, name) if leader else None
     return Cell(_STANDINGS.get(pair.verdict, "not tested") if pair else "not tested")
 
 
-def across_datasets(results: Results, views: Sequence[View]) -> Iterator[Table]:
+def across_datasets(results: Results, contexts: Sequence[ViewContext]) -> Iterator[Table]:
     ranks = results.mean_ranks.ranks if results.mean_ranks else {}
-    names = dict.fromkeys(name for view in views for name in view.dataset.models)
+    names = dict.fromkeys(name for context in contexts for name in context.dataset.models)
     reading = (
         "Each dataset’s primary metric, with its leader in bold; a blank means that a model did not run."
     )
-    for place, group in enumerate(in_even_groups(views, _MOST_DATASET_COLUMNS)):
-        columns = [Column("Model"), *(Column(view.name, "number", view.primary.title) for view in group)]
+    for place, group in enumerate(in_even_groups(contexts, _MOST_DATASET_COLUMNS)):
+        columns = [
+            Column("Model"),
+            *(Column(context.name, "number", context.primary.title) for context in group),
+        ]
         rows = []
         for name in sorted(names, key=lambda name: ranks.get(name, len(names))):
             row = [
-                Cell(name, mark=marks.swatch(views[0].pens[name])),
-                *(_score(view, name) for view in group),
+                Cell(name, mark=marks.swatch(contexts[0].pens[name])),
+                *(_score(context, name) for context in group),
             ]
             rank = Cell(f"{ranks[name]:.2f}", order=ranks[name]) if name in ranks else Cell()
             rows.append([*row, rank] if ranks else row)
@@ -114,12 +117,12 @@ def across_datasets(results: Results, views: Sequence[View]) -> Iterator[Table]:
         yield Table("Models across the datasets", reading, columns, rows, notes)
 
 
-def _score(view: View, name: str) -> Cell:
-    if name not in view.dataset.models:
+def _score(context: ViewContext, name: str) -> Cell:
+    if name not in context.dataset.models:
         return Cell()
-    value = view.dataset.models[name].metrics[view.dataset.primary_metric].value
+    value = context.dataset.models[name].metrics[context.dataset.primary_metric].value
     return Cell(
-        format_value(value, view.primary), style="leader" * (name == view.dataset.leader), order=value
+        format_value(value, context.primary), style="leader" * (name == context.dataset.leader), order=value
     )
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from reportgen.render.context import ViewContext, count_cell, value_cell
 from reportgen.render.palette import Pen
 from reportgen.render.parts import Cell, Column, Notes, Panel, Table
 from reportgen.render.plots.search import search_panels
-from reportgen.render.sections.view import View, count_cell, value_cell
 from reportgen.results import MetricInfo, ModelResult, Params, Search, merit
 from reportgen.text.english import counted, in_prose, settings, shortened
 from reportgen.text.numbers import UNDEFINED, format_setting, format_value
@@ -50,11 +50,11 @@ def search_sentences(model: ModelResult) -> Iterator[str]:
         yield f"It was {'' if search.refitted else 'not '}refitted with the validation rows included."
 
 
-def search_table(view: View, model: ModelResult) -> Iterator[Table]:
+def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
     if not (search := model.search) or len(model.tuning) < 2:
         return
     shown = _shown(model, search)
-    info, notes = _info(view, search), Notes()
+    info, notes = _info(context, search), Notes()
     like = model.tuning[search.chosen].score
     trials = [model.tuning[index] for index in shown]
     names = list(dict.fromkeys(name for trial in trials for name in trial.params))
@@ -82,7 +82,7 @@ def search_table(view: View, model: ModelResult) -> Iterator[Table]:
         columns.append(_wins(search, shown))
         reading += " Scores are means over the outer folds."
     if len(search.choice_by_metric) > 1:
-        columns.append((Column("Best by", "prose"), [_choosers(view, search, index) for index in shown]))
+        columns.append((Column("Best by", "prose"), [_choosers(context, search, index) for index in shown]))
         reading += " The last column names the metrics that favour each candidate."
     if len(shown) < len(model.tuning):
         reading += f" Of {len(model.tuning):,}, the winners and the best are shown; results.json has all."
@@ -93,8 +93,8 @@ def search_table(view: View, model: ModelResult) -> Iterator[Table]:
     )
 
 
-def _info(view: View, search: Search) -> MetricInfo | None:
-    return view.dataset.metrics.get(search.metric)
+def _info(context: ViewContext, search: Search) -> MetricInfo | None:
+    return context.dataset.metrics.get(search.metric)
 
 
 def _best_first(model: ModelResult, search: Search) -> list[int]:
@@ -135,7 +135,9 @@ def _wins(search: Search, shown: list[int]) -> tuple[Column, list[Cell]]:
     return Column("Won in fold"), [Cell(", ".join(won), order=len(won)) for won in folds]
 
 
-def _choosers(view: View, search: Search, index: int) -> Cell:
-    titles = {name: info.title for name, info in view.dataset.metrics.items()} | {search.metric: search.title}
+def _choosers(context: ViewContext, search: Search, index: int) -> Cell:
+    titles = {name: info.title for name, info in context.dataset.metrics.items()} | {
+        search.metric: search.title
+    }
     chosen = [titles.get(name, name) for name, choice in search.choice_by_metric.items() if choice == index]
     return Cell(", ".join(map(in_prose, chosen)))

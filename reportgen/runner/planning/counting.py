@@ -26,7 +26,7 @@ def count_fits(plan: ModelPlan, schedule: Schedule, diagnostics: DiagnosticsSpec
         fits += len(schedule.diagnosed)
     elif training.recipe.is_network:
         fits += 1
-    fits += min(folds, STUDIED_FOLDS) * (diagnostics.importance + diagnostics.learning_curve * len(SHARES))
+    fits += min(folds, STUDIED_FOLDS) * int(diagnostics.importance + diagnostics.learning_curve * len(SHARES))
     usual = training.recipe.calibrate
     calibrated = sum(each.get("calibrate", usual) != "none" for each in training.candidates)
     if not calibrated:

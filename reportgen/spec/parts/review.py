@@ -94,15 +94,6 @@ class AcknowledgementSpec(BaseSpec):
     """Only about this column."""
 
 
-class DiagnosticsSpec(BaseSpec):
-    """Figures that cost further fits."""
-
-    importance: bool = False
-    """Permutation importance on held-out rows."""
-    learning_curve: bool = False
-    """The primary metric after training on growing shares of the rows."""
-
-
 class ReportSpec(BaseSpec):
     """The documents' form."""
 

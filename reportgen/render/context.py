@@ -22,7 +22,7 @@ _DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero":
 
 
 @dataclass(frozen=True)
-class View:
+class ViewContext:
     name: str
     dataset: DatasetResult
     confidence: float
@@ -101,6 +101,14 @@ class View:
         if shared := _shared_threshold(models):
             facts.append(f"threshold {shared}")
         return "; ".join(facts) + "."
+
+
+@dataclass(frozen=True)
+class ModelViewContext(ViewContext):
+    """The same within one model's section."""
+
+    model: ModelResult
+    pen: Pen
 
 
 def threshold_text(model: ModelResult) -> str:

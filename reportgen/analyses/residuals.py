@@ -4,18 +4,42 @@ from __future__ import annotations
 
 import numpy as np
 
+from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.metrics.arrays import Array
-from reportgen.metrics.sample import Sample
-from reportgen.results import Density, Histogram, Residuals
+from reportgen.records import Record
 
 DENSITY_BINS = 60
 HISTOGRAM_BINS = 30
 
 
-def residuals(sample: Sample) -> Residuals | None:
-    if sample.task.has_classes or sample.predicted is None:
-        return None
-    actual, predicted, residual = sample.truth, sample.predicted, -sample.errors
+class Histogram(Record):
+    edges: list[float]
+    counts: list[int]
+
+
+class Density(Record):
+    """A scatter plot as the counts of an even grid's occupied cells."""
+
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    bins: int
+    columns: list[int]
+    rows: list[int]
+    counts: list[int]
+
+
+class Residuals(Record):
+    """A residual is the actual value minus the predicted one."""
+
+    predicted_by_actual: Density
+    residual_by_predicted: Density
+    histogram: Histogram
+
+
+@analysis(Residuals, title="Residuals", needs=("regression", "predictions"), verified=False)
+def residuals(model: ModelContext) -> Residuals:
+    sample = model.sample
+    actual, predicted, residual = sample.truth, sample.require_predicted(), -sample.errors
     both = _span(actual, predicted)
     return Residuals(
         predicted_by_actual=_density(actual, both, predicted, both),

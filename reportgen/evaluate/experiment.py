@@ -19,7 +19,7 @@ from reportgen.splits import Split
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Experiment:
     """A dataset, its split and what each model answered. The first metric is the primary one."""
 
     spec: Spec

@@ -4,20 +4,30 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from reportgen.analyses.residuals import Density, Residuals
+from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
+from reportgen.render.context import ModelViewContext
 from reportgen.render.palette import INK, Pen, tint
-from reportgen.render.parts import Panel
+from reportgen.render.parts import Figure, Panel
 from reportgen.render.plots import strokes
-from reportgen.results import Density, Histogram, Residuals
-from reportgen.text.numbers import format_quantity
+from reportgen.render.plots.histogram import histogram_panel, range_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PERFECT = Pen(INK, (3, 2), width=0.6)
 _SHADES = (0.55, 0.7, 0.85, 1.0)
+
+
+@view(Residuals, "performance", order=30)
+def errors_figure(residuals: Residuals, context: ModelViewContext) -> Iterator[Figure]:
+    unit = context.dataset.target.unit
+    reading = f"In {unit}. " * bool(unit) + context.scope()
+    yield Figure("Errors", residual_panels(residuals, context.pen), reading)
 
 
 def residual_panels(residuals: Residuals, pen: Pen) -> list[Panel]:
@@ -38,13 +48,13 @@ def residual_panels(residuals: Residuals, pen: Pen) -> list[Panel]:
         Panel(
             "Predicted against actual",
             "Perfect predictions lie on the diagonal; darker dots hold more rows.",
-            f"Actual values from {_span(fit.x_range)}, predictions from {_span(fit.y_range)}.",
+            f"Actual values from {range_text(fit.x_range)}, predictions from {range_text(fit.y_range)}.",
             Drawing(draw_fit),
         ),
         Panel(
             "Residuals",
             "Actual minus predicted. A bend or a funnel is a pattern that the model missed.",
-            f"Residuals from {_span(errors.y_range)} against the predicted value.",
+            f"Residuals from {range_text(errors.y_range)} against the predicted value.",
             Drawing(draw_errors),
         ),
         histogram_panel(
@@ -55,16 +65,6 @@ def residual_panels(residuals: Residuals, pen: Pen) -> list[Panel]:
             pen.colour,
         ),
     ]
-
-
-def histogram_panel(histogram: Histogram, title: str, label: str, reading: str, colour: str) -> Panel:
-    def draw(axes: Axes) -> None:
-        axes.stairs(histogram.counts, histogram.edges, fill=True, color=tint(colour, 0.6), zorder=2)
-        axes.set(xlabel=label, ylabel="Rows")
-        axes.locator_params(axis="y", integer=True)
-
-    alternative = f"Histogram of values from {_span((histogram.edges[0], histogram.edges[-1]))}."
-    return Panel(title, reading, alternative, Drawing(draw))
 
 
 def _draw_density(axes: Axes, density: Density, colour: str) -> None:
@@ -81,7 +81,3 @@ def _draw_density(axes: Axes, density: Density, colour: str) -> None:
 
 def _centre(index: int, ends: tuple[float, float], bins: int) -> float:
     return ends[0] + (index + 0.5) * (ends[1] - ends[0]) / bins
-
-
-def _span(ends: tuple[float, float]) -> str:
-    return f"{format_quantity(ends[0])} to {format_quantity(ends[1])}"

@@ -1,0 +1,154 @@
+"""ROC and PR curves whose drawn area is the reported one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.curves import Curve, mean_curve, pr_of, roc_of, thin
+from reportgen.metrics.ranking import Ranking
+from reportgen.metrics.sample import Sample
+from reportgen.records import Record
+
+POINTS = 160
+MINOR_POINTS = 48
+MOST_FOLD_CURVES = 10
+MOST_CLASS_CURVES = 12
+# A pixel is coarser than this, and further digits would only swell the file and its diffs.
+DECIMALS = 5
+
+Drawer = Callable[[Ranking], Curve | None]
+
+
+class Line(Record):
+    x: list[float]
+    y: list[float]
+
+
+class CurveBand(Record):
+    """Pointwise intervals around a curve."""
+
+    x: list[float]
+    low: list[float]
+    high: list[float]
+
+
+class ThinnedCurve(Line):
+    """ROC points are joined straight. A PR point's precision holds from the recall before it to its own."""
+
+    area: float
+    """Of the whole curve over the pooled rows: ROC AUC, or average precision."""
+    band: CurveBand | None = None
+    folds: list[Line] = []
+
+
+class Curves(Record):
+    roc: ThinnedCurve
+    pr: ThinnedCurve
+    prevalence: float
+    """The share of positives: the precision of guessing."""
+
+
+class ValidationCurves(Curves):
+    """They have no view of their own, but are drawn beside the test rows' curves."""
+
+
+@analysis(Curves, title="ROC and PR curves", needs=("scores",), with_baseline=True, verified=False)
+def curves(model: ModelContext) -> Curves | None:
+    from reportgen.inference import pr_band, roc_band
+
+    pooled, design = model.sample, model.design
+    if design.scheme == "folds":
+        return _fold_mean(pooled, [model.dataset.sample(fold.test) for fold in model.predictions.folds])
+    drawn = _fold_mean(pooled, [])
+    if drawn and pooled.task.has_threshold and not model.is_baseline:
+        roc = drawn.roc.model_copy(update={"band": _band(roc_band(pooled, design))})
+        pr = drawn.pr.model_copy(update={"band": _band(pr_band(pooled, design))})
+        return drawn.model_copy(update={"roc": roc, "pr": pr})
+    return drawn
+
+
+@analysis(ValidationCurves, title="Curves on the validation rows", verified=False)
+def validation_curves(model: ModelContext) -> ValidationCurves | None:
+    if not model.validation or model.validation[0].scores is None:
+        return None
+    drawn = _fold_mean(model.validation[0], model.validation)
+    return ValidationCurves(**dict(drawn)) if drawn else None
+
+
+@analysis(dict[str, Curves], title="Curves by class", needs=("multiclass", "scores"), verified=False)
+def class_curves(model: ModelContext) -> dict[str, Curves]:
+    """The commonest classes, each against the rest, over the pooled rows."""
+    pooled = model.sample
+    commonest = np.argsort(-pooled.class_weights, kind="stable")[:MOST_CLASS_CURVES]
+    found = {}
+    for code, ranking in pooled.class_rankings.items():
+        if code in commonest and (roc := roc_of(ranking)) and (pr := pr_of(ranking)):
+            found[pooled.labels[code]] = Curves(
+                roc=_stored(roc, MINOR_POINTS),
+                pr=_stored(pr, MINOR_POINTS),
+                prevalence=pooled.class_weights[code] / pooled.total_weight,
+            )
+    return found
+
+
+def _fold_mean(pooled: Sample, folds: Sequence[Sample]) -> Curves | None:
+    """The mean of the folds' curves. If some fold has none, the pooled rows' curves, as for the metrics."""
+    by_fold = [list(_rankings(fold).values()) for fold in folds]
+    return _curves(pooled, by_fold) or _curves(pooled, [list(_rankings(pooled).values())])
+
+
+def _rankings(sample: Sample) -> dict[int, Ranking]:
+    if sample.total_weight <= 0:
+        return {}
+    return {0: sample.corners} if sample.task.has_threshold else sample.class_rankings
+
+
+def _curves(pooled: Sample, by_fold: list[list[Ranking]]) -> Curves | None:
+    roc, pr = _mean_over_folds(roc_of, by_fold), _mean_over_folds(pr_of, by_fold)
+    if roc is None or pr is None:
+        return None
+    shares = pooled.class_weights / pooled.total_weight
+    prevalence = shares[pooled.positive] if pooled.task.has_threshold else shares[shares > 0].mean()
+    return Curves(roc=roc, pr=pr, prevalence=prevalence)
+
+
+def _mean_over_folds(draw: Drawer, by_fold: list[list[Ranking]]) -> ThinnedCurve | None:
+    folds = [_mean(map(draw, rankings)) for rankings in by_fold]
+    if (mean := _mean(folds)) is None:
+        return None
+    behind = [_line(fold, MINOR_POINTS) for fold in folds[:MOST_FOLD_CURVES] if fold and len(folds) > 1]
+    return _stored(mean, POINTS).model_copy(update={"folds": behind})
+
+
+def _mean(candidates: Iterable[Curve | None]) -> Curve | None:
+    """None unless there are curves and every one of them exists."""
+    listed = list(candidates)
+    drawn = [curve for curve in listed if curve is not None]
+    if not drawn or len(drawn) < len(listed):
+        return None
+    return drawn[0] if len(drawn) == 1 else mean_curve(drawn)
+
+
+def _line(curve: Curve, points: int) -> Line:
+    thinned = thin(curve, points)
+    return Line(x=_coordinates(thinned.x), y=_coordinates(thinned.y))
+
+
+def _stored(curve: Curve, points: int) -> ThinnedCurve:
+    line = _line(curve, points)
+    return ThinnedCurve(x=line.x, y=line.y, area=curve.area)
+
+
+def _band(band: tuple[Array, Array, Array] | None) -> CurveBand | None:
+    if band is None:
+        return None
+    x, low, high = map(_coordinates, band)
+    return CurveBand(x=x, low=low, high=high)
+
+
+def _coordinates(values: Array) -> list[float]:
+    return [float(value) for value in values.round(DECIMALS)]

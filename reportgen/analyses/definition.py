@@ -1,0 +1,145 @@
+"""What an analysis is, what it is given, and how it is run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Dataset
+    from reportgen.inference import Design
+    from reportgen.metrics.definition import Metric
+    from reportgen.metrics.sample import Sample
+    from reportgen.predictions import ModelPredictions
+    from reportgen.spec.model import DiagnosticsSpec
+    from reportgen.splits import Split
+
+Level = Literal["model", "dataset"]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True, eq=False)
+class DatasetContext:
+    """What an analysis of a dataset is given."""
+
+    dataset: Dataset
+    split: Split
+    metrics: tuple[Metric, ...]
+    """The first is the primary metric."""
+    design: Design
+    """The test rows of all folds, and which of them are independent."""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelContext(DatasetContext):
+    """What an analysis of a model is given."""
+
+    predictions: ModelPredictions
+    sample: Sample
+    """The predictions for the test rows beside the truth, in the order of `design.rows`."""
+    validation: list[Sample]
+    """The same for each fold's validation rows, where the model has any."""
+    threshold: float | None
+    """Where each fold tuned its own, their lower median."""
+    is_baseline: bool
+
+
+class Options(BaseModel):
+    """The settings under an analysis's key in `diagnostics`. Each needs a default and a docstring."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    shorthand: ClassVar[str | None] = None
+    """The option that a single value sets, when it stands in place of the mapping."""
+
+
+class NotApplicableError(Exception):
+    """The analysis cannot run here. The message is a clause that completes "It is left out, as ..."."""
+
+
+# For each need, its test and the reason to give when that fails. The last four are about a model.
+_NEEDS: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "binary": (lambda given: given.dataset.task.has_threshold, "it needs exactly two classes"),
+    "multiclass": (lambda given: given.dataset.task.scores_each_class, "it needs more than two classes"),
+    "classification": (lambda given: given.dataset.task.has_classes, "the target is not a class"),
+    "regression": (lambda given: not given.dataset.task.has_classes, "the target is not a number"),
+    "predictions": (lambda given: given.sample.predicted is not None, "the scores have no threshold"),
+    "scores": (lambda given: given.sample.scores is not None, "the model gives no scores"),
+    "probabilities": (
+        lambda given: given.sample.scores is not None and given.sample.probabilities,
+        "the model gives no probabilities",
+    ),
+    "fits": (lambda given: not given.predictions.is_ready, "the model was not trained here"),
+}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All that the spec, results.json, `to_frame`, `diff` and `verify --rerun` know about an analysis."""
+
+    name: str
+    """Its key in results.json, and its table's name in `to_frame`."""
+    function: Callable[..., Any]
+    """Takes the context, and the options if there are any. Returns the record, or None to store nothing."""
+    record: Any
+    """The type of what is stored: a `Record`, or a list or dict of them."""
+    title: str
+    level: Level = "model"
+    needs: tuple[str, ...] = ()
+    """Keys of `_NEEDS`. For any other need, the function raises `NotApplicableError`."""
+    key: str | None = None
+    """The key of `diagnostics` that asks for it, described by the function's docstring. None: always run."""
+    options: type[Options] | None = None
+    with_baseline: bool = False
+    table: Callable[[Any], Iterable[Mapping[str, Any]]] | None = None
+    """The record as rows, for `to_frame`."""
+    summary: Callable[[Any], Mapping[str, Any]] | None = None
+    """The record's few values whose changes `diff` shows, by name."""
+    verified: bool = True
+    """Whether `verify --rerun` compares the record. Turn it off where points are thinned or binned."""
+
+    def is_wanted(self, diagnostics: DiagnosticsSpec) -> bool:
+        return self.key is None or bool(getattr(diagnostics, self.key))
+
+    def run(self, context: DatasetContext, diagnostics: DiagnosticsSpec) -> Any:
+        for is_met, reason in map(_NEEDS.__getitem__, self.needs):
+            if not is_met(context):
+                raise NotApplicableError(reason)
+        if self.key and self.options:
+            return self.function(context, getattr(diagnostics, self.key))
+        return self.function(context)
+
+
+ANALYSES: dict[str, Analysis] = {}
+
+
+def analysis(record: Any, **fields: Any) -> Callable[[Function], Function]:
+    """Register a function as an analysis, under its own name. `fields` are those of `Analysis`."""
+
+    def register(function: Function) -> Function:
+        ANALYSES[function.__name__] = Analysis(function.__name__, function, record, **fields)
+        return function
+
+    return register
+
+
+def run_analyses(
+    context: DatasetContext, diagnostics: DiagnosticsSpec
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The records by name, and the reason for each analysis that the spec asked for and that cannot run."""
+    level = "model" if isinstance(context, ModelContext) else "dataset"
+    is_baseline = isinstance(context, ModelContext) and context.is_baseline
+    records, skipped = {}, {}
+    for name, each in ANALYSES.items():
+        if each.level != level or not each.is_wanted(diagnostics) or (is_baseline and not each.with_baseline):
+            continue
+        try:
+            if (record := each.run(context, diagnostics)) is not None:
+                records[name] = record
+        except NotApplicableError as reason:
+            if each.key:
+                skipped[name] = str(reason)
+    return records, skipped

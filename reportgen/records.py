@@ -1,0 +1,46 @@
+"""The base of everything that results.json stores, and the pieces that many records share."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+ColumnKind = Literal["numeric", "categorical", "text", "date"]
+Params = dict[str, JsonValue]
+
+
+def merit(value: float, better: str) -> float:
+    """A stored value on a scale where larger is better."""
+    return {"higher": value, "lower": -value, "zero": -abs(value)}[better]
+
+
+class Record(BaseModel):
+    """A field is left out of the file while it has its default, so a default is part of the format."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Estimate(Record):
+    """A metric's value and interval. `reason` says why either is missing, or what to bear in mind."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    method: str | None = None
+    approximate: bool = False
+    reason: str | None = None
+    pooled: float | None = None
+    is_pooled: bool = False
+    """True where `value` is the pooled value instead of the mean over folds."""
+    folds: list[float | None] = []
+
+
+def estimate_rows(estimates: Mapping[str, Estimate]) -> Iterator[dict[str, Any]]:
+    """A row of a table for each metric."""
+    for metric, estimate in estimates.items():
+        yield {"metric": metric, **estimate.model_dump(exclude={"folds"})}
+
+
+def nan_to_none(values: Iterable[float]) -> list[float | None]:
+    return [None if math.isnan(value) else float(value) for value in values]

@@ -1,0 +1,61 @@
+"""A model's ROC and precision-recall curves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from reportgen.analyses.curves import Curves
+from reportgen.render import marks, palette
+from reportgen.render.analyses.sweep import threshold_panel
+from reportgen.render.analyses.views import view
+from reportgen.render.context import ModelViewContext
+from reportgen.render.palette import MUTED, VALIDATION, Pen
+from reportgen.render.parts import Cell, Figure
+from reportgen.render.plots.curves import SPACES, Trace, curve_panel
+from reportgen.render.sections.classes import has_areas_by_class
+from reportgen.render.sections.comparison import areas, spread_phrase
+
+MOST_CLASS_CURVES = 12
+
+
+@view(Curves, "performance", order=20)
+def curves_figure(curves: Curves | None, context: ModelViewContext) -> Iterator[Figure]:
+    """Without curves, it still shows the operating points of a search's candidates."""
+    model, pen = context.model, context.pen
+    candidates = [trial.point for trial in model.tuning if trial.point] if len(model.tuning) > 1 else []
+    if not context.task.has_threshold or not (curves or candidates):
+        return
+    traces = [Trace("test rows", pen, curves, model.point, with_spread=True)]
+    legend = [Cell("Test rows", areas(curves), mark=marks.swatch(pen))]
+    if validation := model.validation_curves:
+        traces.append(Trace("validation rows", VALIDATION, validation))
+        legend.append(Cell("Validation rows", areas(validation), mark=marks.swatch(VALIDATION)))
+    if candidates:
+        legend.append(Cell("Candidates, as tuned", mark=marks.swatch(Pen(MUTED, marker=".", width=0))))
+    prevalence = curves.prevalence if curves else None
+    panels = [
+        replace(curve_panel(space, traces, prevalence, candidates), follows=space, reading="")
+        for space in SPACES
+    ]
+    if model.sweep:
+        panels.append(threshold_panel(model.sweep, model.threshold, pen))
+    reading = "The large marker is the operating point." * bool(model.point) + spread_phrase(context, traces)
+    yield Figure("Curves", panels, reading.strip(), legend)
+
+
+@view(dict[str, Curves], "performance", order=20)
+def class_figure(by_class: Mapping[str, Curves], context: ModelViewContext) -> Iterator[Figure]:
+    weakest = sorted(by_class, key=lambda label: by_class[label].pr.area)
+    labels = [label for label in by_class if label in weakest[:MOST_CLASS_CURVES]]
+    traces = [
+        Trace(label, replace(palette.pen(place), marker="", width=0.9), by_class[label])
+        for place, label in enumerate(labels)
+    ]
+    in_table = has_areas_by_class(context, context.model)
+    legend = [Cell(t.name, "" if in_table else areas(t.curves), mark=marks.swatch(t.pen)) for t in traces]
+    reading = "Here a line is a class, not a model." + " Pooled over the folds." * context.has_folds
+    if len(labels) < len(context.dataset.labels):
+        reading += f" Of {len(context.dataset.labels):,} classes, {len(labels)} common ones are drawn."
+    panels = [replace(curve_panel(space, traces, None), reading="") for space in SPACES]
+    yield Figure("Each class against the rest", panels, reading, legend)

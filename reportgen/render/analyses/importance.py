@@ -1,0 +1,43 @@
+"""The most important columns, as a table with bars."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from reportgen.analyses.importance import Importance
+from reportgen.render import marks
+from reportgen.render.analyses.views import view
+from reportgen.render.context import ModelViewContext, value_cell
+from reportgen.render.parts import Cell, Column, Table
+from reportgen.text.english import in_prose
+from reportgen.text.numbers import (
+    format_value,
+)
+
+MOST_FEATURES = 12
+
+
+@view(list[Importance], order=20)
+def importance_table(importance: Sequence[Importance], context: ModelViewContext) -> Iterator[Table]:
+    shown = sorted(importance, key=lambda each: -each.worsening)[:MOST_FEATURES]
+    like = shown[0].worsening
+    ends = (each.worsening + side * each.std for each in shown for side in (-1, 1))
+    scale = marks.Scale.around([0, *ends], 170)
+    rows = [
+        [
+            Cell(each.column),
+            value_cell(each.worsening, context.primary, like),
+            Cell(format_value(each.std, context.primary, like), style="quiet", order=each.std),
+            Cell(mark=marks.bar(scale, context.pen.colour, each.worsening, each.std)),
+        ]
+        for each in shown
+    ]
+    numbers = Column("Worsening", "number"), Column("Std. dev.", "number")
+    reading = (
+        f"How much {in_prose(context.primary.title)} worsens on the test rows when a column is shuffled. "
+        "Columns that carry the same information hide each other, and none of this shows a cause."
+    )
+    if len(shown) < len(importance):
+        reading += f" The first {len(shown)} of {len(importance):,} are shown."
+    columns = [Column("Column"), *numbers, Column("", "picture", ends=scale.ends)]
+    yield Table("Permutation importance", reading, columns, rows)

@@ -1,0 +1,44 @@
+"""A network's loss by epoch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reportgen.analyses.loss import LossCurve
+from reportgen.render.analyses.views import view
+from reportgen.render.canvas import Drawing
+from reportgen.render.context import ModelViewContext
+from reportgen.render.palette import TRAINING
+from reportgen.render.parts import Panel
+from reportgen.render.plots import strokes
+from reportgen.text.english import capitalised, counted
+from reportgen.text.numbers import (
+    format_quantity,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@view(LossCurve, "diagnostics", order=20)
+def loss_panel(loss: LossCurve, context: ModelViewContext) -> Iterator[Panel]:
+    if not loss.train:
+        return
+
+    def draw(axes: Axes) -> None:
+        axes.set(xlabel="Epoch", ylabel="Loss")
+        axes.locator_params(axis="x", integer=True)
+        for values, stroke in ((loss.train, TRAINING), (loss.validation, context.pen)):
+            strokes.line(axes, range(1, len(values) + 1), values, stroke)
+            if len(values) == 1:
+                strokes.dots(axes, [(1, values[0])], stroke.colour)
+
+    reading = f"{capitalised(loss.loss)} on the training rows (grey, dashed)"
+    if loss.validation:
+        reading += " and the validation rows; where the second turns up, the network overfits."
+    else:
+        reading += "; a line that still falls at its end could have gone on learning."
+    last = format_quantity(loss.train[-1])
+    alternative = f"Training loss over {counted(len(loss.train), 'epoch')}, ending at {last}."
+    yield Panel("Loss by epoch", reading, alternative, Drawing(draw))

@@ -1,0 +1,63 @@
+"""The threshold slider, and the panel that the figure of curves includes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from reportgen.analyses.sweep import ThresholdSweep
+from reportgen.render import marks
+from reportgen.render.analyses.views import view
+from reportgen.render.canvas import Drawing
+from reportgen.render.context import ModelViewContext
+from reportgen.render.palette import DEEPEST_SHADE, FAINT, GUIDE, INK, Pen
+from reportgen.render.parts import Cell, Panel, Slider
+from reportgen.render.plots import strokes
+from reportgen.text.numbers import (
+    format_short,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@view(ThresholdSweep, "performance", order=10)
+def slider(sweep: ThresholdSweep, context: ModelViewContext) -> Iterator[Slider]:
+    own = context.model.threshold
+    steps = range(len(sweep.thresholds))
+    start = len(steps) // 2 if own is None else min(steps, key=lambda step: abs(sweep.thresholds[step] - own))
+    caveat = ""
+    if context.model.fold_thresholds:
+        caveat = "Each fold had its own threshold, so no one position gives the reported counts."
+    elif own is None:
+        caveat = "The report applies no threshold to these scores."
+    numbers = {**sweep.model_dump(), "range": threshold_range(sweep), "deepest": DEEPEST_SHADE}
+    yield Slider(numbers, len(steps), start, caveat)
+
+
+def threshold_panel(sweep: ThresholdSweep, threshold: float | None, pen: Pen) -> Panel:
+    lines = {
+        "Recall": (sweep.recall, Pen(pen.colour)),
+        "Precision": (sweep.precision, Pen(INK, (3, 1.5), width=0.8)),
+        "F1": (sweep.f1, Pen(FAINT, width=1.8)),
+    }
+
+    def draw(axes: Axes) -> None:
+        strokes.unit_square(axes, "Threshold", "Value", threshold_range(sweep))
+        if threshold is not None:
+            strokes.line(axes, (threshold, threshold), (0, 1), GUIDE)
+        for values, stroke in reversed(lines.values()):
+            strokes.line(axes, sweep.thresholds, values, stroke)
+
+    legend = [Cell(name, mark=marks.swatch(stroke)) for name, (_, stroke) in lines.items()]
+    reading = "" if threshold is None else f"The upright line is the threshold, {format_short(threshold)}."
+    alternative = "Recall, precision and F1 as the threshold moves."
+    return Panel("Threshold trade-off", reading, alternative, Drawing(draw), legend, follows="threshold")
+
+
+def threshold_range(sweep: ThresholdSweep) -> tuple[float, float]:
+    """The values of the axis's ends, its margins aside."""
+    low, high = sweep.thresholds[0], sweep.thresholds[-1]
+    if low >= 0 and high <= 1.001:
+        return 0, 1
+    return (low, high) if low < high else (low - 1, high + 1)
