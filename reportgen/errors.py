@@ -13,7 +13,7 @@ _BIDI_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2
 
 @dataclass(frozen=True)
 class Place:
-    """Where a problem stands. Lines and columns count from 1."""
+    """The location of a problem. Lines and columns count from 1."""
 
     file: str
     line: int | None = None
@@ -27,7 +27,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Problem:
-    """One mistake: its cause, where it stands and how to fix it."""
+    """One error in the user's input: its cause, its location and how to fix it."""
 
     message: str
     place: Place | None = None
@@ -66,11 +66,11 @@ class InputError(ReportgenError):
 
 
 class RunError(ReportgenError):
-    """The input was sound, but the run could not finish."""
+    """The input was valid, but the run could not finish."""
 
 
 def printable(text: str) -> str:
-    """Spell out the characters that would steer a terminal, or make an SVG invalid, instead of showing."""
+    """Escape the characters that would control a terminal or make an SVG invalid."""
     if text.isprintable():
         return text
     return "".join(ascii(char)[1:-1] if _steers(char) else char for char in text)
@@ -81,14 +81,14 @@ def _steers(char: str) -> bool:
 
 
 def listing(names: Iterable[object], most: int = MOST_LISTED) -> str:
-    """The names in quotes, cut short where there are many."""
+    """The names, quoted and joined by commas. Those beyond `most` are only counted."""
     quoted = [f'"{name}"' for name in names]
     rest = len(quoted) - most
     return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def suggestion(wrong: str, right: Iterable[str]) -> str:
-    """A hint for a misspelt name: the nearest right one, or else the choice."""
+    """A hint for a misspelt name: the closest valid one, or else a list of them."""
     by_folded = {name.casefold(): name for name in right}
     if nearest := difflib.get_close_matches(wrong.casefold(), by_folded, n=1):
         return f'did you mean "{by_folded[nearest[0]]}"?'

@@ -48,10 +48,10 @@ app.command("schema")(info.schema)
 
 
 def main() -> None:
-    # Every fit runs on one thread, so the pools that these libraries start on import would only spin.
+    # Every fit runs on one thread, so the thread pools of these libraries would only waste CPU.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    # The libraries bring half a million lasting objects, which the collector would walk again and again.
+    # The libraries create half a million long-lived objects, which the collector would keep scanning.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

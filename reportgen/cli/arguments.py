@@ -39,7 +39,7 @@ def spec_paths(given: list[Path] | None) -> list[Path]:
 def for_each_report(
     given: list[Path] | None, output: Path | None, work: Callable[[Path, Path], int]
 ) -> NoReturn:
-    """Call `work(spec, folder)` for every spec, even after one fails, and exit with the gravest code."""
+    """Call `work(spec, folder)` for every spec, even after one fails, and exit with the highest code."""
     from reportgen.pipeline.publishing import default_folder
 
     specs = spec_paths(given)

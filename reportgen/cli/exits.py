@@ -1,4 +1,4 @@
-"""Failures to messages and exit codes."""
+"""Exit codes, and the conversion of exceptions to messages."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ INTERRUPTED = 130
 
 
 def run_guarded(work: Callable[[], int]) -> int:
-    """The work's exit code. A traceback is shown only under REPORTGEN_DEBUG=1."""
+    """Run the work and return its exit code. A traceback is shown only under REPORTGEN_DEBUG=1."""
     try:
         return work()
     except ReportgenError as error:

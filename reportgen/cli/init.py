@@ -56,7 +56,7 @@ def _example(name: str, output: Path | None) -> tuple[Path, dict[Path, bytes]]:
     files = {spec: original.read_bytes()}
     for companion in companions:
         copy, content = spec.parent / companion.name, companion.read_bytes()
-        # Examples share their data, so an earlier one may have brought this very file.
+        # Examples share data files, so an identical copy may already be there.
         if not copy.is_file() or copy.read_bytes() != content:
             files[copy] = content
     return spec, files

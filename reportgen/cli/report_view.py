@@ -54,7 +54,7 @@ def _show_leaderboard(dataset: DatasetResult, confidence: float) -> None:
                 else f"{format_value(each.low, info)} to {format_value(each.high, info)}"
                 for each in estimates
             ]
-    # The report has every metric; a narrow terminal gets those that fit without folding.
+    # The report has every metric; a narrow terminal shows only those that fit without wrapping.
     while (
         len(columns) > 3
         and sum(max(map(len, [name, *cells])) + 2 for name, cells in columns.items()) > width()

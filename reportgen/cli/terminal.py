@@ -1,4 +1,4 @@
-"""Lines, tables and a progress bar, in which users' text is never markup or a control sequence."""
+"""Terminal output. Users' text is never interpreted as markup or as a control sequence."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from rich.text import Text
 
 from reportgen.errors import printable
 
-# A file or a pipe has no width, and its reader is better served by whole lines.
+# Output to a file or a pipe is not wrapped, so that it can be searched line by line.
 _UNWRAPPED = 10_000
 
 
@@ -25,7 +25,7 @@ def _console(*, stderr: bool = False) -> Console:
 
 
 def show(text: str = "", style: str = "", *, lead: str = "", stderr: bool = False) -> None:
-    """A line. With a `lead`, only that takes the style."""
+    """Print a line. If there is a `lead`, the style applies to it alone."""
     parts = [(printable(lead), style), " ", printable(text)] if lead else [(printable(text), style)]
     _console(stderr=stderr).print(Text.assemble(*parts), soft_wrap=True)
 
@@ -51,7 +51,7 @@ def width() -> int:
 
 @contextmanager
 def progress_bar(*, hidden: bool = False) -> Iterator[Callable[[int, int, str], None]]:
-    """A callback for the runner. It draws on a terminal only, and leaves nothing behind."""
+    """Yield a progress callback. The bar is drawn on a terminal only, and erased at the end."""
     console = _console(stderr=True)
     if hidden or not console.is_terminal:
         yield lambda done, total, label: None

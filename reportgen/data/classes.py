@@ -11,28 +11,27 @@ from numpy.typing import NDArray
 
 from reportgen.data.cells.categories import Categories, read_labels
 from reportgen.data.cells.text import canonical_number, is_plain_number, match_names, natural_order, tidy
-from reportgen.data.context import Keys, LoadContext
+from reportgen.data.context import LoadContext
 from reportgen.data.dataset import LoadDecision
 from reportgen.data.limits import MOST_CLASSES
 from reportgen.data.table import RawColumn
 from reportgen.errors import InputError, Problem, listing, suggestion
+from reportgen.metrics.inputs import usual_positive
+from reportgen.spec.tree import KeyPath
 from reportgen.text.english import counted
 
 
 def canonical_label(written: str) -> str:
-    """A label of the spec as the data would give it."""
+    """A label from the spec, normalised in the same way as the labels in the data."""
     return canonical_number(tidy(written))
 
 
 def match_labels(written: str, labels: Collection[str]) -> list[str]:
-    return (
-        [canonical_label(written)]
-        if canonical_label(written) in labels
-        else match_names(canonical_label(written), labels)
-    )
+    label = canonical_label(written)
+    return [label] if label in labels else match_names(label, labels)
 
 
-def find_label(context: LoadContext, keys: Keys, written: str, labels: Collection[str]) -> str:
+def find_label(context: LoadContext, keys: KeyPath, written: str, labels: Collection[str]) -> str:
     found = match_labels(written, labels)
     if len(found) != 1:
         message = f'the target has no label "{written}"; its labels are {listing(labels)}'
@@ -51,7 +50,7 @@ def read_classes(context: LoadContext, column: RawColumn) -> Categories:
 def merge_cases(
     context: LoadContext, column: str, truth: Categories, predicted: Iterable[Categories]
 ) -> dict[str, str]:
-    """New names for labels that differ only in case: the one in `labels`, or the commonest true one."""
+    """Map labels that differ only in case to one spelling: that in `labels`, else the commonest."""
     rows = dict(zip(truth.names, truth.counts.tolist(), strict=True))
     spellings = defaultdict(set)
     for coded in (truth, *predicted):
@@ -68,25 +67,16 @@ def merge_cases(
     return merged
 
 
-USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
-"""The second of each is positive."""
-
-
 @dataclass(frozen=True)
 class ClassLabels:
     labels: tuple[str, ...]
     positive: int | None
-    """None for many classes."""
+    """None for a multiclass task."""
     renamed: Mapping[str, str]
-    """The labels of the data that go under another name."""
+    """Labels in the data that were merged into another, as {old: new}."""
 
     def codes(self, coded: Categories) -> NDArray[np.intp]:
         return coded.renamed(lambda name: self.renamed.get(name, name)).ordered(self.labels).codes
-
-
-def usual_positive(labels: Iterable[str]) -> str | None:
-    by_folded = {label.casefold(): label for label in labels}
-    return next((by_folded[pair[1]] for pair in USUAL_PAIRS if set(pair) == set(by_folded)), None)
 
 
 def resolve_classes(
@@ -96,7 +86,7 @@ def resolve_classes(
     predicted: Iterable[tuple[RawColumn, Categories]],
     scored: list[str],
 ) -> ClassLabels:
-    """`predicted` holds the columns of ready labels, and `scored` the classes that have ready scores."""
+    """`predicted` has the columns of ready labels, and `scored` the classes that have ready scores."""
     predicted = list(predicted)
     merged = merge_cases(context, target.name, truth, [coded for _, coded in predicted])
     truth = truth.renamed(lambda name: merged.get(name, name))

@@ -1,4 +1,4 @@
-"""One dataset's part of the spec, and what comes up while it is loaded."""
+"""The state of loading one dataset: its spec, and the problems, decisions and notes so far."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from reportgen.data.dataset import LoadDecision
 from reportgen.errors import InputError, Problem
 from reportgen.spec import SpecFile
 from reportgen.spec.model import DatasetSpec, PredictionsSpec, SplitSpec
+from reportgen.spec.tree import KeyPath
 
-Keys = tuple[str | int, ...]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -48,21 +48,21 @@ class LoadContext:
         models = self.spec_file.spec.models
         return {name: predictions for name in self.models if (predictions := models[name].predictions)}
 
-    def keys(self, *keys: str | int) -> Keys:
+    def keys(self, *keys: str | int) -> KeyPath:
         """The path in the spec of one of this dataset's keys."""
         return ("datasets", self.name, *keys)
 
-    def error(self, keys: Keys, message: str, hint: str | None = None, at_key: bool = False) -> InputError:
+    def error(self, keys: KeyPath, message: str, hint: str | None = None, at_key: bool = False) -> InputError:
         return InputError(self.spec_file.problem(keys, message, hint, at_key))
 
-    def report(self, keys: Keys, message: str, hint: str) -> None:
-        """Keep a problem for later, and go on."""
+    def report(self, keys: KeyPath, message: str, hint: str) -> None:
+        """Record a problem without raising."""
         self.problems.append(self.spec_file.problem(keys, message, hint))
 
     def attempt(
         self, step: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Result | None:
-        """Run a step and keep its problems for later, so that one run names them all."""
+        """Run a step and record its problems instead of raising, so that one run reports them all."""
         try:
             return step(*args, **kwargs)
         except InputError as error:

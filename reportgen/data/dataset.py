@@ -1,4 +1,4 @@
-"""A table once it is read, typed and matched to the spec's roles."""
+"""A dataset after loading: typed features, the target, and the columns that the spec gives a role."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from reportgen.tasks import Task
 
 @dataclass(frozen=True, eq=False)
 class CodedColumn:
-    """A column as each row's index into its distinct values, which stand in display order."""
+    """A column as integer codes into `names`, which are in display order."""
 
     column: str
     codes: NDArray[np.intp]
@@ -32,7 +32,7 @@ class Timeline:
     column: str
     ranks: NDArray[np.intp]
     values: NDArray[Any]
-    """Distinct and rising: datetime64 or float."""
+    """The distinct values in ascending order, as datetime64 or float."""
     test_from: int | None = None
     """The rank of the first value at or after the split's `test_from`."""
 
@@ -45,7 +45,7 @@ class Timeline:
 
 @dataclass(frozen=True)
 class LoadDecision:
-    """Something that was settled for the user while reading. The audit reports it under `code`."""
+    """A choice that the loader made for the user. The audit reports it as the finding `code`."""
 
     code: str
     """One of positive_inferred, rows_dropped, id_feature, labels_merged."""
@@ -56,7 +56,7 @@ class LoadDecision:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Every array has an entry for each row that remains, in the order of the files."""
+    """Every array has one entry for each row that was not dropped, in the order of the files."""
 
     name: str
     task: Task
@@ -64,17 +64,17 @@ class Dataset:
     truth: NDArray[Any]
     """Codes into `labels`, or values."""
     features: pd.DataFrame
-    """By kind: float64, category, str or datetime64, with gaps as missing values, on a RangeIndex."""
+    """Columns of float64, category, str or datetime64, according to `kinds`, on a RangeIndex."""
     kinds: Mapping[str, ColumnKind]
     row_numbers: NDArray[np.intp]
-    """Each row's place among its file's data rows, from 1."""
+    """Each row's position among its file's data rows, from 1."""
     labels: tuple[str, ...] = ()
     positive: int | None = None
     weights: NDArray[np.float64] | None = None
     groups: CodedColumn | None = None
     times: Timeline | None = None
     parts: CodedColumn | None = None
-    """A predefined split: named train, validation and test, or else one value a fold."""
+    """A predefined split. Its names are train, validation and test, or else one for each fold."""
     slices: tuple[CodedColumn, ...] = ()
     ready: Mapping[str, Predictions] = field(default_factory=dict)
     """Ready predictions by model, for every row. `predicted` is None where only scores were given."""
@@ -89,7 +89,7 @@ class Dataset:
         return len(self.truth)
 
     def sample(self, output: Predictions) -> Sample:
-        """A model's answers beside the truth, as the metrics take them."""
+        """A model's predictions with the true values of their rows, as the metrics take them."""
         return Sample(
             task=self.task,
             truth=self.truth[output.rows],

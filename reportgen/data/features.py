@@ -28,7 +28,7 @@ def stated_kind(roles: Roles, name: str) -> ColumnKind | None:
 def choose_features(
     context: LoadContext, table: RawTable, roles: Roles, models_by_column: Mapping[str, str], is_trained: bool
 ) -> Features:
-    """`answer_columns` gives the model of each column of ready predictions."""
+    """`models_by_column` names the model of each column of ready predictions."""
     reasons = dict.fromkeys(roles.drop, "dropped by the spec")
     reasons |= {name: f"predictions of {model}" for name, model in models_by_column.items()}
     reasons |= {name: role for role, name in reversed(list(roles.single.items()))}
@@ -50,7 +50,7 @@ def choose_features(
     if is_trained and not typed and not context.problems:
         found = listing(f"{name} ({reason})" for name, reason in left_out.items()).replace('"', "")
         hint = "list the columns to learn from under `features`"
-        raise context.error(context.keys(), f"no column is left to be a feature: {found}", hint, True)
+        raise context.error(context.keys(), f"no column is left to be a feature: {found}", hint, at_key=True)
     for name, feature in typed.items():
         context.remark(name, feature.remarks)
     return Features(typed, left_out)

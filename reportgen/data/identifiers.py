@@ -1,4 +1,4 @@
-"""Columns that name or count the rows. A model can only learn them by heart."""
+"""Detect ID columns and row counters, which a model could only memorise."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ IDENTIFIER = "identifies the rows"
 _ID_NAMES = frozenset({"key", "index", "idx", "row", "rownumber", "rownames", "unnamed", "no", "nr"})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ENOUGH_ROWS = 20
-"""With fewer, values that differ prove little, and the column's name or order must agree."""
+"""With fewer rows, unique values prove little, so the column's name or order must also suggest an ID."""
 _NEARLY_ALL = 0.95
 
 
 def identifies_rows(column: RawColumn, typed: TypedColumn) -> str | None:
-    """The evidence, if the column is an identifier. Of separate files the first decides."""
+    """Why the column is an identifier, or None. With several files, only the first is examined."""
     if typed.kind == "date" or _has_early_repeats_or_fractions(typed):
         return None
     in_first_file = column.rows.file_codes == column.rows.file_codes[0]
@@ -49,7 +49,7 @@ def identifies_rows(column: RawColumn, typed: TypedColumn) -> str | None:
 
 
 def is_id_name(name: str) -> bool:
-    """A price index is a measurement; a column called just "index" is not."""
+    """The name ends in "id", or is only a word such as "index". "price_index" is a measurement."""
     words = name_words(name)
     return words[-1:] in (["id"], ["uuid"], ["guid"]) or "".join(words) in _ID_NAMES
 
@@ -60,7 +60,7 @@ def name_words(name: str) -> list[str]:
 
 
 def _has_early_repeats_or_fractions(typed: TypedColumn) -> bool:
-    """A quick look, which spares most columns the count of all their values."""
+    """A check of the first rows, which rules out most columns without counting all their values."""
     if typed.kind == "numeric" and (typed.values.to_numpy()[:1000] % 1 > 0).any():
         return True
     first = typed.values.iloc[:1000].dropna()
@@ -78,6 +78,6 @@ def _is_row_counter(values: NDArray[np.float64], row_numbers: NDArray[np.intp], 
 
 
 def _are_serial_codes(column: RawColumn) -> bool:
-    """Such as A17, A18, A21: one pattern around changing digits."""
+    """Whether the cells differ only in their digits, such as A17, A18 and A21."""
     seen = sample_cells(column.text)
     return len(seen) >= 5 and len({re.sub(r"\d+", "0", cell) for cell in seen}) == 1

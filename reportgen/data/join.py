@@ -16,7 +16,7 @@ _AS_TEXT = "ids match as text, so 007 is not 7"
 
 
 def join_positions(ids: RawColumn, all_ids: RawColumn, their_ids: RawColumn, needed: Mask) -> pa.Array:
-    """Each row's place in the file of predictions; null for a row that has no prediction and needs none.
+    """Each row's position in the predictions file; null for a row that has none and needs none.
 
     `ids` are those of the rows that remain; `all_ids` include the rows that were dropped.
     """
@@ -49,7 +49,7 @@ def join_positions(ids: RawColumn, all_ids: RawColumn, their_ids: RawColumn, nee
 
 
 def _repeats(codes: NDArray[np.int32], among: Mask | None = None) -> Mask:
-    """The rows whose code an earlier row has."""
+    """Mark every occurrence of a code but its first."""
     rows = np.arange(len(codes)) if among is None else np.flatnonzero(among)
     first = np.full(codes.max() + 1, len(codes))
     np.minimum.at(first, codes[rows], rows)

@@ -1,4 +1,4 @@
-"""What kind of feature a column is, and its values as that kind."""
+"""Infer whether a feature is numeric, categorical, text or a date, and convert it."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class TypedColumn:
 
 
 def read_typed(column: RawColumn, kind: ColumnKind | None = None) -> TypedColumn:
-    """The column as the stated kind, or else as the kind that its cells show."""
+    """Convert the column to the kind that the spec states, or else to the inferred kind."""
     if kind is not None:
         return _text(column) if kind == "text" else _categories(column)
     may_be_numbers = may_hold_numbers(column)
@@ -55,7 +55,7 @@ def read_typed(column: RawColumn, kind: ColumnKind | None = None) -> TypedColumn
 
 
 def mean_words(column: RawColumn) -> float:
-    """Scripts that are written without spaces count a word for every two characters."""
+    """The mean number of words in a cell. In scripts without spaces, two characters count as one word."""
     seen = sample_cells(column.text)
     unspaced = sum(
         "\u0e00" <= char <= "\u0e7f" or "\u3040" <= char <= "\u9fff" for cell in seen for char in cell[:200]
@@ -74,7 +74,7 @@ def _text(column: RawColumn) -> TypedColumn:
 
 
 def _is_prose(column: RawColumn) -> bool:
-    """Phrases that seldom repeat. A few long answers to a survey question are still categories."""
+    """Free text has several words and few repeats. A few long survey answers are still categories."""
     words = mean_words(column)
     if words < 2:
         return False
@@ -85,7 +85,7 @@ def _is_prose(column: RawColumn) -> bool:
 
 
 def _has_padded_codes(column: RawColumn) -> bool:
-    """Such as postal codes: all digits, of one length, some with a leading zero."""
+    """Whether the cells are digits of one length, some with a leading zero, such as postal codes."""
     if column.cells.type != "string":
         return False
     seen = [cell for cell in sample_cells(column.text, 100) if cell.lower() not in MISSING_WORDS]
@@ -95,7 +95,7 @@ def _has_padded_codes(column: RawColumn) -> bool:
 
 
 def _is_mostly_numbers(column: RawColumn, numbers: ParsedNumbers) -> bool:
-    """Whether the strays are faults in a column of numbers, rather than categories among others."""
+    """Whether the non-numeric cells are errors in a numeric column, and not categories."""
     varied = len(np.unique(numbers.values)) > _FEWEST_TEXTS
     if numbers.unit.isalpha() and not varied:
         return False  # "1 year", "2 years", "monthly"

@@ -1,4 +1,4 @@
-"""How much data is accepted. Each limit is checked before the memory that it guards is taken."""
+"""Size limits on input. Each is checked before the memory is allocated."""
 
 MOST_CLASSES = 5_000
 MOST_COLUMNS = 50_000
@@ -7,10 +7,10 @@ LONGEST_LINE = 2**24
 MOST_EXPANDED_BYTES = 4 * 2**30
 MOST_WORKBOOK_BYTES = 2**30
 MOST_EXPANSION = 200
-"""Real tables shrink to between a half and a fiftieth. The ratio counts only above `FREE_EXPANDED_BYTES`."""
+"""Real tables compress by a factor of 2 to 50. The limit applies only above `FREE_EXPANDED_BYTES`."""
 FREE_EXPANDED_BYTES = 128 * 2**20
 
 MOST_SPARSE_CELLS = 50_000_000
-"""Of a sheet or of JSON rows, where a few far-flung cells make a large table of blanks."""
+"""For worksheets and JSON rows, where a few distant cells can make a huge table of blanks."""
 MOST_PARQUET_CELLS = 500_000_000
-"""A few bytes of Parquet can stand for any number of equal cells."""
+"""Run-length encoding lets a few bytes of Parquet expand to any number of cells."""

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -35,7 +34,7 @@ from reportgen.tasks import BINARY, MULTICLASS, REGRESSION, Task
 
 T = TypeVar("T")
 
-_WRONG_KIND_HINTS = {
+_WRONG_FAMILY_HINTS = {
     "regression": "give `value`, or set the dataset's `task` to binary or multiclass",
     "classification": "give `label`, `score` or `scores`, or set `task: regression` on the dataset",
 }
@@ -50,7 +49,8 @@ def load_dataset(spec_file: SpecFile, name: str, model_tasks: Mapping[str, froze
     dataset = context.attempt(_load, context)
     if dataset is None or context.problems:
         raise context.failure()
-    pa.default_memory_pool().release_unused()  # Arrow keeps the cells' memory, where NumPy cannot use it
+    # Arrow's pool keeps the memory of the freed cells, where NumPy cannot reuse it.
+    pa.default_memory_pool().release_unused()
     return dataset
 
 
@@ -65,7 +65,7 @@ def _load(context: LoadContext) -> Dataset:
         raise context.failure()
     models = _suited_models(context, kept)
     features = Features({}, {})
-    if names_are_right:  # or else a column whose name is misspelt under `drop` would be blamed for its cells
+    if names_are_right:  # otherwise a column misspelt under `drop` would be parsed as a feature
         is_trained = any(model not in context.ready for model in models)
         features = choose_features(context, kept.table, roles, models_by_column(context, whole), is_trained)
     if context.spec.drop_incomplete:
@@ -115,14 +115,14 @@ def _load(context: LoadContext) -> Dataset:
 
 
 def _suited_models(context: LoadContext, kept: RowsWithTarget) -> list[str]:
-    """Ready predictions of the wrong kind are a mistake, unless they can be meant for another dataset."""
+    """The models that suit the task. Ready predictions that can suit no dataset are an error."""
     spec = context.spec_file.spec
-    kind = "regression" if isinstance(kept.truth, np.ndarray) else "classification"
-    suited = [model for model, tasks in context.models.items() if kind in tasks]
+    family = "classification" if isinstance(kept.truth, Categories) else "regression"
+    suited = [model for model, tasks in context.models.items() if family in tasks]
     for model in context.ready:
         if model not in suited and (spec.models[model].datasets or len(spec.datasets) == 1):
-            message = f'these predictions do not suit dataset "{context.name}", whose task is {kind}'
-            context.report(("models", model, "predictions"), message, _WRONG_KIND_HINTS[kind])
+            message = f'these predictions do not suit dataset "{context.name}", whose task is {family}'
+            context.report(("models", model, "predictions"), message, _WRONG_FAMILY_HINTS[family])
     return suited
 
 

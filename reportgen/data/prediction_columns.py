@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.data.cells.text import folded, match_names
-from reportgen.data.context import Keys, LoadContext
+from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.join import join_positions
@@ -17,20 +17,21 @@ from reportgen.data.sources import prediction_columns, read_source, score_column
 from reportgen.data.table import Mask, RawColumn, RawTable
 from reportgen.results import Source
 from reportgen.spec.model import ThresholdSpec
+from reportgen.spec.tree import KeyPath
 
 
 @dataclass(frozen=True, eq=False)
 class PredictionColumns:
-    """One model's columns, row for row with the dataset."""
+    """One model's prediction columns, aligned with the dataset's rows."""
 
     model: str
-    columns: Mapping[Keys, RawColumn]
+    columns: Mapping[KeyPath, RawColumn]
     """By their keys under `predictions`."""
     needed: Mask
-    """The rows that must have an answer. The others get 0, which nothing may score."""
+    """The rows that need a prediction. The others are filled with 0 and must never be scored."""
     source: Source | None = None
 
-    def keys(self, *keys: str | int) -> Keys:
+    def keys(self, *keys: str | int) -> KeyPath:
         return _keys(self.model, *keys)
 
     @property
@@ -47,7 +48,7 @@ def find_predictions(
     roles: Roles,
     parts: CodedColumn | None,
 ) -> list[PredictionColumns]:
-    """Those of the models that are ready predictions. `whole` is the table before rows were dropped."""
+    """The columns of each model with ready predictions. `whole` is the table before rows were dropped."""
 
     def columns_of(model: str) -> PredictionColumns:
         needed = _rows_to_predict(context, model, parts, len(table))
@@ -62,14 +63,14 @@ def find_predictions(
 
 
 def check_prediction_columns(context: LoadContext, table: RawTable) -> None:
-    """With the task unknown, only a spec's single dataset is sure to need the columns of every model."""
+    """Check the column names without knowing the task. With several datasets, a model may not apply."""
     for model, predictions in context.ready.items():
         if not predictions.path and len(context.spec_file.spec.datasets) == 1:
             context.attempt(_columns, context, model, table)
 
 
 def models_by_column(context: LoadContext, table: RawTable) -> dict[str, str]:
-    """The model of each column of ready predictions, even of one that is not run on this dataset."""
+    """Map each prediction column to its model, including models that do not run on this dataset."""
     return {
         name: model
         for model, spec in context.spec_file.spec.models.items()
@@ -80,7 +81,7 @@ def models_by_column(context: LoadContext, table: RawTable) -> dict[str, str]:
 
 
 def _rows_to_predict(context: LoadContext, model: str, parts: CodedColumn | None, rows: int) -> Mask:
-    """Under a given split, only the test rows and those that choose a threshold need ready predictions."""
+    """With a predefined split, only test rows and rows that tune a threshold need predictions."""
     if parts is None or "test" not in parts.names:
         return np.ones(rows, bool)
     needed = {"test"}
@@ -120,11 +121,11 @@ def _joined(
     return PredictionColumns(model, aligned, needed, source)
 
 
-def _keys(model: str, *keys: str | int) -> Keys:
+def _keys(model: str, *keys: str | int) -> KeyPath:
     return ("models", model, "predictions", *keys)
 
 
-def _columns(context: LoadContext, model: str, table: RawTable) -> dict[Keys, RawColumn]:
+def _columns(context: LoadContext, model: str, table: RawTable) -> dict[KeyPath, RawColumn]:
     found = {
         keys: context.attempt(find_column, context, table, _keys(model, *keys), written)
         for keys, written in prediction_columns(context.ready[model]).items()

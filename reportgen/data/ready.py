@@ -1,4 +1,4 @@
-"""Ready predictions as the output that a fitted model would give."""
+"""Convert columns of ready predictions to the Predictions that a fitted model would give."""
 
 from __future__ import annotations
 
@@ -12,12 +12,11 @@ from reportgen.data.context import LoadContext
 from reportgen.data.prediction_columns import PredictionColumns
 from reportgen.data.table import Mask, RawColumn, and_more
 from reportgen.errors import InputError, Problem, listing, suggestion
+from reportgen.metrics.inputs import in_unit_interval, rows_not_summing_to_one
 from reportgen.predictions import Predictions
 
 Scores = NDArray[np.float64]
 
-_SUM_SLACK = 0.005
-"""Enough for a softmax in half precision."""
 _COLUMNS_AT_ONCE = 32
 
 
@@ -51,7 +50,7 @@ def class_predictions(
         scores = _class_scores(context, ready, classes)
         if predicted is None and classes.positive is None:
             predicted = scores.argmax(axis=1)
-    probabilities = scores is not None and _are_probabilities(scores)
+    probabilities = scores is not None and in_unit_interval(scores)
     return Predictions(np.arange(len(ready.needed)), predicted, scores, probabilities)
 
 
@@ -78,7 +77,9 @@ def _class_scores(context: LoadContext, ready: PredictionColumns, classes: Class
         hint = (
             "name a column for each class" if classes.positive is None else "name that of the positive class"
         )
-        raise context.error(ready.keys("scores"), f"there are no scores for {listing(lacking)}", hint, True)
+        raise context.error(
+            ready.keys("scores"), f"there are no scores for {listing(lacking)}", hint, at_key=True
+        )
     if classes.positive is not None and by_label.keys() != set(classes.labels):
         return _numbers(context, ready, by_label[wanted[0]])
     columns = [by_label[label] for label in classes.labels]
@@ -86,8 +87,7 @@ def _class_scores(context: LoadContext, ready: PredictionColumns, classes: Class
     for start in range(0, len(columns), _COLUMNS_AT_ONCE):
         block = [_numbers(context, ready, column) for column in columns[start : start + _COLUMNS_AT_ONCE]]
         scores[:, start : start + _COLUMNS_AT_ONCE] = np.array(block).T
-    if _are_probabilities(scores):
-        _check_sums(scores, columns, ready.needed)
+    _check_sums(scores, columns, ready.needed)
     return scores if classes.positive is None else scores[:, classes.positive].copy()
 
 
@@ -101,28 +101,17 @@ def _by_label(context: LoadContext, ready: PredictionColumns, classes: ClassLabe
         keys = ready.keys("scores", written)
         if not found:
             raise context.error(
-                keys, f'the target has no label "{written}"', suggestion(written, known), True
+                keys, f'the target has no label "{written}"', suggestion(written, known), at_key=True
             )
         if by_label.setdefault(found[0], column) is not column:
-            raise context.error(keys, f'"{found[0]}" has two columns of scores', "keep one", True)
+            raise context.error(keys, f'"{found[0]}" has two columns of scores', "keep one", at_key=True)
     return by_label
 
 
-def _are_probabilities(scores: Scores) -> bool:
-    return bool(scores.min() >= 0 and scores.max() <= 1)
-
-
 def _check_sums(scores: Scores, columns: list[RawColumn], needed: Mask) -> None:
-    sums = scores.sum(axis=1)
-    faulty = needed & (np.abs(sums - 1) > _SUM_SLACK)
-    if not faulty.any():
-        return
-    # Each score that was rounded to some decimals may be off by half of the last.
-    sample = scores[np.flatnonzero(faulty)[:1000]]
-    decimals = next((places for places in range(2, 8) if (np.round(sample, places) == sample).all()), 8)
-    faulty &= np.abs(sums - 1) > min(len(columns) * 0.5 * 10.0**-decimals, 0.5) + 1e-9
-    if faulty.any():
+    if (faulty := rows_not_summing_to_one(scores, needed)).any():
         row, names = int(faulty.argmax()), listing((column.name for column in columns), 6)
-        message = f"columns {names}: the probabilities sum to {sums[row]:.6g}, not 1{and_more(faulty)}"
+        total = scores[row].sum()
+        message = f"columns {names}: the probabilities sum to {total:.6g}, not 1{and_more(faulty)}"
         hint = "check that each class has its column; divide independent scores by their sum"
         raise InputError(Problem(message, columns[0].rows.place(row), hint))

@@ -1,4 +1,4 @@
-"""The columns that tie rows together: weights, groups, time and a given split."""
+"""Read the columns that have a role: weight, group, time and predefined split."""
 
 from __future__ import annotations
 
@@ -41,10 +41,7 @@ def read_groups(context: LoadContext, column: RawColumn) -> CodedColumn:
     coded = read_verbatim(column)
     _check_complete(column, coded.missing, "group")
     if pattern := context.spec.group and context.spec.group.pattern:
-        try:
-            compiled = re.compile(pattern)
-        except re.error as error:
-            raise context.error(context.keys("group", "pattern"), f"the pattern is broken: {error}") from None
+        compiled = re.compile(pattern)
         coded = coded.renamed(lambda name: _group_in(name, compiled))
         if coded.missing.any():
             hint = "write a pattern that fits every value, with the group's name in brackets"
@@ -77,7 +74,7 @@ def read_timeline(context: LoadContext, column: RawColumn) -> Timeline:
 
 
 def read_parts(column: RawColumn) -> CodedColumn:
-    """Train, validation and test under their usual names, or else one fold a value."""
+    """The parts train, validation and test in any usual spelling, or else one fold for each value."""
     coded = read_labels(column)
     _check_complete(column, coded.missing, "part of the split")
     known = {name: _PART_NAMES.get(name.casefold()) for name in coded.names}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from reportgen.data.cells.text import folded, match_names, tidy
-from reportgen.data.context import Keys, LoadContext
+from reportgen.data.context import LoadContext
 from reportgen.data.files.builtin import BUILTINS
 from reportgen.data.files.header import is_value
 from reportgen.data.files.request import ReadRequest
@@ -15,13 +15,14 @@ from reportgen.data.sources import prediction_columns, score_columns
 from reportgen.data.table import RawTable
 from reportgen.errors import listing, suggestion
 from reportgen.spec.model import DatasetSpec
+from reportgen.spec.tree import KeyPath
 
 _LISTS = ("features", "drop", "categorical", "text", "slices")
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Columns as the table names them. A name that matched none is left out."""
+    """The table's own names for the columns that the spec names. Unmatched names are left out."""
 
     single: Mapping[str, str]
     """By role: target, id, group, time, weight and split."""
@@ -46,7 +47,9 @@ def request_for(context: LoadContext) -> ReadRequest:
     return ReadRequest("", spec, (*named, *ready), only_named, frozenset(numeric), _stated_values(spec))
 
 
-def find_column(context: LoadContext, table: RawTable, keys: Keys, written: str, at_key: bool = False) -> str:
+def find_column(
+    context: LoadContext, table: RawTable, keys: KeyPath, written: str, at_key: bool = False
+) -> str:
     if tidy(written) in table.cells:
         return tidy(written)
     found = match_names(written, table.names)
@@ -61,7 +64,7 @@ def find_column(context: LoadContext, table: RawTable, keys: Keys, written: str,
 
 
 def column_hint(written: str, table: RawTable) -> str:
-    """What to do about a name that fits no column."""
+    """The hint for a name that matches no column."""
     hint = suggestion(written, table.names)
     if len(table.names) == 1:
         return f"its one column is {listing(table.names)}; if several ran together, give the `separator`"
@@ -71,7 +74,7 @@ def column_hint(written: str, table: RawTable) -> str:
 
 
 def match_roles(context: LoadContext, table: RawTable) -> Roles:
-    """Wrong names go to the context's problems."""
+    """Match the spec's column names. Unmatched ones are recorded as problems in the context."""
 
     def listed(key: str) -> tuple[str, ...]:
         names = enumerate(getattr(context.spec, key) or ())
@@ -92,7 +95,7 @@ def match_roles(context: LoadContext, table: RawTable) -> Roles:
 
 
 def with_markers(context: LoadContext, table: RawTable) -> RawTable:
-    """The table, knowing what the spec says is missing in each column."""
+    """Attach the spec's markers of missing values to the table's columns."""
     missing = context.spec.missing
     if not isinstance(missing, dict):
         return replace(table, markers=dict.fromkeys(table.names, tuple(missing)))
@@ -110,7 +113,7 @@ def _stated_values(spec: DatasetSpec) -> frozenset[str]:
     return frozenset(folded(value) for value in stated if value)
 
 
-def _single_roles(context: LoadContext) -> dict[str, tuple[Keys, str]]:
+def _single_roles(context: LoadContext) -> dict[str, tuple[KeyPath, str]]:
     spec = context.spec
     target = spec.target
     if spec.builtin and target in (None, "target"):

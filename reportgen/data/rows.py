@@ -1,4 +1,4 @@
-"""The rows that remain: those with a target, and on request only those with every feature."""
+"""Drop the rows without a target and, with `drop_incomplete`, those with a missing feature."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def rows_with_target(context: LoadContext, table: RawTable, roles: Roles) -> Row
         if context.problems:
             raise context.failure()
         hint = f"add `target` with one of {listing(table.names)}"
-        raise context.error(context.keys(), "the dataset has no target", hint, True)
+        raise context.error(context.keys(), "the dataset has no target", hint, at_key=True)
     column = table.column(roles.single["target"])
     values = target_values(context, column)
     truth = read_classes(context, column) if values is None else values

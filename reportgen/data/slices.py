@@ -1,4 +1,4 @@
-"""A column as a few slices of the rows, each with a name that a reader can check."""
+"""Divide the rows into named slices by a column's categories, quartiles or periods."""
 
 from __future__ import annotations
 

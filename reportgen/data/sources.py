@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from reportgen.data.cells.text import folded
-from reportgen.data.context import Keys, LoadContext
+from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn
 from reportgen.data.files import read_file
 from reportgen.data.files.builtin import read_builtin
@@ -21,6 +21,7 @@ from reportgen.data.table import RawTable, RowLocations
 from reportgen.errors import suggestion
 from reportgen.results import Source
 from reportgen.spec.model import PathsSpec, PredictionsSpec
+from reportgen.spec.tree import KeyPath
 
 PARTS = ("train", "validation", "test")
 
@@ -45,7 +46,7 @@ class SourceTable:
 
 
 def read_input(context: LoadContext, request: ReadRequest) -> SourceTable:
-    """`request` has all but the file's name."""
+    """Read the dataset's source. The file name in `request` is filled in here."""
     spec = context.spec
     if spec.builtin:
         table, sha256 = read_builtin(spec.builtin)
@@ -69,7 +70,7 @@ def read_input(context: LoadContext, request: ReadRequest) -> SourceTable:
 
 
 def read_source(
-    context: LoadContext, keys: Keys, path: str, request: ReadRequest, role: str | None = None
+    context: LoadContext, keys: KeyPath, path: str, request: ReadRequest, role: str | None = None
 ) -> tuple[RawTable, Source]:
     """One file or DataFrame, which the spec names at `keys`."""
     frames = context.spec_file.frames
@@ -89,9 +90,11 @@ def read_source(
     return table, source
 
 
-def prediction_columns(predictions: PredictionsSpec) -> dict[Keys, str]:
-    """The columns that hold a model's answers, by their keys under `predictions`."""
-    named: dict[Keys, str | None] = {(key,): getattr(predictions, key) for key in ("score", "label", "value")}
+def prediction_columns(predictions: PredictionsSpec) -> dict[KeyPath, str]:
+    """The columns that hold a model's predictions, by their keys under `predictions`."""
+    named: dict[KeyPath, str | None] = {
+        (key,): getattr(predictions, key) for key in ("score", "label", "value")
+    }
     named |= {("scores", label): column for label, column in (predictions.scores or {}).items()}
     return {keys: column for keys, column in named.items() if column}
 
@@ -103,12 +106,12 @@ def score_columns(all_predictions: Iterable[PredictionsSpec]) -> set[str]:
 
 
 def shown_path(file: Path) -> str:
-    """As the user can open it from the working folder."""
+    """The path for messages: relative to the working folder if it is inside it."""
     file = file.absolute()
     return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
 
-def _existing(context: LoadContext, keys: Keys, path: str) -> Path:
+def _existing(context: LoadContext, keys: KeyPath, path: str) -> Path:
     file = context.spec_file.folder / path
     try:
         if file.is_file():

@@ -15,7 +15,7 @@ from reportgen.errors import InputError, Place, Problem, listing
 
 
 def stacked(tables: list[RawTable], request: ReadRequest, optional: set[str]) -> RawTable:
-    """The tables end to end. Their columns may stand in any order, and differ in case.
+    """Concatenate the tables. Their column names may differ in order and in case.
 
     `optional` holds the folded names of the columns that a file may lack.
     """
@@ -48,7 +48,7 @@ def _check_columns(tables: list[RawTable], required: list[str]) -> None:
 
 
 def _with_points(table: RawTable) -> RawTable:
-    """A file with decimal commas has its numbers read now, while it is still known which rows are its own."""
+    """Convert decimal commas to points before stacking, as the stacked table has one notation."""
     if table.notation.likely_decimal != ",":
         return table
     cells = dict(table.cells)

@@ -1,4 +1,4 @@
-"""Cells as they were read, each able to say where it stands."""
+"""A table of unparsed cells, with the file and line of each row for error messages."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class RowLocations:
     files: tuple[str, ...]
     file_codes: NDArray[np.int8]
     numbers: NDArray[np.intp]
-    """Among the file's data rows, from 1."""
+    """The position among the file's data rows, from 1."""
     lines: NDArray[np.intp]
     """0 in a format that has no lines."""
 
@@ -59,12 +59,12 @@ class RowLocations:
 
 @dataclass(frozen=True)
 class Notation:
-    """How a table spells numbers and dates, where a column alone cannot tell."""
+    """How a table writes numbers and dates, for columns that are ambiguous by themselves."""
 
     decimal: str | None = None
-    """As the spec states it."""
+    """The decimal mark that the spec states."""
     shown_decimal: str | None = None
-    """As other cells of the file show it."""
+    """The decimal mark that other cells of the file use."""
     point_is_usual: bool = True
     """Whether 1.234 may be read as a fraction without further evidence."""
     date_format: str | None = None
@@ -82,7 +82,7 @@ class RawColumn:
     rows: RowLocations
     notation: Notation = Notation()
     markers: tuple[str, ...] = ()
-    """What the spec says stands for a missing value."""
+    """The spec's markers of a missing value."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -110,7 +110,7 @@ class RawTable:
     rows: RowLocations
     notation: Notation = Notation()
     nameless: frozenset[str] = frozenset()
-    """Columns with no heading, which go by their position."""
+    """The columns that have no heading, and are named by their position."""
     header_line: int | None = None
     reading: tuple[str, ...] = ()
     markers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -132,11 +132,11 @@ class RawTable:
         return replace(self, reading=(*self.reading, *notes))
 
     def described_as(self, *formats: str) -> RawTable:
-        """The file's format stands before the notes on its rows."""
+        """Put notes on the file's format before those on its rows."""
         return replace(self, reading=(*formats, *self.reading))
 
 
 def and_more(faulty: Mask) -> str:
-    """What follows a message about the first of these rows."""
+    """The suffix "(and 3 more rows)" for a message about the first of these rows."""
     others = int(faulty.sum()) - 1
     return f" (and {counted(others, 'more row')})" if others else ""

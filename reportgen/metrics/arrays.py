@@ -20,7 +20,7 @@ def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = np.n
 
 
 def weighted_mean(values: Array, weights: Array | None) -> float:
-    """The mean over the rows that carry weight; the others may hold anything."""
+    """The weighted mean. Rows of weight 0 are ignored, even if they hold NaN."""
     if weights is None:
         return float(values.mean(dtype=np.float64))
     counted = weights > 0

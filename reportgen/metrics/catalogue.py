@@ -46,7 +46,7 @@ def make_metric(name: str, /, type: str | None = None, **parameters: Any) -> Met
 def user_metric(
     name: str, /, function: Callable[..., Any], needs: Needs, better: Better, **parameters: Any
 ) -> Metric:
-    """A metric from `function(truth, answers, **parameters)`; docs/metrics.md says what it is given."""
+    """A metric from `function(truth, predictions, **parameters)`; see docs/metrics.md."""
     definition = Definition(
         name,
         UserFunction(function, needs),

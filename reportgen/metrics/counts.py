@@ -1,4 +1,4 @@
-"""Counts of right and wrong labels: all that the label metrics need to know."""
+"""Confusion counts, from which every metric of labels is computed."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ from reportgen.metrics.arrays import Array, Floats, divide
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """For each class: its rows labelled rightly, its rows missed, and others' rows given its label.
+    """For each class: true positives (`hits`), false negatives and false positives.
 
     The first axis is the class. Further axes hold many tables at once, such as one for each threshold
     or each resample, so that a metric is written once and still runs vectorised.
@@ -57,7 +57,7 @@ class Counts:
 
 @dataclass(frozen=True, eq=False)
 class Share:
-    """A metric that is so many rows out of so many, which entitles it to a binomial interval."""
+    """A metric that is a proportion of rows, so that a binomial interval applies."""
 
     count: Array
     total: Array
@@ -75,7 +75,7 @@ def count_pairs(truth: Array, predicted: Array, classes: int, weights: Array | N
 
 
 def count_classes(truth: Array, predicted: Array, classes: int, weights: Array | None = None) -> Counts:
-    """Without a confusion matrix, which for thousands of classes would outweigh the rows."""
+    """Count without a confusion matrix, which for thousands of classes is larger than the data."""
     wrong = truth != predicted
 
     def count(codes: Array, among: Array) -> Array:

@@ -14,7 +14,7 @@ _GRID_POINTS = 10_001
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """A point for each threshold, from one that admits no row (infinity) to one that admits all.
+    """A point for each threshold, from infinity (no row is positive) down to the lowest score.
 
     ROC points are joined by straight lines. With `steps`, as for precision against recall, `y[i]` holds
     from `x[i - 1]` to `x[i]`. The area so drawn is the ROC AUC, or the average precision.
@@ -74,7 +74,7 @@ def mean_curve(curves: Sequence[Curve]) -> Curve:
 
 
 def thin(curve: Curve, most_points: int) -> Curve:
-    """The same drawing from at most `most_points` points, with its ends and very nearly its area."""
+    """Downsample to at most `most_points` points, keeping the ends and very nearly the area."""
     return _thin_steps(curve, most_points) if curve.steps else _thin_lines(curve, most_points)
 
 
@@ -103,7 +103,7 @@ def _thin_steps(curve: Curve, most_points: int) -> Curve:
 
 
 def spread_along(progress: Array, most_points: int) -> Array:
-    """Points spread evenly along a rising quantity. Both ends of a long jump are among them."""
+    """Indices evenly spaced along an increasing quantity, including both ends of any large jump."""
 
     def around(marks: int) -> Array:
         targets = np.linspace(progress[0], progress[-1], max(marks, 2))

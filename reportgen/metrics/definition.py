@@ -64,7 +64,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Definition:
-    """All that validation, the glossary and the choice of interval know about a metric.
+    """A metric's function, and the facts that validation, the glossary and the intervals need.
 
     `reads` says what `function` takes and returns:
 
@@ -134,7 +134,7 @@ class Metric:
         return narrower or self.definition.bounds
 
     def merit(self, value: float) -> float:
-        """The value on a scale where larger is better."""
+        """The value, transformed so that higher is always better."""
         return {"higher": value, "lower": -value, "zero": -abs(value)}[self.definition.better]
 
     def __call__(self, sample: Sample) -> Score:
@@ -150,7 +150,7 @@ class Metric:
         return Score(float(min(max(result, low), high)) + 0.0)  # adding zero turns -0.0 into 0.0
 
     def obstacle(self, sample: Sample) -> str | None:
-        """Why this sample cannot give the metric, whatever its rows hold."""
+        """Why the metric cannot be computed on this kind of sample, or None if it can."""
         needs = self.definition.needs
         if not self.suits(sample.task):
             return f"{self.name} is not a metric for a {sample.task} task"

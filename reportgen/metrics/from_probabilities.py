@@ -14,7 +14,7 @@ BINS = 10
 
 @dataclass(frozen=True, eq=False)
 class Reliability:
-    """For each bin that has rows: the mean probability, the share that came true, and its rows."""
+    """For each non-empty bin: the mean probability, the observed frequency, the rows and their weight."""
 
     probability: Array
     observed: Array
@@ -83,7 +83,7 @@ def reliability(sample: Sample, bins: int = BINS) -> Reliability:
 
 
 def forecasts(sample: Sample) -> tuple[Array, Array]:
-    """Each row's probability and whether it came true: the positive class's, or else the top label's."""
+    """Each row's probability and outcome, for the positive class or else for the top-scored class."""
     scores = sample.require_scores()
     if sample.task.has_threshold:
         return scores.astype(np.float64, copy=False), sample.is_positive

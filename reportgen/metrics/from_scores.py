@@ -1,4 +1,4 @@
-"""Metrics of the order in which scores put the rows."""
+"""Ranking metrics, which depend only on the order of the scores."""
 
 from functools import partial
 

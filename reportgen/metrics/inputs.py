@@ -1,6 +1,6 @@
-"""From a caller's plain labels and arrays to a checked Sample."""
+"""Validate a caller's labels and arrays into a Sample. The data loader shares the rules at the top."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,41 @@ from reportgen.metrics.thresholds import predict_labels
 from reportgen.tasks import BINARY, MULTICLASS, REGRESSION
 
 _USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
+"""The second label of each pair is the positive class."""
+_SUM_TOLERANCE = 0.005
+"""Enough for a softmax in half precision."""
+
+
+def usual_positive(labels: Iterable[str]) -> str | None:
+    """The positive class, if the labels are a conventional pair such as no and yes."""
+    by_folded = {label.casefold(): label for label in labels}
+    return next((by_folded[pair[1]] for pair in _USUAL_PAIRS if set(pair) == set(by_folded)), None)
+
+
+def in_unit_interval(scores: Array) -> bool:
+    """Scores are probabilities if this holds and `rows_not_summing_to_one` marks no row."""
+    return bool(scores.min() >= 0 and scores.max() <= 1)
+
+
+def rows_not_summing_to_one(scores: Array, among: Array | bool = True) -> Array:
+    """Mark the rows of class probabilities whose sum is further from 1 than rounding explains.
+
+    Scores outside [0, 1] are not meant as probabilities, so none of their rows is marked.
+    """
+    errors = np.abs(scores.sum(axis=1) - 1) if in_unit_interval(scores) else np.zeros(len(scores))
+    marked = among & (errors > _SUM_TOLERANCE)
+    # A score that was rounded to some decimals may be off by half a unit of the last one.
+    sample = scores[np.flatnonzero(marked)[:1000]]
+    decimals = next((places for places in range(2, 8) if (np.round(sample, places) == sample).all()), 8)
+    return np.asarray(marked & (errors > min(scores.shape[1] * 0.5 * 10.0**-decimals, 0.5) + 1e-9))
 
 
 def regression_sample(truth: ArrayLike, predicted: ArrayLike | None, weights: ArrayLike | None) -> Sample:
     actual = _numbers("truth", _column("truth", truth))
     if predicted is None:
         raise ValueError("a regression metric needs `predicted`")
-    answers = _numbers("predicted", _column("predicted", predicted, len(actual)))
-    return Sample(REGRESSION, actual, answers, weights=_weights(weights, len(actual)))
+    predictions = _numbers("predicted", _column("predicted", predicted, len(actual)))
+    return Sample(REGRESSION, actual, predictions, weights=_weights(weights, len(actual)))
 
 
 def classification_sample(
@@ -45,12 +72,13 @@ def classification_sample(
     task = BINARY if len(classes) == 2 else MULTICLASS
     if task.has_threshold and code is None and scores is not None:
         raise unknown_positive(classes)
-    table = None if scores is None else _scores(scores, rows, len(classes), code)
-    probabilities = table is not None and _are_probabilities(table)
-    answers = codes[1] if predicted is not None else _decide(table, threshold, probabilities, code)
+    table, probabilities = (None, False) if scores is None else _scores(scores, rows, len(classes), code)
+    predictions = (
+        codes[1] if predicted is not None else _labels_from_scores(table, threshold, probabilities, code)
+    )
     names = tuple(map(_text, classes))
     return Sample(
-        task, codes[0], answers, table, probabilities, _weights(weights, rows), names, code
+        task, codes[0], predictions, table, probabilities, _weights(weights, rows), names, code
     ), classes
 
 
@@ -58,10 +86,12 @@ def unknown_positive(classes: list[Any]) -> ValueError:
     return ValueError(f"say with `positive` whether {classes[0]!r} or {classes[1]!r} is the positive class")
 
 
-def _decide(scores: Array | None, threshold: float | None, probable: bool, code: int | None) -> Array | None:
+def _labels_from_scores(
+    scores: Array | None, threshold: float | None, probabilities: bool, code: int | None
+) -> Array | None:
     if code is None and threshold is not None:
         raise ValueError("`threshold` applies to two classes only")
-    if scores is None or (scores.ndim == 1 and threshold is None and not probable):
+    if scores is None or (scores.ndim == 1 and threshold is None and not probabilities):
         return None
     return predict_labels(scores, 0.5 if threshold is None else threshold, code)
 
@@ -99,21 +129,18 @@ def _weights(weights: ArrayLike | None, rows: int) -> Array | None:
     return numbers
 
 
-def _scores(scores: ArrayLike, rows: int, classes: int, positive: int | None) -> Array:
+def _scores(scores: ArrayLike, rows: int, classes: int, positive: int | None) -> tuple[Array, bool]:
+    """The scores in the shape that a Sample takes, and whether they are probabilities."""
     table = _numbers("scores", scores)
     if table.shape == (rows, classes):
-        return table if positive is None else table[:, positive].copy()
+        kept = table if positive is None else table[:, positive].copy()
+        return kept, in_unit_interval(kept) and not rows_not_summing_to_one(table).any()
     if table.shape == (rows,) and positive is not None:
-        return table
+        return table, in_unit_interval(table)
     expected = f"({rows},) or ({rows}, 2)" if positive is not None else f"({rows}, {classes})"
     raise ValueError(
         f"`scores` has shape {table.shape}, not {expected}; `labels` names the class of each column"
     )
-
-
-def _are_probabilities(scores: Array) -> bool:
-    within = scores.min() >= 0 and scores.max() <= 1
-    return bool(within and (scores.ndim == 1 or np.allclose(scores.sum(axis=1), 1, rtol=0, atol=1e-3)))
 
 
 def _encode(
@@ -144,7 +171,7 @@ def _encode(
 
 
 def _distinct(column: Array) -> tuple[list[Any], Array]:
-    """The labels in order, and each row's place among them."""
+    """The sorted distinct labels, and each row's index into them."""
     if column.dtype.kind in "biuf":
         low, high = column.min(), column.max()
         is_high = column == high
@@ -160,7 +187,7 @@ def _distinct(column: Array) -> tuple[list[Any], Array]:
 
 
 def _completed(classes: list[Any], positive: Hashable | None) -> list[Any]:
-    """Rows of one class only are still a binary problem, if the other class is known."""
+    """Add the second class to rows that have only one, where it can be inferred."""
     if len(classes) > 1:
         return classes
     if positive is not None and positive != classes[0]:
@@ -177,13 +204,9 @@ def _positive_code(classes: list[Any], positive: Hashable | None) -> int | None:
         if len(classes) > 2:
             raise ValueError(f"`positive` needs two classes, not {len(classes)}; pass truth == {positive!r}")
         return classes.index(positive)
-    if len(classes) > 2:
-        return None
-    names = [_text(label).lower() for label in classes]
-    for pair in _USUAL_PAIRS:
-        if set(names) == set(pair):
-            return names.index(pair[1])
-    return None
+    names = [_text(label) for label in classes]
+    usual = usual_positive(names) if len(names) == 2 else None
+    return None if usual is None else names.index(usual)
 
 
 def _text(label: object) -> str:

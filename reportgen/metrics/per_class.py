@@ -28,7 +28,7 @@ def class_fbeta(counts: Counts, beta: float = 1, otherwise: float = 0) -> Array:
 
 
 def macro(by_class: Array, counts: Counts) -> Array:
-    """The plain mean over the classes that stand in the truth or the predictions."""
+    """The unweighted mean over the classes that occur in the truth or the predictions."""
     return divide(by_class.sum(axis=0), (counts.actual + counts.predicted > 0).sum(axis=0))
 
 

@@ -1,4 +1,4 @@
-"""Rows in order of score: all that the curves and the score metrics need to know."""
+"""Cumulative counts by descending score, from which the curves and ranking metrics are computed."""
 
 from dataclasses import dataclass
 
@@ -31,7 +31,7 @@ class Ranking:
         return Ranking(self.thresholds[levels], self.tp[levels], self.fp[levels])
 
     def corners(self) -> "Ranking":
-        """Without the thresholds inside a run of negatives, which no metric can tell apart."""
+        """Drop the thresholds inside a run of negatives, which change no ranking metric."""
         gains = increments(self.tp) > 0
         keep = gains.copy()
         keep[:-1] |= gains[1:]
@@ -39,7 +39,7 @@ class Ranking:
         return self.take(np.flatnonzero(keep))
 
     def level_of(self, scores: Array) -> Array:
-        """For each score, the index of the first threshold that admits it."""
+        """For each score, the index of the highest threshold that it reaches."""
         rising = self.thresholds[-2::-1]
         return len(rising) - np.searchsorted(rising, scores, side="right")
 

@@ -1,4 +1,4 @@
-"""One model's answers beside the truth."""
+"""One model's predictions and the true values."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -101,7 +101,7 @@ class Sample:
         """The code and the scores of each class that has rows."""
         scores = self.require_scores()
         for start in range(0, scores.shape[1], _COLUMNS_AT_ONCE):
-            # One column of a wide table costs a cache miss a row; several together cost no more.
+            # Reading one column costs a cache miss for each row, so several are copied at once.
             block = scores[:, start : start + _COLUMNS_AT_ONCE].copy().T.copy()
             for code, column in enumerate(block, start):
                 if self.class_weights[code] > 0:

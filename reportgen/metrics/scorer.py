@@ -19,7 +19,7 @@ from reportgen.metrics.sample import Sample
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """One model's answers beside the truth, counted once and sorted once for any number of metrics.
+    """One model's predictions and the truth, counted and sorted once for any number of metrics.
 
     `predicted` holds labels or numbers. `scores` holds the positive class's score for each row, or a
     column for each class in the order of `labels`, which is sorted order by default. Without

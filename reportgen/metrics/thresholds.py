@@ -9,7 +9,7 @@ from reportgen.metrics.counts import Counts
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 
-# A user's function has to be called once a threshold, so it is tried at no more than this many.
+# A user's function needs one call for each threshold, so at most this many are tried.
 MOST_CALLS = 200
 
 _THRESHOLDS_AT_ONCE = 1 << 15

@@ -17,7 +17,7 @@ from reportgen.metrics.sample import Sample
 
 @dataclass(frozen=True, eq=False)
 class UserFunction:
-    """Calls `function(truth, answers, **parameters)` and turns whatever goes wrong into a reason."""
+    """Calls `function(truth, predictions, **parameters)`. Any failure becomes the Score's reason."""
 
     function: Callable[..., Any]
     needs: Needs
@@ -27,10 +27,10 @@ class UserFunction:
             if not self._takes_weights():
                 return Score(None, "the rows have weights, and the function takes no sample_weight")
             parameters["sample_weight"] = sample.weights.copy()
-        truth, answers = self._arguments(sample)
+        truth, predictions = self._arguments(sample)
         try:
             with warnings.catch_warnings(action="ignore"):
-                result = self.function(truth, answers, **parameters)
+                result = self.function(truth, predictions, **parameters)
         except (Exception, SystemExit) as error:
             return Score(None, f"the function raised {type(error).__name__}: {error}")
         number = np.asarray(result) if np.isscalar(result) or isinstance(result, np.ndarray) else None
@@ -40,7 +40,7 @@ class UserFunction:
         return Score(value) if math.isfinite(value) else Score(None, f"the function returned {value}")
 
     def _arguments(self, sample: Sample) -> tuple[Array, Array]:
-        """Fresh arrays, which the function may change as it likes."""
+        """Copies of the arrays, since the function may modify them."""
         if self.needs == "values":
             return sample.truth.copy(), sample.require_predicted().copy()
         if self.needs == "labels":

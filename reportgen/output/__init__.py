@@ -1,4 +1,4 @@
-"""A report's folder: writing it so that nothing is lost, and knowing which of its files are ours."""
+"""Write a report's folder without losing anything, and track which files reportgen wrote."""
 
 from reportgen.output.ownership import MANIFEST, check_folder, mismatches
 from reportgen.output.writing import write_report

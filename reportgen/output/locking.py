@@ -1,4 +1,4 @@
-"""Sole use of a folder, without a lock file that could be left in it or committed."""
+"""Lock a folder without putting a lock file in it, which could be left behind or committed."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 @contextmanager
 def locked_folder(folder: Path) -> Iterator[None]:
-    """Create the folder and wait for other builds to leave it. A failure removes what was created."""
+    """Create the folder and hold its lock. On failure, the folders that were created are removed."""
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     while True:
         with _removed_on_failure(created):

@@ -1,6 +1,6 @@
 """Which files in a folder reportgen wrote, and which results.json they belong to.
 
-A manifest of hashes says so exactly. Where it was not kept, each document's own mark does.
+A manifest of hashes records this. If it is missing, the stamp inside each document is used.
 """
 
 import hashlib
@@ -42,7 +42,7 @@ def manifest_text(hashes: Mapping[str, str]) -> bytes:
 
 @dataclass(frozen=True)
 class ReportFolder:
-    """A folder as it stands."""
+    """A report's folder, and the hashes that its manifest lists."""
 
     folder: Path
     listed: Mapping[str, str]
@@ -83,7 +83,7 @@ class ReportFolder:
 
 
 def check_folder(folder: Path, file_names: Iterable[str]) -> None:
-    """Refuse a folder that cannot take these files, or in which they would replace someone else's."""
+    """Raise if the folder is not writable, or if a file that reportgen did not write would be replaced."""
     try:
         problems = list(_folder_problems(folder, file_names))
     except OSError as error:

@@ -1,4 +1,4 @@
-"""All of a report or none of it: every file is complete on disk before the first takes its place."""
+"""Write a report atomically: all files are staged on disk before any of them is replaced."""
 
 import os
 import shutil
@@ -25,7 +25,7 @@ Content = bytes | Iterable[bytes]
 
 
 def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
-    """Write the files, results.json among them, and remove our documents that belong to another one."""
+    """Write the files, and remove earlier documents that were made from a different results.json."""
     check_folder(folder, files)
     try:
         with locked_folder(folder):

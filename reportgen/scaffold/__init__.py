@@ -1,4 +1,4 @@
-"""A first spec, fitted to a table."""
+"""Write a starter spec for a table."""
 
 import os
 from pathlib import Path
@@ -13,7 +13,7 @@ def starter_spec(data: Path, target: str, spec_path: Path) -> str:
 
 
 def _path_from(folder: Path, file: Path) -> str:
-    # Links among the folders are resolved because ".." climbs the real tree.
+    # Symbolic links are resolved first, because ".." refers to the real parent folder.
     file = file.parent.resolve() / file.name
     try:
         return Path(os.path.relpath(file, folder.resolve())).as_posix()

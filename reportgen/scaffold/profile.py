@@ -1,4 +1,4 @@
-"""What a table shows of itself: the task, the columns that need a word in the spec, and likely roles."""
+"""Profile a table for `init`: its task, the columns that need settings, and likely roles."""
 
 from __future__ import annotations
 
@@ -40,13 +40,13 @@ _NUMBERED = r"(.*)[_-]\d+"
 class TableProfile:
     dataset: Dataset
     missing: Mapping[str, list[str]]
-    """The stray words of columns that are otherwise numbers."""
+    """The few non-numeric values of columns that are otherwise numeric."""
     categorical: tuple[str, ...]
     """Columns of a few numbers and words, such as 0, 1, 2 and 3+."""
     unreadable: Mapping[str, str]
-    """Columns that only the user can settle, each with its problem."""
+    """Columns that cannot be parsed without the user's help, each with its error."""
     counters: list[str]
-    """Columns that count the rows, where the table has nothing else to learn from."""
+    """Row counters, listed only if the table has no other feature."""
     id: str | None
     group: GroupSpec | None
     groups_suffice: bool
@@ -71,7 +71,7 @@ def profile_table(data: Path, typed_target: str) -> TableProfile:
         and 2 * len(dataset.labels) > len(dataset)
         and all(map(is_plain_number, dataset.labels))
     ):
-        keys["task"] = "regression"  # a short table of amounts has few values, but they seldom repeat
+        keys["task"] = "regression"  # in a small table, numbers that seldom repeat are not classes
         dataset = _loaded(data, keys)
     ids = [
         name
@@ -100,7 +100,7 @@ def _loaded(data: Path, keys: dict[str, Any]) -> Dataset:
     try:
         return load_dataset(load_spec(spec), "data", {})
     except InputError as error:
-        # The user has not seen this spec, so a place in it would only confuse.
+        # The user has not seen this spec, so errors point at the data file instead.
         place = Place(shown_path(data))
         raise InputError(
             *(
@@ -132,7 +132,7 @@ def _problem_columns(table: RawTable, target: str) -> tuple[dict[str, list[str]]
 
 
 def _counters_if_alone(table: RawTable, target: str, unreadable: Collection[str]) -> list[str]:
-    """Where no other column is left, an unreadable one raises its error, and a counter must serve."""
+    """The row counters, if no other feature is left. An unreadable column then raises its error."""
     counters = []
     for name in table.names:
         if name != target and name not in table.nameless and name not in unreadable:
@@ -149,7 +149,7 @@ def _counters_if_alone(table: RawTable, target: str, unreadable: Collection[str]
 
 
 def _invalid_cells(column: RawColumn) -> tuple[list[str], int]:
-    """The cells that keep a column from being numbers, and how many different cells it has."""
+    """The distinct cells that are not finite numbers, and the number of distinct cells in all."""
     try:
         numbers = read_numbers(column) if may_hold_numbers(column) else None
     except InputError:
@@ -161,7 +161,7 @@ def _invalid_cells(column: RawColumn) -> tuple[list[str], int]:
 
 
 def _is_timeline(dataset: Dataset, name: str) -> bool:
-    """Dates that order the file are when its rows were observed, rather than, say, birthdays."""
+    """If the file is sorted by a date, that is probably the time of observation, and not a birthday."""
     dates = dataset.features[name]
     if len(dataset.kinds) < 2 or dates.hasnans or dates.nunique() < _FEWEST_TIMES:
         return False

@@ -1,4 +1,4 @@
-"""YAML to a typed Spec that remembers its lines."""
+"""Load a YAML spec into a typed Spec, keeping line numbers for error messages."""
 
 from reportgen.spec.file import SpecFile, load_spec
 from reportgen.spec.grid import candidates, grid_size

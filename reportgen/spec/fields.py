@@ -25,14 +25,14 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 _TUPLE = re.compile(r"\(\d+(,|\)?$)")
-"""How (64, 32) starts, also once a list's commas have cut it up."""
+"""The start of a tuple such as (64, 32), even after a flow list has split it at the comma."""
 
 BRANCHES = ("\0value", "\0mapping")
-"""The steps that ValueOrMapping adds to an error's path. No key of a spec can hold their first character."""
+"""The tags that ValueOrMapping adds to an error's path. No key can contain their NUL."""
 
 
 class InvalidValue(ValueError):
-    """A bad value, with its hint. `within` leads from the value to the part of it that is wrong."""
+    """An invalid value, with a hint. `within` is the key path from the value to its invalid part."""
 
     def __init__(self, message: str, hint: str | None = None, within: tuple[str | int, ...] = ()) -> None:
         super().__init__(message)
@@ -42,7 +42,7 @@ class InvalidValue(ValueError):
 
 @dataclass(frozen=True)
 class UnknownKey:
-    """Stands in for the value of an unknown key, so that pydantic's error tells which keys were possible."""
+    """Replaces the value of an unknown key, so that pydantic's error carries the valid keys."""
 
     known: tuple[str, ...]
 
@@ -53,11 +53,11 @@ class BaseSpec(BaseModel):
     )
 
     shorthand: ClassVar[str | None] = None
-    """The key that a single value sets, when it stands in place of the whole part."""
+    """The key that is set when a scalar is written in place of the mapping."""
 
     @classmethod
     def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:
-        """The keys, with those that they imply."""
+        """Add the keys that the given ones imply."""
         return keys
 
     @model_validator(mode="before")
@@ -107,7 +107,7 @@ def or_none(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def number(data: Any) -> Any:
-    """Pydantic would take `true` for 1, and knows neither `1e3` as a whole number nor `0x10`."""
+    """Parse a number. Pydantic would accept `true` as 1, and reject `1e3` and `0x10` as integers."""
     value = resolve(PlainScalar(data.strip())) if isinstance(data, str) else data
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise InvalidValue(f"must be a number, not {describe_value(data)}", _number_hint(data))
@@ -123,7 +123,7 @@ def _number_hint(data: Any) -> str:
 
 
 def parameter(data: Any, info: ValidationInfo) -> Any:
-    """A parameter's value. No scikit-learn estimator takes the word "none", but other classes may."""
+    """A parameter's value. "none" means None for scikit-learn, but may be a word to other classes."""
     for item in data if isinstance(data, list) else [data]:
         if isinstance(item, PlainScalar) and _TUPLE.match(item):
             raise InvalidValue("YAML has no tuples in round brackets", "write a list, such as [64, 32]")

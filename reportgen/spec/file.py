@@ -1,4 +1,4 @@
-"""A spec together with where it came from."""
+"""A loaded spec, with its text and the file that it came from."""
 
 import hashlib
 import math
@@ -19,14 +19,14 @@ from reportgen.spec.validation import validate
 @dataclass(frozen=True)
 class SpecFile:
     spec: Spec
-    """Without the parts that `problems` names."""
+    """The valid part of the spec: what `problems` reports has been removed."""
     name: str
     folder: Path
     """What the paths in the spec are relative to."""
     text: str
     problems: tuple[Problem, ...]
     frames: Mapping[str, Any] = field(repr=False)
-    """The DataFrames of a spec from Python, by the text that stands for each in place of a path."""
+    """The DataFrames of a spec given from Python, by the placeholder that replaces their path."""
     document: Document = field(repr=False)
 
     @property
@@ -45,7 +45,7 @@ class SpecFile:
         return {key: _json_form(value) for key, value in settings.items()}
 
     def template_files(self) -> dict[str, Path]:
-        """The override templates, by their path inside `report.templates`. Hidden files are none."""
+        """The override templates, by their path inside `report.templates`, without hidden files."""
         if self.spec.report.templates is None:
             return {}
         folder = self.folder / self.spec.report.templates
@@ -57,7 +57,7 @@ class SpecFile:
         }
 
     def problem(self, path: KeyPath, message: str, hint: str | None = None, at_key: bool = False) -> Problem:
-        """A problem at a path through the Spec, or as near to it as the text has a place."""
+        """A problem located at this key path, or at its nearest ancestor that is written in the text."""
         root = self.document.root
         if path[:1] == ("datasets",) and path[2:3] == ("split",):
             is_inherited = root.child("split") and not root.nearest(path[:2]).child("split")
@@ -67,7 +67,7 @@ class SpecFile:
 
 
 def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:
-    """Read a spec. Only one of which nothing can be used raises; other mistakes are left in `problems`."""
+    """Read a spec. It raises only if nothing is usable; other errors are returned in `problems`."""
     if isinstance(source, Mapping):
         text, frames = write_mapping(source)
         document, name, folder = parse(text, "<spec>"), "report", Path.cwd()

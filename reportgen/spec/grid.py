@@ -34,7 +34,7 @@ def _size(block: Mapping[str, Sequence[Any]]) -> int:
 
 
 def _sample_positions(size: int, trials: int, seed: int) -> list[int]:
-    """The first distinct draws of one stream, so that more trials keep the earlier ones and their fits."""
+    """Sample without replacement, such that raising `trials` keeps the earlier draws and cached fits."""
     generator = random.Random(seed)
     drawn: set[int] = set()
     while len(drawn) < trials:
@@ -149,6 +149,6 @@ def _by_count(first: float, last: float, written: dict[str, Any], logarithmic: b
             )
         start, end = start.log10(), end.log10()
     steps = LazyRange(start, end - start, int(count), False, logarithmic)
-    # Beyond its first few values, a range that starts with whole numbers stays whole.
+    # If the first values are all integers, the rest are too.
     is_whole = _whole(first, last) and all(value.is_integer() for value in steps[:_LISTED_UP_TO])
     return replace(steps, whole=is_whole)

@@ -49,7 +49,7 @@ def read_text(path: Path) -> str:
 
 
 def without_paste_marks(text: str) -> str:
-    """The text without a code fence, and with plain spaces where YAML needs them. No place moves."""
+    """Remove a code fence, and replace the special spaces of pasted text. Positions do not change."""
     text = _FENCED.sub(r"\1\3", text)
     return _QUOTED_OR_GAP.sub(lambda found: found[1] or found[0].translate(_AS_SPACES), text)
 
@@ -99,7 +99,7 @@ def parse(text: str, file: str) -> Document:
 
 def _syntax_problem(error: yaml.MarkedYAMLError, source: SourceLines) -> Problem:
     cause = " ".join(filter(None, (error.problem, error.context)))
-    # What was left open is noticed only lines later, so the place where it began helps more.
+    # An unclosed bracket or quote is detected lines later, so point at where it was opened.
     left_open = error.context_mark and re.search("flow (seq|map)|quoted|simple key", error.context or "")
     mark: Any = error.context_mark if left_open else error.problem_mark
     lines = "\n".join(
@@ -116,6 +116,12 @@ def _syntax_problem(error: yaml.MarkedYAMLError, source: SourceLines) -> Problem
 
 
 class _Builder:
+    """Builds nodes from the parser's events.
+
+    `yaml.compose` would not do: it recurses without a limit on depth, accepts an alias that refers to
+    itself, rejects an anchor that is defined twice, and does not record where an alias stands.
+    """
+
     def __init__(self, events: Iterator[Any], source: SourceLines) -> None:
         self.events = events
         self.source = source
@@ -191,7 +197,7 @@ class _Builder:
         content = original.content
         node = Node(content if isinstance(content, str) else type(content)(), original.span)
         if isinstance(content, str):
-            self.values += len(content) // 50  # or one long text could be repeated at no cost
+            self.values += len(content) // 50  # or aliases could repeat a long text without limit
         for child in original.children():
             copied = self.copy(child, level + 1, alias)
             copied.key_span = child.key_span

@@ -7,10 +7,10 @@ from typing import Any
 
 
 class PlainScalar(str):
-    """Text that stood without quotes. The key that it belongs to decides whether it stays text."""
+    """An unquoted scalar. The type of its key decides whether it is text, a number, a boolean or null."""
 
 
-# The core schema, section 10.3.2 of the YAML 1.2.2 specification. Python refuses to read endless integers.
+# The core schema of YAML 1.2.2, section 10.3.2. Digits are limited because int() rejects very long text.
 CORE_SCHEMA: tuple[tuple[str, re.Pattern[str], Callable[[str], Any]], ...] = (
     ("null", re.compile(r"(null|Null|NULL|~|)\Z"), lambda _: None),
     ("bool", re.compile(r"(true|True|TRUE|false|False|FALSE)\Z"), lambda text: text[0] in "tT"),
@@ -41,7 +41,7 @@ def is_null(data: Any) -> bool:
 
 
 def describe_value(data: Any) -> str:
-    """A value as a message names it."""
+    """A short description of a value for an error message."""
     if isinstance(data, dict | list):
         return "a mapping" if isinstance(data, dict) else "a list"
     if is_null(data):

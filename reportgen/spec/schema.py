@@ -11,7 +11,7 @@ from reportgen.spec.model import MetricSpec, ModelSpec, PreprocessSpec, Spec
 
 _NUMBER_AS_TEXT = r"^\s*([-+]?[0-9.][-+0-9.eE]*|0[ox][0-9a-fA-F]+)\s*$"
 _FLAG_WORDS = ("true", "false", "yes", "no", "on", "off", "t", "f", "y", "n", "0", "1")
-# A label such as 1, true or null is text to the loader, but not to an editor's YAML reader.
+# The loader reads a label such as 1, true or null as text, but an editor's YAML parser does not.
 _TEXT = ["string", "number", "boolean", "null"]
 _NOTHING = {"type": "null"}
 

@@ -1,4 +1,4 @@
-"""A YAML document as nodes that remember where they stand."""
+"""A YAML document as a tree of nodes with their lines and columns."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ class Node:
             self.content.pop(child.key, None)
 
     def nearest(self, path: KeyPath) -> Node:
-        """The node at a path through the Spec, or the last on the way to it. Shorthands skip steps."""
+        """The node at a key path, or its nearest ancestor. Steps that a shorthand omits are skipped."""
         node = self
         for step in path:
             if child := node.child(step):
@@ -81,7 +81,7 @@ class Node:
 
 @dataclass(frozen=True)
 class SourceLines:
-    """A spec's lines, for pointing at."""
+    """A spec's lines, for quoting in error messages."""
 
     file: str
     lines: Sequence[str]

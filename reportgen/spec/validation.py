@@ -1,4 +1,4 @@
-"""Finds every mistake in a spec, and cuts each out so that later stages can look for theirs in the rest."""
+"""Validate a spec. Invalid parts are reported and removed, so that later stages can check the rest."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -11,19 +11,19 @@ from reportgen.spec import rules
 from reportgen.spec.model import DatasetSpec, Spec
 from reportgen.spec.parse import Document
 from reportgen.spec.rules import Violation
-from reportgen.spec.rules.keys import from_pydantic
+from reportgen.spec.rules.violation import from_pydantic
 from reportgen.spec.scalars import describe_value, is_null
 from reportgen.spec.tree import Node
 
 MOST_PROBLEMS = 200
 
 _REQUIRED = {"datasets": "iris: {builtin: iris}", "models": "logistic_regression: {}"}
-# Without any other of its keys a dataset would be read differently, and false errors would follow.
+# Removing any other key would change how the dataset is read, and cause spurious errors.
 _OPTIONAL_IN_DATASET = {"description", "unit", "slices", "labels", "weight", "split", "drop_incomplete"}
 
 
 def validate(document: Document) -> tuple[Spec, tuple[Problem, ...]]:
-    """What is sound in the spec, and its mistakes in the order of their lines."""
+    """The valid part of the spec, and its problems in line order."""
     return _Validator(document).run()
 
 
@@ -32,11 +32,11 @@ class _Validator:
         self.root, self.source = document.root, document.source
         self.problems = dict.fromkeys(document.problems)
         self.damaged: set[Node] = set()
-        """Parts that lost a key. What they lack from then on is no further mistake."""
+        """Nodes from which a key was removed. Errors about what they then lack are not reported."""
         self.guessed: set[Node] = set()
-        """Values moved to the key that was probably meant. If one does not suit it, the guess was wrong."""
+        """Values moved from a misspelt key to the likely one. Their errors may be due to a wrong guess."""
         self.removed_names: set[str] = set()
-        """The names of what was cut out."""
+        """Names that removed nodes defined. References to them are not reported."""
 
     def run(self) -> tuple[Spec, tuple[Problem, ...]]:
         if not isinstance(self.root.content, dict):
@@ -61,7 +61,7 @@ class _Validator:
         return data | {key: {} for key in _REQUIRED if is_null(data.get(key))}
 
     def record_and_prune(self, violations: Iterator[Violation]) -> bool:
-        # All are located before any is cut, as cutting renumbers the items of a list.
+        # Locate all before removing any, since removal renumbers the items of a list.
         located = [
             (violation, self.root.nearest(violation.path))
             for violation in islice(violations, MOST_PROBLEMS + 1)
@@ -112,7 +112,7 @@ class _Validator:
 
 
 def _is_essential(keys: tuple[str, ...]) -> bool:
-    """Whether the part that holds the last of these keys would mean something else without it."""
+    """Whether removing this key changes its parent's meaning, so that the parent must go too."""
     match keys:
         case ("datasets", _, key):
             return key in DatasetSpec.model_fields and key not in _OPTIONAL_IN_DATASET

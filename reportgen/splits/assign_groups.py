@@ -1,20 +1,18 @@
-"""Deal whole groups into parts: a stratified draw, then exchanges that bring the parts nearer their aims."""
+"""Assign whole groups to parts: a stratified draw, then swaps that improve size and class balance."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reportgen.metrics.arrays import Floats
 from reportgen.splits.assign_rows import Codes, first_rows
-
-Floats = NDArray[np.float64]
 
 _EXCHANGED_GROUPS = 96
 _BALANCED_STRATA = 24
 _MOST_ROUNDS = 3
 _MOST_EXCHANGES = 40
 _SIZE_WEIGHT = 2.0
-"""A part's size counts for more than its classes, since the user stated it."""
+"""A part's size weighs more than its class balance, since the user asked for that size."""
 
 
 def renumbered(codes: Codes) -> Codes:
@@ -25,7 +23,7 @@ def renumbered(codes: Codes) -> Codes:
 def assign_groups(
     groups: Codes, strata: Codes, sizes: Sequence[float], generator: np.random.Generator | None
 ) -> Codes:
-    """Each row's part, for parts of about these sizes. None is empty, given as many groups as parts."""
+    """Each row's part, for parts of about these sizes. No part is empty if there are enough groups."""
     groups, strata = renumbered(groups), renumbered(strata)
     group_sizes = np.bincount(groups)
     shares = np.array(sizes) / sum(sizes)
@@ -42,7 +40,7 @@ def assign_groups(
 
 
 def nearest_cuts(edges: Codes, targets: Floats | Codes, first: int) -> Codes:
-    """The edge nearest to each rising aim: all different, from `first` on, and before the last edge."""
+    """The index of the edge nearest to each ascending target: distinct, from `first`, never the last."""
     after = np.searchsorted(edges, targets).clip(1, len(edges) - 1)
     nearest = after - (targets - edges[after - 1] <= edges[after] - targets)
     steps = np.arange(len(targets))
@@ -51,7 +49,7 @@ def nearest_cuts(edges: Codes, targets: Floats | Codes, first: int) -> Codes:
 
 
 def _interleaved(groups: Codes, strata: Codes, generator: np.random.Generator | None) -> Codes:
-    """The groups in an order of which every stretch holds its share of each stratum."""
+    """Order the groups so that any run of them has about the overall share of each stratum."""
     sizes = np.bincount(groups)
     # A group counts under the rarest stratum that it holds, which is the hardest one to spread.
     rarity = np.bincount(strata).argsort(kind="stable").argsort()
@@ -68,7 +66,7 @@ def _interleaved(groups: Codes, strata: Codes, generator: np.random.Generator | 
 
 
 def _scaled_counts(groups: Codes, strata: Codes) -> Floats:
-    """Each group's rows of each stratum, and in all, scaled so that squared errors add up to a chi-square."""
+    """Each group's row counts by stratum and in total, scaled so that squared errors form a chi-square."""
     commonness = (-np.bincount(strata)).argsort(kind="stable").argsort()
     columns = np.minimum(commonness, _BALANCED_STRATA - 1)[strata]
     width = columns.max() + 1
@@ -78,7 +76,7 @@ def _scaled_counts(groups: Codes, strata: Codes) -> Floats:
 
 
 def _exchange(parts: Codes, contents: Floats, shares: Floats, generator: np.random.Generator) -> None:
-    """Swap or move some groups, the best change first, while that brings the parts nearer their shares."""
+    """Greedily swap or move a sample of the groups, as long as that reduces the chi-square."""
     errors = np.column_stack([np.bincount(parts, column) for column in contents.T])
     errors -= shares[:, None] * contents.sum(axis=0)
     members = np.bincount(parts)

@@ -1,4 +1,4 @@
-"""Deal single rows into parts. Without a generator, each stratum keeps the order of the file."""
+"""Assign single rows to parts. Without a generator, each stratum keeps the order of the file."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Codes = NDArray[np.intp]
 
 
 def strata_of(dataset: Dataset, rows: Rows, stratify: bool) -> Codes:
-    """Each row's class, or the tenth of a numeric target that it falls in."""
+    """Each row's class, or its decile of a numeric target."""
     if not stratify:
         return np.zeros(len(rows), dtype=np.intp)
     return dataset.task.strata(dataset.truth[rows])
@@ -40,21 +40,21 @@ def assign_folds(strata: Codes, folds: int, generator: np.random.Generator | Non
     """Each row's fold. The folds' sizes differ by at most one row, and so do their shares of a stratum."""
     in_turn = np.arange(len(strata)) % folds
     if generator is None:
-        # Runs of neighbouring rows, with the classes taken as they first appear: scikit-learn's folds.
+        # Contiguous folds, with classes in order of first appearance, as in scikit-learn's StratifiedKFold.
         strata = first_rows(strata).argsort().argsort()[strata]
         in_turn = np.sort(np.sort(strata) * folds + in_turn) % folds
     return _assign_by_stratum(in_turn, strata, generator)
 
 
 def first_rows(codes: Codes) -> Codes:
-    """Where each code first stands; past the end for one that never does."""
+    """The index of each code's first occurrence, or len(codes) if it has none."""
     first = np.full(codes.max() + 1, len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))
     return first
 
 
 def _assign_by_stratum(parts: Codes, strata: Codes, generator: np.random.Generator | None) -> Codes:
-    """Give the rows these parts, which stand stratum by stratum."""
+    """Distribute `parts`, which is ordered by stratum, over the rows of each stratum."""
     order = order_by(strata)
     if generator is not None:
         for stratum in np.split(order, np.cumsum(np.bincount(strata))[:-1]):

@@ -1,4 +1,4 @@
-"""Splits in time order. A cut is the rank of the first time after it, so equal times never straddle one."""
+"""Splits in time order. A cut is the rank of a time value, so rows of equal time stay together."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def by_time(request: SplitRequest) -> Split:
 
 
 def rolling_folds(times: Timeline, rows: Rows, count: int, gap: int) -> tuple[Fold, ...]:
-    """A rolling origin inside these rows, with fewer folds where they hold too few distinct times."""
+    """Expanding-window folds of these rows; fewer than `count` if there are too few distinct times."""
     ranks = renumbered(times.ranks[rows])
     edges = _edges(ranks)
     distinct = len(edges) - 1
@@ -62,7 +62,7 @@ def is_in_time_order(dataset: Dataset, fold: Fold) -> bool:
 
 
 def _edges(ranks: Codes) -> Codes:
-    """How many rows stand before each time, and in all."""
+    """The number of rows before each distinct time, followed by the total."""
     return np.concatenate([[0], np.cumsum(np.bincount(ranks))])
 
 
@@ -71,7 +71,7 @@ def _window_starts(rows: int, count: int, window: float) -> Codes:
 
 
 def _fold(rows: Rows, ranks: Codes, cuts: tuple[int, int, int, int], number: int) -> Fold:
-    """The cuts end the training rows, the validation rows, the gap and the test rows."""
+    """The four cuts are the ends of the training rows, validation rows, gap and test rows."""
     trained, known, start, end = cuts
     is_known, is_test = ranks < known, (ranks >= start) & (ranks < end)
     return Fold(rows[is_known | is_test], rows[is_test], rows[is_known & (ranks >= trained)], number=number)

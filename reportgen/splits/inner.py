@@ -30,7 +30,7 @@ def inner_folds(dataset: Dataset, split: Split, rows: Rows, folds: int, seed: in
     stratify = split.stratified if was_drawn else dataset.task.has_classes
     if stratify and dataset.task.has_classes:
         units = units_by_class(dataset, rows)
-        # No number of folds spreads a class of one row, so such a class does not lower it.
+        # A class with one row cannot be in every fold anyway, so it does not reduce their number.
         count = int(units[units > 1].min(initial=count))
     generator = None if was_drawn and not split.shuffled else np.random.default_rng(seed)
     tests = draw_folds(dataset, rows, count, stratify, generator)

@@ -1,4 +1,4 @@
-"""What a strategy is given: the split's keys, the dataset, and a way to refuse or to state a fallback."""
+"""A strategy's input: the spec's `split` keys and the dataset. It also collects the notes."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.seeds import derive_seed
+from reportgen.spec.parts.split import DEFAULT_TEST
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset
     from reportgen.spec import SpecFile
     from reportgen.spec.model import SplitSpec
 
-DEFAULT_TEST = 0.2
 MOST_FOLDS = 100_000
 
 
@@ -45,7 +45,7 @@ class SplitRequest:
         return self.dataset.task.has_classes if stated is None else stated
 
     def generator(self, repeat: int) -> np.random.Generator | None:
-        """The source of one repeat's shuffle; None where the file's order is kept."""
+        """The random generator for one repeat; None if the rows are not shuffled."""
         if not self.settings.shuffle:
             return None
         return np.random.default_rng(derive_seed(self.spec_file.spec.seed, "split", repeat))

@@ -1,4 +1,4 @@
-"""The strategies that choose rows or groups themselves: holdout, k-fold and leave-one-out."""
+"""The resampling strategies: holdout, k-fold and leave-one-out."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reportgen.errors import listing
+from reportgen.spec.parts.split import Strategy
 from reportgen.splits.assign_groups import assign_groups, renumbered
 from reportgen.splits.assign_rows import Codes, assign_folds, assign_parts, strata_of
 from reportgen.splits.request import SplitRequest
-from reportgen.splits.split import Fold, Rows, Split, Strategy, rows_by_part
+from reportgen.splits.split import Fold, Rows, Split, rows_by_part
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset
 
 DEFAULT_FOLDS = 5
+_MORE_UNITS = "bring more data, or check `group`"
 
 
 def holdout(request: SplitRequest) -> Split:
@@ -92,7 +94,7 @@ def draw_folds(
 
 
 def count_units(dataset: Dataset, rows: Rows) -> int:
-    """How many things there are to deal among these rows: groups, or else the rows themselves."""
+    """The number of groups among these rows or, without groups, the number of rows."""
     if dataset.groups is None:
         return len(rows)
     return int(np.count_nonzero(np.bincount(dataset.groups.codes[rows])))
@@ -104,9 +106,6 @@ def units_by_class(dataset: Dataset, rows: Rows) -> Codes:
     if dataset.groups is not None:
         classes = np.unique(dataset.groups.codes[rows] * count + classes) % count
     return np.bincount(classes, minlength=count)
-
-
-_MORE_UNITS = "bring more data, or check `group`"
 
 
 def _units(dataset: Dataset) -> str:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.spec.parts.split import Strategy
+
 Rows = NDArray[np.intp]
-"""Indices into a dataset, rising."""
-Strategy = Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"]
+"""Row indices into a dataset, in ascending order."""
 
 
 def no_rows() -> Rows:
@@ -25,7 +25,7 @@ def rows_by_part(parts: NDArray[np.intp], count: int) -> list[Rows]:
 
 
 def order_by(codes: NDArray[np.intp]) -> NDArray[np.intp]:
-    """A stable order of small codes. NumPy sorts 8 and 16 bits in linear time."""
+    """A stable argsort of small integers. NumPy sorts 8-bit and 16-bit types in linear time."""
     return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
 
 
@@ -54,19 +54,19 @@ class Fold:
 class Split:
     strategy: Strategy
     folds: tuple[Fold, ...]
-    """Those of every repeat, in order."""
+    """The folds of all repeats, in order."""
     repeats: int = 1
     stratified: bool = False
     shuffled: bool = False
     gap: int = 0
     notes: tuple[str, ...] = ()
-    """Fallbacks that were taken, in sentences."""
+    """Sentences for the report on where the split departs from what was asked."""
     in_time_order: bool = False
     """Whether every fold tests rows that are later than its other rows."""
 
     @property
     def is_serial(self) -> bool:
-        """Whether neighbours in time are tested together, so that the intervals must allow for it."""
+        """Whether test rows may be consecutive in time, so that intervals must allow for autocorrelation."""
         return self.strategy in ("time", "predefined", "none")
 
     @cached_property

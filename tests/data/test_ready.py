@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from reportgen.metrics import score
+
 THREE = {"scores": {"c": "pc", "a": "pa", "b": "pb"}}
 JOINED = {"path": "p.csv", "id": "key", "score": "p"}
 KEYED = "key,y\n007,1\n7,0\n12,1\n"
@@ -41,6 +43,32 @@ def test_probabilities_must_sum_to_one_but_for_rounding(load, refusal):
     assert "d.csv:4: " in refusal(rounded + "c,.5,.3,.1\n", ready=THREE)
     assert "sum to 0.9, not 1" in refusal(rounded + "c,.5,.3,.1\n", ready=THREE)
     assert not load(rounded + "c,5,3,-1\n", ready=THREE).ready["m"].probabilities
+
+
+@pytest.mark.parametrize(
+    ("row", "accepted"),
+    [
+        ([0.5012, 0.3011, 0.2007], True),  # 1.003, as from half precision
+        ([0.5032, 0.3021, 0.2017], False),
+        ([0.33, 0.33, 0.33], True),  # three roundings explain up to 0.015
+        ([0.33, 0.33, 0.32], False),
+        ([0.5012, 0.5018], True),
+        ([0.5, 0.7], False),
+    ],
+)
+def test_the_loader_and_the_metrics_accept_the_same_probabilities(load, refusal, row, accepted):
+    labels = list("abc"[: len(row)])
+    content = f"y,{','.join(labels)}\n" + "".join(f"{y},{','.join(map(str, row))}\n" for y in labels)
+    positive = {"positive": "b"} if len(row) == 2 else {}
+    ready = {"scores": {label: label for label in labels}}
+    loss = score("log_loss", labels, scores=[row] * len(row), **positive)
+    if accepted:
+        assert load(content, ready=ready, **positive).ready["m"].probabilities
+        of_the_truth = [1 - row[1], row[1]] if positive else row
+        assert loss.value == pytest.approx(-np.log(of_the_truth).mean())
+    else:
+        assert f"sum to {sum(row):.6g}, not 1" in refusal(content, ready=ready, **positive)
+        assert loss.reason == "the model's scores are not probabilities"
 
 
 def test_a_label_that_is_only_predicted_is_a_class(load):

@@ -1,1 +1,1 @@
-"""What a column of cells means: words, numbers or dates."""
+"""Parse a column's cells as categories, numbers or dates."""

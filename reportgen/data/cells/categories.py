@@ -1,4 +1,4 @@
-"""A column as a few distinct words: labels, categories, folds."""
+"""A column as integer codes and their names, for labels, categories, groups and folds."""
 
 from __future__ import annotations
 
@@ -41,18 +41,18 @@ class Categories:
         return (f"{listing(kept)} kept as a value, since the column holds words; `missing` makes it a gap",)
 
     def renamed(self, rename: Callable[[str], str | None]) -> Categories:
-        """Under new names, which may merge some. None makes a word missing."""
+        """Rename the categories. Those given the same name merge, and None makes one missing."""
         new = [rename(name) for name in self.names]
         names = tuple(dict.fromkeys(name for name in new if name is not None))
         return Categories(self._recoded(new, names), names)
 
     def ordered(self, names: Sequence[str] | None = None) -> Categories:
-        """With codes into these names, or by default into its own in natural order."""
+        """Recode into these names, or by default into the same names in natural order."""
         names = sorted(self.names, key=natural_order) if names is None else names
         return Categories(self._recoded(self.names, names), tuple(names))
 
     def take(self, chosen: Mask) -> Categories:
-        """These rows, and only the names that they use."""
+        """Select rows, and drop the categories that no longer occur."""
         part = Categories(self.codes[chosen], self.names)
         return part.ordered([name for name, count in zip(self.names, part.counts, strict=True) if count])
 
@@ -64,13 +64,13 @@ class Categories:
 
 
 def read_verbatim(column: RawColumn) -> Categories:
-    """The words just as they stand, as identifiers need them."""
+    """The cells exactly as written, since identifiers such as 007 and 7 must stay distinct."""
     codes, names = factorize(column.text)
     return Categories(codes, tuple(names))
 
 
 def read_labels(column: RawColumn, stated: Collection[str] = ()) -> Categories:
-    """The words, with equal numbers as one. Among numbers, NA and its kind are missing unless `stated`."""
+    """Merge equal numbers such as 1 and 1.0. Among numbers, NA is missing unless it is `stated`."""
     coded = read_verbatim(column)
     comma = column.notation.likely_decimal == ","
     markers = {canonical_number(marker) for marker in column.markers}
@@ -80,7 +80,7 @@ def read_labels(column: RawColumn, stated: Collection[str] = ()) -> Categories:
         return canonical_number(pointed) if is_plain_number(pointed) else name
 
     real = [canonical(name) for name in coded.names if name.lower() not in MISSING_WORDS]
-    # "None" and "-" beside 1 and 2 would be gaps; with no number beside them, they are all there is.
+    # "None" and "-" mean missing in a column of numbers, but are labels in any other column.
     gaps = MISSING_WORDS if real and all(map(is_plain_number, real)) else frozenset()
     gaps -= {label.lower() for label in stated}
     return coded.renamed(
@@ -89,7 +89,7 @@ def read_labels(column: RawColumn, stated: Collection[str] = ()) -> Categories:
 
 
 def read_categories(column: RawColumn) -> Categories:
-    """As labels, in natural order, except that codes such as 007 keep their zeros."""
+    """Like `read_labels`, in natural order, except that codes such as 007 keep their zeros."""
     coded = read_verbatim(column)
     if any(name.startswith("0") and name.isdigit() and len(name) > 1 for name in coded.names):
         only_codes = all(name.isdigit() or name.lower() in MISSING_WORDS for name in coded.names)

@@ -1,4 +1,4 @@
-"""A column as dates. The whole column decides whether the day or the month comes first."""
+"""Parse a column as dates. The order of day and month is inferred from the whole column."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ _NO_DATE = np.datetime64("NaT", "us")
 @dataclass(frozen=True, eq=False)
 class ParsedDates:
     values: Timestamps
-    """In UTC where a zone was given; NaT where a cell is missing or stray."""
+    """In UTC where a zone was given; NaT where a cell is missing or invalid."""
     invalid: Mask
     remarks: tuple[str, ...] = ()
 
@@ -94,7 +94,7 @@ def serial_day(date: np.datetime64) -> float:
 
 
 def date_of(text: str, date_format: str | None = None) -> np.datetime64 | None:
-    """One date of a spec, where a year alone means its first day. None if it is no date, or ambiguous."""
+    """Parse a date in a spec; a year alone means 1 January. None if it is invalid or ambiguous."""
     if not np.isnat(stated := _by_format([text], date_format)[0]):
         return np.datetime64(stated)
     parts = _parts(f"{text}-01" if len(text) == 4 else text)
@@ -123,7 +123,7 @@ def _read(column: RawColumn) -> ParsedDates:
 
 
 def _dates_and_times(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, NDArray[np.timedelta64]]:
-    """Moments seldom repeat, but their days and their times of day do, and each is parsed once."""
+    """Split timestamps into date and time. Both parts repeat often, so each value is parsed once."""
     halves = pc.extract_regex(text, _DAY_AND_CLOCK)
     codes, clocks = factorize(pc.struct_field(halves, "clock"))
     moments = [_stamp(_parts(f"1970-01-01 {clock}"), day_first=True) for clock in (*clocks, "0:00")]
@@ -169,7 +169,7 @@ def _in_one_order(
 
 
 def _may_start_with_years(parts: list[dict[str, Any] | None]) -> bool:
-    """In 24-01-31, 24-02-15 and 24-03-20 the last number moves like a day, and the first like a year."""
+    """Whether the last number varies like a day and the first like a year: 24-01-31, 24-02-15."""
     short = [part for part in parts if part and "first" in part]
     firsts, lasts = ({int(part[key]) for part in short} for key in ("first", "year"))
     is_possible = min(lasts) > 0 and max(lasts) <= 31 and all(int(part["other"]) <= 12 for part in short)
@@ -203,7 +203,7 @@ def _stamp(parts: dict[str, Any] | None, day_first: bool) -> np.datetime64:
         month = 3 * int(parts["quarter"]) - 2
     year = int(parts["year"])
     if len(parts["year"]) == 2:
-        year += 1900 if year >= 69 else 2000  # the POSIX rule, which does not move with the clock
+        year += 1900 if year >= 69 else 2000  # the POSIX rule, which does not depend on today's date
     hour = int(parts["hour"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"].lower() == "pm")

@@ -1,4 +1,4 @@
-"""One number as people write it: 1.204,5 or (12.50) or $3,000 or 12 % or 70 kg."""
+"""Parse one formatted number, such as 1.204,5 or (12.50) or $3,000 or 12 % or 70 kg."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿₫₴₦]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN) )"
-# A unit that touches its number must be a well-known one, or else codes like 3A and 12B would be numbers.
+# Without a space before it, only a well-known unit counts, or codes like 3A would be numbers.
 _UNIT = rf" ?(?:%|{_CURRENCY}|°[CF]?|[kmµμ]?g|[kcmµμ]m|km/h|m[ls]|lbs?|kWh?)| [^\W\d_][\w/.°]{{0,11}}"
 _WRITTEN = re.compile(
     rf"(?P<sign>[+-]?) ?(?P<currency>{_CURRENCY})? ?(?P<inner>-?)(?P<open>\(?)"
@@ -36,7 +36,7 @@ class NumberParts(NamedTuple):
     unit: str
     """A percent sign, a currency or a unit of measure; empty for a bare number."""
     decimals: str
-    """The decimal marks under which the digits make sense. Both do for 12 and for 1.234."""
+    """The decimal marks with which the digits are valid: both for 12 and for 1.234."""
 
     @property
     def is_ambiguous(self) -> bool:
@@ -69,11 +69,11 @@ def parse_number(text: str) -> NumberParts | None:
 
 
 def decimals_shown(cells: Iterable[str]) -> set[str]:
-    """The decimal marks that some of these cells leave no doubt about."""
+    """The decimal marks for which these cells give unambiguous evidence."""
     spellings = (parse_number(cell) for cell in set(cells) if "." in cell or "," in cell)
     telling = [found for found in spellings if found and len(found.decimals) == 1]
     written = {found.decimals for found in telling if found.decimals in found.digits}
-    # Millions tell by their thousands marks. With three of those, it may be an IP address.
+    # Two thousands separators also show the decimal mark. Three could be an IP address.
     return written or {
         found.decimals for found in telling if found.digits.count(_OTHER_MARK[found.decimals]) == 2
     }

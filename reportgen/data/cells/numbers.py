@@ -1,4 +1,4 @@
-"""A column as numbers. The whole column decides what its marks mean."""
+"""Parse a column as numbers. The decimal mark and the unit are inferred from the whole column."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _SAME_UNDER_BOTH_MARKS = r"^[+-]?([0-9]+|[1-9][0-9]{0,2}[.,][0-9]{3})$"
 @dataclass(frozen=True, eq=False)
 class ParsedNumbers:
     values: NDArray[np.float64]
-    """NaN where a cell is missing or stray."""
+    """NaN where a cell is missing or invalid."""
     invalid: Mask
     """The cells that are neither numbers nor missing."""
     remarks: tuple[str, ...] = ()
@@ -37,13 +37,13 @@ class ParsedNumbers:
 
     @property
     def share(self) -> float:
-        """Of the cells that are not missing, those that are numbers."""
+        """The share of numbers among the cells that are not missing."""
         found = int(np.count_nonzero(~np.isnan(self.values)))
         return found / max(found + int(self.invalid.sum()), 1)
 
 
 def may_hold_numbers(column: RawColumn) -> bool:
-    """A quick look, which spares a column of words the full reading."""
+    """A check of a sample, which saves parsing a whole column of words."""
     if not pa.types.is_string(column.cells.type):
         return not pa.types.is_timestamp(column.cells.type)
     seen = [cell for cell in sample_cells(column.text, 200) if cell.lower() not in MISSING_WORDS]
@@ -65,7 +65,7 @@ def read_numbers(column: RawColumn) -> ParsedNumbers:
 def require_finite(
     column: RawColumn, numbers: ParsedNumbers, hint: str = "correct the cell"
 ) -> NDArray[np.float64]:
-    """The values, once it is sure that each cell is a finite number or missing."""
+    """The values. Raises unless every cell is a finite number or missing."""
     if numbers.invalid.any():
         raise column.error(numbers.invalid, "{} is not a number like the rest of the column", hint)
     if (infinite := np.isinf(numbers.values)).any():
@@ -75,7 +75,7 @@ def require_finite(
 
 
 def _parse_plain(column: RawColumn, text: pa.ChunkedArray) -> ParsedNumbers | None:
-    """The quick way, for a column of bare numbers with one decimal mark."""
+    """The fast path, for a column of unformatted numbers. None if it does not apply."""
     decimal = column.notation.likely_decimal
     in_doubt = decimal is None and not column.notation.point_is_usual
     if in_doubt and pc.all(pc.match_substring_regex(text, _SAME_UNDER_BOTH_MARKS)).as_py():
@@ -143,7 +143,7 @@ def _decimal_mark(column: RawColumn, codes: NDArray[np.intp], parsed: list[Numbe
     are_euros = any(each.unit in ("€", "EUR") for each in hundreds)
     if not marks or (marks == {"."} and column.notation.point_is_usual and not are_euros):
         return "."
-    # Beside 950, or after a dollar sign, 1,200 is no fraction.
+    # In a column that also has 950, or after a dollar sign, 1,200 means 1200.
     if len(marks) == 1 and hundreds:
         return "." if marks == {","} else ","
     if marks == {","} and any(each.unit in ("$", "£") for each in found):

@@ -16,7 +16,7 @@ MISSING_WORDS = frozenset(
     {"na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "<na>", "\\n", "?", "-", "--", "–", "—", "."}
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
-"""Missing among numbers or dates, in any case. Among words they are words."""
+"""These mean missing in a column of numbers or dates, in any case. In other columns they are values."""
 
 NO_TEXT = pa.scalar(None, pa.string())
 _PADDING = " \t\r\n\v\f\0\x1a"
@@ -25,14 +25,14 @@ _PLAIN_NUMBER = re.compile(r"[+-]?(\d{1,40}\.?\d{0,40}|\.\d{1,40})([eE][+-]?\d{1
 
 
 def tidy(text: str) -> str:
-    """Without the differences that cannot be seen: padding, kinds of space and Unicode forms."""
+    """Remove invisible differences: padding, special spaces and Unicode normalisation forms."""
     if text.isascii():
         return text.strip(_PADDING)
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip().strip(_PADDING)
 
 
 def folded(name: str) -> str:
-    """What two spellings of one column name have in common."""
+    """A key for comparing names regardless of case and spacing."""
     return " ".join(tidy(name).casefold().split())
 
 
@@ -49,7 +49,7 @@ def is_plain_number(text: str) -> bool:
 
 
 def match_names(written: str, names: Iterable[str]) -> list[str]:
-    """The name that was typed exactly, or else all that differ from it only in case or spacing."""
+    """The exact match, or else every name that differs only in case or spacing."""
     names = list(names)
     if tidy(written) in names:
         return [tidy(written)]
@@ -94,7 +94,7 @@ def to_mask(condition: pa.ChunkedArray) -> NDArray[np.bool_]:
 
 
 def sample_cells(text: pa.ChunkedArray, count: int = 500) -> list[str]:
-    """Some of the values that are present, evenly spaced: enough to see what a column holds."""
+    """An evenly spaced sample of the non-null cells, for inferring the column's type."""
     present = text.drop_null()
     rows = np.linspace(0, len(present) - 1, min(count, len(present))).astype(np.intp)
     values: list[str] = present.take(rows).to_pylist()
@@ -102,7 +102,7 @@ def sample_cells(text: pa.ChunkedArray, count: int = 500) -> list[str]:
 
 
 def natural_order(text: str) -> tuple[int, float, list[tuple[int, str]], str]:
-    """Numbers by value, then words, with fold2 before fold10."""
+    """A sort key: numbers by value, then words, with fold2 before fold10."""
     if is_plain_number(text):
         return 0, float(text), [], text
     pieces = re.split(r"([0-9]{1,18})", text.casefold())

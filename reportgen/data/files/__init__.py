@@ -1,4 +1,4 @@
-"""Files to tables. A file's content tells its format; its name does not matter."""
+"""Read a file into a table. The format is detected from the content, not from the name."""
 
 from __future__ import annotations
 

@@ -65,7 +65,7 @@ def check_expansion(expanded: int, packed: int, most: int, request: ReadRequest,
 
 
 def _expanded(content: bytes, opener: Callable[[io.BytesIO], Any], request: ReadRequest) -> bytes:
-    """It is measured before it is kept, so that a refusal costs no memory."""
+    """Decompress twice, first only to measure, so that rejecting a file takes no memory."""
     packed, size = io.BytesIO(content), 0
     stream = opener(packed)
     while block := stream.read(_BLOCK):

@@ -1,4 +1,4 @@
-"""The rows under a header as a table, less those that are not data: blanks, totals, footnotes."""
+"""Build a table from the rows below the header, without blank rows, totals and footnotes."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def table_of_columns(
     request: ReadRequest,
     ragged: Mapping[int, int] | None = None,
 ) -> RawTable:
-    """`columns` go by their position in the header, and `ragged` gives a line's wrong number of cells."""
+    """`columns` is keyed by position. `ragged` maps each line of a wrong length to its cell count."""
     table = named_table(header.names, columns, RowLocations.of(request.file, len(lines), lines), notation)
     table = replace(table, header_line=header.line, reading=header.notes)
     table = table.take(
@@ -70,7 +70,7 @@ def table_of_columns(
 def named_table(
     headings: Sequence[str], columns: Mapping[int, pa.ChunkedArray], rows: RowLocations, notation: Notation
 ) -> RawTable:
-    """A column with no heading goes by its position, and is no column at all if it is also empty."""
+    """A column without a heading is named by its position, or dropped if it is also empty."""
     names: dict[str, int] = {}
     nameless, taken = set(), set(headings)
     for at, heading in enumerate(headings):
@@ -113,7 +113,7 @@ def _nameless_notes(table: RawTable) -> list[str]:
 
 
 def _without_repeated_headers(table: RawTable) -> RawTable:
-    """Files that were joined end to end keep their headers."""
+    """Remove repeats of the header, which concatenated files contain."""
     repeated = np.ones(len(table), bool)
     most_in_a_column = 0
     for name, cells in table.cells.items():
@@ -123,7 +123,7 @@ def _without_repeated_headers(table: RawTable) -> RawTable:
             as_heading = to_mask(pc.equal(pc.utf8_trim(cells, " \ufeff"), name))
             most_in_a_column = max(most_in_a_column, int(as_heading.sum()))
             repeated &= as_heading
-    # A heading that also stands in other rows, as "y" may beside "n", is a value.
+    # A heading that also occurs in other rows, such as "y" in a column of "y" and "n", is data.
     if len(table.cells) < 2 or not 0 < repeated.sum() == most_in_a_column:
         return table
     return table.take(~repeated).noting(

@@ -28,7 +28,7 @@ _WINE = (
 @dataclass(frozen=True)
 class BuiltinDataset:
     files: tuple[str, ...]
-    """Their columns stand side by side, the target last."""
+    """Their columns are joined side by side, with the target last."""
     features: tuple[str, ...]
     target: str
     classes: tuple[str, ...] = ()

@@ -107,7 +107,7 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_integer(kind) or pa.types.is_float64(kind):
         return cells
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        # By way of text, a single-precision 0.1 is the 0.1 that the same table has as CSV.
+        # Converting through text makes a float32 0.1 equal to the 0.1 of the same table in CSV.
         return cells.cast(pa.string()).cast(pa.float64())
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return cells.cast(pa.timestamp("us"), safe=False)
@@ -127,5 +127,5 @@ def from_objects(values: Iterable[Any]) -> pa.ChunkedArray:
 
 
 def _valid(text: str) -> str:
-    """Half a surrogate pair, which JSON and Python allow, has no UTF-8 form."""
+    """Replace lone surrogates, which JSON and Python allow but UTF-8 cannot encode."""
     return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""CSV and its kin. Arrow reads a regular file; the csv module reads the rest, and finds the faulty line."""
+"""Delimited text. Arrow reads regular files; the csv module reads the rest and locates errors."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def read_delimited(content: bytes, request: ReadRequest) -> RawTable:
     text = _with_separator(content, request)
     head = text.head()
     header = find_header(head, request)
-    # Semicolons are the custom where the comma marks decimals, so there 1.234 may well be a thousand.
+    # Semicolons are usual in locales with decimal commas, where 1.234 may mean 1234.
     notation = request.notation((cell for record in head for cell in record.cells), text.separator != ";")
     table = read_with_arrow(text, header, notation)
     if table is None:
@@ -55,14 +55,14 @@ def _with_separator(content: bytes, request: ReadRequest) -> DelimitedText:
 
 
 def _separator_score(text: DelimitedText) -> tuple[int, float]:
-    """How many of the spec's names a separator brings to light, and the share of rows that it cuts alike."""
+    """How many of the spec's columns this separator finds, and the share of rows of equal length."""
     head: list[TextRecord] = []
     try:
         for record in islice(text.records(), HEAD_RECORDS):
             if record.filled:
                 head.append(record)
     except InputError:
-        pass  # a broken quote, or one that the sample cuts short, is for the full reading to judge
+        pass  # the sample may end inside a quote; the full read reports real quoting errors
     split = [record for record in head if len(record.cells) > 1]
     if not split:
         return 0, 0

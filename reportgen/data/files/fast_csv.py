@@ -1,4 +1,4 @@
-"""The quick way through delimited text, by Arrow, for a file in which each line is a whole row."""
+"""The fast path for delimited text: Arrow reads files in which every line is one complete row."""
 
 from __future__ import annotations
 
@@ -20,13 +20,13 @@ _TAIL_BYTES = 2**18
 
 
 def read_with_arrow(text: DelimitedText, header: Header, notation: Notation) -> RawTable | None:
-    """The table, if each line is a row with the header's number of cells."""
+    """The table, or None if the file needs the slower reader."""
     content, request = text.content, text.request
     start = line_offset(content, header.last_line)
     quoted = content.find(b'"', start) >= 0
     if text.separator == " " or not text.separator.isascii() or not text.has_quoting:
         return None
-    # Arrow takes a quote after padding for a part of the value.
+    # Arrow treats a quote that follows a space as a part of the value.
     padded_quote = re.compile(rb' "(?<=[%s\n ] ")' % re.escape(text.separator.encode()))
     if quoted and padded_quote.search(content, start):
         return None
@@ -47,7 +47,7 @@ def read_with_arrow(text: DelimitedText, header: Header, notation: Notation) -> 
     if quoted and count != _count_lines(content, start):
         return None
     if wanted != everything and _has_gaps(columns, count):
-        # Only the other columns can tell an empty row or a footnote from a row with gaps.
+        # The unread columns are needed to tell a blank row or a footnote from a row with missing values.
         columns = _parse(text, start, len(everything), everything, set())
     lines = np.arange(count) + header.last_line + 1
     return table_of_columns(columns, lines, header, notation, request) if columns else None
@@ -78,7 +78,7 @@ def _parse(
 
 
 def _end(content: bytes) -> int:
-    """Where the content ends, less its last line ends."""
+    """The length of the content without its trailing line breaks."""
     tail = content[-_TAIL_BYTES:]
     return len(content) - len(tail) + len(tail.rstrip(b"\r\n"))
 

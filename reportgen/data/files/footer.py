@@ -1,4 +1,4 @@
-"""Where a table ends: above its totals and footnotes."""
+"""Detect and remove the totals and footnotes at the end of a table."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class _Row:
 
 
 def without_footer(table: RawTable) -> RawTable:
-    """The foot starts at the first row that is surely no data, and below which no row looks like data."""
+    """The footer starts at the first row that is certainly not data and has no data below it."""
     doubtful: list[_Row] = []
     for at in range(len(table) - 1, max(0, len(table) - 1 - MOST_FOOTER_ROWS), -1):
         row = _row(table, at)
@@ -89,12 +89,12 @@ def _starts_footer(table: RawTable, row: _Row) -> bool:
 
 
 def _is_summary(table: RawTable, row: _Row, label: str, cells_above: list[str]) -> bool:
-    """Whether the row's numbers, or the place of its label, bear the label out."""
+    """Whether a label such as Total is confirmed by the row's numbers or by the cells above it."""
     plain = SUMMARY_WORD.fullmatch(label) if len(row.words) == 1 else None
     is_total, is_average = bool(plain and plain["total"]), bool(plain and plain["mean"])
     if (is_total or is_average) and all(map(is_value, cells_above)):
         return True
-    # Among names that never repeat, a capitalised "Total" is no name; among classes it may be one.
+    # In a column of unique names, "Total" is a total. In a column of classes it may be a class.
     is_among_names = len(set(cells_above)) == len(cells_above)
     if is_total and ((is_among_names and not label.islower()) or not row.values):
         return True
@@ -110,12 +110,12 @@ def _is_summary(table: RawTable, row: _Row, label: str, cells_above: list[str]) 
 
 
 def _is_unmarked_total(table: RawTable, row: _Row) -> bool:
-    """Small tables can add up by chance, unless the row also looks unlike the others."""
+    """A total without a label. In a small table sums match by chance, so it must also have blanks."""
     is_sure = row.at >= _SURE_ROWS and len(row.values) > 1
     if len(row.words) > 1 or not (is_sure or (row.has_blanks and len(row.values) > len(row.words))):
         return False
     is_telling = False
-    for name in row.values:  # one at a time, since the first settles it for nearly every table
+    for name in row.values:  # parsed one by one, since the first column rules out nearly every table
         (values,) = numbers_of(table, [name])
         if not is_sum(values[row.at], values[: row.at]):
             return False
@@ -128,7 +128,7 @@ def _values_and_rows_above(table: RawTable, row: _Row) -> list[tuple[float, Valu
 
 
 def _follows_gap(table: RawTable, at: int) -> bool:
-    """Whether a blank line parts this row, and any lone cells above it, from rows that have none between."""
+    """Whether a blank line separates this row, and any notes just above it, from the table."""
     first = at
     while first > max(1, at - MOST_FOOTER_ROWS) and _row(table, first - 1).is_lone_text:
         first -= 1

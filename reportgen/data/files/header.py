@@ -1,4 +1,4 @@
-"""Where a table starts: under its titles and notes, at its header, after a row of units."""
+"""Find a table's header, skipping titles above it and a row of units below it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ HEAD_RECORDS = 200
 _MOST_TITLE_RECORDS = 100
 _GAPS = MISSING_WORDS | {""}
 _NO_UNITS = frozenset({"unknown", "missing", "pending", "other", "error", "failed", "tbd", "inf", "-inf"})
-"""Words that stand in for a number."""
+"""Placeholders for a number, which must not be mistaken for units."""
 
 
 class TextRecord(NamedTuple):
@@ -33,7 +33,7 @@ class TextRecord(NamedTuple):
 
     @property
     def extent(self) -> int:
-        """The number of cells, less the blank ones at the end."""
+        """The number of cells, not counting trailing blanks."""
         return next((at for at in range(len(self.cells), 0, -1) if self.cells[at - 1]), 0)
 
     def cell(self, at: int) -> str:
@@ -75,7 +75,7 @@ def find_header(head: Sequence[TextRecord], request: ReadRequest) -> Header:
 
 
 def check_names(names: Sequence[str], request: ReadRequest, line: int | None = None) -> None:
-    """Refuse a name that stands twice, unless nothing will read its columns."""
+    """Reject a duplicate column name, unless that column is never read."""
     first: dict[str, int] = {}
     for position, name in enumerate(names, 1):
         if name and first.setdefault(name, position) != position and request.wants(name):
@@ -129,7 +129,7 @@ def _header_record(head: Sequence[TextRecord], request: ReadRequest) -> int:
 
 
 def _may_be_header(head: Sequence[TextRecord], at: int, request: ReadRequest) -> bool:
-    """Whether a record that holds a name from the spec is more than a data row that happens to."""
+    """Whether a record that contains a name from the spec is the header, and not a data row."""
     record = head[at]
     # Notes above a header may mention the columns that it names.
     compared = head[at:] if names_found(record, request) > 1 else head
@@ -157,7 +157,7 @@ def _first_data_record(head: Sequence[TextRecord], width: int, request: ReadRequ
 
 
 def _is_title(head: Sequence[TextRecord], at: int) -> bool:
-    """A lone cell of words, unless its column has them again: then it is a row with gaps."""
+    """A record of one cell is a title, unless the cell looks like data of its column."""
     position = head[at].extent - 1
     cell = head[at].cells[position]
     is_data = (position > 0 and is_value(cell)) or any(each.cell(position) == cell for each in head[at + 1 :])
@@ -165,7 +165,7 @@ def _is_title(head: Sequence[TextRecord], at: int) -> bool:
 
 
 def _holds_units(records: Sequence[TextRecord], request: ReadRequest, replaces_header: bool) -> bool:
-    """Whether the first record has words over every column of values, and nothing that stands below too."""
+    """Whether the first record is a row of units: words above numbers, none of which recurs below."""
     if len(records) < 3:
         return False
     first, below = records[0], records[1:30]
@@ -182,7 +182,7 @@ def _holds_units(records: Sequence[TextRecord], request: ReadRequest, replaces_h
     words = [cell for cell in first.cells if cell.lower() not in _GAPS]
     if not words:
         return set(first.cells) <= {"", "-"} and all("-" not in record.cells for record in below)
-    # One word over one column of numbers, beside other words, may be a data row with a stray cell.
+    # One word above numbers, in a row that has other words too, may be data with one bad cell.
     are_bracketed = all(map(_is_bracketed, words)) and not any(map(_is_bracketed, below[0].cells))
     return units > 1 or (units == 1 and (replaces_header or len(words) == 1)) or are_bracketed
 

@@ -76,5 +76,5 @@ def _objects(text: bytes, line: int, request: ReadRequest) -> Objects:
 def _cells(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values, pa.string())
-    except (pa.ArrowException, UnicodeError):  # flags, nested values or half a surrogate pair
+    except (pa.ArrowException, UnicodeError):  # booleans, nested values or lone surrogates
         return from_objects(values).chunk(0)

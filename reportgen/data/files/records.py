@@ -24,12 +24,12 @@ class DelimitedText:
     content: bytes
     separator: str
     skipped: int
-    """Lines at the top that are not to be read at all."""
+    """The number of lines to skip at the top."""
     request: ReadRequest
 
     @cached_property
     def has_quoting(self) -> bool:
-        """Tab-separated text often has none: each line is then a row, and a lone quote is a character."""
+        """Tab-separated files often use no quoting. Each line is then a row, and a quote is plain text."""
         if self.separator != "\t" or b'"' not in self.content:
             return True
         lines = [line for line in self.content.splitlines()[self.skipped :] if line]
@@ -72,7 +72,7 @@ class DelimitedText:
         return head
 
     def _check_quotes(self, lines: list[str], line: int) -> None:
-        """A stray quote swallows the rows below it, so a cell of several lines must be quoted by the book."""
+        """A stray quote would absorb the rows below it, so a multi-line cell must be strictly quoted."""
         try:
             list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True))
         except csv.Error:
@@ -81,7 +81,7 @@ class DelimitedText:
 
 
 def line_offset(content: bytes, lines: int) -> int:
-    """Where the content goes on after this many lines."""
+    """The byte offset that follows this many lines."""
     if not lines:
         return 0
     ends = islice(_LINE_END.finditer(content), lines - 1, None)

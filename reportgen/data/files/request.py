@@ -1,4 +1,4 @@
-"""What a caller knows of a table before it is read."""
+"""What the readers are told about a file: the spec's options, and the columns to expect."""
 
 from __future__ import annotations
 
@@ -20,27 +20,27 @@ _SAMPLED_CELLS = 5_000
 @dataclass(frozen=True)
 class ReadRequest:
     file: str
-    """As messages show it."""
+    """The name to show in messages."""
     options: ReadingSpec
     expected: tuple[str, ...] = ()
     """Column names from the spec. They help to find the header, the separator and the sheet."""
     only_expected: bool = False
     """Whether the other columns may stay unread."""
     numeric: frozenset[str] = frozenset()
-    """Folded names of columns that are of use only as numbers, so that their text need not be kept."""
+    """Case-folded names of the columns that are only used as numbers, so need not be kept as text."""
     values: frozenset[str] = frozenset()
-    """Folded labels and missing markers from the spec. A row that has one is data."""
+    """Case-folded labels and missing markers from the spec. A row that contains one is data."""
 
     @cached_property
     def keys(self) -> frozenset[str]:
         return frozenset(map(folded, self.expected))
 
     def wants(self, name: str) -> bool:
-        """A column with no name is always read: cells there may have slipped out of their own."""
+        """A column without a name is always read, since it may hold cells that were shifted out of place."""
         return not self.only_expected or not name or folded(name) in self.keys
 
     def notation(self, cells: Iterable[str] = (), point_is_usual: bool = True) -> Notation:
-        """From the spec's keys and the file's first cells."""
+        """The number and date formats, from the spec's keys and the file's first cells."""
         shown = decimals_shown(islice(cells, _SAMPLED_CELLS))
         decimal = shown.pop() if len(shown) == 1 else None
         return Notation(self.options.decimal, decimal, point_is_usual, self.options.date_format)

@@ -1,4 +1,4 @@
-"""Rows that sum up other rows. A label alone proves little, since "total" and "average" may be classes."""
+"""Detect rows of totals by their sums. A label is not enough, since "total" may be a class."""
 
 from __future__ import annotations
 
@@ -26,12 +26,12 @@ _MOST_SUBTOTALS = 10_000
 
 
 def may_have_subtotals(content: bytes, start: int) -> bool:
-    """A quick look at a file's bytes."""
+    """A fast test on the raw bytes, which rules out most files."""
     return any(content.find(word, start) >= 0 for word in (b"otal", b"OTAL"))
 
 
 def without_subtotals(table: RawTable) -> RawTable:
-    """Less the rows that are called a total and, in most columns, add up the rows above, below or around."""
+    """Remove rows labelled as totals that, in most columns, equal the sum of their section or table."""
     for name in table.names[:LABEL_COLUMNS]:
         cells = table.cells.get(name)
         if cells is None or not pa.types.is_string(cells.type):
@@ -69,7 +69,7 @@ def is_mean(value: float, parts: Values) -> bool:
 
 
 def is_beyond_chance(value: float, parts: Values, fewest_parts: int) -> bool:
-    """Labels such as -1 and 1, or 0, 1 and 2, often add up to another label."""
+    """Whether a matching sum is evidence. Class codes such as 0, 1 and 2 often add up by chance."""
     return int(np.count_nonzero(np.nan_to_num(parts))) >= fewest_parts and value not in parts
 
 

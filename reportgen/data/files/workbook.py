@@ -39,7 +39,7 @@ def read_workbook(content: bytes, request: ReadRequest) -> RawTable:
 
 
 def _check_size(content: bytes, request: ReadRequest) -> None:
-    """A sheet is held as a full rectangle, so one cell in a far corner costs as much as filling it."""
+    """Calamine loads a sheet as a full rectangle, so one distant cell can exhaust the memory."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     expanded = sum(member.file_size for member in archive.infolist())
     check_expansion(expanded, len(content), limits.MOST_WORKBOOK_BYTES, request, _AS_CSV)
@@ -104,5 +104,5 @@ def _cell_text(cell: Any, decimal: str) -> str:
         return str(cell).lower() if isinstance(cell, bool) else str(cell)
     text = repr(cell).removesuffix(".0")
     if text[-4:-3] == "." and "e" not in text and 1 <= abs(cell) < 1000:
-        text += "0"  # 1.234 could be taken for a thousand; 1.2340 cannot
+        text += "0"  # 1.234 could be read as 1234, but 1.2340 cannot
     return text.replace(".", decimal)

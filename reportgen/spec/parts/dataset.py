@@ -8,6 +8,7 @@ from pydantic import AfterValidator
 
 from reportgen.spec.fields import AnyCase, BaseSpec, Count, InvalidValue, Many, Name, Text, ValueOrMapping
 from reportgen.spec.parts.split import SplitSpec
+from reportgen.tasks import TaskName
 
 BuiltinName = Annotated[Literal["iris", "wine", "breast_cancer", "digits", "diabetes"], AnyCase]
 
@@ -76,7 +77,7 @@ class DatasetSpec(ReadingSpec):
     """The column to predict. Required with `path`."""
     unit: Text | None = None
     """The unit of a regression target, shown beside errors."""
-    task: Annotated[Literal["binary", "multiclass", "regression"], AnyCase] | None = None
+    task: Annotated[TaskName, AnyCase] | None = None
     """Inferred by default. binary on a target with more classes means `positive` against the rest."""
     positive: Text | None = None
     """The positive class. Default: the second of a usual pair such as no/yes, else the rarer class."""

@@ -1,4 +1,4 @@
-"""How rows are parted, and how candidates are chosen on them."""
+"""The `split` and `tuning` sections."""
 
 from typing import Annotated, Any, Literal
 
@@ -16,7 +16,8 @@ from reportgen.spec.fields import (
     or_none,
 )
 
-Strategy = Annotated[Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"], AnyCase]
+Strategy = Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"]
+DEFAULT_TEST = 0.2
 
 _IMPLIED_BY = {
     "column": "predefined",
@@ -46,7 +47,7 @@ class SplitSpec(BaseSpec):
 
     shorthand = "strategy"
 
-    strategy: Strategy | None = None
+    strategy: Annotated[Strategy, AnyCase] | None = None
     """Default: what the other keys imply, else holdout, or none when every model is ready predictions."""
     test: Size | None = None
     """holdout, time: a fraction of all rows, or a number of rows. Default 0.2."""

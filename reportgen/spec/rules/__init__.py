@@ -1,4 +1,4 @@
-"""What can be wrong in a spec. `faults` gives the mistakes that lie between keys, each right by itself."""
+"""The rules that involve several keys. Pydantic checks each key by itself."""
 
 from reportgen.spec.model import Spec
 from reportgen.spec.rules.datasets import check_dataset, check_split

@@ -1,6 +1,7 @@
 """Rules for datasets and their splits."""
 
 from reportgen.spec.model import DatasetSpec, ReadingSpec, SplitSpec
+from reportgen.spec.parts.split import DEFAULT_TEST
 from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
@@ -46,7 +47,7 @@ def check_split(split: SplitSpec, path: KeyPath) -> Violations:
     if split.repeats > 1 and not split.shuffle:
         message = "without shuffling, every repeat would be the same split"
         yield Violation((*path, "repeats"), message, "remove `repeats` or `shuffle: false`")
-    test, validation = split.test or 0.2, split.validation or 0
+    test, validation = split.test or DEFAULT_TEST, split.validation or 0
     if (
         split.strategy in _STRATEGIES_OF["test"]
         and not split.test_from

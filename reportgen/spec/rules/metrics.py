@@ -9,7 +9,7 @@ from reportgen.spec.model import MetricSpec, Spec
 from reportgen.spec.rules.violation import Violation, Violations, reject_unused
 from reportgen.spec.tree import KeyPath
 
-# Names from other tools, whose nearest spelling here would be another metric.
+# Other tools' names for our metrics, for which the closest spelling would be the wrong suggestion.
 _SYNONYMS: Mapping[str, str] = {
     "auc": "roc_auc",
     "auroc": "roc_auc",
@@ -79,7 +79,7 @@ def check_metric_name(spec: Spec, name: str | None, path: KeyPath, at_key: bool 
 
 
 def needs_and_better(spec: Spec, name: str) -> tuple[str | None, str | None]:
-    """Of the metric with this name; None where a mistake elsewhere leaves it open."""
+    """The named metric's `needs` and `better`; None where another error leaves them unknown."""
     metric = next((each for each in spec.metrics if each.name == name), None)
     known = DEFINITIONS.get(metric.type or name if metric else name) or metric
     return (known.needs, known.better) if known else (None, None)
