@@ -1,12 +1,12 @@
 """Whatever the file holds, the outcome is a sound dataset or a message."""
 
-import contextlib
 import gzip
 import io
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -82,33 +82,55 @@ roles = st.sampled_from(
 )
 
 
-def check(load, content, **keys):
-    with contextlib.suppress(InputError):
+def loads(load, content, **keys):
+    """Whether the content loads. A dataset must be consistent, and a refusal must say where and why."""
+    try:
         dataset = load(content, **keys)
-        assert len(dataset) == len(dataset.features) == len(dataset.row_numbers) > 0
-        assert np.isfinite(dataset.truth).all()
-        assert not dataset.labels or 0 <= dataset.truth.min() <= dataset.truth.max() < len(dataset.labels)
-        assert all(0 <= each.codes.min() <= each.codes.max() < len(each.names) for each in dataset.slices)
+    except InputError as error:
+        assert error.problems
+        assert all(problem.message and problem.place for problem in error.problems)
+        return False
+    assert len(dataset) == len(dataset.features) == len(dataset.row_numbers) > 0
+    assert np.isfinite(dataset.truth).all()
+    assert not dataset.labels or 0 <= dataset.truth.min() <= dataset.truth.max() < len(dataset.labels)
+    assert all(0 <= each.codes.min() <= each.codes.max() < len(each.names) for each in dataset.slices)
+    return True
 
 
-@settings(max_examples=200)
-@given(rows, st.sampled_from(",;\t "), keys, roles)
-def test_any_cells_under_any_keys(load, rows, separator, keys, roles):
-    text = "\n".join(
-        separator.join(row) for row in [["y", "x", "z"], ["0", "1", "2"], ["1", "0", "3"], *rows]
-    )
-    check(load, text, **keys, **roles)
+def assert_both_outcomes_are_common(loaded):
+    """Otherwise a loader that refused everything, or nothing, would pass."""
+    assert 0.1 <= np.mean(loaded) <= 0.9
 
 
-@given(rows, keys, roles)
-def test_any_cells_in_a_dataframe(load, rows, keys, roles):
-    frame = pd.DataFrame([["0", 1, 2.5], *rows], columns=["y", "x", "z"])
-    check(load, "y,x,z\n", **keys, **{"path": frame, **roles})
+def test_any_cells_under_any_keys(load):
+    loaded = []
+
+    @settings(max_examples=200)
+    @given(rows, st.sampled_from(",;\t "), keys, roles)
+    def attempt(rows, separator, keys, roles):
+        table = [["y", "x", "z"], ["0", "1", "2"], ["1", "0", "3"], *rows]
+        loaded.append(loads(load, "\n".join(map(separator.join, table)), **keys, **roles))
+
+    attempt()
+    assert_both_outcomes_are_common(loaded)
+
+
+def test_any_cells_in_a_dataframe(load):
+    loaded = []
+
+    @settings(max_examples=60)
+    @given(rows, keys, roles)
+    def attempt(rows, keys, roles):
+        frame = pd.DataFrame([["0", 1, 2.5], ["1", 0, 3.5], *rows], columns=["y", "x", "z"])
+        loaded.append(loads(load, "y,x,z\n", **keys, **{"path": frame, **roles}))
+
+    attempt()
+    assert_both_outcomes_are_common(loaded)
 
 
 @given(st.binary(max_size=60))
-def test_any_bytes(load, content):
-    check(load, content)
+def test_random_bytes_are_refused(load, content):
+    assert not loads(load, content)
 
 
 def _samples():
@@ -131,9 +153,21 @@ def _samples():
 SAMPLES = _samples()
 
 
-@settings(max_examples=100)
-@given(st.integers(0, len(SAMPLES) - 1), st.integers(0, 10_000), st.binary(max_size=3), st.integers(0, 3))
-def test_any_damage_to_a_sound_file(load, sample, place, inserted, removed):
-    content = SAMPLES[sample]
-    at = place % len(content)
-    check(load, content[:at] + inserted + content[at + removed :])
+@pytest.mark.parametrize("content", SAMPLES, ids=["utf-16", "gzip", "json lines", "parquet", "xlsx"])
+def test_the_undamaged_samples_load(load, content):
+    dataset = load(content)
+    assert (dataset.truth.tolist(), dataset.features["x"].tolist()) == ([0, 1, 1], [0.5, 1.5, 2.5])
+
+
+def test_any_damage_to_a_sound_file(load):
+    loaded = []
+
+    @settings(max_examples=100)
+    @given(st.integers(0, len(SAMPLES) - 1), st.integers(0, 10_000), st.binary(max_size=3), st.integers(0, 3))
+    def attempt(sample, place, inserted, removed):
+        content = SAMPLES[sample]
+        at = place % len(content)
+        loaded.append(loads(load, content[:at] + inserted + content[at + removed :]))
+
+    attempt()
+    assert set(loaded) == {True, False}

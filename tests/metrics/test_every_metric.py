@@ -128,7 +128,9 @@ def assert_agrees(sample, answers, oracles):
     ours = all_values(sample)
     with warnings.catch_warnings(action="ignore"):
         for name, oracle in oracles.items():
-            if ours[name] is not None:
+            if ours[name] is None:
+                assert 1 in (len(np.unique(sample.truth)), len(np.unique(answers))), f"{name} has no value"
+            else:
                 expected = oracle(sample.truth, answers, sample_weight=sample.weights)
                 assert ours[name] == pytest.approx(expected, abs=1e-9), name
 

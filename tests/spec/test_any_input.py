@@ -4,7 +4,7 @@ import json
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
@@ -34,18 +34,20 @@ def containers(data):
             yield from containers(child)
 
 
-def check(source):
+def outcome(source):
+    """Whether the spec is valid, has problems beside a usable rest, or is refused as a whole."""
     try:
         spec_file = load_spec(source)
     except InputError as error:
         assert error.problems
-        return
+        return "refused"
     json.dumps(spec_file.settings, allow_nan=False)
     assert all(problem.place.line and str(problem) for problem in spec_file.problems)
     if not spec_file.problems:
         assert spec_file.spec.datasets
         assert spec_file.spec.models
         VALIDATOR.validate(json.loads(json.dumps(resolve(spec_file.document.root.data()))))
+    return "problems" if spec_file.problems else "valid"
 
 
 @pytest.fixture
@@ -53,23 +55,36 @@ def every_key_as_json(every_key):
     return json.dumps(yaml.safe_load(every_key), default=str)
 
 
-@given(st.data())
-def test_any_value_at_any_key(every_key_as_json, data):
-    spec = json.loads(every_key_as_json)
-    for _ in range(data.draw(st.integers(1, 3))):
-        places = list(containers(spec))
-        place = places[data.draw(st.integers(0, len(places) - 1))]
-        if isinstance(place, list):
-            place.insert(0, data.draw(VALUES))
-        else:
-            place[data.draw(st.sampled_from([*place, "test"]) | WORDS)] = data.draw(VALUES)
-    check(spec)
+def test_any_value_at_any_key(every_key_as_json):
+    outcomes = {outcome(json.loads(every_key_as_json))}
+
+    @given(st.data())
+    def attempt(data):
+        spec = json.loads(every_key_as_json)
+        for _ in range(data.draw(st.integers(1, 3))):
+            places = list(containers(spec))
+            place = places[data.draw(st.integers(0, len(places) - 1))]
+            if isinstance(place, list):
+                place.insert(0, data.draw(VALUES))
+            else:
+                place[data.draw(st.sampled_from([*place, "test"]) | WORDS)] = data.draw(VALUES)
+        outcomes.add(outcome(spec))
+
+    attempt()
+    assert outcomes >= {"valid", "problems"}
 
 
-@given(st.lists(st.tuples(st.integers(0, 2600), st.integers(0, 4), SIGNS), min_size=1, max_size=3))
-def test_any_slip_of_the_keyboard(tmp_path, every_key, slips):
-    text = every_key
-    for start, length, typed in slips:
-        text = text[:start] + typed + text[start + length :]
-    (tmp_path / "spec.yaml").write_text(text, encoding="utf-8")
-    check(tmp_path / "spec.yaml")
+def test_any_slip_of_the_keyboard(tmp_path, every_key):
+    outcomes = set()
+
+    @given(st.lists(st.tuples(st.integers(0, 2600), st.integers(0, 4), SIGNS), min_size=1, max_size=3))
+    @example([])
+    def attempt(slips):
+        text = every_key
+        for start, length, typed in slips:
+            text = text[:start] + typed + text[start + length :]
+        (tmp_path / "spec.yaml").write_text(text, encoding="utf-8")
+        outcomes.add(outcome(tmp_path / "spec.yaml"))
+
+    attempt()
+    assert outcomes == {"valid", "problems", "refused"}

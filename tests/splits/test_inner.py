@@ -26,6 +26,7 @@ def test_inner_folds_divide_just_the_rows_they_are_given(truth, folds, strategy)
 def test_inner_folds_keep_groups_whole(seed, strategy):
     truth, groups = np.random.default_rng(seed).integers(0, [2, 9], (60, 2)).T
     _, made = inner(dataset(truth, groups), seed=seed, strategy=strategy)
+    assert len(made) >= 2
     assert all(len(fold.test) and not set(groups[fold.test]) & set(groups[fold.train]) for fold in made)
 
 
