@@ -1,7 +1,5 @@
 """The failures that reach a user as a message, each with its exit code."""
 
-from __future__ import annotations
-
 import difflib
 import unicodedata
 from collections.abc import Iterable

@@ -1,6 +1,4 @@
-"""The `reportgen` command. Each command imports its work late, so that `--help` answers at once."""
-
-from __future__ import annotations
+"""The `reportgen` command. Each command imports its modules late, so that `--help` is fast."""
 
 import atexit
 import gc

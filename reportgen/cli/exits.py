@@ -1,7 +1,5 @@
 """Exit codes, and the conversion of exceptions to messages."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable

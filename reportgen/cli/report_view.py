@@ -1,7 +1,5 @@
 """What `build` and `render` print."""
 
-from __future__ import annotations
-
 from reportgen.cli.terminal import show, show_table, width
 from reportgen.pipeline.publishing import Report
 from reportgen.render.summary import summary_sentences

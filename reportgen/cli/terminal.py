@@ -1,7 +1,5 @@
 """Terminal output. Users' text is never interpreted as markup or as a control sequence."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

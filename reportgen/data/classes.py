@@ -1,7 +1,5 @@
 """A classification target's labels: their spellings, their order, and the positive class."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass

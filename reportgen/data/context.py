@@ -1,7 +1,5 @@
 """The state of loading one dataset: its spec, and the problems, decisions and notes so far."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar

@@ -1,7 +1,5 @@
 """A dataset after loading: typed features, the target, and the columns that the spec gives a role."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any

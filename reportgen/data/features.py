@@ -1,7 +1,5 @@
 """Which columns a model may learn from, and why the others are left out."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -42,7 +40,7 @@ def choose_features(
     typed = {}
     for name in candidates:
         feature = context.attempt(read_typed, table.column(name), stated_kind(roles, name))
-        if feature and (reason := _reason_to_leave(context, table, roles, name, feature)):
+        if feature and (reason := _reason_to_exclude(context, table, roles, name, feature)):
             reasons[name] = reason
         elif feature:
             typed[name] = feature
@@ -56,7 +54,7 @@ def choose_features(
     return Features(typed, left_out)
 
 
-def _reason_to_leave(
+def _reason_to_exclude(
     context: LoadContext, table: RawTable, roles: Roles, name: str, feature: TypedColumn
 ) -> str | None:
     listed = roles.features is not None

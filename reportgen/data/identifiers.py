@@ -1,7 +1,5 @@
 """Detect ID columns and row counters, which a model could only memorise."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,8 +1,7 @@
 """Matching the rows of two tables by id."""
 
-from __future__ import annotations
-
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -51,10 +50,8 @@ def join_positions(ids: RawColumn, all_ids: RawColumn, their_ids: RawColumn, nee
 def _repeats(codes: NDArray[np.int32], among: Mask | None = None) -> Mask:
     """Mark every occurrence of a code but its first."""
     rows = np.arange(len(codes)) if among is None else np.flatnonzero(among)
-    first = np.full(codes.max() + 1, len(codes))
-    np.minimum.at(first, codes[rows], rows)
     repeats = np.zeros(len(codes), bool)
-    repeats[rows] = first[codes[rows]] != rows
+    repeats[rows] = pd.Index(codes[rows]).duplicated()
     return repeats
 
 

@@ -1,7 +1,5 @@
 """From a dataset's keys in the spec to a Dataset."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -138,7 +136,7 @@ class Target:
 def read_target(context: LoadContext, kept: RowsWithTarget, ready: list[PredictionColumns]) -> Target:
     if not isinstance(kept.truth, Categories):
         outputs = {each.model: context.attempt(regression_predictions, context, each) for each in ready}
-        return Target(REGRESSION, kept.truth, _present(outputs))
+        return Target(REGRESSION, kept.truth, _successful(outputs))
     labelled = {
         each.model: found for each in ready if (found := context.attempt(predicted_labels, context, each))
     }
@@ -150,8 +148,8 @@ def read_target(context: LoadContext, kept: RowsWithTarget, ready: list[Predicti
         for each in ready
     }
     task = MULTICLASS if classes.positive is None else BINARY
-    return Target(task, classes.codes(kept.truth), _present(outputs), classes.labels, classes.positive)
+    return Target(task, classes.codes(kept.truth), _successful(outputs), classes.labels, classes.positive)
 
 
-def _present(outputs: Mapping[str, Predictions | None]) -> dict[str, Predictions]:
+def _successful(outputs: Mapping[str, Predictions | None]) -> dict[str, Predictions]:
     return {model: output for model, output in outputs.items() if output}

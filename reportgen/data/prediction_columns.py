@@ -1,7 +1,5 @@
 """The columns that hold a model's ready predictions, in the dataset's table or joined from another file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Convert columns of ready predictions to the Predictions that a fitted model would give."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +8,7 @@ from reportgen.data.cells.numbers import read_numbers, require_finite
 from reportgen.data.classes import ClassLabels, match_labels, read_classes
 from reportgen.data.context import LoadContext
 from reportgen.data.prediction_columns import PredictionColumns
-from reportgen.data.table import Mask, RawColumn, and_more
+from reportgen.data.table import Mask, RawColumn, more_rows_suffix
 from reportgen.errors import InputError, Problem, listing, suggestion
 from reportgen.metrics.inputs import in_unit_interval, rows_not_summing_to_one
 from reportgen.predictions import Predictions
@@ -112,6 +110,6 @@ def _check_sums(scores: Scores, columns: list[RawColumn], needed: Mask) -> None:
     if (faulty := rows_not_summing_to_one(scores, needed)).any():
         row, names = int(faulty.argmax()), listing((column.name for column in columns), 6)
         total = scores[row].sum()
-        message = f"columns {names}: the probabilities sum to {total:.6g}, not 1{and_more(faulty)}"
+        message = f"columns {names}: the probabilities sum to {total:.6g}, not 1{more_rows_suffix(faulty)}"
         hint = "check that each class has its column; divide independent scores by their sum"
         raise InputError(Problem(message, columns[0].rows.place(row), hint))

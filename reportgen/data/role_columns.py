@@ -1,7 +1,5 @@
 """Read the columns that have a role: weight, group, time and predefined split."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

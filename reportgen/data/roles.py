@@ -1,7 +1,5 @@
 """The spec's column names matched to a table's."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain

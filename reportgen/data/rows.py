@@ -1,7 +1,5 @@
 """Drop the rows without a target and, with `drop_incomplete`, those with a missing feature."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Divide the rows into named slices by a column's categories, quartiles or periods."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

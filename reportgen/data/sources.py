@@ -1,7 +1,5 @@
 """A dataset's files, built-in table or DataFrames as one table."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -79,7 +77,7 @@ def read_source(
         table, sha256 = read_frame(frames[path], request)
         name = path
     else:
-        file = _existing(context, keys, path)
+        file = _find_file(context, keys, path)
         request = replace(request, file=shown_path(file))
         table, sha256 = read_file(file, request)
         name = Path(path).as_posix()
@@ -111,7 +109,7 @@ def shown_path(file: Path) -> str:
     return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
 
-def _existing(context: LoadContext, keys: KeyPath, path: str) -> Path:
+def _find_file(context: LoadContext, keys: KeyPath, path: str) -> Path:
     file = context.spec_file.folder / path
     try:
         if file.is_file():

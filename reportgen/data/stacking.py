@@ -1,7 +1,5 @@
 """Separate training, validation and test files as one table."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import pyarrow as pa
@@ -29,7 +27,7 @@ def stacked(tables: list[RawTable], request: ReadRequest, optional: set[str]) ->
         tables[0].notation, point_is_usual=all(each.notation.point_is_usual for each in tables)
     )
     if len(marks) > 1:
-        tables = [_with_points(table) for table in tables]
+        tables = [_with_decimal_points(table) for table in tables]
         notation = replace(notation, shown_decimal=None if "," in marks else ".")
     cells = {name: _stacked_column(tables, name) for name in wanted}
     return RawTable(names, cells, RowLocations.joined([table.rows for table in tables]), notation, nameless)
@@ -47,7 +45,7 @@ def _check_columns(tables: list[RawTable], required: list[str]) -> None:
         raise InputError(*problems)
 
 
-def _with_points(table: RawTable) -> RawTable:
+def _with_decimal_points(table: RawTable) -> RawTable:
     """Convert decimal commas to points before stacking, as the stacked table has one notation."""
     if table.notation.likely_decimal != ",":
         return table

@@ -97,7 +97,7 @@ class RawColumn:
         row = int(faulty.argmax())
         cell = as_text(self.cells.slice(row, 1))[0].as_py() or ""
         shown = f'"{cell[:LONGEST_QUOTED]}…"' if len(cell) > LONGEST_QUOTED else f'"{cell}"'
-        message = f'column "{self.name}": {complaint.replace("{}", shown)}{and_more(faulty)}'
+        message = f'column "{self.name}": {complaint.replace("{}", shown)}{more_rows_suffix(faulty)}'
         return InputError(Problem(message, self.rows.place(row), hint.replace("{}", shown)))
 
 
@@ -128,7 +128,7 @@ class RawTable:
         cells = {name: column.filter(mask) for name, column in self.cells.items()}
         return replace(self, cells=cells, rows=self.rows.take(kept))
 
-    def noting(self, notes: Iterable[str]) -> RawTable:
+    def with_notes(self, notes: Iterable[str]) -> RawTable:
         return replace(self, reading=(*self.reading, *notes))
 
     def described_as(self, *formats: str) -> RawTable:
@@ -136,7 +136,7 @@ class RawTable:
         return replace(self, reading=(*formats, *self.reading))
 
 
-def and_more(faulty: Mask) -> str:
+def more_rows_suffix(faulty: Mask) -> str:
     """The suffix "(and 3 more rows)" for a message about the first of these rows."""
     others = int(faulty.sum()) - 1
     return f" (and {counted(others, 'more row')})" if others else ""

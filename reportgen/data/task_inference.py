@@ -1,7 +1,5 @@
 """Decide whether the target is one of classification or of regression."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

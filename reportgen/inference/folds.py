@@ -43,7 +43,7 @@ def score_all(metrics: Sequence[Metric], sample: Sample, design: Design) -> list
     parts = (sample.take(entries) for entries in design.fold_entries) if new else ()
     by_fold = [[metric(part).value for metric in new] for part in parts]
     for index, metric in enumerate(new):
-        folds = () if metric.obstacle(sample) else tuple(values[index] for values in by_fold)
+        folds = () if metric.why_unavailable(sample) else tuple(values[index] for values in by_fold)
         known[metric] = FoldScores(metric(sample), folds)
     return [known[metric] for metric in metrics]
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.ranking import Ranking, increments
-from reportgen.metrics.sample import Sample
 
 _GRID_POINTS = 10_001
 
@@ -34,17 +33,8 @@ class Curve:
         return Curve(self.x[points], self.y[points], self.thresholds[points], self.steps)
 
 
-def roc_curve(sample: Sample) -> Curve | None:
-    """Recall against false positive rate; None without scores or without both classes."""
-    return roc_of(sample.ranking) if _can_rank(sample) else None
-
-
-def pr_curve(sample: Sample) -> Curve | None:
-    """Precision against recall; None without scores or without positives."""
-    return pr_of(sample.ranking) if _can_rank(sample) else None
-
-
 def roc_of(ranking: Ranking) -> Curve | None:
+    """Recall against false positive rate; None without both classes."""
     if ranking.positives <= 0 or ranking.negatives <= 0:
         return None
     x, y = _from_zero(ranking.fp, ranking.negatives), _from_zero(ranking.tp, ranking.positives)
@@ -52,6 +42,7 @@ def roc_of(ranking: Ranking) -> Curve | None:
 
 
 def pr_of(ranking: Ranking) -> Curve | None:
+    """Precision against recall; None without positives."""
     if ranking.positives <= 0:
         return None
     precision = _from_zero(ranking.tp, ranking.tp + ranking.fp)
@@ -116,10 +107,6 @@ def spread_along(progress: Array, most_points: int) -> Array:
     while len(kept := around(marks)) > most_points and marks > 2:
         marks = marks * 9 // 10
     return kept
-
-
-def _can_rank(sample: Sample) -> bool:
-    return sample.task.has_threshold and sample.scores is not None and sample.total_weight > 0
 
 
 def _from_zero(counts: Array, totals: Array) -> Array:

@@ -138,7 +138,7 @@ class Metric:
         return {"higher": value, "lower": -value, "zero": -abs(value)}[self.definition.better]
 
     def __call__(self, sample: Sample) -> Score:
-        if reason := self.obstacle(sample):
+        if reason := self.why_unavailable(sample):
             return Score(None, reason)
         with np.errstate(over="ignore", invalid="ignore"):
             result = self._compute(sample)
@@ -149,7 +149,7 @@ class Metric:
         low, high = self.bounds(sample.task)
         return Score(float(min(max(result, low), high)) + 0.0)  # adding zero turns -0.0 into 0.0
 
-    def obstacle(self, sample: Sample) -> str | None:
+    def why_unavailable(self, sample: Sample) -> str | None:
         """Why the metric cannot be computed on this kind of sample, or None if it can."""
         needs = self.definition.needs
         if not self.suits(sample.task):

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.catalogue import make_metric
-from reportgen.metrics.curves import Curve, pr_curve, roc_curve
+from reportgen.metrics.curves import Curve, pr_of, roc_of
 from reportgen.metrics.definition import Score
 from reportgen.metrics.inputs import classification_sample, regression_sample, unknown_positive
 from reportgen.metrics.per_class import confusion
+from reportgen.metrics.ranking import Ranking
 from reportgen.metrics.sample import Sample
 
 
@@ -63,11 +64,11 @@ class Scorer:
 
     def roc_curve(self) -> Curve | None:
         """Recall (`y`) against false positive rate (`x`); None unless the rows hold both classes."""
-        return roc_curve(self._ranked)
+        return roc_of(self._ranking)
 
     def pr_curve(self) -> Curve | None:
         """Precision (`y`) against recall (`x`); None unless some row is positive."""
-        return pr_curve(self._ranked)
+        return pr_of(self._ranking)
 
     @cached_property
     def _values(self) -> Sample:
@@ -80,11 +81,11 @@ class Scorer:
         )
 
     @property
-    def _ranked(self) -> Sample:
+    def _ranking(self) -> Ranking:
         sample = self._classes[0]
         if not sample.task.has_threshold or sample.scores is None:
             raise ValueError("a curve needs `scores` for two classes; for one of many, pass truth == label")
-        return sample
+        return sample.ranking
 
 
 def score(

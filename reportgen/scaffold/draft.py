@@ -1,7 +1,5 @@
 """The text of a starter spec."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Profile a table for `init`: its task, the columns that need settings, and likely roles."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass

@@ -74,11 +74,8 @@ def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:
     else:
         path = Path(source)
         text, frames = read_text(path), {}
-        document, name, folder = (
-            parse(without_paste_marks(text), str(path)),
-            path.stem,
-            path.absolute().parent,
-        )
+        document = parse(without_paste_marks(text), str(path))
+        name, folder = path.stem, path.absolute().parent
     spec, problems = validate(document)
     return SpecFile(spec, name, folder, text, problems, frames, document)
 

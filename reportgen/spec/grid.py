@@ -2,9 +2,11 @@
 
 import math
 import random
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any
 
 from reportgen.errors import suggestion
@@ -42,17 +44,10 @@ def _sample_positions(size: int, trials: int, seed: int) -> list[int]:
     return sorted(drawn)
 
 
-def _candidates_at(grid: Grid, rising: Sequence[int]) -> list[dict[str, Any]]:
-    blocks = iter(grid)
-    block: Mapping[str, Sequence[Any]] = {}
-    start = end = 0
-    found = []
-    for position in rising:
-        while position >= end:
-            block = next(blocks)
-            start, end = end, end + _size(block)
-        found.append(_candidate(block, position - start))
-    return found
+def _candidates_at(grid: Grid, positions: Sequence[int]) -> list[dict[str, Any]]:
+    starts = [0, *accumulate(map(_size, grid))]
+    blocks = ((bisect_right(starts, position) - 1, position) for position in positions)
+    return [_candidate(grid[index], position - starts[index]) for index, position in blocks]
 
 
 def _candidate(block: Mapping[str, Sequence[Any]], position: int) -> dict[str, Any]:

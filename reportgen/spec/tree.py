@@ -48,12 +48,10 @@ class Node:
             return [child.data() for child in self.content]
         return self.content
 
-    def lineage(self) -> list[Node]:
-        """From the root down to this node."""
-        return [*(self.parent.lineage() if self.parent else []), self]
-
     def keys(self) -> tuple[str, ...]:
-        return tuple(str(node.key) for node in self.lineage() if node.key is not None)
+        """The mapping keys that lead from the root to this node."""
+        above = self.parent.keys() if self.parent else ()
+        return above if self.key is None else (*above, str(self.key))
 
     def add(self, child: Node, key: str | None = None) -> None:
         child.parent, child.key = self, key

@@ -62,15 +62,10 @@ class _Validator:
 
     def record_and_prune(self, violations: Iterator[Violation]) -> bool:
         # Locate all before removing any, since removal renumbers the items of a list.
-        located = [
-            (violation, self.root.nearest(violation.path))
-            for violation in islice(violations, MOST_PROBLEMS + 1)
-        ]
-        for violation, node in located:
-            if not self.follows_from_another(violation, node):
-                self.problems[
-                    self.source.problem(node, violation.message, violation.hint, violation.at_key)
-                ] = None
+        located = [(each, self.root.nearest(each.path)) for each in islice(violations, MOST_PROBLEMS + 1)]
+        for each, node in located:
+            if not self.follows_from_another(each, node):
+                self.problems[self.source.problem(node, each.message, each.hint, each.at_key)] = None
         if len(self.problems) > MOST_PROBLEMS:
             rest = Problem(f"these are the first {MOST_PROBLEMS} mistakes of more", Place(self.source.file))
             raise InputError(*self.in_order()[:MOST_PROBLEMS], rest)

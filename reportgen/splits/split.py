@@ -1,7 +1,5 @@
 """A split is a plain value: which rows train, validate and test in each fold."""
 
-from __future__ import annotations
-
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property

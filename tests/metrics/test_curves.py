@@ -6,12 +6,20 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric, user_metric
-from reportgen.metrics.curves import mean_curve, pr_curve, roc_curve, thin
+from reportgen.metrics.curves import mean_curve, pr_of, roc_of, thin
 from reportgen.metrics.from_probabilities import reliability
 from reportgen.metrics.per_class import confusion, per_class
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import MOST_CALLS, metric_by_threshold, predict_labels
 from reportgen.tasks import TASKS
+
+
+def roc_curve(sample):
+    return roc_of(sample.ranking)
+
+
+def pr_curve(sample):
+    return pr_of(sample.ranking)
 
 
 def scored(rows, digits=9, prevalence=0.3, seed=0, weighted=False):

@@ -1,7 +1,5 @@
 """Parse a column as dates. The order of day and month is inferred from the whole column."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -98,7 +96,7 @@ def date_of(text: str, date_format: str | None = None) -> np.datetime64 | None:
     if not np.isnat(stated := _by_format([text], date_format)[0]):
         return np.datetime64(stated)
     parts = _parts(f"{text}-01" if len(text) == 4 else text)
-    readings = {stamp for day_first in (True, False) if not np.isnat(stamp := _stamp(parts, day_first))}
+    readings = {stamp for day_first in (True, False) if not np.isnat(stamp := _timestamp(parts, day_first))}
     return readings.pop() if len(readings) == 1 else None
 
 
@@ -113,7 +111,7 @@ def _read(column: RawColumn) -> ParsedDates:
     codes, cells = factorize(days)
     stated = _by_format(cells, column.notation.date_format)
     parts = [_parts(cell) if open_ else None for cell, open_ in zip(cells, np.isnat(stated), strict=True)]
-    found, remarks = _in_one_order(column, codes, parts)
+    found, remarks = _resolve_day_order(column, codes, parts)
     if column.notation.date_format and not np.isnat(stated).all():
         found[[bool(part and part.get("first")) for part in parts]] = _NO_DATE
     values = np.append(np.where(np.isnat(stated), found, stated), _NO_DATE)[codes]
@@ -126,7 +124,7 @@ def _dates_and_times(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, NDArray[np
     """Split timestamps into date and time. Both parts repeat often, so each value is parsed once."""
     halves = pc.extract_regex(text, _DAY_AND_CLOCK)
     codes, clocks = factorize(pc.struct_field(halves, "clock"))
-    moments = [_stamp(_parts(f"1970-01-01 {clock}"), day_first=True) for clock in (*clocks, "0:00")]
+    moments = [_timestamp(_parts(f"1970-01-01 {clock}"), day_first=True) for clock in (*clocks, "0:00")]
     since_midnight = np.array(moments, _NO_DATE.dtype) - np.datetime64(0, "us")
     return pc.coalesce(pc.struct_field(halves, "day"), text), since_midnight[codes]
 
@@ -141,10 +139,10 @@ def _iso(text: pa.ChunkedArray) -> Timestamps | None:
     return None
 
 
-def _in_one_order(
+def _resolve_day_order(
     column: RawColumn, codes: NDArray[np.intp], parts: list[dict[str, Any] | None]
 ) -> tuple[Timestamps, tuple[str, ...]]:
-    day_first = np.array([_stamp(part, day_first=True) for part in parts], _NO_DATE.dtype)
+    day_first = np.array([_timestamp(part, day_first=True) for part in parts], _NO_DATE.dtype)
     marks = {part["mark"] for part in parts if part and part.get("first")}
     if not marks:
         return day_first, ()
@@ -154,7 +152,7 @@ def _in_one_order(
             "{} may have the year first or last",
             'give a `date_format` such as "%y-%m-%d" or "%d-%m-%y"'.replace("-", min(marks)),
         )
-    month_first = np.array([_stamp(part, day_first=False) for part in parts], _NO_DATE.dtype)
+    month_first = np.array([_timestamp(part, day_first=False) for part in parts], _NO_DATE.dtype)
     lead = int(np.isnat(month_first).sum() - np.isnat(day_first).sum())
     differs = (day_first != month_first) & ~np.isnat(day_first) & ~np.isnat(month_first)
     if lead == 0 and marks != {"."} and differs.any():  # no country writes the month first with dots
@@ -191,7 +189,7 @@ def _parts(cell: str) -> dict[str, Any] | None:
     return next((found.groupdict() for form in _FORMS if (found := form.fullmatch(cell))), None)
 
 
-def _stamp(parts: dict[str, Any] | None, day_first: bool) -> np.datetime64:
+def _timestamp(parts: dict[str, Any] | None, day_first: bool) -> np.datetime64:
     if parts is None:
         return _NO_DATE
     day, month = parts.get("day", 1), parts.get("month", 1)

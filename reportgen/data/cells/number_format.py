@@ -1,7 +1,5 @@
 """Parse one formatted number, such as 1.204,5 or (12.50) or $3,000 or 12 % or 70 kg."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

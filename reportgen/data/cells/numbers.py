@@ -1,7 +1,5 @@
 """Parse a column as numbers. The decimal mark and the unit are inferred from the whole column."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Cells as tidy text, and the comparison of names and labels."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

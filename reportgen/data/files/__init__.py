@@ -1,7 +1,5 @@
 """Read a file into a table. The format is detected from the content, not from the name."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Compressed files, expanded no further than the limits allow."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import io

@@ -1,7 +1,5 @@
 """Build a table from the rows below the header, without blank rows, totals and footnotes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -64,7 +62,7 @@ def table_of_columns(
     table = without_footer(without_subtotals(_without_repeated_headers(table)))
     if ragged:
         _refuse_ragged(ragged, table, len(header.names), request)
-    return renumbered(table.noting(_nameless_notes(table)))
+    return renumbered(table.with_notes(_nameless_notes(table)))
 
 
 def named_table(
@@ -126,7 +124,7 @@ def _without_repeated_headers(table: RawTable) -> RawTable:
     # A heading that also occurs in other rows, such as "y" in a column of "y" and "n", is data.
     if len(table.cells) < 2 or not 0 < repeated.sum() == most_in_a_column:
         return table
-    return table.take(~repeated).noting(
+    return table.take(~repeated).with_notes(
         [f"{counted(int(repeated.sum()), 'repeat')} of the header passed over"]
     )
 

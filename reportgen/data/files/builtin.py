@@ -1,7 +1,5 @@
 """The small datasets that scikit-learn ships, read from its files because importing it takes seconds."""
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 from dataclasses import dataclass

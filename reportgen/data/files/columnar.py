@@ -32,7 +32,7 @@ def read_parquet(content: bytes, request: ReadRequest) -> RawTable:
         wanted = [at for at, heading in enumerate(headings) if request.wants(heading)]
         _check_parquet_size(file.metadata, len(wanted), len(content), request)
         read = file.read([names[at] for at in wanted])
-        columns = {at: _plain(read.column(names[at])) for at in wanted}
+        columns = {at: _simplify_type(read.column(names[at])) for at in wanted}
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
         raise request.error(f"the Parquet file cannot be read: {error}", "write or copy it again") from None
     return typed_table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
@@ -57,7 +57,7 @@ def read_frame(frame: pd.DataFrame, request: ReadRequest) -> tuple[RawTable, str
 
 
 def headings_of(names: Iterable[object], request: ReadRequest) -> list[str]:
-    headings = [" ".join(tidy(_valid(str(name))).split()) for name in names]
+    headings = [" ".join(tidy(_valid_utf8(str(name))).split()) for name in names]
     request.check_width(len(headings))
     if stated := request.options.columns:
         if len(stated) != len(headings):
@@ -93,17 +93,17 @@ def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:
     try:
         cells = pa.array(series, from_pandas=True)
         if not isinstance(cells.type, pa.ExtensionType) and not isinstance(series.dtype, pd.CategoricalDtype):
-            return _plain(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+            return _simplify_type(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         pass  # cells of several types
     return from_objects(series.astype(object).where(series.notna(), None))
 
 
-def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _simplify_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """As integers, doubles, timestamps in UTC, or else text."""
     kind = cells.type
     if pa.types.is_dictionary(kind):
-        return _plain(cells.cast(kind.value_type))
+        return _simplify_type(cells.cast(kind.value_type))
     if pa.types.is_integer(kind) or pa.types.is_float64(kind):
         return cells
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
@@ -119,13 +119,13 @@ def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def from_objects(values: Iterable[Any]) -> pa.ChunkedArray:
     def cell_text(value: Any) -> str:
-        return str(value).lower() if isinstance(value, bool | np.bool_) else _valid(str(value))
+        return str(value).lower() if isinstance(value, bool | np.bool_) else _valid_utf8(str(value))
 
     return pa.chunked_array(
         [pa.array([None if value is None else cell_text(value) for value in values], pa.string())]
     )
 
 
-def _valid(text: str) -> str:
+def _valid_utf8(text: str) -> str:
     """Replace lone surrogates, which JSON and Python allow but UTF-8 cannot encode."""
     return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,7 +1,5 @@
 """Delimited text. Arrow reads regular files; the csv module reads the rest and locates errors."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from itertools import islice

@@ -1,7 +1,5 @@
 """Text of any encoding as UTF-8."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from contextlib import suppress

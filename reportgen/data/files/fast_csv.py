@@ -1,7 +1,5 @@
 """The fast path for delimited text: Arrow reads files in which every line is one complete row."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Detect and remove the totals and footnotes at the end of a table."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 
@@ -56,7 +54,7 @@ def without_footer(table: RawTable) -> RawTable:
     notes = [
         f"line {table.rows.lines[row.at]} passed over as {_kind(row)}" for row in doubtful if row.at >= start
     ]
-    return table.take(np.arange(len(table)) < start).noting(notes)
+    return table.take(np.arange(len(table)) < start).with_notes(notes)
 
 
 def _row(table: RawTable, at: int) -> _Row:

@@ -1,7 +1,5 @@
 """Find a table's header, skipping titles above it and a row of units below it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_high

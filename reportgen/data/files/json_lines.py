@@ -1,7 +1,5 @@
 """JSON Lines, or one JSON list of objects. Numbers stay as written, and so parse as they do in a CSV file."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import suppress

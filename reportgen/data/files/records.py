@@ -1,7 +1,5 @@
 """Delimited text as records, read one by one with the csv module."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """What the readers are told about a file: the spec's options, and the columns to expect."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property

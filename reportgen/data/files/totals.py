@@ -1,7 +1,5 @@
 """Detect rows of totals by their sums. A label is not enough, since "total" may be a class."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np
@@ -43,7 +41,7 @@ def without_subtotals(table: RawTable) -> RawTable:
         if 2 * sum(_are_subtotals(values, marked) for values in columns) > len(columns):
             first, *others = table.rows.lines[marked]
             more = f", and {counted(len(others), 'more total')} below it" if others else ""
-            return table.take(~marked).noting([f"line {first} passed over as a total{more}"])
+            return table.take(~marked).with_notes([f"line {first} passed over as a total{more}"])
     return table
 
 

@@ -122,10 +122,10 @@ def _grid_values(key: str, written: Any, info: ValidationInfo) -> Sequence[Any]:
     if len(values) > _MOST_SEARCHED_STEPS:
         raise InvalidValue(f"there are more than {_MOST_SEARCHED_STEPS:,} values", "take larger steps")
     part, name = (PreprocessSpec, setting) if setting else (ModelSpec, key)
-    return [_setting(part, name, value, index) for index, value in enumerate(values)]
+    return [_validate_setting(part, name, value, index) for index, value in enumerate(values)]
 
 
-def _setting(part: type[BaseSpec], name: str, value: Any, index: int) -> Any:
+def _validate_setting(part: type[BaseSpec], name: str, value: Any, index: int) -> Any:
     try:
         return getattr(part.model_validate({name: "none" if is_null(value) else value}), name)
     except ValidationError as error:

@@ -26,7 +26,7 @@ _SYNONYMS: Mapping[str, str] = {
 }
 
 
-def check_metric(spec: Spec) -> Violations:
+def check_metrics(spec: Spec) -> Violations:
     seen = set()
     for index, metric in enumerate(spec.metrics):
         path = ("metrics", index)

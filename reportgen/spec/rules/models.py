@@ -31,9 +31,8 @@ def check_model(spec: Spec, name: str) -> Violations:
     elif model.predictions:
         yield from reject_unused(model, path, _TRAINING_KEYS, "for ready predictions, which are not trained")
         yield from _check_predictions(model.predictions, (*path, "predictions"))
-        if (model.predictions.label or model.predictions.value) and not non_default_keys(
-            model.predictions, ("score", "scores")
-        ):
+        has_scores = model.predictions.score or model.predictions.scores
+        if (model.predictions.label or model.predictions.value) and not has_scores:
             yield from reject_unused(model, path, ["threshold"], "for predictions without scores")
     else:
         yield from _check_grid(spec, model, (*path, "grid"))
@@ -81,7 +80,7 @@ def _check_threshold(spec: Spec, threshold: ThresholdSpec, path: KeyPath) -> Vio
                 yield Violation((*path, key), message, f"write `{other}: {name}`")
     for name, limits in threshold.subject_to.items():
         yield from _check_threshold_metric(spec, name, (*path, "subject_to", name), at_key=True)
-        yield from check_limit(limits, (*path, "subject_to", name))
+        yield from check_limits(limits, (*path, "subject_to", name))
 
 
 def _check_threshold_metric(spec: Spec, name: str, path: KeyPath, at_key: bool = False) -> Violations:
@@ -92,7 +91,7 @@ def _check_threshold_metric(spec: Spec, name: str, path: KeyPath, at_key: bool =
         yield from check_metric_name(spec, name, path, at_key)
 
 
-def check_limit(limits: Limits, path: KeyPath) -> Violations:
+def check_limits(limits: Limits, path: KeyPath) -> Violations:
     if limits.min is None and limits.max is None:
         yield Violation(path, "there is no limit to meet", "add `min` or `max`")
     elif limits.min is not None and limits.max is not None and limits.min > limits.max:

@@ -5,26 +5,26 @@ from collections.abc import Collection
 from reportgen.errors import suggestion
 from reportgen.spec.model import RequirementSpec, Spec
 from reportgen.spec.rules.metrics import check_metric_name
-from reportgen.spec.rules.models import check_limit
+from reportgen.spec.rules.models import check_limits
 from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
 
-def check_reference(spec: Spec) -> Violations:
+def check_references(spec: Spec) -> Violations:
     models = dict.fromkeys([*spec.models, *["baseline"] * spec.baseline])
     for name, model in spec.models.items():
         for index, dataset in enumerate(model.datasets or ()):
-            yield from _unknown("dataset", dataset, spec.datasets, ("models", name, "datasets", index))
+            yield from _check_name("dataset", dataset, spec.datasets, ("models", name, "datasets", index))
     if spec.compare:
-        yield from _unknown("model", spec.compare.against, models, ("compare", "against"))
+        yield from _check_name("model", spec.compare.against, models, ("compare", "against"))
     for section in ("requirements", "acknowledge"):
         for index, entry in enumerate(getattr(spec, section)):
-            yield from _unknown("dataset", entry.dataset, spec.datasets, (section, index, "dataset"))
+            yield from _check_name("dataset", entry.dataset, spec.datasets, (section, index, "dataset"))
             for key in ("model", "beats"):
-                yield from _unknown("model", getattr(entry, key, None), models, (section, index, key))
+                yield from _check_name("model", getattr(entry, key, None), models, (section, index, key))
 
 
-def _unknown(kind: str, name: str | None, known: Collection[str], path: KeyPath) -> Violations:
+def _check_name(kind: str, name: str | None, known: Collection[str], path: KeyPath) -> Violations:
     if name is not None and name not in known:
         yield Violation(path, f'there is no {kind} "{name}"', suggestion(name, known), refers_to=name)
 
@@ -39,15 +39,15 @@ def check_requirement(spec: Spec, requirement: RequirementSpec, path: KeyPath) -
         yield Violation(path, message, "write each by itself, like {metric: recall, min: 0.8}")
     elif requirement.metric:
         yield from check_metric_name(spec, requirement.metric, (*path, "metric"))
-        yield from check_limit(requirement, path)
-        yield from _check_slice(spec, requirement, (*path, "slices"))
+        yield from check_limits(requirement, path)
+        yield from _check_slices(spec, requirement, (*path, "slices"))
     else:
         yield from reject_unused(requirement, path, ("min", "max", "bound", "slices"), f"with `{kinds[0]}`")
         if requirement.beats and requirement.beats == requirement.model:
             yield Violation((*path, "beats"), "a model cannot beat itself", "name another model")
 
 
-def _check_slice(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Violations:
+def _check_slices(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Violations:
     covered = [dataset for name, dataset in spec.datasets.items() if requirement.dataset in (None, name)]
     if requirement.slices == []:
         yield Violation(path, "must not be empty", "write `each`, or name the columns")
