@@ -5,9 +5,10 @@ from typing import TypeGuard
 
 from reportgen.audit.check import AuditContext, Evidence, check
 from reportgen.results import Trial, merit
-from reportgen.text.english import counted, settings, shortened
+from reportgen.text.english import counted, shortened
 from reportgen.text.numbers import (
     format_setting,
+    format_settings,
 )
 
 _MIN_VALUES = 3
@@ -51,7 +52,7 @@ def fit_failed(context: AuditContext) -> Iterator[Evidence]:
             error = shortened(" ".join(str(failed[0].error).split()), _MAX_ERROR_LENGTH)
             yield Evidence(
                 f'{len(failed):,} of the {len(model.tuning):,} candidates of "{name}" failed. With '
-                f"{settings(failed[0].params)}: {error}",
+                f"{format_settings(failed[0].params)}: {error}",
                 model=name,
             )
 

@@ -85,13 +85,12 @@ def render(
     from reportgen.results import from_json, read_stored
 
     file, stored = read_stored(results)
-    usual = [
-        name for name in from_json(stored, str(file)).presentation.formats if name in ("html", "pdf", "md")
-    ]
+    parsed = from_json(stored, str(file))
+    usual = [name for name in parsed.presentation.formats if name in ("html", "pdf", "md")]
     chosen = usual or ["html", "pdf"] if formats is None else parse_formats(formats)
     if "predictions" in chosen:
         hint = "run `reportgen build --format predictions`"
         raise InputError(Problem("results.json holds no rows, so it cannot give predictions.csv", hint=hint))
     folder = output or file.parent
     check_writable(folder, chosen)
-    show_files(publish(stored, folder, chosen))
+    show_files(publish(stored, folder, chosen, parsed=parsed))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,10 +20,10 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def predictions_csv(experiments: Sequence[Experiment]) -> Iterator[bytes]:
     """The file in pieces, since it can be far larger than the data."""
-    header = [
-        *PREDICTION_COLUMNS,
-        *dict.fromkeys(name for experiment in experiments for name in _further_columns(experiment)),
-    ]
+    columns = list[str](PREDICTION_COLUMNS)
+    for dataset in (experiment.dataset for experiment in experiments):
+        columns += dataset.task.score_columns(dataset.labels) + ["weight"] * (dataset.weights is not None)
+    header = list(dict.fromkeys(columns))
     yield _csv(pd.DataFrame(columns=header), header=True)
     for experiment in experiments:
         for model in experiment.models:
@@ -32,7 +31,7 @@ def predictions_csv(experiments: Sequence[Experiment]) -> Iterator[bytes]:
                 yield _csv(piece.reindex(columns=header), header=False)
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """The text, behind an apostrophe if a spreadsheet would take it for a formula."""
     return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
 
@@ -41,46 +40,29 @@ def _csv(frame: pd.DataFrame, *, header: bool) -> bytes:
     return frame.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
-def _further_columns(experiment: Experiment) -> list[str]:
-    weight = [] if experiment.dataset.weights is None else ["weight"]
-    return _score_columns(experiment) + weight
-
-
-def _score_columns(experiment: Experiment) -> list[str]:
-    return (
-        [f"score:{label}" for label in experiment.dataset.labels]
-        if experiment.dataset.task.scores_each_class
-        else []
-    )
-
-
 def _pieces(experiment: Experiment, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
     dataset, folds = experiment.dataset, experiment.split.folds
     output = Predictions.joined([fold.test for fold in model.folds])
     sizes = [len(fold.test) for fold in folds]
     repeats = np.repeat([fold.repeat + 1 for fold in folds], sizes)
     numbers = np.repeat([fold.number + 1 for fold in folds], sizes)
-    labels = np.array([inert(label) for label in dataset.labels], dtype=object)
-
-    def shown(answers: Any) -> Any:
-        return answers if not dataset.task.has_classes else labels[answers]
-
+    task, labels = dataset.task, [escape_formula(label) for label in dataset.labels]
     for start in range(0, len(output.rows), lines):
         part = slice(start, start + lines)
         rows = output.rows[part]
         columns = {
-            "dataset": inert(dataset.name),
-            "model": inert(model.name),
+            "dataset": escape_formula(dataset.name),
+            "model": escape_formula(model.name),
             "repeat": repeats[part],
             "fold": numbers[part],
             "row": dataset.row_numbers[rows],
-            "truth": shown(dataset.truth[rows]),
+            "truth": task.decode(dataset.truth[rows], labels),
         }
         if output.predicted is not None:
-            columns["prediction"] = shown(output.predicted[part])
+            columns["prediction"] = task.decode(output.predicted[part], labels)
         if output.scores is not None:
             scores = output.scores[part].astype(np.float64).reshape(len(rows), -1)
-            columns |= dict(zip(_score_columns(experiment) or ["score"], scores.T, strict=True))
+            columns |= dict(zip(task.score_columns(dataset.labels), scores.T, strict=True))
         if dataset.weights is not None:
             columns["weight"] = dataset.weights[rows]
         yield pd.DataFrame(columns)

@@ -9,10 +9,11 @@ from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Metric
-from reportgen.results import DatasetResult, Estimate, RequirementResult, rounded
+from reportgen.results import DatasetResult, Estimate, MetricInfo, RequirementResult, rounded
 from reportgen.spec import Spec, SpecFile
 from reportgen.spec.model import RequirementSpec
 from reportgen.tasks import Task
+from reportgen.text.numbers import format_beside_limits, format_change, format_p_value
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class RequirementCheck:
 
 @dataclass(frozen=True)
 class RequirementScope:
-    """What a dataset offers to a requirement."""
+    """The models, metrics and sliced columns of a dataset, which a requirement can name."""
 
     models: Collection[str]
     metrics: Collection[str]
@@ -55,7 +56,7 @@ class RequirementScope:
 
 
 def with_required(spec: Spec, task: Task, metrics: Sequence[Metric]) -> tuple[Metric, ...]:
-    """The metrics, and behind them those that only a requirement names."""
+    """The metrics, followed by those that only a requirement names."""
     declared = {metric.name for metric in spec.metrics}
     known = {metric.name: metric for metric in metrics}
     for name in (requirement.metric for requirement in spec.requirements if requirement.metric):
@@ -80,19 +81,19 @@ def judge(spec: Spec, datasets: Mapping[str, DatasetResult]) -> list[Requirement
     }
     judged = []
     for requirement in spec.requirements:
-        outcomes = [
+        checks = [
             RequirementCheck(
-                outcome.passed, f"{name}: {outcome.evidence}" if len(datasets) > 1 else outcome.evidence
+                check.passed, f"{name}: {check.evidence}" if len(datasets) > 1 else check.evidence
             )
             for name in RequirementScope.covered(requirement, scopes)
-            for outcome in _outcomes(requirement, datasets[name])
+            for check in _checks(requirement, datasets[name])
         ]
         judged.append(
             RequirementResult(
                 kind="metric" if requirement.metric else "beats" if requirement.beats else "no_findings",
                 statement=_statement(requirement),
-                passed=bool(outcomes) and all(outcome.passed for outcome in outcomes),
-                evidence=[outcome.evidence for outcome in sorted(outcomes, key=lambda each: each.passed)],
+                passed=bool(checks) and all(check.passed for check in checks),
+                evidence=[check.evidence for check in sorted(checks, key=lambda each: each.passed)],
             )
         )
     return judged
@@ -115,7 +116,7 @@ def _statement(requirement: RequirementSpec) -> str:
     return text + (", its interval included" if requirement.bound else "")
 
 
-def _outcomes(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[RequirementCheck]:
+def _checks(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[RequirementCheck]:
     model = requirement.model or dataset.leader
     if requirement.no_findings:
         yield _no_findings(requirement.no_findings, dataset, model)
@@ -126,36 +127,42 @@ def _outcomes(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[
     elif requirement.beats:
         yield _beats(dataset, model, requirement.beats)
     elif requirement.metric and not requirement.slices:
-        yield _within(requirement, dataset.models[model].metrics[requirement.metric], model)
+        yield _within(
+            requirement,
+            dataset.metrics[requirement.metric],
+            dataset.models[model].metrics[requirement.metric],
+            model,
+        )
     elif requirement.metric and requirement.slices:
         for column, parts in dataset.models[model].slices.items():
             if requirement.slices == "each" or column.casefold() in map(str.casefold, requirement.slices):
                 for value, part in parts.items():
                     yield _within(
-                        requirement, part.metrics[requirement.metric], f"{model}, where {column} is {value},"
+                        requirement,
+                        dataset.metrics[requirement.metric],
+                        part.metrics[requirement.metric],
+                        f"{model}, where {column} is {value},",
                     )
 
 
-def _within(requirement: RequirementSpec, estimate: Estimate, subject: str) -> RequirementCheck:
+def _within(
+    requirement: RequirementSpec, metric: MetricInfo, estimate: Estimate, subject: str
+) -> RequirementCheck:
+    def shown(value: float) -> str:
+        return format_beside_limits(rounded(value), metric, (requirement.min, requirement.max))
+
     if estimate.value is None:
         return RequirementCheck(False, f"{subject} has no value: {estimate.reason}")
-    evidence = f"{subject} has {_shown(estimate.value, requirement)}"
+    evidence = f"{subject} has {shown(estimate.value)}"
     low = high = estimate.value
     if requirement.bound:
         if estimate.low is None or estimate.high is None:
             return RequirementCheck(False, f"{evidence}, but no interval: {estimate.reason}")
         low, high = estimate.low, estimate.high
-        evidence += f", with an interval from {_shown(low, requirement)} to {_shown(high, requirement)}"
+        evidence += f", with an interval from {shown(low)} to {shown(high)}"
     too_low = requirement.min is not None and rounded(low) < requirement.min
     too_high = requirement.max is not None and rounded(high) > requirement.max
     return RequirementCheck(not too_low and not too_high, evidence)
-
-
-def _shown(value: float, requirement: RequirementSpec) -> str:
-    """With as many digits as it takes for a near miss not to look like the limit itself."""
-    text = f"{value:.3f}" if 0.001 <= abs(value) < 1e6 or value == 0 else f"{value:.4g}"
-    looks_equal = float(text) in (requirement.min, requirement.max) and float(text) != rounded(value)
-    return f"{value:.10g}" if looks_equal else text
 
 
 def _beats(dataset: DatasetResult, model: str, rival: str) -> RequirementCheck:
@@ -165,8 +172,9 @@ def _beats(dataset: DatasetResult, model: str, rival: str) -> RequirementCheck:
     if pair.difference is None or pair.p_adjusted is None:
         return RequirementCheck(False, f"{model} and {rival} could not be tested: {pair.reason}")
     sign, winning = (1, "better") if pair.model == model else (-1, "worse")
-    evidence = f"{pair.metric} of {model} minus {rival} is {sign * pair.difference:+.3g}"
-    p_value = "below 0.001" if pair.p_adjusted < 0.001 else f"of {pair.p_adjusted:.3f}"
+    difference = format_change(sign * pair.difference, dataset.metrics[pair.metric])
+    evidence = f"{pair.metric} of {model} minus {rival} is {difference}"
+    p_value = "below 0.001" if pair.p_adjusted < 0.001 else f"of {format_p_value(pair.p_adjusted)}"
     return RequirementCheck(pair.verdict == winning, f"{evidence}, with an adjusted p-value {p_value}")
 
 

@@ -28,6 +28,7 @@ class MetricChange:
     new: float | None
     change: float | None
     verdict: Verdict
+    unit: str
 
 
 @dataclass(frozen=True)

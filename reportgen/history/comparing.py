@@ -6,6 +6,7 @@ from typing import Any
 from reportgen.history.changes import Change, Diff, FindingChange, MetricChange, changes
 from reportgen.history.verdicts import metric_changes, rule
 from reportgen.results import DatasetResult, Finding, Results
+from reportgen.text.numbers import format_short, format_value
 
 _HASH_DIGITS = 12
 
@@ -54,9 +55,10 @@ def _worsened(metrics: Sequence[MetricChange], new: Results) -> Iterator[str]:
         if each.verdict == "regression" and estimate:
             subject = f"{each.dataset}: {each.metric} of {each.model}"
             if each.new is None:
-                yield f"{subject} was {each.old:.6g} and now has no value: {estimate.reason}"
+                yield f"{subject} was {format_value(each.old, each)} and now has no value: {estimate.reason}"
             else:
-                yield f"{subject} worsened from {each.old:.6g} to {each.new:.6g}"
+                before, after = (format_short(value or 0, 6) for value in (each.old, each.new))
+                yield f"{subject} worsened from {before} to {after}"
 
 
 def _warnings(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[str]:

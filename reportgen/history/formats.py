@@ -1,7 +1,6 @@
 """A diff for a terminal, a pull request or a program."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Literal
@@ -11,12 +10,11 @@ from rich.cells import cell_len
 from reportgen.errors import printable
 from reportgen.history.changes import Diff
 from reportgen.history.tables import Table, tables
+from reportgen.text.english import counted
+from reportgen.text.escaping import markdown_text
 
 MOST_MARKDOWN_ROWS = 40
 """For each table or list, since a comment on a pull request has a limited size."""
-
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}  # the invisible space stops a mention
-_MARKUP = re.compile(r"[<>&@\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 def format_diff(diff: Diff, form: Literal["text", "md", "json"]) -> str:
@@ -28,7 +26,7 @@ def format_diff(diff: Diff, form: Literal["text", "md", "json"]) -> str:
 
 def _headline(diff: Diff) -> str:
     if count := len(diff.regressions):
-        return f"{count} regression{'s' * (count > 1)}"
+        return counted(count, "regression")
     if any(each.verdict != "unchanged" for each in diff.metrics):
         return "No regression"
     return "No regression, and no metric changed" if tables(diff) else "No changes"
@@ -74,5 +72,5 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    """An underscore inside a word is no markup, which keeps names like roc_auc readable in the source."""
-    return _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), printable(text))
+    """With its line breaks spelt out, since one may be the change."""
+    return str(markdown_text(printable(text)))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from reportgen.history.changes import Change, Diff, MetricChange
+from reportgen.text.numbers import UNDEFINED, format_change, format_interval, format_value
 
-_ABSENT = "–"
 _MOST_CHARACTERS = 100
 _ORDER = ("regression", "worse", "better", "within noise", "new")
 
@@ -59,7 +59,7 @@ def _values(title: str, subject: str, changes: Sequence[Change]) -> Table:
 def _excerpts(old: Any, new: Any) -> list[str]:
     """Both values, cut where they are long so that the first difference still shows."""
     texts = [
-        _ABSENT if each is None else each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
+        UNDEFINED if each is None else each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
         for each in (old, new)
     ]
     if max(map(len, texts)) <= _MOST_CHARACTERS:
@@ -78,10 +78,10 @@ def _metrics(metrics: Sequence[MetricChange]) -> Table:
             each.dataset,
             each.model,
             each.metric + " (primary)" * each.primary,
-            _number(each.old),
-            _ABSENT if each.old_low is None else f"{_number(each.old_low)} to {_number(each.old_high)}",
-            _number(each.new),
-            _number(each.change, sign="+"),
+            format_value(each.old, each),
+            format_interval(each.old_low, each.old_high, each, each.old),
+            format_value(each.new, each),
+            format_change(each.change, each),
             each.verdict,
         )
         for each in moved
@@ -89,9 +89,3 @@ def _metrics(metrics: Sequence[MetricChange]) -> Table:
     header = ("dataset", "model", "metric", "old", "old interval", "new", "change", "verdict")
     unchanged = len(metrics) - len(moved)
     return Table("Metrics", header, rows, f"Unchanged values, not shown: {unchanged:,}." if unchanged else "")
-
-
-def _number(value: float | None, sign: str = "") -> str:
-    if value is None:
-        return _ABSENT
-    return f"{value:{sign}.3f}" if value == 0 or 0.001 <= abs(value) < 1e6 else f"{value:{sign}.3g}"

@@ -46,6 +46,7 @@ def metric_changes(
                 after.value,
                 change,
                 verdict,
+                (old.metrics | new.metrics)[metric].unit,
             )
 
 

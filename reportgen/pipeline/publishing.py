@@ -41,10 +41,14 @@ def check_writable(folder: Path, formats: Sequence[str]) -> None:
 
 
 def publish(
-    stored: bytes, folder: Path, formats: Sequence[str], predictions: Iterable[bytes] | None = None
+    stored: bytes,
+    folder: Path,
+    formats: Sequence[str],
+    predictions: Iterable[bytes] | None = None,
+    parsed: Results | None = None,
 ) -> Report:
     """Documents are drawn from the stored bytes alone, so `render` later gives the same ones."""
-    results = from_json(stored)
+    results = parsed or from_json(stored)
     rendered = render(results, formats, stored)
     files: dict[str, bytes | Iterable[bytes]] = {FILE_NAME: stored, **rendered.files}
     if predictions is not None:

@@ -1,9 +1,6 @@
-"""Small pieces of English."""
+"""Lists, plurals, capitals and full stops."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
-
-from reportgen.text.numbers import format_setting
+from collections.abc import Iterable
 
 
 def joined(names: Iterable[str], most: int = 6, conjunction: str = "and") -> str:
@@ -34,10 +31,6 @@ def quoted(label: str) -> str:
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def settings(params: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {format_setting(value)}" for name, value in params.items())
 
 
 def in_prose(title: str) -> str:

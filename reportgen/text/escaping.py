@@ -1,4 +1,4 @@
-"""Users' text stays text, in each language that a document is written in."""
+"""Escaping, so that users' text is never read as HTML or Markdown."""
 
 import re
 
@@ -9,13 +9,22 @@ from reportgen.errors import printable
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RIGHT_TO_LEFT_RUN = re.compile(f"[{_RIGHT_TO_LEFT}]+(?:[ _-][{_RIGHT_TO_LEFT}]+)*")
 _LEFT_TO_RIGHT_MARK = "\u200e"
-# An underscore between letters or digits is no emphasis, so names such as n_neighbors stay readable.
-_MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
-_ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
+_MARKDOWN_SIGNS = re.compile(
+    r"""
+    [\\`*\[\]|~$\#]
+    | (?<![^\W_])_ | _(?![^\W_])                    # not inside a word, so n_neighbors stays readable
+    | ^[-+=](?!\d)                                  # a list, a rule or a heading's underline
+    | (?:(?<=^\d)|(?<=^\d\d)) (?:\) | \.(?!\S))     # a numbered list
+    | :(?=//) | (?<=www)\.                          # an address, which a git host would link
+    """,
+    re.VERBOSE,
+)
+# The zero-width space keeps a git host from notifying the user of that name.
+_ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"})
 
 
 def visible(text: str) -> str:
-    """Control characters spelt out, and right-to-left words kept from pulling the numbers after them in."""
+    """Spell out control characters, and keep a number after a right-to-left word on its right."""
     if text.isascii() and text.isprintable():
         return text
     spelt = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
@@ -23,17 +32,12 @@ def visible(text: str) -> str:
 
 
 def markdown_text(text: str) -> Markup:
-    """On one line, and with no sign that Markdown, HTML or a forge's mathematics would act on."""
+    """The text on one line, escaped for Markdown, HTML and a git host's formulas, links and mentions."""
     line = " ".join(visible(text).split("\n")).strip()
-    return Markup(_MARKDOWN_SIGNS.sub(_escaped_sign, line).translate(_ENTITIES))
-
-
-def _escaped_sign(match: re.Match[str]) -> str:
-    is_decimal_point = match[0] == "." and match.string[match.end() : match.end() + 1].strip()
-    return match[0] if is_decimal_point else "\\" + match[0]
+    return Markup(_MARKDOWN_SIGNS.sub(r"\\\g<0>", line).translate(_ENTITIES))
 
 
 def markdown_block(text: str) -> Markup:
-    """In a fence that nothing inside can close."""
+    """A code block, with a fence longer than any run of backticks in the text."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return Markup(f"{fence}\n{visible(text).rstrip()}\n{fence}")

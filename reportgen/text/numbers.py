@@ -1,17 +1,17 @@
-"""Numbers as a reader sees them, in the documents and in the terminal."""
+"""How numbers are written in documents, findings, diffs and the terminal."""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from pydantic import JsonValue
 
-    from reportgen.results import Comparison, MetricInfo
+    from reportgen.results import Comparison
 
 UNDEFINED = "–"
 MINUS = "−"
@@ -21,45 +21,57 @@ _PLAIN_RANGE = (1e-4, 1e7)
 """Outside it, a quantity is written with an exponent."""
 
 
-def format_value(value: float | None, metric_info: MetricInfo | None, like: float | None = None) -> str:
+class HasUnit(Protocol):
+    """A metric. One in the target's unit can have any size, so three decimals would not suit it."""
+
+    @property
+    def unit(self) -> str: ...
+
+
+def format_value(value: float | None, metric: HasUnit | None, like: float | None = None) -> str:
     """Three decimals, or about four digits in the target's unit, with as many decimals as `like` has.
 
-    Only exactly 0 or 1 reads as such.
+    Only exactly 0 or 1 is written as 0.000 or 1.000.
     """
     if value is None:
         return UNDEFINED
-    if not _is_quantity(value, metric_info):
+    if not _is_quantity(value, metric):
         if 0 < value < 1 and round(value, _DECIMALS) in (0, 1):
             return "<0.001" if value < 0.5 else ">0.999"
-        return _small_difference(value)
+        return _keeping_sign(value)
     return format_quantity(value, like)
 
 
 def format_interval(
-    low: float | None, high: float | None, metric_info: MetricInfo | None, like: float | None = None
+    low: float | None, high: float | None, metric: HasUnit | None, like: float | None = None
 ) -> str:
     """The ends take the decimals of their value, `like`, or fewer where the interval is wider than that."""
     if low is None or high is None:
         return UNDEFINED
     like = max(abs(like or 0), high - low)
     return " to ".join(
-        format_quantity(end, like) if _is_quantity(end, metric_info) else _fixed(end, _DECIMALS)
+        format_quantity(end, like) if _is_quantity(end, metric) else _fixed(end, _DECIMALS)
         for end in (low, high)
     )
 
 
-def format_difference(pair: Comparison, metric_info: MetricInfo, like: float | None) -> tuple[str, str]:
+def format_beside_limits(value: float, metric: HasUnit | None, limits: Iterable[float | None]) -> str:
+    """With all its digits where rounding would hide on which side of a limit it lies."""
+    text = format_value(value, metric)
+    is_unclear = any(limit != value and format_value(limit, metric) == text for limit in limits)
+    return format_short(value, 10) if is_unclear else text
+
+
+def format_change(value: float | None, metric: HasUnit | None) -> str:
+    """A difference with its sign, plus or minus."""
+    return UNDEFINED if value is None else "+" * (value >= 0) + _difference(value, metric)
+
+
+def format_difference(pair: Comparison, metric: HasUnit, like: float | None) -> tuple[str, str]:
     """The difference and its interval, with the decimals of the scores, `like`; empty where undefined."""
     numbers = (pair.difference, pair.low, pair.high)
     like = max(abs(number or 0) for number in (like, *numbers))
-    difference, low, high = (
-        ""
-        if x is None
-        else format_quantity(x, like)
-        if _is_quantity(x, metric_info)
-        else _small_difference(x)
-        for x in numbers
-    )
+    difference, low, high = ("" if x is None else _difference(x, metric, like) for x in numbers)
     return difference, f"{low} to {high}" if low and high else ""
 
 
@@ -141,13 +153,19 @@ def format_setting(value: JsonValue) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _is_quantity(value: float, metric_info: MetricInfo | None) -> bool:
-    return abs(value) >= 1000 or (
-        metric_info is not None and metric_info.unit in ("target", "target_squared")
-    )
+def format_settings(params: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {format_setting(value)}" for name, value in params.items())
 
 
-def _small_difference(value: float) -> str:
+def _is_quantity(value: float, metric: HasUnit | None) -> bool:
+    return abs(value) >= 1000 or (metric is not None and metric.unit in ("target", "target_squared"))
+
+
+def _difference(value: float, metric: HasUnit | None, like: float | None = None) -> str:
+    return format_quantity(value, like) if _is_quantity(value, metric) else _keeping_sign(value)
+
+
+def _keeping_sign(value: float) -> str:
     """Three decimals, or more where they would hide on which side of 0 it lies."""
     for decimals in range(_DECIMALS, _MOST_DECIMALS + 1):
         if value == 0 or round(value, decimals):

@@ -111,3 +111,8 @@ def test_the_authors_markdown_keeps_its_structure_in_both_languages():
 
 def test_a_number_after_a_right_to_left_label_stays_on_its_right():
     assert visible("שלום עולם 0.5") == "שלום עולם\u200e 0.5"
+
+
+def test_markdown_neither_mentions_a_user_nor_links_an_address():
+    escaped = markdown_text("@team https://a.example www.a.example")
+    assert escaped == r"@&#8203;team https\://a.example www\.a.example"

@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from reportgen.render.marks import Scale
 from reportgen.text.numbers import (
+    format_beside_limits,
+    format_change,
     format_difference,
     format_interval,
     format_p_value,
@@ -112,3 +114,16 @@ def test_a_scale_keeps_its_values_in_order_and_in_sight(values):
     slack = 1e-5 * (scale.high - scale.low)
     assert scale.low - slack <= min(values) <= max(values) <= scale.high + slack
     assert places == sorted(places)
+
+
+@pytest.mark.parametrize(
+    ("value", "limit", "text"),
+    [(0.7778, 0.778, "0.7778"), (0.9996, 0.9995, "0.9996"), (0.9996, 1, ">0.999"), (0.8, 0.8, "0.800")],
+)
+def test_a_value_never_hides_on_which_side_of_a_limit_it_lies(value, limit, text):
+    assert format_beside_limits(value, ACCURACY, (limit, None)) == text
+
+
+def test_a_change_has_its_sign_and_is_never_rounded_to_nothing():
+    assert [format_change(x, ACCURACY) for x in (0.05, -0.0002, None)] == ["+0.050", "−0.0002", "–"]
+    assert format_change(1.234e-6, RMSE) == "+1.234e−6"

@@ -13,8 +13,8 @@ from reportgen.render.parts import Figure, Paragraph, Part, Section
 from reportgen.render.sections import diagnosis, search
 from reportgen.render.sections.classes import class_parts
 from reportgen.results import ModelResult
-from reportgen.text.english import quoted, sentence, settings, shortened
-from reportgen.text.numbers import format_short
+from reportgen.text.english import quoted, sentence, shortened
+from reportgen.text.numbers import format_settings, format_short
 
 MOST_WARNINGS = 4
 _PANELS_IN_A_ROW = 3
@@ -56,7 +56,7 @@ def _parts(context: ViewContext, model: ModelResult, pen: Pen) -> Iterator[Part]
 
 
 def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
-    fixed = f" with {settings(model.fixed_params)}" if model.fixed_params else ""
+    fixed = f" with {format_settings(model.fixed_params)}" if model.fixed_params else ""
     yield sentence(model.estimator + fixed)
     if model.steps:
         yield sentence(f"Steps: {'; '.join(model.steps)}")

@@ -10,8 +10,8 @@ from reportgen.render.palette import Pen
 from reportgen.render.parts import Cell, Column, Notes, Panel, Table
 from reportgen.render.plots.search import search_panels
 from reportgen.results import MetricInfo, ModelResult, Params, Search, merit
-from reportgen.text.english import counted, in_prose, settings, shortened
-from reportgen.text.numbers import UNDEFINED, format_setting, format_value
+from reportgen.text.english import counted, in_prose, shortened
+from reportgen.text.numbers import UNDEFINED, format_setting, format_settings, format_value
 
 MOST_CANDIDATES = 12
 _MOST_SETTING_COLUMNS = 3
@@ -40,7 +40,7 @@ def search_sentences(model: ModelResult) -> Iterator[str]:
         yield f"Of these, {failed:,} failed."
     if search.select == "one_se":
         yield "The first within one standard error of the best was taken."
-    choice = settings(model.params) or "the default settings"
+    choice = format_settings(model.params) or "the default settings"
     if len(search.fold_winners) > 1:
         wins = f"{search.fold_winners.count(search.chosen)} of {len(search.fold_winners)}"
         yield f"Each outer fold made its own choice; the commonest, in {wins}, was {choice}."
@@ -59,7 +59,7 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
     trials = [model.tuning[index] for index in shown]
     names = list(dict.fromkeys(name for trial in trials for name in trial.params))
     if len(names) > _MOST_SETTING_COLUMNS or sum(map(len, names)) > 50:
-        columns = [(Column("Settings", "prose"), [Cell(settings(trial.params)) for trial in trials])]
+        columns = [(Column("Settings", "prose"), [Cell(format_settings(trial.params)) for trial in trials])]
     else:
         columns = [(Column(name), [_setting(trial.params, name) for trial in trials]) for name in names]
     scores = [
