@@ -40,7 +40,7 @@ class ThinnedCurve(Line):
     """ROC points are joined straight. A PR point's precision holds from the recall before it to its own."""
 
     area: float
-    """Of the whole curve over the pooled rows: ROC AUC, or average precision."""
+    """ROC AUC or average precision, computed before the curve was thinned."""
     band: CurveBand | None = None
     folds: list[Line] = []
 

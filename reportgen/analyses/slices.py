@@ -22,7 +22,7 @@ class Slice(Record):
     rows: int
     metrics: dict[str, Estimate]
     p_value: float | None = None
-    """Of the primary metric being no worse here than on the other rows; not adjusted."""
+    """Tests whether the primary metric is worse here than on the other rows; not adjusted."""
 
 
 Slices = dict[str, dict[str, Slice]]

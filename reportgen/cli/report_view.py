@@ -4,7 +4,7 @@ from reportgen.cli.terminal import show, show_table, width
 from reportgen.pipeline.publishing import Report
 from reportgen.render.summary import summary_sentences
 from reportgen.results import DatasetResult, RequirementResult, Results
-from reportgen.text.english import stopped
+from reportgen.text.english import with_full_stop
 from reportgen.text.numbers import format_value
 
 MOST_EVIDENCE = 5
@@ -68,7 +68,7 @@ def _show_findings(dataset: DatasetResult) -> None:
         show()
     for finding in warnings:
         advice = f"Acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.advice
-        show(f"{stopped(finding.message)} {advice}", "yellow", lead=f"warning {finding.code}:")
+        show(f"{with_full_stop(finding.message)} {advice}", "yellow", lead=f"warning {finding.code}:")
     if notes:
         show(f"Notes in the report: {', '.join(notes)}", "dim")
 

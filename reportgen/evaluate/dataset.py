@@ -1,14 +1,21 @@
-"""One dataset's predictions to its results."""
+"""One dataset's results: what its data looks like, and how its models did."""
 
 from __future__ import annotations
 
+import numpy as np
+import pandas as pd
+
 from reportgen.analyses import DatasetContext, run_analyses
-from reportgen.evaluate import comparisons, profile
+from reportgen.analyses.residuals import histogram
+from reportgen.data.dataset import Dataset
+from reportgen.evaluate import comparisons
 from reportgen.evaluate.experiment import Experiment
 from reportgen.evaluate.findings import findings
 from reportgen.evaluate.model import evaluate_model
-from reportgen.results import DatasetResult
+from reportgen.metrics.definition import Metric
+from reportgen.results import ColumnProfile, DatasetResult, MetricInfo, TargetProfile
 from reportgen.splits import summarise
+from reportgen.tasks import Task
 
 
 def evaluate_dataset(experiment: Experiment) -> DatasetResult:
@@ -26,16 +33,16 @@ def evaluate_dataset(experiment: Experiment) -> DatasetResult:
         rows_dropped=dataset.rows_dropped,
         sha256=dataset.sha256,
         sources=list(dataset.sources),
-        target=profile.target_profile(dataset, described.unit),
+        target=_target_profile(dataset, described.unit),
         labels=list(dataset.labels),
         positive=None if dataset.positive is None else dataset.labels[dataset.positive],
         columns=dict(dataset.kinds),
-        column_profiles=profile.column_profiles(dataset),
+        column_profiles=_column_profiles(dataset),
         left_out=dict(dataset.left_out),
         weighted=dataset.weights is not None,
         notes=list(dataset.notes),
         split=summarise(dataset, experiment.split),
-        metrics={metric.name: profile.metric_info(metric, dataset.task) for metric in experiment.metrics},
+        metrics={metric.name: _metric_info(metric, dataset.task) for metric in experiment.metrics},
         leader=comparisons.leader(experiment, models),
         ranking=comparisons.ranking(experiment, models),
         models=models,
@@ -44,3 +51,39 @@ def evaluate_dataset(experiment: Experiment) -> DatasetResult:
         findings=[],
     )
     return result.model_copy(update={"findings": findings(experiment, result)})
+
+
+def _target_profile(dataset: Dataset, unit: str | None) -> TargetProfile:
+    truth = dataset.truth
+    if not dataset.task.has_classes:
+        mean, std = _moments(pd.Series(truth))
+        return TargetProfile(name=dataset.target, unit=unit, mean=mean, std=std, histogram=histogram(truth))
+    counts = np.bincount(truth, minlength=len(dataset.labels)).tolist()
+    return TargetProfile(name=dataset.target, counts=dict(zip(dataset.labels, counts, strict=True)))
+
+
+def _column_profiles(dataset: Dataset) -> dict[str, ColumnProfile]:
+    profiles = {}
+    for name, kind in dataset.kinds.items():
+        column = dataset.features[name]
+        mean, std = _moments(column) if kind == "numeric" else (None, None)
+        missing = int(column.isna().sum())
+        profiles[name] = ColumnProfile(missing=missing, distinct=column.nunique(), mean=mean, std=std)
+    return profiles
+
+
+def _moments(column: pd.Series[float]) -> tuple[float | None, float | None]:
+    present = column.count()
+    return float(column.mean()) if present else None, float(column.std()) if present > 1 else None
+
+
+def _metric_info(metric: Metric, task: Task) -> MetricInfo:
+    definition = metric.definition
+    return MetricInfo(
+        title=metric.title(task),
+        better=definition.better,
+        unit=definition.unit,
+        formula=definition.formula,
+        use_when=definition.use_when,
+        uses_threshold=task.has_threshold and definition.needs == "labels",
+    )

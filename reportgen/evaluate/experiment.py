@@ -20,7 +20,7 @@ from reportgen.splits import Split
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    """A dataset, its split and what each model answered. The first metric is the primary one."""
+    """A dataset, its split and each model's predictions. The first metric is the primary one."""
 
     spec: Spec
     dataset: Dataset
@@ -40,17 +40,17 @@ class Experiment:
 
     @cached_property
     def held_out(self) -> dict[str, Sample]:
-        """Each model's answers for the test rows of every fold, in the order of `design`."""
+        """Each model's predictions for the test rows of every fold, in the order of `design`."""
         return {model.name: self.pool([fold.test for fold in model.folds]) for model in self.models}
 
     @cached_property
     def design(self) -> Design:
-        """How the held-out rows came about, which decides what an honest interval is."""
+        """How the test rows were obtained, which decides the method of each interval."""
         dataset, split = self.dataset, self.split
         rows = np.concatenate([fold.test for fold in split.folds])
         tested = [len(fold.test) for fold in split.folds]
         trained = sum(fold.train_size + len(fold.validation) for fold in split.folds)
-        # Only a split that reportgen draws itself ignores time; given test rows may well be one period.
+        # Intervals allow for time unless the split was drawn at random: given test rows may be one period.
         return Design(
             scheme=self._scheme,
             confidence=self.spec.confidence,

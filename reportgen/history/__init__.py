@@ -1,4 +1,4 @@
-"""Stored results against each other, and against the files that they were made from."""
+"""Compares stored results with each other, and with the files that they were made from."""
 
 from reportgen.history.changes import Diff
 from reportgen.history.comparing import diff

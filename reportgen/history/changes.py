@@ -69,7 +69,7 @@ class Diff:
 
 
 def changes(old: Any, new: Any, name: str = "") -> Iterator[Change]:
-    """The values that differ between two nests of mappings, each by its dotted name."""
+    """The values that differ between two nested dicts, each with its dotted path."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from changes(old.get(key), new.get(key), f"{name}.{key}" if name else key)

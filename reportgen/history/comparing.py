@@ -1,16 +1,18 @@
-"""Two results to their diff."""
+"""The diff of two results, and the rule that tells a regression from noise."""
 
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
-from reportgen.history.changes import Change, Diff, FindingChange, MetricChange, changes
-from reportgen.history.verdicts import metric_changes, rule
-from reportgen.results import DatasetResult, Finding, Results
+from reportgen.history.changes import Change, Diff, FindingChange, MetricChange, Verdict, changes
+from reportgen.results import DatasetResult, Estimate, Finding, Results, merit
 from reportgen.text.numbers import format_short, format_value
 
 _HASH_DIGITS = 12
 
 Pairs = dict[str, tuple[DatasetResult, DatasetResult]]
+
+_ABSENT = Estimate(value=None)
 
 
 def diff(old: Results, new: Results, tolerance: float | None = None) -> Diff:
@@ -152,3 +154,69 @@ def _requirements(old: Results, new: Results) -> list[Change]:
     )
     outcomes = (Change(each, before.get(each), after.get(each)) for each in before | after)
     return [each for each in outcomes if (each.old, each.new) != ("passed", "passed")]
+
+
+def rule(tolerance: float | None) -> str:
+    limit = (
+        "beyond its old interval (or at all, where it had none)"
+        if tolerance is None
+        else f"by more than the tolerance of {tolerance:g}"
+    )
+    return f"A regression is a model's primary metric worsening {limit}, or a model or metric that vanished."
+
+
+def metric_changes(
+    name: str, old: DatasetResult, new: DatasetResult, tolerance: float | None
+) -> Iterator[MetricChange]:
+    # Both primary metrics are guarded, so that reordering `metrics` cannot hide a loss.
+    primaries = {old.primary_metric, new.primary_metric}
+    for model, result in new.models.items():
+        earlier = old.models[model].metrics if model in old.models else {}
+        for metric in dict.fromkeys([*earlier, *result.metrics]):
+            before, after = earlier.get(metric, _ABSENT), result.metrics.get(metric, _ABSENT)
+            primary = metric in primaries
+            if metric not in earlier or metric not in result.metrics:
+                verdict: Verdict = "regression" if metric in earlier else "new"
+            else:
+                verdict = _verdict(before, after.value, old.metrics[metric].better, primary, tolerance)
+            change = (
+                None if before.value is None or after.value is None else _minus(after.value, before.value)
+            )
+            yield MetricChange(
+                name,
+                model,
+                metric,
+                primary,
+                before.value,
+                before.low,
+                before.high,
+                after.value,
+                change,
+                verdict,
+                (old.metrics | new.metrics)[metric].unit,
+            )
+
+
+def _verdict(
+    old: Estimate, new: float | None, better: str, primary: bool, tolerance: float | None
+) -> Verdict:
+    if new == old.value:
+        return "unchanged"
+    if old.value is None or new is None:
+        return "regression" if new is None else "new"
+    gain = _minus(merit(new, better), merit(old.value, better))
+    if primary and tolerance is not None:
+        is_noise = abs(gain) <= tolerance
+    elif old.low is None or old.high is None:
+        is_noise = gain == 0
+    else:
+        worst = min(merit(old.low, better), merit(old.high, better))
+        is_noise = merit(new, better) >= worst if gain <= 0 else old.low <= new <= old.high
+    if is_noise:
+        return "within noise"
+    return "better" if gain > 0 else "regression" if primary else "worse"
+
+
+def _minus(first: float, second: float) -> float:
+    """In decimals, so that a fall from 0.8 to 0.7 is exactly the tolerance 0.1."""
+    return float(Decimal(repr(first)) - Decimal(repr(second)))

@@ -1,4 +1,4 @@
-"""Results by a folder, a file, or REVISION:PATH in git."""
+"""Opens the results in a folder, in a file, or at REVISION:PATH in git."""
 
 import os
 import posixpath

@@ -1,4 +1,4 @@
-"""Stored results against a fresh run, which may be on another machine with other libraries."""
+"""Compares stored results with a fresh run, which may be on another machine with other libraries."""
 
 import json
 import math
@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.history.changes import Change, changes
 from reportgen.records import Record
-from reportgen.results import Analysed, DatasetResult, Results
+from reportgen.results import DatasetResult, Results, WithAnalyses
 
 RERUN_TOLERANCE = 1e-6
 """Relative. Two processors or BLAS libraries differ in a fit's last bits, which stays far below this."""
@@ -71,7 +71,7 @@ def _dataset_claims(dataset: DatasetResult) -> dict[str, Any]:
     }
 
 
-def _analysis_claims(result: Analysed) -> dict[str, Any]:
+def _analysis_claims(result: WithAnalyses) -> dict[str, Any]:
     """With the analyses that this release does not know, which a fresh run then fails to confirm."""
     known = {analysis.name: record for analysis, record in result._records() if analysis.verified}
     return {name: _plain(record) for name, record in (known | result._unknown_records()).items()}

@@ -46,7 +46,7 @@ def _spec_causes(spec_file: SpecFile, provenance: Provenance) -> Iterator[str]:
 def _file_causes(kind: str, hashes: Mapping[str, str], folder: Path) -> Iterator[str]:
     for name, sha256 in hashes.items():
         try:
-            # Below a linked folder, ".." leads elsewhere than the text of the path says.
+            # In a symlinked folder, ".." leads to the parent of the target, so also try the link's.
             path = folder / name if (folder / name).exists() else Path(os.path.normpath(folder / name))
             if not path.is_file():
                 yield f"the {kind} {name} is missing"

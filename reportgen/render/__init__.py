@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from reportgen.errors import Problem
-from reportgen.render.engine import require_pdf_engine
+from reportgen.render.pdf_engine import require_pdf_engine
 
 if TYPE_CHECKING:
     from reportgen.results import Results

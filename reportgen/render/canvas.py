@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import printable
 from reportgen.render.palette import FAINT, INK, MUTED, RULE
-from reportgen.render.svg import lightened
+from reportgen.render.svg import simplify_svg
 from reportgen.text.english import shortened
 from reportgen.text.numbers import format_ticks
 
@@ -43,7 +43,7 @@ class Drawing:
 
     def uri(self, size: str) -> str:
         if size not in self._uris:
-            svg = lightened(_drawn(self._draw, size))
+            svg = simplify_svg(_drawn(self._draw, size))
             self._uris[size] = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
         return self._uris[size]
 
@@ -56,7 +56,7 @@ def plot_area(size: str) -> tuple[float, float, float, float]:
 
 @contextlib.contextmanager
 def _own_style() -> Iterator[None]:
-    """Whatever a matplotlibrc or the caller has set is put aside, and put back afterwards."""
+    """Ignore the settings of a matplotlibrc or of the caller, and restore them afterwards."""
     import matplotlib
 
     with matplotlib.rc_context(), warnings.catch_warnings():
@@ -129,7 +129,7 @@ def _title(label: str, factor: str, room: float) -> str:
 
 
 def _ticks(axis: Axis, limits: tuple[float, float]) -> tuple[list[tuple[float, str]], str]:
-    """Each tick's share of the axis with its label, and the factor that the labels leave out."""
+    """Each tick's position from 0 to 1 with its label, and the factor for the axis's title."""
     from matplotlib.ticker import ScalarFormatter
 
     low, high = limits

@@ -1,4 +1,4 @@
-"""A dataset as the sections see it, with the cells and phrases that they share."""
+"""What sections and views know of a dataset or a model, with the cells and phrases that they share."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from reportgen.render import marks
-from reportgen.render.palette import Pen
-from reportgen.render.parts import Cell, Column, Notes
+from reportgen.render.palette import LineStyle
+from reportgen.render.parts import Cell, Column, Footnotes
 from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult
 from reportgen.tasks import TASKS, Task
 from reportgen.text.english import counted, quoted, sentence
@@ -26,7 +26,7 @@ class ViewContext:
     name: str
     dataset: DatasetResult
     confidence: float
-    pens: Mapping[str, Pen]
+    styles: Mapping[str, LineStyle]
 
     @property
     def task(self) -> Task:
@@ -53,21 +53,21 @@ class ViewContext:
         return self.dataset.split.folds > 1 or self.dataset.split.repeats > 1
 
     def thresholded(self, metrics: Iterable[str]) -> list[ModelResult]:
-        """The models whose threshold bears on one of these metrics."""
+        """All models if a threshold affects one of these metrics, and otherwise none."""
         if not any(self.dataset.metrics[metric].uses_threshold for metric in metrics):
             return []
         models = list(self.dataset.models.values())
         return models if any(m.threshold is not None and m.kind != "baseline" for m in models) else []
 
     def model_cell(self, name: str, thresholded: Sequence[ModelResult] = ()) -> Cell:
-        """With the model's threshold, where a table's caption cannot state one for all."""
+        """The model's name, with its threshold where the models' thresholds differ."""
         own = threshold_text(self.dataset.models[name])
         detail = f"threshold {own}" if own and thresholded and not _shared_threshold(thresholded) else ""
-        style = "leader" if name == self.dataset.leader and len(self.dataset.models) > 1 else ""
-        return Cell(name, detail, style, marks.swatch(self.pens[name]))
+        classes = "leader" if name == self.dataset.leader and len(self.dataset.models) > 1 else ""
+        return Cell(name, detail, classes, marks.swatch(self.styles[name]))
 
     def scale(self, metric: str, width: int) -> marks.Scale:
-        """For the models' intervals and folds."""
+        """A scale that holds the models' intervals and folds."""
         models: list[float | None] = []
         baseline: list[float | None] = []
         for model in self.dataset.models.values():
@@ -79,15 +79,15 @@ class ViewContext:
     def interval_cell(self, name: str, metric: str, scale: marks.Scale) -> Cell:
         estimate = self.dataset.models[name].metrics[metric]
         ends, folds = (estimate.low, estimate.high), estimate.folds[:MOST_FOLD_TICKS]
-        return Cell(mark=marks.interval(scale, self.pens[name], estimate.value, ends, ticks=folds))
+        return Cell(mark=marks.interval(scale, self.styles[name], estimate.value, ends, ticks=folds))
 
     def metric_column(self, metric: str) -> Column:
         info, unit = self.dataset.metrics[metric], self.dataset.target.unit
         units = {"target": unit, "target_squared": f"({unit})²"} if unit else {}
         return Column(info.title, "number", units.get(info.unit) or "")
 
-    def scope(self, models: Sequence[ModelResult] = ()) -> str:
-        """The rows, the positive class and the models' threshold, which stand beside each table."""
+    def test_conditions(self, models: Sequence[ModelResult] = ()) -> str:
+        """A caption's last sentence: the test rows, the positive class and the models' threshold."""
         dataset = self.dataset
         facts = [counted(dataset.split.held_out_rows, f"{'weighted ' * dataset.weighted}test row")]
         if dataset.split.repeats > 1:
@@ -105,10 +105,10 @@ class ViewContext:
 
 @dataclass(frozen=True)
 class ModelViewContext(ViewContext):
-    """The same within one model's section."""
+    """Within a model's section, also that model and its line style."""
 
     model: ModelResult
-    pen: Pen
+    style: LineStyle
 
 
 def threshold_text(model: ModelResult) -> str:
@@ -140,8 +140,8 @@ def interval_text(estimate: Estimate, info: MetricInfo) -> str:
     return format_interval(estimate.low, estimate.high, info, estimate.value)
 
 
-def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Notes) -> Cell:
-    """The value over its interval."""
+def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Footnotes) -> Cell:
+    """The value, with its interval on a second line."""
     pooled = "Pooled over the folds, not their mean." if estimate.is_pooled else None
     letters = notes.letters([sentence(estimate.reason) if estimate.reason else pooled])
     return Cell(
@@ -150,7 +150,7 @@ def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Notes) -> Cell:
 
 
 def approximation(estimates: Sequence[Estimate]) -> str:
-    """A sentence for the caption, where it applies."""
+    """A sentence for the caption, if any of the intervals is approximate."""
     flags = {estimate.approximate for estimate in estimates if estimate.low is not None}
     if True not in flags:
         return ""
@@ -164,7 +164,7 @@ def picture_key(estimates: Sequence[Estimate], scale: marks.Scale) -> list[str]:
 
 
 def in_even_groups(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:
-    """Seven in groups of at most six are four and three."""
+    """Groups of nearly equal size: seven items with `most=6` give four and three."""
     groups = -(-len(items) // most)
     for group in range(groups):
         yield items[-(-group * len(items) // groups) : -(-(group + 1) * len(items) // groups)]

@@ -8,8 +8,8 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from reportgen.errors import InputError, Problem, RunError, printable
-from reportgen.render.engine import import_weasyprint
 from reportgen.render.outline import outline
+from reportgen.render.pdf_engine import import_weasyprint
 from reportgen.render.templating import Templates
 from reportgen.results import FILE_NAME, FILES, STAMP, Results
 from reportgen.text.english import shortened

@@ -1,4 +1,4 @@
-"""Word-sized pictures for table cells and legends. They hold shapes only: the text beside them stays HTML."""
+"""Small inline SVG pictures for table cells and legends. The text beside them stays HTML."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from reportgen.render.palette import FAINT, INK, RULE, Pen, tint
+from reportgen.render.palette import FAINT, INK, RULE, LineStyle, tint
 from reportgen.text.numbers import format_short
 
 _HEIGHT = 10
@@ -41,7 +41,7 @@ class Scale:
 
     @classmethod
     def favouring(cls, values: Iterable[float | None], others: Iterable[float | None], width: int) -> Scale:
-        """Around all, unless `others`, such as a baseline's, would squeeze `values` into a corner."""
+        """A scale for all values. It leaves out `others` if they would squeeze `values` into a corner."""
         known = [value for value in values if value is not None]
         close, whole = cls.around(known, width), cls.around([*known, *others], width)
         is_squeezed = len(set(known)) > 3 and close.high - close.low < (whole.high - whole.low) / 3
@@ -60,9 +60,9 @@ class Scale:
         return _PADDING + share * (self.width - 2 * _PADDING)
 
 
-def swatch(pen: Pen) -> Markup:
-    """A pen's line and marker; a pen without width is a marker alone."""
-    return _svg(22, _line(0, 20, pen.colour, pen.width, pen.dashes) + _marker(10, pen), "swatch")
+def swatch(style: LineStyle) -> Markup:
+    """A legend's sample of a line and its marker. A width of 0 gives the marker alone."""
+    return _svg(22, _line(0, 20, style.colour, style.width, style.dashes) + _marker(10, style), "swatch")
 
 
 def patch(colour: str) -> Markup:
@@ -71,7 +71,7 @@ def patch(colour: str) -> Markup:
 
 def interval(
     scale: Scale,
-    pen: Pen,
+    style: LineStyle,
     value: float | None,
     ends: tuple[float | None, float | None],
     reference: float | None = None,
@@ -88,13 +88,13 @@ def interval(
         shapes += _uprights([scale.at(reference)], INK, _HEIGHT)
     if scale.leaves_out(value):
         return _svg(
-            scale.width, shapes + _arrow(scale.at(value), 1 if value > scale.high else -1, pen.colour)
+            scale.width, shapes + _arrow(scale.at(value), 1 if value > scale.high else -1, style.colour)
         )
     if places := [scale.at(tick) for tick in ticks if tick is not None]:
         shapes += _uprights(places, FAINT, 7)
     if ends[0] is not None and ends[1] is not None:
-        shapes += _line(scale.at(ends[0]), scale.at(ends[1]), pen.colour, 1.5)
-    return _svg(scale.width, shapes + _marker(scale.at(value), pen))
+        shapes += _line(scale.at(ends[0]), scale.at(ends[1]), style.colour, 1.5)
+    return _svg(scale.width, shapes + _marker(scale.at(value), style))
 
 
 def bar(scale: Scale, colour: str, value: float, spread: float = 0) -> Markup:
@@ -142,9 +142,9 @@ def _box(start: float, width: float, colour: str) -> str:
     return f'<rect x="{start:.1f}" y="1" width="{width:.1f}" height="{_HEIGHT - 2}" fill="{colour}"/>'
 
 
-def _marker(x: float, pen: Pen) -> str:
-    if pen.marker in _CORNERS:
-        points = " ".join(f"{x + dx:.1f},{_MIDDLE + dy:.1f}" for dx, dy in _CORNERS[pen.marker])
-        return f'<polygon points="{points}" fill="{pen.colour}"/>'
-    radius = 1.4 if pen.marker == "." else 2.5
-    return f'<circle cx="{x:.1f}" cy="{_MIDDLE}" r="{radius}" fill="{pen.colour}"/>' if pen.marker else ""
+def _marker(x: float, style: LineStyle) -> str:
+    if style.marker in _CORNERS:
+        points = " ".join(f"{x + dx:.1f},{_MIDDLE + dy:.1f}" for dx, dy in _CORNERS[style.marker])
+        return f'<polygon points="{points}" fill="{style.colour}"/>'
+    radius = 1.4 if style.marker == "." else 2.5
+    return f'<circle cx="{x:.1f}" cy="{_MIDDLE}" r="{radius}" fill="{style.colour}"/>' if style.marker else ""

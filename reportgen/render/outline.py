@@ -23,7 +23,7 @@ _ALWAYS_SHOWN = ("own_section", "findings")
 
 
 @dataclass(frozen=True)
-class Report:
+class Outline:
     """What the templates know as `report`."""
 
     title: str
@@ -38,23 +38,23 @@ class Report:
     sections: Sequence[Section]
     with_contents: bool
     spare_lines: int
-    """Of page one, after the summary."""
+    """The lines that are left on page one after the summary."""
 
     @property
     def ends_page_one(self) -> bool:
-        """Whether the summary and the contents surely fit it; else a break could leave page two bare."""
+        """Whether the summary and contents fit page one. If not, a break could leave page two empty."""
         return self.spare_lines >= (len(self.contents[0]) + 6 if self.with_contents else 3)
 
     @property
     def contents(self) -> list[list[Section]]:
-        """In columns: the body beside the appendix if it is short, or else halves of at most a page."""
+        """The entries in columns: a short body beside the appendix, or else even columns."""
         entries = [each for section in self.sections for each in (section, *section.subsections)]
         body = sum(not entry.number.isalpha() for entry in entries)
         height = body if len(entries) / 2 <= body <= 10 else min((len(entries) + 1) // 2, _CONTENTS_LINES)
         return [entries[start : start + height] for start in range(0, len(entries), height)]
 
 
-def outline(results: Results, digest: str) -> Report:
+def outline(results: Results, digest: str) -> Outline:
     presentation, contexts = results.presentation, _contexts(results)
 
     def is_included(block: str) -> bool:
@@ -75,7 +75,7 @@ def outline(results: Results, digest: str) -> Report:
     body, back = ([section for section in each if is_included(section.block)] for each in (body, back))
     numbers = [*map(str, range(1, len(body) + 1)), *ascii_uppercase[: len(back)]]
     logo, summary = presentation.logo, front.summary_section(results, contexts)
-    return Report(
+    return Outline(
         title=results.title,
         subject=front.subject(contexts),
         description=results.description,
@@ -92,14 +92,15 @@ def outline(results: Results, digest: str) -> Report:
 
 
 def _contexts(results: Results) -> list[ViewContext]:
-    """A model's pen goes by its place in the spec, so it is the same in every dataset."""
+    """A model's line style follows its place in the spec, so it is the same in every dataset."""
     kinds = {name: model.kind for data in results.datasets.values() for name, model in data.models.items()}
-    pens = dict.fromkeys(kinds, palette.BASELINE)
-    pens |= {
-        name: palette.pen(place) for place, name in enumerate(n for n in kinds if kinds[n] != "baseline")
+    styles = dict.fromkeys(kinds, palette.BASELINE)
+    styles |= {
+        name: palette.line_style(place)
+        for place, name in enumerate(n for n in kinds if kinds[n] != "baseline")
     }
     return [
-        ViewContext(name, dataset, results.confidence, pens) for name, dataset in results.datasets.items()
+        ViewContext(name, dataset, results.confidence, styles) for name, dataset in results.datasets.items()
     ]
 
 

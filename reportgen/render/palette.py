@@ -1,4 +1,4 @@
-"""Colours, dashes and markers. Each tells the models apart alone, so greyscale loses nothing."""
+"""Colours, dashes and markers. Dashes and markers tell the models apart in greyscale too."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _MARKERS = "os^Dv<"
 
 
 @dataclass(frozen=True)
-class Pen:
+class LineStyle:
     colour: str
     dashes: tuple[float, ...] = ()
     """Lengths on and off, in line widths."""
@@ -25,15 +25,15 @@ class Pen:
     width: float = 1.2
 
 
-BASELINE = Pen("#858d99", (2, 2), "o", 0.9)
-GUIDE = Pen(FAINT, (2, 2), width=0.7)
-TRAINING = Pen(MUTED, (3, 1.5), width=0.9)
-VALIDATION = Pen(INK, (1, 1.4), width=0.8)
+BASELINE = LineStyle("#858d99", (2, 2), "o", 0.9)
+GUIDE = LineStyle(FAINT, (2, 2), width=0.7)
+TRAINING = LineStyle(MUTED, (3, 1.5), width=0.9)
+VALIDATION = LineStyle(INK, (1, 1.4), width=0.8)
 
 
-def pen(index: int) -> Pen:
-    """The lists' lengths share no factor, so no two of the first 210 pens are alike."""
-    return Pen(
+def line_style(index: int) -> LineStyle:
+    """The lists' lengths share no factor, so no two of the first 210 styles are alike."""
+    return LineStyle(
         _COLOURS[index % len(_COLOURS)], _DASHES[index % len(_DASHES)], _MARKERS[index % len(_MARKERS)]
     )
 

@@ -43,7 +43,7 @@ class Table:
     kind: ClassVar[str] = "table"
     title: str
     reading: str
-    """How to read it."""
+    """The caption, which says how to read it."""
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
     notes: Sequence[str] = ()
@@ -128,7 +128,7 @@ class Entries:
 
 
 @dataclass(frozen=True)
-class Pair:
+class SideBySide:
     """Two narrow parts side by side."""
 
     kind: ClassVar[str] = "pair"
@@ -147,7 +147,7 @@ class Slider:
     caveat: str = ""
 
 
-Part = Table | Figure | Paragraph | Heading | Prose | Listing | Entries | Pair | Slider
+Part = Table | Figure | Paragraph | Heading | Prose | Listing | Entries | SideBySide | Slider
 
 
 @dataclass(frozen=True)
@@ -167,8 +167,8 @@ class Section:
 
 
 @dataclass
-class Notes:
-    """Letters the notes under a table, each text once."""
+class Footnotes:
+    """Gives each distinct note under a table a letter."""
 
     _letters: dict[str, str] = field(default_factory=dict)
 

@@ -24,7 +24,7 @@ def prose_html(source: str) -> Markup:
 
 
 def prose_markdown(source: str) -> Markup:
-    """Written anew from its parts, so that another reader of Markdown finds nothing more in it."""
+    """Rewritten from the syntax tree, so that no other Markdown parser finds raw HTML or an image in it."""
     return Markup(_blocks(SyntaxTreeNode(_tokens(_parser(), source)).children))
 
 

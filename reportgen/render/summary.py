@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from reportgen.results import Comparison, DatasetResult
-from reportgen.text.english import in_prose, joined, stopped
+from reportgen.text.english import in_prose, joined, with_full_stop
 from reportgen.text.numbers import format_difference, format_interval, format_level, format_value
 
 _OPPOSITE = {"better": "worse", "worse": "better"}
@@ -72,7 +72,9 @@ def _no_leader(dataset: DatasetResult) -> str:
     metric = dataset.primary_metric
     reasons = [model.metrics[metric].reason for model in dataset.models.values() if model.kind != "baseline"]
     why = next((f": {reason}" for reason in reasons if reason), "")
-    return stopped(f"No model leads, because {in_prose(dataset.metrics[metric].title)} is undefined{why}")
+    return with_full_stop(
+        f"No model leads, because {in_prose(dataset.metrics[metric].title)} is undefined{why}"
+    )
 
 
 def _lead(dataset: DatasetResult, leader: str, rivals: list[str], confidence: float) -> str:
@@ -136,7 +138,7 @@ def _against_rivals(dataset: DatasetResult, leader: str, rivals: list[str]) -> l
     if names := by_verdict["untested"]:
         pair = comparison_of(dataset, leader, names[0])
         why = f": {pair.reason.removeprefix('no test: ')}" if pair and pair.reason else ""
-        sentences.append(stopped(f"The difference from {joined(names)} could not be tested{why}"))
+        sentences.append(with_full_stop(f"The difference from {joined(names)} could not be tested{why}"))
     if names := by_verdict["absent"]:
         sentences.append(
             f"The spec asks for no test of {leader} against {joined(names, conjunction='or')}, "

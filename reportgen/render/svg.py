@@ -1,4 +1,4 @@
-"""matplotlib's SVG, made light: WeasyPrint pays for every element and every style attribute."""
+"""Simplifies matplotlib's SVG, since every element and style attribute slows WeasyPrint down."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _DOT = re.compile(r"M (\S+ \S+) L \1(?!\S)")
 _NO_TURN = re.compile(r"rotate\(-?0 .*")
 
 
-def lightened(svg: str) -> bytes:
+def simplify_svg(svg: str) -> bytes:
     source = ElementTree.fromstring(svg[svg.index("<svg") :])
     sizes = {name: source.attrib[name] for name in ("width", "height", "viewBox")}
     inherited = {"font-family": _FONTS, "stroke-linejoin": "round"}
@@ -23,7 +23,7 @@ def lightened(svg: str) -> bytes:
 
 
 def _children(parent: Element) -> Iterator[Element]:
-    """Without the groups that only name their contents."""
+    """The children, with each group that has only an id replaced by its contents."""
     for source in parent:
         tag = _local(source.tag)
         if tag == "g" and set(source.attrib) <= {"id"}:

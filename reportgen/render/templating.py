@@ -17,8 +17,8 @@ from markupsafe import Markup
 from reportgen.bundled import bundled_folder
 from reportgen.errors import InputError, Place, Problem, suggestion
 from reportgen.render.canvas import plot_area
-from reportgen.render.fitting import cell_classes, table_classes, text_classes
 from reportgen.render.plots.strokes import UNIT_MARGIN
+from reportgen.render.table_layout import cell_classes, table_classes, text_classes
 from reportgen.text.escaping import markdown_block, markdown_text, visible
 from reportgen.text.numbers import format_value
 
@@ -26,7 +26,7 @@ BUNDLED = "bundled/"
 """Before a name, it reaches the bundled file even where the user's has that name."""
 
 
-class _Loader(jinja2.BaseLoader):
+class _TemplateLoader(jinja2.BaseLoader):
     def __init__(self, overrides: Mapping[str, str], folder: str) -> None:
         self.overrides, self.folder = overrides, folder
 
@@ -52,7 +52,7 @@ class Templates:
     """The templates of one language: `html` or `md`."""
 
     def __init__(self, language: str, overrides: Mapping[str, str], folder: str) -> None:
-        self._loader = _Loader(overrides, folder)
+        self._loader = _TemplateLoader(overrides, folder)
         self._numbers = Counter[str]()
         self._environment = ImmutableSandboxedEnvironment(
             loader=self._loader,

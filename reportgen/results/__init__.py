@@ -9,7 +9,6 @@ from reportgen.analyses.residuals import Histogram, Residuals
 from reportgen.analyses.slices import Slice
 from reportgen.analyses.sweep import ThresholdSweep
 from reportgen.records import ColumnKind, Estimate, Params, merit
-from reportgen.results.analysed import Analysed
 from reportgen.results.dataset import (
     ColumnProfile,
     Comparison,
@@ -24,9 +23,19 @@ from reportgen.results.dataset import (
     TargetProfile,
 )
 from reportgen.results.document import FORMAT, MeanRanks, Presentation, Provenance, RequirementResult, Results
-from reportgen.results.files import FILE_NAME, FILES, PREDICTION_COLUMNS, STAMP
-from reportgen.results.json_form import from_json, load_results, read_stored, rounded, to_json
+from reportgen.results.files import (
+    FILE_NAME,
+    FILES,
+    PREDICTION_COLUMNS,
+    STAMP,
+    from_json,
+    load_results,
+    read_stored,
+    rounded,
+    to_json,
+)
 from reportgen.results.model import ClassScores, ModelResult, OperatingPoint, Search, Spread, Trial
+from reportgen.results.with_analyses import WithAnalyses
 
 __all__ = [
     "FILES",
@@ -34,7 +43,6 @@ __all__ = [
     "FORMAT",
     "PREDICTION_COLUMNS",
     "STAMP",
-    "Analysed",
     "Calibration",
     "ClassScores",
     "ColumnKind",
@@ -69,6 +77,7 @@ __all__ = [
     "TargetProfile",
     "ThresholdSweep",
     "Trial",
+    "WithAnalyses",
     "from_json",
     "load_results",
     "merit",

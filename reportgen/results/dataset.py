@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from reportgen.analyses.residuals import Histogram
 from reportgen.records import ColumnKind, Record
-from reportgen.results.analysed import Analysed
 from reportgen.results.model import ModelResult
+from reportgen.results.with_analyses import WithAnalyses
 from reportgen.tasks import TaskName
 
 
@@ -19,7 +19,7 @@ class Source(Record):
     role: str | None = None
     """Such as "train", or "predictions of production"."""
     reading: list[str] = []
-    """How it was read, and what was passed over, each in a few words."""
+    """How it was read and what was skipped, each in a few words."""
 
 
 class ColumnProfile(Record):
@@ -69,7 +69,7 @@ class SplitSummary(Record):
     """Distinct rows that were tested."""
     fingerprint: str
     test_fingerprint: str
-    """Of the test rows' numbers and targets, which tells whether two reports were tested alike."""
+    """A hash of the test rows' numbers and targets, equal in reports with the same test set."""
     layout: list[FoldSummary] = []
     """The first folds, for the diagram."""
     notes: list[str] = []
@@ -97,7 +97,7 @@ class Comparison(Record):
     p_value: float | None
     p_adjusted: float | None
     verdict: Literal["better", "worse", "indistinguishable", "untested"]
-    """Of `model`, by the adjusted p-value."""
+    """How `model` compares, by the adjusted p-value."""
     approximate: bool = False
     reason: str | None = None
 
@@ -122,7 +122,7 @@ class Lead(Record):
     fpr_to: float
 
 
-class DatasetResult(Analysed):
+class DatasetResult(WithAnalyses):
     _level = "dataset"
 
     task: TaskName

@@ -89,7 +89,7 @@ class Results(Record):
         return all(requirement.passed for requirement in self.requirements)
 
     def _contradictions(self) -> Iterator[str]:
-        """Names that lead nowhere, as a bad merge can leave in a file that is valid JSON."""
+        """References to models or metrics that the file lacks, which a bad merge can leave."""
         for name, dataset in self.datasets.items():
             compared = {model for pair in dataset.comparisons for model in (pair.model, pair.against)}
             if set(dataset.ranking) != set(dataset.models) or not compared <= set(dataset.models):

@@ -11,7 +11,7 @@ from reportgen.analyses.residuals import Residuals
 from reportgen.analyses.slices import Slices
 from reportgen.analyses.sweep import ThresholdSweep
 from reportgen.records import Estimate, Params, Record
-from reportgen.results.analysed import Analysed
+from reportgen.results.with_analyses import WithAnalyses
 
 
 class OperatingPoint(Record):
@@ -63,7 +63,7 @@ class Spread(Record):
     std: float
 
 
-class ModelResult(Analysed):
+class ModelResult(WithAnalyses):
     _level = "model"
 
     estimator: str

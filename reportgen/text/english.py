@@ -17,12 +17,12 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:] if first.replace("-", "").rstrip(",:").isalpha() else text
 
 
-def stopped(text: str) -> str:
+def with_full_stop(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else text + "."
 
 
 def sentence(text: str) -> str:
-    return stopped(capitalised(text))
+    return with_full_stop(capitalised(text))
 
 
 def quoted(label: str) -> str:

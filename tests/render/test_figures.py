@@ -20,14 +20,14 @@ from reportgen.render.plots.search import search_panels
 from reportgen.render.plots.strokes import UNIT_MARGIN
 from tests.render.samples import curves, dataset, model
 
-PEN = palette.pen(0)
+STYLE = palette.line_style(0)
 
 
 def svg(panel):
     return ElementTree.fromstring(base64.b64decode(panel.drawing.uri("half").partition(",")[2]))
 
 
-def strokes(panel, colour=PEN.colour):
+def strokes(panel, colour=STYLE.colour):
     """The points of each line in that colour, as shares of the axes."""
     left, bottom, width, height = plot_area("half")
     paths = (path for path in svg(panel).iterfind("{*}path") if path.get("stroke") == colour)
@@ -43,14 +43,14 @@ def texts(panel):
 
 @pytest.mark.parametrize(("space", "area"), [("roc", 0.1 * 0.4 + 0.9 * 0.9), ("pr", 0.8 * 0.9 + 0.2 * 0.45)])
 def test_the_drawn_area_is_the_stated_one(space, area):
-    (line,) = strokes(curve_panel(space, [Trace("forest", PEN, curves())], 0.45))
+    (line,) = strokes(curve_panel(space, [Trace("forest", STYLE, curves())], 0.45))
     x, y = (line * (1 + 2 * UNIT_MARGIN) - UNIT_MARGIN).T
     assert np.trapezoid(y, x) == pytest.approx(area, abs=1e-3)
 
 
 def test_a_search_over_decades_has_a_logarithmic_axis():
     trials = [r.Trial(params={"C": c}, score=score) for c, score in ((0.01, 0.6), (1, 0.9), (100, 0.7))]
-    (panel,) = search_panels(trials, [1, 2, 0], 1, "Accuracy", PEN)
+    (panel,) = search_panels(trials, [1, 2, 0], 1, "Accuracy", STYLE)
     assert strokes(panel)[0][1][0] == pytest.approx(0.5, abs=1e-3)
     assert {"C", "0.01", "1", "100"} <= set(texts(panel))
 
@@ -58,7 +58,7 @@ def test_a_search_over_decades_has_a_logarithmic_axis():
 def test_a_huge_search_stays_a_small_picture():
     scores = np.random.default_rng(0).random(20_000)
     trials = [r.Trial(params={"a": n % 100, "b": n // 100}, score=score) for n, score in enumerate(scores)]
-    panel = search_panels(trials, np.argsort(-scores).tolist(), 0, "Accuracy", PEN)[0]
+    panel = search_panels(trials, np.argsort(-scores).tolist(), 0, "Accuracy", STYLE)[0]
     assert len(panel.drawing.uri("half")) < 150_000
 
 
@@ -67,14 +67,14 @@ def test_tiny_values_name_their_factor_and_every_cell_is_a_dot():
     density = Density(x_range=ends, y_range=ends, bins=4, columns=[0, 3], rows=[0, 3], counts=[9, 9])
     histogram = r.Histogram(edges=[-1e-6, 0, 1e-6], counts=[9, 9])
     residuals = r.Residuals(predicted_by_actual=density, residual_by_predicted=density, histogram=histogram)
-    fit, _, spread = residual_panels(residuals, PEN)
+    fit, _, spread = residual_panels(residuals, STYLE)
     assert "Actual (×1e−6)" in texts(fit)
     assert "Residual (×1e−6)" in texts(spread)
     assert len(strokes(fit)[0]) == 2
 
 
 def test_training_and_held_out_lines_share_one_scale():
-    context = ModelViewContext("mail", dataset(), 0.95, {}, model(), PEN)
+    context = ModelViewContext("mail", dataset(), 0.95, {}, model(), STYLE)
     loss = r.LossCurve(loss="log loss", train=[3, 1], validation=[3, 2])
     points = [r.LearningPoint(rows=10, train=3, held_out=3), r.LearningPoint(rows=20, train=1, held_out=2)]
     for panel in (*loss_panel(loss, context), *learning_panel(points, context)):
@@ -83,7 +83,7 @@ def test_training_and_held_out_lines_share_one_scale():
 
 
 def test_fifteen_models_differ_even_in_greyscale():
-    assert len({(pen.dashes, pen.marker) for pen in map(palette.pen, range(15))}) == 15
+    assert len({(style.dashes, style.marker) for style in map(palette.line_style, range(15))}) == 15
 
 
 def test_a_far_baseline_does_not_squeeze_the_models():

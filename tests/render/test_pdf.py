@@ -18,7 +18,7 @@ from pypdf.generic import ArrayObject
 
 from reportgen import results as r
 from reportgen.errors import InputError, RunError
-from reportgen.render import engine, require_pdf_engine
+from reportgen.render import pdf_engine, require_pdf_engine
 from tests.render.samples import (
     RMSE,
     comparison,
@@ -193,10 +193,10 @@ def test_without_pango_the_error_names_the_command_and_prints_no_banner(monkeypa
         return real_import(name, *arguments, **options)
 
     monkeypatch.setattr(builtins, "__import__", without_pango)
-    monkeypatch.setattr(engine, "_PANGO_NAMES", ())
+    monkeypatch.setattr(pdf_engine, "_PANGO_NAMES", ())
     for attempt in (require_pdf_engine, lambda: document(results(), "pdf")):
         with pytest.raises(RunError) as raised:
             attempt()
-        assert engine.install_command() in str(raised.value)
+        assert pdf_engine.install_command() in str(raised.value)
     assert capsys.readouterr().out == ""
     assert "Summary" in document(results(), "html")

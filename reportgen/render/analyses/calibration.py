@@ -13,10 +13,7 @@ from reportgen.render.context import ModelViewContext
 from reportgen.render.palette import GUIDE, MUTED
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.text.numbers import (
-    format_p_statement,
-    format_value,
-)
+from reportgen.text.numbers import format_p_statement, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +21,7 @@ if TYPE_CHECKING:
 
 @view(Calibration, "diagnostics", order=10)
 def calibration_panel(calibration: Calibration, context: ModelViewContext) -> Iterator[Panel]:
-    bins, pen, binary = calibration.bins, context.pen, context.task.has_threshold
+    bins, style, binary = calibration.bins, context.style, context.task.has_threshold
     if not bins:
         return
 
@@ -33,8 +30,8 @@ def calibration_panel(calibration: Calibration, context: ModelViewContext) -> It
         strokes.line(axes, (0, 1), (0, 1), GUIDE)
         strokes.whiskers(axes, ((part.predicted, part.low, part.high) for part in bins), MUTED)
         x, y = [part.predicted for part in bins], [part.observed for part in bins]
-        strokes.line(axes, x, y, replace(pen, width=0.9))
-        strokes.dots(axes, zip(x, y, strict=True), pen.colour, 3.4)
+        strokes.line(axes, x, y, replace(style, width=0.9))
+        strokes.dots(axes, zip(x, y, strict=True), style.colour, 3.4)
 
     scores = f"Brier score {format_value(calibration.brier, None)}"
     scores += f", calibration error {format_value(calibration.ece, None)}"

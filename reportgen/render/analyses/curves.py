@@ -10,7 +10,7 @@ from reportgen.render import marks, palette
 from reportgen.render.analyses.sweep import threshold_panel
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ModelViewContext
-from reportgen.render.palette import MUTED, VALIDATION, Pen
+from reportgen.render.palette import MUTED, VALIDATION, LineStyle
 from reportgen.render.parts import Cell, Figure
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
 from reportgen.render.sections.classes import has_areas_by_class
@@ -22,24 +22,24 @@ MOST_CLASS_CURVES = 12
 @view(Curves, "performance", order=20)
 def curves_figure(curves: Curves | None, context: ModelViewContext) -> Iterator[Figure]:
     """Without curves, it still shows the operating points of a search's candidates."""
-    model, pen = context.model, context.pen
+    model, style = context.model, context.style
     candidates = [trial.point for trial in model.tuning if trial.point] if len(model.tuning) > 1 else []
     if not context.task.has_threshold or not (curves or candidates):
         return
-    traces = [Trace("test rows", pen, curves, model.point, with_spread=True)]
-    legend = [Cell("Test rows", areas(curves), mark=marks.swatch(pen))]
+    traces = [Trace("test rows", style, curves, model.point, with_spread=True)]
+    legend = [Cell("Test rows", areas(curves), mark=marks.swatch(style))]
     if validation := model.validation_curves:
         traces.append(Trace("validation rows", VALIDATION, validation))
         legend.append(Cell("Validation rows", areas(validation), mark=marks.swatch(VALIDATION)))
     if candidates:
-        legend.append(Cell("Candidates, as tuned", mark=marks.swatch(Pen(MUTED, marker=".", width=0))))
+        legend.append(Cell("Candidates, as tuned", mark=marks.swatch(LineStyle(MUTED, marker=".", width=0))))
     prevalence = curves.prevalence if curves else None
     panels = [
         replace(curve_panel(space, traces, prevalence, candidates), follows=space, reading="")
         for space in SPACES
     ]
     if model.sweep:
-        panels.append(threshold_panel(model.sweep, model.threshold, pen))
+        panels.append(threshold_panel(model.sweep, model.threshold, style))
     reading = "The large marker is the operating point." * bool(model.point) + spread_phrase(context, traces)
     yield Figure("Curves", panels, reading.strip(), legend)
 
@@ -49,11 +49,11 @@ def class_figure(by_class: Mapping[str, Curves], context: ModelViewContext) -> I
     weakest = sorted(by_class, key=lambda label: by_class[label].pr.area)
     labels = [label for label in by_class if label in weakest[:MOST_CLASS_CURVES]]
     traces = [
-        Trace(label, replace(palette.pen(place), marker="", width=0.9), by_class[label])
+        Trace(label, replace(palette.line_style(place), marker="", width=0.9), by_class[label])
         for place, label in enumerate(labels)
     ]
     in_table = has_areas_by_class(context, context.model)
-    legend = [Cell(t.name, "" if in_table else areas(t.curves), mark=marks.swatch(t.pen)) for t in traces]
+    legend = [Cell(t.name, "" if in_table else areas(t.curves), mark=marks.swatch(t.style)) for t in traces]
     reading = "Here a line is a class, not a model." + " Pooled over the folds." * context.has_folds
     if len(labels) < len(context.dataset.labels):
         reading += f" Of {len(context.dataset.labels):,} classes, {len(labels)} common ones are drawn."

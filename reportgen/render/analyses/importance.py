@@ -10,9 +10,7 @@ from reportgen.render.analyses.views import view
 from reportgen.render.context import ModelViewContext, value_cell
 from reportgen.render.parts import Cell, Column, Table
 from reportgen.text.english import in_prose
-from reportgen.text.numbers import (
-    format_value,
-)
+from reportgen.text.numbers import format_value
 
 MOST_FEATURES = 12
 
@@ -28,7 +26,7 @@ def importance_table(importance: Sequence[Importance], context: ModelViewContext
             Cell(each.column),
             value_cell(each.worsening, context.primary, like),
             Cell(format_value(each.std, context.primary, like), style="quiet", order=each.std),
-            Cell(mark=marks.bar(scale, context.pen.colour, each.worsening, each.std)),
+            Cell(mark=marks.bar(scale, context.style.colour, each.worsening, each.std)),
         ]
         for each in shown
     ]

@@ -13,9 +13,7 @@ from reportgen.render.palette import TRAINING
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.text.english import capitalised
-from reportgen.text.numbers import (
-    format_value,
-)
+from reportgen.text.numbers import format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,14 +21,14 @@ if TYPE_CHECKING:
 
 @view(list[LearningPoint], "diagnostics", order=30)
 def learning_panel(points: Sequence[LearningPoint], context: ModelViewContext) -> Iterator[Panel]:
-    info, pen = context.primary, context.pen
+    info, style = context.primary, context.style
 
     def draw(axes: Axes) -> None:
         axes.set(xlabel="Training rows", ylabel=capitalised(info.title))
         rows = [point.rows for point in points]
         strokes.line(axes, rows, [point.train for point in points], TRAINING)
-        strokes.line(axes, rows, [point.held_out for point in points], pen)
-        strokes.dots(axes, ((p.rows, p.held_out) for p in points if p.held_out is not None), pen.colour)
+        strokes.line(axes, rows, [point.held_out for point in points], style)
+        strokes.dots(axes, ((p.rows, p.held_out) for p in points if p.held_out is not None), style.colour)
 
     reading = (
         "On the training rows (grey, dashed) and the held-out rows; "

@@ -13,9 +13,7 @@ from reportgen.render.palette import TRAINING
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.text.english import capitalised, counted
-from reportgen.text.numbers import (
-    format_quantity,
-)
+from reportgen.text.numbers import format_quantity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +27,7 @@ def loss_panel(loss: LossCurve, context: ModelViewContext) -> Iterator[Panel]:
     def draw(axes: Axes) -> None:
         axes.set(xlabel="Epoch", ylabel="Loss")
         axes.locator_params(axis="x", integer=True)
-        for values, stroke in ((loss.train, TRAINING), (loss.validation, context.pen)):
+        for values, stroke in ((loss.train, TRAINING), (loss.validation, context.style)):
             strokes.line(axes, range(1, len(values) + 1), values, stroke)
             if len(values) == 1:
                 strokes.dots(axes, [(1, values[0])], stroke.colour)

@@ -11,7 +11,7 @@ from reportgen.analyses.residuals import Density, Residuals
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
 from reportgen.render.context import ModelViewContext
-from reportgen.render.palette import INK, Pen, tint
+from reportgen.render.palette import INK, LineStyle, tint
 from reportgen.render.parts import Figure, Panel
 from reportgen.render.plots import strokes
 from reportgen.render.plots.histogram import histogram_panel, range_text
@@ -19,30 +19,30 @@ from reportgen.render.plots.histogram import histogram_panel, range_text
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_PERFECT = Pen(INK, (3, 2), width=0.6)
+_PERFECT = LineStyle(INK, (3, 2), width=0.6)
 _SHADES = (0.55, 0.7, 0.85, 1.0)
 
 
 @view(Residuals, "performance", order=30)
 def errors_figure(residuals: Residuals, context: ModelViewContext) -> Iterator[Figure]:
     unit = context.dataset.target.unit
-    reading = f"In {unit}. " * bool(unit) + context.scope()
-    yield Figure("Errors", residual_panels(residuals, context.pen), reading)
+    reading = f"In {unit}. " * bool(unit) + context.test_conditions()
+    yield Figure("Errors", residual_panels(residuals, context.style), reading)
 
 
-def residual_panels(residuals: Residuals, pen: Pen) -> list[Panel]:
+def residual_panels(residuals: Residuals, style: LineStyle) -> list[Panel]:
     fit, errors = residuals.predicted_by_actual, residuals.residual_by_predicted
 
     def draw_fit(axes: Axes) -> None:
         axes.set(xlabel="Actual", ylabel="Predicted")
         ends = min(fit.x_range[0], fit.y_range[0]), max(fit.x_range[1], fit.y_range[1])
         strokes.line(axes, ends, ends, _PERFECT)
-        _draw_density(axes, fit, pen.colour)
+        _draw_density(axes, fit, style.colour)
 
     def draw_errors(axes: Axes) -> None:
         axes.set(xlabel="Predicted", ylabel="Residual")
         strokes.line(axes, errors.x_range, (0, 0), _PERFECT)
-        _draw_density(axes, errors, pen.colour)
+        _draw_density(axes, errors, style.colour)
 
     return [
         Panel(
@@ -62,7 +62,7 @@ def residual_panels(residuals: Residuals, pen: Pen) -> list[Panel]:
             "Spread of residuals",
             "Residual",
             "Best narrow and centred on 0.",
-            pen.colour,
+            style.colour,
         ),
     ]
 

@@ -8,10 +8,8 @@ from reportgen.analyses.slices import Slice, Slices
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ModelViewContext, approximation, count_cell, estimate_cell
-from reportgen.render.parts import Cell, Column, Notes, Table
-from reportgen.text.numbers import (
-    format_p_value,
-)
+from reportgen.render.parts import Cell, Column, Footnotes, Table
+from reportgen.text.numbers import format_p_value
 
 MOST_SLICES = 16
 _SLICE_METRICS = 3
@@ -25,7 +23,7 @@ def slice_tables(slices: Slices, context: ModelViewContext) -> Iterator[Table]:
 
 
 def _table(context: ModelViewContext, column: str, slices: Mapping[str, Slice]) -> Table:
-    dataset, model, pen, notes = context.dataset, context.model, context.pen, Notes()
+    dataset, model, style, notes = context.dataset, context.model, context.style, Footnotes()
     shown = list(slices)
     if len(shown) > MOST_SLICES:
         shown.sort(key=lambda value: (1 if (p := slices[value].p_value) is None else p, -slices[value].rows))
@@ -40,7 +38,9 @@ def _table(context: ModelViewContext, column: str, slices: Mapping[str, Slice]) 
     for value, first in zip(shown, firsts, strict=True):
         part = slices[value]
         cells = [estimate_cell(part.metrics[name], dataset.metrics[name], notes) for name in metrics]
-        cells.insert(1, Cell(mark=marks.interval(scale, pen, first.value, (first.low, first.high), overall)))
+        cells.insert(
+            1, Cell(mark=marks.interval(scale, style, first.value, (first.low, first.high), overall))
+        )
         p_value = Cell(format_p_value(part.p_value), order=part.p_value)
         rows.append([Cell(value), count_cell(part.rows), cells[0], cells[1], p_value, *cells[2:]])
     heads = [context.metric_column(name) for name in metrics]
@@ -53,6 +53,6 @@ def _table(context: ModelViewContext, column: str, slices: Mapping[str, Slice]) 
         which = "largest" if slices[shown[0]].p_value is None else "weakest"
         reading += f" The {len(shown)} {which} of {len(slices):,} slices are shown; results.json has all."
     columns = [Column(column), Column("Rows", "number"), *heads]
-    reading += f" {context.scope([model])}"
+    reading += f" {context.test_conditions([model])}"
     key = ["The upright line is the value on all rows."]
     return Table(f"Slices by {column}", reading, columns, rows, notes.lines(), key=key)

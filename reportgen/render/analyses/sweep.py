@@ -10,12 +10,10 @@ from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
 from reportgen.render.context import ModelViewContext
-from reportgen.render.palette import DEEPEST_SHADE, FAINT, GUIDE, INK, Pen
+from reportgen.render.palette import DEEPEST_SHADE, FAINT, GUIDE, INK, LineStyle
 from reportgen.render.parts import Cell, Panel, Slider
 from reportgen.render.plots import strokes
-from reportgen.text.numbers import (
-    format_short,
-)
+from reportgen.text.numbers import format_short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,11 +33,11 @@ def slider(sweep: ThresholdSweep, context: ModelViewContext) -> Iterator[Slider]
     yield Slider(numbers, len(steps), start, caveat)
 
 
-def threshold_panel(sweep: ThresholdSweep, threshold: float | None, pen: Pen) -> Panel:
+def threshold_panel(sweep: ThresholdSweep, threshold: float | None, style: LineStyle) -> Panel:
     lines = {
-        "Recall": (sweep.recall, Pen(pen.colour)),
-        "Precision": (sweep.precision, Pen(INK, (3, 1.5), width=0.8)),
-        "F1": (sweep.f1, Pen(FAINT, width=1.8)),
+        "Recall": (sweep.recall, LineStyle(style.colour)),
+        "Precision": (sweep.precision, LineStyle(INK, (3, 1.5), width=0.8)),
+        "F1": (sweep.f1, LineStyle(FAINT, width=1.8)),
     }
 
     def draw(axes: Axes) -> None:
@@ -56,7 +54,7 @@ def threshold_panel(sweep: ThresholdSweep, threshold: float | None, pen: Pen) ->
 
 
 def threshold_range(sweep: ThresholdSweep) -> tuple[float, float]:
-    """The values of the axis's ends, its margins aside."""
+    """The ends of the threshold axis, without its margins."""
     low, high = sweep.thresholds[0], sweep.thresholds[-1]
     if low >= 0 and high <= 1.001:
         return 0, 1

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from reportgen.analyses import ANALYSES
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Paragraph
-from reportgen.results import Analysed
+from reportgen.results import WithAnalyses
 
 Position = Literal["performance", "diagnostics", "end"]
 """After a model's confusion matrix; as panels of its figure of diagnostics; or last in the section."""
@@ -38,7 +38,7 @@ def view(record: Any, position: Position = "end", order: int = 100) -> Callable[
     return register
 
 
-def analysis_parts(result: Analysed, context: ViewContext, position: Position) -> Iterator[Any]:
+def analysis_parts(result: WithAnalyses, context: ViewContext, position: Position) -> Iterator[Any]:
     """What the views of this position make of a model's or a dataset's records."""
     found = [(VIEWS[each.record], record) for each, record in result._records() if each.record in VIEWS]
     for shown, record in sorted(found, key=lambda pair: pair[0].order):
@@ -46,7 +46,7 @@ def analysis_parts(result: Analysed, context: ViewContext, position: Position) -
             yield from shown.function(record, context)
 
 
-def skipped_parts(result: Analysed) -> Iterator[Paragraph]:
+def skipped_parts(result: WithAnalyses) -> Iterator[Paragraph]:
     for name, reason in result.skipped_analyses.items():
         title = ANALYSES[name].title if name in ANALYSES else name
         yield Paragraph(f"Left out, as {reason}.", "aside", f"{title}.")

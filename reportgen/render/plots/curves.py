@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from reportgen.analyses.curves import Curves, ThinnedCurve
 from reportgen.render.canvas import Drawing
-from reportgen.render.palette import GUIDE, MUTED, Pen
+from reportgen.render.palette import GUIDE, MUTED, LineStyle
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.results import OperatingPoint
@@ -33,7 +33,7 @@ class Trace:
     """One model's, part's or class's curves, and its operating point."""
 
     name: str
-    pen: Pen
+    style: LineStyle
     curves: Curves | None
     point: OperatingPoint | None = None
     with_spread: bool = False
@@ -53,7 +53,7 @@ def curve_panel(
             if trace.curves:
                 _draw_curve(axes, getattr(trace.curves, space), trace, steps=space == "pr")
             if trace.point:
-                strokes.point(axes, *_place(trace.point, space), trace.pen)
+                strokes.point(axes, *_place(trace.point, space), trace.style)
         places = (_place(candidate, space) for candidate in candidates)
         known = ((round(x, 2), round(y, 2)) for x, y in places if x is not None and y is not None)
         strokes.dots(axes, known, MUTED)
@@ -71,10 +71,10 @@ def curve_panel(
 def _draw_curve(axes: Axes, curve: ThinnedCurve, trace: Trace, steps: bool) -> None:
     if trace.with_spread:
         if curve.band:
-            strokes.band(axes, curve.band.x, curve.band.low, curve.band.high, trace.pen.colour)
+            strokes.band(axes, curve.band.x, curve.band.low, curve.band.high, trace.style.colour)
         for fold in curve.folds:
-            strokes.line(axes, fold.x, fold.y, replace(trace.pen, dashes=(), width=0.4), steps, opacity=0.3)
-    strokes.line(axes, curve.x, curve.y, trace.pen, steps)
+            strokes.line(axes, fold.x, fold.y, replace(trace.style, dashes=(), width=0.4), steps, opacity=0.3)
+    strokes.line(axes, curve.x, curve.y, trace.style, steps)
 
 
 def _place(point: OperatingPoint, space: Space) -> tuple[float | None, float | None]:

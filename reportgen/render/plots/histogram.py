@@ -8,9 +8,7 @@ from reportgen.analyses.residuals import Histogram
 from reportgen.render.canvas import Drawing
 from reportgen.render.palette import tint
 from reportgen.render.parts import Panel
-from reportgen.text.numbers import (
-    format_quantity,
-)
+from reportgen.text.numbers import format_quantity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import JsonValue
 
 from reportgen.render.canvas import Drawing
-from reportgen.render.palette import FAINT, TRAINING, Pen
+from reportgen.render.palette import FAINT, TRAINING, LineStyle
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.results import Trial
@@ -27,7 +27,7 @@ _AXIS_CHARACTERS = 30
 
 
 def search_panels(
-    trials: Sequence[Trial], best_first: Sequence[int], chosen: int, title: str, pen: Pen
+    trials: Sequence[Trial], best_first: Sequence[int], chosen: int, title: str, style: LineStyle
 ) -> list[Panel]:
     """A panel for each of the hyperparameters that take the most values."""
     values: dict[str, dict[str, JsonValue]] = {}
@@ -37,7 +37,7 @@ def search_panels(
     varied = sorted((name for name in values if len(values[name]) > 1), key=lambda name: -len(values[name]))
     ranked = [trials[index] for index in best_first if trials[index].score is not None]
     return [
-        _panel(name, values[name], ranked, trials[chosen], title, pen, explain=not place)
+        _panel(name, values[name], ranked, trials[chosen], title, style, explain=not place)
         for place, name in enumerate(varied[:_MOST_PANELS] if ranked else [])
     ]
 
@@ -48,7 +48,7 @@ def _panel(
     ranked: Sequence[Trial],
     chosen: Trial,
     title: str,
-    pen: Pen,
+    style: LineStyle,
     explain: bool,
 ) -> Panel:
     having = [(format_setting(trial.params[name]), trial) for trial in ranked if name in trial.params]
@@ -63,13 +63,15 @@ def _panel(
             others = [(at[value], t.score) for value, t in having if t.score is not None]
             strokes.dots(axes, _thinned(others), FAINT, 1.8, layer=1)
         strokes.line(axes, x, [trial.train_score for trial in profile], TRAINING)
-        strokes.line(axes, x, [trial.score for trial in profile], pen)
+        strokes.line(axes, x, [trial.score for trial in profile], style)
         scored = [(at[v], t.score, t.std_error or 0) for v, t in best.items() if t.score is not None]
         if len(scored) <= 30:
-            strokes.whiskers(axes, ((x, y - error, y + error) for x, y, error in scored if error), pen.colour)
-            strokes.dots(axes, ((x, y) for x, y, _ in scored), pen.colour, 2.4)
+            strokes.whiskers(
+                axes, ((x, y - error, y + error) for x, y, error in scored if error), style.colour
+            )
+            strokes.dots(axes, ((x, y) for x, y, _ in scored), style.colour, 2.4)
         if name in chosen.params:
-            strokes.point(axes, at[format_setting(chosen.params[name])], chosen.score, pen)
+            strokes.point(axes, at[format_setting(chosen.params[name])], chosen.score, style)
 
     reading = _reading(list(best.values()), len(having) > len(best)) if explain else f"Likewise for {name}."
     alternative = f"{capitalised(title)} at {len(values):,} values of {name}."
@@ -77,7 +79,7 @@ def _panel(
 
 
 def _thinned(places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
-    """One in each cell of a grid as fine as the dots are."""
+    """At most one point in each dot-sized cell, which keeps the picture of a huge search small."""
     (left, right), (bottom, top) = ((min(values), max(values)) for values in zip(*places, strict=True))
     width, height = (right - left or 1) / _DOTS_ACROSS, (top - bottom or 1) / _DOTS_ACROSS
     return list({((x - left) // width, (y - bottom) // height): (x, y) for x, y in places}.values())

@@ -1,4 +1,4 @@
-"""The few kinds of stroke that the panels are drawn with."""
+"""Lines, bands, markers and ticks, which the panels are drawn with."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from reportgen.render.palette import Pen
+from reportgen.render.palette import LineStyle
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,14 +17,14 @@ UNIT_MARGIN = 0.03
 """The room around 0 to 1, which keeps a curve along an edge in sight."""
 
 
-def line(axes: Axes, x: Values, y: Values, pen: Pen, steps: bool = False, opacity: float = 1) -> None:
+def line(axes: Axes, x: Values, y: Values, style: LineStyle, steps: bool = False, opacity: float = 1) -> None:
     """An undefined value leaves a gap. With `steps`, each y holds from the x before it."""
     axes.plot(
         _with_gaps(x),
         _with_gaps(y),
-        color=pen.colour,
-        linewidth=pen.width,
-        linestyle=(0, pen.dashes) if pen.dashes else "-",
+        color=style.colour,
+        linewidth=style.width,
+        linestyle=(0, style.dashes) if style.dashes else "-",
         drawstyle="steps-pre" if steps else "default",
         alpha=opacity,
         solid_capstyle="butt",
@@ -35,18 +35,18 @@ def band(axes: Axes, x: Sequence[float], low: Sequence[float], high: Sequence[fl
     axes.fill([*x, *reversed(x)], [*low, *reversed(high)], color=colour, alpha=0.13, linewidth=0)
 
 
-def point(axes: Axes, x: float | None, y: float | None, pen: Pen) -> None:
+def point(axes: Axes, x: float | None, y: float | None, style: LineStyle) -> None:
     if x is not None and y is not None:
         edge: dict[str, Any] = {"markeredgecolor": "white", "markeredgewidth": 0.6}
-        axes.plot(x, y, marker=pen.marker or "o", markersize=5.5, color=pen.colour, zorder=5, **edge)
+        axes.plot(x, y, marker=style.marker or "o", markersize=5.5, color=style.colour, zorder=5, **edge)
 
 
 def dots(
     axes: Axes, places: Iterable[tuple[float, float]], colour: str, size: float = 2.8, layer: int = 3
 ) -> None:
-    """Lines are drawn on layer 2.
+    """One path of round-capped strokes of no length, which WeasyPrint draws far faster than markers.
 
-    The dots are one path of round-capped strokes without length, which a PDF takes far faster than markers.
+    `layer` is matplotlib's zorder, in which lines have 2.
     """
     _strokes(axes, (((x, y), (x, y)) for x, y in dict.fromkeys(places)), colour, size, layer)
 

@@ -6,16 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from reportgen.render.context import ViewContext, direction
-from reportgen.render.parts import (
-    Cell,
-    Column,
-    Heading,
-    Listing,
-    Paragraph,
-    Part,
-    Section,
-    Table,
-)
+from reportgen.render.parts import Cell, Column, Heading, Listing, Paragraph, Part, Section, Table
 from reportgen.results import MetricInfo, Results
 from reportgen.text.english import in_prose, joined, sentence, shortened
 

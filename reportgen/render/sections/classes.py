@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.render.context import ViewContext, count_cell, value_cell
 from reportgen.render.palette import ACCENT, DEEPEST_SHADE, tint
-from reportgen.render.parts import Cell, Column, Pair, Part, Table
+from reportgen.render.parts import Cell, Column, Part, SideBySide, Table
 from reportgen.results import ModelResult
 from reportgen.text.numbers import format_share
 
@@ -24,7 +24,7 @@ def class_parts(context: ViewContext, model: ModelResult) -> Iterator[Part]:
         confusion = _matrix(context, model, labels) if fits else _largest_confusions(context, model)
         classes = _per_class(context, model, labels)
         is_narrow = len(labels) <= _MOST_SIDE_BY_SIDE and max(map(len, labels)) <= 12
-        yield from [Pair(confusion, classes)] if is_narrow else [confusion, classes]
+        yield from [SideBySide(confusion, classes)] if is_narrow else [confusion, classes]
 
 
 def has_areas_by_class(context: ViewContext, model: ModelResult) -> bool:
@@ -37,7 +37,9 @@ def _counting(context: ViewContext, model: ModelResult) -> str:
     pooled = " Summed over the folds." if context.has_folds else ""
     if context.dataset.split.repeats > 1:
         pooled = " A row counts each time that it was tested."
-    return f"{pooled}{' Counts are unweighted.' * context.dataset.weighted} {context.scope([model])}"
+    return (
+        f"{pooled}{' Counts are unweighted.' * context.dataset.weighted} {context.test_conditions([model])}"
+    )
 
 
 def _matrix(context: ViewContext, model: ModelResult, labels: Sequence[str]) -> Table:
@@ -120,4 +122,6 @@ def _per_class(context: ViewContext, model: ModelResult, labels: Sequence[str]) 
     if context.has_folds:
         reading += " Pooled over the folds."
     columns = [Column("Class"), *(Column(title, "number") for title in titles)]
-    return Table("Scores by class", f"{reading} {context.scope([model])}", columns, rows, style="classes")
+    return Table(
+        "Scores by class", f"{reading} {context.test_conditions([model])}", columns, rows, style="classes"
+    )

@@ -16,8 +16,8 @@ from reportgen.render.context import (
     in_even_groups,
     picture_key,
 )
-from reportgen.render.palette import ACCENT, MUTED, Pen
-from reportgen.render.parts import Cell, Column, Figure, Notes, Paragraph, Part, Section, Table
+from reportgen.render.palette import ACCENT, MUTED, LineStyle
+from reportgen.render.parts import Cell, Column, Figure, Footnotes, Paragraph, Part, Section, Table
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
 from reportgen.render.sections.leaderboards import leaderboard
 from reportgen.render.summary import comparison_of
@@ -41,9 +41,9 @@ def comparison_section(context: ViewContext, with_leaderboard: bool) -> Section:
 
 
 def _metric_columns(context: ViewContext) -> int:
-    """Fewer where names or intervals are long."""
+    """How many metrics fit in one table: fewer where names or intervals are long."""
     widest = max(
-        len(estimate_cell(estimate, context.dataset.metrics[metric], Notes()).detail)
+        len(estimate_cell(estimate, context.dataset.metrics[metric], Footnotes()).detail)
         for model in context.dataset.models.values()
         for metric, estimate in model.metrics.items()
     )
@@ -52,7 +52,7 @@ def _metric_columns(context: ViewContext) -> int:
 
 
 def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> Table:
-    infos, notes = context.dataset.metrics, Notes()
+    infos, notes = context.dataset.metrics, Footnotes()
     models, rows = context.thresholded(metrics), []
     for name, model in context.ranked:
         cells = [estimate_cell(model.metrics[metric], infos[metric], notes) for metric in metrics]
@@ -62,13 +62,13 @@ def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> 
     reading = (
         f"Each {'mean over the folds' if is_mean else 'value'} stands over its {context.level} interval."
     )
-    reading += f"{approximation(estimates)} {context.scope(models)}"
+    reading += f"{approximation(estimates)} {context.test_conditions(models)}"
     columns = [Column("Model"), *map(context.metric_column, metrics)]
     return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines())
 
 
 def _interval_plot(context: ViewContext) -> Iterator[Table]:
-    """Of the metrics after the primary one, whose plot is in the leaderboard."""
+    """The intervals of the secondary metrics. The leaderboard plots those of the primary one."""
     infos = context.dataset.metrics
     by_metric = {metric: [model.metrics[metric] for _, model in context.ranked] for metric in list(infos)[1:]}
     drawn = [metric for metric, estimates in by_metric.items() if any(e.low is not None for e in estimates)]
@@ -120,18 +120,18 @@ def _difference_scale(context: ViewContext, pairs: Sequence[Comparison]) -> mark
 def _differences(context: ViewContext) -> Iterator[Table]:
     if not (pairs := _shown_pairs(context)):
         return
-    info, notes, total = context.primary, Notes(), len(context.dataset.comparisons)
+    info, notes, total = context.primary, Footnotes(), len(context.dataset.comparisons)
     scale = _difference_scale(context, pairs)
     rows = []
     for pair in pairs:
-        pen = Pen(ACCENT if pair.verdict in ("better", "worse") else MUTED, marker="o")
+        style = LineStyle(ACCENT if pair.verdict in ("better", "worse") else MUTED, marker="o")
         letters = notes.letters([pair.reason and sentence(pair.reason)])
         like = context.dataset.models[pairs[0].model].metrics[context.dataset.primary_metric].value
         difference, span = format_difference(pair, info, like)
         rows.append([
             Cell(pair.model, f"minus {pair.against}"),
             Cell(difference, span, order=pair.difference),
-            Cell(mark=marks.interval(scale, pen, pair.difference, (pair.low, pair.high), reference=0)),
+            Cell(mark=marks.interval(scale, style, pair.difference, (pair.low, pair.high), reference=0)),
             Cell(format_p_value(pair.p_value), order=pair.p_value),
             Cell(format_p_value(pair.p_adjusted), order=pair.p_adjusted),
             Cell(_VERDICTS.get(pair.verdict, pair.verdict), notes=letters),
@@ -176,13 +176,13 @@ def _curves(context: ViewContext) -> Iterator[Figure]:
     if not scored:
         return
     traces = [
-        Trace(name, context.pens[name], model.curves, model.point, len(scored) <= MOST_BANDS)
+        Trace(name, context.styles[name], model.curves, model.point, len(scored) <= MOST_BANDS)
         for name, model in models.items()
         if model.curves or model.point
     ]
     panels = [curve_panel(space, traces, scored[0].prevalence) for space in SPACES]
     legend = [
-        Cell(t.name, areas(t.curves), mark=marks.swatch(t.pen if t.curves else replace(t.pen, width=0)))
+        Cell(t.name, areas(t.curves), mark=marks.swatch(t.style if t.curves else replace(t.style, width=0)))
         for t in traces
     ]
     if context.task.has_threshold:
@@ -190,7 +190,7 @@ def _curves(context: ViewContext) -> Iterator[Figure]:
     else:
         reading = "Each line is the mean over the classes of one class against the rest."
     reading += spread_phrase(context, traces)
-    reading += f" AUC and AP (average precision) are the areas under the curves. {context.scope()}"
+    reading += f" AUC and AP (average precision) are the areas under the curves. {context.test_conditions()}"
     yield Figure("All thresholds at once", panels, reading.strip(), legend, tall=True)
 
 

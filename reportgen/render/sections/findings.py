@@ -7,7 +7,7 @@ import re
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Entries, Entry, Paragraph, Section
 from reportgen.results import Finding
-from reportgen.text.english import sentence, stopped
+from reportgen.text.english import sentence, with_full_stop
 
 
 def findings_section(context: ViewContext) -> Section:
@@ -26,6 +26,6 @@ def finding_entry(finding: Finding, with_advice: bool, dataset: str | None = Non
     about = ", ".join(filter(None, (dataset, *unnamed)))
     details = [sentence(re.sub("`(.+?)`", r"“\1”", finding.advice))] if with_advice and finding.advice else []
     if finding.acknowledged:
-        details.append(f"Acknowledged by the author: {stopped(finding.acknowledged)}")
+        details.append(f"Acknowledged by the author: {with_full_stop(finding.acknowledged)}")
     lead = f"{finding.code} ({about}):" if about else f"{finding.code}:"
-    return Entry(finding.severity.title(), stopped(finding.message), lead, details, finding.severity)
+    return Entry(finding.severity.title(), with_full_stop(finding.message), lead, details, finding.severity)

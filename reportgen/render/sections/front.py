@@ -4,26 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.render.context import (
-    ViewContext,
-)
-from reportgen.render.fitting import body_lines
-from reportgen.render.parts import (
-    Cell,
-    Entries,
-    Entry,
-    Heading,
-    Paragraph,
-    Part,
-    Section,
-    Table,
-)
+from reportgen.render.context import ViewContext
+from reportgen.render.parts import Cell, Entries, Entry, Heading, Paragraph, Part, Section, Table
 from reportgen.render.sections.data import split_phrase
 from reportgen.render.sections.findings import finding_entry
 from reportgen.render.sections.leaderboards import across_datasets, leaderboard, other_metrics
 from reportgen.render.summary import summary_sentences
+from reportgen.render.table_layout import body_lines
 from reportgen.results import RequirementResult, Results
-from reportgen.text.english import counted, joined, stopped
+from reportgen.text.english import counted, joined, with_full_stop
 
 MOST_WARNINGS = 5
 MOST_EVIDENCE = 3
@@ -47,7 +36,7 @@ def status(results: Results) -> list[Cell]:
 
 
 def summary_section(results: Results, contexts: Sequence[ViewContext]) -> Section:
-    """What would be long comes last, so that it cannot push requirements and warnings off the page."""
+    """Long parts come last, so that they cannot push requirements and warnings off page one."""
     verdicts = [_verdict(context, is_alone=len(contexts) == 1) for context in contexts]
     gates = [*_requirements(results), *_findings(contexts)]
     parts: list[Part]
@@ -108,7 +97,7 @@ def _requirement(requirement: RequirementResult) -> Entry:
         evidence.append(f"{rest:,} more in results.json")
     term, style = ("Met", "good") if requirement.passed else ("Failed", "bad")
     details = ["; ".join(evidence) + "."] if evidence else []
-    return Entry(term, stopped(requirement.statement), details=details, style=style)
+    return Entry(term, with_full_stop(requirement.statement), details=details, style=style)
 
 
 def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:

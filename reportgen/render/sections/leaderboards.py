@@ -17,12 +17,7 @@ from reportgen.render.context import (
     picture_key,
     value_cell,
 )
-from reportgen.render.parts import (
-    Cell,
-    Column,
-    Notes,
-    Table,
-)
+from reportgen.render.parts import Cell, Column, Footnotes, Table
 from reportgen.render.summary import comparison_of
 from reportgen.results import Estimate, MeanRanks, MetricInfo, Results
 from reportgen.text.english import in_prose, sentence
@@ -34,7 +29,7 @@ _STANDINGS = {"better": "behind", "worse": "ahead", "indistinguishable": "not di
 
 
 def leaderboard(context: ViewContext) -> Table:
-    dataset, info, notes = context.dataset, context.primary, Notes()
+    dataset, info, notes = context.dataset, context.primary, Footnotes()
     estimates = {name: model.metrics[dataset.primary_metric] for name, model in context.ranked}
     scale = context.scale(dataset.primary_metric, 125 if context.longest_name <= 20 else 80)
     models = context.thresholded([dataset.primary_metric])
@@ -57,7 +52,7 @@ def leaderboard(context: ViewContext) -> Table:
     reading = (
         f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
         f"{_OVERLAP * any(pair.p_value is not None for pair in dataset.comparisons)}"
-        f"{context.scope(models)}"
+        f"{context.test_conditions(models)}"
     )
     key = picture_key(list(estimates.values()), scale)
     return Table("Leaderboard", reading, columns, rows, notes.lines(), key=key)
@@ -66,18 +61,18 @@ def leaderboard(context: ViewContext) -> Table:
 def other_metrics(context: ViewContext) -> Iterator[Table]:
     infos = context.dataset.metrics
     for metrics in in_even_groups(list(infos)[1:], MOST_METRIC_COLUMNS):
-        models, notes = context.thresholded(metrics), Notes()
+        models, notes = context.thresholded(metrics), Footnotes()
         rows = [
             [context.model_cell(name, models), *(_bare(model.metrics[m], infos[m], notes) for m in metrics)]
             for name, model in context.ranked
         ]
-        reading = f"Their intervals are under Comparison. {context.scope(models)}"
+        reading = f"Their intervals are under Comparison. {context.test_conditions(models)}"
         columns = [Column("Model"), *map(context.metric_column, metrics)]
         yield Table("The other metrics", reading, columns, rows, notes.lines())
 
 
-def _bare(estimate: Estimate, info: MetricInfo, notes: Notes) -> Cell:
-    """Without the interval, and so without a note on it."""
+def _bare(estimate: Estimate, info: MetricInfo, notes: Footnotes) -> Cell:
+    """The value alone. Only an undefined one gets a footnote."""
     return (
         estimate_cell(estimate, info, notes) if estimate.value is None else value_cell(estimate.value, info)
     )
@@ -105,7 +100,7 @@ def across_datasets(results: Results, contexts: Sequence[ViewContext]) -> Iterat
         rows = []
         for name in sorted(names, key=lambda name: ranks.get(name, len(names))):
             row = [
-                Cell(name, mark=marks.swatch(contexts[0].pens[name])),
+                Cell(name, mark=marks.swatch(contexts[0].styles[name])),
                 *(_score(context, name) for context in group),
             ]
             rank = Cell(f"{ranks[name]:.2f}", order=ranks[name]) if name in ranks else Cell()

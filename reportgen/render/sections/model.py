@@ -1,20 +1,27 @@
-"""Each model by itself."""
+"""Each model's own section."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from reportgen.render import marks
 from reportgen.render.analyses import analysis_parts, skipped_parts
 from reportgen.render.analyses.curves import curves_figure
-from reportgen.render.context import ModelViewContext, ViewContext, threshold_text
-from reportgen.render.palette import Pen
-from reportgen.render.parts import Figure, Paragraph, Part, Section
-from reportgen.render.sections import diagnosis, search
+from reportgen.render.context import (
+    MOST_METRIC_COLUMNS,
+    ModelViewContext,
+    ViewContext,
+    in_even_groups,
+    threshold_text,
+    value_cell,
+)
+from reportgen.render.palette import LineStyle
+from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Section, Table
+from reportgen.render.sections import search
 from reportgen.render.sections.classes import class_parts
-from reportgen.results import ModelResult
+from reportgen.results import MetricInfo, ModelResult, Spread
 from reportgen.text.english import quoted, sentence, shortened
-from reportgen.text.numbers import format_settings, format_short
+from reportgen.text.numbers import format_settings, format_short, format_value
 
 MOST_WARNINGS = 4
 _PANELS_IN_A_ROW = 3
@@ -26,15 +33,15 @@ def models_section(context: ViewContext) -> Section:
         Section(
             "model",
             name,
-            list(_parts(context, model, context.pens[name])),
-            mark=marks.swatch(context.pens[name]),
+            list(_parts(context, model, context.styles[name])),
+            mark=marks.swatch(context.styles[name]),
         )
         for name, model in in_order
     ]
     return Section("models", "Each model", subsections=subsections)
 
 
-def _parts(context: ViewContext, model: ModelResult, pen: Pen) -> Iterator[Part]:
+def _parts(context: ViewContext, model: ModelResult, style: LineStyle) -> Iterator[Part]:
     is_described_only = model.kind == "baseline" and len(context.dataset.models) > 1
     yield Paragraph(" ".join(_about(context, model)), "" if is_described_only else "title")
     for warning in model.warnings[:MOST_WARNINGS]:
@@ -44,11 +51,13 @@ def _parts(context: ViewContext, model: ModelResult, pen: Pen) -> Iterator[Part]
     if is_described_only:
         return
     yield from class_parts(context, model)
-    context = ModelViewContext(context.name, context.dataset, context.confidence, context.pens, model, pen)
+    context = ModelViewContext(
+        context.name, context.dataset, context.confidence, context.styles, model, style
+    )
     yield from analysis_parts(model, context, "performance")
     if not model.curves:
         yield from curves_figure(None, context)
-    yield from diagnosis.parts_tables(context, model)
+    yield from _scores_by_part(context, model)
     yield from search.search_table(context, model)
     yield from _diagnostics(context)
     yield from analysis_parts(model, context, "end")
@@ -74,7 +83,7 @@ def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
 
 
 def _diagnostics(context: ModelViewContext) -> Iterator[Figure]:
-    searched = search.panels(context.model, context.pen)
+    searched = search.panels(context.model, context.style)
     panels = list(analysis_parts(context.model, context, "diagnostics"))
     if len(searched) + len(panels) <= _PANELS_IN_A_ROW and panels:
         searched, panels = [], searched + panels
@@ -82,3 +91,59 @@ def _diagnostics(context: ModelViewContext) -> Iterator[Figure]:
         yield Figure("The search", searched)
     if panels:
         yield Figure("Diagnostics", panels)
+
+
+def _scores_by_part(context: ViewContext, model: ModelResult) -> Iterator[Table]:
+    """Training beside held-out scores, and the spread over seeds and repeats."""
+    held_out = {name: estimate.value for name, estimate in model.metrics.items()}
+    pooled = {
+        name: estimate.pooled for name, estimate in model.metrics.items() if estimate.pooled is not None
+    }
+    if all(held_out[name] == value for name, value in pooled.items()):
+        pooled = {}
+    lines: dict[str, Mapping[str, float | None]] = {
+        "Training": model.train_metrics,
+        "Validation": model.validation_metrics,
+        "Test": held_out,
+        "Test, pooled": pooled,
+    }
+    lines = {title: values for title, values in lines.items() if values}
+    spreads = {"seeds": model.seed_spread, "repeats": model.repeat_spread}
+    if len(lines) == 1 and not any(spreads.values()):
+        return
+    reading = []
+    if model.train_metrics:
+        reading.append(
+            "Poor training scores mean underfitting; far better ones than on test rows, overfitting."
+        )
+    if pooled:
+        reading.append("The pooled value takes all folds’ predictions together.")
+    if any(spreads.values()):
+        reading.append("A spread is a mean over its standard deviation.")
+    for metrics in in_even_groups(list(context.dataset.metrics), MOST_METRIC_COLUMNS):
+        infos = {metric: context.dataset.metrics[metric] for metric in metrics}
+        rows = [
+            [
+                Cell(title),
+                *(value_cell(values.get(metric), info, held_out[metric]) for metric, info in infos.items()),
+            ]
+            for title, values in lines.items()
+        ]
+        for over, spread in spreads.items():
+            if runs := max((len(each.values) for each in spread.values()), default=0):
+                cells = (_spread_cell(spread.get(metric), info) for metric, info in infos.items())
+                rows.append([Cell(f"Spread over {runs} {over}"), *cells])
+        columns = [Column("Rows"), *map(context.metric_column, metrics)]
+        yield Table(
+            "Scores by part",
+            " ".join([*reading, context.test_conditions([model])]),
+            columns,
+            rows,
+            style="unsorted",
+        )
+
+
+def _spread_cell(spread: Spread | None, info: MetricInfo) -> Cell:
+    if spread is None:
+        return value_cell(None, info)
+    return Cell(format_value(spread.mean, info), f"± {format_value(spread.std, info, spread.mean)}")

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reportgen.render.context import ViewContext, count_cell, value_cell
-from reportgen.render.palette import Pen
-from reportgen.render.parts import Cell, Column, Notes, Panel, Table
+from reportgen.render.palette import LineStyle
+from reportgen.render.parts import Cell, Column, Footnotes, Panel, Table
 from reportgen.render.plots.search import search_panels
 from reportgen.results import MetricInfo, ModelResult, Params, Search, merit
 from reportgen.text.english import counted, in_prose, shortened
@@ -18,10 +18,10 @@ _MOST_SETTING_COLUMNS = 3
 _MOST_LISTED_FOLDS = 10
 
 
-def panels(model: ModelResult, pen: Pen) -> list[Panel]:
+def panels(model: ModelResult, style: LineStyle) -> list[Panel]:
     if not (search := model.search):
         return []
-    return search_panels(model.tuning, _best_first(model, search), search.chosen, search.title, pen)
+    return search_panels(model.tuning, _best_first(model, search), search.chosen, search.title, style)
 
 
 def search_sentences(model: ModelResult) -> Iterator[str]:
@@ -54,7 +54,7 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
     if not (search := model.search) or len(model.tuning) < 2:
         return
     shown = _shown(model, search)
-    info, notes = _info(context, search), Notes()
+    info, notes = _info(context, search), Footnotes()
     like = model.tuning[search.chosen].score
     trials = [model.tuning[index] for index in shown]
     names = list(dict.fromkeys(name for trial in trials for name in trial.params))

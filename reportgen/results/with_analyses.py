@@ -10,7 +10,7 @@ from reportgen.analyses import ANALYSES, Analysis, Level
 from reportgen.records import Record
 
 
-class Analysed(Record):
+class WithAnalyses(Record):
     """The analyses of format 1 are fields of their own. All later ones are under `analyses`."""
 
     _level: ClassVar[Level]
