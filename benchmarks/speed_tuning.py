@@ -53,8 +53,8 @@ def grid_row(work: str, size: int, model: Mapping[str, Any], estimator: Any, at_
     plan = planned(X, y, model, split={"test": TEST_ROWS}, metrics=["roc_auc"])
     train = plan.split.folds[0].train
     folds = [
-        (train.searchsorted(each.train), train.searchsorted(each.asked))
-        for each in plan.schedule.validation(0)
+        (train.searchsorted(each.train), train.searchsorted(each.held_out))
+        for each in plan.experiment.validation(0)
     ]
     grid = {f"model__{name}": values for name, values in model["grid"].items()}
     pipeline = Pipeline([("scale", StandardScaler()), ("model", estimator)])

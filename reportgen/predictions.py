@@ -1,21 +1,25 @@
-"""What the runner hands to the evaluation: answers keyed by row, and how the search went."""
+"""What the runner hands to the evaluation: predictions keyed by row, and how the search went."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.results import Importance, LearningPoint, LossCurve, Params, Search, Trial
+from reportgen.metrics.thresholds import predict_labels
+from reportgen.records import ModelKind
+from reportgen.results import LossCurve, Params, Search, Trial
+from reportgen.tasks import Response
 
 BASELINE = "baseline"
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One model's answers for some rows of a dataset."""
+    """One model's predictions for some rows of a dataset."""
 
     rows: NDArray[np.intp]
     predicted: NDArray[Any] | None
@@ -25,23 +29,35 @@ class Predictions:
     probabilities: bool = False
 
     @staticmethod
-    def joined(outputs: list[Predictions]) -> Predictions:
-        """The outputs end to end. What one of them lacks, the whole lacks."""
-        if len(outputs) == 1:
-            return outputs[0]
-        predicted = [output.predicted for output in outputs if output.predicted is not None]
-        scores = [output.scores for output in outputs if output.scores is not None]
+    def of(rows: NDArray[np.intp], response: Response, values: NDArray[Any] | None) -> Predictions:
+        if response in ("values", "labels"):
+            return Predictions(rows, values)
+        return Predictions(rows, None, values, probabilities=response == "probabilities")
+
+    def labelled(self, threshold: float | None, positive: int | None) -> Predictions:
+        """With the labels that the scores give."""
+        if self.scores is None or (self.scores.ndim == 1 and threshold is None):
+            return self
+        return replace(self, predicted=predict_labels(self.scores, threshold, positive))
+
+    @staticmethod
+    def joined(parts: list[Predictions]) -> Predictions:
+        """The parts end to end. What one of them lacks, the whole lacks."""
+        if len(parts) == 1:
+            return parts[0]
+        predicted = [part.predicted for part in parts if part.predicted is not None]
+        scores = [part.scores for part in parts if part.scores is not None]
         return Predictions(
-            rows=np.concatenate([output.rows for output in outputs]),
-            predicted=np.concatenate(predicted) if len(predicted) == len(outputs) else None,
-            scores=np.concatenate(scores) if len(scores) == len(outputs) else None,
-            probabilities=all(output.probabilities for output in outputs),
+            rows=np.concatenate([part.rows for part in parts]),
+            predicted=np.concatenate(predicted) if len(predicted) == len(parts) else None,
+            scores=np.concatenate(scores) if len(scores) == len(parts) else None,
+            probabilities=all(part.probabilities for part in parts),
         )
 
 
 @dataclass(frozen=True, eq=False)
 class FoldPredictions:
-    """The answers of the model that was chosen and fitted for one fold."""
+    """The predictions of the model that was chosen and fitted for one fold."""
 
     test: Predictions
     train: Predictions | None = None
@@ -58,23 +74,23 @@ class ModelPredictions:
     """All that the runner learnt of one model on one dataset. `folds` follows the split's folds."""
 
     name: str
+    kind: ModelKind
     estimator: str
     """What was run, in words or as a class name."""
     folds: tuple[FoldPredictions, ...]
-    params: Params
+    params: Params = field(default_factory=dict)
     """The chosen grid values."""
-    fixed_params: Params
+    fixed_params: Params = field(default_factory=dict)
     steps: tuple[str, ...] = ()
     """Preprocessing, balancing and calibration, each in a few words."""
-    is_ready: bool = False
     threshold_rule: str | None = None
     """How the threshold came about, such as "maximizes f1 on the validation rows"."""
     threshold_saw_test: bool = False
     trials: tuple[Trial, ...] = ()
     search: Search | None = None
     loss: LossCurve | None = None
-    importance: tuple[Importance, ...] = ()
-    learning_curve: tuple[LearningPoint, ...] = ()
+    analyses: Mapping[str, Any] = field(default_factory=dict)
+    """Of each analysis that needed fits: its record, or the NotApplicableError that it raised."""
     warnings: tuple[str, ...] = ()
     """The estimator's warnings as "Category: message", each once."""
     converged: bool = True

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+ModelKind = Literal["trained", "ready", "baseline"]
 ColumnKind = Literal["numeric", "categorical", "text", "date"]
 Params = dict[str, JsonValue]
 

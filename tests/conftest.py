@@ -1,6 +1,8 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = ["tests.bench"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -13,11 +13,23 @@ from reportgen.analyses.definition import (
     DatasetContext,
     Level,
     ModelContext,
+    NotApplicableError,
     Options,
+    fitting_analyses,
     run_analyses,
 )
 
-__all__ = ["ANALYSES", "Analysis", "DatasetContext", "Level", "ModelContext", "Options", "run_analyses"]
+__all__ = [
+    "ANALYSES",
+    "Analysis",
+    "DatasetContext",
+    "Level",
+    "ModelContext",
+    "NotApplicableError",
+    "Options",
+    "fitting_analyses",
+    "run_analyses",
+]
 
 # Importing a file registers its analyses.
 for _module in iter_modules(__path__):

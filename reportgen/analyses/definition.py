@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
@@ -60,7 +61,7 @@ class NotApplicableError(Exception):
     """The analysis cannot run here. The message is a clause that completes "It is left out, as ..."."""
 
 
-# For each need, its test and the reason to give when that fails. The last four are about a model.
+# For each need, its test and the reason to give when that fails. The last three are about a model.
 _NEEDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "binary": (lambda given: given.dataset.task.has_threshold, "it needs exactly two classes"),
     "multiclass": (lambda given: given.dataset.task.scores_each_class, "it needs more than two classes"),
@@ -72,7 +73,6 @@ _NEEDS: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda given: given.sample.scores is not None and given.sample.probabilities,
         "the model gives no probabilities",
     ),
-    "fits": (lambda given: not given.predictions.is_ready, "the model was not trained here"),
 }
 
 
@@ -83,7 +83,10 @@ class Analysis:
     name: str
     """Its key in results.json, and its table's name in `to_frame`."""
     function: Callable[..., Any]
-    """Takes the context, and the options if there are any. Returns the record, or None to store nothing."""
+    """Takes the context, and the options if there are any. Returns the record, or None to store nothing.
+
+    A generator is an analysis that needs fits. The runner gives it a `FitContext` and the fits it yields.
+    """
     record: Any
     """The type of what is stored: a `Record`, or a list or dict of them."""
     title: str
@@ -104,10 +107,24 @@ class Analysis:
     def is_wanted(self, diagnostics: DiagnosticsSpec) -> bool:
         return self.key is None or bool(getattr(diagnostics, self.key))
 
+    @property
+    def needs_fits(self) -> bool:
+        return inspect.isgeneratorfunction(self.function)
+
     def run(self, context: DatasetContext, diagnostics: DiagnosticsSpec) -> Any:
         for is_met, reason in map(_NEEDS.__getitem__, self.needs):
             if not is_met(context):
                 raise NotApplicableError(reason)
+        if not (self.needs_fits and isinstance(context, ModelContext)):
+            return self.call(context, diagnostics)
+        record = context.predictions.analyses.get(
+            self.name, NotApplicableError("the model was not trained here")
+        )
+        if isinstance(record, NotApplicableError):
+            raise record
+        return record
+
+    def call(self, context: object, diagnostics: DiagnosticsSpec) -> Any:
         if self.key and self.options:
             return self.function(context, getattr(diagnostics, self.key))
         return self.function(context)
@@ -124,6 +141,10 @@ def analysis(record: Any, **fields: Any) -> Callable[[Function], Function]:
         return function
 
     return register
+
+
+def fitting_analyses(diagnostics: DiagnosticsSpec) -> list[Analysis]:
+    return [each for each in ANALYSES.values() if each.needs_fits and each.is_wanted(diagnostics)]
 
 
 def run_analyses(

@@ -1,7 +1,26 @@
 """Permutation importance: which columns a model relies on."""
 
-from reportgen.analyses.definition import ModelContext, analysis
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.analyses.definition import NotApplicableError, analysis
+from reportgen.metrics.arrays import Array
 from reportgen.records import Record
+from reportgen.seeds import derive_seed, sample_rows
+
+if TYPE_CHECKING:
+    from reportgen.models.fits import FitResult, FitTask, Partition, Rounds
+    from reportgen.models.learner import Learner
+    from reportgen.tuning.diagnostics import FitContext
+
+SHUFFLES = 5
+FEWEST_ROWS, MOST_ROWS = 200, 5_000
+MOST_CELLS = 20_000_000
 
 
 class Importance(Record):
@@ -12,7 +31,50 @@ class Importance(Record):
     std: float
 
 
-@analysis(list[Importance], title="Permutation importance", key="importance", needs=("fits",), verified=False)
-def importance(model: ModelContext) -> list[Importance]:
+@dataclass(frozen=True)
+class _Shuffled:
+    """A probe: the responses by feature, shuffle and held-out row."""
+
+    def __call__(self, learner: Learner, partition: Partition) -> Array:
+        table = learner.data.dataset.features.take(np.tile(partition.held_out, SHUFFLES))
+
+        def responses(column: str) -> list[Array]:
+            random = np.random.default_rng(derive_seed(partition.seed, "shuffle", column))
+            order = np.concatenate([random.permutation(len(partition.held_out)) for _ in range(SHUFFLES)])
+            shuffled = table.copy(deep=False)
+            shuffled[column] = table[column].array.take(order)
+            return np.split(learner.respond(learner.data.transform(shuffled)), SHUFFLES)
+
+        return np.array(list(map(responses, table.columns)))
+
+
+@analysis(list[Importance], title="Permutation importance", key="importance", verified=False)
+def importance(fits: FitContext) -> Rounds[list[Importance]]:
     """Permutation importance on held-out rows."""
-    return list(model.predictions.importance)
+    experiment = fits.experiment
+    columns = experiment.dataset.features.columns
+    most = min(max(MOST_CELLS // (len(columns) * SHUFFLES * experiment.cells_a_row), FEWEST_ROWS), MOST_ROWS)
+    finished = yield (_shuffling(task, most) for task in fits.tasks)
+    tables = [table for fold, done in enumerate(finished) for table in _worsenings(fits, fold, *done)]
+    if not tables:
+        raise NotApplicableError(f"{experiment.metrics[0].name} had no value")
+    table = np.hstack(tables)
+    rows = zip(columns, table.mean(axis=1), table.std(axis=1, ddof=1), strict=True)
+    found = [Importance(column=name, worsening=mean, std=std) for name, mean, std in rows if np.isfinite(std)]
+    return sorted(found, key=lambda each: -each.worsening)
+
+
+def _shuffling(task: FitTask, most_rows: int) -> FitTask:
+    rows = sample_rows(task.partition.held_out, most_rows, derive_seed(task.partition.seed, "shuffled"))
+    return replace(task, partition=replace(task.partition, held_out=rows), sample_size=0, probe=_Shuffled())
+
+
+def _worsenings(fits: FitContext, fold: int, task: FitTask, result: FitResult) -> Iterator[Array]:
+    """A table by feature and shuffle, unless the fit failed or the metric has no value in this fold."""
+
+    def merit(values: Array | None) -> float:
+        value = fits.value(fold, task.partition.held_out, result.response, values)
+        return np.nan if value is None else fits.experiment.metrics[0].merit(value)
+
+    if result.probed is not None and not np.isnan(intact := merit(result.held_out)):
+        yield intact - np.array([list(map(merit, feature)) for feature in result.probed])

@@ -1,7 +1,27 @@
 """The learning curve: whether more training rows would help."""
 
-from reportgen.analyses.definition import ModelContext, analysis
+from __future__ import annotations
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.analyses.definition import analysis
+from reportgen.errors import InputError
 from reportgen.records import Record
+from reportgen.seeds import derive_seed
+
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Dataset
+    from reportgen.models.fits import Partition, Rounds
+    from reportgen.tuning.diagnostics import FitContext
+
+SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 
 
 class LearningPoint(Record):
@@ -12,7 +32,40 @@ class LearningPoint(Record):
     held_out: float | None
 
 
-@analysis(list[LearningPoint], title="Learning curve", key="learning_curve", needs=("fits",), verified=False)
-def learning_curve(model: ModelContext) -> list[LearningPoint]:
+@analysis(list[LearningPoint], title="Learning curve", key="learning_curve", verified=False)
+def learning_curve(fits: FitContext) -> Rounds[list[LearningPoint]]:
     """The primary metric after training on growing shares of the rows."""
-    return list(model.predictions.learning_curve)
+    experiment, tasks = fits.experiment, {}
+    for share in SHARES:
+        for fold, task in enumerate(fits.tasks):
+            with suppress(InputError):  # too few rows for the calibrator's folds
+                smaller = _smaller(experiment.dataset, task.partition, share)
+                tasks[share, fold] = experiment.task(task.config, smaller, sampled=True)
+    by_share = defaultdict(list)
+    for (share, fold), (task, result) in zip(tasks, (yield tasks.values()), strict=True):
+        if not result.error:
+            train = fits.value(fold, task.train_sample, result.response, result.on_train)
+            held_out = fits.value(fold, task.partition.held_out, result.response, result.held_out)
+            by_share[share].append((len(task.partition.train), train, held_out))
+    points = {}
+    for folds in by_share.values():
+        rows, train, held_out = map(_mean, zip(*folds, strict=True))
+        points[round(rows or 0)] = LearningPoint(rows=round(rows or 0), train=train, held_out=held_out)
+    return list(points.values())
+
+
+def _smaller(dataset: Dataset, partition: Partition, share: float) -> Partition:
+    """Each share holds the smaller ones, and the same share of every class."""
+    if share == 1:
+        return partition
+    rows = np.random.default_rng(derive_seed(partition.seed, "learning curve")).permutation(partition.train)
+    classes = dataset.truth[rows] if dataset.task.has_classes else np.zeros(len(rows), dtype=np.intp)
+    order = np.argsort(classes, kind="stable")
+    places = np.arange(len(rows)) - np.searchsorted(classes[order], classes[order])
+    kept = rows[order][places < share * np.bincount(classes)[classes[order]]]
+    return replace(partition, pool=np.sort(kept), withheld=rows[:0])
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return statistics.fmean(defined) if defined else None

@@ -31,7 +31,7 @@ def _metrics() -> Lines:
 
 
 def _models() -> Lines:
-    from reportgen.runner import model_types
+    from reportgen.models.catalogue import model_types
 
     yield "type", "tasks", "what it is"
     for model in model_types():

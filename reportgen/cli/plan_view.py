@@ -15,7 +15,7 @@ def show_plan(spec: Path, plan: Plan) -> None:
     for each in plan.datasets:
         _show_dataset(each)
         show()
-    fits = sum(model.fits for each in plan.datasets for model in each.models)
+    fits = sum(effort.fits for each in plan.datasets for effort in each.sources.values())
     show(f"{spec} is sound. Building it takes {counted(fits, 'fit')}.", "green")
 
 
@@ -39,7 +39,8 @@ def _show_dataset(plan: DatasetPlan) -> None:
         show(f"  {'Note:':<13}{note}")
     show()
     rows = [
-        (model.name, model.estimator, f"{model.candidates:,}", f"{model.fits:,}") for model in plan.models
+        (source.name, source.title(dataset), f"{effort.candidates:,}", f"{effort.fits:,}")
+        for source, effort in plan.sources.items()
     ]
     show_table(("model", "estimator", "candidates", "fits"), rows, numbers_from=2)
 

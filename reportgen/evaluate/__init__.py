@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from reportgen.audit import CHECKS
 from reportgen.evaluate.comparisons import mean_ranks
 from reportgen.evaluate.dataset import evaluate_dataset
-from reportgen.evaluate.experiment import Experiment
+from reportgen.evaluate.evaluation import Evaluation
 from reportgen.evaluate.findings import unknown_codes
 from reportgen.evaluate.predictions_csv import predictions_csv
 from reportgen.evaluate.requirements import RequirementScope, idle_requirements, judge, with_required
@@ -17,7 +17,7 @@ from reportgen.results import FORMAT, Comparison, Estimate, Presentation, Proven
 from reportgen.spec import Spec
 
 __all__ = [
-    "Experiment",
+    "Evaluation",
     "RequirementScope",
     "evaluate",
     "idle_requirements",
@@ -30,9 +30,9 @@ DEFAULT_TITLE = "Model evaluation"
 
 
 def evaluate(
-    spec: Spec, experiments: Sequence[Experiment], presentation: Presentation, provenance: Provenance
+    spec: Spec, evaluations: Sequence[Evaluation], presentation: Presentation, provenance: Provenance
 ) -> Results:
-    datasets = {experiment.dataset.name: evaluate_dataset(experiment) for experiment in experiments}
+    datasets = {evaluation.dataset.name: evaluate_dataset(evaluation) for evaluation in evaluations}
     used = set(_methods_used(datasets))
     return Results(
         format=FORMAT,
@@ -40,7 +40,7 @@ def evaluate(
         description=spec.description,
         confidence=spec.confidence,
         datasets=datasets,
-        mean_ranks=mean_ranks(experiments, datasets),
+        mean_ranks=mean_ranks(evaluations, datasets),
         requirements=judge(spec, datasets),
         methods={name: explanation for name, explanation in METHODS.items() if name in used},
         checks=dict(CHECKS),

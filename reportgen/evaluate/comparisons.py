@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.analyses.curves import ThinnedCurve
-from reportgen.evaluate.experiment import Experiment
+from reportgen.evaluate.evaluation import Evaluation
 from reportgen.inference import compare, friedman, holm
 from reportgen.predictions import BASELINE
 from reportgen.results import Comparison, DatasetResult, Lead, MeanRanks, ModelResult, rounded
@@ -20,66 +20,66 @@ LEAD_EDGES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 Pair = tuple[str, str]
 
 
-def merits(experiment: Experiment, models: Mapping[str, ModelResult]) -> dict[str, float]:
+def merits(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> dict[str, float]:
     """The primary metric as it is stored, with larger being better, of the models that have one."""
-    values = {name: model.metrics[experiment.primary.name].value for name, model in models.items()}
+    values = {name: model.metrics[evaluation.primary.name].value for name, model in models.items()}
     return {
-        name: experiment.primary.merit(rounded(value)) for name, value in values.items() if value is not None
+        name: evaluation.primary.merit(rounded(value)) for name, value in values.items() if value is not None
     }
 
 
-def ranking(experiment: Experiment, models: Mapping[str, ModelResult]) -> list[str]:
+def ranking(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> list[str]:
     """Best first. Ties keep the spec's order, with the baseline behind its equals."""
-    merit = merits(experiment, models)
-    return sorted(models, key=lambda name: (-merit.get(name, -np.inf), experiment.is_baseline(name)))
+    merit = merits(evaluation, models)
+    return sorted(models, key=lambda name: (-merit.get(name, -np.inf), evaluation.is_baseline(name)))
 
 
-def leader(experiment: Experiment, models: Mapping[str, ModelResult]) -> str | None:
-    defined = merits(experiment, models)
+def leader(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> str | None:
+    defined = merits(evaluation, models)
     return next(
         (
             name
-            for name in ranking(experiment, models)
-            if name in defined and not experiment.is_baseline(name)
+            for name in ranking(evaluation, models)
+            if name in defined and not evaluation.is_baseline(name)
         ),
         None,
     )
 
 
-def comparisons(experiment: Experiment, models: Mapping[str, ModelResult]) -> list[Comparison]:
-    return _family(experiment, models, _pairs(experiment, leader(experiment, models)))
+def comparisons(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> list[Comparison]:
+    return _family(evaluation, models, _pairs(evaluation, leader(evaluation, models)))
 
 
 def against_baseline(
-    experiment: Experiment, models: Mapping[str, ModelResult], reported: Sequence[Comparison]
+    evaluation: Evaluation, models: Mapping[str, ModelResult], reported: Sequence[Comparison]
 ) -> dict[str, Comparison]:
     """Each model minus the baseline, which the audit needs even where the spec compares otherwise."""
-    if not experiment.spec.baseline:
+    if not evaluation.spec.baseline:
         return {}
     found = {pair.model: pair for pair in reported if pair.against == BASELINE}
     others = [(name, BASELINE) for name in models if name != BASELINE and name not in found]
-    return found | {pair.model: pair for pair in _family(experiment, models, others)}
+    return found | {pair.model: pair for pair in _family(evaluation, models, others)}
 
 
-def _pairs(experiment: Experiment, leading: str | None) -> list[Pair]:
-    names = [model.name for model in experiment.models]
-    against = experiment.spec.compare.against if experiment.spec.compare else None
+def _pairs(evaluation: Evaluation, leading: str | None) -> list[Pair]:
+    names = [model.name for model in evaluation.models]
+    against = evaluation.spec.compare.against if evaluation.spec.compare else None
     if against is None or against not in names:
         return [(later, earlier) for earlier, later in combinations(names, 2)]
     pairs = [(name, against) for name in names if name != against]
-    for requirement in experiment.spec.requirements:
+    for requirement in evaluation.spec.requirements:
         model, rival = requirement.model or leading, requirement.beats
-        if model is None or rival is None or requirement.dataset not in (None, experiment.dataset.name):
+        if model is None or rival is None or requirement.dataset not in (None, evaluation.dataset.name):
             continue
         if model != rival and {model, rival} <= set(names) and {model, rival} not in map(set, pairs):
             pairs.append((model, rival))
     return pairs
 
 
-def _family(experiment: Experiment, models: Mapping[str, ModelResult], pairs: list[Pair]) -> list[Comparison]:
-    metric, samples, merit = experiment.primary, experiment.held_out, merits(experiment, models)
+def _family(evaluation: Evaluation, models: Mapping[str, ModelResult], pairs: list[Pair]) -> list[Comparison]:
+    metric, samples, merit = evaluation.primary, evaluation.held_out, merits(evaluation, models)
     differences = [
-        compare(metric, samples[model], samples[against], experiment.design) for model, against in pairs
+        compare(metric, samples[model], samples[against], evaluation.design) for model, against in pairs
     ]
     adjusted = holm([each.p_value for each in differences])
     family = []
@@ -96,7 +96,7 @@ def _family(experiment: Experiment, models: Mapping[str, ModelResult], pairs: li
                 p_value=difference.p_value,
                 p_adjusted=p_adjusted,
                 verdict=_verdict(
-                    merit.get(model), merit.get(against), p_adjusted, experiment.spec.confidence
+                    merit.get(model), merit.get(against), p_adjusted, evaluation.spec.confidence
                 ),
                 approximate=difference.approximate,
                 reason=difference.reason,
@@ -132,18 +132,18 @@ def _highest(rocs: Mapping[str, ThinnedCurve], low: float, high: float) -> str |
     return best[0] if len(best) == 1 else None
 
 
-def mean_ranks(experiments: Sequence[Experiment], datasets: Mapping[str, DatasetResult]) -> MeanRanks | None:
+def mean_ranks(evaluations: Sequence[Evaluation], datasets: Mapping[str, DatasetResult]) -> MeanRanks | None:
     """The baseline is left out: coming last everywhere, it alone would make the test significant."""
-    if len(experiments) < FEWEST_FOR_FRIEDMAN:
+    if len(evaluations) < FEWEST_FOR_FRIEDMAN:
         return None
-    by_dataset = [merits(experiment, datasets[experiment.dataset.name].models) for experiment in experiments]
+    by_dataset = [merits(evaluation, datasets[evaluation.dataset.name].models) for evaluation in evaluations]
     everywhere = [name for name in by_dataset[0] if all(name in merit for merit in by_dataset)]
-    names = [name for name in everywhere if not experiments[0].is_baseline(name)]
+    names = [name for name in everywhere if not evaluations[0].is_baseline(name)]
     too_few = f"fewer than {FEWEST_FOR_FRIEDMAN} models besides the baseline have a value on every dataset"
     if len(names) < 2:
         return MeanRanks(ranks={}, reason=too_few)
     table = [[merit[name] for name in names] for merit in by_dataset]
-    means, statistic, p_value, critical = friedman(table, experiments[0].spec.confidence)
+    means, statistic, p_value, critical = friedman(table, evaluations[0].spec.confidence)
     ranks = dict(sorted(zip(names, means, strict=True), key=lambda entry: entry[1]))
     if len(names) < FEWEST_FOR_FRIEDMAN:
         return MeanRanks(ranks=ranks, reason=too_few)

@@ -9,7 +9,7 @@ from reportgen.analyses import DatasetContext, run_analyses
 from reportgen.analyses.residuals import histogram
 from reportgen.data.dataset import Dataset
 from reportgen.evaluate import comparisons
-from reportgen.evaluate.experiment import Experiment
+from reportgen.evaluate.evaluation import Evaluation
 from reportgen.evaluate.findings import findings
 from reportgen.evaluate.model import evaluate_model
 from reportgen.metrics.definition import Metric
@@ -18,12 +18,12 @@ from reportgen.splits import summarise
 from reportgen.tasks import Task
 
 
-def evaluate_dataset(experiment: Experiment) -> DatasetResult:
-    dataset = experiment.dataset
-    described = experiment.spec.datasets[dataset.name]
-    models = {model.name: evaluate_model(experiment, model) for model in experiment.models}
-    context = DatasetContext(dataset, experiment.split, experiment.metrics, experiment.design)
-    records, skipped = run_analyses(context, experiment.spec.diagnostics)
+def evaluate_dataset(evaluation: Evaluation) -> DatasetResult:
+    dataset = evaluation.dataset
+    described = evaluation.spec.datasets[dataset.name]
+    models = {model.name: evaluate_model(evaluation, model) for model in evaluation.models}
+    context = DatasetContext(dataset, evaluation.split, evaluation.metrics, evaluation.design)
+    records, skipped = run_analyses(context, evaluation.spec.diagnostics)
     result = DatasetResult._with_records(
         records,
         skipped_analyses=skipped,
@@ -41,16 +41,16 @@ def evaluate_dataset(experiment: Experiment) -> DatasetResult:
         left_out=dict(dataset.left_out),
         weighted=dataset.weights is not None,
         notes=list(dataset.notes),
-        split=summarise(dataset, experiment.split),
-        metrics={metric.name: _metric_info(metric, dataset.task) for metric in experiment.metrics},
-        leader=comparisons.leader(experiment, models),
-        ranking=comparisons.ranking(experiment, models),
+        split=summarise(dataset, evaluation.split),
+        metrics={metric.name: _metric_info(metric, dataset.task) for metric in evaluation.metrics},
+        leader=comparisons.leader(evaluation, models),
+        ranking=comparisons.ranking(evaluation, models),
         models=models,
-        comparisons=comparisons.comparisons(experiment, models),
+        comparisons=comparisons.comparisons(evaluation, models),
         leads=comparisons.leads(models),
         findings=[],
     )
-    return result.model_copy(update={"findings": findings(experiment, result)})
+    return result.model_copy(update={"findings": findings(evaluation, result)})
 
 
 def _target_profile(dataset: Dataset, unit: str | None) -> TargetProfile:

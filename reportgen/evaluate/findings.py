@@ -7,34 +7,34 @@ from collections.abc import Iterator
 from reportgen.audit import CHECKS, AuditContext, audit
 from reportgen.errors import Problem, suggestion
 from reportgen.evaluate.comparisons import against_baseline
-from reportgen.evaluate.experiment import Experiment
+from reportgen.evaluate.evaluation import Evaluation
 from reportgen.results import DatasetResult, Finding
 from reportgen.spec import SpecFile
 from reportgen.spec.tree import KeyPath
 
 
-def findings(experiment: Experiment, result: DatasetResult) -> list[Finding]:
+def findings(evaluation: Evaluation, result: DatasetResult) -> list[Finding]:
     context = AuditContext(
-        dataset=experiment.dataset,
-        split=experiment.split,
+        dataset=evaluation.dataset,
+        split=evaluation.split,
         result=result,
-        predictions={model.name: model for model in experiment.models},
-        metrics=experiment.metrics,
-        against_baseline=against_baseline(experiment, result.models, result.comparisons),
-        confidence=experiment.spec.confidence,
-        seed=experiment.spec.seed,
+        predictions={model.name: model for model in evaluation.models},
+        metrics=evaluation.metrics,
+        against_baseline=against_baseline(evaluation, result.models, result.comparisons),
+        confidence=evaluation.spec.confidence,
+        seed=evaluation.spec.seed,
     )
     return [
-        finding.model_copy(update={"acknowledged": _reason(experiment, finding)})
+        finding.model_copy(update={"acknowledged": _reason(evaluation, finding)})
         for finding in audit(context)
     ]
 
 
-def _reason(experiment: Experiment, finding: Finding) -> str | None:
-    for entry in experiment.spec.acknowledge:
+def _reason(evaluation: Evaluation, finding: Finding) -> str | None:
+    for entry in evaluation.spec.acknowledge:
         if (
             entry.code == finding.code
-            and entry.dataset in (None, experiment.dataset.name)
+            and entry.dataset in (None, evaluation.dataset.name)
             and entry.model in (None, finding.model)
             and (entry.column is None or entry.column.casefold() == (finding.column or "").casefold())
         ):

@@ -9,23 +9,23 @@ import numpy as np
 
 from reportgen.analyses import ModelContext, run_analyses
 from reportgen.evaluate import classification
-from reportgen.evaluate.experiment import Experiment
+from reportgen.evaluate.evaluation import Evaluation
 from reportgen.inference import estimate, values
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import ModelResult, Spread
 
 
-def evaluate_model(experiment: Experiment, model: ModelPredictions) -> ModelResult:
-    sample, design = experiment.held_out[model.name], experiment.design
-    is_baseline = experiment.is_baseline(model.name)
+def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResult:
+    sample, design = evaluation.held_out[model.name], evaluation.design
+    is_baseline = evaluation.is_baseline(model.name)
     thresholds = [fold.threshold for fold in model.folds if fold.threshold is not None]
     threshold = statistics.median_low(thresholds) if thresholds else None
-    validation = _samples(experiment, [fold.validation for fold in model.folds])
+    validation = _samples(evaluation, [fold.validation for fold in model.folds])
     context = ModelContext(
-        experiment.dataset,
-        experiment.split,
-        experiment.metrics,
+        evaluation.dataset,
+        evaluation.split,
+        evaluation.metrics,
         design,
         model,
         sample,
@@ -33,23 +33,23 @@ def evaluate_model(experiment: Experiment, model: ModelPredictions) -> ModelResu
         threshold,
         is_baseline,
     )
-    records, skipped = run_analyses(context, experiment.spec.diagnostics)
+    records, skipped = run_analyses(context, evaluation.spec.diagnostics)
     return ModelResult._with_records(
         records,
         skipped_analyses=skipped,
         estimator=model.estimator,
-        kind="baseline" if is_baseline else "ready" if model.is_ready else "trained",
+        kind=model.kind,
         steps=list(model.steps),
         fixed_params=model.fixed_params,
         params=model.params,
         threshold=threshold,
         threshold_rule=model.threshold_rule,
         fold_thresholds=thresholds if len(set(thresholds)) > 1 else [],
-        metrics=estimate(experiment.metrics, sample, design),
-        train_metrics=_mean_values(experiment, _samples(experiment, [fold.train for fold in model.folds])),
-        validation_metrics=_mean_values(experiment, validation),
-        seed_spread=_seed_spread(experiment, model),
-        repeat_spread=_repeat_spread(experiment, sample),
+        metrics=estimate(evaluation.metrics, sample, design),
+        train_metrics=_mean_values(evaluation, _samples(evaluation, [fold.train for fold in model.folds])),
+        validation_metrics=_mean_values(evaluation, validation),
+        seed_spread=_seed_spread(evaluation, model),
+        repeat_spread=_repeat_spread(evaluation, sample),
         confusion=classification.confusion_cells(sample),
         classes=classification.class_scores(sample),
         search=model.search,
@@ -60,34 +60,34 @@ def evaluate_model(experiment: Experiment, model: ModelPredictions) -> ModelResu
     )
 
 
-def _samples(experiment: Experiment, outputs: Sequence[Predictions | None]) -> list[Sample]:
-    return [experiment.dataset.sample(output) for output in outputs if output is not None]
+def _samples(evaluation: Evaluation, outputs: Sequence[Predictions | None]) -> list[Sample]:
+    return [evaluation.dataset.sample(output) for output in outputs if output is not None]
 
 
-def _mean_values(experiment: Experiment, samples: Sequence[Sample]) -> dict[str, float | None]:
+def _mean_values(evaluation: Evaluation, samples: Sequence[Sample]) -> dict[str, float | None]:
     means: dict[str, float | None] = {}
-    for metric in experiment.metrics if samples else ():
+    for metric in evaluation.metrics if samples else ():
         defined = [value for sample in samples if (value := metric(sample).value) is not None]
         means[metric.name] = statistics.fmean(defined) if defined else None
     return means
 
 
-def _seed_spread(experiment: Experiment, model: ModelPredictions) -> dict[str, Spread]:
+def _seed_spread(evaluation: Evaluation, model: ModelPredictions) -> dict[str, Spread]:
     by_seed = list(zip(*((fold.test, *fold.other_seeds) for fold in model.folds), strict=False))
     if len(by_seed) < 2:
         return {}
     return _spreads(
-        [values(experiment.metrics, experiment.pool(list(outputs)), experiment.design) for outputs in by_seed]
+        [values(evaluation.metrics, evaluation.pool(list(outputs)), evaluation.design) for outputs in by_seed]
     )
 
 
-def _repeat_spread(experiment: Experiment, sample: Sample) -> dict[str, Spread]:
-    if experiment.split.repeats < 2:
+def _repeat_spread(evaluation: Evaluation, sample: Sample) -> dict[str, Spread]:
+    if evaluation.split.repeats < 2:
         return {}
-    repeats = np.array([fold.repeat for fold in experiment.split.folds])[experiment.design.folds]
+    repeats = np.array([fold.repeat for fold in evaluation.split.folds])[evaluation.design.folds]
     by_repeat = [np.flatnonzero(repeats == repeat) for repeat in np.unique(repeats)]
     return _spreads(
-        [values(experiment.metrics, sample.take(part), experiment.design.take(part)) for part in by_repeat]
+        [values(evaluation.metrics, sample.take(part), evaluation.design.take(part)) for part in by_repeat]
     )
 
 

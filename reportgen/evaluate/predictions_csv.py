@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from reportgen.evaluate.experiment import Experiment
+from reportgen.evaluate.evaluation import Evaluation
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import PREDICTION_COLUMNS
 
@@ -18,16 +18,16 @@ _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def predictions_csv(experiments: Sequence[Experiment]) -> Iterator[bytes]:
+def predictions_csv(evaluations: Sequence[Evaluation]) -> Iterator[bytes]:
     """The file in pieces, since it can be far larger than the data."""
     columns = list[str](PREDICTION_COLUMNS)
-    for dataset in (experiment.dataset for experiment in experiments):
+    for dataset in (evaluation.dataset for evaluation in evaluations):
         columns += dataset.task.score_columns(dataset.labels) + ["weight"] * (dataset.weights is not None)
     header = list(dict.fromkeys(columns))
     yield _csv(pd.DataFrame(columns=header), header=True)
-    for experiment in experiments:
-        for model in experiment.models:
-            for piece in _pieces(experiment, model, max(CELLS_AT_ONCE // len(header), 1)):
+    for evaluation in evaluations:
+        for model in evaluation.models:
+            for piece in _pieces(evaluation, model, max(CELLS_AT_ONCE // len(header), 1)):
                 yield _csv(piece.reindex(columns=header), header=False)
 
 
@@ -40,8 +40,8 @@ def _csv(frame: pd.DataFrame, *, header: bool) -> bytes:
     return frame.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
-def _pieces(experiment: Experiment, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
-    dataset, folds = experiment.dataset, experiment.split.folds
+def _pieces(evaluation: Evaluation, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
+    dataset, folds = evaluation.dataset, evaluation.split.folds
     output = Predictions.joined([fold.test for fold in model.folds])
     sizes = [len(fold.test) for fold in folds]
     repeats = np.repeat([fold.repeat + 1 for fold in folds], sizes)

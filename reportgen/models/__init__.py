@@ -1,4 +1,5 @@
-"""Estimators, preprocessing, balancing and calibration: from training rows to answers for other rows.
+"""From training rows to a fitted model and its predictions.
 
-`catalogue`, `recipe` and `assignment` describe the work and do not import scikit-learn. The rest does it.
+`catalogue`, `config`, `fits`, `classes`, `estimators` and `isolation` do not import scikit-learn, so that
+planning and a cached build need not load it.
 """

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reportgen.models.assignment import Array
-from reportgen.models.encoding import Matrix
+from reportgen.metrics.arrays import Array
+from reportgen.models.preprocessing import Matrix
 from reportgen.spec.model import Balance
 
 SMOTE_NEIGHBOURS = 5

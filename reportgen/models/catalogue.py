@@ -1,15 +1,66 @@
-"""The model types that a spec can name."""
+"""The model types that a spec can name, and what is peculiar to each library's estimators."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any, Literal
 
-CLASSIFICATION = "classification"
-REGRESSION = "regression"
+from reportgen.tasks import Family
 
-MULTINOMIAL_BAYES = "sklearn.naive_bayes.MultinomialNB"
+InputForm = Literal["any", "dense", "full_rank", "counts"]
+"""What an estimator can take: sparse input too; dense only; no redundant column; no negative value."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How an estimator must be treated. The defaults are safe for an unknown one."""
+
+    input_form: InputForm | None = None
+    """None leaves it to the estimator's tags."""
+    shared_size: str | None = None
+    """The parameter in which candidates can differ and still share one fit."""
+    slow_to_predict: bool = False
+    """Each prediction takes a pass over the training rows, or a good part of them."""
+    has_loss_curve: bool = False
+    per_class_lists: tuple[str, ...] = ()
+    """Parameters that list a number for each class."""
+    class_names: tuple[str, ...] = ()
+    """Parameters that name one class."""
+    is_least_squares: bool = False
+    scales_target: bool = False
+    """A network starts near 0 and takes small steps, so it would never reach a target such as a price."""
+    if_singular: Mapping[str, Any] = field(default_factory=dict)
+    """Parameters for a second try after a singular covariance, unless the spec sets one of `regularisers`."""
+    regularisers: tuple[str, ...] = ()
+
+
+# By patterns of the class's dotted path. Every entry that matches applies.
+_TRAITS: Mapping[str, Mapping[str, Any]] = {
+    "sklearn.*": {"per_class_lists": ("priors", "class_prior")},
+    "sklearn.dummy.DummyClassifier": {"class_names": ("constant",)},
+    "sklearn.ensemble.ExtraTrees[CR]*": {"shared_size": "n_estimators"},
+    "sklearn.ensemble.GradientBoosting[CR]*": {"shared_size": "n_estimators"},
+    "sklearn.ensemble.HistGradientBoosting[CR]*": {"shared_size": "max_iter"},
+    "sklearn.ensemble.RandomForest[CR]*": {"shared_size": "n_estimators"},
+    "sklearn.naive_bayes.ComplementNB": {"input_form": "counts"},
+    "sklearn.naive_bayes.MultinomialNB": {"input_form": "counts"},
+    "sklearn.neighbors.*": {"slow_to_predict": True},
+    "sklearn.neighbors.KNeighbors[CR]*": {"shared_size": "n_neighbors"},
+    "sklearn.neural_network.MLP*": {"has_loss_curve": True},
+    "sklearn.svm.Nu*": {"slow_to_predict": True},
+    "sklearn.svm.SV*": {"slow_to_predict": True},
+}
+REPLACED_SETTINGS: Mapping[tuple[str, str], str] = {
+    # The fit is the same, but "ovo" scores pairs of classes, and three classes make three pairs.
+    ("decision_function_shape", "ovo"): "ovr",
+}
+COPY_SWITCHES = frozenset({"copy", "copy_X"})
+"""With one of these set, scikit-learn may write to its input."""
+VALIDATING_LIBRARIES = ("sklearn.", "imblearn.")
+"""Their estimators check each parameter at the start of `fit`, before they look at the data."""
 
 
 @dataclass(frozen=True)
@@ -18,23 +69,26 @@ class ModelType:
     description: str
     classifier: str | None = None
     regressor: str | None = None
+    for_counts: str | None = None
+    """The class for text, or for categories alone, unless the spec sets one of `not_for_counts`."""
+    not_for_counts: tuple[str, ...] = ()
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """Where scikit-learn's own would cut a sound fit short."""
     regressor_defaults: Mapping[str, Any] = field(default_factory=dict)
     takes_weights: bool = True
+    gives_probabilities: bool = True
+    traits: Mapping[str, Any] = field(default_factory=dict)
+    """Those that the same class does not get when the spec gives its dotted path."""
     cost: float = 0.2
     """Rough seconds to fit a million cells. It only decides whether worker processes are worth starting."""
 
     @property
-    def classes(self) -> dict[str, str]:
-        paths = {CLASSIFICATION: self.classifier, REGRESSION: self.regressor}
-        return {task: f"sklearn.{path}" for task, path in paths.items() if path}
-
-    def defaults_for(self, task: str) -> dict[str, Any]:
-        return {**self.defaults, **(self.regressor_defaults if task == REGRESSION else {})}
+    def classes(self) -> dict[Family, str]:
+        paths: dict[Family, str | None] = {"classification": self.classifier, "regression": self.regressor}
+        return {family: f"sklearn.{path}" for family, path in paths.items() if path}
 
     @property
-    def tasks(self) -> tuple[str, ...]:
+    def tasks(self) -> tuple[Family, ...]:
         return tuple(self.classes)
 
 
@@ -51,12 +105,14 @@ _TYPES = (
         regressor="linear_model.LinearRegression",
         # The default of 1e-6 cuts a polynomial's small singular values, and with them the best fit.
         defaults={"tol": 1e-12},
+        traits={"is_least_squares": True},
     ),
     ModelType(
         "ridge",
         "Least squares with an L2 penalty",
         "linear_model.RidgeClassifier",
         "linear_model.Ridge",
+        gives_probabilities=False,
     ),
     ModelType(
         "lasso",
@@ -79,10 +135,19 @@ _TYPES = (
         cost=0.5,
     ),
     ModelType(
-        "svm", "A support vector machine, with an RBF kernel by default", "svm.SVC", "svm.SVR", cost=10
+        "svm",
+        "A support vector machine, with an RBF kernel by default",
+        "svm.SVC",
+        "svm.SVR",
+        gives_probabilities=False,
+        cost=10,
     ),
     ModelType(
-        "naive_bayes", "Gaussian on numbers, multinomial on text and categories", "naive_bayes.GaussianNB"
+        "naive_bayes",
+        "Gaussian on numbers, multinomial on text and categories",
+        "naive_bayes.GaussianNB",
+        for_counts="sklearn.naive_bayes.MultinomialNB",
+        not_for_counts=("var_smoothing", "priors"),
     ),
     ModelType(
         "lda",
@@ -95,6 +160,11 @@ _TYPES = (
         "Quadratic discriminant analysis: a covariance for each class",
         classifier="discriminant_analysis.QuadraticDiscriminantAnalysis",
         defaults={"tol": 1e-10},  # at 1e-4, columns that are merely correlated are refused as collinear
+        traits={
+            "input_form": "full_rank",
+            "if_singular": {"reg_param": 0.01},  # one category that a class lacks is enough
+            "regularisers": ("reg_param", "shrinkage", "solver"),
+        },
         takes_weights=False,
     ),
     ModelType(
@@ -128,6 +198,7 @@ _TYPES = (
         "neural_network.MLPRegressor",
         defaults={"max_iter": 2000},
         regressor_defaults={"tol": 5e-4},  # on a standardised target, smaller gains are mostly memorising
+        traits={"scales_target": True},
         cost=10,
     ),
 )
@@ -137,3 +208,10 @@ MODEL_TYPES: Mapping[str, ModelType] = {each.name: each for each in _TYPES}
 
 def model_types() -> tuple[ModelType, ...]:
     return _TYPES
+
+
+@cache
+def traits_of(path: str, model_type: str | None) -> Traits:
+    found = [traits for pattern, traits in _TRAITS.items() if fnmatchcase(path, pattern)]
+    found += [MODEL_TYPES[model_type].traits] if model_type else []
+    return Traits(**{name: value for traits in found for name, value in traits.items()})

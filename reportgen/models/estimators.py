@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from collections.abc import Mapping
 from copy import deepcopy
 from functools import lru_cache
 from typing import Any
 
-from reportgen.models.catalogue import CLASSIFICATION, REGRESSION
+from reportgen.models.catalogue import REPLACED_SETTINGS, VALIDATING_LIBRARIES
+from reportgen.tasks import Family
 
 
 def is_estimator_class(found: object) -> bool:
@@ -40,15 +42,15 @@ def _signature(method: Any) -> tuple[list[str], bool]:
 def make_estimator(cls: Any, params: Mapping[str, Any], seed: int = 0, reseeded: bool = False) -> Any:
     names, _ = parameter_names(cls)
     # An estimator that alters a list it was given must not alter it for the next fit.
-    settings = {name: _whole_if_need_be(cls, name, deepcopy(value)) for name, value in params.items()}
+    settings = {name: _int_if_required(cls, name, deepcopy(value)) for name, value in params.items()}
     if "random_state" in names and (reseeded or settings.get("random_state") is None):
         settings["random_state"] = seed
     if "n_jobs" in names:
         # To scikit-learn None is one thread, and some of its classes warn of any other value.
         settings["n_jobs"] = None if _is_scikit_learns(cls.fit) else 1
-    if settings.get("decision_function_shape") == "ovo":
-        # The fit is the same, but its scores would be for pairs of classes, and of three there are three.
-        settings["decision_function_shape"] = "ovr"
+    for (name, value), replacement in REPLACED_SETTINGS.items():
+        if settings.get(name) == value:
+            settings[name] = replacement
     return cls(**settings)
 
 
@@ -57,32 +59,34 @@ def _is_scikit_learns(method: object) -> bool:
 
 
 def rejection(cls: type, name: str, value: Any) -> ValueError | None:
-    """Why scikit-learn would refuse this value, for a class that states its constraints."""
-    constraints = getattr(cls, "_parameter_constraints", None)
-    if not isinstance(constraints, dict) or name not in constraints:
-        return None
-    from sklearn.utils._param_validation import validate_parameter_constraints
+    """Why scikit-learn would refuse this value, for its own classes and those derived from them."""
+    return _rejection(cls, name, _int_if_required(cls, name, value))
 
+
+def _rejection(cls: type, name: str, value: Any) -> ValueError | None:
+    validating = next(each for each in cls.__mro__ if each is object or _validates(each))
     try:
-        validate_parameter_constraints(constraints, {name: _whole_if_need_be(cls, name, value)}, cls.__name__)
-    except ValueError as error:
-        return error
+        with warnings.catch_warnings(action="ignore"):
+            validating(**{name: value}).fit(None, None)
+    except Exception as error:  # every other error is about the missing data
+        if isinstance(error, ValueError) and str(error).startswith(f"The '{name}' parameter"):
+            return error
     return None
 
 
-def _is_whole(value: object) -> bool:
-    return isinstance(value, float) and value.is_integer()
+def _validates(cls: type) -> bool:
+    return cls.__module__.startswith(VALIDATING_LIBRARIES) and is_estimator_class(cls)
 
 
-def _whole_if_need_be(cls: type, name: str, value: Any) -> Any:
+def _int_if_required(cls: type, name: str, value: Any) -> Any:
     """`max_iter: 1e3` is a float in YAML, and so are the values of a logarithmic grid."""
-    constraints = getattr(cls, "_parameter_constraints", None)
-    if not _is_whole(value) or not isinstance(constraints, dict) or name not in constraints:
-        return value
-    from sklearn.utils._param_validation import make_constraint
+    is_whole = isinstance(value, float) and value.is_integer()
+    return int(value) if is_whole and _refuses_float(cls, name, value) else value
 
-    fits = any(make_constraint(each).is_satisfied_by(value) for each in constraints[name])
-    return value if fits else int(value)
+
+@lru_cache(maxsize=1024)
+def _refuses_float(cls: type, name: str, value: float) -> bool:
+    return _rejection(cls, name, value) is not None
 
 
 def _tags(estimator: Any) -> Any:
@@ -92,13 +96,13 @@ def _tags(estimator: Any) -> Any:
         return None
 
 
-def tasks_of(estimator: Any) -> frozenset[str]:
+def families_of(estimator: Any) -> frozenset[Family]:
     kind = getattr(_tags(estimator), "estimator_type", None) or getattr(estimator, "_estimator_type", None)
     if kind == "regressor":
-        return frozenset({REGRESSION})
+        return frozenset({"regression"})
     if kind == "classifier" or hasattr(estimator, "predict_proba"):
-        return frozenset({CLASSIFICATION})
-    return frozenset({CLASSIFICATION, REGRESSION})
+        return frozenset({"classification"})
+    return frozenset({"classification", "regression"})
 
 
 def takes_sparse(estimator: Any) -> bool:

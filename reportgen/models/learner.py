@@ -1,127 +1,145 @@
-"""One estimator on one prepared fold."""
+"""One estimator on one fold's training data."""
 
 from __future__ import annotations
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
-from reportgen.models.assignment import Array, Assignment, Kind
-from reportgen.models.encoding import Matrix
+from reportgen.metrics.arrays import Array
+from reportgen.models import assembly
+from reportgen.models.catalogue import COPY_SWITCHES
+from reportgen.models.classes import METHODS, ClassCoding
+from reportgen.models.config import ModelConfig
 from reportgen.models.estimators import make_estimator
-from reportgen.models.preparation import Prepared
-from reportgen.models.quiet import interruptible
-from reportgen.models.recipe import Recipe
-from reportgen.models.targets import Classes
+from reportgen.models.fits import Rows
+from reportgen.models.isolation import interruptible
+from reportgen.models.preprocessing import Matrix
+from reportgen.models.training_data import TrainingData
+from reportgen.tasks import Response
 
 _ONE_CLASS = "Some fit had training rows of one class only, and so always predicts that class."
 _OTHER_NAMES = (
     "This estimator names the classes by their labels, but `fit` is given the two classes as numbers. "
     "Make sure that it does not look for a label's text in `y`."
 )
-_SHRINKAGE = 0.01
-_SHRUNK = f"A class's covariance was singular, so some fit used reg_param={_SHRINKAGE}."
-
-_METHODS: dict[Kind, str] = {"probabilities": "predict_proba", "decisions": "decision_function"}
 
 
 class Learner:
-    """Hides how an estimator names its classes and scales its target."""
+    """Responds in the dataset's terms, however the estimator names its classes or scales its target."""
 
     def __init__(
-        self, cls: type, recipe: Recipe, prepared: Prepared, assignment: Assignment, is_own: bool
+        self, cls: type, config: ModelConfig, data: TrainingData, seed: int, reseeded: bool, is_own: bool
     ) -> None:
-        self.recipe, self.prepared = recipe, prepared
-        dataset = prepared.dataset
-        self.classes = None if not dataset.task.has_classes else Classes.of(dataset, prepared.truth, is_own)
-        params = self.classes.restated(recipe) if self.classes else recipe.params
-        self.estimator = make_estimator(cls, params, assignment.seed, assignment.reseeded)
-        self.is_constant = self.classes is not None and len(self.classes.codes) == 1
-        self.notes = [*prepared.notes, _ONE_CLASS] if self.is_constant else [*prepared.notes]
-        self.centre, self.spread = 0.0, 1.0
-        if recipe.scales_target and not self.classes:
-            self.centre, self.spread = prepared.truth.mean(), prepared.truth.std() or 1.0
+        self.config, self.data = config, data
+        self.coding = (
+            ClassCoding.of(data.dataset, data.truth, is_own) if data.dataset.task.has_classes else None
+        )
+        params = self.coding.encode_params(config) if self.coding else config.params
+        self.estimator = make_estimator(cls, params, seed, reseeded)
+        self.is_constant = self.coding is not None and len(self.coding.codes) == 1
+        self.notes = [*data.notes, _ONE_CLASS] if self.is_constant else [*data.notes]
+        scales_target = config.scales_target and not self.coding
+        self._target_transformer = StandardScaler().fit(data.truth[:, None]) if scales_target else None
+        self._calibrated: Any = None
+        self.response = self._response()
 
-    @property
-    def kind(self) -> Kind:
-        if self.classes is None:
+    def _response(self) -> Response:
+        if self.coding is None:
             return "values"
         # Decision values are the better start for a calibrator, as they are not squeezed against 0 and 1.
-        kinds = list(_METHODS) if self.recipe.calibrate == "none" else reversed(_METHODS)
-        return next((kind for kind in kinds if hasattr(self.estimator, _METHODS[kind])), "labels")
+        preferred = list(METHODS) if self.config.calibrate == "none" else list(METHODS)[::-1]
+        return next((each for each in preferred if hasattr(self.estimator, METHODS[each])), "labels")
 
-    def target(self, truth: Array) -> Array:
-        return self.classes.named(truth) if self.classes else (truth - self.centre) / self.spread
+    def encode(self, truth: Array) -> Array:
+        """The target as the estimator is given it."""
+        if self._target_transformer:
+            return np.asarray(self._target_transformer.transform(truth[:, None]).ravel())
+        return self.coding.encode(truth) if self.coding else truth.copy()
 
     def fit(self) -> None:
         if self.is_constant:
             return
-        prepared = self.prepared
-        weights = {} if prepared.weights is None else {"sample_weight": prepared.weights.copy()}
-        matrix, target = self._lent(prepared.matrix), self.target(prepared.truth)
+        data, traits = self.data, self.config.traits
+        weights = {} if data.weights is None else {"sample_weight": data.weights.copy()}
+        matrix, target = self._private(data.matrix), self.encode(data.truth)
         try:
             with interruptible():
                 self.estimator.fit(matrix, target, **weights)
         except np.linalg.LinAlgError:
-            # One category that a class lacks is enough to cause this.
-            if self.recipe.type != "qda" or self.recipe.params.keys() & {"reg_param", "shrinkage", "solver"}:
+            if not traits.if_singular or self.config.params.keys() & traits.regularisers:
                 raise
-            self.estimator.set_params(reg_param=_SHRINKAGE).fit(matrix, target)
-            self.notes.append(_SHRUNK)
+            self.estimator.set_params(**traits.if_singular).fit(matrix, target)
+            settings = ", ".join(f"{name}={value}" for name, value in traits.if_singular.items())
+            self.notes.append(f"A class's covariance was singular, so some fit used {settings}.")
+
+    def calibrate(self, rows: Rows, scores: Array) -> None:
+        """Respond with probabilities from now on. `scores` are from fits that did not train on `rows`."""
+        self.response, dataset = "probabilities", self.data.dataset
+        if self.coding is None or self.is_constant:
+            return
+        trained = self.coding.trained
+        weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
+        if scores.ndim == 2:
+            scores = scores[:, trained[1] if len(trained) == 2 else trained]
+        # A class that is not among the trained ones has only rows of weight 0.
+        places = (dataset.truth[rows, None] == trained).argmax(axis=1)
+        classifier = assembly.as_classifier(self.estimator, self.coding)
+        self._calibrated = assembly.calibrated(classifier, self.config.calibrate, scores, places, weights)
 
     def respond(self, matrix: Matrix) -> Array:
-        rows, kind = matrix.shape[0], self.kind
-        if self.classes and self.is_constant:
-            certain = np.ones((rows, 1))
-            return (
-                np.repeat(self.classes.codes, rows)
-                if kind == "labels"
-                else self.classes.arranged(certain, kind)
+        """The response for preprocessed rows, laid out as in `FitResult`."""
+        rows = matrix.shape[0]
+        if self.coding and self.is_constant:
+            return self.decode(
+                np.repeat(self.coding.names, rows) if self.response == "labels" else np.ones((rows, 1))
             )
-        raw = np.asarray(getattr(self.estimator, _METHODS.get(kind, "predict"))(self._lent(matrix)))
-        if raw.shape[:1] != (rows,) or (kind not in _METHODS and raw.size != rows):
+        model = self.estimator if self._calibrated is None else self._calibrated
+        raw = np.asarray(getattr(model, METHODS.get(self.response, "predict"))(self._private(matrix)))
+        if raw.shape[:1] != (rows,) or (self.response not in METHODS and raw.size != rows):
             raise ValueError(f"the estimator gave an answer of shape {raw.shape} for {rows} rows")
-        return self.translated(raw)
+        return self.decode(raw)
 
-    def translated(self, raw: Array) -> Array:
+    def decode(self, raw: Array) -> Array:
         """What the estimator's own method returned, in the dataset's terms."""
-        if self.classes is None:
-            answers = raw.astype(np.float64).ravel() * self.spread + self.centre
-        elif self.kind == "labels":
-            self._note_other_names(self.classes, raw)
-            answers = self.classes.coded(raw.ravel())
+        if (coding := self.coding) is None:
+            decoded = raw.astype(np.float64).ravel()
+            if self._target_transformer and np.isfinite(decoded).all():
+                decoded = self._target_transformer.inverse_transform(decoded[:, None]).ravel()
+        elif self.response == "labels":
+            self._note_other_names(raw)
+            decoded = coding.decode(raw.ravel())
         else:
-            columns = getattr(self.estimator, "classes_", None)
-            self._note_other_names(self.classes, np.asarray(columns))
-            answers = self.classes.arranged(raw, self.kind, columns)
-        if not np.isfinite(answers).all():
+            columns = None if self.is_constant else getattr(self.estimator, "classes_", None)
+            self._note_other_names(np.asarray(columns))
+            if self._calibrated is not None:
+                columns = coding.encode(coding.trained)
+            decoded = coding.decode_scores(raw, self.response, columns)
+            decoded = decoded if coding.positive is None else decoded[:, coding.positive].copy()
+        if not np.isfinite(decoded).all():
             raise ValueError("the estimator predicted values that are missing or infinite")
-        return np.asarray(answers)
+        return np.asarray(decoded)
 
-    def _note_other_names(self, classes: Classes, names: Array) -> None:
+    def model(self, threshold: float | None = None) -> Pipeline:
+        """The fitted model: these same parts as one estimator, from a table to labels or values."""
+        if (coding := self.coding) is None:
+            last = assembly.as_regressor(self.estimator, self._target_transformer)
+        elif self.is_constant:
+            last = assembly.constant(coding)
+        else:
+            classifier = self._calibrated or assembly.as_classifier(self.estimator, coding)
+            last = assembly.labelled(classifier, coding, self.response, threshold)
+        return Pipeline([("preprocess", self.data.preprocessor), ("model", last)])
+
+    def _note_other_names(self, names: Array) -> None:
         """An estimator that looks for a label's text in a `y` of 0 and 1 learns nothing, without an error."""
         is_text = names.size > 0 and isinstance(names.flat[0], str)
-        if is_text and classes.dataset.task.has_threshold and _OTHER_NAMES not in self.notes:
+        if is_text and self.data.dataset.task.has_threshold and _OTHER_NAMES not in self.notes:
             self.notes.append(_OTHER_NAMES)
 
-    def _lent(self, matrix: Matrix) -> Matrix:
+    def _private(self, matrix: Matrix) -> Matrix:
         """Other fits share the matrix, so an estimator that might write to it gets a copy."""
-        is_harmless = self.recipe.type is not None and not {"copy_X", "copy"} & self.recipe.params.keys()
+        is_harmless = self.config.type is not None and not COPY_SWITCHES & self.config.params.keys()
         return matrix if is_harmless else matrix.copy()
-
-
-@contextmanager
-def seeded_globals(seed: int) -> Iterator[None]:
-    """For estimators that draw from Python's or NumPy's shared generator."""
-    legacy: Any = np.random
-    states = random.getstate(), legacy.get_state()
-    random.seed(seed)
-    legacy.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        legacy.set_state(states[1])

@@ -5,20 +5,20 @@ from __future__ import annotations
 import numpy as np
 
 from reportgen.data.dataset import Dataset
-from reportgen.models.assignment import Array
-from reportgen.models.recipe import Recipe, is_wide
+from reportgen.metrics.arrays import Array
+from reportgen.models.config import ModelConfig, is_wide
 
 _REDUNDANT = 1e-13
 _WELL_POSED = 1e-7
 _MOST_LEVERAGE = 1 - 1e-5
 
 
-def has_closed_form(dataset: Dataset, recipe: Recipe) -> bool:
+def has_closed_form(dataset: Dataset, config: ModelConfig) -> bool:
     """True where leaving a row out changes the preprocessing by no more than a shift and a scale."""
-    steps = recipe.preprocess
-    if recipe.type != "linear_regression" or steps is None or steps.pca is not None:
+    steps = config.preprocess
+    if not config.traits.is_least_squares or steps is None or steps.pca is not None:
         return False
-    if recipe.params.keys() - {"tol"} or recipe.params["tol"] > _WELL_POSED / 10:
+    if config.params.keys() - {"tol"} or config.params["tol"] > _WELL_POSED / 10:
         return False
     if dataset.weights is not None and not dataset.weights.all():
         return False

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.models.assignment import Array, Rows, some_rows
+from reportgen.metrics.arrays import Array
+from reportgen.models.fits import Rows
 from reportgen.models.learner import Learner
+from reportgen.seeds import sample_rows
 
 MOST_WATCHED_ROWS = 1_000
 
@@ -17,7 +19,7 @@ _EPOCH_HOOK = "_update_no_improvement_count"
 
 def fit_traced(learner: Learner, rows: Rows) -> Array | None:
     """Fit, and return the loss by epoch on the training rows and, in a second line, on these rows."""
-    network, watched = learner.estimator, some_rows(rows, MOST_WATCHED_ROWS, seed=0)
+    network, watched = learner.estimator, sample_rows(rows, MOST_WATCHED_ROWS, seed=0)
     held_out: list[float] = []
     original = getattr(network, _EPOCH_HOOK, None)
 
@@ -34,11 +36,11 @@ def fit_traced(learner: Learner, rows: Rows) -> Array | None:
 
 def _loss(learner: Learner, rows: Rows) -> float:
     """What the network minimises, less its penalty."""
-    dataset = learner.prepared.dataset
-    truth, matrix = dataset.truth[rows], learner.prepared.rows(rows)
-    if learner.classes is None:
+    dataset = learner.data.dataset
+    truth, matrix = dataset.truth[rows], learner.data.encoded(rows)
+    if learner.coding is None:
         predicted = learner.estimator.predict(matrix)
-        losses = (predicted - learner.target(truth)) ** 2 / 2
+        losses = (predicted - learner.encode(truth)) ** 2 / 2
         if getattr(learner.estimator, "loss", None) == "poisson":
             losses = truth * np.log(np.where(truth > 0, truth, 1) / predicted) - truth + predicted
     else:

@@ -1,4 +1,4 @@
-"""One fit that answers for several numbers of trees or neighbours, to the bit as separate fits would."""
+"""One fit that predicts for several numbers of trees or neighbours, to the bit as separate fits would."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.models.assignment import Array
-from reportgen.models.encoding import Matrix
+from reportgen.metrics.arrays import Array
 from reportgen.models.learner import Learner
+from reportgen.models.preprocessing import Matrix
 
 MOST_NEIGHBOUR_CELLS = 30_000_000
 
@@ -18,17 +18,17 @@ _SPARE_NEIGHBOURS = 4
 _TIED = 1e-9
 
 
-def answers_by_size(learner: Learner, matrix: Matrix, sizes: Sequence[int]) -> list[Array]:
+def responses_by_size(learner: Learner, matrix: Matrix, sizes: Sequence[int]) -> list[Array]:
     """The learner is fitted at the last of the rising `sizes`."""
     estimator = learner.estimator
-    method = "predict" if learner.classes is None else "predict_proba"
+    method = "predict" if learner.coding is None else "predict_proba"
     if hasattr(estimator, "kneighbors"):
         raw = _votes(learner, method, matrix, sizes)
     elif hasattr(estimator, "staged_predict"):
         raw = _stages(getattr(estimator, f"staged_{method}")(matrix), sizes)
     else:
         raw = _first_trees(estimator, method, matrix, sizes)
-    return [learner.translated(each) for each in raw]
+    return [learner.decode(each) for each in raw]
 
 
 def _first_trees(forest: Any, method: str, matrix: Matrix, sizes: Sequence[int]) -> Iterator[Array]:
@@ -50,29 +50,29 @@ def _stages(stages: Iterator[Array], sizes: Sequence[int]) -> Iterator[Array]:
 
 def _votes(learner: Learner, method: str, matrix: Matrix, sizes: Sequence[int]) -> Iterator[Array]:
     """Which of equally near rows count depends on k, so where that matters the plain search is run."""
-    model, targets = learner.estimator, learner.target(learner.prepared.truth)
+    model, targets = learner.estimator, learner.encode(learner.data.truth)
     distances, places = model.kneighbors(matrix, sizes[-1] + _SPARE_NEIGHBOURS)
     nearest = targets[places]
-    ties = _Ties(distances, nearest, order_matters=learner.classes is None)
+    ties = _Ties(distances, nearest, order_matters=learner.coding is None)
     for k in sizes:
         weights = _weights(distances[:, :k]) if model.weights == "distance" else None
-        if learner.classes is None:
+        if learner.coding is None:
             votes = _mean(nearest[:, :k], weights)
         else:
-            votes = _shares(nearest[:, :k], weights, len(learner.classes.codes))
-        if len(doubtful := ties.doubtful(k)):
+            votes = _shares(nearest[:, :k], weights, len(learner.coding.codes))
+        if len(ambiguous := ties.ambiguous(k)):
             plain = getattr(copy.copy(model).set_params(n_neighbors=k), method)
-            # A tree answers each row on its own. A brute-force search rounds by the row's place in its block.
+            # A tree searches row by row. A brute-force search rounds by the row's place in its block.
             if getattr(model, "_fit_method", None) in ("kd_tree", "ball_tree"):
-                votes[doubtful] = plain(matrix[doubtful])
+                votes[ambiguous] = plain(matrix[ambiguous])
             else:
                 votes = plain(matrix)
         yield votes
 
 
 def can_share(learner: Learner, size: int, asked_rows: int) -> bool:
-    """Whether a fit of this size gives the same answers when it is cut from a larger one."""
-    estimator, rows = learner.estimator, len(learner.prepared.truth)
+    """Whether a fit of this size gives the same predictions as a part of a larger one."""
+    estimator, rows = learner.estimator, len(learner.data.truth)
     if not hasattr(estimator, "kneighbors"):
         return True
     if size * asked_rows > MOST_NEIGHBOUR_CELLS:
@@ -90,7 +90,7 @@ class _Ties:
         # A sum of values depends on their order in its last bit.
         self.swappable = self.tied & (nearest[:, 1:] != nearest[:, :-1]) if order_matters else None
 
-    def doubtful(self, k: int) -> Array:
+    def ambiguous(self, k: int) -> Array:
         """The rows where a tie between the k-th neighbour and the next may involve different targets."""
         rows = np.flatnonzero(self.tied[:, k - 1])
         in_tie = self.runs[rows] == self.runs[rows, k, None]
@@ -102,7 +102,7 @@ class _Ties:
 
 
 def _weights(distances: Array) -> Array:
-    """One over the distance; but a row that has exact matches listens to those alone."""
+    """One over the distance; but a row that has exact matches uses those alone."""
     matches = distances == 0
     return np.asarray(
         np.where(matches.any(axis=1, keepdims=True), matches, 1 / np.where(matches, 1, distances))

@@ -9,7 +9,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from reportgen.errors import InputError, Problem
-from reportgen.evaluate import Experiment, evaluate, predictions_csv, with_required
+from reportgen.evaluate import Evaluation, evaluate, predictions_csv, with_required
 from reportgen.pipeline.checking import Plan, check
 from reportgen.pipeline.provenance import provenance
 from reportgen.pipeline.publishing import Report, check_writable, publish
@@ -39,12 +39,12 @@ def build_report(
     formats = spec_file.spec.report.formats if formats is None else formats
     plan = check(spec_file, cache=execution.cache)
     check_writable(folder, formats)
-    experiments = fit(plan, execution)
-    predictions = predictions_csv(experiments) if "predictions" in formats else None
-    return publish(store(plan, experiments), folder, formats, predictions)
+    evaluations = fit(plan, execution)
+    predictions = predictions_csv(evaluations) if "predictions" in formats else None
+    return publish(store(plan, evaluations), folder, formats, predictions)
 
 
-def fit(plan: Plan, execution: Execution) -> list[Experiment]:
+def fit(plan: Plan, execution: Execution) -> list[Evaluation]:
     spec = plan.spec_file.spec
     predictions = run(
         plan.datasets,
@@ -54,7 +54,7 @@ def fit(plan: Plan, execution: Execution) -> list[Experiment]:
         progress=execution.progress,
     )
     return [
-        Experiment(
+        Evaluation(
             spec,
             each.dataset,
             each.split,
@@ -65,10 +65,10 @@ def fit(plan: Plan, execution: Execution) -> list[Experiment]:
     ]
 
 
-def store(plan: Plan, experiments: Sequence[Experiment]) -> bytes:
+def store(plan: Plan, evaluations: Sequence[Evaluation]) -> bytes:
     """The bytes of results.json."""
     made_from = provenance(plan.spec_file, plan.code.modules, plan.code.versions, plan.assets)
     # The last bits of a matrix product depend on the number of threads.
     with threadpool_limits(1):
-        results = evaluate(plan.spec_file.spec, experiments, plan.presentation, made_from)
+        results = evaluate(plan.spec_file.spec, evaluations, plan.presentation, made_from)
     return to_json(results).encode()

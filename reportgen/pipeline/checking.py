@@ -62,7 +62,7 @@ def _idle_metrics(spec_file: SpecFile, plans: list[DatasetPlan]) -> Iterator[Pro
 
 def _scope(spec_file: SpecFile, plan: DatasetPlan) -> RequirementScope:
     return RequirementScope.planned(
-        spec_file.spec, plan.dataset, plan.metrics, [model.name for model in plan.models]
+        spec_file.spec, plan.dataset, plan.metrics, [source.name for source in plan.sources]
     )
 
 

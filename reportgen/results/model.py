@@ -10,7 +10,7 @@ from reportgen.analyses.loss import LossCurve
 from reportgen.analyses.residuals import Residuals
 from reportgen.analyses.slices import Slices
 from reportgen.analyses.sweep import ThresholdSweep
-from reportgen.records import Estimate, Params, Record
+from reportgen.records import Estimate, ModelKind, Params, Record
 from reportgen.results.with_analyses import WithAnalyses
 
 
@@ -67,7 +67,7 @@ class ModelResult(WithAnalyses):
     _level = "model"
 
     estimator: str
-    kind: Literal["trained", "ready", "baseline"]
+    kind: ModelKind
     steps: list[str] = []
     fixed_params: Params = {}
     params: Params

@@ -1,9 +1,7 @@
-"""Plans the fits, tunes, and runs them here or on a cluster. It returns answers by row, never scores."""
+"""Plans each dataset's models, and runs them. It returns predictions by row, never scores."""
 
-from reportgen.models.catalogue import model_types
-from reportgen.runner.planning.dataset import idle_models, plan_dataset
-from reportgen.runner.planning.resolving import Resolved, resolve
-from reportgen.runner.plans import DatasetPlan
+from reportgen.runner.planning import DatasetPlan, idle_models, plan_dataset
+from reportgen.runner.resolving import Resolved, resolve
 from reportgen.runner.running import run
 
-__all__ = ["DatasetPlan", "Resolved", "idle_models", "model_types", "plan_dataset", "resolve", "run"]
+__all__ = ["DatasetPlan", "Resolved", "idle_models", "plan_dataset", "resolve", "run"]

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
 
+from reportgen.execution.executor import Executor, Progress, Workload
+from reportgen.execution.processes import WorkerContext
 from reportgen.predictions import ModelPredictions
-from reportgen.runner.execution.dispatch import Account, Dispatcher, Progress
-from reportgen.runner.jobs import Job, Rounds
-from reportgen.runner.plans import DatasetPlan
-from reportgen.runner.tuning.trained import train
-from reportgen.runner.untrained import baseline, ready
+from reportgen.runner.planning import DatasetPlan
 
 
 def run(
@@ -21,32 +21,27 @@ def run(
     progress: Progress = lambda done, total, label: None,
 ) -> dict[str, tuple[ModelPredictions, ...]]:
     """Each dataset's predictions, by its name. Raises RunError when no candidate of a model can be fitted."""
-    finished: dict[tuple[str, str], ModelPredictions] = {}
-    running: dict[Account, Rounds[ModelPredictions]] = {}
-    for plan in plans:
-        for model in plan.models:
-            if model.training is not None:
-                running[Account(plan, model, model.training)] = train(plan, model, model.training)
-            else:
-                finished[plan.dataset.name, model.name] = (ready if model.is_ready else baseline)(plan, model)
-    if running:
-        with Dispatcher(list(running), jobs, cluster, cache, progress) as dispatcher:
-            while running:
-                rounds = {}
-                for account in list(running):
-                    try:
-                        rounds[account] = next(running[account])
-                    except StopIteration as end:
-                        finished[account.plan.dataset.name, account.model.name] = end.value
-                        del running[account]
-                dispatcher.do(_queued(rounds))
-    return {
-        plan.dataset.name: tuple(finished[plan.dataset.name, model.name] for model in plan.models)
+    workloads = {
+        (plan, source): Workload(plan.dataset.name, source.name, effort.fits, effort.seconds_a_fit)
         for plan in plans
+        for source, effort in plan.sources.items()
     }
-
-
-def _queued(rounds: dict[Account, Iterable[Job]]) -> Iterator[tuple[Account, Job]]:
-    """The slowest models go first, so that the quick ones fill the gaps at the end."""
-    for account in sorted(rounds, key=lambda account: -account.seconds_a_fit):
-        yield from ((account, job) for job in rounds[account])
+    datasets = {plan.dataset.name: plan.dataset for (plan, _), workload in workloads.items() if workload.fits}
+    resolved, predictions = plans[0].resolved, {}
+    # The slowest models go first, so that the quick ones fill the gaps at the end.
+    order = sorted(workloads, key=lambda model: -workloads[model].seconds_a_fit)
+    waiting: deque[Any] = deque(
+        ((plan, source), source.predict(plan.experiment), None) for plan, source in order
+    )
+    with Executor(
+        WorkerContext(datasets, resolved.code), list(workloads.values()), jobs, cache, progress
+    ) as executor:
+        if cluster is not None and datasets:
+            executor.use_cluster(cluster, resolved.versions)
+        while waiting:
+            model, rounds, finished = waiting.popleft()
+            try:
+                waiting.append((model, rounds, executor.submit(rounds.send(finished), workloads[model])))
+            except StopIteration as end:
+                predictions[model] = end.value
+    return {plan.dataset.name: tuple(predictions[plan, source] for source in plan.sources) for plan in plans}

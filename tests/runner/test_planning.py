@@ -96,10 +96,10 @@ def test_among_several_datasets_each_model_goes_where_it_suits(bench):
         metrics: [r2, accuracy]
         """
     wine, diabetes = checked(bench, text).datasets
-    assert [model.name for model in wine.models] == ["baseline", "knn", "lda"]
-    assert [model.name for model in diabetes.models] == ["baseline", "lasso", "knn"]
+    assert [source.name for source in wine.sources] == ["baseline", "knn", "lda"]
+    assert [source.name for source in diabetes.sources] == ["baseline", "lasso", "knn"]
     assert [plan.metrics[0].name for plan in (wine, diabetes)] == ["accuracy", "r2"]
-    assert "not applied" in diabetes.models[-1].notes[0]
+    assert "not applied" in list(diabetes.sources)[-1].notes(diabetes.dataset)[0]
 
 
 def test_a_model_that_suits_no_dataset_is_refused(bench):

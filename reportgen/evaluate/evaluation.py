@@ -1,0 +1,69 @@
+"""One dataset's predictions, lined up with the truth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.inference import Design
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+from reportgen.predictions import BASELINE, ModelPredictions, Predictions
+from reportgen.seeds import derive_seed
+from reportgen.spec import Spec
+from reportgen.splits import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """A dataset, its split and each model's predictions. The first metric is the primary one."""
+
+    spec: Spec
+    dataset: Dataset
+    split: Split
+    metrics: tuple[Metric, ...]
+    models: tuple[ModelPredictions, ...]
+
+    @property
+    def primary(self) -> Metric:
+        return self.metrics[0]
+
+    def is_baseline(self, model: str) -> bool:
+        return self.spec.baseline and model == BASELINE
+
+    def pool(self, outputs: list[Predictions]) -> Sample:
+        return self.dataset.sample(Predictions.joined(outputs))
+
+    @cached_property
+    def held_out(self) -> dict[str, Sample]:
+        """Each model's predictions for the test rows of every fold, in the order of `design`."""
+        return {model.name: self.pool([fold.test for fold in model.folds]) for model in self.models}
+
+    @cached_property
+    def design(self) -> Design:
+        """How the test rows were obtained, which decides the method of each interval."""
+        dataset, split = self.dataset, self.split
+        rows = np.concatenate([fold.test for fold in split.folds])
+        tested = [len(fold.test) for fold in split.folds]
+        trained = sum(fold.train_size + len(fold.validation) for fold in split.folds)
+        # Intervals allow for time unless the split was drawn at random: given test rows may be one period.
+        return Design(
+            scheme=self._scheme,
+            confidence=self.spec.confidence,
+            seed=derive_seed(self.spec.seed, "intervals"),
+            rows=rows,
+            folds=None if self._scheme == "single" else np.repeat(np.arange(len(tested)), tested),
+            groups=dataset.groups.codes[rows] if dataset.groups else None,
+            times=dataset.times.ranks[rows] if dataset.times and split.is_serial else None,
+            test_train_ratio=len(rows) / max(trained, 1),
+        )
+
+    @property
+    def _scheme(self) -> Literal["single", "folds", "leave_one_out"]:
+        if len(self.split.folds) == 1:
+            return "single"
+        return "leave_one_out" if self.split.strategy == "leave_one_out" else "folds"

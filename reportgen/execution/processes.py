@@ -1,0 +1,139 @@
+"""Worker processes on this machine."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent import futures
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from multiprocessing import resource_tracker
+from typing import TYPE_CHECKING, Any, Protocol
+
+from reportgen.errors import Problem, RunError
+
+# A new process imports this module before the next can start, so it imports nothing heavy.
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Dataset
+    from reportgen.models.fits import FitResult, FitTask
+    from reportgen.models.worker import Worker
+    from reportgen.usercode import UserCode
+
+_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_POLL_SECONDS = 0.5
+
+_worker: list[Worker] = []
+"""In a worker process, its one worker."""
+
+
+@dataclass(frozen=True, eq=False)
+class WorkerContext:
+    """What each worker is sent once."""
+
+    datasets: Mapping[str, Dataset]
+    code: UserCode
+
+    def worker(self) -> Worker:
+        from reportgen.models.worker import Worker
+
+        return Worker(self.datasets, self.code)
+
+
+class Pool(Protocol):
+    count: int
+
+    def submit(self, tasks: list[FitTask]) -> Any:
+        """A future."""
+
+    def finished(self, pending: Sequence[Any]) -> list[tuple[Any, list[FitResult]]]:
+        """Waits for at least one of the futures."""
+
+    def close(self) -> None:
+        """Stops whatever is still running."""
+
+
+@cache
+def cores() -> int:
+    """Those that this process may use, which in a container are fewer than the machine has."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+class ProcessPool:
+    def __init__(self, count: int, context: WorkerContext) -> None:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        self.count = count
+        # Sent as bytes, since the next worker cannot start while one imports what its arguments need.
+        pickled = pickle.dumps(context, pickle.HIGHEST_PROTOCOL)
+        self._pool = ProcessPoolExecutor(
+            count,
+            initializer=_initialise,
+            initargs=(pickled, os.getpid()),
+            env=dict.fromkeys(_THREAD_SETTINGS, "1"),
+        )
+
+    def submit(self, tasks: list[FitTask]) -> Any:
+        try:
+            with _ctrl_c_deferred():
+                return self._pool.submit(_run, tasks)
+        except futures.BrokenExecutor:
+            raise _worker_died() from None
+
+    def finished(self, pending: Sequence[Any]) -> list[tuple[Any, list[FitResult]]]:
+        done, _ = futures.wait(pending, return_when=futures.FIRST_COMPLETED)
+        try:
+            return [(future, future.result()) for future in done]
+        except futures.BrokenExecutor:
+            raise _worker_died() from None
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=True, kill_workers=True)
+
+
+def _worker_died() -> RunError:
+    message = "a worker process died during a fit: it ran out of memory, or an estimator crashed"
+    return RunError(Problem(message, hint="try fewer workers, such as --jobs 1; finished fits are cached"))
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """Holds Ctrl-C back while a worker starts, which inherits the mask and so is not left half started."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would lift the mask
+    pressed: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, frame: pressed.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
+
+
+def _initialise(pickled_context: bytes, parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops the workers
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
+    _worker.append(pickle.loads(pickled_context).worker())
+
+
+def _exit_with_parent(parent: int) -> None:
+    """A parent that is killed outright cannot stop its workers."""
+    while os.getppid() == parent:
+        time.sleep(_POLL_SECONDS)
+    os._exit(1)
+
+
+def _run(tasks: list[FitTask]) -> list[FitResult]:
+    return _worker[0].run(tasks)

@@ -1,0 +1,174 @@
+"""The ColumnTransformer that turns a table into a matrix, laid out from the training rows alone.
+
+No step is a function of ours, so a pickled model loads without reportgen.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    OneHotEncoder,
+    PolynomialFeatures,
+    StandardScaler,
+)
+
+from reportgen.models.catalogue import InputForm
+from reportgen.models.config import DENSE_CELLS, MOST_DENSE_LEVELS, is_wide
+from reportgen.spec.model import PreprocessSpec
+
+Matrix = Any
+"""A dense array or a sparse matrix; with `preprocess: none`, a DataFrame."""
+
+GAP = ""
+"""The category, or the text, that stands for a missing one."""
+FEWEST_DENSE_LEVELS = 16
+TEXT_COMPONENTS = 100
+MOST_POLYNOMIAL_CELLS = 500_000_000
+_DENSE = "This model needs dense input"
+_CYCLES_IN_DAYS = (365.25, 7.0, 1.0)
+_FEWEST_ROWS_FOR_CYCLES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    transformer: ColumnTransformer
+    """Not yet fitted."""
+    indicators: int
+    """How many columns at the end of its output are one-hot."""
+    notes: tuple[str, ...]
+
+
+def make_encoder(
+    table: pd.DataFrame, kinds: Mapping[str, str], steps: PreprocessSpec, form: InputForm
+) -> Encoder:
+    """`table` holds the training rows."""
+    numbers, dates, texts, categories = (
+        [name for name, kind in kinds.items() if kind == wanted]
+        for wanted in ("numeric", "date", "text", "categorical")
+    )
+    must_be_dense = form in ("dense", "full_rank")
+    blocks: list[tuple[str, Any, list[str] | str]] = []
+    notes: list[str] = []
+    if numbers or dates:
+        blocks.append(("numbers", _numbers(len(table), numbers, dates, steps, form), numbers + dates))
+    for number, name in enumerate(dates if form != "counts" else (), 1):
+        if periods := _periods(table[[name]]):
+            blocks.append((f"cycles{number}", _cycles(periods), [name]))
+    for number, name in enumerate(texts, 1):
+        blocks.append((f"text{number}", _words(table[name], must_be_dense, notes), name))
+    share = DENSE_CELLS // max(len(table) * len(categories), 1)
+    most = min(max(share, FEWEST_DENSE_LEVELS), MOST_DENSE_LEVELS) if must_be_dense else None
+    levels = {name: _levels(table[name], most, notes)[form == "full_rank" :] for name in categories}
+    indicators = sum(map(len, levels.values()))
+    is_sparse = not must_be_dense and (bool(texts) or is_wide(indicators, len(table)))
+    if indicators:
+        levels = {name: values for name, values in levels.items() if values}
+        one_hot = OneHotEncoder(
+            categories=list(levels.values()), handle_unknown="ignore", sparse_output=is_sparse
+        )
+        as_text = _method("to_numpy", dtype=object, na_value=GAP)
+        blocks.append(("categories", Pipeline([("gaps", as_text), ("one_hot", one_hot)]), list(levels)))
+    return Encoder(ColumnTransformer(blocks, sparse_threshold=float(is_sparse)), indicators, tuple(notes))
+
+
+def _method(name: str, /, *args: Any, **kwargs: Any) -> FunctionTransformer:
+    return FunctionTransformer(methodcaller(name, *args, **kwargs))
+
+
+def _numbers(
+    rows: int, numbers: list[str], dates: list[str], steps: PreprocessSpec, form: InputForm
+) -> Pipeline:
+    read = _method("to_numpy", dtype="float64", na_value=np.nan)
+    if dates:
+        each_date = [(f"days{number}", _days(), [name]) for number, name in enumerate(dates, 1)]
+        read = ColumnTransformer([("numbers", read, numbers), *each_date])
+    parts = [("read", read)]
+    if steps.impute != "none":
+        parts.append(("impute", SimpleImputer(strategy=steps.impute, keep_empty_features=True)))
+    if steps.polynomial > 1:
+        columns = len(numbers) + len(dates)
+        if (math.comb(columns + steps.polynomial, columns) - 1) * rows > MOST_POLYNOMIAL_CELLS:
+            raise ValueError(
+                f"a polynomial of degree {steps.polynomial} in {columns:,} columns has too many terms for "
+                f"{rows:,} rows; lower the degree or list fewer features"
+            )
+        parts.append(("polynomial", PolynomialFeatures(steps.polynomial, include_bias=False)))
+    if steps.scale:
+        parts.append(("scale", MinMaxScaler(clip=True) if form == "counts" else StandardScaler()))
+    return Pipeline(parts)
+
+
+def _days() -> Pipeline:
+    """A table of one date column to the days since 1970, in UTC. Text must be ISO 8601, or it raises."""
+    return make_pipeline(
+        _method("squeeze", axis=1),
+        FunctionTransformer(pd.to_datetime, kw_args={"utc": True, "format": "ISO8601"}),
+        _method("to_numpy", dtype="datetime64[us]"),
+        _method("__sub__", np.datetime64(0, "us")),
+        _method("__truediv__", np.timedelta64(1, "D")),
+        _method("reshape", -1, 1),
+    )
+
+
+def _periods(dates: pd.DataFrame) -> list[float]:
+    """Those of the year, the week and the day that the rows span at least twice."""
+    days = _days().fit_transform(dates)
+    days = days[~np.isnan(days)]
+    if len(days) < _FEWEST_ROWS_FOR_CYCLES:
+        return []
+    return [
+        period for period in _CYCLES_IN_DAYS if np.ptp(days) >= 2 * period and np.ptp(days % period) > 1e-6
+    ]
+
+
+def _cycles(periods: list[float]) -> Pipeline:
+    """The sine and the cosine of a date's phase in each period."""
+    return make_pipeline(
+        _days(),
+        _method("__mod__", periods),
+        _method("__mul__", 2 * np.pi),
+        _method("__truediv__", periods),
+        make_union(FunctionTransformer(np.sin), FunctionTransformer(np.cos)),
+        FunctionTransformer(np.nan_to_num),
+    )
+
+
+def _words(column: pd.Series[Any], must_be_dense: bool, notes: list[str]) -> Pipeline:
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectorizer, seen = TfidfVectorizer(), set[str]()
+    for words in map(vectorizer.build_analyzer(), column.dropna()):
+        seen.update(words)
+        if len(seen) > TEXT_COMPONENTS:
+            break
+    parts = [("gaps", _method("to_numpy", dtype=object, na_value=GAP)), ("tfidf", vectorizer)]
+    if not seen:
+        notes.append(f'The text column "{column.name}" has no word in the training rows, so it was not used.')
+        vectorizer.set_params(vocabulary=[GAP])  # a column of zeros
+    elif must_be_dense and len(seen) > TEXT_COMPONENTS:
+        notes.append(f'{_DENSE}, so "{column.name}" is reduced to {TEXT_COMPONENTS} SVD components.')
+        parts.append(("svd", TruncatedSVD(TEXT_COMPONENTS, random_state=0)))
+    return Pipeline(parts)
+
+
+def _levels(column: pd.Series[Any], most: int | None, notes: list[str]) -> list[str]:
+    """The categories that have training rows, with a gap as the first."""
+    counts = np.bincount(column.cat.codes.to_numpy().astype(np.intp) + 1)
+    kept = np.flatnonzero(counts)
+    if most is not None and len(kept) > most:
+        notes.append(f'{_DENSE}, so only the commonest values of "{column.name}" have a column each.')
+        kept = np.sort(np.argsort(-counts, kind="stable")[:most])
+    return list(np.array([GAP, *column.cat.categories], dtype=object)[kept])

@@ -1,0 +1,175 @@
+"""Runs fit tasks. The same code serves in this process, in a worker process and on a cluster."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.metrics.arrays import Array
+from reportgen.models.config import ModelConfig
+from reportgen.models.estimators import make_estimator
+from reportgen.models.fits import FitResult, FitTask, Partition
+from reportgen.models.isolation import describe, gathered_warnings, one_thread, seeded_globals, silence
+from reportgen.models.learner import Learner
+from reportgen.models.least_squares import left_out_predictions
+from reportgen.models.network import fit_traced
+from reportgen.models.shortcuts import can_share, responses_by_size
+from reportgen.models.training_data import Preprocessing, TrainingData, prepare
+from reportgen.usercode import UserCode
+
+TRAINING_DATA_BYTES = 300_000_000
+# Warnings, output, thread limits and imports are settings of the whole process.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+class Worker:
+    def __init__(self, datasets: Mapping[str, Dataset], code: UserCode) -> None:
+        self.datasets, self.code = datasets, code
+        self._classes: dict[str, type] = {}
+        self._training_data: OrderedDict[tuple[object, ...], TrainingData] = OrderedDict()
+        self._training_data_bytes = 0
+
+    def run(self, tasks: Sequence[FitTask]) -> list[FitResult]:
+        """A fit that fails gives a result with an `error`."""
+        with self._isolated(tasks):
+            families = (list(family) for _, family in groupby(tasks, lambda task: task.family))
+            return [result for family in families for result in self._run_family(family)]
+
+    def fit(self, task: FitTask) -> Learner:
+        """The fitted model itself, which `run` does not keep."""
+        with self._isolated([task]), self._surroundings(task):
+            learner = self._learner(task)
+            learner.fit()
+            self._calibrate(learner, task)
+            return learner
+
+    @contextmanager
+    def _isolated(self, tasks: Sequence[FitTask]) -> Iterator[None]:
+        with _ONE_AT_A_TIME, silence():
+            for task in tasks:
+                # A library's thread pools can be limited only once it is loaded.
+                with suppress(Exception, SystemExit):
+                    self._class(task.config)
+            with one_thread():
+                yield
+
+    @contextmanager
+    def _surroundings(self, task: FitTask) -> Iterator[None]:
+        imports = self.code.active() if self._is_own(task.config) else nullcontext()
+        with imports, seeded_globals(task.partition.seed) if task.config.type is None else nullcontext():
+            yield
+
+    def _run_family(self, tasks: list[FitTask]) -> list[FitResult]:
+        # On a busy machine the wall clock would call for more workers just when they are of no use.
+        clock = time.thread_time if tasks[0].config.type else time.perf_counter
+        start = clock()
+        shared: dict[int, FitResult] = {}
+        if len(tasks) > 1 and tasks[0].probe is None:
+            with suppress(Exception):  # separate fits will show which candidate is at fault
+                shared = self._run_shared(tasks)
+        results = [shared.get(task.config.size or 0) or self._run_guarded(task) for task in tasks]
+        seconds = (clock() - start) / len(tasks)
+        return [replace(result, seconds=seconds) for result in results]
+
+    def _class(self, config: ModelConfig) -> type:
+        if config.estimator not in self._classes:
+            module, _, name = config.estimator.rpartition(".")
+            self._classes[config.estimator] = getattr(self.code.module(module), name)
+        return self._classes[config.estimator]
+
+    def _is_own(self, config: ModelConfig) -> bool:
+        return config.type is None and (
+            self.code.owns(config.estimator) or config.estimator.startswith("__main__.")
+        )
+
+    def _learner(self, task: FitTask, partition: Partition | None = None) -> Learner:
+        """Not yet fitted. `partition` replaces the task's own."""
+        config, cls, rows = task.config, self._class(task.config), partition or task.partition
+        preprocessing = Preprocessing.of(config, make_estimator(cls, config.params))
+        seed = None if preprocessing.balance in ("none", "class_weight") else rows.seed
+        key = (task.dataset, rows.rows_key, preprocessing, seed)
+        if key not in self._training_data:
+            while self._training_data_bytes > TRAINING_DATA_BYTES:
+                self._training_data_bytes -= self._training_data.popitem(last=False)[1].size
+            self._training_data[key] = prepare(self.datasets[task.dataset], rows, preprocessing)
+            self._training_data_bytes += self._training_data[key].size
+        reseeded = task.reseeded and partition is None
+        return Learner(cls, config, self._training_data[key], rows.seed, reseeded, self._is_own(config))
+
+    def _held_out(self, task: FitTask, partition: Partition) -> Array:
+        learner = self._learner(task, partition)
+        learner.fit()
+        return learner.respond(learner.data.encoded(partition.held_out))
+
+    def _calibrate(self, learner: Learner, task: FitTask) -> None:
+        """Balancing happens inside each fold's fit, so the calibrator sees the natural prevalence."""
+        if task.calibration:
+            scores = np.concatenate([self._held_out(task, fold) for fold in task.calibration])
+            learner.calibrate(np.concatenate([fold.held_out for fold in task.calibration]), scores)
+
+    def _run_guarded(self, task: FitTask) -> FitResult:
+        try:
+            with self._surroundings(task), gathered_warnings() as warnings:
+                result = self._run_leave_one_out(task) if task.leave_one_out else self._run_one(task)
+        except (Exception, SystemExit) as error:
+            repeatable = task.config.type is not None and isinstance(error, ValueError)
+            return FitResult(error=describe(error), repeatable=repeatable)
+        return replace(result, warnings=(*result.warnings, *warnings))
+
+    def _run_one(self, task: FitTask) -> FitResult:
+        learner, losses = self._learner(task), None
+        if task.traced:
+            losses = fit_traced(learner, task.partition.held_out)
+        else:
+            learner.fit()
+        self._calibrate(learner, task)
+        return FitResult(
+            response=learner.response,
+            held_out=learner.respond(learner.data.encoded(task.partition.held_out)),
+            on_train=learner.respond(learner.data.encoded(task.train_sample)) if task.sample_size else None,
+            probed=task.probe(learner, task.partition) if task.probe else None,
+            losses=losses,
+            warnings=learner.data.warnings,
+            notes=tuple(learner.notes),
+        )
+
+    def _run_shared(self, tasks: Sequence[FitTask]) -> dict[int, FitResult]:
+        """Results by size, for those sizes that one fit can serve."""
+        task, by_size = tasks[0], {each.config.size: each for each in tasks if each.config.size}
+        with gathered_warnings() as warnings:
+            first = self._learner(task)
+            data, most_rows = first.data, max(len(task.partition.held_out), task.sample_size)
+            sizes = [size for size in sorted(by_size) if can_share(first, size, most_rows)]
+            if len(sizes) < 2 or first.is_constant or task.config.preprocess is None:
+                return {}
+            learner = self._learner(by_size[sizes[-1]])
+            learner.fit()
+            held_out = responses_by_size(learner, data.encoded(task.partition.held_out), sizes)
+            on_train: Sequence[Array | None] = [None] * len(sizes)
+            if task.sample_size:
+                on_train = responses_by_size(learner, data.encoded(task.train_sample), sizes)
+        if warnings:  # they might not arise at every size
+            return {}
+        return {
+            size: FitResult(learner.response, tested, trained, warnings=data.warnings, notes=data.notes)
+            for size, tested, trained in zip(sizes, held_out, on_train, strict=True)
+        }
+
+    def _run_leave_one_out(self, task: FitTask) -> FitResult:
+        """The predictions for training rows come from the fit that withholds the first row."""
+        rows, seed = task.partition.held_out, task.partition.seed
+        whole = self._learner(task, Partition(rows, rows[:0], rows, seed)).data
+        values = left_out_predictions(whole.matrix, whole.truth, whole.weights)
+        first = self._run_one(replace(task, partition=replace(task.partition, held_out=rows[:1])))
+        for place in np.flatnonzero(np.isnan(values)):
+            row = rows[place : place + 1]
+            values[place] = self._held_out(task, Partition(rows, row, row, seed))[0]
+        return replace(first, held_out=values)

@@ -1,1 +1,0 @@
-"""Where jobs run and where their answers are kept. Nothing here changes an answer."""

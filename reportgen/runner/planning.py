@@ -1,0 +1,104 @@
+"""Matches the spec's models to one dataset, and refuses what cannot work before anything is fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reportgen.data.dataset import Dataset
+from reportgen.errors import InputError, Problem
+from reportgen.metrics.catalogue import make_metric
+from reportgen.metrics.definition import Metric
+from reportgen.predictions import BASELINE
+from reportgen.runner.resolving import Resolved
+from reportgen.sources.base import Effort, ModelSource
+from reportgen.sources.baseline import BaselineSource
+from reportgen.spec import SpecFile
+from reportgen.spec.model import ModelSpec
+from reportgen.splits import Split
+from reportgen.tuning.experiment import Experiment
+
+
+@dataclass(frozen=True, eq=False)
+class DatasetPlan:
+    experiment: Experiment
+    sources: dict[ModelSource, Effort]
+    """The baseline first, then the models in the spec's order."""
+    resolved: Resolved
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.experiment.dataset
+
+    @property
+    def split(self) -> Split:
+        return self.experiment.split
+
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return self.experiment.metrics
+
+
+def plan_dataset(spec_file: SpecFile, resolved: Resolved, dataset: Dataset, split: Split) -> DatasetPlan:
+    spec, problems = spec_file.spec, []
+    sources = [source for source in resolved.sources.values() if source.applies_to(dataset)]
+    if not sources:
+        message = f'no model suits "{dataset.name}", whose task is {dataset.task}'
+        problems.append(
+            spec_file.problem(("datasets", dataset.name), message, "add one, or set `task`", at_key=True)
+        )
+    metrics = _reported_metrics(resolved, dataset, sources)
+    tuning_metric = metrics[0]
+    try:
+        tuning_metric = _tuning_metric(spec_file, resolved, dataset) or tuning_metric
+    except ValueError as error:
+        problems.append(spec_file.problem(("tuning", "metric"), str(error)))
+    if spec.baseline:
+        sources.insert(0, BaselineSource(spec_file, BASELINE, ModelSpec()))
+    experiment, efforts = Experiment(spec, dataset, split, metrics, tuning_metric, resolved.metrics), {}
+    for source in sources:
+        try:
+            if found := list(source.problems(experiment)):
+                raise InputError(*found)
+            efforts[source] = source.effort(experiment)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*problems)
+    return DatasetPlan(experiment, efforts, resolved)
+
+
+def idle_models(spec_file: SpecFile, plans: Sequence[DatasetPlan]) -> Iterator[Problem]:
+    """A model that suits none of the datasets would vanish from the report without a word."""
+    planned = {source.name for plan in plans for source in plan.sources}
+    tasks = " or ".join(sorted({plan.dataset.task.family for plan in plans}))
+    for name in spec_file.spec.models:
+        if name not in planned:
+            message = f"this model suits none of the datasets, which call for {tasks}"
+            yield spec_file.problem(("models", name), message, "remove it, or change its `type`", at_key=True)
+
+
+def _reported_metrics(
+    resolved: Resolved, dataset: Dataset, sources: Sequence[ModelSource]
+) -> tuple[Metric, ...]:
+    """Those of the spec that suit the task, or else the default ones that every model can give."""
+    if named := [metric for metric in resolved.metrics.values() if metric.suits(dataset.task)]:
+        return tuple(named)
+    defaults = [make_metric(name) for name in dataset.task.default_metrics]
+    common = [
+        metric
+        for metric in defaults
+        if all(metric.definition.needs in each.gives(dataset) for each in sources)
+    ]
+    return tuple(common or defaults)
+
+
+def _tuning_metric(spec_file: SpecFile, resolved: Resolved, dataset: Dataset) -> Metric | None:
+    """The one that `tuning` names. Among datasets of several tasks, it serves those that it suits."""
+    name = spec_file.spec.tuning.metric
+    metric = None if name is None else resolved.metrics.get(name) or make_metric(name)
+    if metric is None or metric.suits(dataset.task):
+        return metric
+    if len(spec_file.spec.datasets) == 1:
+        raise ValueError(f'{name} is not a metric for "{dataset.name}", whose task is {dataset.task}')
+    return None

@@ -1,1 +1,0 @@
-"""What to fit and how to choose, written as rounds of jobs. Nothing here knows where they run."""

@@ -1,0 +1,19 @@
+"""Where a model's predictions come from. Each kind of source is one file."""
+
+from reportgen.sources.base import ModelSource
+from reportgen.sources.ready import ReadySource
+from reportgen.sources.trained import TrainedSource
+from reportgen.spec import SpecFile
+
+__all__ = ["ModelSource", "source_for"]
+
+_BY_KEY: dict[str, type[ModelSource]] = {"predictions": ReadySource}
+"""By the key of a model that selects it. A model with none of these is trained."""
+
+
+def source_for(spec_file: SpecFile, name: str) -> ModelSource:
+    model = spec_file.spec.models[name]
+    source = next(
+        (source for key, source in _BY_KEY.items() if getattr(model, key) is not None), TrainedSource
+    )
+    return source(spec_file, name, model)

@@ -1,0 +1,105 @@
+"""What the planner and the runner ask of every model, wherever its predictions come from."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reportgen.data.dataset import Dataset
+from reportgen.errors import Problem
+from reportgen.metrics.definition import Needs
+from reportgen.models.fits import Rounds
+from reportgen.predictions import ModelPredictions
+from reportgen.sources.importing import Importer
+from reportgen.spec import SpecFile
+from reportgen.spec.model import ModelSpec, ThresholdSpec
+from reportgen.spec.tree import KeyPath
+from reportgen.tasks import Family
+from reportgen.tuning.experiment import Experiment
+from reportgen.tuning.thresholds import ThresholdRule
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a model will take on one dataset."""
+
+    candidates: int = 0
+    fits: int = 0
+    seconds_a_fit: float = 0.0
+    """A guess, which only decides the order of the models and whether workers are started."""
+
+
+class ModelSource(ABC):
+    """One model of the spec. The methods are called in the order in which they stand."""
+
+    families: frozenset[Family] = frozenset()
+    """The tasks that it can do, where `load` can tell. They help to infer a dataset's task."""
+
+    def __init__(self, spec_file: SpecFile, name: str, model: ModelSpec) -> None:
+        self.spec_file, self.name, self.model = spec_file, name, model
+
+    def load(self, importer: Importer) -> None:  # noqa: B027
+        """Import and check what the model names, before any data is read. Raises InputError."""
+
+    def applies_to(self, dataset: Dataset) -> bool:
+        if self.model.datasets is not None:
+            return dataset.name in self.model.datasets
+        return self.has_one_dataset or dataset.task.family in self.families
+
+    @abstractmethod
+    def gives(self, dataset: Dataset) -> set[Needs]:
+        """Which of labels, scores and values it has for the metrics."""
+
+    @abstractmethod
+    def title(self, dataset: Dataset) -> str:
+        """What is run, in words or as a class name."""
+
+    def problems(self, experiment: Experiment) -> Iterator[Problem]:
+        """All that would keep it from working here."""
+        dataset = experiment.dataset
+        for path, message in self.unsuited_keys(dataset) if self.has_one_dataset else ():
+            yield self.problem(path, message, "remove it")
+        has_scores = "scores" in self.gives(dataset)
+        if self.model.threshold is not None and dataset.task.has_threshold and not has_scores:
+            yield self.problem(
+                ("threshold",), "this model gives labels only, so it has no threshold", "remove it"
+            )
+
+    def effort(self, experiment: Experiment) -> Effort:
+        """Asked only where there are no problems. May still raise InputError."""
+        return Effort()
+
+    @abstractmethod
+    def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
+        """Its predictions for each fold, after as many rounds of fits as it needs."""
+
+    @property
+    def has_one_dataset(self) -> bool:
+        """If not, a key that suits only some of its datasets is no mistake."""
+        return len(self.model.datasets or self.spec_file.spec.datasets) == 1
+
+    def problem(self, path: KeyPath, message: str, hint: str | None = None) -> Problem:
+        """At a key of this model, or with an empty path at its name."""
+        return self.spec_file.problem(("models", self.name, *path), message, hint, at_key=not path)
+
+    def unsuited_keys(self, dataset: Dataset) -> Iterator[tuple[KeyPath, str]]:
+        """The place of each key that the dataset's task has no use for, and why."""
+        if self.model.threshold is not None and not dataset.task.has_threshold:
+            yield ("threshold",), unsuited("threshold", "two classes", dataset)
+
+    def notes(self, dataset: Dataset) -> tuple[str, ...]:
+        return tuple(f"{message}, so it was not applied." for _, message in self.unsuited_keys(dataset))
+
+    def threshold_rule(self, experiment: Experiment) -> ThresholdRule:
+        stated = self.model.threshold if experiment.dataset.task.has_threshold else None
+        if not isinstance(stated, ThresholdSpec):
+            return ThresholdRule(fixed=stated)
+        # The spec's own rules have made sure that these are metrics of labels.
+        goal = experiment.metric(stated.maximize or stated.minimize or "")
+        constraints = tuple((experiment.metric(name), limits) for name, limits in stated.subject_to.items())
+        return ThresholdRule(None, goal, stated.maximize is not None, constraints)
+
+
+def unsuited(key: str, needs: str, dataset: Dataset) -> str:
+    return f'`{key}` needs {needs}, but the task of "{dataset.name}" is {dataset.task}'

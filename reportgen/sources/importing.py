@@ -1,0 +1,105 @@
+"""Imports the classes and functions that a spec names, and records which code they came from."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import inspect
+import sys
+import traceback
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import InputError, suggestion
+from reportgen.execution.cache import Cache
+from reportgen.execution.fingerprints import digest
+from reportgen.models.isolation import describe, silence
+from reportgen.spec import SpecFile
+from reportgen.spec.tree import KeyPath
+from reportgen.usercode import UserCode, is_installed
+
+_RECORDED_ANYWAY = frozenset({"sklearn", "numpy", "pandas", "scipy", "reportgen", "__main__"})
+
+_distributions_by_module = functools.cache(metadata.packages_distributions)
+
+
+class Importer:
+    def __init__(self, spec_file: SpecFile, cache: bool) -> None:
+        self.spec_file = spec_file
+        self.code = UserCode(spec_file.folder)
+        self.cache = Cache(on_disk=cache)
+        """Remembers the checks that have passed."""
+        self.versions: dict[str, str] = {}
+        """Of the distributions that estimators and metrics come from, scikit-learn aside."""
+
+    def load(self, path: KeyPath, dotted: str) -> Any:
+        """`path` is where the spec names it, for an error."""
+        problem, (module_name, _, name) = self.spec_file.problem, dotted.rpartition(".")
+        if not all(part.isidentifier() for part in dotted.split(".")):
+            raise InputError(problem(path, f'"{dotted}" is not a dotted path', "write it as module.Name"))
+        try:
+            with silence():
+                module = self.code.module(module_name)
+                found = getattr(module, name, None)
+        except (Exception, SystemExit) as error:
+            raise InputError(problem(path, *_import_failure(dotted, error, self.code))) from None
+        if found is None:
+            public = [each for each in dir(module) if not each.startswith("_")]
+            message = f'cannot find "{dotted}": {module_name} has no "{name}"'
+            raise InputError(problem(path, message, suggestion(name, public)))
+        self.versions.update(distributions({module_name, *self.code.libraries}, self.code))
+        return found
+
+
+def _import_failure(dotted: str, error: BaseException, code: UserCode) -> tuple[str, str | None]:
+    if isinstance(error, ModuleNotFoundError) and error.name and dotted.startswith(f"{error.name}."):
+        file = error.name.replace(".", "/") + ".py"
+        return (
+            f'cannot find "{dotted}": there is no module "{error.name}"',
+            f"install it, or put {file} beside the spec",
+        )
+    frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError):
+        frames.append((error.filename or "", error.lineno))
+    own = {str(code.folder / path): path for path in code.sources}
+    places = [f"see {own[file]}:{line}" for file, line in frames if file in own]
+    return f'importing "{dotted}" failed with {describe(error)}', places[-1] if places else None
+
+
+def distributions(modules: set[str], code: UserCode) -> dict[str, str]:
+    """The name and version of each further library that these modules belong to."""
+    tops = {name.partition(".")[0] for name in modules if name and not code.owns(name)}
+    versions = {}
+    for top in sorted(tops - _RECORDED_ANYWAY - sys.stdlib_module_names - {""}):
+        try:
+            versions[top] = metadata.version(top)
+        except metadata.PackageNotFoundError:
+            versions.update(
+                {name: metadata.version(name) for name in _distributions_by_module().get(top, ())}
+            )
+    return versions
+
+
+def code_hash(dotted: str, cls: type, code: UserCode) -> str | None:
+    """None for a class that has no file."""
+    module = dotted.rpartition(".")[0]
+    if code.owns(module):
+        needed = code.needed_by(module)
+        return digest(needed.digests, distributions(needed.libraries, code))
+    if cls.__module__ == "__main__":
+        return None
+    try:
+        source = b"".join(map(Path.read_bytes, _files(cls)))
+    except (OSError, TypeError):
+        return None
+    return digest(hashlib.sha256(source).hexdigest(), distributions({module}, code))
+
+
+def _files(cls: type) -> list[Path]:
+    """A package under development changes without a new version, so all of it counts."""
+    file = Path(inspect.getfile(cls))
+    folders = getattr(sys.modules.get(cls.__module__.partition(".")[0]), "__path__", ())
+    if is_installed(file) or not folders:
+        return [file]
+    return sorted(each for folder in folders for each in Path(folder).rglob("*.py"))

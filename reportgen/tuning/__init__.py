@@ -1,0 +1,1 @@
+"""Which fits a model needs, and how its settings are chosen. Nothing here knows where fits run."""

@@ -1,0 +1,79 @@
+"""Runs the analyses that need further fits. They describe a model, and never choose anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reportgen.analyses import Analysis, NotApplicableError, fitting_analyses
+from reportgen.metrics.arrays import Array
+from reportgen.models.config import ModelConfig
+from reportgen.models.fits import FitTask, Rounds, Rows
+from reportgen.predictions import ModelPredictions, Predictions
+from reportgen.seeds import derive_seed
+from reportgen.tasks import Response
+from reportgen.tuning.experiment import Experiment
+
+STUDIED_FOLDS = 5
+_IN_PLACE_OF_LEAVE_ONE_OUT = (
+    "One held-out row cannot be shuffled or ranked, so the diagnostics use k-fold instead."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class FitContext:
+    """What an analysis that needs fits is given."""
+
+    experiment: Experiment
+    tasks: Sequence[FitTask]
+    """The final fits of the first few folds, for the analysis to vary."""
+    thresholds: Sequence[float | None]
+
+    def value(self, fold: int, rows: Rows, response: Response, values: Array | None) -> float | None:
+        """The primary metric of these predictions, at the fold's threshold."""
+        dataset = self.experiment.dataset
+        predictions = Predictions.of(rows, response, values).labelled(self.thresholds[fold], dataset.positive)
+        return self.experiment.metrics[0](dataset.sample(predictions)).value
+
+
+def diagnose(
+    experiment: Experiment, predictions: ModelPredictions, winners: Sequence[ModelConfig], chosen: ModelConfig
+) -> Rounds[ModelPredictions]:
+    """The predictions, with the records of those analyses."""
+    records: dict[str, Any] = {}
+    thresholds = [fold.threshold for fold in predictions.folds]
+    for analysis, rounds in _started(experiment, winners, chosen, thresholds):
+        try:
+            records[analysis.name] = yield from rounds
+        except NotApplicableError as reason:
+            records[analysis.name] = reason
+    if records and experiment.split.strategy == "leave_one_out":
+        predictions = replace(predictions, notes=(*predictions.notes, _IN_PLACE_OF_LEAVE_ONE_OUT))
+    return replace(predictions, analyses=records)
+
+
+def diagnostic_tasks(experiment: Experiment, config: ModelConfig) -> Iterator[FitTask]:
+    """Each analysis's first round, for the plan's count of fits."""
+    for _, rounds in _started(experiment, [config] * len(experiment.split.folds), config, ()):
+        yield from next(rounds, ())
+
+
+def _started(
+    experiment: Experiment,
+    winners: Sequence[ModelConfig],
+    chosen: ModelConfig,
+    thresholds: Sequence[float | None],
+) -> list[tuple[Analysis, Rounds[Any]]]:
+    diagnostics = experiment.spec.diagnostics
+    if not (analyses := fitting_analyses(diagnostics)):
+        return []
+    if experiment.split.strategy == "leave_one_out":
+        folds = experiment.inner(
+            experiment.split.folds[0].pool, derive_seed(experiment.spec.seed, "diagnostics")
+        )
+        tasks = [experiment.task(chosen, fold, sampled=True) for fold in folds[:STUDIED_FOLDS]]
+    else:
+        tasks = [experiment.final_task(config, fold) for fold, config in enumerate(winners[:STUDIED_FOLDS])]
+    context = FitContext(experiment, tasks, thresholds)
+    return [(analysis, analysis.call(context, diagnostics)) for analysis in analyses]

@@ -1,0 +1,131 @@
+"""One trained model on one dataset: search, choose, refit, and meet the test rows once."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from reportgen.errors import Problem, RunError
+from reportgen.models.fits import Rounds
+from reportgen.predictions import ModelPredictions
+from reportgen.results import LossCurve, Search
+from reportgen.tuning.diagnostics import diagnose, diagnostic_tasks
+from reportgen.tuning.experiment import DIAGNOSED_FOLDS, Experiment
+from reportgen.tuning.refit import refit
+from reportgen.tuning.search import FitMessages, SearchSpace, grid_search, make_scorer
+from reportgen.tuning.selection import Selection
+
+MOST_FITS = 1_000_000
+MOST_ERRORS_SHOWN = 5
+
+
+def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> Rounds[ModelPredictions]:
+    """Raises RunError when no candidate can be fitted."""
+    folds, model = range(len(experiment.split.folds)), experiment.spec.models[name]
+    scorer, messages = make_scorer(experiment, space), FitMessages()
+    scores = yield from grid_search(experiment, space, folds, messages)
+    search_of = list(folds) if len(scores) > 1 else [0] * len(folds)
+    failed: dict[int, str] = {}
+    while True:
+        selection = Selection(scores, scorer.metrics, scorer.needs_std_error, failed)
+        if not selection.eligible:
+            raise _failure(experiment, space, name, selection.errors)
+        winners = [selection.winners[search] for search in search_of]
+        configs, chosen = [space.configs[winner] for winner in winners], space.configs[selection.chosen]
+        fitted = yield from refit(experiment, space, configs, chosen, model.seeds, messages)
+        if not fitted.errors:
+            break
+        for fold, error in fitted.errors.items():  # a winner can still fail on the rows of its refit
+            failed.setdefault(winners[fold], error)
+    thresholds = [scores[search][winner].threshold for search, winner in zip(search_of, winners, strict=True)]
+    notes = [*(threshold.note for threshold in thresholds), selection.note if space.grid else None]
+    loss = None
+    if (losses := fitted.losses) is not None:
+        loss_name = chosen.describe_loss(experiment.dataset)
+        loss = LossCurve(loss=loss_name, train=losses[0].tolist(), validation=losses[1:].ravel().tolist())
+    predictions = ModelPredictions(
+        name=name,
+        kind="trained",
+        estimator=title,
+        folds=tuple(fitted.predictions(experiment, space, fold, thresholds[fold]) for fold in folds),
+        fixed_params=json_ready(model.params),
+        steps=tuple(chosen.describe(experiment.dataset)),
+        threshold_rule=space.threshold.describe(experiment.scored_on),
+        threshold_saw_test=space.threshold.is_tuned and experiment.scored_on == "test",
+        loss=loss,
+        converged=fitted.converged,
+        warnings=tuple(sorted(messages.warnings)),
+        notes=tuple(sorted({*messages.notes, *filter(None, notes)})),
+    )
+    if space.grid:
+        predictions = _with_search(predictions, experiment, space, selection)
+    return (yield from diagnose(experiment, predictions, configs, chosen))
+
+
+def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
+    """Those of the tasks that `train` asks for if its costliest candidate wins; shared fits count singly.
+
+    Counting stops above `MOST_FITS`. Raises InputError where inner folds cannot be made.
+    """
+    config = max(space.configs, key=lambda each: each.calibrate != "none")
+
+    def in_first(folds: int) -> int:
+        fits, messages = 0, FitMessages()
+        rounds = (
+            grid_search(experiment, space, range(folds), messages),
+            refit(experiment, space, [config] * folds, config, seeds, messages),
+        )
+        for tasks in (*(next(each, ()) for each in rounds), diagnostic_tasks(experiment, config)):
+            for task in tasks:
+                if (fits := fits + task.fits) > MOST_FITS:
+                    return fits
+        return fits
+
+    folds = len(experiment.split.folds)
+    if folds <= DIAGNOSED_FOLDS + 1:
+        return in_first(folds)
+    # Later folds all cost the same, and under leave-one-out there is one for each row.
+    first = in_first(DIAGNOSED_FOLDS)
+    return first + max(in_first(DIAGNOSED_FOLDS + 1) - first, 0) * (folds - DIAGNOSED_FOLDS)
+
+
+def json_ready(value: Any) -> Any:
+    """A parameter's value as JSON can hold it."""
+    if isinstance(value, dict):
+        return {str(key): json_ready(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [json_ready(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value if value is None or isinstance(value, str | int | float) else type(value).__name__
+
+
+def _failure(experiment: Experiment, space: SearchSpace, name: str, errors: dict[int, str]) -> RunError:
+    subject = f'no candidate of model "{name}" could' if len(space.grid) > 1 else f'model "{name}" could not'
+    lines = [Problem(f'{subject} be fitted on "{experiment.dataset.name}"')]
+    for index in sorted(errors)[:MOST_ERRORS_SHOWN]:
+        settings = ", ".join(f"{key}={value}" for key, value in (space.grid or ({},))[index].items())
+        lines.append(Problem(f"    {settings}: {errors[index]}" if settings else f"    {errors[index]}"))
+    return RunError(*lines)
+
+
+def _with_search(
+    predictions: ModelPredictions, experiment: Experiment, space: SearchSpace, selection: Selection
+) -> ModelPredictions:
+    tuning, metric = experiment.spec.tuning, selection.metric
+    search = Search(
+        metric=metric.name,
+        title=metric.title(experiment.dataset.task),
+        better=metric.definition.better,
+        scored_on=experiment.scored_on,
+        chosen=selection.chosen,
+        inner_folds=len(experiment.validation(0)) if experiment.scored_on == "inner_folds" else None,
+        grid_size=space.grid_size,
+        select=tuning.select,
+        refitted=tuning.refit or not experiment.has_validation_part,
+        fold_winners=selection.winners if len(selection.winners) > 1 else [],
+        choice_by_metric=selection.choice_by_metric,
+    )
+    trials = tuple(selection.trial(index, json_ready(params)) for index, params in enumerate(space.grid))
+    return replace(predictions, params=trials[selection.chosen].params, search=search, trials=trials)
