@@ -15,8 +15,7 @@ from reportgen.audit import (
     shift,
     tuning,
 )
-from reportgen.audit.check import REGISTERED, AuditContext
-from reportgen.results import Finding
+from reportgen.audit.check import REGISTERED, AuditContext, CheckResult
 
 __all__ = ["CHECKS", "AuditContext", "audit"]
 
@@ -30,9 +29,8 @@ _IN_ORDER = sorted(REGISTERED, key=lambda check: _MODULES.index(check.function._
 CHECKS: Mapping[str, str] = {check.code: check.looks_for for check in _IN_ORDER}
 
 
-def audit(context: AuditContext) -> list[Finding]:
-    """The findings of all checks, warnings first."""
+def audit(context: AuditContext) -> dict[str, CheckResult]:
+    """How each check ended, by its code."""
     # Constant columns and huge values give NaN or infinity, which the checks' comparisons tolerate.
     with np.errstate(all="ignore"):
-        findings = [finding for check in _IN_ORDER for finding in check.run(context)]
-    return sorted(findings, key=lambda finding: finding.severity != "warning")
+        return {check.code: check.run(context) for check in _IN_ORDER}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +14,9 @@ from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import ModelPredictions
-from reportgen.results import Comparison, DatasetResult, Finding, ModelResult
+from reportgen.results import CheckNote, Comparison, DatasetResult, Finding, ModelResult, Outcome
 from reportgen.seeds import derive_seed
+from reportgen.spec import Spec
 from reportgen.splits.split import Fold, Rows, Split
 from reportgen.text.english import plural
 from reportgen.text.numbers import format_value
@@ -26,15 +28,22 @@ MAX_NAMED = 5
 class AuditContext:
     """One dataset's evaluation. `result` lacks only its findings. `metrics[0]` is the primary metric."""
 
+    spec: Spec
     dataset: Dataset
     split: Split
     result: DatasetResult
     predictions: Mapping[str, ModelPredictions]
     metrics: tuple[Metric, ...]
-    confidence: float
-    seed: int
     against_baseline: Mapping[str, Comparison] = field(default_factory=dict)
     """Each model minus the baseline; empty without one."""
+
+    @property
+    def confidence(self) -> float:
+        return self.spec.confidence
+
+    @property
+    def seed(self) -> int:
+        return self.spec.seed
 
     @property
     def primary(self) -> Metric:
@@ -50,9 +59,22 @@ class AuditContext:
         return {name: model for name, model in self.models.items() if model.kind == "trained"}
 
     @cached_property
+    def trained_elsewhere(self) -> list[str]:
+        return [name for name in self.models if name not in self.trained]
+
+    @cached_property
     def features(self) -> list[str]:
-        """The columns that some model learnt from."""
-        return list(self.dataset.kinds) if self.trained else []
+        """The columns that some model learnt from. For ready predictions, those that the spec lists."""
+        return list(self.dataset.kinds)
+
+    @cached_property
+    def has_training_rows(self) -> bool:
+        return any(fold.train_size for fold in self.split.folds)
+
+    @property
+    def is_training_given(self) -> bool:
+        """Whether the data itself says which rows were trained on."""
+        return self.split.strategy == "predefined" and self.has_training_rows
 
     def format(self, value: float, metric: str) -> str:
         """A value of the named metric, written as in the report's tables."""
@@ -83,6 +105,45 @@ class Evidence:
     is_warning: bool = True
     model: str | None = None
     column: str | None = None
+    advice: str | None = None
+    """Replaces the check's own, where that names a key that the spec would refuse here."""
+
+
+@dataclass(frozen=True)
+class NotChecked:
+    """The fault may be there, but the check could not look. Without `model`, that holds for all of them."""
+
+    reason: str
+    remedy: str
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class NotApplicable:
+    """The fault cannot arise, as a missing class cannot in regression."""
+
+    reason: str
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """The check looked, but at only some of the rows, columns or folds."""
+
+    reason: str
+    model: str | None = None
+
+
+Observation = Evidence | NotChecked | NotApplicable | Sampled
+"""What a check yields. One that yields nothing has looked at every model, and is clear."""
+
+NO_CLASSES = NotApplicable("the target has no classes")
+
+_OUTCOMES: Mapping[type, Outcome] = {
+    NotChecked: "not_checked",
+    NotApplicable: "not_applicable",
+    Sampled: "clear",
+}
 
 
 def named(noun: str, names: Sequence[str]) -> str:
@@ -90,7 +151,14 @@ def named(noun: str, names: Sequence[str]) -> str:
     return f"{noun if len(names) == 1 else plural(noun)} {listing(names, MAX_NAMED)}"
 
 
-CheckFunction = Callable[[AuditContext], Iterator[Evidence]]
+CheckFunction = Callable[[AuditContext], Iterator[Observation]]
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    outcome: Outcome
+    findings: list[Finding]
+    notes: list[CheckNote]
 
 
 @dataclass(frozen=True)
@@ -100,16 +168,45 @@ class Check:
     advice: str
     function: CheckFunction
 
-    def run(self, context: AuditContext) -> Iterator[Finding]:
-        for seen in self.function(context):
-            yield Finding(
-                code=self.code,
-                severity="warning" if seen.is_warning else "note",
-                message=seen.message,
-                model=seen.model,
-                column=seen.column,
-                advice=self.advice,
-            )
+    def run(self, context: AuditContext) -> CheckResult:
+        observed = list(self.function(context))
+        findings = [self._finding(seen) for seen in observed if isinstance(seen, Evidence)]
+        exempt = {seen.model for seen in observed if isinstance(seen, NotApplicable)}
+        outcome: Outcome = "clear"
+        if findings:
+            outcome = "found"
+        elif any(isinstance(seen, NotChecked) for seen in observed):
+            outcome = "not_checked"
+        elif None in exempt or exempt >= set(context.models):
+            outcome = "not_applicable"
+        return CheckResult(outcome, findings, _notes(context, observed))
+
+    def _finding(self, seen: Evidence) -> Finding:
+        return Finding(
+            code=self.code,
+            severity="warning" if seen.is_warning else "note",
+            message=seen.message,
+            model=seen.model,
+            column=seen.column,
+            advice=seen.advice or self.advice,
+        )
+
+
+def _notes(context: AuditContext, observed: Sequence[Observation]) -> list[CheckNote]:
+    """One note for each reason, with the models that it concerns."""
+    concerned: dict[NotChecked | NotApplicable | Sampled, list[str]] = defaultdict(list)
+    for seen in observed:
+        if not isinstance(seen, Evidence):
+            concerned[replace(seen, model=None)] += context.models if seen.model is None else [seen.model]
+    return [
+        CheckNote(
+            outcome=_OUTCOMES[type(seen)],
+            reason=seen.reason,
+            remedy=seen.remedy if isinstance(seen, NotChecked) else None,
+            models=[] if set(models) >= set(context.models) else models,
+        )
+        for seen, models in concerned.items()
+    ]
 
 
 REGISTERED: list[Check] = []

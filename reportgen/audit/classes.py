@@ -4,15 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.check import AuditContext, Evidence, check, named
+from reportgen.audit.check import NO_CLASSES, AuditContext, Evidence, NotChecked, Observation, check, named
+from reportgen.audit.sight import unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.splits.resampling import count_units, units_by_class
 from reportgen.text.english import counted
-from reportgen.text.numbers import (
-    format_interval,
-    format_share,
-    format_value,
-)
+from reportgen.text.numbers import format_interval, format_share, format_value
 
 MILD_RATIO = 3
 EXTREME_RATIO = 20
@@ -29,7 +26,7 @@ _FAVOUR_THE_MAJORITY = ("accuracy", "error_rate", "precision_micro", "recall_mic
     looks_for="too few test rows, test groups or rows of a class to conclude from",
     advice="Read the intervals, not the values. Cross-validation tests every row, and more data helps most.",
 )
-def small_test_set(context: AuditContext) -> Iterator[Evidence]:
+def small_test_set(context: AuditContext) -> Iterator[Observation]:
     dataset, rows = context.dataset, context.split.tested_rows
     counts = [(len(rows), FEW_ROWS, f"The scores rest on {counted(len(rows), 'test row')}")]
     if dataset.groups is not None:
@@ -69,19 +66,22 @@ def _leader_interval(context: AuditContext) -> str:
     advice="A class that is not trained on cannot be predicted, and one that is not tested is not measured. "
     "Stratify the split, use fewer folds, or merge rare classes with `relabel`.",
 )
-def class_missing(context: AuditContext) -> Iterator[Evidence]:
+def class_missing(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
+        yield NO_CLASSES
         return
+    yield from unseen_training_rows(context)
     totals, split = context.class_counts(), context.split
     if (untested := (totals > 0) & (context.class_counts(split.tested_rows) == 0)).any():
         yield Evidence(f"The test rows lack {_classes(context, untested, totals)}.")
     elif context.dataset.task.has_threshold and not totals.all():
         yield Evidence(f"The test rows lack {_classes(context, totals == 0, totals)}.")
+    is_trained_on = bool(context.trained) or context.is_training_given
     lacking = {part: np.zeros(len(totals), dtype=int) for part in ("training", "validation", "test")}
     for fold in split.folds:
         test, validation = context.class_counts(fold.test), context.class_counts(fold.validation)
         pool = totals if len(fold.pool) == len(context.dataset) else context.class_counts(fold.pool)
-        lacking["training"] += (pool == test + validation) & bool(context.trained)
+        lacking["training"] += (pool == test + validation) & is_trained_on
         lacking["validation"] += (validation == 0) & bool(len(fold.validation))
         lacking["test"] += (test == 0) & ~untested & (split.strategy != "leave_one_out")
     for part, folds in lacking.items():
@@ -106,8 +106,13 @@ def _classes(context: AuditContext, chosen: Array, counts: Array) -> str:
     advice="Tune the `threshold`, or train with `balance`. If the class cannot be learnt, say so in "
     "the report.",
 )
-def class_never_predicted(context: AuditContext) -> Iterator[Evidence]:
+def class_never_predicted(context: AuditContext) -> Iterator[Observation]:
+    if not context.dataset.task.has_classes:
+        yield NO_CLASSES
+        return
     for name, model in context.models.items():
+        if not model.confusion:
+            yield NotChecked("the model's scores give no labels", "State its `threshold`.", name)
         predicted = {label for row in model.confusion.values() for label in row}
         if not (ignored := [label for label in model.confusion if label not in predicted]):
             continue
@@ -129,8 +134,9 @@ def class_never_predicted(context: AuditContext) -> Iterator[Evidence]:
     advice="Judge by a metric that attends to rare classes, such as `average_precision`, "
     "`balanced_accuracy` or `f1_macro`, and not by accuracy.",
 )
-def imbalance(context: AuditContext) -> Iterator[Evidence]:
+def imbalance(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
+        yield NO_CLASSES
         return
     counts, labels = context.class_counts(), context.dataset.labels
     commonest, rarest = counts.argmax(), _rarest(counts)

@@ -5,17 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.check import AuditContext, Evidence, check, named
+from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check, named
 from reportgen.audit.columns import TARGET, EncodedColumn, correlation, feature, row_budget, target
 from reportgen.audit.shift import column_shifts
+from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.seeds import derive_seed
 from reportgen.splits.by_time import is_in_time_order
 from reportgen.text.english import counted
-from reportgen.text.numbers import (
-    format_share,
-    format_value,
-)
+from reportgen.text.numbers import format_share, format_value
 
 _MAX_FOLDS = 20
 _CRITICAL_Z = 3.3
@@ -27,14 +25,17 @@ _SORTED_DISTANCE = 0.2
 
 
 @check(
-    looks_for="a given split, or one by time, that has rows of one group on both sides",
+    looks_for="rows of one group on both sides of the split",
     advice="The scores then hold for groups that the model already knows. To judge it on new groups, use "
     "`holdout` or `kfold`, which keep groups whole.",
 )
-def group_overlap(context: AuditContext) -> Iterator[Evidence]:
+def group_overlap(context: AuditContext) -> Iterator[Observation]:
     groups = context.dataset.groups
-    if groups is None or context.split.strategy not in ("predefined", "time"):
+    if groups is None:
+        yield NotApplicable("the spec names no group")
         return
+    yield from unseen_training_rows(context)
+    yield from sampled_folds(context, _MAX_FOLDS)
     is_shared = np.zeros(len(groups.names), dtype=bool)
     affected = tested = 0
     for fold in context.sample_folds(_MAX_FOLDS):
@@ -58,13 +59,20 @@ def group_overlap(context: AuditContext) -> Iterator[Evidence]:
     advice="If the model will predict later rows from earlier ones, name the column under `time` and use "
     "`strategy: time`.",
 )
-def time_ignored(context: AuditContext) -> Iterator[Evidence]:
+def time_ignored(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset
-    if not context.trained or context.split.strategy not in ("holdout", "kfold", "leave_one_out"):
+    if dataset.times is None and "date" not in dataset.kinds.values():
+        yield from unseen_features(context)
+        yield NotApplicable("neither a time column nor a feature dates the rows")
+        return
+    yield from unseen_training_rows(context)
+    if context.split.strategy == "time" or not (context.trained or context.is_training_given):
         return
     rows = context.sample_rows(np.arange(len(dataset)), row_budget(1))
     if dataset.times is None:
         dates = [feature(dataset, name, rows) for name in context.features if dataset.kinds[name] == "date"]
+        if any(_tests_later_rows(context, date.name) for date in dates):
+            return
     elif all(is_in_time_order(dataset, fold) for fold in context.sample_folds(_MAX_FOLDS)):
         return
     else:
@@ -97,9 +105,10 @@ def time_ignored(context: AuditContext) -> Iterator[Evidence]:
     advice="Remove `shuffle: false`. If the order is that of time, name the column under `time` and use "
     "`strategy: time`.",
 )
-def sorted_split(context: AuditContext) -> Iterator[Evidence]:
+def sorted_split(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset
     if context.split.shuffled or context.split.strategy not in ("holdout", "kfold"):
+        yield NotApplicable("the split does not follow the order of the file")
         return
     rows = context.sample_rows(np.arange(len(dataset)), row_budget(len(context.features)))
     names = [name for name in context.features if _is_sorted(feature(dataset, name, rows))]
@@ -114,6 +123,12 @@ def sorted_split(context: AuditContext) -> Iterator[Evidence]:
         if others:
             message += f" The order also shows in {named('column', others)}."
         yield Evidence(message, is_warning=dataset.kinds.get(first.name) != "date", column=first.name)
+
+
+def _tests_later_rows(context: AuditContext, name: str) -> bool:
+    dates = context.dataset.features[name]
+    folds = context.sample_folds(_MAX_FOLDS)
+    return all(dates.iloc[fold.train].max() <= dates.iloc[fold.test].min() for fold in folds)
 
 
 def _order_of(context: AuditContext, date: EncodedColumn) -> Array:

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtrc
 
-from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, Observation, Sampled, check
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget, row_hashes
+from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
-from reportgen.text.numbers import (
-    format_share,
-)
+from reportgen.text.numbers import format_share
 
 MIN_SHARE = 0.01
 _ALPHA = 0.001
@@ -34,13 +33,17 @@ SeenAndTest = list[tuple[Rows, Rows]]
     advice="A model can recall these rows instead of predicting them. Remove the repeats, or name a "
     "`group` that keeps them on one side of the split.",
 )
-def duplicate_rows(context: AuditContext) -> Iterator[Evidence]:
-    if not context.features:
+def duplicate_rows(context: AuditContext) -> Iterator[Observation]:
+    yield from unseen_features(context)
+    yield from unseen_training_rows(context)
+    if not context.features or not context.has_training_rows:
         return
     codes = _row_codes(context, [*context.features, TARGET])
     if codes.max() + 1 == len(codes):
         return
-    folds = context.sample_folds(min(_MAX_FOLDS, max(1, _ROW_BUDGET // len(codes))))
+    most = min(_MAX_FOLDS, max(1, _ROW_BUDGET // len(codes)))
+    yield from sampled_folds(context, most)
+    folds = context.sample_folds(most)
     pairs = [(np.concatenate([fold.train, fold.validation]), fold.test) for fold in folds]
     tested = np.concatenate([test for _, test in pairs])
     is_repeat = _match_counts(codes, pairs) > 0
@@ -52,6 +55,7 @@ def duplicate_rows(context: AuditContext) -> Iterator[Evidence]:
     expected = _expected_from_training(codes, pairs)
     if not _is_excess(repeats, expected, len(tested), margin=1.25):
         if len(codes) > _COARSE * (codes.max() + 1):
+            yield Sampled("only for test rows copied from training, as rows this coarse repeat by nature")
             return
         expected = _expected_if_independent(context, pairs, is_repeat)
         if not _is_excess(repeats, expected, len(tested), margin=_DEPENDENCE):

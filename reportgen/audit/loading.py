@@ -2,30 +2,43 @@
 
 from collections.abc import Iterator
 
-from reportgen.audit.check import MAX_NAMED, AuditContext, Evidence, check, named
+from reportgen.audit.check import (
+    MAX_NAMED,
+    NO_CLASSES,
+    AuditContext,
+    Evidence,
+    NotApplicable,
+    Observation,
+    check,
+    named,
+)
+from reportgen.audit.sight import unseen_features
 
 
 @check(
     looks_for="a column that names or counts the rows",
     advice="Name it under `id` or `drop`. List it under `features` only if it truly describes the rows.",
 )
-def id_feature(context: AuditContext) -> Iterator[Evidence]:
-    return _report_decisions(context, "id_feature") if context.trained else iter(())
+def id_feature(context: AuditContext) -> Iterator[Observation]:
+    yield from unseen_features(context)
+    yield from _report_decisions(context, "id_feature")
 
 
 @check(
     looks_for="a positive class that the spec left to be guessed",
     advice="State `positive` in the spec: precision, recall and the threshold depend on it.",
 )
-def positive_inferred(context: AuditContext) -> Iterator[Evidence]:
-    return _report_decisions(context, "positive_inferred")
+def positive_inferred(context: AuditContext) -> Iterator[Observation]:
+    if context.dataset.positive is None:
+        yield NotApplicable("the task has no positive class")
+    yield from _report_decisions(context, "positive_inferred")
 
 
 @check(
     looks_for="rows that were left out for lack of a target or a feature",
     advice="The scores say nothing of such rows. Check that they do not differ in kind from the others.",
 )
-def rows_dropped(context: AuditContext) -> Iterator[Evidence]:
+def rows_dropped(context: AuditContext) -> Iterator[Observation]:
     return _report_decisions(context, "rows_dropped")
 
 
@@ -34,8 +47,10 @@ def rows_dropped(context: AuditContext) -> Iterator[Evidence]:
     advice="If they are different classes, list each under `labels`. If not, `relabel` makes the merge "
     "explicit.",
 )
-def labels_merged(context: AuditContext) -> Iterator[Evidence]:
-    return _report_decisions(context, "labels_merged")
+def labels_merged(context: AuditContext) -> Iterator[Observation]:
+    if not context.dataset.task.has_classes:
+        yield NO_CLASSES
+    yield from _report_decisions(context, "labels_merged")
 
 
 def _report_decisions(context: AuditContext, code: str) -> Iterator[Evidence]:

@@ -14,13 +14,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, check
+from reportgen.audit.sight import unseen_training
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Predictions
 from reportgen.splits.resampling import count_units, units_by_class
-from reportgen.text.numbers import (
-    format_value,
-)
+from reportgen.text.numbers import format_value
 
 POOR_SKILL = 0.1
 FAIR_SKILL = 0.4
@@ -51,8 +50,9 @@ class TrainAndHeldOut:
     looks_for="a model that does poorly even on its training rows",
     advice="Weaken the penalty, or try a more flexible model or better features. More rows will not help.",
 )
-def underfit(context: AuditContext) -> Iterator[Evidence]:
+def underfit(context: AuditContext) -> Iterator[Observation]:
     fits = dict(_fits(context))
+    yield from _unmeasured(context, fits)
     for name, fit in fits.items():
         message = f'"{name}" has {fit.metric} {format_value(fit.train, None)} on its own training rows'
         best = max(fits, key=lambda rival: fits[rival].held_out)
@@ -73,8 +73,10 @@ def underfit(context: AuditContext) -> Iterator[Evidence]:
     looks_for="a model that does much better on its training rows than on held-out rows",
     advice="The held-out scores stand. A stronger penalty, a simpler model or more rows may improve them.",
 )
-def overfit(context: AuditContext) -> Iterator[Evidence]:
-    for name, fit in _fits(context):
+def overfit(context: AuditContext) -> Iterator[Observation]:
+    fits = dict(_fits(context))
+    yield from _unmeasured(context, fits)
+    for name, fit in fits.items():
         train, held_out = fit.skill(fit.train), fit.skill(fit.held_out)
         if train < 2 * POOR_SKILL or train - held_out < WIDE_GAP or fit.train - fit.held_out < fit.margin:
             continue
@@ -90,6 +92,14 @@ def overfit(context: AuditContext) -> Iterator[Evidence]:
         if context.split.strategy in ("time", "predefined"):
             message += " The parts were not drawn at random, so a shift between them may be the cause."
         yield Evidence(message, is_warning, model=name)
+
+
+def _unmeasured(context: AuditContext, fits: dict[str, TrainAndHeldOut]) -> Iterator[NotChecked]:
+    yield from unseen_training(context)
+    for name in context.trained:
+        if name not in fits:
+            reason = "the model's skill is undefined on the training or the test rows"
+            yield NotChecked(reason, "Use a split in whose parts the target varies.", name)
 
 
 def _is_forest(estimator: str) -> bool:

@@ -3,14 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from reportgen.audit.check import AuditContext, Evidence, check, named
+from reportgen.audit.check import (
+    NO_CLASSES,
+    AuditContext,
+    Evidence,
+    NotApplicable,
+    NotChecked,
+    Observation,
+    check,
+    named,
+)
 from reportgen.results import Calibration, ModelResult, Spread, rounded
 from reportgen.text.english import counted
-from reportgen.text.numbers import (
-    format_p_statement,
-    format_share,
-    format_value,
-)
+from reportgen.text.numbers import format_p_statement, format_share, format_value
 
 CALIBRATION_LEVEL = 0.01
 MIN_CALIBRATION_ERROR = 0.03
@@ -24,16 +29,22 @@ MIN_SHORTFALL = 0.01
     advice="These rows do not show that the model adds anything. Try other features or models, or test on "
     "more rows.",
 )
-def no_better_than_baseline(context: AuditContext) -> Iterator[Evidence]:
+def no_better_than_baseline(context: AuditContext) -> Iterator[Observation]:
     metric = context.primary
+    if not context.spec.baseline:
+        yield NotChecked("the spec turns the baseline off", "Remove `baseline: false`.")
     for name, pair in context.against_baseline.items():
         own, baseline = (
             context.result.models[each].metrics[metric.name].value for each in (name, pair.against)
         )
-        if pair.verdict == "better" or own is None or baseline is None:
+        if own is None or baseline is None:
+            yield NotChecked(f"{metric.name} has no value to compare", "Put another metric first.", name)
+            continue
+        if pair.verdict == "better":
             continue
         is_ahead = metric.merit(rounded(own)) > metric.merit(rounded(baseline))
         if is_ahead and pair.p_adjusted is None:
+            yield NotChecked("the difference could not be tested", "Bring more test rows.", name)
             continue
         relation = "cannot be told from" if is_ahead else "does not beat"
         test = "" if pair.p_adjusted is None else f" (adjusted {format_p_statement(pair.p_adjusted)})"
@@ -49,9 +60,14 @@ def no_better_than_baseline(context: AuditContext) -> Iterator[Evidence]:
     looks_for="a winner that changes with the fold, the repeat or the seed",
     advice="Do not read much into which one won. Prefer the simpler or cheaper choice, or bring more rows.",
 )
-def unstable(context: AuditContext) -> Iterator[Evidence]:
+def unstable(context: AuditContext) -> Iterator[Observation]:
     leader = context.result.leader
-    for run, values in _runs(context) if leader else ():
+    runs = [(run, values) for run, values in _runs(context) if values] if leader else []
+    if len(context.models) < 2 and not any(model.search for model in context.models.values()):
+        yield NotApplicable("there is one model and no search, so nothing was chosen")
+    elif not runs:
+        yield NotChecked("each model has a single score", "Split into folds, as with `split: kfold`.")
+    for run, values in runs:
         winners = [
             _winner(context, dict(zip(values, each, strict=True)))
             for each in zip(*values.values(), strict=False)
@@ -107,11 +123,15 @@ def _winner(context: AuditContext, values: Mapping[str, float | None]) -> str | 
     advice="Do not read the scores as chances. Set `calibrate: sigmoid` or `isotonic`; ranking is "
     "little affected.",
 )
-def miscalibrated(context: AuditContext) -> Iterator[Evidence]:
+def miscalibrated(context: AuditContext) -> Iterator[Observation]:
+    if not context.dataset.task.has_classes:
+        yield NO_CLASSES
+        return
     has_probability_metric = any(metric.definition.needs == "probabilities" for metric in context.metrics)
     for name, model in context.models.items():
         calibration = model.calibration
         if calibration is None or calibration.p_value is None or calibration.ece is None:
+            yield NotChecked("the model gives no probabilities to test", "Give probabilities.", name)
             continue
         if calibration.p_value >= CALIBRATION_LEVEL or calibration.ece < _smallest_error(model):
             continue
@@ -142,11 +162,16 @@ def _worst_bin(calibration: Calibration) -> str:
     looks_for="a slice on which a model does worse than on the other rows, allowing for the number of slices",
     advice="Report this slice's score beside the overall one, and find out whether it is thinly trained on.",
 )
-def weak_slice(context: AuditContext) -> Iterator[Evidence]:
+def weak_slice(context: AuditContext) -> Iterator[Observation]:
     metric = context.primary.name
+    if not context.dataset.slices:
+        yield NotChecked("the spec names no slices", "List columns under the dataset's `slices`.")
+        return
     for name, model in context.models.items():
         overall = model.metrics[metric].value
-        if overall is None:
+        p_values = [part.p_value for parts in model.slices.values() for part in parts.values()]
+        if overall is None or set(p_values) <= {None}:
+            yield NotChecked("no slice could be tested", "Use fewer and larger slices.", name)
             continue
         for column, parts in model.slices.items():
             if weak := sorted(_weak_slices(context, model, column, overall)):

@@ -9,14 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, kolmogorov
 
-from reportgen.audit.check import AuditContext, Evidence, check, named
+from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check, named
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget
+from reportgen.audit.sight import sampled_folds, sampled_rows, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Fold, Rows
-from reportgen.text.numbers import (
-    format_quantity,
-    format_share,
-)
+from reportgen.text.numbers import format_quantity, format_share
 
 LEVEL = 0.001
 MIN_DISTANCE = 0.1
@@ -33,10 +31,16 @@ _MIN_EXPECTED = 5
     advice="If the model will meet such a change in use, the scores reflect it. If not, find out why the "
     "parts differ, or split at random.",
 )
-def distribution_shift(context: AuditContext) -> Iterator[Evidence]:
-    # A shuffled split's parts differ only by chance, and one test row has no distribution to compare.
+def distribution_shift(context: AuditContext) -> Iterator[Observation]:
+    yield from unseen_training_rows(context)
     if context.split.shuffled or context.split.strategy == "leave_one_out":
+        for name in context.trained:
+            yield NotApplicable("the parts of this split differ only by chance", name)
         return
+    yield from unseen_features(context)
+    yield from sampled_folds(context, MAX_FOLDS)
+    largest = max(max(fold.train_size, len(fold.test)) for fold in context.split.folds)
+    yield from sampled_rows(row_budget(len(context.features)), largest if context.has_training_rows else 0)
     for shift in column_shifts(context, [TARGET]):
         if shift.p_value < LEVEL and (shift.distance >= MIN_DISTANCE or _has_rare_class_moved(context)):
             # Below MIN_DISTANCE, only a rare class that doubled or halved gets here, which is a warning.

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from typing import TypeGuard
 
-from reportgen.audit.check import AuditContext, Evidence, check
+from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check
+from reportgen.audit.sight import not_fitted_here, unseen_training
 from reportgen.results import Trial, merit
 from reportgen.text.english import counted, shortened
-from reportgen.text.numbers import (
-    format_setting,
-    format_settings,
-)
+from reportgen.text.numbers import format_setting, format_settings
 
 _MIN_VALUES = 3
 _NEGLIGIBLE_GAIN = 0.001
@@ -27,7 +25,8 @@ _LIMITS = {
     looks_for="hyperparameters or a threshold that the test rows chose",
     advice="Tune on a `validation` part or on inner folds, or confirm the scores on fresh rows.",
 )
-def test_reused(context: AuditContext) -> Iterator[Evidence]:
+def test_reused(context: AuditContext) -> Iterator[Observation]:
+    yield from unseen_training(context)
     for name, model in context.models.items():
         choices = []
         if model.search and model.search.scored_on == "test" and len(model.tuning) > 1:
@@ -46,7 +45,8 @@ def test_reused(context: AuditContext) -> Iterator[Evidence]:
     looks_for="candidates of a grid that could not be fitted",
     advice="They took no part in the choice. Mend their values, or take them out of the grid.",
 )
-def fit_failed(context: AuditContext) -> Iterator[Evidence]:
+def fit_failed(context: AuditContext) -> Iterator[Observation]:
+    yield from _without_search(context)
     for name, model in context.trained.items():
         if failed := [trial for trial in model.tuning if trial.error is not None]:
             error = shortened(" ".join(str(failed[0].error).split()), _MAX_ERROR_LENGTH)
@@ -61,7 +61,8 @@ def fit_failed(context: AuditContext) -> Iterator[Evidence]:
     looks_for="fits that stopped at their iteration limit",
     advice="Raise `max_iter` under the model's `params`, and keep the features scaled.",
 )
-def not_converged(context: AuditContext) -> Iterator[Evidence]:
+def not_converged(context: AuditContext) -> Iterator[Observation]:
+    yield from not_fitted_here(context)
     for name, model in context.trained.items():
         limit = {**model.fixed_params, **model.params}.get("max_iter")
         stopped = "stopped at the iteration limit" + (f" of {limit:,}" if isinstance(limit, int) else "")
@@ -76,7 +77,8 @@ def not_converged(context: AuditContext) -> Iterator[Evidence]:
     looks_for="a winning value at the end of its grid, with the score still improving",
     advice="Extend the grid past that end: a better value may lie there.",
 )
-def grid_edge(context: AuditContext) -> Iterator[Evidence]:
+def grid_edge(context: AuditContext) -> Iterator[Observation]:
+    yield from _without_search(context)
     for name, model in context.trained.items():
         if (search := model.search) is None:
             continue
@@ -93,6 +95,12 @@ def grid_edge(context: AuditContext) -> Iterator[Evidence]:
                 is_warning=abs(winner.score - score) > 2 * (winner.std_error or float("inf")),
                 model=name,
             )
+
+
+def _without_search(context: AuditContext) -> Iterator[NotApplicable]:
+    for name, model in context.models.items():
+        if model.search is None:
+            yield NotApplicable("the build searched no grid for the model", name)
 
 
 def _edge(key: str, winner: Trial, trials: list[Trial], better: str) -> tuple[str, float, float] | None:

@@ -10,7 +10,7 @@ from reportgen.analyses.residuals import histogram
 from reportgen.data.dataset import Dataset
 from reportgen.evaluate import comparisons
 from reportgen.evaluate.evaluation import Evaluation
-from reportgen.evaluate.findings import findings
+from reportgen.evaluate.findings import audited
 from reportgen.evaluate.model import evaluate_model
 from reportgen.metrics.definition import Metric
 from reportgen.results import ColumnProfile, DatasetResult, MetricInfo, TargetProfile
@@ -50,7 +50,7 @@ def evaluate_dataset(evaluation: Evaluation) -> DatasetResult:
         leads=comparisons.leads(models),
         findings=[],
     )
-    return result.model_copy(update={"findings": findings(evaluation, result)})
+    return audited(evaluation, result)
 
 
 def _target_profile(dataset: Dataset, unit: str | None) -> TargetProfile:

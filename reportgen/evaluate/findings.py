@@ -11,23 +11,33 @@ from reportgen.evaluate.evaluation import Evaluation
 from reportgen.results import DatasetResult, Finding
 from reportgen.spec import SpecFile
 from reportgen.spec.tree import KeyPath
+from reportgen.text.english import joined
 
 
-def findings(evaluation: Evaluation, result: DatasetResult) -> list[Finding]:
+def audited(evaluation: Evaluation, result: DatasetResult) -> DatasetResult:
+    """The result with its findings, warnings first, and with how each check ended."""
     context = AuditContext(
+        spec=evaluation.spec,
         dataset=evaluation.dataset,
         split=evaluation.split,
         result=result,
         predictions={model.name: model for model in evaluation.models},
         metrics=evaluation.metrics,
         against_baseline=against_baseline(evaluation, result.models, result.comparisons),
-        confidence=evaluation.spec.confidence,
-        seed=evaluation.spec.seed,
     )
-    return [
+    checks = audit(context)
+    findings = [
         finding.model_copy(update={"acknowledged": _reason(evaluation, finding)})
-        for finding in audit(context)
+        for check in checks.values()
+        for finding in check.findings
     ]
+    return result.model_copy(
+        update={
+            "findings": sorted(findings, key=lambda finding: finding.severity != "warning"),
+            "checked": {code: check.outcome for code, check in checks.items()},
+            "check_notes": {code: check.notes for code, check in checks.items() if check.notes},
+        }
+    )
 
 
 def _reason(evaluation: Evaluation, finding: Finding) -> str | None:
@@ -40,6 +50,32 @@ def _reason(evaluation: Evaluation, finding: Finding) -> str | None:
         ):
             return entry.reason
     return None
+
+
+def is_clear(code: str, dataset: DatasetResult, model: str | None) -> tuple[bool, str]:
+    """Whether `no_findings` holds for the model, or without one for all of them, and the evidence."""
+    if model and dataset.models[model].kind == "baseline":
+        return False, f"{code} was not checked, since the audit does not examine the baseline"
+    found = [each for each in dataset.findings if each.code == code]
+    notes = dataset.check_notes.get(code, [])
+    if model:
+        found = [each for each in found if each.model in (None, model)]
+        notes = [note for note in notes if model in (note.models or [model])]
+    gaps = {note.reason: note.remedy or "" for note in notes if note.outcome == "not_checked"}
+    is_acknowledged = all(each.acknowledged for each in found)
+    if gaps and is_acknowledged:
+        return False, f"{code} was not checked, since {joined(gaps)}. {' '.join(gaps.values())}"
+    if found:
+        names = [
+            code + (f" in {each.column}" if each.column else "") + " (acknowledged)" * bool(each.acknowledged)
+            for each in found
+        ]
+        return is_acknowledged, f"The audit found {', '.join(dict.fromkeys(names))}"
+    for note in notes:
+        if note.outcome == "not_applicable" and (model or not note.models):
+            return True, f"{code} does not apply, since {note.reason}"
+    limits = "; ".join(note.reason for note in notes if note.outcome == "clear")
+    return True, f"{code} was checked and not found" + (f" ({limits})" if limits else "")
 
 
 def unknown_codes(spec_file: SpecFile) -> Iterator[Problem]:

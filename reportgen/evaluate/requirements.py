@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem
+from reportgen.evaluate.findings import is_clear
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.results import DatasetResult, Estimate, MetricInfo, RequirementResult, rounded
@@ -119,7 +120,7 @@ def _statement(requirement: RequirementSpec) -> str:
 def _checks(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[RequirementCheck]:
     model = requirement.model or dataset.leader
     if requirement.no_findings:
-        yield _no_findings(requirement.no_findings, dataset, model)
+        yield from (RequirementCheck(*is_clear(code, dataset, model)) for code in requirement.no_findings)
     elif model is None:
         yield RequirementCheck(
             False, f"There is no leader, since no model has a value for {dataset.primary_metric}"
@@ -176,15 +177,3 @@ def _beats(dataset: DatasetResult, model: str, rival: str) -> RequirementCheck:
     evidence = f"{pair.metric} of {model} minus {rival} is {difference}"
     p_value = "below 0.001" if pair.p_adjusted < 0.001 else f"of {format_p_value(pair.p_adjusted)}"
     return RequirementCheck(pair.verdict == winning, f"{evidence}, with an adjusted p-value {p_value}")
-
-
-def _no_findings(codes: Sequence[str], dataset: DatasetResult, model: str | None) -> RequirementCheck:
-    found = [each for each in dataset.findings if each.code in codes and each.model in (None, model)]
-    names = [
-        each.code
-        + (f" in {each.column}" if each.column else "")
-        + (" (acknowledged)" if each.acknowledged else "")
-        for each in found
-    ]
-    evidence = f"The audit found {', '.join(names)}" if found else "The audit found none"
-    return RequirementCheck(all(each.acknowledged for each in found), evidence)

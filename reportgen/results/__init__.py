@@ -10,6 +10,7 @@ from reportgen.analyses.slices import Slice
 from reportgen.analyses.sweep import ThresholdSweep
 from reportgen.records import ColumnKind, Estimate, Params, merit
 from reportgen.results.dataset import (
+    CheckNote,
     ColumnProfile,
     Comparison,
     DatasetResult,
@@ -17,6 +18,7 @@ from reportgen.results.dataset import (
     FoldSummary,
     Lead,
     MetricInfo,
+    Outcome,
     Sizes,
     Source,
     SplitSummary,
@@ -44,6 +46,7 @@ __all__ = [
     "PREDICTION_COLUMNS",
     "STAMP",
     "Calibration",
+    "CheckNote",
     "ClassScores",
     "ColumnKind",
     "ColumnProfile",
@@ -62,6 +65,7 @@ __all__ = [
     "MetricInfo",
     "ModelResult",
     "OperatingPoint",
+    "Outcome",
     "Params",
     "Presentation",
     "Provenance",

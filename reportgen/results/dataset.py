@@ -114,6 +114,20 @@ class Finding(Record):
     """The author's reason for accepting it."""
 
 
+Outcome = Literal["found", "clear", "not_applicable", "not_checked"]
+
+
+class CheckNote(Record):
+    """Why a check did not apply or could not run; or, where it is `clear`, what it left unexamined."""
+
+    outcome: Outcome
+    reason: str
+    remedy: str | None = None
+    """What would let it run."""
+    models: list[str] = []
+    """Empty where it holds for all."""
+
+
 class Lead(Record):
     """The model with the highest recall over a range of false positive rates; None for a tie."""
 
@@ -153,6 +167,9 @@ class DatasetResult(WithAnalyses):
     skipped_analyses: dict[str, str] = {}
     """Why an analysis that the spec asked for could not run."""
     findings: list[Finding]
+    checked: dict[str, Outcome] = {}
+    """How each check ended, over all the models. Format 1 did not record it."""
+    check_notes: dict[str, list[CheckNote]] = {}
 
     @property
     def primary_metric(self) -> str:

@@ -35,7 +35,9 @@ def judge(build_table):
         # They disagree on 7 and 1 rows, so p is 18/256.
         ({"model": "new", "beats": "old"}, False),
         ({"no_findings": ["small_test_set"]}, False),
-        ({"no_findings": ["target_leak"]}, True),
+        ({"no_findings": ["rows_dropped"]}, True),
+        ({"no_findings": ["fit_failed"]}, True),
+        ({"no_findings": ["target_leak"]}, False),
     ],
 )
 def test_a_requirement_passes_only_when_its_words_hold(judge, requirement, passed):

@@ -4,11 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.check import MAX_NAMED, AuditContext, Evidence, check, named
+from reportgen.audit.check import (
+    MAX_NAMED,
+    AuditContext,
+    Evidence,
+    NotChecked,
+    Observation,
+    Sampled,
+    check,
+    named,
+)
 from reportgen.audit.columns import feature, row_budget, row_hashes, target
-from reportgen.audit.leaks.linear_combination import leaking_combination
+from reportgen.audit.leaks.linear_combination import MAX_SEARCHED, leaking_combination
 from reportgen.audit.leaks.measures import Leak, TargetSample
 from reportgen.audit.leaks.single_feature import leak_in
+from reportgen.audit.sight import sampled_rows, unseen_features
 from reportgen.splits.split import Rows, rows_by_part
 
 _MIN_ROWS_PER_CLASS = 12
@@ -19,7 +29,8 @@ _MIN_ROWS_PER_CLASS = 12
     advice="Find out whether these values are known when the prediction is needed. If they are not, list the "
     "column under `drop`, because every score here is then too good.",
 )
-def target_leak(context: AuditContext) -> Iterator[Evidence]:
+def target_leak(context: AuditContext) -> Iterator[Observation]:
+    yield from unseen_features(context)
     if not context.features:
         return
     dataset, rows = context.dataset, _examined_rows(context)
@@ -33,11 +44,15 @@ def target_leak(context: AuditContext) -> Iterator[Evidence]:
         row_codes=np.unique(row_hashes(columns, len(rows)), return_inverse=True)[1],
         n_features=len(columns),
     )
-    if truth.column.n_levels < 2:
+    if truth.column.n_levels < 2 or not truth.could_show_a_copy():
+        yield NotChecked("the rows are too few to tell a leak from chance", "Bring more rows.")
         return
+    yield from sampled_rows(len(rows), len(dataset))
     found = {column.name: leak for column in columns if (leak := leak_in(column, truth))}
     leaks = sorted(found.values(), key=lambda leak: -round(leak.strength, 6))
     others = [column for column in columns if column.is_ordered and column.name not in found]
+    if len(others) > (searched := min(MAX_SEARCHED, len(rows) // 2)):
+        yield Sampled(f"for sums, among {searched:,} of {len(others):,} columns")
     combination = leaking_combination(others, truth)
     examined = f"all {len(rows):,}" if len(rows) == len(dataset) else f"a sample of {len(rows):,}"
     yield from (_evidence(leak, examined) for leak in leaks[:MAX_NAMED])

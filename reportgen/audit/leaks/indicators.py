@@ -9,10 +9,7 @@ import pandas as pd
 from reportgen.audit.columns import EncodedColumn
 from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, TargetSample, adjacent_class_auc
 from reportgen.metrics.arrays import Array
-from reportgen.text.numbers import (
-    format_share,
-    format_value,
-)
+from reportgen.text.numbers import format_share, format_value
 
 MIN_JACCARD = 0.95
 """The rows with both the indicator and the class, as a share of those with either."""

@@ -9,10 +9,7 @@ from reportgen.audit.columns import EncodedColumn, correlation
 from reportgen.audit.leaks.measures import Leak, TargetSample, adjacent_class_auc, class_order, linear_r2
 from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
-from reportgen.text.numbers import (
-    format_share,
-    format_value,
-)
+from reportgen.text.numbers import format_share, format_value
 
 # Stricter than for one column, because a search also finds strong legitimate sums: three columns of the
 # breast cancer data reach an AUC of 0.99.

@@ -63,6 +63,10 @@ class TargetSample:
         )
         return _log_multinomial(counts.tolist()) - matches - log_rules > math.log(self.n_features / _ALPHA)
 
+    def could_show_a_copy(self) -> bool:
+        """Whether an exact copy of the target would be significant. If not, no leak can be."""
+        return self.is_significant(self.column.levels, 0, log_rules=math.lgamma(len(self.labels) + 1))
+
     def is_r2_significant(self, r2: float, terms: int) -> bool:
         """Whether an R² from `terms` terms is significant. Rows at the target's mode count as one."""
         levels = self.column.levels

@@ -9,10 +9,7 @@ from reportgen.audit.leaks.indicators import leak_in_missing, leak_in_words
 from reportgen.audit.leaks.measures import LEAKING_AUC, Leak, TargetSample, adjacent_class_auc, linear_r2
 from reportgen.metrics.arrays import Array
 from reportgen.text.english import counted
-from reportgen.text.numbers import (
-    format_share,
-    format_value,
-)
+from reportgen.text.numbers import format_share, format_value
 
 LEAKING_SKILL = 0.97
 """Guessing scores 0, and iris's petal width, a legitimate feature, about 0.93."""

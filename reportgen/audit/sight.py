@@ -1,0 +1,44 @@
+"""The limits of what the audit can see, which several checks share and pass on."""
+
+from collections.abc import Iterator
+
+from reportgen.audit.check import AuditContext, NotApplicable, NotChecked, Sampled
+
+_LIST_FEATURES = "List its columns under the dataset's `features`."
+_GIVE_TRAINING_ROWS = "Give its training rows too, as in `path: {train: …, test: …}`."
+
+
+def unseen_features(context: AuditContext) -> Iterator[NotChecked]:
+    """Ready predictions do not say which columns they were made from, so the spec must."""
+    is_listed = context.spec.datasets[context.dataset.name].features is not None
+    for name, model in context.models.items():
+        if not context.features or (model.kind == "ready" and not is_listed):
+            yield NotChecked("the model's features are not known", _LIST_FEATURES, name)
+
+
+def unseen_training_rows(context: AuditContext) -> Iterator[NotChecked]:
+    """Only a given split says which rows trained such a model: one that the build draws came later."""
+    if not context.is_training_given:
+        for name in context.trained_elsewhere:
+            yield NotChecked("the model's training rows are not known", _GIVE_TRAINING_ROWS, name)
+
+
+def unseen_training(context: AuditContext) -> Iterator[NotChecked]:
+    for name in context.trained_elsewhere:
+        yield NotChecked("the model was trained elsewhere", "Let the build train it.", name)
+
+
+def not_fitted_here(context: AuditContext) -> Iterator[NotApplicable]:
+    for name in context.trained_elsewhere:
+        yield NotApplicable("the build fitted nothing for the model", name)
+
+
+def sampled_folds(context: AuditContext, most: int) -> Iterator[Sampled]:
+    trained = sum(bool(fold.train_size) for fold in context.split.folds)
+    if (examined := len(context.sample_folds(most))) < trained:
+        yield Sampled(f"in {examined:,} of {trained:,} folds")
+
+
+def sampled_rows(examined: int, rows: int) -> Iterator[Sampled]:
+    if examined < rows:
+        yield Sampled(f"on a sample of {examined:,} rows")
