@@ -27,12 +27,19 @@ class Predictions:
     scores: NDArray[np.floating[Any]] | None = None
     """The positive class's score for each row, or with many classes a column for each label."""
     probabilities: bool = False
+    decisions: bool = False
+    """The scores are decision values, which change sides at 0."""
 
     @staticmethod
     def of(rows: NDArray[np.intp], response: Response, values: NDArray[Any] | None) -> Predictions:
         if response in ("values", "labels"):
             return Predictions(rows, values)
-        return Predictions(rows, None, values, probabilities=response == "probabilities")
+        return Predictions(rows, None, values, response == "probabilities", response == "decisions")
+
+    @property
+    def response(self) -> Response | None:
+        """What the scores are, where that is known."""
+        return "probabilities" if self.probabilities else "decisions" if self.decisions else None
 
     def labelled(self, threshold: float | None, positive: int | None) -> Predictions:
         """With the labels that the scores give."""
@@ -52,6 +59,7 @@ class Predictions:
             predicted=np.concatenate(predicted) if len(predicted) == len(parts) else None,
             scores=np.concatenate(scores) if len(scores) == len(parts) else None,
             probabilities=all(part.probabilities for part in parts),
+            decisions=all(part.decisions for part in parts),
         )
 
 

@@ -53,11 +53,28 @@ def labels_merged(context: AuditContext) -> Iterator[Observation]:
     yield from _report_decisions(context, "labels_merged")
 
 
+@check(
+    looks_for="predicted labels that are none of the classes",
+    advice="List the classes under `labels`, so that any other answer is wrong and is no class. Map "
+    "another spelling of a class with `relabel`.",
+)
+def unknown_predictions(context: AuditContext) -> Iterator[Evidence]:
+    return _report_decisions(context, "unknown_predictions")
+
+
+@check(
+    looks_for="a target that holds lists of tags",
+    advice="Give each tag a column of 0 and 1, and evaluate each as a dataset of its own.",
+)
+def multilabel_target(context: AuditContext) -> Iterator[Evidence]:
+    return _report_decisions(context, "multilabel_target")
+
+
 def _report_decisions(context: AuditContext, code: str) -> Iterator[Evidence]:
     decisions = [decision for decision in context.dataset.decisions if decision.code == code]
     decisions.sort(key=lambda decision: not decision.is_warning)
     for decision in decisions[:MAX_NAMED]:
-        yield Evidence(decision.message, decision.is_warning, column=decision.column)
+        yield Evidence(decision.message, decision.is_warning, decision.model, decision.column)
     if rest := decisions[MAX_NAMED:]:
         columns = list(dict.fromkeys(decision.column for decision in rest if decision.column))
         where = f", in {named('column', columns)}" if columns else ""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from reportgen.data.context import LoadContext
 from reportgen.data.dataset import LoadDecision
 from reportgen.data.limits import MOST_CLASSES
 from reportgen.data.table import RawColumn
+from reportgen.data.tag_lists import note_tag_lists
 from reportgen.errors import InputError, Problem, listing, suggestion
 from reportgen.metrics.inputs import usual_positive
 from reportgen.spec.tree import KeyPath
@@ -72,9 +73,14 @@ class ClassLabels:
     """None for a multiclass task."""
     renamed: Mapping[str, str]
     """Labels in the data that were merged into another, as {old: new}."""
+    unseen: frozenset[str] = frozenset()
+    """Predicted labels, as written, that neither the target, the spec nor a column of scores has."""
+    unknown: tuple[str, ...] = ()
+    """Those of them that are no class, because the spec lists the labels."""
 
     def codes(self, coded: Categories) -> NDArray[np.intp]:
-        return coded.renamed(lambda name: self.renamed.get(name, name)).ordered(self.labels).codes
+        renamed = coded.renamed(lambda name: self.renamed.get(name, name))
+        return renamed.ordered((*self.labels, *self.unknown)).codes
 
 
 def resolve_classes(
@@ -89,15 +95,34 @@ def resolve_classes(
     merged = merge_cases(context, target.name, truth, [coded for _, coded in predicted])
     truth = truth.renamed(lambda name: merged.get(name, name))
     _check_truth(context, target, truth)
+    note_tag_lists(context, target.name, truth)
     names = set(truth.names)
     for column, coded in predicted:
         names |= _predicted_labels(context, column, coded.renamed(lambda name: merged.get(name, name)), truth)
+    expected = [*(context.spec.labels or scored), *truth.names]
+    unseen = names - {found for label in expected for found in match_labels(label, names)}
+    unknown = sorted(unseen, key=natural_order) if context.spec.labels else []
+    names -= set(unknown)
     scored_labels = set(map(canonical_label, scored))
     if len(scored) > len(names) and all(match_labels(name, scored_labels) for name in names):
         names |= {canonical_label(label) for label in scored if not match_labels(label, names)}
+    unseen |= {old for old, new in merged.items() if new in unseen}
+    classes = _classes(context, target, truth, names, merged)
+    return replace(
+        classes,
+        unseen=frozenset(unseen),
+        unknown=tuple(name for name in unknown if name not in classes.labels),
+    )
+
+
+def _classes(
+    context: LoadContext, target: RawColumn, truth: Categories, names: set[str], merged: dict[str, str]
+) -> ClassLabels:
     if len(names) > MOST_CLASSES:
         message = f"there are {len(names):,} classes, and the limit is {MOST_CLASSES:,}"
-        hint = "merge the rare ones; for a number, set `task: regression`"
+        hint = (
+            "merge the rare ones, or list the true ones under `labels`; for a number, set `task: regression`"
+        )
         raise context.error(context.keys("target"), message, hint)
     labels = _in_display_order(context, names, truth)
     if context.spec.task == "multiclass" or (len(labels) > 2 and context.spec.task is None):
@@ -138,7 +163,12 @@ def _predicted_labels(
 ) -> set[str]:
     unseen = sorted(set(coded.names) - set(truth.names), key=natural_order)
     fraction = next(filter(_is_fraction, unseen), None)
-    if fraction and not any(map(_is_fraction, truth.names)):
+    # Beside listed labels, an odd number is one more stray answer.
+    is_odd = (
+        context.spec.labels
+        and coded.counts[list(map(_is_fraction, coded.names))].sum() < len(coded.codes) / 10
+    )
+    if fraction and not is_odd and not any(map(_is_fraction, truth.names)):
         faulty = coded.codes == coded.names.index(fraction)
         raise column.error(faulty, "{} looks like a score, not a label", "name the column under `score`")
     if unseen and len(unseen) == len(coded.names):
@@ -148,8 +178,6 @@ def _predicted_labels(
         raise InputError(
             Problem(f'column "{column.name}": {complaint}', place, _relabel_hint(unseen, labels))
         )
-    if unseen:
-        context.remark(column.name, [f"predicts {listing(unseen)}, which no row truly is"])
     return set(coded.names)
 
 
@@ -183,7 +211,7 @@ def _check_no_positive(context: LoadContext, labels: tuple[str, ...]) -> None:
         find_label(context, context.keys("positive"), context.spec.positive, labels)
         message = f"a positive class needs a binary task, but the classes are {listing(labels)}"
         hint = (
-            "set `task: binary` for this class against the rest; `relabel` or `missing` settles a stray label"
+            "set `task: binary` for this class against the rest; `labels` or `relabel` settles a stray label"
         )
         raise context.error(context.keys("positive"), message, hint)
 

@@ -46,10 +46,11 @@ class LoadDecision:
     """A choice that the loader made for the user. The audit reports it as the finding `code`."""
 
     code: str
-    """One of positive_inferred, rows_dropped, id_feature, labels_merged."""
+    """A check in audit/loading.py."""
     message: str
     column: str | None = None
     is_warning: bool = False
+    model: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,10 @@ class Dataset:
     """Each row's position among its file's data rows, from 1."""
     labels: tuple[str, ...] = ()
     positive: int | None = None
+    fixed_classes: bool = False
+    """The spec lists the labels, so no prediction adds a class."""
+    unknown_labels: tuple[str, ...] = ()
+    """Predicted labels that are no class. Their codes follow those of `labels`."""
     weights: NDArray[np.float64] | None = None
     groups: CodedColumn | None = None
     times: Timeline | None = None
@@ -97,4 +102,5 @@ class Dataset:
             weights=None if self.weights is None else self.weights[output.rows],
             labels=self.labels,
             positive=self.positive,
+            fixed_classes=self.fixed_classes,
         )

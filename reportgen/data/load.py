@@ -97,6 +97,8 @@ def _load(context: LoadContext) -> Dataset:
         row_numbers=table.rows.numbers,
         labels=target.labels,
         positive=target.positive,
+        fixed_classes=context.spec.labels is not None,
+        unknown_labels=target.unknown,
         weights=weights,
         groups=groups,
         times=times,
@@ -131,6 +133,7 @@ class Target:
     ready: Mapping[str, Predictions]
     labels: tuple[str, ...] = ()
     positive: int | None = None
+    unknown: tuple[str, ...] = ()
 
 
 def read_target(context: LoadContext, kept: RowsWithTarget, ready: list[PredictionColumns]) -> Target:
@@ -148,7 +151,8 @@ def read_target(context: LoadContext, kept: RowsWithTarget, ready: list[Predicti
         for each in ready
     }
     task = MULTICLASS if classes.positive is None else BINARY
-    return Target(task, classes.codes(kept.truth), _successful(outputs), classes.labels, classes.positive)
+    truth = classes.codes(kept.truth)
+    return Target(task, truth, _successful(outputs), classes.labels, classes.positive, classes.unknown)
 
 
 def _successful(outputs: Mapping[str, Predictions | None]) -> dict[str, Predictions]:

@@ -7,15 +7,18 @@ from reportgen.data.cells.categories import Categories
 from reportgen.data.cells.numbers import read_numbers, require_finite
 from reportgen.data.classes import ClassLabels, match_labels, read_classes
 from reportgen.data.context import LoadContext
+from reportgen.data.dataset import LoadDecision
 from reportgen.data.prediction_columns import PredictionColumns
 from reportgen.data.table import Mask, RawColumn, more_rows_suffix
 from reportgen.errors import InputError, Problem, listing, suggestion
 from reportgen.metrics.inputs import in_unit_interval, rows_not_summing_to_one
 from reportgen.predictions import Predictions
+from reportgen.text.english import counted
 
 Scores = NDArray[np.float64]
 
 _COLUMNS_AT_ONCE = 32
+_WARNING_SHARE = 0.05
 
 
 def predicted_labels(context: LoadContext, ready: PredictionColumns) -> tuple[RawColumn, Categories] | None:
@@ -35,21 +38,45 @@ def class_predictions(
     context: LoadContext, ready: PredictionColumns, classes: ClassLabels, labelled: Categories | None
 ) -> Predictions:
     predicted = None if labelled is None else np.maximum(classes.codes(labelled), 0)
+    if labelled is not None:
+        _note_unseen(context, ready, classes, labelled)
     scores = None
     if ("score",) in ready.columns:
         scores = _numbers(context, ready, ready.columns["score",])
         if classes.positive is None:
             message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
-            hint = (
-                "give `scores` by class or set `task: binary`; `relabel` or `missing` settles a stray label"
-            )
+            hint = "give `scores` by class or set `task: binary`; `labels` or `relabel` settles a stray label"
             raise context.error(ready.keys("score"), message, hint)
     elif ready.scores:
-        scores = _class_scores(context, ready, classes)
+        scores, is_difference = _class_scores(context, ready, classes)
+        if is_difference:
+            return Predictions(np.arange(len(ready.needed)), predicted, scores, decisions=True)
         if predicted is None and classes.positive is None:
             predicted = scores.argmax(axis=1)
     probabilities = scores is not None and in_unit_interval(scores)
     return Predictions(np.arange(len(ready.needed)), predicted, scores, probabilities)
+
+
+def _note_unseen(
+    context: LoadContext, ready: PredictionColumns, classes: ClassLabels, labelled: Categories
+) -> None:
+    asked = labelled.take(ready.needed)
+    rows = {name: int(n) for name, n in zip(asked.names, asked.counts, strict=True) if name in classes.unseen}
+    if not rows:
+        return
+    total, share = sum(rows.values()), sum(rows.values()) / len(asked.codes)
+    if context.spec.labels:
+        effect = "They count as wrong, and as no class."
+    elif classes.positive is None:
+        effect = "Each such label became a class, which lowers this model's averages over the classes."
+    else:
+        effect = f'They count as "{classes.labels[1 - classes.positive]}", and so may count as right.'
+    message = (
+        f'In {total:,} of {counted(len(asked.codes), "row")} ({share:.1%}), "{ready.model}" predicts a label '
+        f"that no row has: {listing(sorted(rows, key=lambda name: -rows[name]), 5)}. {effect}"
+    )
+    is_warning = not context.spec.labels or share > _WARNING_SHARE
+    context.decisions.append(LoadDecision("unknown_predictions", message, None, is_warning, ready.model))
 
 
 def _numbers(context: LoadContext, ready: PredictionColumns, column: RawColumn) -> Scores:
@@ -67,8 +94,10 @@ def _check_complete(column: RawColumn, missing: Mask, ready: PredictionColumns) 
         raise column.error(faulty, "the prediction is missing", hint)
 
 
-def _class_scores(context: LoadContext, ready: PredictionColumns, classes: ClassLabels) -> Scores:
-    """The positive class's scores, or with many classes a column for each label."""
+def _class_scores(
+    context: LoadContext, ready: PredictionColumns, classes: ClassLabels
+) -> tuple[Scores, bool]:
+    """A column for each label, or the positive class's score and whether it is a difference of logits."""
     by_label = _by_label(context, ready, classes)
     wanted = classes.labels if classes.positive is None else (classes.labels[classes.positive],)
     if lacking := [label for label in wanted if label not in by_label]:
@@ -78,15 +107,26 @@ def _class_scores(context: LoadContext, ready: PredictionColumns, classes: Class
         raise context.error(
             ready.keys("scores"), f"there are no scores for {listing(lacking)}", hint, at_key=True
         )
-    if classes.positive is not None and by_label.keys() != set(classes.labels):
-        return _numbers(context, ready, by_label[wanted[0]])
-    columns = [by_label[label] for label in classes.labels]
+    if classes.positive is None:
+        return _stacked(context, ready, [by_label[label] for label in wanted]), False
+    own = by_label.pop(wanted[0])
+    scores = _stacked(context, ready, [own, *by_label.values()], set(classes.labels) == {*wanted, *by_label})
+    if not by_label or in_unit_interval(scores):
+        return scores[:, 0].copy(), False
+    # The log-odds that a softmax gives. Against one other class, that is the difference of the two.
+    return scores[:, 0] - np.logaddexp.reduce(scores[:, 1:], axis=1), True
+
+
+def _stacked(
+    context: LoadContext, ready: PredictionColumns, columns: list[RawColumn], has_all: bool = True
+) -> Scores:
     scores = np.empty((len(ready.needed), len(columns)))
     for start in range(0, len(columns), _COLUMNS_AT_ONCE):
         block = [_numbers(context, ready, column) for column in columns[start : start + _COLUMNS_AT_ONCE]]
         scores[:, start : start + _COLUMNS_AT_ONCE] = np.array(block).T
-    _check_sums(scores, columns, ready.needed)
-    return scores if classes.positive is None else scores[:, classes.positive].copy()
+    if has_all:
+        _check_sums(scores, columns, ready.needed)
+    return scores
 
 
 def _by_label(context: LoadContext, ready: PredictionColumns, classes: ClassLabels) -> dict[str, RawColumn]:

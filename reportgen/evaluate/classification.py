@@ -14,10 +14,10 @@ from reportgen.results import ClassScores, OperatingPoint
 def confusion_cells(sample: Sample) -> dict[str, dict[str, int]]:
     if not sample.task.has_classes or sample.predicted is None:
         return {}
-    matrix = confusion(sample)
+    matrix, names = confusion(sample), (*sample.labels, sample.no_class)
     cells: dict[str, dict[str, int]] = {}
     for truth, predicted in np.argwhere(matrix):
-        cells.setdefault(sample.labels[truth], {})[sample.labels[predicted]] = int(matrix[truth, predicted])
+        cells.setdefault(names[truth], {})[names[predicted]] = int(matrix[truth, predicted])
     return cells
 
 

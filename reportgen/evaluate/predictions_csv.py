@@ -46,7 +46,10 @@ def _pieces(evaluation: Evaluation, model: ModelPredictions, lines: int) -> Iter
     sizes = [len(fold.test) for fold in folds]
     repeats = np.repeat([fold.repeat + 1 for fold in folds], sizes)
     numbers = np.repeat([fold.number + 1 for fold in folds], sizes)
-    task, labels = dataset.task, [escape_formula(label) for label in dataset.labels]
+    task, labels = (
+        dataset.task,
+        [escape_formula(label) for label in (*dataset.labels, *dataset.unknown_labels)],
+    )
     for start in range(0, len(output.rows), lines):
         part = slice(start, start + lines)
         rows = output.rows[part]

@@ -4,6 +4,8 @@ A plain bootstrap never draws a kind of error that the sample lacks, so its inte
 samples. The prior's pseudo-counts give every kind of error some probability.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.inference.interval import Interval, percentile_interval
@@ -46,12 +48,15 @@ def draw_rankings(observed: Observations, ranking: Ranking, resamples: int = RAN
 def _draw_counts(observed: Observations) -> Counts:
     sample = observed.sample
     row_weight = divide(sample.class_weights, observed.class_effective_n, 0)[:, None]
-    rows = divide(sample.matrix, row_weight, 0) + _pseudo_counts(sample.counts)
+    rows, classes = divide(sample.matrix, row_weight, 0), len(sample.labels)
+    rows[:, :classes] += _pseudo_counts(sample.counts)
     cells = _draw(observed.design.generator("counts"), rows, COUNT_RESAMPLES) * row_weight[..., None]
-    diagonal = np.arange(len(rows))
+    diagonal = np.arange(classes)
     hits = cells[diagonal, diagonal]
     cells[diagonal, diagonal] = 0
-    return Counts(hits, cells.sum(axis=1), cells.sum(axis=0), sample.counts.positive)
+    return replace(
+        sample.counts, hits=hits, misses=cells.sum(axis=1), false_alarms=cells.sum(axis=0)[:classes]
+    )
 
 
 def _pseudo_counts(counts: Counts) -> Array:

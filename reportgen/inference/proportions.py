@@ -34,11 +34,14 @@ def trials(stat: Statistic) -> Array | None:
     sample = stat.sample
     if not sample.task.has_threshold:
         return None
-    cells = Counts.binary(*np.eye(4))
+    # One table for each kind of row: a true class, with either class or no class predicted.
+    truth, predicted = np.divmod(np.arange(6), 3)
+    actual, called = np.eye(2)[:, truth], np.eye(2, 3)[:, predicted]
+    cells = Counts(actual * called, actual * (1 - called), called * (1 - actual), sample.positive)
     counted = stat.metric.apply(cells).total > 0
     if counted.all():
         return None
-    return np.asarray(counted[2 * (sample.require_predicted() != sample.positive) + ~sample.is_positive])
+    return np.asarray(counted[3 * sample.truth + np.minimum(sample.require_predicted(), 2)])
 
 
 def share_interval(stat: Statistic) -> Interval:

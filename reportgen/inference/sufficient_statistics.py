@@ -6,13 +6,13 @@ thresholds, so that its table is small too.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen.inference.design import Units
 from reportgen.inference.statistic import Statistic
 from reportgen.metrics.arrays import Array, divide
-from reportgen.metrics.counts import Counts
 from reportgen.metrics.curves import spread_along
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.from_probabilities import BINS, bin_of, forecasts
@@ -75,10 +75,11 @@ def label_metric(stat: Statistic, units: Units, resample: Resampler) -> Array:
         wrong = predicted != sample.truth
         own = cell_sums(sample.truth + classes * wrong, 2 * classes, units, sample.weights)
         amounts = wrong if sample.weights is None else wrong * sample.weights
-        return np.concatenate([own, cell_sums(predicted, classes, units, amounts)])
+        alarms = cell_sums(np.minimum(predicted, classes), classes + 1, units, amounts)[:classes]
+        return np.concatenate([own, alarms])
 
     hits, misses, false_alarms = np.split(resample(stat.design.cached(sample, ("labels", units), count)), 3)
-    return stat.metric.values(Counts(hits, misses, false_alarms, sample.counts.positive))
+    return stat.metric.values(replace(sample.counts, hits=hits, misses=misses, false_alarms=false_alarms))
 
 
 def resampled_ranking(

@@ -7,6 +7,8 @@ import numpy as np
 
 from reportgen.metrics.arrays import Array, Floats, divide
 
+_ROUNDING = 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
@@ -14,12 +16,16 @@ class Counts:
 
     The first axis is the class. Further axes hold many tables at once, such as one for each threshold
     or each resample, so that a metric is written once and still runs vectorised.
+
+    A prediction that is no class is a miss for the row's true class, and a false alarm for none.
     """
 
     hits: Array
     misses: Array
     false_alarms: Array
     positive: int | None = None
+    fixed_classes: bool = False
+    """Averages cover the classes that have rows, whatever was predicted."""
 
     @classmethod
     def binary(cls, tp: Array, fp: Array, fn: Array, tn: Array) -> "Counts":
@@ -38,6 +44,17 @@ class Counts:
     def total(self) -> Array:
         return np.asarray(self.actual.sum(axis=0))
 
+    @cached_property
+    def unknown(self) -> Array:
+        """The rows whose prediction is no class."""
+        wrong = self.misses.sum(axis=0)
+        rest = wrong - self.false_alarms.sum(axis=0)
+        return np.where(rest > _ROUNDING * wrong, rest, 0)
+
+    @property
+    def negative(self) -> int:
+        return 0 if self.positive else 1
+
     @property
     def tp(self) -> Array:
         return np.asarray(self.hits[self.positive])
@@ -52,7 +69,12 @@ class Counts:
 
     @property
     def tn(self) -> Array:
-        return np.asarray(self.hits[0 if self.positive else 1])
+        return np.asarray(self.hits[self.negative])
+
+    @property
+    def wrong_negatives(self) -> Array:
+        """The false positives, and the negative rows whose prediction is no class."""
+        return np.asarray(self.misses[self.negative])
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +90,11 @@ class Share:
 
 
 def count_pairs(truth: Array, predicted: Array, classes: int, weights: Array | None = None) -> Array:
-    """The confusion matrix, truth in rows."""
-    cells = truth.astype(np.intp) * classes
-    cells += predicted
-    return np.bincount(cells, weights, minlength=classes * classes).reshape(classes, classes)
+    """The confusion matrix, truth in rows. Predictions that are no class, if any, share one more column."""
+    columns = classes + int(predicted.max(initial=0) >= classes)
+    cells = truth.astype(np.intp) * columns
+    cells += predicted if columns == classes else np.minimum(predicted, classes)
+    return np.bincount(cells, weights, minlength=classes * columns).reshape(classes, columns)
 
 
 def count_classes(truth: Array, predicted: Array, classes: int, weights: Array | None = None) -> Counts:
@@ -79,12 +102,12 @@ def count_classes(truth: Array, predicted: Array, classes: int, weights: Array |
     wrong = truth != predicted
 
     def count(codes: Array, among: Array) -> Array:
-        return np.bincount(codes, among if weights is None else among * weights, minlength=classes)
+        return np.bincount(codes, among if weights is None else among * weights, minlength=classes)[:classes]
 
     return Counts(count(truth, ~wrong), count(truth, wrong), count(predicted, wrong))
 
 
 def count_two_classes(matrix: Array, positive: int | None) -> Counts:
     cells = matrix.astype(np.float64)
-    misses = cells[[0, 1], [1, 0]]
-    return Counts(cells.diagonal(), misses, misses[::-1], positive)
+    confused = cells[[0, 1], [1, 0]]
+    return Counts(cells.diagonal(), confused + cells[:, 2:].sum(axis=1), confused[::-1], positive)

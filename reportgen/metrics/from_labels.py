@@ -77,7 +77,7 @@ def recall(counts: Counts) -> Share | Array:
     undefined=NO_NEGATIVES,
 )
 def specificity(counts: Counts) -> Share:
-    return Share(counts.tn, counts.tn + counts.fp)
+    return Share(counts.tn, counts.tn + counts.wrong_negatives)
 
 
 @metric(
@@ -89,7 +89,7 @@ def specificity(counts: Counts) -> Share:
     undefined=NO_NEGATIVES,
 )
 def fpr(counts: Counts) -> Share:
-    return Share(counts.fp, counts.tn + counts.fp)
+    return Share(counts.wrong_negatives, counts.tn + counts.wrong_negatives)
 
 
 @metric(
@@ -112,7 +112,7 @@ def fnr(counts: Counts) -> Share:
     undefined="no row was predicted negative",
 )
 def npv(counts: Counts) -> Share:
-    return Share(counts.tn, counts.tn + counts.fn)
+    return Share(counts.tn, counts.predicted[counts.negative])
 
 
 @metric(
@@ -150,7 +150,7 @@ def fbeta(counts: Counts, beta: float) -> Array:
     undefined="the truth or the predictions hold one class only",
 )
 def mcc(counts: Counts) -> Array:
-    actual, predicted = _shares(counts.actual), _shares(counts.predicted)
+    actual, predicted = _shares(counts)
     spread = _disagreement(actual, actual) * _disagreement(predicted, predicted)
     return divide(_disagreement(actual, predicted) - error_rate(counts).value, np.sqrt(spread))
 
@@ -164,7 +164,7 @@ def mcc(counts: Counts) -> Array:
     undefined="the truth and the predictions hold one and the same class",
 )
 def kappa(counts: Counts) -> Array:
-    by_chance = _disagreement(_shares(counts.actual), _shares(counts.predicted))
+    by_chance = _disagreement(*_shares(counts))
     return divide(by_chance - error_rate(counts).value, by_chance)
 
 
@@ -182,11 +182,15 @@ def kappa(counts: Counts) -> Array:
     use_when="each kind of error has a known price",
 )
 def cost(counts: Counts, fp: float, fn: float) -> Array:
-    return divide(fp * counts.fp + fn * counts.fn, counts.total)
+    return divide(fp * counts.wrong_negatives + fn * counts.fn, counts.total)
 
 
-def _shares(by_class: Array) -> Array:
-    return divide(by_class, by_class.sum(axis=0))
+def _shares(counts: Counts) -> tuple[Array, Array]:
+    """Each class's share of the truth and of the predictions. The last is that of answers of no class."""
+    unknown = counts.unknown[None]
+    actual = np.concatenate([counts.actual, np.zeros_like(unknown)])
+    predicted = np.concatenate([counts.predicted, unknown])
+    return divide(actual, actual.sum(axis=0)), divide(predicted, predicted.sum(axis=0))
 
 
 def _disagreement(first: Array, second: Array) -> Array:

@@ -28,8 +28,9 @@ def class_fbeta(counts: Counts, beta: float = 1, otherwise: float = 0) -> Array:
 
 
 def macro(by_class: Array, counts: Counts) -> Array:
-    """The unweighted mean over the classes that occur in the truth or the predictions."""
-    return divide(by_class.sum(axis=0), (counts.actual + counts.predicted > 0).sum(axis=0))
+    """The unweighted mean over the classes that occur in the truth or, unless fixed, in the predictions."""
+    occurring = counts.actual if counts.fixed_classes else counts.actual + counts.predicted
+    return divide(by_class.sum(axis=0), (occurring > 0).sum(axis=0))
 
 
 def _macro_average(of_class: Callable[[Counts], Array], counts: Counts) -> Array:

@@ -20,6 +20,7 @@ class Sample:
 
     Classes are codes into `labels`. Binary `scores` are the positive class's, of shape (n,); with many
     classes they have a column for each label. `predicted` is None for scores without a threshold.
+    A predicted code beyond `labels` is an answer that is no class, and so is wrong.
     """
 
     task: Task
@@ -30,6 +31,8 @@ class Sample:
     weights: Array | None = None
     labels: tuple[str, ...] = ()
     positive: int | None = None
+    fixed_classes: bool = False
+    """Averages cover the classes that have rows, and so are over the same classes for every model."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -43,6 +46,14 @@ class Sample:
             scores=None if self.scores is None else self.scores[indices],
             weights=None if self.weights is None else self.weights[indices],
         )
+
+    @property
+    def no_class(self) -> str:
+        """A name for all the predictions that are no class, which is none of the labels."""
+        name = "(no class)"
+        while name in self.labels:
+            name = f"({name})"
+        return name
 
     @cached_property
     def total_weight(self) -> float:
@@ -70,8 +81,10 @@ class Sample:
     @cached_property
     def counts(self) -> Counts:
         if self.task.has_threshold:
-            return count_two_classes(self.matrix, self.positive)
-        return count_classes(self.truth, self.require_predicted(), len(self.labels), self.weights)
+            counts = count_two_classes(self.matrix, self.positive)
+        else:
+            counts = count_classes(self.truth, self.require_predicted(), len(self.labels), self.weights)
+        return replace(counts, fixed_classes=self.fixed_classes)
 
     @cached_property
     def ranking(self) -> Ranking:

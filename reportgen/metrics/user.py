@@ -45,7 +45,7 @@ class UserFunction:
             return sample.truth.copy(), sample.require_predicted().copy()
         if self.needs == "labels":
             names = _class_names(sample)
-            return names[sample.truth], names[sample.require_predicted()]
+            return names[sample.truth], names[np.minimum(sample.require_predicted(), len(sample.labels))]
         truth = sample.is_positive if sample.task.has_threshold else sample.truth
         return truth.astype(np.int64), sample.require_scores().copy()
 
@@ -58,8 +58,10 @@ class UserFunction:
 
 
 def _class_names(sample: Sample) -> Array:
+    """What the function gets for each class, and last for a prediction that is no class."""
     if sample.task.has_threshold:
-        return np.array([0, 1] if sample.positive else [1, 0])
+        return np.array([0, 1, -1] if sample.positive else [1, 0, -1])
     if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in sample.labels):
-        return np.array([int(label) for label in sample.labels])
-    return np.array(sample.labels)
+        numbers = [int(label) for label in sample.labels]
+        return np.array([*numbers, min(0, *numbers) - 1])
+    return np.array([*sample.labels, sample.no_class])

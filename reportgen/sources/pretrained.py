@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 from reportgen.errors import Problem
@@ -30,9 +31,7 @@ class PretrainedSource(ModelSource):
         dataset, rule, scored_on = experiment.dataset, self.threshold_rule(experiment), experiment.scored_on
         keeps_labels = given.predicted is not None and rule.fixed is None and not rule.is_tuned
         default = (
-            dataset.task.default_threshold("probabilities")
-            if given.probabilities and not keeps_labels
-            else None
+            dataset.task.default_threshold(given.response) if given.response and not keeps_labels else None
         )
 
         def with_labels(part: Predictions, threshold: Threshold) -> Predictions:
@@ -74,4 +73,4 @@ def _part(whole: Predictions, rows: Rows) -> Predictions:
     predicted, scores = (
         None if values is None else values[rows] for values in (whole.predicted, whole.scores)
     )
-    return Predictions(rows, predicted, scores, whole.probabilities)
+    return replace(whole, rows=rows, predicted=predicted, scores=scores)

@@ -20,7 +20,7 @@ class ReadySource(PretrainedSource):
         ready = dataset.ready[self.name]
         if ready.scores is None:
             return {"labels", "values"}
-        has_threshold = ready.probabilities or ready.scores.ndim == 2 or self.model.threshold is not None
+        has_threshold = ready.response or ready.scores.ndim == 2 or self.model.threshold is not None
         return {"scores", "labels"} if has_threshold or ready.predicted is not None else {"scores"}
 
     def title(self, dataset: Dataset) -> str:

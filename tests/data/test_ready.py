@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import logit, softmax
 
 from reportgen.metrics import score
 
@@ -140,3 +141,32 @@ def test_training_rows_need_no_ready_prediction(load, refusal):
     np.testing.assert_array_equal(load(ready=JOINED, **keys).ready["m"].scores[2:], [0.2, 0.9])
     tuned = {"models": {"m": {"predictions": JOINED, "threshold": {"maximize": "f1"}}}}
     assert 'for 2 ids: "a", "b"' in refusal(top=tuned, **keys)
+
+
+def test_two_columns_of_logits_count_by_their_difference(load):
+    output = load("y,a,b\n1,-5,-4.25\n0,6,6.5\n", ready={"scores": {0: "a", 1: "b"}}).ready["m"]
+    assert (output.scores.tolist(), output.response) == ([0.75, 0.5], "decisions")
+
+
+def test_one_class_of_three_logits_gets_the_log_odds_of_its_softmax(load):
+    content = "y,pa,pb,pc\na,2,0,-1\nb,5,7,6\nc,0,0,3\n"
+    share = softmax([[2, 0, -1], [5, 7, 6], [0, 0, 3]], axis=1)[:, 1]
+    output = load(content, ready=THREE, task="binary", positive="b").ready["m"]
+    np.testing.assert_allclose(output.scores, logit(share))
+
+
+@pytest.mark.parametrize(
+    ("labels", "is_tags"),
+    [
+        (["a", "b", "a;b"], True),
+        (["a|b", "a|c", "b|c"], True),
+        (["['news']", "['sport']", "['news', 'sport']", "[]"], True),
+        (["Yes, often", "Yes, rarely", "No", "Yes"], False),
+        (["red, small", "red, large", "blue, small", "blue, large"], False),
+        (["A+", "A", "B+", "C++"], False),
+        (["Portland, OR", "Portland, ME", "Salem, OR", "Washington, DC"], False),
+    ],
+)
+def test_a_target_of_tag_lists_is_told_from_labels_with_commas(load, labels, is_tags):
+    dataset = load("y\tx\n" + "".join(f"{label}\t1\n" for label in labels), separator="\t")
+    assert ("multilabel_target" in [each.code for each in dataset.decisions]) == is_tags

@@ -46,22 +46,28 @@ def _matrix(context: ViewContext, model: ModelResult, labels: Sequence[str]) -> 
     numbered = len(labels) > 2 and len(labels) * max(map(len, labels)) > 70
     heads = [f"({place})" for place in range(1, len(labels) + 1)] if numbered else labels
     is_binary = context.task.has_threshold
+    unknown = sorted({name for counts in model.confusion.values() for name in counts} - set(labels))
     rows = []
     for row, (truth, head) in enumerate(zip(labels, heads, strict=True)):
         counts = model.confusion.get(truth, {})
         total = sum(counts.values())
         cells = [Cell(f"{head} {truth}" if numbered else truth)]
-        for column, predicted in enumerate(labels):
+        for column, predicted in enumerate([*labels, *unknown]):
             count = counts.get(predicted, 0)
-            style = _BINARY_CELLS[row][column] if is_binary else ""
+            style = _BINARY_CELLS[row][column] if is_binary and predicted in labels else ""
             shade = tint(ACCENT, DEEPEST_SHADE * count / total) if count else ""
             if count or is_binary:
                 cells.append(Cell(f"{count:,}", format_share(count, total), style, shade=shade))
             else:
                 cells.append(Cell("0", style="nil"))
         rows.append(cells)
-    columns = [Column("Truth ↓", detail="Predicted →"), *(Column(head, "count") for head in heads)]
+    columns = [
+        Column("Truth ↓", detail="Predicted →"),
+        *(Column(head, "count") for head in [*heads, *unknown]),
+    ]
     reading = f"Counts, with their share of the true class.{_counting(context, model)}"
+    if unknown:
+        reading += " The last column holds the answers that are none of the labels; they count as wrong."
     return Table(
         "Confusion matrix", reading, columns, rows, style="matrix dense" if len(labels) > 5 else "matrix"
     )

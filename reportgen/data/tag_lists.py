@@ -1,0 +1,42 @@
+"""Notice a target whose cells are lists of tags, which would be read as one class for each combination."""
+
+import re
+from collections import Counter
+
+from reportgen.data.cells.categories import Categories
+from reportgen.data.context import LoadContext
+from reportgen.data.dataset import LoadDecision
+from reportgen.errors import listing
+from reportgen.text.english import counted
+
+_SEPARATORS = re.compile(r"[,;|+]")
+_AROUND_A_TAG = "[](){}'\" "
+_LEAST_SHARE_OF_LISTS = 0.5
+
+
+def note_tag_lists(context: LoadContext, column: str, truth: Categories) -> None:
+    """A comma alone proves nothing, as in "Yes, often". Tags recur, alone or in other places of a list."""
+    tags = [_tags(name) for name in truth.names]
+    uses = Counter(tag for each in tags for tag in set(each))
+    places = {(tag, place if len(each) > 1 else None) for each in tags for place, tag in enumerate(each)}
+    moving = {tag for tag, count in Counter(tag for tag, _ in places).items() if count > 1}
+    lists = [code for code, each in enumerate(tags) if len(each) > 1]
+    recurring = [
+        code for code in lists if moving & set(tags[code]) and sum(uses[tag] > 1 for tag in tags[code]) > 1
+    ]
+    if not recurring or len(recurring) < _LEAST_SHARE_OF_LISTS * len(lists):
+        return
+    counts = truth.counts
+    examples = [truth.names[code] for code in sorted(recurring, key=lambda code: -counts[code])[:2]]
+    message = (
+        f"The target holds a list of tags in {counted(int(counts[lists].sum()), 'row')}, such as "
+        f"{listing(examples)}. Each combination was taken as a class of its own, so a partly right answer "
+        "counts as wrong."
+    )
+    context.decisions.append(LoadDecision("multilabel_target", message, column, is_warning=True))
+
+
+def _tags(label: str) -> list[str]:
+    # NumPy prints a list of strings without commas.
+    parts = _SEPARATORS.split(label.replace("' '", "','"))
+    return [tag for part in parts if (tag := part.strip(_AROUND_A_TAG))]
