@@ -32,7 +32,10 @@ def build(
     spec_file = load_spec(spec)
     folder = default_folder(spec_file.name) if output is None else Path(output)
     chosen = None if formats is None else parse_formats(formats)
-    report = build_report(spec_file, folder, chosen, Execution(jobs, cluster, cache))
+    execution = Execution(
+        jobs, cluster, cache, warn=lambda problem: warnings.warn(str(problem), stacklevel=4)
+    )
+    report = build_report(spec_file, folder, chosen, execution)
     for warning in report.warnings:
         warnings.warn(warning, stacklevel=2)
     return report.results

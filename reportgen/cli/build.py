@@ -50,7 +50,7 @@ def build(
 ) -> None:
     """Run the spec and write its report."""
     from reportgen.cli.report_view import show_failures, show_files, show_results
-    from reportgen.cli.terminal import progress_bar
+    from reportgen.cli.terminal import progress_bar, show_warning
     from reportgen.pipeline.building import Execution, build_report
     from reportgen.pipeline.publishing import parse_formats
     from reportgen.spec import load_spec
@@ -59,8 +59,9 @@ def build(
 
     def build_one(spec: Path, folder: Path) -> int:
         with progress_bar(hidden=quiet) as progress:
+            warn = (lambda problem: None) if quiet else show_warning
             report = build_report(
-                load_spec(spec), folder, chosen, Execution(jobs, cluster, not no_cache, progress)
+                load_spec(spec), folder, chosen, Execution(jobs, cluster, not no_cache, progress, warn)
             )
         if quiet:
             show_failures(report.results)

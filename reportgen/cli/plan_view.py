@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from reportgen.cli.terminal import show, show_table
+from reportgen.cli.terminal import show, show_table, show_warning
 from reportgen.errors import listing
 from reportgen.pipeline.checking import Plan
 from reportgen.runner import DatasetPlan
@@ -15,6 +15,8 @@ def show_plan(spec: Path, plan: Plan) -> None:
     for each in plan.datasets:
         _show_dataset(each)
         show()
+    for warning in plan.warnings:
+        show_warning(warning)
     fits = sum(effort.fits for each in plan.datasets for effort in each.sources.values())
     show(f"{spec} is sound. Building it takes {counted(fits, 'fit')}.", "green")
 

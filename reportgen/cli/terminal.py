@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from reportgen.errors import printable
+from reportgen.errors import Problem, printable
 
 # Output to a file or a pipe is not wrapped, so that it can be searched line by line.
 _UNWRAPPED = 10_000
@@ -26,6 +26,15 @@ def show(text: str = "", style: str = "", *, lead: str = "", stderr: bool = Fals
     """Print a line. If there is a `lead`, the style applies to it alone."""
     parts = [(printable(lead), style), " ", printable(text)] if lead else [(printable(text), style)]
     _console(stderr=stderr).print(Text.assemble(*parts), soft_wrap=True)
+
+
+def show_warning(problem: Problem) -> None:
+    if _console(stderr=True).is_terminal:
+        sys.stderr.write("\r\x1b[2K")  # erases the progress bar, which draws itself again below
+    first, *others = str(problem).splitlines()
+    show(first, "yellow", lead="warning:", stderr=True)
+    for line in others:
+        show(line, stderr=True)
 
 
 def show_table(

@@ -24,6 +24,13 @@ class Traits:
     """The parameter in which candidates can differ and still share one fit."""
     slow_to_predict: bool = False
     """Each prediction takes a pass over the training rows, or a good part of them."""
+    compares_rows: Literal["to_fit", "to_predict"] | None = None
+    """The step whose time grows with the number of pairs of rows."""
+    holds_rows_by_classes: bool = False
+    holds_rows_by_rows: bool = False
+    """The arrays that a fit keeps in memory, beside its input."""
+    layer_sizes: str | None = None
+    """The parameter that lists a network's hidden layers."""
     has_loss_curve: bool = False
     per_class_lists: tuple[str, ...] = ()
     """Parameters that list a number for each class."""
@@ -39,19 +46,25 @@ class Traits:
 
 # By patterns of the class's dotted path. Every entry that matches applies.
 _TRAITS: Mapping[str, Mapping[str, Any]] = {
+    "lightgbm.*": {"holds_rows_by_classes": True},
     "sklearn.*": {"per_class_lists": ("priors", "class_prior")},
     "sklearn.dummy.DummyClassifier": {"class_names": ("constant",)},
     "sklearn.ensemble.ExtraTrees[CR]*": {"shared_size": "n_estimators"},
-    "sklearn.ensemble.GradientBoosting[CR]*": {"shared_size": "n_estimators"},
-    "sklearn.ensemble.HistGradientBoosting[CR]*": {"shared_size": "max_iter"},
+    "sklearn.ensemble.GradientBoosting[CR]*": {"shared_size": "n_estimators", "holds_rows_by_classes": True},
+    "sklearn.ensemble.HistGradientBoosting[CR]*": {"shared_size": "max_iter", "holds_rows_by_classes": True},
     "sklearn.ensemble.RandomForest[CR]*": {"shared_size": "n_estimators"},
+    "sklearn.gaussian_process.*": {"holds_rows_by_rows": True},
+    "sklearn.kernel_ridge.*": {"holds_rows_by_rows": True},
+    "sklearn.linear_model.RidgeClassifier*": {"holds_rows_by_classes": True},
+    "sklearn.linear_model.LogisticRegression*": {"holds_rows_by_classes": True},
     "sklearn.naive_bayes.ComplementNB": {"input_form": "counts"},
     "sklearn.naive_bayes.MultinomialNB": {"input_form": "counts"},
     "sklearn.neighbors.*": {"slow_to_predict": True},
-    "sklearn.neighbors.KNeighbors[CR]*": {"shared_size": "n_neighbors"},
-    "sklearn.neural_network.MLP*": {"has_loss_curve": True},
-    "sklearn.svm.Nu*": {"slow_to_predict": True},
-    "sklearn.svm.SV*": {"slow_to_predict": True},
+    "sklearn.neighbors.KNeighbors[CR]*": {"shared_size": "n_neighbors", "compares_rows": "to_predict"},
+    "sklearn.neural_network.MLP*": {"has_loss_curve": True, "layer_sizes": "hidden_layer_sizes"},
+    "sklearn.svm.Nu*": {"slow_to_predict": True, "compares_rows": "to_fit"},
+    "sklearn.svm.SV*": {"slow_to_predict": True, "compares_rows": "to_fit"},
+    "xgboost.*": {"holds_rows_by_classes": True},
 }
 REPLACED_SETTINGS: Mapping[tuple[str, str], str] = {
     # The fit is the same, but "ovo" scores pairs of classes, and three classes make three pairs.

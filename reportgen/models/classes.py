@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,11 @@ METHODS: Mapping[Response, str] = {"probabilities": "predict_proba", "decisions"
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _ROUNDING = 1e-6
+_SUM_TOLERANCE = 0.005
+
+
+class ProbabilitySumWarning(UserWarning):
+    """The audit knows it by its name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +48,14 @@ class ClassCoding:
             names = np.array(dataset.labels)[codes] if by_label else np.arange(len(codes))
         order = np.argsort(names)
         return cls(dataset.labels, dataset.positive, codes[order], names[order])
+
+    @classmethod
+    def for_outliers(cls, dataset: Dataset, truth: Array) -> ClassCoding:
+        """The outliers, -1, are the positive class, unless that is clearly the usual one in these rows."""
+        assert dataset.positive is not None
+        is_usual = 3 * np.count_nonzero(truth == dataset.positive) > 2 * len(truth)
+        outliers = 1 - dataset.positive if is_usual else dataset.positive
+        return cls(dataset.labels, dataset.positive, np.array([outliers, 1 - outliers]), np.array([-1, 1]))
 
     @property
     def trained(self) -> Array:
@@ -90,6 +104,9 @@ class ClassCoding:
         if are_probabilities:
             if scores.min(initial=0) < -_ROUNDING or scores.max(initial=1) > 1 + _ROUNDING:
                 raise ValueError("predict_proba gave values outside 0 to 1")
+            if np.abs(scores.sum(axis=1) - 1).max(initial=0) > _SUM_TOLERANCE:
+                message = "predict_proba gave rows that do not sum to 1. They were used as given."
+                warnings.warn(message, ProbabilitySumWarning, stacklevel=1)
             scores = scores.clip(0, 1)
         if np.array_equal(codes, np.arange(len(self.labels))):
             return scores

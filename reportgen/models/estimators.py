@@ -100,9 +100,19 @@ def families_of(estimator: Any) -> frozenset[Family]:
     kind = getattr(_tags(estimator), "estimator_type", None) or getattr(estimator, "_estimator_type", None)
     if kind == "regressor":
         return frozenset({"regression"})
-    if kind == "classifier" or hasattr(estimator, "predict_proba"):
+    if kind in ("classifier", "outlier_detector") or hasattr(estimator, "predict_proba"):
         return frozenset({"classification"})
     return frozenset({"classification", "regression"})
+
+
+def detects_outliers(estimator: Any) -> bool:
+    """By scikit-learn's convention, in which an outlier is -1 and scores lower. PyOD's is the reverse."""
+    from sklearn.base import OutlierMixin
+    from sklearn.pipeline import Pipeline
+
+    if isinstance(estimator, Pipeline):
+        return detects_outliers(estimator.steps[-1][1])
+    return isinstance(estimator, OutlierMixin)
 
 
 def takes_sparse(estimator: Any) -> bool:

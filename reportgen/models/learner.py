@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from reportgen.metrics.arrays import Array
+from reportgen.metrics.thresholds import predict_labels
 from reportgen.models import assembly
 from reportgen.models.catalogue import COPY_SWITCHES
 from reportgen.models.classes import METHODS, ClassCoding
 from reportgen.models.config import ModelConfig
-from reportgen.models.estimators import make_estimator
+from reportgen.models.estimators import detects_outliers, make_estimator
 from reportgen.models.fits import Rows
 from reportgen.models.isolation import interruptible
 from reportgen.models.preprocessing import Matrix
@@ -24,6 +27,14 @@ _ONE_CLASS = "Some fit had training rows of one class only, and so always predic
 _OTHER_NAMES = (
     "This estimator names the classes by their labels, but `fit` is given the two classes as numbers. "
     "Make sure that it does not look for a label's text in `y`."
+)
+_OUTLIERS = (
+    'This is an outlier detector, and its outliers stand for the class "{label}": the lower its decision '
+    "function, the more that class is favoured."
+)
+_OWN_RULE = (
+    "The estimator's own `predict` disagrees with {rule}, so it has a threshold or a rule of its own. "
+    "The report does not use that: its labels come from the scores{remedy}."
 )
 
 
@@ -39,8 +50,12 @@ class Learner:
         )
         params = self.coding.encode_params(config) if self.coding else config.params
         self.estimator = make_estimator(cls, params, seed, reseeded)
+        self.notes = [*data.notes]
+        if self.coding and detects_outliers(self.estimator):
+            self.coding = ClassCoding.for_outliers(data.dataset, data.dataset.truth[data.rows])
+            self.notes.append(_OUTLIERS.format(label=self.coding.labels[self.coding.codes[0]]))
         self.is_constant = self.coding is not None and len(self.coding.codes) == 1
-        self.notes = [*data.notes, _ONE_CLASS] if self.is_constant else [*data.notes]
+        self.notes += [_ONE_CLASS] * self.is_constant
         scales_target = config.scales_target and not self.coding
         self._target_transformer = StandardScaler().fit(data.truth[:, None]) if scales_target else None
         self._calibrated: Any = None
@@ -132,6 +147,28 @@ class Learner:
             classifier = self._calibrated or assembly.as_classifier(self.estimator, coding)
             last = assembly.labelled(classifier, coding, self.response, threshold)
         return Pipeline([("preprocess", self.data.preprocessor), ("model", last)])
+
+    def note_own_rule(self, rows: Rows) -> None:
+        """Note whether the estimator's `predict` differs on these rows from the usual cut of its scores."""
+        coding, estimator = self.coding, self.estimator
+        response = next((each for each in METHODS if hasattr(estimator, METHODS[each])), None)
+        if coding is None or response is None or self.is_constant or self.config.type:
+            return
+        # Nothing else calls `predict` on a model that gives scores, so it need not work.
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            matrix = self.data.encoded(rows)
+            raw = getattr(estimator, METHODS[response])(self._private(matrix))
+            scores = coding.decode_scores(raw, response, getattr(estimator, "classes_", None))
+            own = coding.decode(np.ravel(estimator.predict(self._private(matrix))))
+            if (cut := self.data.dataset.task.default_threshold(response)) is None:
+                differs = ~np.isclose(scores[np.arange(len(own)), own], scores.max(axis=1))
+                note = _OWN_RULE.format(rule="its highest score", remedy="")
+            else:
+                scores = scores[:, coding.positive]
+                differs = (own != predict_labels(scores, cut, coding.positive)) & ~np.isclose(scores, cut)
+                note = _OWN_RULE.format(rule=f"a cut at {cut:g}", remedy=" and the spec's `threshold`")
+            if differs.any() and note not in self.notes:
+                self.notes.append(note)
 
     def _note_other_names(self, names: Array) -> None:
         """An estimator that looks for a label's text in a `y` of 0 and 1 learns nothing, without an error."""

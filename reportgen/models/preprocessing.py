@@ -5,7 +5,6 @@ No step is a function of ours, so a pickled model loads without reportgen.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from operator import methodcaller
@@ -26,6 +25,7 @@ from sklearn.preprocessing import (
 
 from reportgen.models.catalogue import InputForm
 from reportgen.models.config import DENSE_CELLS, MOST_DENSE_LEVELS, is_wide
+from reportgen.models.cost import MOST_POLYNOMIAL_CELLS, polynomial_terms
 from reportgen.spec.model import PreprocessSpec
 
 Matrix = Any
@@ -35,7 +35,6 @@ GAP = ""
 """The category, or the text, that stands for a missing one."""
 FEWEST_DENSE_LEVELS = 16
 TEXT_COMPONENTS = 100
-MOST_POLYNOMIAL_CELLS = 500_000_000
 _DENSE = "This model needs dense input"
 _CYCLES_IN_DAYS = (365.25, 7.0, 1.0)
 _FEWEST_ROWS_FOR_CYCLES = 50
@@ -99,7 +98,7 @@ def _numbers(
         parts.append(("impute", SimpleImputer(strategy=steps.impute, keep_empty_features=True)))
     if steps.polynomial > 1:
         columns = len(numbers) + len(dates)
-        if (math.comb(columns + steps.polynomial, columns) - 1) * rows > MOST_POLYNOMIAL_CELLS:
+        if polynomial_terms(columns, steps.polynomial) * rows > MOST_POLYNOMIAL_CELLS:
             raise ValueError(
                 f"a polynomial of degree {steps.polynomial} in {columns:,} columns has too many terms for "
                 f"{rows:,} rows; lower the degree or list fewer features"

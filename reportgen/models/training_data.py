@@ -51,6 +51,8 @@ class Preprocessing:
 @dataclass(eq=False)
 class TrainingData:
     dataset: Dataset
+    rows: Rows
+    """Before balancing."""
     preprocessor: Pipeline
     """Fitted; from a table of the features to the estimator's input."""
     matrix: Matrix
@@ -91,7 +93,7 @@ def _prepare(dataset: Dataset, partition: Partition, preprocessing: Preprocessin
         # The target comes as an array, so pandas would misalign it with any other index.
         renumber = Pipeline([("renumber", FunctionTransformer(methodcaller("reset_index", drop=True)))])
         table, truth, weights = balanced(balance, table, truth, weights, 0, seed)
-        return TrainingData(dataset, renumber, renumber.fit_transform(table), truth, weights)
+        return TrainingData(dataset, rows, renumber, renumber.fit_transform(table), truth, weights)
     encoder = make_encoder(table, dataset.kinds, steps, preprocessing.form)
     parts = [("encode", encoder.transformer)]
     encoded = encoder.transformer.fit_transform(table)
@@ -105,7 +107,7 @@ def _prepare(dataset: Dataset, partition: Partition, preprocessing: Preprocessin
 
         parts.append(("pca", PCA(steps.pca, random_state=0).fit(encoded)))
         matrix = parts[-1][1].transform(matrix)
-    return TrainingData(dataset, Pipeline(parts), matrix, truth, weights, encoder.notes)
+    return TrainingData(dataset, rows, Pipeline(parts), matrix, truth, weights, encoder.notes)
 
 
 def weighted_rows(dataset: Dataset, rows: Rows) -> Rows:

@@ -26,6 +26,7 @@ from reportgen.models.training_data import Preprocessing, TrainingData, prepare
 from reportgen.usercode import UserCode
 
 TRAINING_DATA_BYTES = 300_000_000
+_ROWS_FOR_OWN_RULE = 2_000
 # Warnings, output, thread limits and imports are settings of the whole process.
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -131,15 +132,18 @@ class Worker:
         else:
             learner.fit()
         self._calibrate(learner, task)
-        return FitResult(
+        result = FitResult(
             response=learner.response,
             held_out=learner.respond(learner.data.encoded(task.partition.held_out)),
             on_train=learner.respond(learner.data.encoded(task.train_sample)) if task.sample_size else None,
             probed=task.probe(learner, task.partition) if task.probe else None,
             losses=losses,
             warnings=learner.data.warnings,
-            notes=tuple(learner.notes),
         )
+        # Last, as a `predict` that draws random numbers must not move the scores.
+        for rows in (task.partition.held_out, task.train_sample) if task.sample_size else ():
+            learner.note_own_rule(rows[:_ROWS_FOR_OWN_RULE])
+        return replace(result, notes=tuple(learner.notes))
 
     def _run_shared(self, tasks: Sequence[FitTask]) -> dict[int, FitResult]:
         """Results by size, for those sizes that one fit can serve."""

@@ -26,6 +26,7 @@ class Execution:
     cluster: str | None = None
     cache: bool = True
     progress: Callable[[int, int, str], None] = lambda done, total, label: None
+    warn: Callable[[Problem], None] = lambda problem: None
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
@@ -37,8 +38,10 @@ def build_report(
     spec_file: SpecFile, folder: Path, formats: Sequence[str] | None, execution: Execution
 ) -> Report:
     formats = spec_file.spec.report.formats if formats is None else formats
-    plan = check(spec_file, cache=execution.cache)
+    plan = check(spec_file, cache=execution.cache, fits_here=execution.cluster is None)
     check_writable(folder, formats)
+    for warning in plan.warnings:
+        execution.warn(warning)
     evaluations = fit(plan, execution)
     predictions = predictions_csv(evaluations) if "predictions" in formats else None
     return publish(store(plan, evaluations), folder, formats, predictions)

@@ -24,8 +24,16 @@ class Plan:
     presentation: Presentation
     assets: dict[str, str]
 
+    @property
+    def warnings(self) -> list[Problem]:
+        """Of fits that will fail, fill the memory or take long."""
+        return [
+            each for plan in self.datasets for effort in plan.sources.values() for each in effort.warnings
+        ]
 
-def check(spec_file: SpecFile, *, cache: bool = False) -> Plan:
+
+def check(spec_file: SpecFile, *, cache: bool = False, fits_here: bool = True) -> Plan:
+    """Without `fits_here`, this machine's memory is no limit."""
     spec = spec_file.spec
     code = resolve(spec_file, cache=cache)
     problems = [*spec_file.problems, *code.problems, *unknown_codes(spec_file)]
@@ -38,6 +46,8 @@ def check(spec_file: SpecFile, *, cache: bool = False) -> Plan:
             dataset = load_dataset(spec_file, name, code.model_tasks)
             if is_whole:
                 plans.append(plan_dataset(spec_file, code, dataset, make_split(spec_file, dataset)))
+    if fits_here:
+        problems += [each for plan in plans for effort in plan.sources.values() for each in effort.too_large]
     if not problems:
         problems += [*idle_models(spec_file, plans), *_idle_metrics(spec_file, plans)]
         problems += idle_requirements(

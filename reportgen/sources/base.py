@@ -28,6 +28,10 @@ class Effort:
     fits: int = 0
     seconds_a_fit: float = 0.0
     """A guess, which only decides the order of the models and whether workers are started."""
+    warnings: tuple[Problem, ...] = ()
+    """For the terminal, before the first fit. They depend on the machine, so are not in the report."""
+    too_large: tuple[Problem, ...] = ()
+    """Why it cannot be fitted in this machine's memory."""
 
 
 class ModelSource(ABC):

@@ -17,6 +17,7 @@ from reportgen.models.fits import Rounds
 from reportgen.models.isolation import describe, silence
 from reportgen.predictions import ModelPredictions
 from reportgen.sources.base import Effort, ModelSource, unsuited
+from reportgen.sources.feasibility import with_warnings
 from reportgen.sources.importing import Importer, code_hash
 from reportgen.sources.parameters import named_parameters, parameter_problems, scikit_learn_problems
 from reportgen.spec.grid import candidates, grid_size
@@ -32,6 +33,7 @@ _MOST_TRIAL_ESTIMATORS = 20
 
 class TrainedSource(ModelSource):
     _takes_weights = _gives_scores = True
+    _detects_outliers = False
     _code_hash: str | None = ""
 
     @property
@@ -62,6 +64,10 @@ class TrainedSource(ModelSource):
         if problems := list(parameter_problems(self.spec_file, self.name, [cls])):
             raise InputError(*problems)
         made = self._trial_estimators(cls, importer)
+        self._detects_outliers = estimators.detects_outliers(made[0])
+        if self._detects_outliers and not any(hasattr(each, "predict") for each in made):
+            message = f"{cls.__name__} cannot score new rows with these parameters"
+            raise InputError(self.problem(("params",), message, "add `novelty: true` to `params`"))
         self.families, self._takes_weights = (
             estimators.families_of(made[0]),
             estimators.takes_weights(made[0]),
@@ -99,6 +105,9 @@ class TrainedSource(ModelSource):
             message = f'{self._type} is for {family}, but the task of "{dataset.name}" is {dataset.task}'
             yield self.problem((), message, "choose another `type`, or set the dataset's `task`")
             return
+        if self._detects_outliers and not dataset.task.has_threshold:
+            message = f'an outlier detector needs two classes, but "{dataset.name}" has {len(dataset.labels)}'
+            yield self.problem((), message, "merge them into usual and unusual with `relabel`")
         if self._named:
             yield from scikit_learn_problems(
                 self.spec_file, self.name, [self._class_path(dataset)], self._cache
@@ -174,7 +183,7 @@ class TrainedSource(ModelSource):
         typical = space.configs[len(space.configs) // 2]
         if typical.size and not typical.traits.slow_to_predict:
             seconds *= typical.size / _USUAL_TREES
-        return Effort(len(space.configs), fits, seconds)
+        return with_warnings(Effort(len(space.configs), fits, seconds), self, experiment, space)
 
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         dataset = experiment.dataset
