@@ -79,12 +79,13 @@ def models_by_column(context: LoadContext, table: RawTable) -> dict[str, str]:
 
 
 def _rows_to_predict(context: LoadContext, model: str, parts: CodedColumn | None, rows: int) -> Mask:
-    """With a predefined split, only test rows and rows that tune a threshold need predictions."""
+    """With a predefined split, only test rows and rows that calibrate or tune need predictions."""
     if parts is None or "test" not in parts.names:
         return np.ones(rows, bool)
     needed = {"test"}
     spec = context.spec_file.spec
-    if isinstance(spec.models[model].threshold, ThresholdSpec) and spec.tuning.using != "test":
+    is_tuned = isinstance(spec.models[model].threshold, ThresholdSpec) and spec.tuning.using != "test"
+    if is_tuned or spec.models[model].calibrate != "none":
         needed.add("validation" if "validation" in parts.names else "train")
     return np.isin(parts.codes, [code for code, name in enumerate(parts.names) if name in needed])
 

@@ -107,6 +107,8 @@ def calibrated(classifier: Any, method: str, scores: Array, places: Array, weigh
     from sklearn.calibration import CalibratedClassifierCV
 
     classes = np.asarray(classifier.classes_)
+    if method == "temperature" and scores.ndim == 1 and not hasattr(classifier, "decision_function"):
+        scores = np.column_stack([1 - scores, scores])  # one column would be taken for a logit
     # A row of weight 0 for each class, since the held-out rows of a rolling origin may lack one.
     scores = np.concatenate([scores, np.repeat(scores[:1], len(classes), axis=0)])
     truth, weights = np.concatenate([classes[places], classes]), np.pad(weights, (0, len(classes)))

@@ -4,19 +4,39 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
+import numpy as np
+
+from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem
 from reportgen.models.fits import Rows
 from reportgen.predictions import FoldPredictions, ModelPredictions, Predictions
 from reportgen.records import ModelKind
-from reportgen.sources.base import ModelSource
+from reportgen.sources.base import ModelSource, unsuited
+from reportgen.sources.calibration import apply_calibrator, fit_calibrator, temperature_of
+from reportgen.spec.tree import KeyPath
+from reportgen.splits import Fold
 from reportgen.tuning.experiment import Experiment
 from reportgen.tuning.thresholds import Threshold
+
+_OUTSIDE = "the rows outside the test part"
+_ON_TRAINING_ROWS = (
+    "There are no validation rows, so it was calibrated on the rows marked for training. If it was trained "
+    "on them, its probabilities stay too confident."
+)
 
 
 class PretrainedSource(ModelSource):
     kind: ClassVar[ModelKind]
+
+    def calibrates(self, dataset: Dataset) -> bool:
+        return self.model.calibrate != "none" and dataset.task.has_classes
+
+    def unsuited_keys(self, dataset: Dataset) -> Iterator[tuple[KeyPath, str]]:
+        if self.model.calibrate != "none" and not dataset.task.has_classes:
+            yield ("calibrate",), unsuited("calibrate", "classes", dataset)
+        yield from super().unsuited_keys(dataset)
 
     def problems(self, experiment: Experiment) -> Iterator[Problem]:
         yield from super().problems(experiment)
@@ -25,28 +45,63 @@ class PretrainedSource(ModelSource):
             message = "every row is a test row, so none is left to tune the threshold"
             hint = "give `split` a validation part, state a number, or set `tuning: {using: test}`"
             yield self.problem(("threshold",), message, hint)
+        if self.calibrates(experiment.dataset):
+            yield from self._calibration_problems(experiment)
+
+    def _calibration_problems(self, experiment: Experiment) -> Iterator[Problem]:
+        dataset, folds = experiment.dataset, experiment.split.folds
+        if "scores" not in self.gives(dataset):
+            yield self.problem(
+                ("calibrate",), "this model gives labels only, which cannot be calibrated", "remove it"
+            )
+        elif len(folds[0].pool) == len(folds[0].test):
+            message = "every row is a test row, so none is left to calibrate on"
+            yield self.problem(("calibrate",), message, "give `split` a validation part, or remove it")
+        elif any(_classes_among(dataset, set_aside(fold)) < 2 for fold in folds):
+            message = "the rows to calibrate on hold one class only"
+            yield self.problem(("calibrate",), message, "give `split` a larger validation part, or remove it")
+        yield from self.probability_threshold_problems(experiment)
+
+    def probability_threshold_problems(self, experiment: Experiment) -> Iterator[Problem]:
+        fixed = self.threshold_rule(experiment).fixed
+        if fixed is not None and not 0 <= fixed <= 1:
+            message = "this model's scores are turned into probabilities, and the threshold applies to those"
+            yield self.problem(("threshold",), message, "state a threshold from 0 to 1")
 
     def by_fold(self, experiment: Experiment, given: Predictions) -> ModelPredictions:
-        """`given` has an entry for every row of the dataset."""
+        """`given` has an entry for every row of the dataset. A higher score means the positive class."""
         dataset, rule, scored_on = experiment.dataset, self.threshold_rule(experiment), experiment.scored_on
-        keeps_labels = given.predicted is not None and rule.fixed is None and not rule.is_tuned
-        default = (
-            dataset.task.default_threshold(given.response) if given.response and not keeps_labels else None
+        calibrates = self.calibrates(dataset)
+        keeps_labels = (
+            given.predicted is not None and rule.fixed is None and not (rule.is_tuned or calibrates)
         )
+        response = "probabilities" if calibrates else given.response
+        default = dataset.task.default_threshold(response) if response and not keeps_labels else None
+        calibrators = [
+            fit_calibrator(self.model.calibrate, dataset, _part(given, set_aside(fold)))
+            if calibrates
+            else None
+            for fold in experiment.split.folds
+        ]
+
+        def scored(index: int, rows: Rows) -> Predictions:
+            part = _part(given, rows)
+            return apply_calibrator(calibrators[index], part) if calibrates else part
 
         def with_labels(part: Predictions, threshold: Threshold) -> Predictions:
             return part if keeps_labels else part.labelled(threshold.value, dataset.positive)
 
         is_tuned_by_fold = rule.is_tuned and scored_on != "test"
-        tested = [_part(given, fold.test) for fold in experiment.split.folds]
+        tested = [scored(index, fold.test) for index, fold in enumerate(experiment.split.folds)]
         threshold = Threshold() if is_tuned_by_fold else rule.choose(dataset, tested, default)
         folds, notes = [], set(self.notes(dataset))
         for index, (fold, test) in enumerate(zip(experiment.split.folds, tested, strict=True)):
-            validation = None
-            if is_tuned_by_fold:  # only then must rows outside the test part have predictions
-                aside = _part(given, fold.validation if len(fold.validation) else fold.train)
-                threshold = rule.choose(dataset, [aside], default)
-                validation = with_labels(aside, threshold) if index in experiment.diagnosed else None
+            validation, is_diagnosed = None, index in experiment.diagnosed
+            # Only then must rows outside the test part have predictions.
+            if is_tuned_by_fold or (calibrates and is_diagnosed):
+                aside = scored(index, set_aside(fold))
+                threshold = rule.choose(dataset, [aside], default) if is_tuned_by_fold else threshold
+                validation = with_labels(aside, threshold) if is_diagnosed else None
             folds.append(
                 FoldPredictions(
                     with_labels(test, threshold), validation=validation, threshold=threshold.value
@@ -54,17 +109,41 @@ class PretrainedSource(ModelSource):
             )
             if threshold.note:
                 notes.add(threshold.note)
+        if (
+            calibrates
+            and not experiment.has_validation_part
+            and dataset.parts
+            and "train" in dataset.parts.names
+        ):
+            notes.add(_ON_TRAINING_ROWS)
         return ModelPredictions(
             name=self.name,
             kind=self.kind,
             estimator=self.title(dataset),
             folds=tuple(folds),
-            threshold_rule=rule.describe(
-                "the rows outside the test part" if scored_on == "inner_folds" else scored_on
-            ),
+            steps=(self._calibration_step(experiment, calibrators),) if calibrates else (),
+            threshold_rule=rule.describe(_OUTSIDE if scored_on == "inner_folds" else scored_on),
             threshold_saw_test=rule.is_tuned and scored_on == "test",
             notes=tuple(sorted(notes)),
         )
+
+    def _calibration_step(self, experiment: Experiment, calibrators: list[Any]) -> str:
+        rows = "the validation rows" if experiment.has_validation_part else _OUTSIDE
+        if self.model.calibrate != "temperature":
+            return f"{self.model.calibrate} calibration on {rows}"
+        temperatures = sorted(map(temperature_of, calibrators))
+        ends = dict.fromkeys(f"{each:.3g}" for each in (temperatures[0], temperatures[-1]))
+        return f"temperature scaling on {rows} (T = {' to '.join(ends)})"
+
+
+def set_aside(fold: Fold) -> Rows:
+    """The rows that may fit a calibrator or choose a threshold."""
+    return fold.validation if len(fold.validation) else fold.train
+
+
+def _classes_among(dataset: Dataset, rows: Rows) -> int:
+    weights = None if dataset.weights is None else dataset.weights[rows]
+    return int(np.count_nonzero(np.bincount(dataset.truth[rows], weights)))
 
 
 def _part(whole: Predictions, rows: Rows) -> Predictions:

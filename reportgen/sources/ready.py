@@ -21,7 +21,8 @@ class ReadySource(PretrainedSource):
         if ready.scores is None:
             return {"labels", "values"}
         has_threshold = ready.response or ready.scores.ndim == 2 or self.model.threshold is not None
-        return {"scores", "labels"} if has_threshold or ready.predicted is not None else {"scores"}
+        has_labels = has_threshold or ready.predicted is not None or self.calibrates(dataset)
+        return {"scores", "labels"} if has_labels else {"scores"}
 
     def title(self, dataset: Dataset) -> str:
         return "ready predictions"

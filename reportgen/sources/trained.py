@@ -143,7 +143,7 @@ class TrainedSource(ModelSource):
                 yield self.problem(
                     ("params", "class_weight"), str(error), "key the weights by the target's labels"
                 )
-        if not self._gives_scores and (path := self._asks("calibrate", "sigmoid", "isotonic")):
+        if not self._gives_scores and (path := self._asks("calibrate", "sigmoid", "isotonic", "temperature")):
             yield self.problem(path, f"{title} gives labels only, which cannot be calibrated", "remove it")
         gives_probabilities = model.calibrate != "none" or (self._named and self._named.gives_probabilities)
         fixed = self.threshold_rule(experiment).fixed

@@ -65,7 +65,7 @@ models = st.fixed_dictionaries(
             }
         ),
         "balance": st.sampled_from(["none", "class_weight", "oversample", "undersample", "smote"]),
-        "calibrate": st.sampled_from(["none", "sigmoid", "isotonic"]),
+        "calibrate": st.sampled_from(["none", "sigmoid", "isotonic", "temperature"]),
         "threshold": st.sampled_from([{"maximize": "f1"}, {"maximize": "mcc"}]),
     }
 )

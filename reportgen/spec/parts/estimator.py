@@ -147,7 +147,7 @@ class ModelSpec(BaseSpec):
     """Steps before the estimator, or none to pass it the table as read."""
     balance: Annotated[Balance, AnyCase] = "none"
     """How to even out the classes, in training rows only."""
-    calibrate: Annotated[Literal["none", "sigmoid", "isotonic"], AnyCase] = "none"
+    calibrate: Annotated[Literal["none", "sigmoid", "isotonic", "temperature"], AnyCase] = "none"
     """How to recalibrate the probabilities."""
     threshold: ValueOrMapping[Number, ThresholdSpec] | None = None
     """A row is positive when its score is at least this. Default: 0.5, or 0 for decision values."""

@@ -6,7 +6,7 @@ from reportgen.spec.rules.metrics import check_metric_name, needs_and_better
 from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
-_TRAINING_KEYS = ("params", "grid", "preprocess", "balance", "calibrate", "seeds")
+_TRAINING_KEYS = ("params", "grid", "preprocess", "balance", "seeds")
 
 
 def check_tuning(spec: Spec) -> Violations:
@@ -33,7 +33,9 @@ def check_model(spec: Spec, name: str) -> Violations:
         yield from _check_predictions(model.predictions, (*path, "predictions"))
         has_scores = model.predictions.score or model.predictions.scores
         if (model.predictions.label or model.predictions.value) and not has_scores:
-            yield from reject_unused(model, path, ["threshold"], "for predictions without scores")
+            yield from reject_unused(
+                model, path, ["threshold", "calibrate"], "for predictions without scores"
+            )
     else:
         yield from _check_grid(spec, model, (*path, "grid"))
     if isinstance(model.threshold, ThresholdSpec):
