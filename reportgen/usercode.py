@@ -1,7 +1,8 @@
-"""Imports the modules that stand beside a spec, and leaves no trace of them.
+"""Imports the user's own modules, knows the hash of each, and leaves no trace of them.
 
-They are compiled from the very bytes that are hashed, never from `__pycache__`, and are in `sys.modules`
-only while they are in use. So neither an edit nor another spec's module of the same name can go unseen.
+A module is the user's unless it is part of the standard library or of a regularly installed distribution.
+Each is compiled from the very bytes that are hashed, never from `__pycache__`, and is in `sys.modules` only
+while it is in use. So neither an edit nor another spec's module of the same name can go unseen.
 """
 
 from __future__ import annotations
@@ -9,133 +10,220 @@ from __future__ import annotations
 import ast
 import hashlib
 import importlib
+import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import chdir, contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from reportgen.spec.files import path_from
+
 _LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
-_NOT_THE_USERS = (Path(__file__).parent, Path(ast.__file__).parent)
+_NOT_THE_USERS = (Path(__file__).parent, Path(os.__file__).parent)
+OUR_LIBRARIES = frozenset({"reportgen", "sklearn", "imblearn", "numpy", "pandas", "scipy", "__main__"})
+"""These are in use already, however they were installed, so they cannot be imported afresh."""
 
 
 def is_installed(file: Path) -> bool:
-    return not _LIBRARY_FOLDERS.isdisjoint(file.parts)
+    return not _LIBRARY_FOLDERS.isdisjoint(file.parts) or any(map(file.is_relative_to, _NOT_THE_USERS))
 
 
 class UserCode:
-    """The user's own source files, by their path from `folder`. While active, it is their import finder."""
+    """The user's source files, by their path from `folder`. While active, it is their import finder."""
 
-    def __init__(
-        self, folder: Path, sources: dict[str, bytes] | None = None, names: Sequence[str] = ()
-    ) -> None:
-        self.folder = folder.absolute()
-        self.sources = dict(sources or {})
-        self.names = set(names)
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.sources: dict[str, bytes] = {}
         self.libraries: set[str] = set()
         """Every module that the user's own files import."""
+        self._names: set[str] = set()
+        """The modules that are known before any fit: from import statements, or from importing."""
+        self._roots: dict[str, str] = {}
+        """For each top-level module, the path of the folder that holds it."""
         self._unforeseen: set[str] = set()
+        """The paths of those that no import statement led to."""
         self._loaded: dict[str, ModuleType] = {}
+        self._late: dict[str | None, dict[str, ModuleType]] = defaultdict(dict)
+        """Modules that only turned up during fits, kept apart for each estimator that imported them."""
+        self._late_paths: dict[str, str] = {}
+        self._fitting: str | None = None
+        self._working_folder: Path | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return UserCode, (self.folder, self.sources, sorted(self.names))
+    def __getstate__(self) -> dict[str, Any]:
+        carried = ("sources", "_names", "_roots")
+        return vars(UserCode(self.folder)) | {name: getattr(self, name) for name in carried}
 
     @property
     def digests(self) -> dict[str, str]:
-        return {path: hashlib.sha256(self.sources[path]).hexdigest() for path in sorted(self.sources)}
+        return self._digests(self.sources)
 
-    def owns(self, dotted: str) -> bool:
-        return dotted.partition(".")[0] in self.names
+    def is_users(self, dotted: str) -> bool:
+        return dotted.partition(".")[0] in self._names
 
-    def needed_by(self, module: str) -> UserCode:
-        """The part that a loaded module may use, with any file that no import statement led to."""
+    def is_beside_spec(self, dotted: str) -> bool:
+        return self._roots.get(dotted.partition(".")[0]) == "."
+
+    def needed_by(self, module: str) -> tuple[dict[str, str], set[str]]:
+        """The digests of the files that a loaded module may use, and the modules that those import."""
         part = UserCode(self.folder)
+        part._roots = self._roots
         part._gather(module)
-        paths = part.sources.keys() | self._unforeseen
-        part.sources = {path: source for path, source in self.sources.items() if path in paths}
-        return part
+        return self._digests(part.sources.keys() & self.sources | self._unforeseen), part.libraries
+
+    def imported_late(self, estimator: str) -> dict[str, str]:
+        """The digests of the files that only this estimator's fits have revealed."""
+        return self._digests(self._late_paths[name] for name in self._late[estimator])
+
+    def confirm(self, digests: dict[str, str]) -> bool:
+        """Whether these files, which an earlier fit imported, are unchanged. If so they count as imported."""
+        try:
+            found = {path: self.sources.get(path) or (self.folder / path).read_bytes() for path in digests}
+        except OSError:
+            return False
+        if any(hashlib.sha256(found[path]).hexdigest() != digest for path, digest in digests.items()):
+            return False
+        self.sources |= found
+        return True
 
     def copied_to(self, folder: Path) -> UserCode:
-        """The same code in another folder, for a machine that does not have the spec's."""
+        """The same code under another folder, for a machine that does not have the spec's."""
+        copy = UserCode(folder.joinpath(*self.folder.parts[1:]))
+        copy.sources, copy._names, copy._roots = self.sources, self._names, self._roots
+        copy.folder.mkdir(parents=True)
         for path, source in self.sources.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(source)
-        return UserCode(folder, self.sources, sorted(self.names))
+            (copy.folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (copy.folder / path).write_bytes(source)
+        return copy
 
     def module(self, name: str) -> ModuleType:
-        """From beside the spec, or else from the installed packages."""
-        if name not in self.names:
-            self._gather(name)
-        with self.active() if self.owns(name) else nullcontext():
-            return importlib.import_module(name)
+        """From beside the spec, or else from Python's path."""
+        importlib.invalidate_caches()
+        self._gather(name)
+        with self.active():
+            module = importlib.import_module(name)
+        for imported in sorted(self.libraries):  # importing may have added a folder to sys.path
+            self._gather(imported)
+        return module
 
     @contextmanager
-    def active(self) -> Iterator[None]:
-        if not self.names or self in sys.meta_path:
+    def active(self, fitting: str | None = None) -> Iterator[None]:
+        """For running the user's code, or that of the estimator `fitting`.
+
+        The code keeps any working folder that it changes to, but only for itself.
+        """
+        if self in sys.meta_path:
             yield
             return
-        hidden = {name: sys.modules.pop(name) for name in self.names if name in sys.modules}
-        sys.modules.update(self._loaded)
+        hidden = self._take_from_sys_modules(self._names)
+        sys.modules.update(self._loaded | self._late[fitting])
         sys.meta_path.insert(0, self)
+        self._fitting, ours = fitting, Path.cwd()
         try:
-            yield
+            with chdir(self._working_folder or ours):
+                yield
+                self._working_folder = None if Path.cwd() == ours else Path.cwd()
         finally:
             sys.meta_path.remove(self)
-            self._loaded = {name: sys.modules.pop(name) for name in self.names if name in sys.modules}
+            self._loaded = self._take_from_sys_modules(self._names)
+            self._late[fitting] = self._take_from_sys_modules(self._late_paths)
+            self._fitting = None
             sys.modules.update(hidden)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if name in sys.stdlib_module_names and name not in self.names:
+        top = name.partition(".")[0]
+        if (top in sys.stdlib_module_names or top in OUR_LIBRARIES) and top not in self._names:
             return None
-        found = PathFinder.find_spec(name, path or [str(self.folder)])
-        if path is None and name not in self.names and not (found and found.origin):
-            found = PathFinder.find_spec(name)  # the user's module may have added a folder to sys.path
-        if found and found.origin and self._is_own(Path(found.origin)):
-            if name not in self.names:
-                self._unforeseen.add(Path(found.origin).relative_to(self.folder).as_posix())
-            self.names.add(name)
-            found.loader = _Loader(name, found.origin, self._read(Path(found.origin)))
+        found = self._find(name, path)
+        if found is None or not (file := self._own_file(found)):
+            if found is None or name not in self._names:
+                return None
+            # A namespace package would otherwise look for its folder on sys.path again.
+            found.submodule_search_locations = list(found.submodule_search_locations or ())
             return found
-        if found and name in self.names:
-            found.submodule_search_locations = [str(self.folder.joinpath(*name.split(".")))]
-            return found
-        return None
+        if name not in self._names and self._fitting:
+            self._late_paths[name] = path_from(self.folder, file)
+        elif name not in self._names:
+            known = set(self.sources)
+            self._add(name, found)
+            self._unforeseen |= self.sources.keys() - known
+        source = self._read(file)
+        if file.suffix == ".py":
+            found.loader = _SourceLoader(name, str(file), source)
+        return found
 
-    def _is_own(self, file: Path) -> bool:
-        if file.suffix != ".py" or not file.is_relative_to(self.folder):
-            return False
-        path = file.relative_to(self.folder)
-        return not (".." in path.parts or is_installed(path) or any(map(file.is_relative_to, _NOT_THE_USERS)))
+    def _find(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        if path is not None:
+            return PathFinder.find_spec(name, path)
+        near = PathFinder.find_spec(name, [os.path.normpath(self.folder / self._roots.get(name, "."))])
+        if near and (near.origin or name in self._roots):
+            return near
+        others = (
+            each for each in sys.meta_path if hasattr(each, "find_spec") and not isinstance(each, UserCode)
+        )
+        return next(filter(None, (finder.find_spec(name, None) for finder in others)), near)
+
+    def _own_file(self, found: ModuleSpec) -> Path | None:
+        file = Path(os.path.normpath(found.origin)) if found.origin and found.has_location else None
+        return file if file and not is_installed(file) and file.is_file() else None
+
+    def _gather(self, module: str) -> None:
+        """Read a module and those that it imports, also inside functions that have yet to run."""
+        parts, path = module.split("."), None
+        if (
+            module in self._names
+            or parts[0] in OUR_LIBRARIES
+            or not all(part.isidentifier() for part in parts)
+        ):
+            return
+        namespaces: dict[str, str] = {}
+        for depth in range(1, len(parts) + 1):
+            name = ".".join(parts[:depth])
+            # By its last part alone, since a namespace package's path would look for its parent.
+            found = self._find(parts[depth - 1], path)
+            path = list(found.submodule_search_locations or ()) if found else []
+            if found and self._own_file(found):
+                self._names.update(namespaces)
+                if parts[0] in namespaces:
+                    self._roots.setdefault(
+                        parts[0], path_from(self.folder, Path(namespaces[parts[0]]).parent)
+                    )
+                self._add(name, found)
+            elif found and not found.origin and path:
+                namespaces[name] = path[0]
+            else:
+                return
+
+    def _add(self, name: str, found: ModuleSpec) -> None:
+        if name in self._names or not (file := self._own_file(found)):
+            return
+        self._names.add(name)
+        is_package = found.submodule_search_locations is not None
+        if "." not in name:
+            self._roots.setdefault(name, path_from(self.folder, file.parents[is_package]))
+        for imported in _imports(self._read(file), name.split(".")[: None if is_package else -1]):
+            if imported.partition(".")[0] not in sys.stdlib_module_names:
+                self.libraries.add(imported)
+                self._gather(imported)
 
     def _read(self, file: Path) -> bytes:
-        path = file.relative_to(self.folder).as_posix()
+        path = path_from(self.folder, file)
         if path not in self.sources:
             self.sources[path] = file.read_bytes()
         return self.sources[path]
 
-    def _gather(self, module: str) -> None:
-        """Read a module and those that it imports, also inside functions that have yet to run."""
-        parts = module.split(".")
-        if not all(part.isidentifier() for part in parts):
-            return
-        prefixes = [".".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
-        for depth, name in enumerate(prefixes, 1):
-            stem = self.folder.joinpath(*parts[:depth])
-            file = next(filter(Path.is_file, (stem / "__init__.py", stem.with_suffix(".py"))), None)
-            if file is None or name in self.names or not self._is_own(file):
-                continue
-            importlib.invalidate_caches()
-            self.names.update(prefixes[:depth])
-            package = parts[:depth] if file.name == "__init__.py" else parts[: depth - 1]
-            for imported in _imports(self._read(file), package):
-                if imported.partition(".")[0] not in sys.stdlib_module_names:
-                    self.libraries.add(imported)
-                    self._gather(imported)
+    def _digests(self, paths: Iterable[str]) -> dict[str, str]:
+        return {path: hashlib.sha256(self.sources[path]).hexdigest() for path in sorted(paths)}
+
+    @staticmethod
+    def _take_from_sys_modules(names: Iterable[str]) -> dict[str, ModuleType]:
+        return {name: sys.modules.pop(name) for name in list(names) if name in sys.modules}
 
 
-class _Loader(SourceFileLoader):
+class _SourceLoader(SourceFileLoader):
     def __init__(self, name: str, path: str, source: bytes) -> None:
         super().__init__(name, path)
         self._source = source

@@ -45,7 +45,7 @@ def command(tmp_path, monkeypatch, capsys):
     def run(*arguments):
         monkeypatch.setattr("sys.argv", ["reportgen", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
-            main()
+            main(supervised=False)
         printed = capsys.readouterr()
         return stop.value.code or 0, printed.out + printed.err
 

@@ -10,6 +10,7 @@ import typer
 
 from reportgen.cli import build, history, info, init
 from reportgen.cli.exits import run_guarded
+from reportgen.cli.supervisor import finished, supervise
 from reportgen.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -45,7 +46,9 @@ app.command("list")(info.list_names)
 app.command("schema")(info.schema)
 
 
-def main() -> None:
+def main(supervised: bool = True) -> None:
+    if supervised:
+        supervise()
     # Every fit runs on one thread, so the thread pools of these libraries would only waste CPU.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
@@ -55,4 +58,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run_guarded(lambda: app(prog_name="reportgen")))
+    try:
+        sys.exit(run_guarded(lambda: app(prog_name="reportgen")))
+    except SystemExit as end:
+        finished(int(end.code or 0))
+        raise

@@ -114,7 +114,9 @@ def _entries(folder: Path) -> list[tuple[float, int, Path]]:
 
 def _encoded(key: str, result: FitResult) -> bytes:
     """An npz archive, followed by a checksum that ties it to its key."""
-    texts = json.dumps([result.response, result.error, result.warnings, result.notes]).encode()
+    texts = json.dumps(
+        [result.response, result.error, result.warnings, result.notes, result.modules]
+    ).encode()
     archive = io.BytesIO()
     np.savez(archive, allow_pickle=False, texts=np.frombuffer(texts, dtype=np.uint8), **result.arrays)
     return archive.getvalue() + _checksum(key, archive.getvalue())
@@ -126,8 +128,10 @@ def _decoded(key: str, stored: bytes) -> FitResult:
         raise ValueError("the entry is damaged")
     with np.load(io.BytesIO(archive), allow_pickle=False) as members:
         arrays = dict(members)
-    response, error, warnings, notes = json.loads(arrays.pop("texts").tobytes())
-    return FitResult(response, **arrays, error=error, warnings=tuple(warnings), notes=tuple(notes))
+    response, error, warnings, notes, modules = json.loads(arrays.pop("texts").tobytes())
+    return FitResult(
+        response, **arrays, error=error, warnings=tuple(warnings), notes=tuple(notes), modules=modules
+    )
 
 
 def _checksum(key: str, archive: bytes) -> bytes:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import InputError, Problem, RunError
 from reportgen.execution.fingerprints import LIBRARIES
-from reportgen.execution.processes import WorkerContext
+from reportgen.execution.processes import WorkerContext, WorkerDiedError
 from reportgen.models.fits import FitResult, FitTask
 from reportgen.models.isolation import describe, silence
 
@@ -151,6 +151,8 @@ class ClusterPool:
             yield
         except RunError:
             raise
+        except self._dask.KilledWorker:
+            raise WorkerDiedError from None
         except Exception as error:
             message = f"the cluster at {self._address} could not finish the fits: {describe(error)}"
             raise RunError(Problem(message, hint="see the workers' logs; finished fits are cached")) from None

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Self
 
+from reportgen.activity import doing
+from reportgen.errors import Problem, RunError
 from reportgen.execution import fingerprints
 from reportgen.execution.cache import Cache, size_of
-from reportgen.execution.processes import Pool, ProcessPool, WorkerContext, cores
+from reportgen.execution.processes import Pool, ProcessPool, WorkerContext, WorkerDiedError, cores
 from reportgen.models.fits import Finished, FitResult, FitTask
 from reportgen.models.isolation import silence
 
@@ -39,6 +42,9 @@ class Workload:
     cached: int = 0
     fitted: int = 0
     seconds: float = 0.0
+
+    def __str__(self) -> str:
+        return f'model "{self.model}" on "{self.dataset}"'
 
     @property
     def seconds_a_fit(self) -> float:
@@ -152,15 +158,28 @@ class Executor:
         tasks = [slot.task for slot in batch]
         # A class that has no file cannot be imported by another process.
         if tasks and tasks[0].config.code_hash is not None and (pool := self._pool_if_worthwhile()):
-            self._running[pool.submit(tasks)] = batch
+            with self._naming_the_fits():
+                self._running[pool.submit(tasks)] = batch
         elif tasks:
-            self._store(batch, self._worker.run(tasks))
+            with doing(f"fitting {workload}"):
+                self._store(batch, self._worker.run(tasks))
         return families > 0
 
     def _collect(self) -> None:
         assert self._pool is not None
-        for future, results in self._pool.finished(list(self._running)):
-            self._store(self._running.pop(future), results)
+        with self._naming_the_fits():
+            for future, results in self._pool.finished(list(self._running)):
+                self._store(self._running.pop(future), results)
+
+    @contextmanager
+    def _naming_the_fits(self) -> Iterator[None]:
+        try:
+            yield
+        except WorkerDiedError:
+            running = dict.fromkeys(str(batch[0].workload) for batch in self._running.values())
+            message = f"a worker process died while fitting {' or '.join(running) or 'a model'}"
+            hint = "it ran out of memory, or the estimator crashed or ended it; --jobs 1 tells more"
+            raise RunError(Problem(message, hint=hint)) from None
 
     @cached_property
     def _worker(self) -> Worker:
@@ -179,7 +198,8 @@ class Executor:
         content = self._contents[task.dataset]
         key = fingerprints.digest(fingerprints.environment(), content, task.key, task.config.key)
         slot = _Slot(task, key, workload)
-        if result := self._cache.get(key, persist=task.config.code_hash is not None):
+        result = self._cache.get(key, persist=task.config.code_hash is not None)
+        if result and self._context.code.confirm(result.modules):
             workload.cached += task.fits
             self._finish(slot, result)
         return slot
@@ -187,6 +207,7 @@ class Executor:
     def _store(self, slots: Sequence[_Slot], results: Sequence[FitResult]) -> None:
         for slot, result in zip(slots, results, strict=True):
             self._cache.put(slot.key, result, persist=slot.task.config.code_hash is not None)
+            self._context.code.confirm(result.modules)  # so that the report records what a worker imported
             slot.workload.fitted += slot.task.fits
             slot.workload.seconds += result.seconds
             self._finish(slot, result)

@@ -16,8 +16,6 @@ from functools import cache
 from multiprocessing import resource_tracker
 from typing import TYPE_CHECKING, Any, Protocol
 
-from reportgen.errors import Problem, RunError
-
 # A new process imports this module before the next can start, so it imports nothing heavy.
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset
@@ -43,6 +41,10 @@ class WorkerContext:
         from reportgen.models.worker import Worker
 
         return Worker(self.datasets, self.code)
+
+
+class WorkerDiedError(Exception):
+    """A pool has lost a worker, and with it some fits."""
 
 
 class Pool(Protocol):
@@ -85,22 +87,17 @@ class ProcessPool:
             with _ctrl_c_deferred():
                 return self._pool.submit(_run, tasks)
         except futures.BrokenExecutor:
-            raise _worker_died() from None
+            raise WorkerDiedError from None
 
     def finished(self, pending: Sequence[Any]) -> list[tuple[Any, list[FitResult]]]:
         done, _ = futures.wait(pending, return_when=futures.FIRST_COMPLETED)
         try:
             return [(future, future.result()) for future in done]
         except futures.BrokenExecutor:
-            raise _worker_died() from None
+            raise WorkerDiedError from None
 
     def close(self) -> None:
         self._pool.shutdown(wait=True, kill_workers=True)
-
-
-def _worker_died() -> RunError:
-    message = "a worker process died during a fit: it ran out of memory, or an estimator crashed"
-    return RunError(Problem(message, hint="try fewer workers, such as --jobs 1; finished fits are cached"))
 
 
 @contextmanager

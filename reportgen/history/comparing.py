@@ -113,7 +113,7 @@ def _summaries(dataset: DatasetResult) -> dict[str, Any]:
 
 
 def _own_files(results: Results) -> dict[str, str]:
-    files = results.provenance.modules | results.provenance.assets
+    files = results.provenance.modules | results.provenance.files | results.provenance.assets
     return {path: sha256[:_HASH_DIGITS] for path, sha256 in files.items()}
 
 

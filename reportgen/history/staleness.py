@@ -1,6 +1,5 @@
 """Whether a stored report still matches what it was made from. Files are hashed, never parsed or imported."""
 
-import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from reportgen.history.changes import changes
 from reportgen.output import mismatches
 from reportgen.results import FILE_NAME, Provenance, load_results
 from reportgen.spec import SpecFile
+from reportgen.spec.files import input_files, sha256_of
 
 
 def verify(spec_file: SpecFile, folder: Path) -> list[str]:
@@ -30,7 +30,8 @@ def verify(spec_file: SpecFile, folder: Path) -> list[str]:
         *_spec_causes(spec_file, provenance),
         *_file_causes("data file", data, spec_file.folder),
         *_file_causes("module", provenance.modules, spec_file.folder),
-        *_file_causes("file", provenance.assets, spec_file.folder),
+        *_file_causes("file", provenance.files | provenance.assets, spec_file.folder),
+        *(f"the file {name} is new" for name in input_files(spec_file) if name not in provenance.files),
         *_new_templates(spec_file, results.presentation.templates),
         *in_folder,
     ]
@@ -50,15 +51,10 @@ def _file_causes(kind: str, hashes: Mapping[str, str], folder: Path) -> Iterator
             path = folder / name if (folder / name).exists() else Path(os.path.normpath(folder / name))
             if not path.is_file():
                 yield f"the {kind} {name} is missing"
-            elif _sha256(path) != sha256:
+            elif sha256_of(path) != sha256:
                 yield f"the {kind} {name} changed"
         except OSError as error:
             yield f"the {kind} {name} cannot be read: {error.strerror}"
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _new_templates(spec_file: SpecFile, stored: Mapping[str, str]) -> list[str]:

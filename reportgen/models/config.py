@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -40,6 +40,8 @@ class ModelConfig:
     """The named model type; None for a class that the spec gives by its path."""
     code_hash: str | None = ""
     """Of the code that is not scikit-learn's. None where that has no file, as in a notebook."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The hashes of the files that the code reads."""
 
     def with_candidate(self, candidate: Mapping[str, Any]) -> ModelConfig:
         params = {name: value for name, value in candidate.items() if is_estimator_parameter(name)}
@@ -133,7 +135,7 @@ class ModelConfig:
 
     def _key(self, params: Mapping[str, Any]) -> str:
         settings = [(name, repr(params[name])) for name in sorted(params)]
-        others = (self.type, self.code_hash, repr(self.preprocess), self.balance, self.calibrate)
+        others = (self.type, self.code_hash, self.files, repr(self.preprocess), self.balance, self.calibrate)
         return json.dumps([self.estimator, settings, *others])
 
 

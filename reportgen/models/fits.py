@@ -107,6 +107,8 @@ class FitResult:
     notes: tuple[str, ...] = ()
     repeatable: bool = True
     """False for a failure that may not happen again, such as a lack of memory."""
+    modules: dict[str, str] = field(default_factory=dict)
+    """The hashes of the user's modules that were first seen during a fit, and so are not in its key."""
     seconds: float = 0.0
 
     @property

@@ -87,13 +87,17 @@ def silence() -> Iterator[None]:
 @contextmanager
 def interruptible() -> Iterator[None]:
     """scikit-learn's networks swallow Ctrl-C and return half trained, which must not pass for a fit."""
-    handler, pressed = signal.getsignal(signal.SIGINT), []
+    handler: Any = signal.getsignal(signal.SIGINT)
+    pressed = []
 
     def note(number: int, frame: FrameType | None) -> None:
-        pressed.append(number)
-        raise KeyboardInterrupt
+        try:
+            handler(number, frame)
+        except KeyboardInterrupt:
+            pressed.append(number)
+            raise
 
-    if handler is not signal.default_int_handler or threading.current_thread() is not threading.main_thread():
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
         yield
         return
     signal.signal(signal.SIGINT, note)

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import groupby
 
@@ -64,8 +64,10 @@ class Worker:
 
     @contextmanager
     def _surroundings(self, task: FitTask) -> Iterator[None]:
-        imports = self.code.active() if self._is_own(task.config) else nullcontext()
-        with imports, seeded_globals(task.partition.seed) if task.config.type is None else nullcontext():
+        if task.config.type is None:
+            with self.code.active(task.config.estimator), seeded_globals(task.partition.seed):
+                yield
+        else:
             yield
 
     def _run_family(self, tasks: list[FitTask]) -> list[FitResult]:
@@ -77,8 +79,8 @@ class Worker:
             with suppress(Exception):  # separate fits will show which candidate is at fault
                 shared = self._run_shared(tasks)
         results = [shared.get(task.config.size or 0) or self._run_guarded(task) for task in tasks]
-        seconds = (clock() - start) / len(tasks)
-        return [replace(result, seconds=seconds) for result in results]
+        seconds, modules = (clock() - start) / len(tasks), self.code.imported_late(tasks[0].config.estimator)
+        return [replace(result, seconds=seconds, modules=modules) for result in results]
 
     def _class(self, config: ModelConfig) -> type:
         if config.estimator not in self._classes:
@@ -88,7 +90,7 @@ class Worker:
 
     def _is_own(self, config: ModelConfig) -> bool:
         return config.type is None and (
-            self.code.owns(config.estimator) or config.estimator.startswith("__main__.")
+            self.code.is_beside_spec(config.estimator) or config.estimator.startswith("__main__.")
         )
 
     def _learner(self, task: FitTask, partition: Partition | None = None) -> Learner:

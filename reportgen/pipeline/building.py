@@ -70,8 +70,10 @@ def fit(plan: Plan, execution: Execution) -> list[Evaluation]:
 
 def store(plan: Plan, evaluations: Sequence[Evaluation]) -> bytes:
     """The bytes of results.json."""
-    made_from = provenance(plan.spec_file, plan.code.modules, plan.code.versions, plan.assets)
+    made_from = provenance(plan.spec_file, plan.resolved.files, plan.resolved.versions, plan.assets)
     # The last bits of a matrix product depend on the number of threads.
     with threadpool_limits(1):
         results = evaluate(plan.spec_file.spec, evaluations, plan.presentation, made_from)
-    return to_json(results).encode()
+    # Read last, since a metric may import a module only when it is called.
+    made_from = made_from.model_copy(update={"modules": plan.resolved.code.digests})
+    return to_json(results.model_copy(update={"provenance": made_from})).encode()

@@ -19,7 +19,7 @@ from reportgen.splits import make_split
 @dataclass(frozen=True, eq=False)
 class Plan:
     spec_file: SpecFile
-    code: Resolved
+    resolved: Resolved
     datasets: tuple[DatasetPlan, ...]
     presentation: Presentation
     assets: dict[str, str]
@@ -35,17 +35,17 @@ class Plan:
 def check(spec_file: SpecFile, *, cache: bool = False, fits_here: bool = True) -> Plan:
     """Without `fits_here`, this machine's memory is no limit."""
     spec = spec_file.spec
-    code = resolve(spec_file, cache=cache)
-    problems = [*spec_file.problems, *code.problems, *unknown_codes(spec_file)]
+    resolved = resolve(spec_file, cache=cache)
+    problems = [*spec_file.problems, *resolved.problems, *unknown_codes(spec_file)]
     # A spec with parts pruned still shows which columns are wrong, but its plan would be another one.
     is_whole = not problems
 
     plans = []
     for name in spec.datasets:
         with _gathered(problems):
-            dataset = load_dataset(spec_file, name, code.model_tasks)
+            dataset = load_dataset(spec_file, name, resolved.model_tasks)
             if is_whole:
-                plans.append(plan_dataset(spec_file, code, dataset, make_split(spec_file, dataset)))
+                plans.append(plan_dataset(spec_file, resolved, dataset, make_split(spec_file, dataset)))
     if fits_here:
         problems += [each for plan in plans for effort in plan.sources.values() for each in effort.too_large]
     if not problems:
@@ -58,7 +58,7 @@ def check(spec_file: SpecFile, *, cache: bool = False, fits_here: bool = True) -
 
     if problems:
         raise InputError(*sorted(problems, key=_reading_order))
-    return Plan(spec_file, code, tuple(plans), presentation, assets)
+    return Plan(spec_file, resolved, tuple(plans), presentation, assets)
 
 
 def _idle_metrics(spec_file: SpecFile, plans: list[DatasetPlan]) -> Iterator[Problem]:

@@ -30,7 +30,7 @@ MOST_ASSET_BYTES = 1_000_000
 
 
 def provenance(
-    spec_file: SpecFile, modules: Mapping[str, str], versions: Mapping[str, str], assets: Mapping[str, str]
+    spec_file: SpecFile, files: Mapping[str, str], versions: Mapping[str, str], assets: Mapping[str, str]
 ) -> Provenance:
     ours = {"reportgen": VERSION, "python": platform.python_version()}
     return Provenance(
@@ -40,7 +40,7 @@ def provenance(
         settings=spec_file.settings,
         seed=spec_file.spec.seed,
         versions=ours | {name: version(name) for name in LIBRARIES} | dict(sorted(versions.items())),
-        modules=dict(sorted(modules.items())),
+        files=dict(sorted(files.items())),
         assets=dict(assets),
     )
 

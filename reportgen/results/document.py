@@ -62,6 +62,8 @@ class Provenance(Record):
     versions: dict[str, str]
     modules: dict[str, str] = {}
     """SHA-256 of each of the user's own modules, by its path from the spec's folder."""
+    files: dict[str, str] = {}
+    """The same for saved models, `depends_on`, and the files that parameters name."""
     assets: dict[str, str] = {}
     """The same for the logo and the override templates."""
 

@@ -8,12 +8,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from reportgen.activity import doing
 from reportgen.errors import InputError, Problem
 from reportgen.metrics.catalogue import make_metric, user_metric
 from reportgen.metrics.definition import Metric
+from reportgen.models.isolation import silence
 from reportgen.sources import ModelSource, source_for
 from reportgen.sources.importing import Importer
 from reportgen.spec import SpecFile
+from reportgen.spec.files import metric_files
 from reportgen.spec.model import MetricSpec
 from reportgen.usercode import UserCode
 
@@ -23,8 +26,8 @@ class Resolved:
     sources: Mapping[str, ModelSource]
     metrics: Mapping[str, Metric]
     code: UserCode
-    modules: Mapping[str, str]
-    """The hash of each of the user's own files, by its path from the spec's folder."""
+    files: Mapping[str, str]
+    """The hash of each file that a model or a metric reads, by its path from the spec's folder."""
     versions: Mapping[str, str]
     problems: tuple[Problem, ...]
 
@@ -50,9 +53,7 @@ def resolve(spec_file: SpecFile, cache: bool = False) -> Resolved:
             problems += error.problems
         except ValueError as error:
             problems.append(spec_file.problem(("metrics", index), str(error)))
-    return Resolved(
-        sources, metrics, importer.code, importer.code.digests, importer.versions, tuple(problems)
-    )
+    return Resolved(sources, metrics, importer.code, importer.files, importer.versions, tuple(problems))
 
 
 def _metric(spec_file: SpecFile, index: int, entry: MetricSpec, importer: Importer) -> Metric:
@@ -60,6 +61,7 @@ def _metric(spec_file: SpecFile, index: int, entry: MetricSpec, importer: Import
         return make_metric(entry.name, entry.type, **entry.parameters)
     path = ("metrics", index, "type")
     function = importer.load(path, entry.type)
+    importer.hashed(path, metric_files(spec_file, entry))
     if not callable(function) or inspect.isclass(function):
         raise InputError(spec_file.problem(path, f'"{entry.type}" is not a function'))
     if entry.needs is None or entry.better is None:
@@ -72,16 +74,20 @@ def _metric(spec_file: SpecFile, index: int, entry: MetricSpec, importer: Import
     except ValueError:
         pass  # a compiled function may have no signature
     return user_metric(
-        entry.name, _with_imports(function, importer.code), entry.needs, entry.better, **entry.parameters
+        entry.name,
+        _isolated(entry.name, function, importer.code),
+        entry.needs,
+        entry.better,
+        **entry.parameters,
     )
 
 
-def _with_imports(function: Callable[..., Any], code: UserCode) -> Callable[..., Any]:
-    """The function, still able to import its neighbours when it is called."""
+def _isolated(name: str, function: Callable[..., Any], code: UserCode) -> Callable[..., Any]:
+    """The function, able to import its neighbours, and with its prints dropped."""
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        with code.active():
+        with silence(), code.active(), doing(f'computing the metric "{name}"'):
             return function(*args, **kwargs)
 
     return call

@@ -7,17 +7,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reportgen.data.dataset import Dataset
-from reportgen.errors import Problem
+from reportgen.errors import InputError, Problem
 from reportgen.metrics.definition import Needs
 from reportgen.models.fits import Rounds
 from reportgen.predictions import ModelPredictions
 from reportgen.sources.importing import Importer
 from reportgen.spec import SpecFile
+from reportgen.spec.files import files_at, model_files, named_paths
 from reportgen.spec.model import ModelSpec, ThresholdSpec
 from reportgen.spec.tree import KeyPath
 from reportgen.tasks import Family
 from reportgen.tuning.experiment import Experiment
 from reportgen.tuning.thresholds import ThresholdRule
+
+_UNHASHED_FOLDER = (
+    "A parameter names a folder, and a change inside it would go unseen. If the model reads it, "
+    "list it under `depends_on`."
+)
 
 
 @dataclass(frozen=True)
@@ -43,8 +49,15 @@ class ModelSource(ABC):
     def __init__(self, spec_file: SpecFile, name: str, model: ModelSpec) -> None:
         self.spec_file, self.name, self.model = spec_file, name, model
 
-    def load(self, importer: Importer) -> None:  # noqa: B027
-        """Import and check what the model names, before any data is read. Raises InputError."""
+    def load(self, importer: Importer) -> None:
+        """Import, hash and check what the model names, before any data is read. Raises InputError."""
+        for place, written in enumerate(self.model.depends_on):
+            if not files_at(self.spec_file.folder, written):
+                hint = "give the path of a file, or of a folder that holds some, from the spec's folder"
+                raise InputError(
+                    self.problem(("depends_on", place), f'there is no file at "{written}"', hint)
+                )
+        self.file_hashes = importer.hashed(("models", self.name), model_files(self.spec_file, self.name))
 
     def applies_to(self, dataset: Dataset) -> bool:
         if self.model.datasets is not None:
@@ -93,7 +106,11 @@ class ModelSource(ABC):
             yield ("threshold",), unsuited("threshold", "two classes", dataset)
 
     def notes(self, dataset: Dataset) -> tuple[str, ...]:
-        return tuple(f"{message}, so it was not applied." for _, message in self.unsuited_keys(dataset))
+        notes = [f"{message}, so it was not applied." for _, message in self.unsuited_keys(dataset)]
+        for name, path in named_paths(self.spec_file, self.name).items():
+            if path.is_dir() and not any(file.startswith(f"{name}/") for file in self.file_hashes):
+                notes.append(_UNHASHED_FOLDER)
+        return tuple(dict.fromkeys(notes))
 
     def threshold_rule(self, experiment: Experiment) -> ThresholdRule:
         stated = self.model.threshold if experiment.dataset.task.has_threshold else None

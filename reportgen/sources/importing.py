@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import inspect
+import os
 import sys
 import traceback
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from reportgen.activity import doing
 from reportgen.errors import InputError, suggestion
 from reportgen.execution.cache import Cache
 from reportgen.execution.fingerprints import digest
 from reportgen.models.isolation import describe, silence
 from reportgen.spec import SpecFile
+from reportgen.spec.files import sha256_of
 from reportgen.spec.tree import KeyPath
-from reportgen.usercode import UserCode, is_installed
-
-_RECORDED_ANYWAY = frozenset({"sklearn", "numpy", "pandas", "scipy", "reportgen", "__main__"})
+from reportgen.usercode import OUR_LIBRARIES, UserCode
 
 _distributions_by_module = functools.cache(metadata.packages_distributions)
 
@@ -32,6 +33,18 @@ class Importer:
         """Remembers the checks that have passed."""
         self.versions: dict[str, str] = {}
         """Of the distributions that estimators and metrics come from, scikit-learn aside."""
+        self.files: dict[str, str] = {}
+        """The hash of each file that a model or a metric reads, by its path from the spec's folder."""
+
+    def hashed(self, path: KeyPath, files: Mapping[str, Path]) -> dict[str, str]:
+        """These files' hashes, which the report will then hold. `path` is the place for an error."""
+        for name in files.keys() - self.files.keys():
+            try:
+                self.files[name] = sha256_of(files[name])
+            except OSError as error:
+                message = f'"{name}" cannot be read: {error.strerror}'
+                raise InputError(self.spec_file.problem(path, message, "allow reading it")) from None
+        return {name: self.files[name] for name in sorted(files)}
 
     def load(self, path: KeyPath, dotted: str) -> Any:
         """`path` is where the spec names it, for an error."""
@@ -39,7 +52,7 @@ class Importer:
         if not all(part.isidentifier() for part in dotted.split(".")):
             raise InputError(problem(path, f'"{dotted}" is not a dotted path', "write it as module.Name"))
         try:
-            with silence():
+            with silence(), doing(f'importing "{dotted}"'):
                 module = self.code.module(module_name)
                 found = getattr(module, name, None)
         except (Exception, SystemExit) as error:
@@ -62,16 +75,16 @@ def _import_failure(dotted: str, error: BaseException, code: UserCode) -> tuple[
     frames = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError):
         frames.append((error.filename or "", error.lineno))
-    own = {str(code.folder / path): path for path in code.sources}
+    own = {os.path.normpath(code.folder / path): path for path in code.sources}
     places = [f"see {own[file]}:{line}" for file, line in frames if file in own]
     return f'importing "{dotted}" failed with {describe(error)}', places[-1] if places else None
 
 
 def distributions(modules: set[str], code: UserCode) -> dict[str, str]:
     """The name and version of each further library that these modules belong to."""
-    tops = {name.partition(".")[0] for name in modules if name and not code.owns(name)}
+    tops = {name.partition(".")[0] for name in modules if name and not code.is_users(name)}
     versions = {}
-    for top in sorted(tops - _RECORDED_ANYWAY - sys.stdlib_module_names - {""}):
+    for top in sorted(tops - OUR_LIBRARIES - sys.stdlib_module_names - {""}):
         try:
             versions[top] = metadata.version(top)
         except metadata.PackageNotFoundError:
@@ -81,25 +94,15 @@ def distributions(modules: set[str], code: UserCode) -> dict[str, str]:
     return versions
 
 
-def code_hash(dotted: str, cls: type, code: UserCode) -> str | None:
-    """None for a class that has no file."""
+def code_hash(dotted: str, found: Any, code: UserCode) -> str | None:
+    """Of the code behind a class or function; None for one that has no file."""
     module = dotted.rpartition(".")[0]
-    if code.owns(module):
-        needed = code.needed_by(module)
-        return digest(needed.digests, distributions(needed.libraries, code))
-    if cls.__module__ == "__main__":
+    if code.is_users(module):
+        digests, libraries = code.needed_by(module)
+        return digest(digests, distributions(libraries, code))
+    if found.__module__ == "__main__":
         return None
     try:
-        source = b"".join(map(Path.read_bytes, _files(cls)))
+        return digest(sha256_of(Path(inspect.getfile(found))), distributions({module}, code))
     except (OSError, TypeError):
         return None
-    return digest(hashlib.sha256(source).hexdigest(), distributions({module}, code))
-
-
-def _files(cls: type) -> list[Path]:
-    """A package under development changes without a new version, so all of it counts."""
-    file = Path(inspect.getfile(cls))
-    folders = getattr(sys.modules.get(cls.__module__.partition(".")[0]), "__path__", ())
-    if is_installed(file) or not folders:
-        return [file]
-    return sorted(each for folder in folders for each in Path(folder).rglob("*.py"))

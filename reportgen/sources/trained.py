@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from reportgen.activity import doing
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem, suggestion
 from reportgen.metrics.definition import Needs
@@ -45,6 +46,7 @@ class TrainedSource(ModelSource):
         return MODEL_TYPES.get(self._type)
 
     def load(self, importer: Importer) -> None:
+        super().load(importer)
         self._cache = importer.cache
         place: KeyPath = ("type",) if self.model.type else ()
         if named := self._named:
@@ -83,7 +85,7 @@ class TrainedSource(ModelSource):
             for place in range(min(max(map(len, lists.values()), default=1), _MOST_TRIAL_ESTIMATORS)):
                 searched = {key: values[place % len(values)] for key, values in lists.items()}
                 try:
-                    with silence(), importer.code.active():
+                    with silence(), importer.code.active(), doing(f'making model "{self.name}"'):
                         made.append(estimators.make_estimator(cls, self.model.params | searched))
                 except (Exception, SystemExit) as error:
                     failure = failure or describe(error)
@@ -203,6 +205,7 @@ class TrainedSource(ModelSource):
             preprocess=None if model.preprocess == "none" else model.preprocess,
             type=named.name if named else None,
             code_hash=self._code_hash,
+            files=self.file_hashes,
         )
         if task.has_classes:
             config = replace(config, balance=model.balance, calibrate=model.calibrate)

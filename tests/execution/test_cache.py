@@ -83,9 +83,10 @@ def test_an_edit_in_a_helper_of_the_users_module_refits(bench, fitted):
     assert len(fitted) == 2
 
 
-def test_an_edit_anywhere_in_a_package_on_the_python_path_refits(bench, fitted, monkeypatch):
+def test_an_edit_in_a_package_on_the_python_path_refits(bench, fitted, monkeypatch):
     bench.write(
-        "src/in_development/__init__.py", "from sklearn.linear_model import Ridge\nclass Mine(Ridge): ..."
+        "src/in_development/__init__.py",
+        "from sklearn.linear_model import Ridge\nfrom . import helper\nclass Mine(Ridge): ...",
     )
     monkeypatch.syspath_prepend(bench.folder / "src")
     for helper in ("A = 1", "A = 1", "A = 2"):

@@ -98,6 +98,6 @@ def test_a_killed_build_leaves_no_worker_and_resumes(bench, stalled_build):
 def test_a_worker_that_dies_fails_the_run_with_a_message(bench, stalled_build):
     os.kill(dict(bench.marks())[5], signal.SIGKILL)
     message = stalled_build.communicate(timeout=60)[1]
-    assert "a worker process died" in message
+    assert 'a worker process died while fitting model "m" on "d"' in message
     assert "Traceback" not in message
     assert stalled_build.returncode == 3

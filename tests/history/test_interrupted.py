@@ -39,7 +39,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize(("name", "code"), [("SIGKILL", -9), ("SIGINT", 130)])
+@pytest.mark.parametrize(("name", "code"), [("SIGKILL", 3), ("SIGINT", 130)])
 def test_a_stopped_build_leaves_the_earlier_report_and_resumes(project, command, tmp_path, name, code):
     folder = project(formats="md")
     earlier = contents(folder)

@@ -55,8 +55,8 @@ def test_two_specs_keep_their_modules_of_the_same_name_apart(bench):
     plan, found = bench.model(bench.table(classes=0), {"type": "knn"})
     sample = plan.dataset.sample(found.folds[0].test)
     assert [each.metrics["profit"](sample).value for each in resolved] == [1, 2]
-    assert list(resolved[0].modules) == ["shop/__init__.py", "shop/money.py", "shop/prices.py"]
-    assert resolved[1].modules["shop/prices.py"] == hashlib.sha256(b"PRICE = 2").hexdigest()
+    assert list(resolved[0].code.digests) == ["shop/__init__.py", "shop/money.py", "shop/prices.py"]
+    assert resolved[1].code.digests["shop/prices.py"] == hashlib.sha256(b"PRICE = 2").hexdigest()
 
 
 def test_a_module_that_borrows_a_name_from_the_standard_library_is_put_back(bench):

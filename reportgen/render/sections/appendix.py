@@ -93,7 +93,7 @@ def provenance_section(results: Results, digest: str) -> Section:
             (f"Split of {name}", dataset.split.fingerprint),
             (f"Test rows of {name}", dataset.split.test_fingerprint),
         ]
-    hashes += [*provenance.modules.items(), *provenance.assets.items()]
+    hashes += [*provenance.modules.items(), *provenance.files.items(), *provenance.assets.items()]
     rows = [[Cell(name), Cell(value, style="hash")] for name, value in dict.fromkeys(hashes)]
     reading = "SHA-256 digests. If one differs between two reports, so does the thing that it names."
     versions = joined((f"{name} {version}" for name, version in provenance.versions.items()), 40)

@@ -153,6 +153,8 @@ class ModelSpec(BaseSpec):
     """A row is positive when its score is at least this. Default: 0.5, or 0 for decision values."""
     seeds: PositiveInt = 1
     """Refit under so many seeds, and show the spread."""
+    depends_on: Many[Text] = []
+    """Further files or folders that the model's code reads. A change in one makes the report stale."""
     datasets: Annotated[Many[Text], Field(min_length=1)] | None = None
     """The datasets to run on. Default: all whose task the model suits."""
     predictions: PredictionsSpec | None = None

@@ -1,0 +1,86 @@
+"""The files that a spec's models and metrics read, found without opening or importing any."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from reportgen.spec.file import SpecFile
+from reportgen.spec.model import MetricSpec
+
+_LONGEST_PATH = 1000
+
+
+def path_from(folder: Path, file: Path) -> str:
+    """How a report names a file: by its path from the spec's folder."""
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:  # on another drive
+        return file.as_posix()
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_at(folder: Path, written: str) -> dict[str, Path]:
+    """The file, the files in the folder or those that match the pattern, without hidden ones."""
+    matches = (
+        [written] if os.path.exists(folder / written) else glob.glob(written, root_dir=folder, recursive=True)
+    )
+    found = []
+    for path in (folder / match for match in matches):
+        inside = glob.glob("**", root_dir=path, recursive=True) if path.is_dir() else []
+        found += [path, *(path / name for name in inside if "__pycache__" not in name)]
+    return {path_from(folder, path): path for path in sorted(found) if path.is_file()}
+
+
+def model_files(spec_file: SpecFile, name: str) -> dict[str, Path]:
+    """Those under `depends_on`, and those that a parameter names."""
+    found = {name: path for name, path in named_paths(spec_file, name).items() if path.is_file()}
+    for written in spec_file.spec.models[name].depends_on:
+        found |= files_at(spec_file.folder.resolve(), written)
+    return found
+
+
+def named_paths(spec_file: SpecFile, name: str) -> dict[str, Path]:
+    """The files and folders that a model's parameters name."""
+    model = spec_file.spec.models[name]
+    return (
+        _existing(spec_file.folder.resolve(), [model.params, model.grid])
+        if "." in (model.type or name)
+        else {}
+    )
+
+
+def metric_files(spec_file: SpecFile, metric: MetricSpec) -> dict[str, Path]:
+    named = _existing(spec_file.folder.resolve(), metric.parameters) if "." in (metric.type or "") else {}
+    return {name: path for name, path in named.items() if path.is_file()}
+
+
+def input_files(spec_file: SpecFile) -> dict[str, Path]:
+    """Those of every model and metric."""
+    found: dict[str, Path] = {}
+    for metric in spec_file.spec.metrics:
+        found |= metric_files(spec_file, metric)
+    for name in spec_file.spec.models:
+        found |= model_files(spec_file, name)
+    return dict(sorted(found.items()))
+
+
+def _existing(folder: Path, value: Any) -> dict[str, Path]:
+    """The code that opens a parameter's path may start from the spec's folder or from the working one."""
+    texts = {os.path.expanduser(text) for text in _texts(value)}
+    paths = (start / text for text in sorted(texts) for start in (folder, Path.cwd()))
+    return {path_from(folder, path): path for path in paths if os.path.exists(path)}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str) and 0 < len(value) < _LONGEST_PATH:
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
