@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -12,13 +13,16 @@ from pydantic import BaseModel, ConfigDict
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset
     from reportgen.inference import Design
+    from reportgen.metrics.arrays import Array
     from reportgen.metrics.definition import Metric
     from reportgen.metrics.sample import Sample
     from reportgen.predictions import ModelPredictions
+    from reportgen.records import Estimate
     from reportgen.spec.model import DiagnosticsSpec
     from reportgen.splits import Split
 
 Level = Literal["model", "dataset"]
+T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -46,6 +50,32 @@ class ModelContext(DatasetContext):
     threshold: float | None
     """Where each fold tuned its own, their lower median."""
     is_baseline: bool
+    baseline_samples: Mapping[str, Sample] = field(default_factory=dict)
+    """The baseline follows another rule for each metric, and its `sample` is only the training prior."""
+
+    def estimates(self, metrics: Iterable[Metric], entries: Array | None = None) -> dict[str, Estimate]:
+        """On all the test rows, or on these entries of them."""
+        from reportgen.inference import estimate
+
+        return self._by_sample(estimate, metrics, entries)
+
+    def values(self, metrics: Iterable[Metric], entries: Array | None = None) -> dict[str, float | None]:
+        """As `estimates`, without the cost of the intervals."""
+        from reportgen.inference import values
+
+        return self._by_sample(values, metrics, entries)
+
+    def _by_sample(
+        self,
+        score: Callable[[list[Metric], Sample, Design], dict[str, T]],
+        metrics: Iterable[Metric],
+        entries: Array | None,
+    ) -> dict[str, T]:
+        design = self.design if entries is None else self.design.take(entries)
+        found: dict[str, T] = {}
+        for sample, same in groupby(metrics, lambda each: self.baseline_samples.get(each.name, self.sample)):
+            found |= score(list(same), sample if entries is None else sample.take(entries), design)
+        return found
 
 
 class Options(BaseModel):

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
-from reportgen.metrics.arrays import Array
-from reportgen.metrics.definition import Metric
 from reportgen.records import Estimate, Record, estimate_rows
 
 if TYPE_CHECKING:
@@ -48,21 +46,14 @@ def _by_value(model: ModelContext, column: CodedColumn) -> dict[str, Slice]:
         inside = codes == code
         if not inside.any():
             continue
-        metrics = _estimates(model, model.metrics, inside)
+        metrics = model.estimates(model.metrics, np.flatnonzero(inside))
         p_value = None
         if not inside.all() and not model.is_baseline:
-            rest = _estimates(model, (primary,), ~inside)
+            rest = model.estimates([primary], np.flatnonzero(~inside))
             p_value = _p_no_worse(model, metrics[primary.name], rest[primary.name])
         rows = np.count_nonzero(np.bincount(model.design.rows[inside]))
         found[value] = Slice(rows=rows, metrics=metrics, p_value=p_value)
     return found
-
-
-def _estimates(model: ModelContext, metrics: tuple[Metric, ...], chosen: Array) -> dict[str, Estimate]:
-    from reportgen.inference import estimate
-
-    entries = np.flatnonzero(chosen)
-    return estimate(metrics, model.sample.take(entries), model.design.take(entries))
 
 
 def _p_no_worse(model: ModelContext, part: Estimate, rest: Estimate) -> float | None:

@@ -46,10 +46,12 @@ def no_better_than_baseline(context: AuditContext) -> Iterator[Observation]:
         if is_ahead and pair.p_adjusted is None:
             yield NotChecked("the difference could not be tested", "Bring more test rows.", name)
             continue
-        relation = "cannot be told from" if is_ahead else "does not beat"
+        relation = "is not significantly better than" if is_ahead else "does not beat"
         test = "" if pair.p_adjusted is None else f" (adjusted {format_p_statement(pair.p_adjusted)})"
+        rule = context.result.models[pair.against].rules.get(metric.name)
         yield Evidence(
-            f'"{name}" {relation} the baseline: {metric.name} {context.format(own, metric.name)} '
+            f'"{name}" {relation} the baseline{f", which {rule}" if rule else ""}: '
+            f"{metric.name} {context.format(own, metric.name)} "
             f"against {context.format(baseline, metric.name)}{test}.",
             is_warning=not is_ahead or name == context.result.leader,
             model=name,

@@ -77,7 +77,8 @@ def _pairs(evaluation: Evaluation, leading: str | None) -> list[Pair]:
 
 
 def _family(evaluation: Evaluation, models: Mapping[str, ModelResult], pairs: list[Pair]) -> list[Comparison]:
-    metric, samples, merit = evaluation.primary, evaluation.held_out, merits(evaluation, models)
+    metric, merit = evaluation.primary, merits(evaluation, models)
+    samples = {name: evaluation.sample(name, metric) for name in models}
     differences = [
         compare(metric, samples[model], samples[against], evaluation.design) for model, against in pairs
     ]

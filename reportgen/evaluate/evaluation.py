@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.data.dataset import Dataset
+from reportgen.evaluate.baseline import Baseline, baselines
 from reportgen.inference import Design
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
@@ -42,6 +43,18 @@ class Evaluation:
     def held_out(self) -> dict[str, Sample]:
         """Each model's predictions for the test rows of every fold, in the order of `design`."""
         return {model.name: self.pool([fold.test for fold in model.folds]) for model in self.models}
+
+    @cached_property
+    def baselines(self) -> dict[str, Baseline]:
+        """By metric; empty without a baseline."""
+        if not self.spec.baseline:
+            return {}
+        prior, refit = self.held_out[BASELINE], self.spec.tuning.refit
+        return baselines(self.dataset, self.split, self.metrics, prior, refit=refit)
+
+    def sample(self, model: str, metric: Metric) -> Sample:
+        """What a metric scores for a model. Only the baseline's predictions depend on the metric."""
+        return self.baselines[metric.name].sample if self.is_baseline(model) else self.held_out[model]
 
     @cached_property
     def design(self) -> Design:

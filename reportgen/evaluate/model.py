@@ -10,7 +10,8 @@ import numpy as np
 from reportgen.analyses import ModelContext, run_analyses
 from reportgen.evaluate import classification
 from reportgen.evaluate.evaluation import Evaluation
-from reportgen.inference import estimate, values
+from reportgen.inference import values
+from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import ModelResult, Spread
@@ -22,6 +23,9 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
     thresholds = [fold.threshold for fold in model.folds if fold.threshold is not None]
     threshold = statistics.median_low(thresholds) if thresholds else None
     validation = _samples(evaluation, [fold.validation for fold in model.folds])
+    baselines = evaluation.baselines if is_baseline else {}
+    # The baseline's other predictions are the prior's, so they suit only the metrics for which that is best.
+    diagnosed = [m for m in evaluation.metrics if not is_baseline or baselines[m.name].is_prior]
     context = ModelContext(
         evaluation.dataset,
         evaluation.split,
@@ -32,6 +36,7 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
         validation,
         threshold,
         is_baseline,
+        {name: each.sample for name, each in baselines.items()},
     )
     records, skipped = run_analyses(context, evaluation.spec.diagnostics)
     return ModelResult._with_records(
@@ -45,11 +50,12 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
         threshold=threshold,
         threshold_rule=model.threshold_rule,
         fold_thresholds=thresholds if len(set(thresholds)) > 1 else [],
-        metrics=estimate(evaluation.metrics, sample, design),
-        train_metrics=_mean_values(evaluation, _samples(evaluation, [fold.train for fold in model.folds])),
-        validation_metrics=_mean_values(evaluation, validation),
+        rules={name: each.rule for name, each in baselines.items()},
+        metrics=context.estimates(evaluation.metrics),
+        train_metrics=_mean_values(diagnosed, _samples(evaluation, [fold.train for fold in model.folds])),
+        validation_metrics=_mean_values(diagnosed, validation),
         seed_spread=_seed_spread(evaluation, model),
-        repeat_spread=_repeat_spread(evaluation, sample),
+        repeat_spread=_repeat_spread(evaluation, context),
         confusion=classification.confusion_cells(sample),
         classes=classification.class_scores(sample),
         search=model.search,
@@ -64,9 +70,9 @@ def _samples(evaluation: Evaluation, outputs: Sequence[Predictions | None]) -> l
     return [evaluation.dataset.sample(output) for output in outputs if output is not None]
 
 
-def _mean_values(evaluation: Evaluation, samples: Sequence[Sample]) -> dict[str, float | None]:
+def _mean_values(metrics: Sequence[Metric], samples: Sequence[Sample]) -> dict[str, float | None]:
     means: dict[str, float | None] = {}
-    for metric in evaluation.metrics if samples else ():
+    for metric in metrics if samples else ():
         defined = [value for sample in samples if (value := metric(sample).value) is not None]
         means[metric.name] = statistics.fmean(defined) if defined else None
     return means
@@ -81,14 +87,12 @@ def _seed_spread(evaluation: Evaluation, model: ModelPredictions) -> dict[str, S
     )
 
 
-def _repeat_spread(evaluation: Evaluation, sample: Sample) -> dict[str, Spread]:
+def _repeat_spread(evaluation: Evaluation, model: ModelContext) -> dict[str, Spread]:
     if evaluation.split.repeats < 2:
         return {}
     repeats = np.array([fold.repeat for fold in evaluation.split.folds])[evaluation.design.folds]
     by_repeat = [np.flatnonzero(repeats == repeat) for repeat in np.unique(repeats)]
-    return _spreads(
-        [values(evaluation.metrics, sample.take(part), evaluation.design.take(part)) for part in by_repeat]
-    )
+    return _spreads([model.values(evaluation.metrics, part) for part in by_repeat])
 
 
 def _spreads(runs: list[dict[str, float | None]]) -> dict[str, Spread]:

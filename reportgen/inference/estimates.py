@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from reportgen.inference.design import MIN_BLOCKS, Design
+from reportgen.inference.exact import EXACT, is_exact
 from reportgen.inference.folds import FoldScores, corrected_t, score_all
 from reportgen.inference.interval import Interval, NoValidMethodError
 from reportgen.inference.policy import check_valid
@@ -61,6 +62,8 @@ def _estimate(metric: Metric, scored: FoldScores, sample: Sample, design: Design
 
 def _interval(metric: Metric, scored: FoldScores, value: float, sample: Sample, design: Design) -> Interval:
     check_valid(metric)
+    if is_exact(metric, scored, sample, design):
+        return Interval(value, value, EXACT)
     interval = corrected_t(scored.fold_values, design, "corrected t", value) if scored.is_mean else None
     if interval is None:
         if scored.pooled.value is None:

@@ -24,6 +24,7 @@ _INTERVALS = {
     "also takes off what chance could explain.",
     "effective rows": "Unequal weights are worth fewer rows (Kish). The metric's usual interval for that "
     "many rows is widened, where needed, by resampling the weighted rows.",
+    "exact": "The predictions ignore the rows, and the metric has this value whatever the class shares.",
     "groups as rows": "All groups gave the same value, so the interval counts each group as a single row.",
     "corrected t": "Student's t on the folds' values, widened because the folds share training rows (Nadeau "
     "and Bengio); repeats add no degrees of freedom. It describes the training procedure, not one fit.",

@@ -5,7 +5,9 @@ from functools import reduce
 
 from reportgen.inference import paired
 from reportgen.inference.calibration import ece_noise
+from reportgen.inference.chance import chance_gain
 from reportgen.inference.design import Unit
+from reportgen.inference.guessing import Featureless, Guess
 from reportgen.inference.interval import Interval, NoValidMethodError, is_rounding_error
 from reportgen.inference.policy import Rule, built_in_name, rule_for
 from reportgen.inference.resampling import replicate_interval
@@ -32,7 +34,8 @@ def pooled_interval(stat: Statistic) -> Interval:
 
 def pooled_test(first: Statistic, second: Statistic) -> Interval:
     rule, design = rule_for(first), first.design
-    if rule.test and first.counts_as_rows and not design.clusters:
+    is_guess = isinstance(first.sample, Guess) or isinstance(second.sample, Guess)
+    if rule.test and first.counts_as_rows and not design.clusters and not is_guess:
         tests = [rule.test(first, second)]
     else:
         tests = [_paired_over(first, second, rule, unit) for unit in (*design.clusters, "rows")]
@@ -50,7 +53,7 @@ class NoDifferenceError(Exception):
 
 
 def _over_rows(stat: Statistic, rule: Rule) -> Interval | None:
-    if rule.interval is None:
+    if rule.interval is None or isinstance(stat.sample, Guess):
         return _from_replicates(stat, rule, "rows")
     interval = rule.interval(stat)
     if not (rule.also_replicates or stat.is_weighted):
@@ -85,6 +88,9 @@ def _paired_over(first: Statistic, second: Statistic, rule: Rule, unit: Unit) ->
     # Noise biases the ECE upwards, and more so for the model that fills more bins.
     is_ece = built_in_name(first.metric) == "ece"
     max_bias = abs(ece_noise(first, unit)[1] - ece_noise(second, unit)[1]) if is_ece else 0.0
+    is_baseline = isinstance(first.sample, Featureless) or isinstance(second.sample, Featureless)
+    if is_baseline and first.metric.definition.reads == "ranking":
+        max_bias = chance_gain(first.metric, first)
     return paired.resampled(first, second, ours, theirs, max_bias)
 
 

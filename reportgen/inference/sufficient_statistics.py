@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.inference.design import Units
+from reportgen.inference.guessing import Guess
 from reportgen.inference.statistic import Statistic
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.curves import spread_along
@@ -67,8 +68,16 @@ def unit_sums(units: Units, weights: Array | None, *columns: Array) -> Array:
     return np.stack([np.bincount(units.codes, each, minlength=units.count) for each in amounts])
 
 
+def _guessed_metric(sample: Guess, metric: Metric, units: Units, resample: Resampler) -> Array:
+    """The expected value of a guess depends on the rows through their classes alone."""
+    class_weights = resample(cell_sums(sample.truth, len(sample.labels), units, sample.weights))
+    return metric.values(sample.expected(class_weights))
+
+
 def label_metric(stat: Statistic, units: Units, resample: Resampler) -> Array:
     sample, classes = stat.sample, len(stat.sample.labels)
+    if isinstance(sample, Guess):
+        return _guessed_metric(sample, stat.metric, units, resample)
 
     def count() -> Array:
         predicted = sample.require_predicted()
@@ -98,6 +107,8 @@ def resampled_ranking(
 
 def ranking_metric(stat: Statistic, units: Units, resample: Resampler) -> Array:
     sample, metric = stat.sample, stat.metric
+    if isinstance(sample, Guess):
+        return _guessed_metric(sample, metric, units, resample)
     if not sample.task.has_threshold:
         return _class_ranking_metric(stat, units, resample)
     coarse, scores = coarsen_for(metric, sample.corners), sample.require_scores()

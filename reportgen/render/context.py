@@ -61,7 +61,8 @@ class ViewContext:
 
     def model_cell(self, name: str, thresholded: Sequence[ModelResult] = ()) -> Cell:
         """The model's name, with its threshold where the models' thresholds differ."""
-        own = threshold_text(self.dataset.models[name])
+        model = self.dataset.models[name]
+        own = "" if model.rules else threshold_text(model)
         detail = f"threshold {own}" if own and thresholded and not _shared_threshold(thresholded) else ""
         classes = "leader" if name == self.dataset.leader and len(self.dataset.models) > 1 else ""
         return Cell(name, detail, classes, marks.swatch(self.styles[name]))
@@ -118,7 +119,7 @@ def threshold_text(model: ModelResult) -> str:
 
 
 def _shared_threshold(models: Sequence[ModelResult]) -> str:
-    texts = {threshold_text(model) for model in models}
+    texts = {threshold_text(model) for model in models if not model.rules}
     return texts.pop() if len(texts) == 1 else ""
 
 

@@ -150,7 +150,8 @@ def _against_rivals(dataset: DatasetResult, leader: str, rivals: list[str]) -> l
 def _against_baseline(dataset: DatasetResult, leader: str, baseline: str) -> str:
     if _value(dataset, baseline) is None:
         return "The metric is undefined for the baseline, so the two cannot be compared."
-    theirs = f"the baseline ({_score(dataset, baseline)})"
+    rule = dataset.models[baseline].rules.get(dataset.primary_metric)
+    theirs = f"the baseline ({_score(dataset, baseline)}{f'; it {rule}' if rule else ''})"
     verdict = _verdict(dataset, leader, baseline)
     if verdict == "better":
         return f"{leader} beats {theirs} by more than chance."

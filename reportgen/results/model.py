@@ -75,6 +75,8 @@ class ModelResult(WithAnalyses):
     """Where each fold tuned its own, their median."""
     threshold_rule: str | None = None
     fold_thresholds: list[float] = []
+    rules: dict[str, str] = {}
+    """What the baseline does for each metric. Its other fields describe the training prior."""
     metrics: dict[str, Estimate]
     train_metrics: dict[str, float | None] = {}
     validation_metrics: dict[str, float | None] = {}

@@ -1,4 +1,4 @@
-"""The baseline, which ignores the features."""
+"""The training prior. For a metric on which another rule does better, `evaluate/baseline.py` replaces it."""
 
 from __future__ import annotations
 
@@ -6,13 +6,17 @@ import numpy as np
 
 from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
+from reportgen.metrics.catalogue import DEFINITIONS
 from reportgen.metrics.definition import Needs
 from reportgen.models.fits import Rounds, Rows
 from reportgen.predictions import FoldPredictions, ModelPredictions, Predictions
 from reportgen.sources.base import ModelSource
 from reportgen.tuning.experiment import Experiment
 
-_NO_TRAINING_ROWS = "There are no training rows, so the baseline takes its {} from the evaluated rows."
+# A score for each row and class can be far larger than the data.
+_MOST_UNUSED_SCORES = 10_000_000
+
+_NO_TRAINING_ROWS = "There are no training rows, so the baseline is fitted on the evaluated rows."
 
 
 class BaselineSource(ModelSource):
@@ -20,7 +24,7 @@ class BaselineSource(ModelSource):
         return {"labels", "scores", "values"}
 
     def title(self, dataset: Dataset) -> str:
-        return f"the training {dataset.task.prior_name}"
+        return "the best rule without features"
 
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         yield from ()
@@ -29,7 +33,11 @@ class BaselineSource(ModelSource):
         # Subtracting one row from the whole spares leave-one-out a pass over all the rows for each fold.
         whole = _totals(dataset, split.folds[0].pool) if split.strategy == "leave_one_out" else None
 
+        has_scores = _keeps_scores(experiment)
+
         def prior(rows: Rows, totals: Array) -> Predictions:
+            if not has_scores:
+                return Predictions(rows, np.full(len(rows), totals[:-1].argmax()))
             values = task.prior(totals, len(rows), dataset.positive)
             return Predictions.of(rows, task.prior_response, values).labelled(threshold, dataset.positive)
 
@@ -41,7 +49,7 @@ class BaselineSource(ModelSource):
                     return FoldPredictions(prior(fold.test, totals), threshold=threshold)
             totals = _totals(dataset, final.train)
             if totals[-1] <= 0:
-                notes.add(_NO_TRAINING_ROWS.format(task.prior_name))
+                notes.add(_NO_TRAINING_ROWS)
                 return FoldPredictions(prior(fold.test, _totals(dataset, fold.test)), threshold=threshold)
             if index not in experiment.diagnosed:
                 return FoldPredictions(prior(fold.test, totals), threshold=threshold)
@@ -55,6 +63,20 @@ class BaselineSource(ModelSource):
 
         folds = tuple(map(predict, range(len(split.folds))))
         return ModelPredictions(self.name, "baseline", self.title(dataset), folds, notes=tuple(notes))
+
+
+def _keeps_scores(experiment: Experiment) -> bool:
+    """Unless they are very many, and no model's scores are compared with them."""
+    dataset, spec = experiment.dataset, experiment.spec
+    if not dataset.task.scores_each_class or len(dataset) * len(dataset.labels) <= _MOST_UNUSED_SCORES:
+        return True
+    required = filter(None, (DEFINITIONS.get(each.metric or "") for each in spec.requirements))
+    needs = {each.needs for each in (*required, *(metric.definition for metric in experiment.metrics))}
+    return needs != {"labels"} and any(
+        name not in dataset.ready or dataset.ready[name].scores is not None
+        for name, model in spec.models.items()
+        if model.datasets is None or dataset.name in model.datasets
+    )
 
 
 def _totals(dataset: Dataset, rows: Rows) -> Array:

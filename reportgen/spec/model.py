@@ -70,7 +70,7 @@ class Spec(BaseSpec):
     models: dict[Text, ModelSpec]
     """The models, by the names that the report uses."""
     baseline: bool = True
-    """Add a model named baseline, which predicts the training prior or the training mean."""
+    """Add a model named baseline, the best rule without features for each metric."""
     metrics: Many[MetricSpec] = []
     """The metrics to report. The first that suits a dataset's task is its primary metric."""
     confidence: Annotated[float, Field(gt=0, lt=1), Numeric] = 0.95

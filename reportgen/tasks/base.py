@@ -28,8 +28,6 @@ class Task(ABC):
     """A row has one score, the positive class's, which a threshold turns into a label."""
     scores_each_class: ClassVar[bool] = False
     """A row has a score for each class, and the highest gives the label."""
-    prior_name: ClassVar[str]
-    """The word for what `prior` predicts."""
     prior_response: ClassVar[Response]
 
     def __str__(self) -> str:

@@ -12,7 +12,6 @@ from reportgen.tasks.base import Response, Task
 class Classification(Task):
     family = "classification"
     has_classes = True
-    prior_name = "prior"
     prior_response = "probabilities"
 
     def strata(self, truth: NDArray[Any]) -> NDArray[Any]:

@@ -16,7 +16,6 @@ class Regression(Task):
     title = "Regression"
     family = "regression"
     default_metrics = ("rmse", "mae", "r2")
-    prior_name = "mean"
     prior_response = "values"
 
     def strata(self, truth: NDArray[Any]) -> NDArray[Any]:

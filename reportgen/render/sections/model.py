@@ -20,7 +20,7 @@ from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Sectio
 from reportgen.render.sections import search
 from reportgen.render.sections.classes import class_parts
 from reportgen.results import MetricInfo, ModelResult, Spread
-from reportgen.text.english import quoted, sentence, shortened
+from reportgen.text.english import in_prose, joined, quoted, sentence, shortened
 from reportgen.text.numbers import format_settings, format_short, format_value
 
 MOST_WARNINGS = 4
@@ -77,9 +77,17 @@ def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
     yield from map(sentence, model.notes)
     if model.kind == "baseline":
         yield "It ignores the features, so a useful model has to beat it."
-        if len(predicted := {label for counts in model.confusion.values() for label in counts}) == 1:
-            yield f"It predicts {quoted(predicted.pop())} for every row."
+        yield from _baseline_rules(context, model)
         yield "Its scores stand beside the others’ in the leaderboard and the comparison."
+
+
+def _baseline_rules(context: ViewContext, model: ModelResult) -> Iterator[str]:
+    for rule in dict.fromkeys(model.rules.values()):
+        titles = [in_prose(context.dataset.metrics[m].title) for m, own in model.rules.items() if own == rule]
+        yield f"For {joined(titles, most=len(titles))} it {rule}."
+    predicted = {label for counts in model.confusion.values() for label in counts}
+    if not model.rules and len(predicted) == 1:
+        yield f"It predicts {quoted(predicted.pop())} for every row."
 
 
 def _diagnostics(context: ModelViewContext) -> Iterator[Figure]:

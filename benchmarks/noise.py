@@ -1,0 +1,76 @@
+"""How often random predictions beat the baseline, on every built-in metric.
+
+python -m benchmarks.noise
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+
+from benchmarks.scenarios import metric_named
+from benchmarks.table import markdown
+from reportgen.inference import Design, compare, values
+from reportgen.inference.baseline_rules import RuleSearch, following
+from reportgen.inference.guessing import Featureless, fields_of
+from reportgen.metrics.catalogue import DEFINITIONS
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+from reportgen.tasks import TASKS, Task
+
+SHARES = {"binary": (0.75, 0.25), "multiclass": (0.6, 0.25, 0.1, 0.05)}
+
+
+def task_metrics(task: Task) -> list[Metric]:
+    names = dict.fromkeys(each.name for each in DEFINITIONS.values() if task.name in each.tasks)
+    return [metric_named(name) for name in names]
+
+
+def noise(task: Task, rows: int, generator: np.random.Generator) -> Sample:
+    """Predictions that ignore the truth. Their level varies from run to run, to try many kinds of noise."""
+    if not task.has_classes:
+        level = generator.uniform(0.3, 2) + generator.normal(0, 0.05, rows)
+        return Sample(task, generator.lognormal(size=rows), level)
+    shares = np.array(SHARES[task.name])
+    truth, labels = generator.choice(len(shares), rows, p=shares), tuple(map(str, range(len(shares))))
+    predicted = generator.choice(len(shares), rows, p=generator.dirichlet(4 * shares))
+    scores = generator.dirichlet(50 * shares, rows)
+    if task.has_threshold:
+        return Sample(task, truth, predicted, scores[:, 1], True, labels=labels, positive=1)
+    return Sample(task, truth, predicted, scores, True, labels=labels)
+
+
+def noise_wins(task: Task, metrics: list[Metric], rows: int, runs: int) -> dict[str, float]:
+    generator, wins = np.random.default_rng(rows), Counter[str]()
+    for run in range(runs):
+        if run % 20 == 0:
+            train = noise(task, 3 * rows, generator)
+            search = RuleSearch(train)
+            rules = [search.best(metric) for metric in metrics]
+        test, design = noise(task, rows, generator), Design("single", 0.95, run, np.arange(rows))
+        for metric, rule in zip(metrics, rules, strict=True):
+            if task.scores_each_class and metric.definition.needs != "labels":
+                prior = np.tile(train.class_weights / len(train), (rows, 1))
+                baseline = Featureless(**fields_of(test, scores=prior))
+            else:
+                baseline = following([rule], np.zeros(rows, np.intp), metric, test)
+            ours, theirs = (values([metric], each, design)[metric.name] for each in (test, baseline))
+            if ours is not None and theirs is not None and metric.merit(ours) > metric.merit(theirs):
+                p_value = compare(metric, test, baseline, design).p_value
+                wins[metric.name] += p_value is not None and p_value < 0.05
+    return {metric.name: wins[metric.name] / runs for metric in metrics}
+
+
+def main(runs: int = 400) -> None:
+    lines = []
+    for task in TASKS.values():
+        for rows in (100, 1000):
+            wins = noise_wins(task, task_metrics(task), rows, runs)
+            worst = max(wins, key=wins.__getitem__)
+            lines.append([task.title, rows, len(wins), f"{100 * wins[worst]:.1f} (`{worst}`)"])
+    print(markdown(["Task", "Test rows", "Metrics", "Most wins, in percent"], lines))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""The best rule without features for a metric, found by scoring candidates on the training rows.
+
+No metric is known by name, so a new or a user's metric gets its rule in the same way.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from reportgen.inference.guessing import Featureless, RandomLabels, RandomScores, fields_of
+from reportgen.metrics.arrays import Array, weighted_mean, weighted_median
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+from reportgen.metrics.user import UserFunction
+
+MOST_CLASSES = 50
+MOST_ROWS = 10_000
+
+# Guessing in proportion to the class shares is best for macro F1. A higher power suits weighted averages.
+_POWERS = (1, 0, 0.5, 1.5, 2, 3, 5)
+_TIED = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class BaselineRule:
+    """`prior` is the class shares, with the commonest class as the label, or else the mean."""
+
+    kind: Literal["prior", "label", "random labels", "score", "random scores", "median", "value"]
+    constant: float = math.nan
+    """The class code, the score or the value. For the prior, that of the kind which the metric reads."""
+    shares: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class RuleSearch:
+    """`known` holds the true values of the rows that may choose a rule."""
+
+    known: Sample
+
+    def best(self, metric: Metric) -> BaselineRule:
+        """Of rules that tie, the first: the prior, then a constant, then a guess."""
+        needs, task = metric.definition.needs, self.known.task
+        if task.scores_each_class and needs != "labels":
+            return BaselineRule("prior")
+        rows = self.known if not task.has_classes else self._rows_for(metric)
+        candidates = {"values": self._values, "labels": self._labels}.get(needs, self._scores)
+        rules = list(candidates(metric))
+        merits = np.array([_merit(metric, rule, rows) for rule in rules])
+        scale = np.abs(merits[np.isfinite(merits)]).max(initial=1.0 * task.has_classes)
+        return rules[int(np.argmax(merits >= merits.max() - _TIED * scale))]
+
+    def _labels(self, metric: Metric) -> Iterator[BaselineRule]:
+        shares, positive = self._shares, self.known.positive
+        order = np.argsort(-shares, kind="stable")[:MOST_CLASSES]
+        is_positive = positive is not None and shares[positive] >= 0.5
+        yield BaselineRule("prior", positive if positive is not None and is_positive else order[0])
+        yield from (BaselineRule("label", code) for code in order)
+        mixes = [np.where(shares > 0, shares**power, 0) for power in _POWERS]
+        if self.known.task.has_threshold:
+            mixes += [np.array([tenths, 10 - tenths]) for tenths in range(1, 10)]
+        yield from (BaselineRule("random labels", shares=mix / mix.sum()) for mix in mixes)
+
+    def _scores(self, metric: Metric) -> Iterator[BaselineRule]:
+        yield BaselineRule("prior", self._shares[self.known.positive or 0])
+        if metric.definition.reads != "ranking":
+            rows, grid = self._rows_for(metric), np.linspace(0, 1, 11)
+            yield BaselineRule(
+                "score", _maximum(lambda x: _merit(metric, BaselineRule("score", x), rows), grid)
+            )
+        if metric.definition.needs == "scores":
+            yield BaselineRule("random scores")
+
+    def _values(self, metric: Metric) -> Iterator[BaselineRule]:
+        yield BaselineRule("prior", weighted_mean(self.known.truth, self.known.weights))
+        yield BaselineRule("median", self._median)
+        rows = self._thinned
+        grid = np.unique(rows.truth[np.linspace(0, len(rows) - 1, 17).astype(np.intp)])
+        found = _maximum(lambda x: _merit(metric, BaselineRule("value", x), rows), grid)
+        # A quantile loss has its optimum at one of the values, which the search only comes near.
+        yield BaselineRule("value", rows.truth[np.abs(rows.truth - found).argmin()])
+        yield from (BaselineRule("value", value) for value in (found, grid[0], grid[-1]))
+
+    def _rows_for(self, metric: Metric) -> Sample:
+        """A user's function may take no weights, so it gets real rows."""
+        return self._thinned if isinstance(metric.definition.function, UserFunction) else self._row_per_class
+
+    @cached_property
+    def _row_per_class(self) -> Sample:
+        return replace(self.known, truth=np.arange(len(self._shares)), weights=self._shares)
+
+    @cached_property
+    def _thinned(self) -> Sample:
+        """In the order of their true values, and at most `MOST_ROWS`, evenly spaced."""
+        order = np.argsort(self.known.truth, kind="stable")
+        places = np.linspace(0, len(order) - 1, min(len(order), MOST_ROWS)).round().astype(np.intp)
+        return self.known.take(order[places])
+
+    @cached_property
+    def _shares(self) -> Array:
+        return np.asarray(self.known.class_weights / self.known.total_weight)
+
+    @cached_property
+    def _median(self) -> float:
+        return weighted_median(self.known.truth, self.known.weights)
+
+
+def following(rules: Sequence[BaselineRule], chosen: Array, metric: Metric, sample: Sample) -> Sample:
+    """The sample's rows as the rules predict them for this metric. `chosen` gives each entry's rule."""
+    kinds = {rule.kind for rule in rules}
+    if "random scores" in kinds:
+        return RandomScores.on(sample)
+    if "random labels" in kinds:
+        codes = np.arange(len(sample.labels))
+        shares = [1.0 * (codes == rule.constant) if rule.shares is None else rule.shares for rule in rules]
+        return RandomLabels.on(sample, np.array(shares), chosen)
+    constants, needs = np.array([rule.constant for rule in rules])[chosen], metric.definition.needs
+    if needs in ("labels", "values"):
+        predicted = constants.astype(np.intp) if needs == "labels" else constants.astype(np.float64)
+        return Featureless(**fields_of(sample, predicted=predicted))
+    return Featureless(**fields_of(sample, scores=constants, probabilities=True))
+
+
+def _merit(metric: Metric, rule: BaselineRule, rows: Sample) -> float:
+    value = metric(following([rule], np.zeros(len(rows), np.intp), metric, rows)).value
+    return -math.inf if value is None else metric.merit(value)
+
+
+def _maximum(function: Callable[[float], float], grid: Array) -> float:
+    """The best point of a grid, refined by halving the step between its neighbours."""
+    heights = [function(x) for x in grid]
+    place = int(np.argmax(heights))
+    best, highest = float(grid[place]), heights[place]
+    step = float(np.ptp(grid[max(place - 1, 0) : place + 2]))
+    for _ in range(20):
+        step /= 2
+        for x in (max(best - step, grid[0]), min(best + step, grid[-1])):
+            if (height := function(x)) > highest:
+                best, highest = float(x), height
+    return best
