@@ -18,6 +18,16 @@ class CalibrationBin(Record):
     rows: int
 
 
+class CalibrationRange(Record):
+    """Rows with neighbouring probabilities, and the mean of those."""
+
+    rows: int
+    predicted: float
+    observed: float
+    is_far_off: bool
+    """Whether the observed odds are significantly off, by a factor of 1.5 or more."""
+
+
 class Calibration(Record):
     """With many classes, the bins hold the probability of the predicted class and how often it was right."""
 
@@ -26,11 +36,12 @@ class Calibration(Record):
     ece: float | None
     p_value: float | None = None
     """Of the hypothesis that the probabilities are right."""
+    worst: CalibrationRange | None = None
 
 
 @analysis(Calibration, title="Calibration", needs=("probabilities",), verified=False)
 def calibration(model: ModelContext) -> Calibration | None:
-    from reportgen.inference import calibration_test, wilson
+    from reportgen.inference import miscalibration, wilson
 
     sample, design = model.sample, model.design
     if sample.total_weight <= 0:
@@ -43,4 +54,7 @@ def calibration(model: ModelContext) -> Calibration | None:
         low, high = wilson(observed * rows / repeats, rows / repeats, design.confidence)
         bins.append(CalibrationBin(predicted=predicted, observed=observed, low=low, high=high, rows=rows))
     brier, ece = (make_metric(name)(sample).value for name in ("brier", "ece"))
-    return Calibration(bins=bins, brier=brier, ece=ece, p_value=calibration_test(sample, design))
+    if (test := miscalibration(sample, design)) is None:
+        return Calibration(bins=bins, brier=brier, ece=ece)
+    worst = test.worst and CalibrationRange(**vars(test.worst))
+    return Calibration(bins=bins, brier=brier, ece=ece, p_value=test.p_value, worst=worst)

@@ -10,6 +10,7 @@ from reportgen.audit import (
     duplicates,
     leaks,
     loading,
+    orientation,
     overfitting,
     scores,
     shift,
@@ -22,7 +23,18 @@ __all__ = ["CHECKS", "AuditContext", "audit"]
 # Findings of one severity are reported in this order.
 _MODULES = [
     each.__name__
-    for each in (leaks, duplicates, dependence, shift, tuning, classes, overfitting, scores, loading)
+    for each in (
+        leaks,
+        orientation,
+        duplicates,
+        dependence,
+        shift,
+        tuning,
+        classes,
+        overfitting,
+        scores,
+        loading,
+    )
 ]
 _IN_ORDER = sorted(REGISTERED, key=lambda check: _MODULES.index(check.function.__module__))
 

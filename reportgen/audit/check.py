@@ -34,6 +34,8 @@ class AuditContext:
     result: DatasetResult
     predictions: Mapping[str, ModelPredictions]
     metrics: tuple[Metric, ...]
+    other_targets: Mapping[str, str] = field(default_factory=dict)
+    """The name of each other dataset on the same file, by its target."""
     against_baseline: Mapping[str, Comparison] = field(default_factory=dict)
     """Each model minus the baseline; empty without one."""
 
@@ -76,6 +78,11 @@ class AuditContext:
         """Whether the data itself says which rows were trained on."""
         return self.split.strategy == "predefined" and self.has_training_rows
 
+    @property
+    def can_split_anew(self) -> bool:
+        """Whether another `split` would help, and be accepted."""
+        return self.split.strategy not in ("predefined", "none") and bool(self.trained)
+
     def format(self, value: float, metric: str) -> str:
         """A value of the named metric, written as in the report's tables."""
         return format_value(value, self.result.metrics.get(metric))
@@ -106,7 +113,7 @@ class Evidence:
     model: str | None = None
     column: str | None = None
     advice: str | None = None
-    """Replaces the check's own, where that names a key that the spec would refuse here."""
+    """Replaces the check's own, where the evidence points to a particular cause."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +158,8 @@ def named(noun: str, names: Sequence[str]) -> str:
     return f"{noun if len(names) == 1 else plural(noun)} {listing(names, MAX_NAMED)}"
 
 
+Advice = str | Callable[[AuditContext, str | None], str]
+"""A function of the context and the model, where the keys that the spec would accept depend on those."""
 CheckFunction = Callable[[AuditContext], Iterator[Observation]]
 
 
@@ -165,12 +174,12 @@ class CheckResult:
 class Check:
     code: str
     looks_for: str
-    advice: str
+    advice: Advice
     function: CheckFunction
 
     def run(self, context: AuditContext) -> CheckResult:
         observed = list(self.function(context))
-        findings = [self._finding(seen) for seen in observed if isinstance(seen, Evidence)]
+        findings = [self._finding(context, seen) for seen in observed if isinstance(seen, Evidence)]
         exempt = {seen.model for seen in observed if isinstance(seen, NotApplicable)}
         outcome: Outcome = "clear"
         if findings:
@@ -181,14 +190,17 @@ class Check:
             outcome = "not_applicable"
         return CheckResult(outcome, findings, _notes(context, observed))
 
-    def _finding(self, seen: Evidence) -> Finding:
+    def advice_for(self, context: AuditContext, model: str | None) -> str:
+        return self.advice if isinstance(self.advice, str) else self.advice(context, model)
+
+    def _finding(self, context: AuditContext, seen: Evidence) -> Finding:
         return Finding(
             code=self.code,
             severity="warning" if seen.is_warning else "note",
             message=seen.message,
             model=seen.model,
             column=seen.column,
-            advice=seen.advice or self.advice,
+            advice=seen.advice or self.advice_for(context, seen.model),
         )
 
 
@@ -212,7 +224,7 @@ def _notes(context: AuditContext, observed: Sequence[Observation]) -> list[Check
 REGISTERED: list[Check] = []
 
 
-def check(looks_for: str, advice: str) -> Callable[[CheckFunction], CheckFunction]:
+def check(looks_for: str, advice: Advice) -> Callable[[CheckFunction], CheckFunction]:
     """Register a function as a check. Its name is the code of its findings."""
 
     def register(function: CheckFunction) -> CheckFunction:

@@ -8,7 +8,7 @@ from reportgen.audit.check import NO_CLASSES, AuditContext, Evidence, NotChecked
 from reportgen.audit.sight import unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.splits.resampling import count_units, units_by_class
-from reportgen.text.english import counted
+from reportgen.text.english import counted, sentence
 from reportgen.text.numbers import format_interval, format_share, format_value
 
 MILD_RATIO = 3
@@ -101,11 +101,14 @@ def _classes(context: AuditContext, chosen: Array, counts: Array) -> str:
     return f"{named('class', labels)} ({counted(int(counts[chosen].sum()), 'row')} in the data)"
 
 
-@check(
-    looks_for="a tested class that a model never predicts",
-    advice="Tune the `threshold`, or train with `balance`. If the class cannot be learnt, say so in "
-    "the report.",
-)
+def _ways_to_reach_a_class(context: AuditContext, model: str | None) -> str:
+    has_threshold = model is not None and context.models[model].curves and context.dataset.task.has_threshold
+    ways = ["tune the `threshold`"] * bool(has_threshold)
+    ways.append("train with `balance`" if model in context.trained else "train with the classes balanced")
+    return f"{sentence(', or '.join(ways))} If the class cannot be learnt, say so in the report."
+
+
+@check(looks_for="a tested class that a model never predicts", advice=_ways_to_reach_a_class)
 def class_never_predicted(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
         yield NO_CLASSES

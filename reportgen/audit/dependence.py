@@ -24,11 +24,14 @@ _SORTED_TARGET = 0.75
 _SORTED_DISTANCE = 0.2
 
 
-@check(
-    looks_for="rows of one group on both sides of the split",
-    advice="The scores then hold for groups that the model already knows. To judge it on new groups, use "
-    "`holdout` or `kfold`, which keep groups whole.",
-)
+def _how_to_keep_groups_whole(context: AuditContext, _: str | None) -> str:
+    how = "use `strategy: kfold`, which keeps" if context.can_split_anew else "make parts that keep"
+    return (
+        f"The scores then hold for groups that the model knows. To judge it on new ones, {how} groups whole."
+    )
+
+
+@check(looks_for="rows of one group on both sides of the split", advice=_how_to_keep_groups_whole)
 def group_overlap(context: AuditContext) -> Iterator[Observation]:
     groups = context.dataset.groups
     if groups is None:
@@ -54,11 +57,14 @@ def group_overlap(context: AuditContext) -> Iterator[Observation]:
         )
 
 
-@check(
-    looks_for="dated rows that are split without regard to time",
-    advice="If the model will predict later rows from earlier ones, name the column under `time` and use "
-    "`strategy: time`.",
-)
+def _how_to_split_by_time(context: AuditContext, _: str | None) -> str:
+    how = "name the column under `time` and use `strategy: time`"
+    return "If the model will predict later rows from earlier ones, " + (
+        f"{how}." if context.can_split_anew else "train it on the earlier ones and test it on the later."
+    )
+
+
+@check(looks_for="dated rows that are split without regard to time", advice=_how_to_split_by_time)
 def time_ignored(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset
     if dataset.times is None and "date" not in dataset.kinds.values():
@@ -102,8 +108,7 @@ def time_ignored(context: AuditContext) -> Iterator[Observation]:
 
 @check(
     looks_for="an unshuffled split that follows the order of the target or of a feature",
-    advice="Remove `shuffle: false`. If the order is that of time, name the column under `time` and use "
-    "`strategy: time`.",
+    advice=lambda context, model: f"Shuffle the rows. {_how_to_split_by_time(context, model)}",
 )
 def sorted_split(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset

@@ -66,7 +66,7 @@ def unknown_predictions(context: AuditContext) -> Iterator[Evidence]:
     looks_for="a target that holds lists of tags",
     advice="Give each tag a column of 0 and 1, and evaluate each as a dataset of its own.",
 )
-def multilabel_target(context: AuditContext) -> Iterator[Evidence]:
+def multilabel_target(context: AuditContext) -> Iterator[Observation]:
     return _report_decisions(context, "multilabel_target")
 
 

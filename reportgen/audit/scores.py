@@ -1,5 +1,6 @@
 """Checks of the held-out scores: against the baseline, for stability, for calibration and by slice."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -13,9 +14,9 @@ from reportgen.audit.check import (
     check,
     named,
 )
-from reportgen.results import Calibration, ModelResult, Spread, rounded
+from reportgen.results import ModelResult, Spread, rounded
 from reportgen.text.english import counted
-from reportgen.text.numbers import format_p_statement, format_share, format_value
+from reportgen.text.numbers import format_p_statement, format_value
 
 CALIBRATION_LEVEL = 0.01
 MIN_CALIBRATION_ERROR = 0.03
@@ -68,7 +69,7 @@ def unstable(context: AuditContext) -> Iterator[Observation]:
     if len(context.models) < 2 and not any(model.search for model in context.models.values()):
         yield NotApplicable("there is one model and no search, so nothing was chosen")
     elif not runs:
-        yield NotChecked("each model has a single score", "Split into folds, as with `split: kfold`.")
+        yield NotChecked("each model has a single score", "Test in several folds.")
     for run, values in runs:
         winners = [
             _winner(context, dict(zip(values, each, strict=True)))
@@ -120,11 +121,13 @@ def _winner(context: AuditContext, values: Mapping[str, float | None]) -> str | 
     return max(merits, key=lambda name: (merits[name], name == leader)) if leader in merits else leader
 
 
-@check(
-    looks_for="probabilities that differ from the observed rates, beyond chance",
-    advice="Do not read the scores as chances. Set `calibrate: sigmoid` or `isotonic`; ranking is "
-    "little affected.",
-)
+def _how_to_calibrate(context: AuditContext, model: str | None) -> str:
+    if model not in context.trained:
+        return "Do not read the scores as chances until they have been recalibrated on other rows."
+    return "Do not read the scores as chances. Set `calibrate: sigmoid` or `calibrate: isotonic`."
+
+
+@check(looks_for="probabilities that differ from the observed rates, beyond chance", advice=_how_to_calibrate)
 def miscalibrated(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
         yield NO_CLASSES
@@ -132,32 +135,29 @@ def miscalibrated(context: AuditContext) -> Iterator[Observation]:
     has_probability_metric = any(metric.definition.needs == "probabilities" for metric in context.metrics)
     for name, model in context.models.items():
         calibration = model.calibration
-        if calibration is None or calibration.p_value is None or calibration.ece is None:
-            yield NotChecked("the model gives no probabilities to test", "Give probabilities.", name)
+        if calibration is None or calibration.ece is None:
+            yield NotChecked("the model gives no probabilities", "Use a model that does.", name)
             continue
-        if calibration.p_value >= CALIBRATION_LEVEL or calibration.ece < _smallest_error(model):
+        if calibration.p_value is None or (worst := calibration.worst) is None:
+            yield NotChecked("the test rows or groups are too few", "Bring more of them.", name)
             continue
-        yield Evidence(
-            f'The probabilities of "{name}" are off by {format_value(calibration.ece, None)} on average '
-            f"({format_p_statement(calibration.p_value)}).{_worst_bin(calibration)}",
-            is_warning=has_probability_metric or calibration.ece >= WARNING_CALIBRATION_ERROR,
-            model=name,
-        )
+        if calibration.p_value >= CALIBRATION_LEVEL:
+            continue
+        if worst.is_far_off or calibration.ece >= MIN_CALIBRATION_ERROR:
+            yield Evidence(
+                f'The probabilities of "{name}" are off by {format_value(calibration.ece, None)} on average '
+                f"({format_p_statement(calibration.p_value)}). On {counted(worst.rows, 'row')} where they "
+                f"average {_percent(worst.predicted)}, the observed rate is {_percent(worst.observed)}.",
+                is_warning=has_probability_metric or calibration.ece >= WARNING_CALIBRATION_ERROR,
+                model=name,
+            )
 
 
-def _smallest_error(model: ModelResult) -> float:
-    """The smallest ECE worth reporting. It is lower for a rare class, where a small error matters more."""
-    if model.curves is None or len(model.classes) != 2:
-        return MIN_CALIBRATION_ERROR
-    return min(MIN_CALIBRATION_ERROR, model.curves.prevalence / 3, (1 - model.curves.prevalence) / 3)
-
-
-def _worst_bin(calibration: Calibration) -> str:
-    if not calibration.bins:
-        return ""
-    worst = max(calibration.bins, key=lambda each: max(each.low - each.predicted, each.predicted - each.high))
-    predicted, observed = format_share(worst.predicted, 1), format_share(worst.observed, 1)
-    return f" Where it says {predicted}, the observed rate is {observed}."
+def _percent(share: float) -> str:
+    """With two digits of the distance to 0 or 1, which is where a ratio shows."""
+    distance = min(share, 1 - share)
+    decimals = 0 if distance <= 0 else min(max(-math.floor(math.log10(distance)) - 1, 0), 4)
+    return f"{share:.{decimals}%}"
 
 
 @check(

@@ -16,8 +16,9 @@ def unseen_features(context: AuditContext) -> Iterator[NotChecked]:
             yield NotChecked("the model's features are not known", _LIST_FEATURES, name)
 
 
-def unseen_training_rows(context: AuditContext) -> Iterator[NotChecked]:
+def unseen_training_rows(context: AuditContext) -> Iterator[NotChecked | Sampled]:
     """Only a given split says which rows trained such a model: one that the build draws came later."""
+    yield from own_code(context)
     if not context.is_training_given:
         for name in context.trained_elsewhere:
             yield NotChecked("the model's training rows are not known", _GIVE_TRAINING_ROWS, name)
@@ -26,6 +27,12 @@ def unseen_training_rows(context: AuditContext) -> Iterator[NotChecked]:
 def unseen_training(context: AuditContext) -> Iterator[NotChecked]:
     for name in context.trained_elsewhere:
         yield NotChecked("the model was trained elsewhere", "Let the build train it.", name)
+
+
+def own_code(context: AuditContext) -> Iterator[Sampled]:
+    for name, model in context.trained.items():
+        if model._runs_own_code:
+            yield Sampled("only in the rows that the build passed to the model's own code", name)
 
 
 def not_fitted_here(context: AuditContext) -> Iterator[NotApplicable]:

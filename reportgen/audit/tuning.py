@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check
-from reportgen.audit.sight import not_fitted_here, unseen_training
+from reportgen.audit.sight import not_fitted_here, own_code, unseen_training
 from reportgen.results import Trial, merit
 from reportgen.text.english import counted, shortened
 from reportgen.text.numbers import format_setting, format_settings
@@ -23,10 +23,11 @@ _LIMITS = {
 
 @check(
     looks_for="hyperparameters or a threshold that the test rows chose",
-    advice="Tune on a `validation` part or on inner folds, or confirm the scores on fresh rows.",
+    advice="Tune on validation rows or on inner folds, or confirm the scores on fresh rows.",
 )
 def test_reused(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_training(context)
+    yield from own_code(context)
     for name, model in context.models.items():
         choices = []
         if model.search and model.search.scored_on == "test" and len(model.tuning) > 1:
@@ -57,10 +58,13 @@ def fit_failed(context: AuditContext) -> Iterator[Observation]:
             )
 
 
-@check(
-    looks_for="fits that stopped at their iteration limit",
-    advice="Raise `max_iter` under the model's `params`, and keep the features scaled.",
-)
+def _how_to_converge(context: AuditContext, model: str | None) -> str:
+    is_known = model in context.trained and "max_iter" in context.trained[model].fixed_params
+    limit = "`max_iter` under the model's `params`" if is_known else "the estimator's limit of iterations"
+    return f"Raise {limit}, and keep the features scaled."
+
+
+@check(looks_for="fits that stopped at their iteration limit", advice=_how_to_converge)
 def not_converged(context: AuditContext) -> Iterator[Observation]:
     yield from not_fitted_here(context)
     for name, model in context.trained.items():

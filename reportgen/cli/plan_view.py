@@ -18,7 +18,7 @@ def show_plan(spec: Path, plan: Plan) -> None:
     for warning in plan.warnings:
         show_warning(warning)
     fits = sum(effort.fits for each in plan.datasets for effort in each.sources.values())
-    show(f"{spec} is sound. Building it takes {counted(fits, 'fit')}.", "green")
+    show(f"No mistake found in {spec}. Building it takes {counted(fits, 'fit')}.", "green")
 
 
 def _show_dataset(plan: DatasetPlan) -> None:

@@ -64,13 +64,15 @@ def _show_leaderboard(dataset: DatasetResult, confidence: float) -> None:
 def _show_findings(dataset: DatasetResult) -> None:
     warnings = [finding for finding in dataset.findings if finding.severity == "warning"]
     notes = dict.fromkeys(finding.code for finding in dataset.findings if finding.severity == "note")
-    if dataset.findings:
+    if dataset.findings or dataset._unchecked:
         show()
     for finding in warnings:
         advice = f"Acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.advice
         show(f"{with_full_stop(finding.message)} {advice}", "yellow", lead=f"warning {finding.code}:")
     if notes:
         show(f"Notes in the report: {', '.join(notes)}", "dim")
+    if dataset._unchecked:
+        show(f"Not checked: {', '.join(dataset._unchecked)}", "dim")
 
 
 def _show_requirement(requirement: RequirementResult, *, stderr: bool = False) -> None:

@@ -32,7 +32,9 @@ DEFAULT_TITLE = "Model evaluation"
 def evaluate(
     spec: Spec, evaluations: Sequence[Evaluation], presentation: Presentation, provenance: Provenance
 ) -> Results:
-    datasets = {evaluation.dataset.name: evaluate_dataset(evaluation) for evaluation in evaluations}
+    datasets = {
+        evaluation.dataset.name: evaluate_dataset(evaluation, evaluations) for evaluation in evaluations
+    }
     used = set(_methods_used(datasets))
     return Results(
         format=FORMAT,

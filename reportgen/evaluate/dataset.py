@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
 from reportgen.analyses import DatasetContext, run_analyses
 from reportgen.analyses.residuals import histogram
 from reportgen.data.dataset import Dataset
+from reportgen.errors import Problem, RunError
 from reportgen.evaluate import comparisons
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.evaluate.findings import audited
 from reportgen.evaluate.model import evaluate_model
 from reportgen.metrics.definition import Metric
-from reportgen.results import ColumnProfile, DatasetResult, MetricInfo, TargetProfile
+from reportgen.metrics.user import is_failure
+from reportgen.results import ColumnProfile, DatasetResult, MetricInfo, ModelResult, TargetProfile
 from reportgen.splits import summarise
 from reportgen.tasks import Task
 
 
-def evaluate_dataset(evaluation: Evaluation) -> DatasetResult:
+def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) -> DatasetResult:
+    """`evaluations` are all those of the spec."""
     dataset = evaluation.dataset
     described = evaluation.spec.datasets[dataset.name]
     models = {model.name: evaluate_model(evaluation, model) for model in evaluation.models}
+    _require_a_working_metric(evaluation, models)
     context = DatasetContext(dataset, evaluation.split, evaluation.metrics, evaluation.design)
     records, skipped = run_analyses(context, evaluation.spec.diagnostics)
+    reported = {metric.name for each in evaluations for metric in each.metrics}
+    idle = [metric.name for metric in evaluation.spec.metrics if metric.name not in reported]
     result = DatasetResult._with_records(
         records,
         skipped_analyses=skipped,
@@ -40,7 +48,10 @@ def evaluate_dataset(evaluation: Evaluation) -> DatasetResult:
         column_profiles=_column_profiles(dataset),
         left_out=dict(dataset.left_out),
         weighted=dataset.weights is not None,
-        notes=list(dataset.notes),
+        notes=[
+            *dataset.notes,
+            *(f"The metric {name} is left out, as it suits no dataset's task." for name in idle),
+        ],
         split=summarise(dataset, evaluation.split),
         metrics={metric.name: _metric_info(metric, dataset.task) for metric in evaluation.metrics},
         leader=comparisons.leader(evaluation, models),
@@ -50,7 +61,21 @@ def evaluate_dataset(evaluation: Evaluation) -> DatasetResult:
         leads=comparisons.leads(models),
         findings=[],
     )
-    return audited(evaluation, result)
+    return audited(evaluation, result, [each.dataset for each in evaluations])
+
+
+def _require_a_working_metric(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> None:
+    """A metric that the data leaves undefined is a result. One whose function is broken is not."""
+    metric = evaluation.primary
+    estimates = [model.metrics[metric.name] for model in models.values() if model.kind != "baseline"]
+    if all(each.value is None for each in estimates):
+        for reason in (each.reason or "" for each in estimates):
+            if is_failure(reason):
+                message = (
+                    f'the primary metric "{metric.name}" has no value for any model on '
+                    f'"{evaluation.dataset.name}": {reason}'
+                )
+                raise RunError(Problem(message, hint="correct the function, or put another metric first"))
 
 
 def _target_profile(dataset: Dataset, unit: str | None) -> TargetProfile:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reportgen.audit import CHECKS, AuditContext, audit
+from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem, suggestion
 from reportgen.evaluate.comparisons import against_baseline
 from reportgen.evaluate.evaluation import Evaluation
@@ -14,7 +15,7 @@ from reportgen.spec.tree import KeyPath
 from reportgen.text.english import joined
 
 
-def audited(evaluation: Evaluation, result: DatasetResult) -> DatasetResult:
+def audited(evaluation: Evaluation, result: DatasetResult, datasets: Sequence[Dataset]) -> DatasetResult:
     """The result with its findings, warnings first, and with how each check ended."""
     context = AuditContext(
         spec=evaluation.spec,
@@ -23,6 +24,9 @@ def audited(evaluation: Evaluation, result: DatasetResult) -> DatasetResult:
         result=result,
         predictions={model.name: model for model in evaluation.models},
         metrics=evaluation.metrics,
+        other_targets={
+            other.target: other.name for other in datasets if _files(other) & _files(evaluation.dataset)
+        },
         against_baseline=against_baseline(evaluation, result.models, result.comparisons),
     )
     checks = audit(context)
@@ -38,6 +42,10 @@ def audited(evaluation: Evaluation, result: DatasetResult) -> DatasetResult:
             "check_notes": {code: check.notes for code, check in checks.items() if check.notes},
         }
     )
+
+
+def _files(dataset: Dataset) -> set[str]:
+    return {source.sha256 for source in dataset.sources}
 
 
 def _reason(evaluation: Evaluation, finding: Finding) -> str | None:

@@ -14,6 +14,13 @@ from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Needs, Score
 from reportgen.metrics.sample import Sample
 
+_FAILURE = re.compile(r"the function (raised |returned \w+, not a number)")
+
+
+def is_failure(reason: str) -> bool:
+    """Whether a Score's reason says that the function is broken, and not merely undefined."""
+    return _FAILURE.search(reason) is not None
+
 
 @dataclass(frozen=True, eq=False)
 class UserFunction:

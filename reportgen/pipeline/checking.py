@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -26,8 +26,8 @@ class Plan:
 
     @property
     def warnings(self) -> list[Problem]:
-        """Of fits that will fail, fill the memory or take long."""
-        return [
+        """Of metrics that will be left out, and of fits that will fail, fill the memory or take long."""
+        return [*_unsuited_metrics(self.spec_file, self.datasets)] + [
             each for plan in self.datasets for effort in plan.sources.values() for each in effort.warnings
         ]
 
@@ -61,13 +61,25 @@ def check(spec_file: SpecFile, *, cache: bool = False, fits_here: bool = True) -
     return Plan(spec_file, resolved, tuple(plans), presentation, assets)
 
 
-def _idle_metrics(spec_file: SpecFile, plans: list[DatasetPlan]) -> Iterator[Problem]:
-    """Metrics that suit no dataset at all mean that the task is not what the author thinks."""
-    named = {metric.name for metric in spec_file.spec.metrics}
-    if named and not any(metric.name in named for plan in plans for metric in plan.metrics):
-        tasks = " or ".join(sorted({plan.dataset.task.name for plan in plans}))
+def _unsuited_metrics(spec_file: SpecFile, plans: Sequence[DatasetPlan]) -> Iterator[Problem]:
+    reported = {metric.name for plan in plans for metric in plan.metrics}
+    for index, metric in enumerate(spec_file.spec.metrics):
+        if metric.name not in reported:
+            message = f"{metric.name} does not suit a {_tasks(plans)} task, so it is left out"
+            yield spec_file.problem(("metrics", index), message, "remove it, or set the dataset's `task`")
+
+
+def _idle_metrics(spec_file: SpecFile, plans: Sequence[DatasetPlan]) -> Iterator[Problem]:
+    """If no metric suits any dataset, the task is not what the author thinks."""
+    if 0 < len(spec_file.spec.metrics) == len(list(_unsuited_metrics(spec_file, plans))):
         hint = "choose from `reportgen list metrics`, or set the dataset's `task`"
-        yield spec_file.problem(("metrics",), f"none of these suits a {tasks} task", hint, at_key=True)
+        yield spec_file.problem(
+            ("metrics",), f"none of these suits a {_tasks(plans)} task", hint, at_key=True
+        )
+
+
+def _tasks(plans: Sequence[DatasetPlan]) -> str:
+    return " or ".join(sorted({plan.dataset.task.name for plan in plans}))
 
 
 def _scope(spec_file: SpecFile, plan: DatasetPlan) -> RequirementScope:

@@ -172,5 +172,11 @@ class DatasetResult(WithAnalyses):
     check_notes: dict[str, list[CheckNote]] = {}
 
     @property
+    def _unchecked(self) -> list[str]:
+        """The checks that could not look at some model, whatever they found in the others."""
+        notes = self.check_notes.items()
+        return [code for code, each in notes if any(note.outcome == "not_checked" for note in each)]
+
+    @property
     def primary_metric(self) -> str:
         return next(iter(self.metrics))

@@ -13,6 +13,8 @@ from reportgen.analyses.sweep import ThresholdSweep
 from reportgen.records import Estimate, ModelKind, Params, Record
 from reportgen.results.with_analyses import WithAnalyses
 
+_LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost")
+
 
 class OperatingPoint(Record):
     fpr: float | None
@@ -104,3 +106,9 @@ class ModelResult(WithAnalyses):
     """Why an analysis that the spec asked for could not run."""
     warnings: list[str] = []
     notes: list[str] = []
+
+    @property
+    def _runs_own_code(self) -> bool:
+        """Whether the build fitted code that it does not know, which may wrap a model trained elsewhere."""
+        package, dot, _ = self.estimator.partition(".")
+        return self.kind == "trained" and bool(dot) and package not in _LIBRARIES

@@ -1,6 +1,7 @@
 """Tables to audit, and the findings of a real build on them."""
 
 import tempfile
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -38,16 +39,23 @@ def with_parts(table, tested=100):
     return table.assign(part=["train"] * (len(table) - tested) + ["test"] * tested)
 
 
-def findings(table, code=None, models=RIDGE, roles=None, **keys):
+def spec_of(table, models=RIDGE, roles=None, **keys):
     """`table` is a DataFrame with the target in `y`, or the name of a built-in dataset."""
-    assert code is None or code in CHECKS, "a misspelt code would never be found"
     source = {"builtin": table} if isinstance(table, str) else {"path": table, "target": "y"}
     spec = {"datasets": {"d": source | (roles or {})}, "models": models, "metrics": ["accuracy", "mae"]}
-    with tempfile.TemporaryDirectory() as folder:
-        results = reportgen.build(
-            spec | {"baseline": False} | keys, folder, formats=["json"], jobs=1, cache=False
-        )
-    return [finding for finding in results.datasets["d"].findings if code in (None, finding.code)]
+    return spec | {"baseline": False} | keys
+
+
+def built(*arguments, **keys):
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*(accuracy|mae) does not suit")
+        return reportgen.build(spec_of(*arguments, **keys), folder, formats=["json"], jobs=1, cache=False)
+
+
+def findings(table, code=None, models=RIDGE, roles=None, **keys):
+    assert code is None or code in CHECKS, "a misspelt code would never be found"
+    found = built(table, models, roles, **keys).datasets["d"].findings
+    return [finding for finding in found if code in (None, finding.code)]
 
 
 def severities(*arguments, **keys):

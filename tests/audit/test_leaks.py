@@ -109,3 +109,16 @@ def test_one_shared_outlier_is_no_leak():
 def test_columns_that_no_model_learns_from_are_not_examined():
     table = honest()
     assert not leaks(table.assign(late=table.y, guess=1), models={"m": {"predictions": {"label": "guess"}}})
+
+
+def test_the_target_of_another_dataset_on_the_same_file_is_no_safe_feature(tmp_path):
+    for name, rows in (("one.csv", 300), ("two.csv", 200)):
+        honest("regression", rows).to_csv(tmp_path / name, index=False)
+
+    def leaks(file):
+        datasets = {"d": ("one.csv", "y"), "e": (file, "a")}
+        datasets = {name: {"path": tmp_path / path, "target": y} for name, (path, y) in datasets.items()}
+        return [finding.column for finding in findings(honest(), "target_leak", datasets=datasets)]
+
+    assert leaks("one.csv") == ["a"]
+    assert not leaks("two.csv")

@@ -54,6 +54,19 @@ def test_shifted_probabilities_are_miscalibrated_and_true_ones_are_not():
     assert not findings(scored(), "miscalibrated", READY)
 
 
+def test_small_probabilities_are_judged_by_their_ratio_to_the_truth():
+    p = np.repeat([0.002, 0.4], [9000, 1000])
+    y = np.concatenate([np.arange(9000) < 72, np.arange(1000) < 400])
+    (found,) = findings(pd.DataFrame({"p": p, "y": y * 1}), "miscalibrated", READY)
+    assert "On 9,000 rows where they average 0.20%, the observed rate is 0.80%" in found.message
+
+
+def test_one_row_is_never_the_evidence_of_miscalibration():
+    table = pd.DataFrame({"p": [0.95] + [0.3] * 200, "y": [0] + [1] * 100 + [0] * 100})
+    (found,) = findings(table, "miscalibrated", READY)
+    assert "On 201 rows" in found.message
+
+
 def test_a_slice_of_reversed_scores_is_weak():
     table = scored().assign(site=list("abcde") * 200)
     table["p"] = table.p.mask(table.site == "c", 1 - table.p)

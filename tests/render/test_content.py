@@ -66,10 +66,14 @@ def test_choosing_sections_cannot_hide_the_findings():
 @pytest.mark.parametrize(
     ("data", "item", "mark"),
     [
-        (dataset(), "Disjoint split", "Proved"),
+        (dataset(), "Disjoint split", "Checked"),
         (dataset(findings=[finding("duplicate_rows")]), "Disjoint split", "Not met"),
         (dataset({"old": model(kind="ready")}), "Disjoint split", "Open"),
-        (dataset(), "Tuning apart from testing", "Proved"),
+        (dataset(), "Tuning apart from testing", "Checked"),
+        (dataset({"mine": model(estimator="wrapper.Frozen")}), "Tuning apart from testing", "Open"),
+        (dataset({"mine": model(estimator="sklearn.svm.SVC")}), "Tuning apart from testing", "Checked"),
+        (dataset(), "Independent rows", "Open"),
+        (dataset(findings=[finding("undeclared_groups")]), "Independent rows", "Doubted"),
         (dataset(findings=[finding("test_reused")]), "Tuning apart from testing", "Not met"),
         (dataset({"forest": model()}), "Baseline", "Not met"),
         (dataset({"knn": model(metrics={"accuracy": r.Estimate(value=0.5)})}), "Uncertainty", "Not met"),
@@ -78,6 +82,38 @@ def test_choosing_sections_cannot_hide_the_findings():
 )
 def test_the_checklist_claims_only_what_the_build_showed(data, item, mark):
     assert f"**{mark}:** *{item}.*" in markdown(data)
+
+
+@pytest.mark.parametrize(
+    ("text", "mark"),
+    [
+        ("Sorting mail.", "Stated"),
+        (" ", "Open"),
+        ("TODO: ask Legal", "Open"),
+        ("<!-- Say who uses it. -->\n### Users", "Open"),
+        ("[Say who uses it]", "Open"),
+    ],
+)
+def test_only_a_written_section_answers_a_question(text, mark):
+    presentation = r.Presentation(sections={"Intended use": text})
+    assert f"**{mark}:** *Intended use.*" in markdown(presentation=presentation)
+
+
+def test_a_check_that_could_not_run_is_shown_as_that_and_for_its_model():
+    note = r.CheckNote(outcome="not_checked", reason="it came ready", remedy="Train it.", models=["old"])
+    checked = {"overfit": "not_checked", "imbalance": "clear"}
+    models = {"forest": model(), "old": model(kind="ready")}
+    text = markdown(dataset(models, checked=checked, check_notes={"overfit": [note]}))
+    assert "1 check could not run" in page_one(text)
+    assert "| Not checked | overfit | For old: it came ready. Train it. |" in text
+    assert "| Clear | overfit | For forest. |" in text
+    assert "| Clear | imbalance |" in text
+
+
+def test_results_without_outcomes_claim_no_check():
+    text = markdown(checks={"overfit": "a model that overfits"})
+    assert "Which checks ran is not recorded" in page_one(text)
+    assert "a model that overfits" not in text
 
 
 def test_a_large_grid_shows_its_best_its_choice_and_a_failure():

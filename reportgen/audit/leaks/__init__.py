@@ -33,6 +33,10 @@ def target_leak(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_features(context)
     if not context.features:
         return
+    for name in context.features:
+        if other := context.other_targets.get(name):
+            message = f'"{name}" is a feature here, but the target of dataset "{other}" on the same file.'
+            yield Evidence(message, column=name)
     dataset, rows = context.dataset, _examined_rows(context)
     columns = [feature(dataset, name, rows) for name in context.features]
     truth = TargetSample(

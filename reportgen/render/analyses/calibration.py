@@ -40,5 +40,7 @@ def calibration_panel(calibration: Calibration, context: ModelViewContext) -> It
     rows = sorted({part.rows for part in bins})
     sizes = f"{rows[0]:,}" if len(rows) == 1 else f"{rows[0]:,} to {rows[-1]:,}"
     subject = "probabilities" if binary else "probabilities of the predicted class"
-    reading = f"If the {subject} are right, the whiskers cross the diagonal (bins of {sizes} rows). {scores}."
+    reading = (
+        f"If the {subject} are right, most whiskers cross the diagonal (bins of {sizes} rows). {scores}."
+    )
     yield Panel("Calibration", reading, f"Reliability diagram. {scores}.", Drawing(draw))

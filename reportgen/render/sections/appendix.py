@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.render.context import ViewContext, direction
 from reportgen.render.parts import Cell, Column, Heading, Listing, Paragraph, Part, Section, Table
+from reportgen.render.sections.checks import checks_table
 from reportgen.results import MetricInfo, Results
 from reportgen.text.english import in_prose, joined, sentence, shortened
 
@@ -43,10 +44,7 @@ def methods_section(results: Results, contexts: Sequence[ViewContext]) -> Sectio
         used = f" Used for {joined(users[name])}." if name in users else ""
         lead = f"{name} (approximate)" if any(users.get(name, {}).values()) else name
         parts.append(Paragraph(sentence(text) + used, "method", sentence(lead)))
-    found = {finding.code for context in contexts for finding in context.dataset.findings}
-    if silent := [text for code, text in results.checks.items() if code not in found]:
-        text = f"Where they could arise, it looked for these and saw none: {'; '.join(silent)}."
-        parts.append(Paragraph(text, "method", "The audit."))
+    parts.append(checks_table(results))
     return Section("methods", "Methods", parts)
 
 

@@ -1,15 +1,18 @@
-"""What the build proved, and what only the author can answer."""
+"""What the build checked, and what only the author can answer."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Entries, Entry, Heading, Part, Section
-from reportgen.results import Results
-from reportgen.text.english import joined
+from reportgen.results import ModelResult, Results
+from reportgen.text.english import joined, quoted
 
 _AT_PREDICTION_TIME = "Features at prediction time."
+_INDEPENDENT_ROWS = "Independent rows."
 _OWED = (
     (
         "Intended use.",
@@ -20,6 +23,11 @@ _OWED = (
         "Origin of the data.",
         "Who gathered and labelled the rows, and are they like those to come?",
         ("origin of the data", "data source"),
+    ),
+    (
+        _INDEPENDENT_ROWS,
+        "Do rows share a person, site, device or period that the spec does not name as a group or as time?",
+        ("independent rows", "independence"),
     ),
     (
         _AT_PREDICTION_TIME,
@@ -33,6 +41,17 @@ _OWED = (
     ),
 )
 """Each with the words that mark one of the author's own sections as its answer."""
+_DOUBTED_BY = {
+    _AT_PREDICTION_TIME: ("target_leak",),
+    _INDEPENDENT_ROWS: ("undeclared_groups", "near_duplicates", "duplicate_rows", "time_ignored"),
+}
+_UNITS = {"row": "rows", "group": "groups", "time": "stretches of time"}
+_NO_ANSWER = re.compile(r"<!--.*?-->|^[ \t]*#[^\n]*", re.DOTALL | re.MULTILINE)
+_PLACEHOLDER = re.compile(
+    r"\b(todo|to-do|tbd|tbc|tba|fixme|xxx+|lorem ipsum|placeholder|to be (done|written|added|completed))\b"
+    r"|^\W*(to do|n/?a|later|pending|\[.*\]|<.*>)\W*$",
+    re.IGNORECASE,
+)
 
 
 def checklist_section(results: Results, contexts: Sequence[ViewContext]) -> Section:
@@ -44,15 +63,14 @@ def checklist_section(results: Results, contexts: Sequence[ViewContext]) -> Sect
         _reproducible(contexts),
     ]
     owed = [_owed(lead, question, words, results.presentation.sections) for lead, question, words in _OWED]
-    if _found(contexts, "target_leak"):
-        owed = [_doubted(entry) if entry.lead == _AT_PREDICTION_TIME else entry for entry in owed]
+    owed = [_with_findings(entry, contexts) for entry in owed]
     parts: list[Part] = [Heading("What the build checked"), Entries(checked)]
     parts += [Heading("What only the author can answer"), Entries(owed)]
     return Section("checklist", "Review checklist", parts)
 
 
-def _proved(lead: str, text: str) -> Entry:
-    return Entry("Proved", text, lead, style="good")
+def _checked(lead: str, text: str) -> Entry:
+    return Entry("Checked", text, lead, style="good")
 
 
 def _not_met(lead: str, text: str) -> Entry:
@@ -63,8 +81,17 @@ def _open(lead: str, text: str) -> Entry:
     return Entry("Open", text, lead, style="warning")
 
 
-def _doubted(entry: Entry) -> Entry:
-    return Entry("Doubted", f"{entry.text} The audit suspects not: see target_leak.", entry.lead, style="bad")
+def _with_findings(entry: Entry, contexts: Sequence[ViewContext]) -> Entry:
+    """The question, with what the audit saw that bears on it."""
+    findings = [finding for context in contexts for finding in context.dataset.findings]
+    warned = {finding.code for finding in findings if finding.severity == "warning"}
+    if codes := [code for code in _DOUBTED_BY.get(entry.lead, ()) if code in warned]:
+        return Entry("Doubted", f"{entry.text} See {joined(codes)}.", entry.lead, style="bad")
+    dominant = dict.fromkeys(quoted(f.column or "") for f in findings if f.code == "dominant_feature")
+    if dominant and entry.lead == _AT_PREDICTION_TIME:
+        text = f"{entry.text} It matters most for {joined(dominant)}: see dominant_feature."
+        return replace(entry, text=text)
+    return entry
 
 
 def _found(contexts: Sequence[ViewContext], *codes: str) -> list[str]:
@@ -72,23 +99,34 @@ def _found(contexts: Sequence[ViewContext], *codes: str) -> list[str]:
     return [code for code in codes if code in found]
 
 
-def _ready(contexts: Sequence[ViewContext]) -> list[str]:
-    return list(
-        dict.fromkeys(name for context in contexts for name, model in context.ranked if model.kind == "ready")
-    )
+def _models(contexts: Sequence[ViewContext], chosen: Callable[[ModelResult], bool]) -> str:
+    return joined(dict.fromkeys(name for each in contexts for name, model in each.ranked if chosen(model)))
+
+
+def _is_from_elsewhere(model: ModelResult) -> bool:
+    return model.kind not in ("trained", "baseline")
+
+
+def _as_far_as_seen(lead: str, checked: str, contexts: Sequence[ViewContext]) -> Entry:
+    """`checked` holds for what the build did itself. A model may have been made in other ways."""
+    unseen = []
+    if elsewhere := _models(contexts, _is_from_elsewhere):
+        unseen.append(f"The build did not train {elsewhere}, and cannot see which rows did.")
+    if own := _models(contexts, lambda model: model._runs_own_code):
+        unseen.append(f"The build cannot see what the code of {own} had learnt before, or reads for itself.")
+    if not unseen:
+        return _checked(lead, checked)
+    is_any_trained = _models(contexts, lambda model: model.kind == "trained")
+    return _open(lead, " ".join([checked, *unseen] if is_any_trained else unseen))
 
 
 def _disjoint(contexts: Sequence[ViewContext]) -> Entry:
     lead = "Disjoint split."
     if not all(context.dataset.split.disjoint for context in contexts):
         return _not_met(lead, "Some row stands in two parts of a fold.")
-    if codes := _found(contexts, "duplicate_rows", "group_overlap"):
+    if codes := _found(contexts, "duplicate_rows", "near_duplicates", "group_overlap", "undeclared_groups"):
         return _not_met(lead, f"The parts share no row, but they share content: see {joined(codes)}.")
-    if ready := _ready(contexts):
-        return _open(
-            lead, f"The build cannot see which rows trained {joined(ready)}, whose predictions came ready."
-        )
-    return _proved(lead, "In every fold, no test row is a training or validation row.")
+    return _as_far_as_seen(lead, "In every fold, no test row is a training or validation row.", contexts)
 
 
 def _tuning(contexts: Sequence[ViewContext]) -> Entry:
@@ -96,14 +134,15 @@ def _tuning(contexts: Sequence[ViewContext]) -> Entry:
     searches = [model.search for context in contexts for _, model in context.ranked if model.search]
     if _found(contexts, "test_reused") or any(search.scored_on == "test" for search in searches):
         return _not_met(lead, "The test rows chose settings or a threshold, so the scores are optimistic.")
-    if ready := _ready(contexts):
-        return _open(lead, f"The build cannot see how {joined(ready)} came to be tuned.")
-    return _proved(lead, "No test row reached a fit, a preprocessing step, a search or a threshold.")
+    checked = "The build passed no test row to a fit, a preprocessing step, a search or a threshold."
+    if any(sum(model.kind != "baseline" for _, model in context.ranked) > 1 for context in contexts):
+        checked += " The test rows did choose the leader."
+    return _as_far_as_seen(lead, checked, contexts)
 
 
 def _baseline(contexts: Sequence[ViewContext]) -> Entry:
     if all(any(model.kind == "baseline" for _, model in context.ranked) for context in contexts):
-        return _proved("Baseline.", "A model that ignores the features was scored on the same rows.")
+        return _checked("Baseline.", "A model that ignores the features was scored on the same rows.")
     return _not_met("Baseline.", "The spec turns it off, so nothing shows what guessing would score.")
 
 
@@ -117,8 +156,14 @@ def _uncertainty(contexts: Sequence[ViewContext]) -> Entry:
     ]
     if bare := dict.fromkeys(name for name, estimate in estimates if estimate.low is None):
         return _not_met(lead, f"The primary metric has no valid interval for {joined(bare)}.")
+    units = joined(
+        dict.fromkeys(_UNITS[context.dataset.split.unit] for context in contexts), conjunction="or"
+    )
     kind = "an approximate" if any(estimate.approximate for _, estimate in estimates) else "an"
-    return _proved(lead, f"Each model’s primary metric has {kind} interval that suits the split.")
+    text = f"Each model’s primary metric has {kind} interval. It assumes that {units} are independent"
+    if codes := _found(contexts, "undeclared_groups", "near_duplicates", "duplicate_rows"):
+        return _open(lead, f"{text}, which the audit doubts: see {joined(codes)}.")
+    return _checked(lead, f"{text}, which only the author can confirm.")
 
 
 def _reproducible(contexts: Sequence[ViewContext]) -> Entry:
@@ -127,11 +172,21 @@ def _reproducible(contexts: Sequence[ViewContext]) -> Entry:
         return _open(
             lead, "The data came from a DataFrame: its digest is on record, but not how it was made."
         )
-    return _proved(lead, "The spec, the seed, the data’s digests and the libraries’ versions are on record.")
+    text = "The spec, the seed, the data’s digests and the libraries’ versions are on record."
+    if elsewhere := _models(contexts, _is_from_elsewhere):
+        text += f" The training of {elsewhere} is not."
+    return _checked(lead, text)
 
 
-def _owed(lead: str, question: str, words: Sequence[str], sections: Collection[str]) -> Entry:
-    for title in sections:
-        if any(word in title.casefold() for word in words):
+def _owed(lead: str, question: str, words: Sequence[str], sections: Mapping[str, str]) -> Entry:
+    titles = [title for title in sections if any(word in title.casefold() for word in words)]
+    for title in titles:
+        if _is_an_answer(sections[title]):
             return Entry("Stated", f"{question} See the author’s section “{title}”.", lead, style="note")
-    return _open(lead, question)
+    unfinished = f" The section “{titles[0]}” is empty or unfinished." if titles else ""
+    return _open(lead, question + unfinished)
+
+
+def _is_an_answer(section: str) -> bool:
+    text = _NO_ANSWER.sub("", section).strip()
+    return any(map(str.isalpha, text)) and not _PLACEHOLDER.search(text)

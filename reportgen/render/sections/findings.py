@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import re
-
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Entries, Entry, Paragraph, Section
+from reportgen.render.sections.checks import with_quoted_keys
 from reportgen.results import Finding
-from reportgen.text.english import sentence, with_full_stop
+from reportgen.text.english import joined, sentence, with_full_stop
 
 
 def findings_section(context: ViewContext) -> Section:
     findings = sorted(context.dataset.findings, key=lambda finding: finding.severity != "warning")
     if not findings:
-        text = "The audit found nothing to report. That is no proof: it sees only data and predictions."
+        text = "The checks that ran found nothing. That is no proof: they see only data and predictions."
+        if unchecked := context.dataset._unchecked:
+            text += f" Not checked: {joined(unchecked, len(unchecked))}."
         return Section("findings", "Findings", [Paragraph(text)])
     entries = []
     for before, finding in zip([None, *findings], findings, strict=False):
@@ -24,7 +25,7 @@ def findings_section(context: ViewContext) -> Section:
 def finding_entry(finding: Finding, with_advice: bool, dataset: str | None = None) -> Entry:
     unnamed = [name for name in (finding.model, finding.column) if name and name not in finding.message]
     about = ", ".join(filter(None, (dataset, *unnamed)))
-    details = [sentence(re.sub("`(.+?)`", r"“\1”", finding.advice))] if with_advice and finding.advice else []
+    details = [sentence(with_quoted_keys(finding.advice))] if with_advice and finding.advice else []
     if finding.acknowledged:
         details.append(f"Acknowledged by the author: {with_full_stop(finding.acknowledged)}")
     lead = f"{finding.code} ({about}):" if about else f"{finding.code}:"

@@ -32,7 +32,12 @@ def status(results: Results) -> list[Cell]:
     text = counted(len(warnings), "warning") if warnings else "No warnings"
     if acknowledged := sum(bool(finding.acknowledged) for finding in warnings):
         text += f", {acknowledged} acknowledged"
-    return [*cells, Cell(text, style="warning" if warnings else "plain")]
+    cells.append(Cell(text, style="warning" if warnings else "plain"))
+    if not all(dataset.checked for dataset in results.datasets.values()):
+        cells.append(Cell("Which checks ran is not recorded", style="plain"))
+    elif unchecked := {code for dataset in results.datasets.values() for code in dataset._unchecked}:
+        cells.append(Cell(f"{counted(len(unchecked), 'check')} could not run", style="plain"))
+    return cells
 
 
 def summary_section(results: Results, contexts: Sequence[ViewContext]) -> Section:
@@ -115,5 +120,7 @@ def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
         entries.append(Entry("", text))
     if notes := dict.fromkeys(finding.code for _, finding in found if finding.severity == "note"):
         entries.append(Entry("Notes", f"{joined(notes, 12)}; see Findings.", style="note"))
+    if unchecked := dict.fromkeys(code for context in contexts for code in context.dataset._unchecked):
+        entries.append(Entry("", f"{joined(unchecked, len(unchecked))}.", "Not checked:"))
     if entries:
         yield from (Heading("From the audit"), Entries(entries))

@@ -128,5 +128,5 @@ def _friedman(ranks: MeanRanks, confidence: float) -> str:
     numbers = f"statistic {format_short(ranks.statistic, 3)}, {format_p_statement(ranks.p_value)}"
     text = f"By Friedman’s test the mean ranks {outcome} ({numbers})."
     if ranks.critical_difference is not None:
-        text += f" Two ranks must lie {ranks.critical_difference:.2f} apart to be told from each other."
+        text += f" Two ranks must lie {ranks.critical_difference:.2f} apart to differ significantly."
     return f"{text} {sentence(ranks.reason)}" if ranks.reason else text

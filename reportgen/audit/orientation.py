@@ -1,0 +1,196 @@
+"""Scores that do not mean what the spec takes them to mean."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from reportgen.audit.check import (
+    AuditContext,
+    Evidence,
+    NotApplicable,
+    NotChecked,
+    Observation,
+    Sampled,
+    check,
+    named,
+)
+from reportgen.audit.columns import EncodedColumn, correlation
+from reportgen.metrics.arrays import Array
+from reportgen.predictions import Predictions
+from reportgen.text.numbers import format_share, format_value
+
+LEVEL = 0.005
+BACKWARDS_AUC = 0.45
+BACKWARDS_CORRELATION = -0.1
+AGREEING_AUC = 0.95
+"""Below 1, since a tool may round its scores, or have a threshold for each segment."""
+DISAGREEING_SHARE = 0.1
+_MAX_FOLDS = 10
+_CELL_BUDGET = 200_000
+_MAX_CLASSES = 30
+
+
+@check(
+    looks_for="a score, label or value that runs against the truth, beyond chance",
+    advice="Find out which class the model's output stands for, and which way it runs.",
+)
+def score_inverted(context: AuditContext) -> Iterator[Observation]:
+    task = context.dataset.task
+    for name in context.models:
+        if name in context.trained and context.split.strategy == "leave_one_out":
+            reason = "leaving a row out pushes a weak model's score away from its truth"
+            yield NotChecked(reason, "Use `split: kfold`.", name)
+            continue
+        parts = [fold.test for fold in context.predictions[name].folds]
+        parts = parts[: len(parts) // context.split.repeats]
+        # Scores of different fits are not comparable, so a trained model is ranked within each fold.
+        parts = parts[:_MAX_FOLDS] if name in context.trained else [Predictions.joined(parts)]
+        if task.scores_each_class:
+            yield from _backward_classes(context, name, parts)
+        else:
+            yield from _backward_output(context, name, parts)
+
+
+def _backward_output(context: AuditContext, name: str, parts: Sequence[Predictions]) -> Iterator[Observation]:
+    dataset, positive = context.dataset, context.dataset.positive
+    if (measured := _association(context, parts, positive, _CELL_BUDGET)) is None:
+        yield NotChecked("the target does not vary in the test rows", "Test on more rows.", name)
+        return
+    strength, p_value = measured
+    if p_value >= LEVEL:
+        return
+    if positive is None and strength <= BACKWARDS_CORRELATION:
+        message = (
+            f'The values of "{name}" fall as the target rises (rank correlation '
+            f"{format_value(strength, None)})."
+        )
+        yield Evidence(
+            message, model=name, advice="Check their sign, and that they stand beside their own rows."
+        )
+    elif positive is not None and strength <= BACKWARDS_AUC:
+        output = "labels" if parts[0].scores is None else "scores"
+        message = (
+            f'The {output} of "{name}" run backwards for class "{dataset.labels[positive]}": their AUC is '
+            f"{format_value(strength, None)}, and would be {format_value(1 - strength, None)} if reversed."
+        )
+        yield Evidence(message, model=name)
+
+
+def _backward_classes(
+    context: AuditContext, name: str, parts: Sequence[Predictions]
+) -> Iterator[Observation]:
+    counts = context.class_counts(context.split.tested_rows)
+    codes = np.argsort(-counts, kind="stable")[: min(_MAX_CLASSES, np.count_nonzero(counts))].tolist()
+    if len(codes) < np.count_nonzero(counts):
+        yield Sampled(f"for the {len(codes)} commonest classes")
+    backward = {
+        context.dataset.labels[code]: measured[0]
+        for code in codes
+        if (measured := _association(context, parts, code, _CELL_BUDGET // len(codes)))
+        and measured[0] <= BACKWARDS_AUC
+        and measured[1] * len(codes) < LEVEL
+    }
+    if backward:
+        message = (
+            f'The output of "{name}" runs backwards for {named("class", list(backward))}, with an AUC '
+            "down to "
+            f"{format_value(min(backward.values()), None)}."
+        )
+        yield Evidence(
+            message, model=name, advice="Check that each label and column stands for its own class."
+        )
+
+
+def _association(
+    context: AuditContext, parts: Sequence[Predictions], code: int | None, most: int
+) -> tuple[float, float] | None:
+    """The AUC for the class `code`, or else Spearman's correlation, and the p-value for its being low.
+
+    The test is that of rank sums, stratified by part (van Elteren, 1960). A group counts as one row.
+    """
+    strengths, total, variance = [], 0.0, 0.0
+    for part in parts:
+        places = context.sample_rows(np.arange(len(part.rows)), most // len(parts))
+        rows = part.rows[places]
+        truth = context.dataset.truth[rows] if code is None else context.dataset.truth[rows] == code
+        if (truth == truth[0]).all():
+            continue
+        output = _output(part, places, code)
+        r = correlation(_ranks(output), _ranks(truth))
+        strengths.append(r if code is None else _auc(output, truth))
+        groups = context.dataset.groups
+        units = len(rows if groups is None else np.unique(groups.codes[rows]))
+        total, variance = total + r * (units - 1), variance + units - 1
+    return (
+        (float(np.mean(strengths)), float(ndtr(total / math.sqrt(max(variance, 1))))) if strengths else None
+    )
+
+
+def _output(part: Predictions, places: Array, code: int | None) -> Array:
+    if part.scores is not None:
+        return np.asarray(part.scores[places] if part.scores.ndim == 1 else part.scores[places, code])
+    assert part.predicted is not None
+    return np.asarray(part.predicted[places] if code is None else part.predicted[places] == code)
+
+
+def _ranks(values: Array) -> Array:
+    return EncodedColumn("", values, is_ordered=True).ranks
+
+
+def _auc(scores: Array, is_positive: Array) -> float:
+    positives = np.count_nonzero(is_positive)
+    return float((_ranks(scores)[is_positive].mean() - (positives + 1) / 2) / (len(scores) - positives))
+
+
+@check(
+    looks_for="ready scores that contradict the labels beside them",
+    advice="Metrics of labels and of scores then describe different models. Check what each column holds.",
+)
+def score_mismatch(context: AuditContext) -> Iterator[Observation]:
+    dataset = context.dataset
+    for name in context.models:
+        given = context.spec.models[name].predictions
+        tested = Predictions.joined([fold.test for fold in context.predictions[name].folds])
+        if given is None or given.label is None or tested.scores is None:
+            yield NotApplicable("the model has no column of labels beside its scores", name)
+            continue
+        stated = dataset.ready[name].predicted
+        assert stated is not None
+        is_class = np.isin(stated[tested.rows], np.arange(len(dataset.labels)))
+        labels, scores = stated[tested.rows][is_class], tested.scores[is_class]
+        if scores.ndim == 1:
+            yield from _two_class_mismatch(name, scores, labels == dataset.positive, tested.probabilities)
+            continue
+        differing = int((scores[np.arange(len(labels)), labels] < scores.max(axis=1)).sum())
+        if differing > max(DISAGREEING_SHARE * len(labels), 1):
+            share = format_share(differing, len(labels))
+            message = (
+                f'In {share} of the test rows, the label of "{name}" is not its class with the highest score.'
+            )
+            yield Evidence(message, model=name)
+
+
+def _two_class_mismatch(
+    name: str, scores: Array, is_positive: Array, probabilities: bool
+) -> Iterator[Evidence]:
+    """Labels that come from the scores lie on either side of one threshold."""
+    if is_positive.all() or not is_positive.any():
+        return
+    auc = _auc(scores, is_positive)
+    if probabilities and scores.min() >= 0.5 and scores[is_positive].min() < scores[~is_positive].max():
+        yield Evidence(
+            f'The score of "{name}" never falls below 0.5, whichever label stands beside it. It looks '
+            "like the "
+            "confidence in that label, not the probability of the positive class.",
+            model=name,
+            advice="Where the label is the negative class, replace the score by 1 minus the score.",
+        )
+    elif auc < AGREEING_AUC:
+        yield Evidence(
+            f'No threshold on the scores of "{name}" gives its labels: a row labelled positive scores '
+            "above one "
+            f"labelled negative in only {format_share(auc, 1)} of such pairs.",
+            model=name,
+        )

@@ -1,0 +1,68 @@
+"""How each check of the audit ended."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reportgen.render.parts import Cell, Column, Paragraph, Table
+from reportgen.results import CheckNote, DatasetResult, Outcome, Results
+from reportgen.text.english import joined, sentence
+
+_TITLES: dict[Outcome, tuple[str, str]] = {
+    "found": ("Found", "warning"),
+    "not_checked": ("Not checked", "bad"),
+    "clear": ("Clear", "good"),
+    "not_applicable": ("Not applicable", ""),
+}
+
+
+def with_quoted_keys(text: str) -> str:
+    return re.sub("`(.+?)`", r"“\1”", text)
+
+
+def checks_table(results: Results) -> Table | Paragraph:
+    """One row for each outcome and reason, so that it stays short however many datasets there are."""
+    if not any(dataset.checked for dataset in results.datasets.values()):
+        text = "These results do not record which checks could run, so the lack of a finding proves nothing."
+        return Paragraph(text, "method", "The audit.")
+    grouped: dict[tuple[Outcome, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name, dataset in results.datasets.items():
+        for code in dataset.checked:
+            for ending in dict.fromkeys(_endings(dataset, code)):
+                grouped[ending][code].append(name)
+    rows = []
+    for outcome, remark in sorted(grouped, key=lambda key: (list(_TITLES).index(key[0]), bool(key[1]))):
+        codes = (
+            code if len(names) == len(results.datasets) else f"{code} (on {joined(names, 3)})"
+            for code, names in grouped[outcome, remark].items()
+        )
+        title, style = _TITLES[outcome]
+        rows.append([Cell(title, style=style), Cell(", ".join(codes)), Cell(remark)])
+    reading = "Clear means that a check looked and found nothing. results.json says what each looks for."
+    columns = [Column("Outcome"), Column("Checks", "prose"), Column("Remark", "prose")]
+    return Table("The audit’s checks", reading, columns, rows, style="unsorted")
+
+
+def _endings(dataset: DatasetResult, code: str) -> Iterator[tuple[Outcome, str]]:
+    """A check stands in several rows where it ended differently for different models."""
+    outcome, notes = dataset.checked[code], dataset.check_notes.get(code, [])
+    gaps = [note for note in notes if note.outcome == "not_checked"]
+    limits = "; ".join(_remark(note) for note in notes if note.outcome == "clear")
+    exempt = [note for note in notes if note.outcome == "not_applicable"]
+    audited = {name for name, model in dataset.models.items() if model.kind != "baseline"}
+    examined = audited - {name for note in gaps + exempt for name in note.models or audited}
+    yield from (("not_checked", with_quoted_keys(f"{sentence(_remark(gap))} {gap.remedy}")) for gap in gaps)
+    if outcome == "found":
+        yield outcome, "See Findings."
+    elif outcome == "not_applicable":
+        yield outcome, ""
+    elif examined:
+        whose = f"for {joined(name for name in dataset.ranking if name in examined)}" if gaps else ""
+        remark = ", ".join(filter(None, (whose, limits)))
+        yield "clear", sentence(remark) if remark else ""
+
+
+def _remark(note: CheckNote) -> str:
+    return f"for {joined(note.models)}: {note.reason}" if note.models else note.reason
