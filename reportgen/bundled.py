@@ -17,8 +17,9 @@ def examples() -> dict[str, str]:
 
 
 def example_files(name: str) -> list[Path]:
-    """The example's spec, then the data files and modules that it names."""
+    """The example's spec, the data files and modules that it names, and the folder of its name."""
     spec = bundled_folder("specs") / f"{name}.yaml"
     text = spec.read_text("utf-8")
     others = sorted(path for path in spec.parent.iterdir() if path.is_file() and path.suffix != ".yaml")
-    return [spec, *(path for path in others if f" {path.name.removesuffix('py')}" in text)]
+    own = sorted(path for path in spec.with_suffix("").rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return [spec, *(path for path in others if f" {path.name.removesuffix('py')}" in text), *own]

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.metrics.thresholds import predict_labels
-from reportgen.records import ModelKind
+from reportgen.records import Direction, ModelKind
 from reportgen.results import LossCurve, Params, Search, Trial
 from reportgen.tasks import Response
 
 BASELINE = "baseline"
+
+Scored = TypeVar("Scored", float, NDArray[Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,3 +106,11 @@ class ModelPredictions:
     converged: bool = True
     """False when a fit that met the test rows stopped at its iteration limit."""
     notes: tuple[str, ...] = ()
+    direction: Direction = "higher"
+    """With "lower", all scores and thresholds here are the negatives of the model's own."""
+    runs: Mapping[str, ModelPredictions] = field(default_factory=dict)
+    """By name, for a model that was trained several times. The other fields are the first run's."""
+
+    def own_unit(self, score: Scored) -> Scored:
+        """A score or a threshold as the user knows it."""
+        return 0.0 - score if self.direction == "lower" else score

@@ -10,6 +10,9 @@ class LossCurve(Record):
     loss: str
     train: list[float]
     validation: list[float] = []
+    train_epochs: list[float] = []
+    """Where a log numbers them itself."""
+    validation_epochs: list[float] = []
 
 
 @analysis(LossCurve, title="Loss by epoch", verified=False)

@@ -17,7 +17,7 @@ STEPS = 50
 
 
 class ThresholdSweep(Record):
-    """Unweighted counts at each of some rising thresholds, the model's own among them."""
+    """Unweighted counts at each of some rising thresholds in the score's unit, the model's own among them."""
 
     thresholds: list[float]
     tp: list[int]
@@ -38,6 +38,8 @@ def sweep(model: ModelContext) -> ThresholdSweep | None:
     tp, fp, positives = _counts_at(sample, thresholds)
     rows = (tp, fp) if sample.weights is None else _counts_at(replace(sample, weights=None), thresholds)[:2]
     positive_rows = int(sample.is_positive.sum())
+    if model.predictions.direction == "lower":
+        thresholds, tp, fp, rows = 0.0 - thresholds[::-1], tp[::-1], fp[::-1], (rows[0][::-1], rows[1][::-1])
     return ThresholdSweep(
         thresholds=thresholds.tolist(),
         tp=rows[0].tolist(),

@@ -43,7 +43,8 @@ def init(
         raise InputError(Problem("init takes either data with its target, or an example", hint=_USAGE))
     _create(files)
     command = "reportgen build" if spec == DEFAULT_SPEC else f"reportgen build {shlex.quote(str(spec))}"
-    print(printable(f"Wrote {', '.join(map(str, files))}. Next: {command}"))
+    written = dict.fromkeys(spec.parent / path.relative_to(spec.parent).parts[0] for path in files)
+    print(printable(f"Wrote {', '.join(map(str, written))}. Next: {command}"))
 
 
 def _example(name: str, output: Path | None) -> tuple[Path, dict[Path, bytes]]:
@@ -53,7 +54,7 @@ def _example(name: str, output: Path | None) -> tuple[Path, dict[Path, bytes]]:
     spec = output or Path(original.name)
     files = {spec: original.read_bytes()}
     for companion in companions:
-        copy, content = spec.parent / companion.name, companion.read_bytes()
+        copy, content = spec.parent / companion.relative_to(original.parent), companion.read_bytes()
         # Examples share data files, so an identical copy may already be there.
         if not copy.is_file() or copy.read_bytes() != content:
             files[copy] = content

@@ -89,8 +89,12 @@ def resolve_classes(
     truth: Categories,
     predicted: Iterable[tuple[RawColumn, Categories]],
     scored: list[str],
+    scorers: list[str],
 ) -> ClassLabels:
-    """`predicted` has the columns of ready labels, and `scored` the classes that have ready scores."""
+    """`predicted` has the columns of ready labels, and `scored` the classes that have ready scores.
+
+    `scorers` are the models that give one score without saying for which class.
+    """
     predicted = list(predicted)
     merged = merge_cases(context, target.name, truth, [coded for _, coded in predicted])
     truth = truth.renamed(lambda name: merged.get(name, name))
@@ -107,7 +111,7 @@ def resolve_classes(
     if len(scored) > len(names) and all(match_labels(name, scored_labels) for name in names):
         names |= {canonical_label(label) for label in scored if not match_labels(label, names)}
     unseen |= {old for old, new in merged.items() if new in unseen}
-    classes = _classes(context, target, truth, names, merged)
+    classes = _classes(context, target, truth, names, merged, scorers)
     return replace(
         classes,
         unseen=frozenset(unseen),
@@ -116,7 +120,12 @@ def resolve_classes(
 
 
 def _classes(
-    context: LoadContext, target: RawColumn, truth: Categories, names: set[str], merged: dict[str, str]
+    context: LoadContext,
+    target: RawColumn,
+    truth: Categories,
+    names: set[str],
+    merged: dict[str, str],
+    scorers: list[str],
 ) -> ClassLabels:
     if len(names) > MOST_CLASSES:
         message = f"there are {len(names):,} classes, and the limit is {MOST_CLASSES:,}"
@@ -128,7 +137,7 @@ def _classes(
     if context.spec.task == "multiclass" or (len(labels) > 2 and context.spec.task is None):
         _check_no_positive(context, labels)
         return ClassLabels(labels, None, merged)
-    positive = _positive(context, target.name, labels, truth)
+    positive = _positive(context, target.name, labels, truth, scorers)
     if len(labels) == 2:
         return ClassLabels(labels, labels.index(positive), merged)
     rest = f"not {positive}"
@@ -216,7 +225,9 @@ def _check_no_positive(context: LoadContext, labels: tuple[str, ...]) -> None:
         raise context.error(context.keys("positive"), message, hint)
 
 
-def _positive(context: LoadContext, target: str, labels: tuple[str, ...], truth: Categories) -> str:
+def _positive(
+    context: LoadContext, target: str, labels: tuple[str, ...], truth: Categories, scorers: list[str]
+) -> str:
     spec = context.spec
     if spec.positive is not None:
         relabelled = spec.relabel.get(spec.positive, spec.positive)
@@ -228,8 +239,8 @@ def _positive(context: LoadContext, target: str, labels: tuple[str, ...], truth:
         raise context.error(context.keys("task"), message, hint)
     if usual := usual_positive(labels):
         return usual
-    if scorers := [name for name, predictions in context.ready.items() if predictions.score]:
-        message = f'nothing tells for which class a high score of model "{scorers[0]}" stands'
+    if scorers:
+        message = f'nothing tells for which class the score of model "{scorers[0]}" stands'
         raise context.error(context.keys("target"), message, hint)
     rows = dict(zip(truth.names, truth.counts.tolist(), strict=True))
     positive = min(reversed(labels), key=rows.__getitem__)

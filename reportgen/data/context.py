@@ -46,6 +46,10 @@ class LoadContext:
         models = self.spec_file.spec.models
         return {name: predictions for name in self.models if (predictions := models[name].predictions)}
 
+    @property
+    def ready_runs(self) -> list[PredictionsSpec]:
+        return [run for predictions in self.ready.values() for run in predictions.by_run().values()]
+
     def keys(self, *keys: str | int) -> KeyPath:
         """The path in the spec of one of this dataset's keys."""
         return ("datasets", self.name, *keys)
@@ -75,4 +79,9 @@ class LoadContext:
 
 
 def _tasks_of(predictions: PredictionsSpec) -> frozenset[str]:
-    return frozenset({"regression" if predictions.value else "classification"})
+    if predictions.value:
+        return frozenset({"regression"})
+    of_classes = predictions.score or predictions.scores or predictions.label or predictions.logits
+    # An array that no key describes may hold either.
+    is_open = not of_classes and predictions.direction == "higher"
+    return frozenset({"classification", "regression"} if is_open else {"classification"})

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import Predictions
-from reportgen.results import ColumnKind, Source
+from reportgen.results import ColumnKind, LossCurve, Source
 from reportgen.tasks import Task
 
 
@@ -80,7 +80,12 @@ class Dataset:
     """A predefined split. Its names are train, validation and test, or else one for each fold."""
     slices: tuple[CodedColumn, ...] = ()
     ready: Mapping[str, Predictions] = field(default_factory=dict)
-    """Ready predictions by model, for every row. `predicted` is None where only scores were given."""
+    """Ready predictions by model, for every row. `predicted` is None where only scores were given.
+
+    A higher score always means the positive class. With `runs`, these are the first run's.
+    """
+    other_runs: Mapping[str, tuple[Predictions, ...]] = field(default_factory=dict)
+    histories: Mapping[str, LossCurve] = field(default_factory=dict)
     sources: tuple[Source, ...] = ()
     sha256: str = ""
     rows_dropped: int = 0

@@ -1,4 +1,6 @@
-"""Matching the rows of two tables by id."""
+"""Matching the rows of two tables by id, or else checking their order."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,8 +16,10 @@ from reportgen.text.english import counted
 _AS_TEXT = "ids match as text, so 007 is not 7"
 
 
-def join_positions(ids: RawColumn, all_ids: RawColumn, their_ids: RawColumn, needed: Mask) -> pa.Array:
-    """Each row's position in the predictions file; null for a row that has none and needs none.
+def join_positions(
+    ids: RawColumn, all_ids: RawColumn, their_ids: RawColumn, needed: Mask
+) -> NDArray[np.intp]:
+    """Each row's position in the predictions file; -1 for a row that has none and needs none.
 
     `ids` are those of the rows that remain; `all_ids` include the rows that were dropped.
     """
@@ -31,7 +35,7 @@ def join_positions(ids: RawColumn, all_ids: RawColumn, their_ids: RawColumn, nee
     extra = np.bincount(ours, minlength=len(codes))[theirs] == 0
     if extra.any():
         extra &= ~to_mask(pc.is_in(their_ids.text, all_ids.text.combine_chunks()))
-    our_file, their_file = ids.rows.files[-1], their_ids.rows.files[0]
+    our_file, their_file = ids.rows.files[ids.rows.file_codes.max(initial=0)], their_ids.rows.files[0]
     problems = [
         *_id_problems(ids, _repeats(ours, needed), "more than one row for", "keep one row for each id"),
         *_id_problems(
@@ -44,7 +48,21 @@ def join_positions(ids: RawColumn, all_ids: RawColumn, their_ids: RawColumn, nee
     ]
     if problems:
         raise InputError(*problems)
-    return pa.array(positions, mask=positions < 0)
+    return np.asarray(positions)
+
+
+def check_order(ours: RawColumn, among: Mask, theirs: RawColumn) -> None:
+    """Raise if a file that is matched by order has the cells of one of our columns in another order."""
+    cells = [
+        each.fill_null("") for each in (replace(ours, markers=()).text.filter(pa.array(among)), theirs.text)
+    ]
+    differs = to_mask(pc.not_equal(*cells))
+    if differs.any() and pc.all(pc.equal(*(each.take(pc.sort_indices(each)) for each in cells))).as_py():
+        complaint = f'it holds the values of the dataset\'s "{ours.name}" in another order, from {{}} on'
+        hint = (
+            "join by `id`, in the dataset and under `predictions`, or write the rows in the dataset's order"
+        )
+        raise theirs.error(differs, complaint, hint)
 
 
 def _repeats(codes: NDArray[np.int32], among: Mask | None = None) -> Mask:

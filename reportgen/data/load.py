@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 from reportgen.data.cells.categories import Categories
 from reportgen.data.classes import resolve_classes
 from reportgen.data.context import LoadContext
-from reportgen.data.dataset import Dataset
+from reportgen.data.dataset import CodedColumn, Dataset
 from reportgen.data.features import Features, choose_features, stated_kind
+from reportgen.data.loss_history import read_history
 from reportgen.data.prediction_columns import (
+    DatasetRows,
     PredictionColumns,
     check_prediction_columns,
     find_predictions,
@@ -75,7 +78,17 @@ def _load(context: LoadContext) -> Dataset:
         return context.attempt(reader, context, table.column(column)) if column else None
 
     parts = read.parts(table.rows) or role("split", lambda _, column: read_parts(column))
-    ready = find_predictions(context, models, table, whole, roles, parts)
+
+    @cache
+    def parts_of_whole() -> CodedColumn | None:
+        return read.parts(whole.rows) or read_parts(whole.column(roles.single["split"]), allow_gaps=True)
+
+    classes = kept.truth if isinstance(kept.truth, Categories) else None
+    rows = DatasetRows(table, whole, classes, roles.single.get("id"), parts, parts_of_whole)
+    ready = find_predictions(context, models, rows)
+    logged = [model for model in models if model in context.ready and context.ready[model].history]
+    histories = {model: found for model in logged if (found := context.attempt(read_history, context, model))}
+    further = [*(each.sources for each in ready), *(sources for _, sources in histories.values())]
     target = context.attempt(read_target, context, kept, ready)
     weights = role("weight", read_weights)
     groups = role("group", read_groups)
@@ -104,8 +117,13 @@ def _load(context: LoadContext) -> Dataset:
         times=times,
         parts=parts,
         slices=tuple(each for each in slices if each),
-        ready=target.ready,
-        sources=(*read.sources, *(each.source for each in ready if each.source)),
+        ready={model: runs[0] for model, runs in target.ready.items()},
+        other_runs={model: runs[1:] for model, runs in target.ready.items() if len(runs) > 1},
+        histories={model: curve for model, (curve, _) in histories.items()},
+        sources=(
+            *read.sources,
+            *{(each.name, each.role): each for group in further for each in group}.values(),
+        ),
         sha256=read.sha256,
         rows_dropped=len(whole) - len(table),
         left_out=features.left_out,
@@ -130,7 +148,8 @@ def _suited_models(context: LoadContext, kept: RowsWithTarget) -> list[str]:
 class Target:
     task: Task
     truth: NDArray[Any]
-    ready: Mapping[str, Predictions]
+    ready: Mapping[str, tuple[Predictions, ...]]
+    """By model, then by run."""
     labels: tuple[str, ...] = ()
     positive: int | None = None
     unknown: tuple[str, ...] = ()
@@ -138,22 +157,34 @@ class Target:
 
 def read_target(context: LoadContext, kept: RowsWithTarget, ready: list[PredictionColumns]) -> Target:
     if not isinstance(kept.truth, Categories):
-        outputs = {each.model: context.attempt(regression_predictions, context, each) for each in ready}
-        return Target(REGRESSION, kept.truth, _successful(outputs))
-    labelled = {
-        each.model: found for each in ready if (found := context.attempt(predicted_labels, context, each))
-    }
+        outputs = {each: context.attempt(regression_predictions, context, each) for each in ready}
+        return Target(REGRESSION, kept.truth, _by_model(context, outputs))
+    labelled = {each: found for each in ready if (found := context.attempt(predicted_labels, context, each))}
     scored = max((list(each.scores) for each in ready), key=len, default=[])
-    classes = resolve_classes(context, kept.table.column(kept.target), kept.truth, labelled.values(), scored)
-    coded = {model: found for model, (_, found) in labelled.items()}
+    scorers = [each.model for each in ready if ("score",) in each.columns]
+    target = kept.table.column(kept.target)
+    classes = resolve_classes(context, target, kept.truth, labelled.values(), scored, scorers)
+    coded = {each: found for each, (_, found) in labelled.items()}
     outputs = {
-        each.model: context.attempt(class_predictions, context, each, classes, coded.get(each.model))
-        for each in ready
+        each: context.attempt(class_predictions, context, each, classes, coded.get(each)) for each in ready
     }
     task = MULTICLASS if classes.positive is None else BINARY
-    truth = classes.codes(kept.truth)
-    return Target(task, truth, _successful(outputs), classes.labels, classes.positive, classes.unknown)
+    runs = _by_model(context, outputs)
+    return Target(task, classes.codes(kept.truth), runs, classes.labels, classes.positive, classes.unknown)
 
 
-def _successful(outputs: Mapping[str, Predictions | None]) -> dict[str, Predictions]:
-    return {model: output for model, output in outputs.items() if output}
+def _by_model(
+    context: LoadContext, outputs: Mapping[PredictionColumns, Predictions | None]
+) -> dict[str, tuple[Predictions, ...]]:
+    runs: dict[str, tuple[Predictions, ...]] = {}
+    for columns, output in outputs.items():
+        if output is None:
+            continue
+        runs[columns.model] = (*runs.get(columns.model, ()), output)
+        first = runs[columns.model][0]
+        if (first.response, first.scores is None) != (output.response, output.scores is None):
+            message = f'run "{columns.run}" holds another kind of predictions than the first run'
+            context.report(
+                columns.keys("runs"), message, "save probabilities in every run, or logits in every run"
+            )
+    return runs

@@ -1,36 +1,43 @@
-"""The columns that hold a model's ready predictions, in the dataset's table or joined from another file."""
+"""The columns that hold a model's ready predictions, in the dataset's table or lined up from other files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
+from reportgen.data.cells.categories import Categories
 from reportgen.data.cells.text import folded, match_names
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn
 from reportgen.data.files.request import ReadRequest
-from reportgen.data.join import join_positions
-from reportgen.data.roles import Roles, find_column
-from reportgen.data.sources import prediction_columns, read_source, score_columns
+from reportgen.data.join import check_order, join_positions
+from reportgen.data.prediction_files import PredictionFile, PredictionReader
+from reportgen.data.sources import prediction_columns
+from reportgen.data.stacking import stacked
 from reportgen.data.table import Mask, RawColumn, RawTable
+from reportgen.errors import InputError, Place, Problem
 from reportgen.results import Source
-from reportgen.spec.model import ThresholdSpec
+from reportgen.spec.model import PredictionsSpec, ThresholdSpec
 from reportgen.spec.tree import KeyPath
+from reportgen.text.english import counted
 
 
 @dataclass(frozen=True, eq=False)
 class PredictionColumns:
-    """One model's prediction columns, aligned with the dataset's rows."""
+    """The prediction columns of one run of a model, aligned with the dataset's rows."""
 
     model: str
+    run: str | None
     columns: Mapping[KeyPath, RawColumn]
     """By their keys under `predictions`."""
     needed: Mask
     """The rows that need a prediction. The others are filled with 0 and must never be scored."""
-    source: Source | None = None
+    sources: tuple[Source, ...] = ()
 
     def keys(self, *keys: str | int) -> KeyPath:
-        return _keys(self.model, *keys)
+        return ("models", self.model, "predictions", *keys)
 
     @property
     def scores(self) -> dict[str, RawColumn]:
@@ -38,97 +45,182 @@ class PredictionColumns:
         return {str(keys[1]): column for keys, column in self.columns.items() if keys[0] == "scores"}
 
 
-def find_predictions(
-    context: LoadContext,
-    models: list[str],
-    table: RawTable,
-    whole: RawTable,
-    roles: Roles,
-    parts: CodedColumn | None,
-) -> list[PredictionColumns]:
-    """The columns of each model with ready predictions. `whole` is the table before rows were dropped."""
+@dataclass(frozen=True, eq=False)
+class DatasetRows:
+    """The rows that predictions are lined up with."""
 
-    def columns_of(model: str) -> PredictionColumns:
-        needed = _rows_to_predict(context, model, parts, len(table))
-        if not context.ready[model].path:
-            return PredictionColumns(model, _columns(context, model, table), needed)
-        name = _id_column(context, model, roles)
-        ids, all_ids = (replace(each.column(name), markers=()) for each in (table, whole))
-        return _joined(context, model, ids, all_ids, needed)
+    table: RawTable
+    whole: RawTable
+    """The table before rows were dropped."""
+    truth: Categories | None
+    id: str | None
+    parts: CodedColumn | None
+    parts_of_whole: Callable[[], CodedColumn | None]
 
-    found = (context.attempt(columns_of, model) for model in models if model in context.ready)
-    return [ready for ready in found if ready]
+    def members(self, part: str | None) -> tuple[Mask, Mask]:
+        """Which of the remaining rows, and which of all rows, are in this part. None stands for all parts."""
+        kept, whole = (
+            np.ones(len(table), bool)
+            if part is None or parts is None
+            else parts.codes == parts.names.index(part)
+            for table, parts in (
+                (self.table, self.parts),
+                (self.whole, self.parts_of_whole() if part else None),
+            )
+        )
+        return kept, whole
+
+
+def find_predictions(context: LoadContext, models: list[str], rows: DatasetRows) -> list[PredictionColumns]:
+    """The columns of each run of each model with ready predictions."""
+
+    def runs_of(model: str) -> list[PredictionColumns]:
+        parts = _parts_to_predict(context, model, rows.parts)
+        needed = np.ones(len(rows.table), bool)
+        if parts and rows.parts:
+            needed = np.isin(rows.parts.codes, [rows.parts.names.index(part) for part in parts])
+        found = []
+        for run, spec in context.ready[model].by_run().items():
+            reader = PredictionReader(context, model, spec, rows.truth, tuple(rows.whole.cells), rows.id)
+            if spec.path:
+                _check_parts(reader, rows, parts)
+                found.append(PredictionColumns(model, run, *_from_files(reader, rows, needed)))
+            else:
+                named = reader.named_columns(rows.table)
+                columns = {keys: rows.table.column(name) for keys, name in named.items()}
+                found.append(PredictionColumns(model, run, columns, needed))
+        return found
+
+    return [
+        run for model in models if model in context.ready for run in context.attempt(runs_of, model) or ()
+    ]
 
 
 def check_prediction_columns(context: LoadContext, table: RawTable) -> None:
     """Check the column names without knowing the task. With several datasets, a model may not apply."""
     for model, predictions in context.ready.items():
         if not predictions.path and len(context.spec_file.spec.datasets) == 1:
-            context.attempt(_columns, context, model, table)
+            for spec in predictions.by_run().values():
+                context.attempt(PredictionReader(context, model, spec, None, (), None).named_columns, table)
 
 
 def models_by_column(context: LoadContext, table: RawTable) -> dict[str, str]:
     """Map each prediction column to its model, including models that do not run on this dataset."""
     return {
         name: model
-        for model, spec in context.spec_file.spec.models.items()
-        if spec.predictions and not spec.predictions.path
-        for written in prediction_columns(spec.predictions).values()
+        for model, spec in _all_runs(context)
+        if not spec.path
+        for written in prediction_columns(spec).values()
         for name in ([written] if written in table.cells else match_names(written, table.names))
     }
 
 
-def _rows_to_predict(context: LoadContext, model: str, parts: CodedColumn | None, rows: int) -> Mask:
-    """With a predefined split, only test rows and rows that calibrate or tune need predictions."""
+def _all_runs(context: LoadContext) -> list[tuple[str, PredictionsSpec]]:
+    models = context.spec_file.spec.models.items()
+    return [
+        (name, run) for name, each in models if each.predictions for run in each.predictions.by_run().values()
+    ]
+
+
+def _parts_to_predict(context: LoadContext, model: str, parts: CodedColumn | None) -> list[str] | None:
+    """With a predefined split, the test rows and those that calibrate or tune. None stands for all."""
     if parts is None or "test" not in parts.names:
-        return np.ones(rows, bool)
-    needed = {"test"}
+        return None
     spec = context.spec_file.spec
     is_tuned = isinstance(spec.models[model].threshold, ThresholdSpec) and spec.tuning.using != "test"
-    if is_tuned or spec.models[model].calibrate != "none":
-        needed.add("validation" if "validation" in parts.names else "train")
-    return np.isin(parts.codes, [code for code, name in enumerate(parts.names) if name in needed])
+    aside = [part for part in ("validation", "train") if part in parts.names][:1]
+    return ["test", *aside] if is_tuned or spec.models[model].calibrate != "none" else ["test"]
 
 
-def _id_column(context: LoadContext, model: str, roles: Roles) -> str:
-    if not context.spec.id:
-        message = f'predictions from another file are joined by id, and dataset "{context.name}" has none'
-        context.report(_keys(model, "path"), message, "name its id column with `id`")
-    if "id" not in roles.single:
+def _check_parts(reader: PredictionReader, rows: DatasetRows, needed: list[str] | None) -> None:
+    context, paths = reader.context, reader.spec.paths
+    if reader.spec.id and not context.spec.id:
+        message = f'these predictions are joined by id, and dataset "{context.name}" has none'
+        raise context.error(reader.keys("id"), message, "name its id column with `id`")
+    if context.spec.id and not rows.id:
         raise context.failure()
-    return roles.single["id"]
+    if None in paths:
+        return
+    for part in paths:
+        if rows.parts is None or part not in rows.parts.names:
+            message = f'dataset "{context.name}" has no rows that are marked as its {part} part'
+            hint = "give it a file for each part or a split `column`, or give one file for all rows"
+            raise context.error(reader.keys("path", str(part)), message, hint, at_key=True)
+    for part in needed or ():
+        if part not in paths:
+            message = f"the {part} rows need predictions too, to calibrate on or to tune the threshold"
+            raise context.error(reader.keys("path"), message, f"add their file under `{part}`", at_key=True)
 
 
-def _joined(
-    context: LoadContext, model: str, ids: RawColumn, all_ids: RawColumn, needed: Mask
-) -> PredictionColumns:
-    predictions = context.ready[model]
-    key = predictions.id or ids.name
-    numeric = frozenset(score_columns([predictions]) - {folded(key), folded(predictions.label or "")})
-    request = ReadRequest("", predictions, (key, *prediction_columns(predictions).values()), True, numeric)
-    role = f"predictions of {model}"
-    table, source = read_source(context, _keys(model, "path"), predictions.path or "", request, role)
-    id_column = context.attempt(find_column, context, table, _keys(model, "id"), key)
-    columns = _columns(context, model, table)
-    if id_column is None:
-        raise context.failure()
-    positions = join_positions(ids, all_ids, table.column(id_column), needed)
-    rows = table.rows.take(positions.fill_null(0).to_numpy())
-    aligned = {
-        keys: replace(each, cells=each.cells.take(positions), rows=rows) for keys, each in columns.items()
+def _from_files(
+    reader: PredictionReader, rows: DatasetRows, needed: Mask
+) -> tuple[dict[KeyPath, RawColumn], Mask, tuple[Source, ...]]:
+    positions = np.full(len(needed), -1)
+    tables: list[RawTable] = []
+    files: list[PredictionFile] = []
+    sources = []
+    for part, path in reader.spec.paths.items():
+        file = reader.read(reader.keys("path", *filter(None, [part])), path)
+        files.append(file)
+        if file.named.keys() != files[0].named.keys():
+            message = f"this file holds another kind of predictions than {files[0].table.rows.files[0]}"
+            raise InputError(
+                Problem(message, Place(file.table.rows.files[0]), "save all parts in the same way")
+            )
+        kept, whole = rows.members(part)
+        found = _by_id(file, rows, kept, whole, needed) if file.id else _by_order(reader, file, rows, part)
+        positions[kept] = np.where(found < 0, -1, found + sum(map(len, tables)))
+        cells = {files[0].named[keys]: file.table.cells[name] for keys, name in file.named.items()}
+        tables.append(replace(file.table, names=tuple(cells), cells=cells, nameless=frozenset()))
+        reading = [*file.source.reading, *["matched to the rows by order"] * (file.id is None)]
+        sources.append(file.source.model_copy(update={"reading": reading}))
+    table = tables[0] if len(tables) == 1 else stacked(tables, ReadRequest("", reader.spec), set())
+    taken, places = pa.array(positions, mask=positions < 0), table.rows.take(positions.clip(0))
+    columns = {
+        keys: replace(table.column(name), cells=table.cells[name].take(taken), rows=places)
+        for keys, name in files[0].named.items()
     }
-    return PredictionColumns(model, aligned, needed, source)
+    return columns, needed, tuple(sources)
 
 
-def _keys(model: str, *keys: str | int) -> KeyPath:
-    return ("models", model, "predictions", *keys)
+def _by_id(
+    file: PredictionFile, rows: DatasetRows, kept: Mask, whole: Mask, needed: Mask
+) -> NDArray[np.intp]:
+    assert rows.id is not None and file.id is not None
+    ids, all_ids = (
+        replace(table, cells={rows.id: table.cells[rows.id]}, markers={}).take(chosen).column(rows.id)
+        for table, chosen in ((rows.table, kept), (rows.whole, whole))
+    )
+    return join_positions(ids, all_ids, file.table.column(file.id), needed[kept])
 
 
-def _columns(context: LoadContext, model: str, table: RawTable) -> dict[KeyPath, RawColumn]:
-    found = {
-        keys: context.attempt(find_column, context, table, _keys(model, *keys), written)
-        for keys, written in prediction_columns(context.ready[model]).items()
+def _by_order(
+    reader: PredictionReader, file: PredictionFile, rows: DatasetRows, part: str | None
+) -> NDArray[np.intp]:
+    """A file has a row for each of the data's, dropped or not, so that no row can slip."""
+    kept, whole = rows.members(part)
+    if len(file.table) != (count := int(whole.sum())):
+        wanted = counted(count, f"{part} row" if part else "row")
+        message = f"the file has predictions for {counted(len(file.table), 'row')}, and the data has {wanted}"
+        hint = "without an id, the predictions follow the rows in order, one for each"
+        if len(file.table) == kept.sum():
+            hint += (
+                f"; that includes the {counted(count - len(file.table), 'row')} dropped from the evaluation"
+            )
+        elif part is None and rows.parts and "test" in rows.parts.names:
+            hint += "; for some parts only, write `path: {validation: …, test: …}`"
+        raise InputError(Problem(message, Place(file.table.rows.files[0]), hint))
+    predicted = {
+        folded(name) for _, spec in _all_runs(reader.context) for name in prediction_columns(spec).values()
     }
-    if None in found.values():
-        raise context.failure()
-    return {keys: table.column(name) for keys, name in found.items() if name}
+    others = [
+        name for name in file.table.cells if folded(name) not in predicted and name not in file.named.values()
+    ]
+    for name in others:
+        for ours in dict.fromkeys([*match_names(name, rows.whole.cells), *filter(None, [rows.id])]):
+            check_order(rows.whole.column(ours), whole, file.table.column(name))
+    remaining, every = (
+        (table.rows.file_codes.astype(np.int64) << 40 | table.rows.numbers)[chosen]
+        for table, chosen in ((rows.table, kept), (rows.whole, whole))
+    )
+    return np.searchsorted(every, remaining)

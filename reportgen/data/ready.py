@@ -19,6 +19,7 @@ Scores = NDArray[np.float64]
 
 _COLUMNS_AT_ONCE = 32
 _WARNING_SHARE = 0.05
+_ROWS_TO_TELL = 20
 
 
 def predicted_labels(context: LoadContext, ready: PredictionColumns) -> tuple[RawColumn, Categories] | None:
@@ -37,24 +38,57 @@ def regression_predictions(context: LoadContext, ready: PredictionColumns) -> Pr
 def class_predictions(
     context: LoadContext, ready: PredictionColumns, classes: ClassLabels, labelled: Categories | None
 ) -> Predictions:
+    rows, spec = np.arange(len(ready.needed)), context.ready[ready.model]
     predicted = None if labelled is None else np.maximum(classes.codes(labelled), 0)
     if labelled is not None:
         _note_unseen(context, ready, classes, labelled)
-    scores = None
     if ("score",) in ready.columns:
-        scores = _numbers(context, ready, ready.columns["score",])
-        if classes.positive is None:
-            message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
-            hint = "give `scores` by class or set `task: binary`; `labels` or `relabel` settles a stray label"
-            raise context.error(ready.keys("score"), message, hint)
+        scores, is_difference = _one_score(context, ready, classes), False
     elif ready.scores:
         scores, is_difference = _class_scores(context, ready, classes)
-        if is_difference:
-            return Predictions(np.arange(len(ready.needed)), predicted, scores, decisions=True)
-        if predicted is None and classes.positive is None:
-            predicted = scores.argmax(axis=1)
-    probabilities = scores is not None and in_unit_interval(scores)
-    return Predictions(np.arange(len(ready.needed)), predicted, scores, probabilities)
+    else:
+        return Predictions(rows, predicted)
+    if predicted is None and classes.positive is None:
+        predicted = scores.argmax(axis=1)
+    if spec.direction == "lower":
+        return Predictions(rows, predicted, 0.0 - scores)
+    if not spec.logits:
+        return Predictions(
+            rows, predicted, scores, not is_difference and in_unit_interval(scores), is_difference
+        )
+    # Large logits round to probabilities of 0 and 1, from which a temperature could not bring them back.
+    if context.spec_file.spec.models[ready.model].calibrate == "temperature":
+        return Predictions(rows, predicted, scores, decisions=True)
+    return Predictions(rows, predicted, _probabilities(scores), probabilities=True)
+
+
+def _probabilities(logits: Scores) -> Scores:
+    from scipy import special
+
+    return np.asarray(special.expit(logits) if logits.ndim == 1 else special.softmax(logits, axis=1))
+
+
+def _one_score(context: LoadContext, ready: PredictionColumns, classes: ClassLabels) -> Scores:
+    scores = _numbers(context, ready, ready.columns["score",])
+    if classes.positive is None:
+        message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
+        hint = "give `scores` by class or set `task: binary`; `labels` or `relabel` settles a stray label"
+        raise context.error(ready.keys("score"), message, hint)
+    _check_logits(context, ready, scores)
+    return scores
+
+
+def _check_logits(context: LoadContext, ready: PredictionColumns, scores: Scores) -> None:
+    """A second softmax would flatten probabilities without any other sign."""
+    if not context.ready[ready.model].logits or not in_unit_interval(scores):
+        return
+    if (
+        ready.needed.sum() >= _ROWS_TO_TELL
+        if scores.ndim == 1
+        else not rows_not_summing_to_one(scores, ready.needed).any()
+    ):
+        message = "these scores all lie between 0 and 1, so they are probabilities already"
+        raise context.error(ready.keys("logits"), message, "remove `logits`", at_key=True)
 
 
 def _note_unseen(
@@ -64,6 +98,7 @@ def _note_unseen(
     rows = {name: int(n) for name, n in zip(asked.names, asked.counts, strict=True) if name in classes.unseen}
     if not rows:
         return
+    who = f'"{ready.model}"' if ready.run is None else f'run {ready.run} of "{ready.model}"'
     total, share = sum(rows.values()), sum(rows.values()) / len(asked.codes)
     if context.spec.labels:
         effect = "They count as wrong, and as no class."
@@ -72,7 +107,7 @@ def _note_unseen(
     else:
         effect = f'They count as "{classes.labels[1 - classes.positive]}", and so may count as right.'
     message = (
-        f'In {total:,} of {counted(len(asked.codes), "row")} ({share:.1%}), "{ready.model}" predicts a label '
+        f"In {total:,} of {counted(len(asked.codes), 'row')} ({share:.1%}), {who} predicts a label "
         f"that no row has: {listing(sorted(rows, key=lambda name: -rows[name]), 5)}. {effect}"
     )
     is_warning = not context.spec.labels or share > _WARNING_SHARE
@@ -107,11 +142,14 @@ def _class_scores(
         raise context.error(
             ready.keys("scores"), f"there are no scores for {listing(lacking)}", hint, at_key=True
         )
+    if context.ready[ready.model].direction == "lower":
+        message = '"direction" has no meaning for a score for each class'
+        raise context.error(ready.keys("direction"), message, "remove it", at_key=True)
     if classes.positive is None:
         return _stacked(context, ready, [by_label[label] for label in wanted]), False
     own = by_label.pop(wanted[0])
     scores = _stacked(context, ready, [own, *by_label.values()], set(classes.labels) == {*wanted, *by_label})
-    if not by_label or in_unit_interval(scores):
+    if not by_label or (in_unit_interval(scores) and not context.ready[ready.model].logits):
         return scores[:, 0].copy(), False
     # The log-odds that a softmax gives. Against one other class, that is the difference of the two.
     return scores[:, 0] - np.logaddexp.reduce(scores[:, 1:], axis=1), True
@@ -124,7 +162,8 @@ def _stacked(
     for start in range(0, len(columns), _COLUMNS_AT_ONCE):
         block = [_numbers(context, ready, column) for column in columns[start : start + _COLUMNS_AT_ONCE]]
         scores[:, start : start + _COLUMNS_AT_ONCE] = np.array(block).T
-    if has_all:
+    _check_logits(context, ready, scores if len(columns) > 1 else scores[:, 0])
+    if has_all and not context.ready[ready.model].logits:
         _check_sums(scores, columns, ready.needed)
     return scores
 

@@ -71,16 +71,17 @@ def read_timeline(context: LoadContext, column: RawColumn) -> Timeline:
     return Timeline(column.name, ranks, values, int(np.searchsorted(values, start)))
 
 
-def read_parts(column: RawColumn) -> CodedColumn:
+def read_parts(column: RawColumn, allow_gaps: bool = False) -> CodedColumn:
     """The parts train, validation and test in any usual spelling, or else one fold for each value."""
     coded = read_labels(column)
-    _check_complete(column, coded.missing, "part of the split")
+    if not allow_gaps:
+        _check_complete(column, coded.missing, "part of the split")
     known = {name: _PART_NAMES.get(name.casefold()) for name in coded.names}
     if not any(known.values()):
         coded = coded.ordered()
         return CodedColumn(column.name, coded.codes, coded.names)
     coded = coded.renamed(known.__getitem__)
-    if coded.missing.any():
+    if coded.missing.any() and not allow_gaps:
         hint = f"write one of {listing(PARTS)}, or give every row a fold instead"
         raise column.error(coded.missing, "{} is no part of a split, unlike the other values", hint)
     coded = coded.ordered([part for part in PARTS if part in coded.names])

@@ -34,13 +34,17 @@ class Roles:
 def request_for(context: LoadContext) -> ReadRequest:
     """What the spec says of the dataset's files, before any is read."""
     spec = context.spec
-    inline = [predictions for predictions in context.ready.values() if not predictions.path]
+    inline = [predictions for predictions in context.ready_runs if not predictions.path]
     named = [name for _, name in _single_roles(context).values()]
     named += [name for key in _LISTS if key != "drop" for name in getattr(spec, key) or ()]
     named += [*spec.missing] if isinstance(spec.missing, dict) else []
     named += [predictions.label for predictions in inline if predictions.label]
     ready = [name for predictions in inline for name in prediction_columns(predictions).values()]
     only_named = spec.features is not None or len(context.ready) == len(context.models)
+    if not spec.id and any(
+        run.path and (run.score or run.scores or run.label or run.value) for run in context.ready_runs
+    ):
+        only_named = False  # any column may show that another file's rows are in another order
     numeric = score_columns(inline) - set(map(folded, named))
     return ReadRequest("", spec, (*named, *ready), only_named, frozenset(numeric), _stated_values(spec))
 

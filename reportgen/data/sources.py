@@ -77,7 +77,7 @@ def read_source(
         table, sha256 = read_frame(frames[path], request)
         name = path
     else:
-        file = _find_file(context, keys, path)
+        file = find_file(context, keys, path)
         request = replace(request, file=shown_path(file))
         table, sha256 = read_file(file, request)
         name = Path(path).as_posix()
@@ -109,7 +109,7 @@ def shown_path(file: Path) -> str:
     return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
 
-def _find_file(context: LoadContext, keys: KeyPath, path: str) -> Path:
+def find_file(context: LoadContext, keys: KeyPath, path: str) -> Path:
     file = context.spec_file.folder / path
     try:
         if file.is_file():
@@ -129,5 +129,5 @@ def _find_file(context: LoadContext, keys: KeyPath, path: str) -> Path:
 
 def _optional_columns(context: LoadContext) -> set[str]:
     """A training file needs no ready predictions, and no file needs a column that is dropped."""
-    ready = (column for each in context.ready.values() for column in prediction_columns(each).values())
+    ready = (column for each in context.ready_runs for column in prediction_columns(each).values())
     return {folded(column) for column in (*ready, *context.spec.drop)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -42,7 +42,12 @@ class Evaluation:
     @cached_property
     def held_out(self) -> dict[str, Sample]:
         """Each model's predictions for the test rows of every fold, in the order of `design`."""
-        return {model.name: self.pool([fold.test for fold in model.folds]) for model in self.models}
+        held_out = {}
+        for model in self.models:
+            runs = model.runs.values() or [model]
+            first, *others = (self.pool([fold.test for fold in run.folds]) for run in runs)
+            held_out[model.name] = replace(first, other_runs=tuple(others))
+        return held_out
 
     @cached_property
     def baselines(self) -> dict[str, Baseline]:

@@ -23,6 +23,7 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
     thresholds = [fold.threshold for fold in model.folds if fold.threshold is not None]
     threshold = statistics.median_low(thresholds) if thresholds else None
     validation = _samples(evaluation, [fold.validation for fold in model.folds])
+    of_other_runs = [fold.validation for run in list(model.runs.values())[1:] for fold in run.folds]
     baselines = evaluation.baselines if is_baseline else {}
     # The baseline's other predictions are the prior's, so they suit only the metrics for which that is best.
     diagnosed = [m for m in evaluation.metrics if not is_baseline or baselines[m.name].is_prior]
@@ -47,13 +48,15 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
         steps=list(model.steps),
         fixed_params=model.fixed_params,
         params=model.params,
-        threshold=threshold,
+        threshold=None if threshold is None else model.own_unit(threshold),
+        direction=model.direction,
+        runs=list(model.runs),
         threshold_rule=model.threshold_rule,
-        fold_thresholds=thresholds if len(set(thresholds)) > 1 else [],
+        fold_thresholds=[model.own_unit(each) for each in thresholds] if len(set(thresholds)) > 1 else [],
         rules={name: each.rule for name, each in baselines.items()},
         metrics=context.estimates(evaluation.metrics),
         train_metrics=_mean_values(diagnosed, _samples(evaluation, [fold.train for fold in model.folds])),
-        validation_metrics=_mean_values(diagnosed, validation),
+        validation_metrics=_mean_values(diagnosed, validation + _samples(evaluation, of_other_runs)),
         seed_spread=_seed_spread(evaluation, model),
         repeat_spread=_repeat_spread(evaluation, context),
         confusion=classification.confusion_cells(sample),

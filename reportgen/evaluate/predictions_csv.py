@@ -23,12 +23,14 @@ def predictions_csv(evaluations: Sequence[Evaluation]) -> Iterator[bytes]:
     columns = list[str](PREDICTION_COLUMNS)
     for dataset in (evaluation.dataset for evaluation in evaluations):
         columns += dataset.task.score_columns(dataset.labels) + ["weight"] * (dataset.weights is not None)
+    columns += ["run"] * any(model.runs for evaluation in evaluations for model in evaluation.models)
     header = list(dict.fromkeys(columns))
     yield _csv(pd.DataFrame(columns=header), header=True)
     for evaluation in evaluations:
         for model in evaluation.models:
-            for piece in _pieces(evaluation, model, max(CELLS_AT_ONCE // len(header), 1)):
-                yield _csv(piece.reindex(columns=header), header=False)
+            for name, run in (model.runs or {"": model}).items():
+                for piece in _pieces(evaluation, run, max(CELLS_AT_ONCE // len(header), 1)):
+                    yield _csv(piece.assign(run=escape_formula(name)).reindex(columns=header), header=False)
 
 
 def escape_formula(text: str) -> str:
@@ -64,7 +66,7 @@ def _pieces(evaluation: Evaluation, model: ModelPredictions, lines: int) -> Iter
         if output.predicted is not None:
             columns["prediction"] = task.decode(output.predicted[part], labels)
         if output.scores is not None:
-            scores = output.scores[part].astype(np.float64).reshape(len(rows), -1)
+            scores = model.own_unit(output.scores[part].astype(np.float64)).reshape(len(rows), -1)
             columns |= dict(zip(task.score_columns(dataset.labels), scores.T, strict=True))
         if dataset.weights is not None:
             columns["weight"] = dataset.weights[rows]

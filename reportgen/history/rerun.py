@@ -20,6 +20,7 @@ _PROSE = {"reason", "method", "test", "error", "notes", "title"}
 _OF_MODEL = {
     "params",
     "threshold",
+    "direction",
     "fold_thresholds",
     "metrics",
     "train_metrics",

@@ -1,13 +1,13 @@
 """Confidence intervals and significance tests that suit the way the data was split."""
 
 from reportgen.inference.bands import pr_band, roc_band
-from reportgen.inference.comparisons import Difference, compare
+from reportgen.inference.comparisons import Difference
 from reportgen.inference.design import Design
-from reportgen.inference.estimates import estimate, values
 from reportgen.inference.methods import METHODS
 from reportgen.inference.miscalibration import calibration_test, miscalibration
 from reportgen.inference.multiple_comparisons import friedman, holm
 from reportgen.inference.proportions import wilson
+from reportgen.inference.runs import compare, estimate, values
 
 __all__ = [
     "METHODS",

@@ -25,6 +25,8 @@ _INTERVALS = {
     "effective rows": "Unequal weights are worth fewer rows (Kish). The metric's usual interval for that "
     "many rows is widened, where needed, by resampling the weighted rows.",
     "exact": "The predictions ignore the rows, and the metric has this value whatever the class shares.",
+    "rows and runs": "The value is the mean over a model's runs. The margin of one run's usual interval and "
+    "Student's margin for the mean of the runs are added in squares. It describes further runs as well.",
     "groups as rows": "All groups gave the same value, so the interval counts each group as a single row.",
     "corrected t": "Student's t on the folds' values, widened because the folds share training rows (Nadeau "
     "and Bengio); repeats add no degrees of freedom. It describes the training procedure, not one fit.",
@@ -36,6 +38,8 @@ _TESTS = {
     "its variance is padded and Student's t replaces the normal law.",
     "corrected paired t": "Student's t on the folds' differences, widened because the folds share training "
     "rows (Nadeau and Bengio). It compares training procedures, not fitted models.",
+    "paired over rows and runs": "The difference between the means over the runs. Its margin joins that of "
+    "the usual paired test with Student's margin for each model's runs. A model with one run is held fixed.",
     "separate intervals": "The difference was the same throughout, so it is judged from the two models' own "
     "intervals, which is cautious.",
     "no difference": "The two models score alike on every fold, group or row, so there is nothing to test.",

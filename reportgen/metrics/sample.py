@@ -33,6 +33,8 @@ class Sample:
     positive: int | None = None
     fixed_classes: bool = False
     """Averages cover the classes that have rows, and so are over the same classes for every model."""
+    other_runs: "tuple[Sample, ...]" = ()
+    """The same rows, as further runs of the model predict them. Intervals and tests cover all the runs."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -45,7 +47,12 @@ class Sample:
             predicted=None if self.predicted is None else self.predicted[indices],
             scores=None if self.scores is None else self.scores[indices],
             weights=None if self.weights is None else self.weights[indices],
+            other_runs=tuple(run.take(indices) for run in self.other_runs),
         )
+
+    @property
+    def runs(self) -> "tuple[Sample, ...]":
+        return (self, *self.other_runs)
 
     @property
     def no_class(self) -> str:

@@ -11,7 +11,7 @@ from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Column, Footnotes
 from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult
 from reportgen.tasks import TASKS, Task
-from reportgen.text.english import counted, quoted, sentence
+from reportgen.text.english import counted, joined, quoted, sentence
 from reportgen.text.numbers import format_interval, format_level, format_short, format_value
 
 T = TypeVar("T")
@@ -87,6 +87,16 @@ class ViewContext:
         units = {"target": unit, "target_squared": f"({unit})²"} if unit else {}
         return Column(info.title, "number", units.get(info.unit) or "")
 
+    @property
+    def over_runs(self) -> str:
+        """For the caption of a table of metrics."""
+        names = [name for name, model in self.ranked if model.runs]
+        return (
+            f"Values are means over the runs for {joined([quoted(name) for name in names])}. "
+            if names
+            else ""
+        )
+
     def test_conditions(self, models: Sequence[ModelResult] = ()) -> str:
         """A caption's last sentence: the test rows, the positive class and the models' threshold."""
         dataset = self.dataset
@@ -113,9 +123,24 @@ class ModelViewContext(ViewContext):
 
 
 def threshold_text(model: ModelResult) -> str:
-    if model.fold_thresholds:
-        return f"{format_short(min(model.fold_thresholds))} to {format_short(max(model.fold_thresholds))}"
-    return "" if model.threshold is None else format_short(model.threshold)
+    if model.threshold is None:
+        return ""
+    text = threshold_span(model) + " or less" * (model.direction == "lower")
+    return f"{text} in run {model.runs[0]}" if model.runs and is_tuned(model) else text
+
+
+def threshold_span(model: ModelResult) -> str:
+    thresholds = model.fold_thresholds or [model.threshold or 0.0]
+    return " to ".join(dict.fromkeys(format_short(end(thresholds)) for end in (min, max)))
+
+
+def is_tuned(model: ModelResult) -> bool:
+    return (model.threshold_rule or "").startswith(("maximizes", "minimizes"))
+
+
+def first_run(model: ModelResult) -> str:
+    """For the caption of what shows a single run."""
+    return f" Run {model.runs[0]} only, of {len(model.runs)}." if model.runs else ""
 
 
 def _shared_threshold(models: Sequence[ModelResult]) -> str:

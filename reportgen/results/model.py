@@ -10,7 +10,7 @@ from reportgen.analyses.loss import LossCurve
 from reportgen.analyses.residuals import Residuals
 from reportgen.analyses.slices import Slices
 from reportgen.analyses.sweep import ThresholdSweep
-from reportgen.records import Estimate, ModelKind, Params, Record
+from reportgen.records import Direction, Estimate, ModelKind, Params, Record
 from reportgen.results.with_analyses import WithAnalyses
 
 _LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost")
@@ -75,6 +75,10 @@ class ModelResult(WithAnalyses):
     params: Params
     threshold: float | None
     """Where each fold tuned its own, their median."""
+    direction: Direction = "higher"
+    """With "lower", a score at or below the threshold is positive."""
+    runs: list[str] = []
+    """Metrics, slices and comparisons are means over these. All else describes the first."""
     threshold_rule: str | None = None
     fold_thresholds: list[float] = []
     rules: dict[str, str] = {}

@@ -11,10 +11,10 @@ from reportgen.spec.parts.estimator import (
     Balance,
     Limits,
     ModelSpec,
-    PredictionsSpec,
     PreprocessSpec,
     ThresholdSpec,
 )
+from reportgen.spec.parts.predictions import PredictionsSpec
 from reportgen.spec.parts.review import (
     AcknowledgementSpec,
     CompareSpec,

@@ -32,13 +32,20 @@ _OTHER_FORMATS = {
 
 def read_file(path: Path, request: ReadRequest) -> tuple[RawTable, str]:
     """The table, and the SHA-256 of the file's bytes."""
+    content = read_bytes(path, request)
+    sha256 = hashlib.sha256(content).hexdigest()
+    content, notes = unpacked(content, request)
+    return _read_content(content, request).described_as(*notes), sha256
+
+
+def read_bytes(path: Path, request: ReadRequest) -> bytes:
     try:
         content = path.read_bytes()
     except OSError as error:
         raise request.error(f"the file cannot be read: {error.strerror}") from None
-    sha256 = hashlib.sha256(content).hexdigest()
-    content, notes = unpacked(content, request)
-    return _read_content(content, request).described_as(*notes), sha256
+    if content.startswith(b"version https://git-lfs"):
+        raise request.error("this is a Git LFS pointer, not the data", "fetch the data with `git lfs pull`")
+    return content
 
 
 def _read_content(content: bytes, request: ReadRequest) -> RawTable:
@@ -52,8 +59,6 @@ def _read_content(content: bytes, request: ReadRequest) -> RawTable:
         from reportgen.data.files.workbook import read_workbook
 
         return read_workbook(content, request)
-    if content.startswith(b"version https://git-lfs"):
-        raise request.error("this is a Git LFS pointer, not the data", "fetch the data with `git lfs pull`")
     start = content[:100].lstrip()
     for magic, kind in _OTHER_FORMATS.items():
         if start.startswith(magic):

@@ -27,10 +27,14 @@ def loss_panel(loss: LossCurve, context: ModelViewContext) -> Iterator[Panel]:
     def draw(axes: Axes) -> None:
         axes.set(xlabel="Epoch", ylabel="Loss")
         axes.locator_params(axis="x", integer=True)
-        for values, stroke in ((loss.train, TRAINING), (loss.validation, context.style)):
-            strokes.line(axes, range(1, len(values) + 1), values, stroke)
+        for logged, values, stroke in (
+            (loss.train_epochs, loss.train, TRAINING),
+            (loss.validation_epochs, loss.validation, context.style),
+        ):
+            epochs = logged or range(1, len(values) + 1)
+            strokes.line(axes, epochs, values, stroke)
             if len(values) == 1:
-                strokes.dots(axes, [(1, values[0])], stroke.colour)
+                strokes.dots(axes, [(epochs[0], values[0])], stroke.colour)
 
     reading = f"{capitalised(loss.loss)} on the training rows (grey, dashed)"
     if loss.validation:

@@ -53,6 +53,7 @@ def _table(context: ModelViewContext, column: str, slices: Mapping[str, Slice]) 
         which = "largest" if slices[shown[0]].p_value is None else "weakest"
         reading += f" The {len(shown)} {which} of {len(slices):,} slices are shown; results.json has all."
     columns = [Column(column), Column("Rows", "number"), *heads]
+    reading += f" Means over the {len(model.runs)} runs." * bool(model.runs)
     reading += f" {context.test_conditions([model])}"
     key = ["The upright line is the value on all rows."]
     return Table(f"Slices by {column}", reading, columns, rows, notes.lines(), key=key)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.render.context import ViewContext, count_cell, value_cell
+from reportgen.render.context import ViewContext, count_cell, first_run, value_cell
 from reportgen.render.palette import ACCENT, DEEPEST_SHADE, tint
 from reportgen.render.parts import Cell, Column, Part, SideBySide, Table
 from reportgen.results import ModelResult
@@ -37,6 +37,7 @@ def _counting(context: ViewContext, model: ModelResult) -> str:
     pooled = " Summed over the folds." if context.has_folds else ""
     if context.dataset.split.repeats > 1:
         pooled = " A row counts each time that it was tested."
+    pooled += first_run(model)
     return (
         f"{pooled}{' Counts are unweighted.' * context.dataset.weighted} {context.test_conditions([model])}"
     )
@@ -127,6 +128,7 @@ def _per_class(context: ViewContext, model: ModelResult, labels: Sequence[str]) 
         reading += " A dash means undefined: no such row was predicted, or tested."
     if context.has_folds:
         reading += " Pooled over the folds."
+    reading += first_run(model)
     columns = [Column("Class"), *(Column(title, "number") for title in titles)]
     return Table(
         "Scores by class", f"{reading} {context.test_conditions([model])}", columns, rows, style="classes"

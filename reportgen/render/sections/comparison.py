@@ -64,7 +64,7 @@ def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> 
     )
     if any(len(set(model.rules.values())) > 1 for _, model in context.ranked):
         reading += " For each metric, the baseline is the best rule that ignores the features."
-    reading += f"{approximation(estimates)} {context.test_conditions(models)}"
+    reading += f"{approximation(estimates)} {context.over_runs}{context.test_conditions(models)}"
     columns = [Column("Model"), *map(context.metric_column, metrics)]
     return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines())
 
@@ -192,6 +192,7 @@ def _curves(context: ViewContext) -> Iterator[Figure]:
     else:
         reading = "Each line is the mean over the classes of one class against the rest."
     reading += spread_phrase(context, traces)
+    reading += " A model with several runs shows its first." * any(model.runs for model in models.values())
     reading += f" AUC and AP (average precision) are the areas under the curves. {context.test_conditions()}"
     yield Figure("All thresholds at once", panels, reading.strip(), legend, tall=True)
 

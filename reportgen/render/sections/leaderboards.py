@@ -52,7 +52,7 @@ def leaderboard(context: ViewContext) -> Table:
     reading = (
         f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
         f"{_OVERLAP * any(pair.p_value is not None for pair in dataset.comparisons)}"
-        f"{context.test_conditions(models)}"
+        f"{context.over_runs}{context.test_conditions(models)}"
     )
     key = picture_key(list(estimates.values()), scale)
     return Table("Leaderboard", reading, columns, rows, notes.lines(), key=key)
@@ -66,7 +66,9 @@ def other_metrics(context: ViewContext) -> Iterator[Table]:
             [context.model_cell(name, models), *(_bare(model.metrics[m], infos[m], notes) for m in metrics)]
             for name, model in context.ranked
         ]
-        reading = f"Their intervals are under Comparison. {context.test_conditions(models)}"
+        reading = (
+            f"Their intervals are under Comparison. {context.over_runs}{context.test_conditions(models)}"
+        )
         columns = [Column("Model"), *map(context.metric_column, metrics)]
         yield Table("The other metrics", reading, columns, rows, notes.lines())
 

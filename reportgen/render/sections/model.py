@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from reportgen.render import marks
 from reportgen.render.analyses import analysis_parts, skipped_parts
@@ -11,8 +12,9 @@ from reportgen.render.context import (
     MOST_METRIC_COLUMNS,
     ModelViewContext,
     ViewContext,
+    first_run,
     in_even_groups,
-    threshold_text,
+    threshold_span,
     value_cell,
 )
 from reportgen.render.palette import LineStyle
@@ -33,7 +35,7 @@ def models_section(context: ViewContext) -> Section:
         Section(
             "model",
             name,
-            list(_parts(context, model, context.styles[name])),
+            [_with_run(part, model) for part in _parts(context, model, context.styles[name])],
             mark=marks.swatch(context.styles[name]),
         )
         for name, model in in_order
@@ -64,16 +66,30 @@ def _parts(context: ViewContext, model: ModelResult, style: LineStyle) -> Iterat
     yield from skipped_parts(model)
 
 
+def _with_run(part: Part, model: ModelResult) -> Part:
+    if model.runs and isinstance(part, Figure):
+        return replace(part, reading=(part.reading + first_run(model)).strip())
+    return part
+
+
 def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
     fixed = f" with {format_settings(model.fixed_params)}" if model.fixed_params else ""
     yield sentence(model.estimator + fixed)
+    if model.runs:
+        yield (
+            f"Its metrics, slices and paired tests are means over {len(model.runs)} runs, and allow for the "
+            f"spread between them. The rest of this section describes run {model.runs[0]}."
+        )
+    if model.direction == "lower" and model.threshold is None:
+        yield "A lower score means the positive class."
     if model.steps:
         yield sentence(f"Steps: {'; '.join(model.steps)}")
     yield from search.search_sentences(model)
     if model.threshold is not None and model.kind != "baseline":
         rule = f" ({model.threshold_rule})" if model.threshold_rule else ""
-        varies = f"; over the folds it ran from {threshold_text(model)}" if model.fold_thresholds else ""
-        yield f"A score of {format_short(model.threshold)} or more is called positive{rule}{varies}."
+        varies = f"; over the folds it ran from {threshold_span(model)}" if model.fold_thresholds else ""
+        side = "less" if model.direction == "lower" else "more"
+        yield f"A score of {format_short(model.threshold)} or {side} is called positive{rule}{varies}."
     yield from map(sentence, model.notes)
     if model.kind == "baseline":
         yield "It ignores the features, so a useful model has to beat it."
@@ -116,7 +132,7 @@ def _scores_by_part(context: ViewContext, model: ModelResult) -> Iterator[Table]
         "Test, pooled": pooled,
     }
     lines = {title: values for title, values in lines.items() if values}
-    spreads = {"seeds": model.seed_spread, "repeats": model.repeat_spread}
+    spreads = {"runs" if model.runs else "seeds": model.seed_spread, "repeats": model.repeat_spread}
     if len(lines) == 1 and not any(spreads.values()):
         return
     reading = []

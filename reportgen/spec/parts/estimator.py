@@ -23,7 +23,7 @@ from reportgen.spec.fields import (
     parameter,
 )
 from reportgen.spec.grid import expand_range
-from reportgen.spec.parts.dataset import ReadingSpec
+from reportgen.spec.parts.predictions import PredictionsSpec
 from reportgen.spec.scalars import is_null
 
 Balance = Literal["none", "class_weight", "oversample", "undersample", "smote"]
@@ -72,23 +72,6 @@ class ThresholdSpec(BaseSpec):
     """The metric to make as low as possible."""
     subject_to: dict[Text, Limits] = {}
     """Limits on other metrics, such as {precision: {min: 0.9}}."""
-
-
-class PredictionsSpec(ReadingSpec):
-    """Columns that hold a model's predictions."""
-
-    score: Name | None = None
-    """The column of scores for the positive class."""
-    label: Name | None = None
-    """The column of predicted labels. It may stand beside a score."""
-    scores: Annotated[dict[Text, Name], Field(min_length=1)] | None = None
-    """The column of scores for each class, as {class: column}."""
-    value: Name | None = None
-    """The column of predicted values, for regression."""
-    path: Name | None = None
-    """Another file that holds these columns. It is joined on the dataset's `id`."""
-    id: Name | None = None
-    """The column of that file that holds the ids."""
 
 
 def _grid_block(block: Any, info: ValidationInfo) -> dict[str, Sequence[Any]]:

@@ -1,9 +1,10 @@
 """Rules for models and their tuning."""
 
 from reportgen.spec.grid import MOST_CANDIDATES, grid_size
-from reportgen.spec.model import Limits, ModelSpec, PredictionsSpec, ReadingSpec, Spec, ThresholdSpec
+from reportgen.spec.model import Limits, ModelSpec, Spec, ThresholdSpec
 from reportgen.spec.rules.metrics import check_metric_name, needs_and_better
-from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
+from reportgen.spec.rules.predictions import check_predictions
+from reportgen.spec.rules.violation import Violation, Violations, reject_unused
 from reportgen.spec.tree import KeyPath
 
 _TRAINING_KEYS = ("params", "grid", "preprocess", "balance", "seeds")
@@ -30,7 +31,7 @@ def check_model(spec: Spec, name: str) -> Violations:
         yield Violation(path, "a model has either `type` or `predictions`", "remove one")
     elif model.predictions:
         yield from reject_unused(model, path, _TRAINING_KEYS, "for ready predictions, which are not trained")
-        yield from _check_predictions(model.predictions, (*path, "predictions"))
+        yield from check_predictions(model.predictions, (*path, "predictions"))
         has_scores = model.predictions.score or model.predictions.scores
         if (model.predictions.label or model.predictions.value) and not has_scores:
             yield from reject_unused(
@@ -40,20 +41,6 @@ def check_model(spec: Spec, name: str) -> Violations:
         yield from _check_grid(spec, model, (*path, "grid"))
     if isinstance(model.threshold, ThresholdSpec):
         yield from _check_threshold(spec, model.threshold, (*path, "threshold"))
-
-
-def _check_predictions(predictions: PredictionsSpec, path: KeyPath) -> Violations:
-    given = non_default_keys(predictions, ("score", "scores", "value", "label"))
-    if not given:
-        yield Violation(
-            path, "no column of predictions is named", "add `score`, `label`, `scores` or `value`"
-        )
-    elif len(given) > 1 and given not in (["score", "label"], ["scores", "label"]):
-        message = f"{' and '.join(f'`{key}`' for key in given)} cannot stand together"
-        yield Violation(path, message, "keep one; only `label` may stand beside a score")
-    if predictions.path is None:
-        hint = "add the `path` of the file that holds the predictions, or remove it"
-        yield from reject_unused(predictions, path, ("id", *ReadingSpec.model_fields), "without `path`", hint)
 
 
 def _check_grid(spec: Spec, model: ModelSpec, path: KeyPath) -> Violations:
