@@ -61,8 +61,8 @@ EXPERIMENTS = (
     (Experiment("Groups", two_classes(dependence="groups"), _USUAL), DEPENDENT),
     (Experiment("Time", two_classes(dependence="time"), _USUAL), DEPENDENT),
     (Experiment("Regression with weights, groups or time", DEPENDENT_ERRORS, _ERRORS[:3]), DEPENDENT),
-    (Experiment("Five folds", cross_validated(folds=5), _FOLDED), INDEPENDENT),
-    (Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _FOLDED, 500), INDEPENDENT),
+    (Experiment("Five folds", cross_validated(folds=5), _FOLDED, 500), INDEPENDENT),
+    (Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _FOLDED, 200), INDEPENDENT),
     (Experiment("Leave-one-out", cross_validated(), _FOLDED), INDEPENDENT),
 )
 
@@ -109,7 +109,7 @@ def _cell(estimates: list[Estimate], truth: float, target: float) -> Cell:
     covered = np.mean([each.low <= truth <= each.high for each in given])
     width = np.median([each.high - each.low for each in given])
     text = f"{100 * covered:.1f}" if covered >= target else f"**{100 * covered:.1f}**"
-    mark = "~" if np.mean([each.approximate for each in given]) > 0.5 else ""
+    mark = "~" if covered < target and np.mean([each.approximate for each in given]) > 0.5 else ""
     return f"{mark}{text} ({width:.2f})", Counter(each.method for each in given)
 
 

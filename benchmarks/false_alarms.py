@@ -52,8 +52,8 @@ EXPERIMENTS = (
     Experiment("Groups", two_classes(dependence="groups"), _USUAL),
     Experiment("Time", two_classes(dependence="time"), _USUAL),
     Experiment("Regression with weights, groups or time", DEPENDENT_ERRORS, ("rmse", "mae")),
-    Experiment("Five folds", cross_validated(folds=5), _USUAL),
-    Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _USUAL, 500),
+    Experiment("Five folds", cross_validated(folds=5), _USUAL, 500),
+    Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _USUAL, 200),
 )
 
 
@@ -71,8 +71,7 @@ def alarm_table(experiment: Experiment) -> str:
 
 def _cell(differences: tuple[Difference, ...]) -> Cell:
     tested = [each for each in differences if each.p_value is not None]
-    mark = "~" if np.mean([each.approximate for each in tested]) > 0.5 else ""
-    return mark + _rate([each.p_value for each in tested]), Counter(each.test for each in tested)
+    return _rate([each.p_value for each in tested]), Counter(each.test for each in tested)
 
 
 def _rate(p_values: list[float]) -> str:

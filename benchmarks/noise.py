@@ -62,7 +62,7 @@ def noise_wins(task: Task, metrics: list[Metric], rows: int, runs: int) -> dict[
     return {metric.name: wins[metric.name] / runs for metric in metrics}
 
 
-def main(runs: int = 400) -> None:
+def main(runs: int = 200) -> None:
     lines = []
     for task in TASKS.values():
         for rows in (100, 1000):

@@ -35,13 +35,19 @@ class Estimate(Record):
     pooled: float | None = None
     is_pooled: bool = False
     """True where `value` is the pooled value instead of the mean over folds."""
+    is_biased: bool = False
+    """True where `value` is the mean of folds so small that `pooled` is the better guide."""
     folds: list[float | None] = []
+
+    @property
+    def best_value(self) -> float | None:
+        return self.pooled if self.is_biased else self.value
 
 
 def estimate_rows(estimates: Mapping[str, Estimate]) -> Iterator[dict[str, Any]]:
     """A row of a table for each metric."""
     for metric, estimate in estimates.items():
-        yield {"metric": metric, **estimate.model_dump(exclude={"folds"})}
+        yield {"metric": metric, **estimate.model_dump(exclude={"folds", "is_biased"})}
 
 
 def nan_to_none(values: Iterable[float]) -> list[float | None]:

@@ -10,10 +10,31 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.catalogue import make_metric
+from reportgen.metrics.definition import Metric
 from reportgen.records import Estimate, Record, estimate_rows
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import CodedColumn
+    from reportgen.inference.misfit import MisfitTest
+
+# A smaller shortfall, as a share of the value on the other rows, is no weakness.
+MIN_SHORTFALL = 0.01
+
+
+class Weakness(Record):
+    """The metric on which a slice falls furthest behind the other rows."""
+
+    metric: str
+    value: float
+    elsewhere: float
+    p_value: float
+    """One-sided, and adjusted for the number of metrics but not of slices."""
+    misfit_p_value: float | None = None
+    """Tests whether the model's scores or values mean the same here as on all rows. None without either."""
+    misfit_share: float | None = None
+    """How much of the slice's squared error a correction of its own would remove."""
 
 
 class Slice(Record):
@@ -21,6 +42,8 @@ class Slice(Record):
     metrics: dict[str, Estimate]
     p_value: float | None = None
     """Tests whether the primary metric is worse here than on the other rows; not adjusted."""
+    weakness: Weakness | None = None
+    """Where some metric is significantly worse here than on the other rows."""
 
 
 Slices = dict[str, dict[str, Slice]]
@@ -36,27 +59,75 @@ def _table(slices: Slices) -> Iterator[dict[str, Any]]:
 
 @analysis(Slices, title="Slices", with_baseline=True, table=_table)
 def slices(model: ModelContext) -> Slices:
-    return {column.column: _by_value(model, column) for column in model.dataset.slices}
+    if not model.dataset.slices:
+        return {}
+    from reportgen.inference.misfit import MisfitTest
+
+    has_outputs = model.sample.scores is not None or not model.dataset.task.has_classes
+    misfit = MisfitTest(model.sample, model.design) if has_outputs else None
+    return {column.column: _by_value(model, column, misfit) for column in model.dataset.slices}
 
 
-def _by_value(model: ModelContext, column: CodedColumn) -> dict[str, Slice]:
-    codes, primary = column.codes[model.design.rows], model.metrics[0]
-    found = {}
+def _by_value(model: ModelContext, column: CodedColumn, misfit: MisfitTest | None) -> dict[str, Slice]:
+    codes, found = column.codes[model.design.rows], {}
     for code, value in enumerate(column.names):
         inside = codes == code
         if not inside.any():
             continue
         metrics = model.estimates(model.metrics, np.flatnonzero(inside))
-        p_value = None
+        p_value = weakness = None
         if not inside.all() and not model.is_baseline:
-            rest = model.estimates([primary], np.flatnonzero(~inside))
-            p_value = _p_no_worse(model, metrics[primary.name], rest[primary.name])
+            p_value, weakness = _against_the_rest(model, inside, metrics, misfit)
         rows = np.count_nonzero(np.bincount(model.design.rows[inside]))
-        found[value] = Slice(rows=rows, metrics=metrics, p_value=p_value)
+        found[value] = Slice(rows=rows, metrics=metrics, p_value=p_value, weakness=weakness)
     return found
 
 
-def _p_no_worse(model: ModelContext, part: Estimate, rest: Estimate) -> float | None:
+def _against_the_rest(
+    model: ModelContext, inside: Array, reported: dict[str, Estimate], misfit: MisfitTest | None
+) -> tuple[float | None, Weakness | None]:
+    """The primary metric's p-value, and the slice's weakness on any metric."""
+    entries, metrics = np.flatnonzero(inside), _watched(model)
+    own = reported | model.estimates(metrics[len(model.metrics) :], entries)
+    overall, share = model.values(metrics), float(inside.mean())
+    # Intervals on the other rows are costly, and needless for a metric that is not even near its limit.
+    tested = [metrics[0], *(m for m in metrics[1:] if _may_be_worse(m, own[m.name], overall[m.name], share))]
+    rest = model.estimates(tested, np.flatnonzero(~inside))
+    p_values = {each.name: _p_no_worse(each, own[each.name], rest[each.name], model) for each in tested}
+    weak = []
+    for name, p_value in p_values.items():
+        value, elsewhere = own[name].best_value, rest[name].best_value
+        if p_value is None or value is None or elsewhere is None:
+            continue
+        adjusted = p_value * len(metrics)
+        if adjusted < 1 - model.design.confidence and abs(value - elsewhere) >= MIN_SHORTFALL * abs(
+            elsewhere
+        ):
+            weak.append(Weakness(metric=name, value=value, elsewhere=elsewhere, p_value=adjusted))
+    weakness = min(weak, key=lambda each: each.p_value, default=None)
+    if weakness and misfit and (found := misfit.of(entries)):
+        weakness = weakness.model_copy(update={"misfit_p_value": found.p_value, "misfit_share": found.share})
+    return p_values[metrics[0].name], weakness
+
+
+def _watched(model: ModelContext) -> list[Metric]:
+    """The spec's metrics, then those that show a threshold which suits only some of the rows."""
+    has_labels = model.dataset.task.has_threshold and model.sample.predicted is not None
+    listed = {name for metric in model.metrics for name in (metric.name, metric.definition.name)}
+    further = [make_metric(name) for name in ("recall", "specificity") if has_labels and name not in listed]
+    return [*model.metrics, *further]
+
+
+def _may_be_worse(metric: Metric, part: Estimate, overall: float | None, share: float) -> bool:
+    """Whether the other rows' value, guessed from the overall one, is well towards the interval's end."""
+    if part.value is None or part.low is None or part.high is None or overall is None:
+        return False
+    elsewhere = part.value + (overall - part.value) / (1 - share)
+    reach = part.high - part.value if elsewhere > part.value else part.value - part.low
+    return metric.merit(elsewhere) > metric.merit(part.value) and abs(elsewhere - part.value) > reach / 2
+
+
+def _p_no_worse(metric: Metric, part: Estimate, rest: Estimate, model: ModelContext) -> float | None:
     """One-sided, with each variance recovered from the interval's end that faces the other value.
 
     That is Newcombe's square-and-add method for a difference, so the test allows for folds, groups and
@@ -73,5 +144,5 @@ def _p_no_worse(model: ModelContext, part: Estimate, rest: Estimate) -> float | 
     if margin == 0:
         return None
     normal = NormalDist()
-    advantage = model.metrics[0].merit(part.value) - model.metrics[0].merit(rest.value)
+    advantage = metric.merit(part.value) - metric.merit(rest.value)
     return normal.cdf(advantage / margin * normal.inv_cdf((1 + model.design.confidence) / 2))

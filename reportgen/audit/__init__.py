@@ -14,6 +14,7 @@ from reportgen.audit import (
     overfitting,
     scores,
     shift,
+    slices,
     tuning,
 )
 from reportgen.audit.check import REGISTERED, AuditContext, CheckResult
@@ -33,6 +34,7 @@ _MODULES = [
         classes,
         overfitting,
         scores,
+        slices,
         loading,
     )
 ]

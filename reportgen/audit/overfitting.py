@@ -115,7 +115,7 @@ def _fits(context: AuditContext) -> Iterator[tuple[str, TrainAndHeldOut]]:
         metric = _skill_metric(context, trained[0])
         model = context.models[name]
         if metric in model.train_metrics:
-            train, held_out = model.train_metrics[metric], model.metrics[metric].value
+            train, held_out = model.train_metrics[metric], model.metrics[metric].best_value
         else:
             train = _mean_value(context, metric, trained)
             held_out = _mean_value(context, metric, [Predictions.joined([fold.test for fold in folds])])

@@ -1,4 +1,4 @@
-"""Checks of the held-out scores: against the baseline, for stability, for calibration and by slice."""
+"""Checks of the held-out scores: against the baseline, for stability and for calibration."""
 
 import math
 from collections import Counter
@@ -14,7 +14,7 @@ from reportgen.audit.check import (
     check,
     named,
 )
-from reportgen.results import ModelResult, Spread, rounded
+from reportgen.results import Spread, rounded
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_p_statement, format_value
 
@@ -22,7 +22,6 @@ CALIBRATION_LEVEL = 0.01
 MIN_CALIBRATION_ERROR = 0.03
 WARNING_CALIBRATION_ERROR = 0.1
 UNSTABLE_SHARE = 0.25
-MIN_SHORTFALL = 0.01
 
 
 @check(
@@ -158,44 +157,3 @@ def _percent(share: float) -> str:
     distance = min(share, 1 - share)
     decimals = 0 if distance <= 0 else min(max(-math.floor(math.log10(distance)) - 1, 0), 4)
     return f"{share:.{decimals}%}"
-
-
-@check(
-    looks_for="a slice on which a model does worse than on the other rows, allowing for the number of slices",
-    advice="Report this slice's score beside the overall one, and find out whether it is thinly trained on.",
-)
-def weak_slice(context: AuditContext) -> Iterator[Observation]:
-    metric = context.primary.name
-    if not context.dataset.slices:
-        yield NotChecked("the spec names no slices", "List columns under the dataset's `slices`.")
-        return
-    for name, model in context.models.items():
-        overall = model.metrics[metric].value
-        p_values = [part.p_value for parts in model.slices.values() for part in parts.values()]
-        if overall is None or set(p_values) <= {None}:
-            yield NotChecked("no slice could be tested", "Use fewer and larger slices.", name)
-            continue
-        for column, parts in model.slices.items():
-            if weak := sorted(_weak_slices(context, model, column, overall)):
-                (adjusted, label, value), others = weak[0], [label for _, label, _ in weak[1:]]
-                message = (
-                    f'Where "{column}" is "{label}" ({counted(parts[label].rows, "row")}), "{name}" has '
-                    f"{metric} {context.format(value, metric)}, against {context.format(overall, metric)} "
-                    f"overall (adjusted {format_p_statement(adjusted)})."
-                )
-                if others:
-                    message += f" It is also weak on {named('slice', others)}."
-                yield Evidence(message, model=name, column=column)
-
-
-def _weak_slices(
-    context: AuditContext, model: ModelResult, column: str, overall: float
-) -> Iterator[tuple[float, str, float]]:
-    """The Bonferroni-adjusted p-value, the label and the primary metric of each weak slice."""
-    tests = sum(part.p_value is not None for parts in model.slices.values() for part in parts.values())
-    for label, part in model.slices[column].items():
-        value = part.metrics[context.primary.name].value
-        if part.p_value is None or value is None or abs(value - overall) < MIN_SHORTFALL * abs(overall):
-            continue
-        if part.p_value * tests < 1 - context.confidence:
-            yield part.p_value * tests, label, value

@@ -43,7 +43,7 @@ def evaluate(
         confidence=spec.confidence,
         datasets=datasets,
         mean_ranks=mean_ranks(evaluations, datasets),
-        requirements=judge(spec, datasets),
+        requirements=judge(spec, evaluations, datasets),
         methods={name: explanation for name, explanation in METHODS.items() if name in used},
         checks=dict(CHECKS),
         presentation=presentation,

@@ -8,14 +8,16 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.analyses.curves import ThinnedCurve
 from reportgen.evaluate.evaluation import Evaluation
-from reportgen.inference import compare, friedman, holm
+from reportgen.inference import compare, effective_models, friedman, holm, optimism, range_leaders
+from reportgen.inference.leads import EDGES
+from reportgen.metrics.definition import Metric
 from reportgen.predictions import BASELINE
 from reportgen.results import Comparison, DatasetResult, Lead, MeanRanks, ModelResult, rounded
 
 FEWEST_FOR_FRIEDMAN = 3
-LEAD_EDGES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
+# As a share of the width of the leader's interval.
+NOTABLE_OPTIMISM = 0.1
 
 Pair = tuple[str, str]
 
@@ -53,12 +55,47 @@ def comparisons(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> li
 def against_baseline(
     evaluation: Evaluation, models: Mapping[str, ModelResult], reported: Sequence[Comparison]
 ) -> dict[str, Comparison]:
-    """Each model minus the baseline, which the audit needs even where the spec compares otherwise."""
+    """Each model minus the baseline. That question must not pay for the other pairs that are compared."""
     if not evaluation.spec.baseline:
         return {}
     found = {pair.model: pair for pair in reported if pair.against == BASELINE}
     others = [(name, BASELINE) for name in models if name != BASELINE and name not in found]
-    return found | {pair.model: pair for pair in _family(evaluation, models, others)}
+    found |= {pair.model: pair for pair in _family(evaluation, models, others)}
+    factor, merit = (
+        choice_factor(evaluation, models, evaluation.primary, BASELINE),
+        merits(evaluation, models),
+    )
+    for name, pair in found.items():
+        p_adjusted = None if pair.p_value is None else min(pair.p_value * factor, 1.0)
+        verdict = _verdict(merit.get(name), merit.get(BASELINE), p_adjusted, evaluation.spec.confidence)
+        found[name] = pair.model_copy(update={"p_adjusted": p_adjusted, "verdict": verdict})
+    return found
+
+
+def choice_factor(
+    evaluation: Evaluation, models: Mapping[str, ModelResult], metric: Metric, rival: str | None
+) -> float:
+    """The factor on a p-value about the leader, which any model with a value might have been."""
+    names = [name for name in _candidates(evaluation, models) if name != rival]
+    samples = [evaluation.sample(name, metric) for name in names]
+    against = None if rival is None else evaluation.sample(rival, metric)
+    return effective_models(metric, samples, evaluation.design, against)
+
+
+def leader_optimism(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> float | None:
+    """None where it is too small beside the leader's interval to matter."""
+    metric, leading = evaluation.primary, leader(evaluation, models)
+    samples = [evaluation.held_out[name] for name in _candidates(evaluation, models)]
+    if leading is None or (found := optimism(metric, samples, evaluation.design)) is None:
+        return None
+    own = models[leading].metrics[metric.name]
+    if own.low is None or own.high is None or found < NOTABLE_OPTIMISM * (own.high - own.low):
+        return None
+    return float(f"{found:.2g}")
+
+
+def _candidates(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> list[str]:
+    return [name for name in merits(evaluation, models) if not evaluation.is_baseline(name)]
 
 
 def _pairs(evaluation: Evaluation, leading: str | None) -> list[Pair]:
@@ -68,7 +105,7 @@ def _pairs(evaluation: Evaluation, leading: str | None) -> list[Pair]:
         return [(later, earlier) for earlier, later in combinations(names, 2)]
     pairs = [(name, against) for name in names if name != against]
     for requirement in evaluation.spec.requirements:
-        model, rival = requirement.model or leading, requirement.beats
+        model, rival = requirement.model or leading, requirement.rival
         if model is None or rival is None or requirement.dataset not in (None, evaluation.dataset.name):
             continue
         if model != rival and {model, rival} <= set(names) and {model, rival} not in map(set, pairs):
@@ -116,21 +153,21 @@ def _verdict(
     return "better" if merit > rival else "worse"
 
 
-def leads(models: Mapping[str, ModelResult]) -> list[Lead]:
-    """For each range of false positive rates, the model with the highest mean recall there."""
-    rocs = {name: each.curves.roc for name, each in models.items() if each.curves and each.kind != "baseline"}
-    if len(rocs) < 2:
+def leads(evaluation: Evaluation) -> list[Lead]:
+    """For each range of false positive rates, the model whose recall is significantly the highest there."""
+    samples = {
+        name: sample
+        for name, sample in evaluation.held_out.items()
+        if sample.task.has_threshold and sample.scores is not None and not evaluation.is_baseline(name)
+    }
+    # Pooling the scores of leave-one-out biases each model differently, and the test reads a single run.
+    has_runs = any(sample.other_runs for sample in samples.values())
+    if len(samples) < 2 or has_runs or evaluation.design.scheme == "leave_one_out":
         return []
-    ranges = [(_highest(rocs, low, high), low, high) for low, high in pairwise(LEAD_EDGES)]
-    runs = [list(run) for _, run in groupby(ranges, key=lambda entry: entry[0])]
-    return [Lead(model=run[0][0], fpr_from=run[0][1], fpr_to=run[-1][2]) for run in runs]
-
-
-def _highest(rocs: Mapping[str, ThinnedCurve], low: float, high: float) -> str | None:
-    rates = np.linspace(low, high, 201)[1::2]
-    recalls = {name: round(float(np.interp(rates, roc.x, roc.y).mean()), 3) for name, roc in rocs.items()}
-    best = [name for name, recall in recalls.items() if recall == max(recalls.values())]
-    return best[0] if len(best) == 1 else None
+    names, places = list(samples), range_leaders(list(samples.values()), evaluation.design)
+    ranges = zip((None if place is None else names[place] for place in places), pairwise(EDGES), strict=True)
+    runs = [(name, [edges for _, edges in run]) for name, run in groupby(ranges, key=lambda entry: entry[0])]
+    return [Lead(model=name, fpr_from=run[0][0], fpr_to=run[-1][1], tested=True) for name, run in runs]
 
 
 def mean_ranks(evaluations: Sequence[Evaluation], datasets: Mapping[str, DatasetResult]) -> MeanRanks | None:

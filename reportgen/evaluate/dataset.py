@@ -32,6 +32,7 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
     records, skipped = run_analyses(context, evaluation.spec.diagnostics)
     reported = {metric.name for each in evaluations for metric in each.metrics}
     idle = [metric.name for metric in evaluation.spec.metrics if metric.name not in reported]
+    pairs = comparisons.comparisons(evaluation, models)
     result = DatasetResult._with_records(
         records,
         skipped_analyses=skipped,
@@ -57,8 +58,10 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
         leader=comparisons.leader(evaluation, models),
         ranking=comparisons.ranking(evaluation, models),
         models=models,
-        comparisons=comparisons.comparisons(evaluation, models),
-        leads=comparisons.leads(models),
+        comparisons=pairs,
+        against_baseline=comparisons.against_baseline(evaluation, models, pairs),
+        leader_optimism=comparisons.leader_optimism(evaluation, models),
+        leads=comparisons.leads(evaluation),
         findings=[],
     )
     return audited(evaluation, result, [each.dataset for each in evaluations])

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from reportgen.audit import CHECKS, AuditContext, audit
 from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem, suggestion
-from reportgen.evaluate.comparisons import against_baseline
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.results import DatasetResult, Finding
 from reportgen.spec import SpecFile
@@ -27,7 +26,7 @@ def audited(evaluation: Evaluation, result: DatasetResult, datasets: Sequence[Da
         other_targets={
             other.target: other.name for other in datasets if _files(other) & _files(evaluation.dataset)
         },
-        against_baseline=against_baseline(evaluation, result.models, result.comparisons),
+        against_baseline=result.against_baseline,
     )
     checks = audit(context)
     findings = [

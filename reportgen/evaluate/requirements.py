@@ -1,26 +1,22 @@
-"""The spec's requirements, judged on the results as they are stored."""
+"""The spec's requirements: which datasets each covers, and whether it is met."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem
+from reportgen.evaluate.evaluation import Evaluation
 from reportgen.evaluate.findings import is_clear
+from reportgen.evaluate.gates import Gate, RequirementCheck
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Metric
-from reportgen.results import DatasetResult, Estimate, MetricInfo, RequirementResult, rounded
+from reportgen.results import DatasetResult, RequirementResult
 from reportgen.spec import Spec, SpecFile
 from reportgen.spec.model import RequirementSpec
 from reportgen.tasks import Task
-from reportgen.text.numbers import format_beside_limits, format_change, format_p_value
-
-
-@dataclass(frozen=True)
-class RequirementCheck:
-    passed: bool
-    evidence: str
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,7 @@ class RequirementScope:
         return RequirementScope(models, names, [column.column for column in dataset.slices])
 
     def lacks(self, requirement: RequirementSpec) -> str | None:
-        for model in (requirement.model, requirement.beats):
+        for model in (requirement.model, requirement.rival):
             if model is not None and model not in self.models:
                 return f'the model "{model}"'
         if requirement.metric is not None and requirement.metric not in self.metrics:
@@ -75,36 +71,51 @@ def idle_requirements(spec_file: SpecFile, scopes: Mapping[str, RequirementScope
             yield spec_file.problem(("requirements", index), message, "add that, or remove the requirement")
 
 
-def judge(spec: Spec, datasets: Mapping[str, DatasetResult]) -> list[RequirementResult]:
+def judge(
+    spec: Spec, evaluations: Sequence[Evaluation], datasets: Mapping[str, DatasetResult]
+) -> list[RequirementResult]:
     scopes = {
         name: RequirementScope(dataset.models, dataset.metrics, next(iter(dataset.models.values())).slices)
         for name, dataset in datasets.items()
     }
+    by_name = {evaluation.dataset.name: evaluation for evaluation in evaluations}
     judged = []
     for requirement in spec.requirements:
         checks = [
-            RequirementCheck(
-                check.passed, f"{name}: {check.evidence}" if len(datasets) > 1 else check.evidence
-            )
+            replace(check, evidence=f"{name}: {check.evidence}") if len(datasets) > 1 else check
             for name in RequirementScope.covered(requirement, scopes)
-            for check in _checks(requirement, datasets[name])
+            for check in _checks(requirement, by_name[name], datasets[name])
         ]
+        failed = [check for check in checks if not check.passed]
+        undecided = bool(failed) and all(check.undecided for check in failed)
+        needed = [check.rows_needed for check in failed if check.rows_needed]
         judged.append(
             RequirementResult(
-                kind="metric" if requirement.metric else "beats" if requirement.beats else "no_findings",
+                kind=_kind(requirement),
                 statement=_statement(requirement),
-                passed=bool(checks) and all(check.passed for check in checks),
-                evidence=[check.evidence for check in sorted(checks, key=lambda each: each.passed)],
+                passed=bool(checks) and not failed,
+                evidence=[each.evidence for each in sorted(checks, key=lambda c: (c.passed, c.undecided))],
+                undecided=undecided,
+                rows_needed=max(needed) if undecided and len(needed) == len(failed) else None,
             )
         )
     return judged
 
 
+def _kind(requirement: RequirementSpec) -> Literal["metric", "beats", "not_worse_than", "no_findings"]:
+    if requirement.rival:
+        return "beats" if requirement.beats else "not_worse_than"
+    return "metric" if requirement.metric else "no_findings"
+
+
 def _statement(requirement: RequirementSpec) -> str:
     model = requirement.model or "the leader"
     where = f" on {requirement.dataset}" if requirement.dataset else ""
-    if requirement.beats:
-        return f"{requirement.model or 'The leader'} beats {requirement.beats}{where}"
+    if requirement.rival:
+        relation = "beats" if requirement.beats else "is not worse than"
+        text = f"{requirement.model or 'The leader'} {relation} {requirement.rival}"
+        text += f" by more than {requirement.margin:.10g}" if requirement.margin else ""
+        return text + (f" in {requirement.metric}" if requirement.metric else "") + where
     if not requirement.metric:
         return f"No finding of {' or '.join(requirement.no_findings or ())} for {model}{where}"
     limits = (("at least", requirement.min), ("at most", requirement.max))
@@ -117,7 +128,9 @@ def _statement(requirement: RequirementSpec) -> str:
     return text + (", its interval included" if requirement.bound else "")
 
 
-def _checks(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[RequirementCheck]:
+def _checks(
+    requirement: RequirementSpec, evaluation: Evaluation, dataset: DatasetResult
+) -> Iterator[RequirementCheck]:
     model = requirement.model or dataset.leader
     if requirement.no_findings:
         yield from (RequirementCheck(*is_clear(code, dataset, model)) for code in requirement.no_findings)
@@ -125,55 +138,5 @@ def _checks(requirement: RequirementSpec, dataset: DatasetResult) -> Iterator[Re
         yield RequirementCheck(
             False, f"There is no leader, since no model has a value for {dataset.primary_metric}"
         )
-    elif requirement.beats:
-        yield _beats(dataset, model, requirement.beats)
-    elif requirement.metric and not requirement.slices:
-        yield _within(
-            requirement,
-            dataset.metrics[requirement.metric],
-            dataset.models[model].metrics[requirement.metric],
-            model,
-        )
-    elif requirement.metric and requirement.slices:
-        for column, parts in dataset.models[model].slices.items():
-            if requirement.slices == "each" or column.casefold() in map(str.casefold, requirement.slices):
-                for value, part in parts.items():
-                    yield _within(
-                        requirement,
-                        dataset.metrics[requirement.metric],
-                        part.metrics[requirement.metric],
-                        f"{model}, where {column} is {value},",
-                    )
-
-
-def _within(
-    requirement: RequirementSpec, metric: MetricInfo, estimate: Estimate, subject: str
-) -> RequirementCheck:
-    def shown(value: float) -> str:
-        return format_beside_limits(rounded(value), metric, (requirement.min, requirement.max))
-
-    if estimate.value is None:
-        return RequirementCheck(False, f"{subject} has no value: {estimate.reason}")
-    evidence = f"{subject} has {shown(estimate.value)}"
-    low = high = estimate.value
-    if requirement.bound:
-        if estimate.low is None or estimate.high is None:
-            return RequirementCheck(False, f"{evidence}, but no interval: {estimate.reason}")
-        low, high = estimate.low, estimate.high
-        evidence += f", with an interval from {shown(low)} to {shown(high)}"
-    too_low = requirement.min is not None and rounded(low) < requirement.min
-    too_high = requirement.max is not None and rounded(high) > requirement.max
-    return RequirementCheck(not too_low and not too_high, evidence)
-
-
-def _beats(dataset: DatasetResult, model: str, rival: str) -> RequirementCheck:
-    if model == rival:
-        return RequirementCheck(False, f"The leader is {rival} itself")
-    pair = next(each for each in dataset.comparisons if {each.model, each.against} == {model, rival})
-    if pair.difference is None or pair.p_adjusted is None:
-        return RequirementCheck(False, f"{model} and {rival} could not be tested: {pair.reason}")
-    sign, winning = (1, "better") if pair.model == model else (-1, "worse")
-    difference = format_change(sign * pair.difference, dataset.metrics[pair.metric])
-    evidence = f"{pair.metric} of {model} minus {rival} is {difference}"
-    p_value = "below 0.001" if pair.p_adjusted < 0.001 else f"of {format_p_value(pair.p_adjusted)}"
-    return RequirementCheck(pair.verdict == winning, f"{evidence}, with an adjusted p-value {p_value}")
+    else:
+        yield from Gate(requirement, evaluation, dataset, model).checks()

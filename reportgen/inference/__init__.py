@@ -3,11 +3,13 @@
 from reportgen.inference.bands import pr_band, roc_band
 from reportgen.inference.comparisons import Difference
 from reportgen.inference.design import Design
+from reportgen.inference.leads import range_leaders
 from reportgen.inference.methods import METHODS
 from reportgen.inference.miscalibration import calibration_test, miscalibration
 from reportgen.inference.multiple_comparisons import friedman, holm
 from reportgen.inference.proportions import wilson
 from reportgen.inference.runs import compare, estimate, values
+from reportgen.inference.selection import effective_models, optimism
 
 __all__ = [
     "METHODS",
@@ -15,11 +17,14 @@ __all__ = [
     "Difference",
     "calibration_test",
     "compare",
+    "effective_models",
     "estimate",
     "friedman",
     "holm",
     "miscalibration",
+    "optimism",
     "pr_band",
+    "range_leaders",
     "roc_band",
     "values",
     "wilson",

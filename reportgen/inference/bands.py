@@ -58,7 +58,9 @@ def _has_band(sample: Sample, design: Design) -> bool:
 
 
 def _band(sample: Sample, design: Design, x: Array, interpolate: Interpolator, curve: Array) -> PointwiseBand:
-    coarse, resamples = design.cached(sample, "band", lambda: _resample(*drop_zero_weights(sample, design)))
+    coarse, resamples = design.cached(
+        sample, ("band", design.confidence), lambda: _resample(*drop_zero_weights(sample, design))
+    )
     # The resamples use the coarse ranking, so shift them to centre on the exact curve.
     shift = curve - interpolate(coarse.tp, coarse.fp)
     ends = [curve]

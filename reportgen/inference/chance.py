@@ -6,7 +6,8 @@ several thresholds. A test against the baseline must take that gain off.
 
 import numpy as np
 
-from reportgen.inference.statistic import Observations
+from reportgen.inference.guessing import Featureless
+from reportgen.inference.statistic import Observations, Statistic
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.ranking import Ranking
 
@@ -16,9 +17,13 @@ _CLASSES = 5
 _DEPTHS = np.unique(np.concatenate([np.geomspace(1e-4, 0.02, 12), np.linspace(0.02, 1, 50)]).round(9))
 
 
-def chance_gain(metric: Metric, observed: Observations, folds: int = 1) -> float:
-    """The mean merit of random scores on one of `folds` parts of these rows, less that on endless rows."""
-    sizes = observed.class_effective_n / folds
+def chance_gain(first: Statistic, second: Statistic) -> float:
+    """The merit of random scores on so many rows, less that on endless rows. 0 unless one is the baseline."""
+    metric, observed = first.metric, Observations(first.sample, first.design)
+    is_baseline = isinstance(first.sample, Featureless) or isinstance(second.sample, Featureless)
+    if not is_baseline or metric.definition.reads != "ranking":
+        return 0.0
+    sizes = observed.class_effective_n / (first.design.folds_in_a_round if first.is_mean else 1)
     if observed.sample.task.has_threshold:
         positives = [sizes[observed.sample.positive or 0]]
     else:

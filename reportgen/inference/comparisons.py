@@ -1,16 +1,19 @@
 """The paired comparison of two models on one metric."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.inference.chance import chance_gain
 from reportgen.inference.design import Design
 from reportgen.inference.estimates import statistic_of
-from reportgen.inference.folds import FoldScores, corrected_std_error, corrected_t, fold_df, score_all
-from reportgen.inference.interval import Interval, NoValidMethodError, is_rounding_error
+from reportgen.inference.folds import are_periods, corrected_std_error, corrected_t, score_all
+from reportgen.inference.interval import Interval, NoValidMethodError
 from reportgen.inference.paired import absolute_value_test
 from reportgen.inference.policy import check_valid
 from reportgen.inference.pooled import NoDifferenceError, pooled_test
+from reportgen.inference.statistic import Statistic
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 
@@ -37,7 +40,7 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
     floor, ceiling = metric.bounds(sample.task)
     try:
         check_valid(metric)
-        test = _over_folds(metric, ours, theirs, design) or _over_rows(metric, sample, against, design)
+        test = _test(metric, sample, against, design)
         if test.low > 0 >= difference or test.high < 0 <= difference:
             # The pooled rows favour one model and the fold means the other, so claim no difference.
             test = replace(test, p_value=1.0)
@@ -66,29 +69,30 @@ def _same_predictions(sample: Sample, against: Sample) -> bool:
     return all(np.array_equal(np.asarray(ours), np.asarray(theirs)) for ours, theirs in pairs)
 
 
-def _over_folds(metric: Metric, ours: FoldScores, theirs: FoldScores, design: Design) -> Interval | None:
-    """None where there are no means over folds, or every fold shows the same difference."""
-    if not (ours.is_mean and theirs.is_mean):
-        return None
-    gaps, sums = ours.fold_values - theirs.fold_values, ours.fold_values + theirs.fold_values
-    scale = float(np.abs([ours.fold_values, theirs.fold_values]).max())
-    if is_rounding_error(float(np.abs(gaps).max()), scale):
-        raise NoDifferenceError
-    test = corrected_t(gaps, design, "corrected paired t", scale)
-    if test is not None and metric.definition.better == "zero":
-        return absolute_value_test(
-            test, float(sums.mean()), corrected_std_error(sums, design), fold_df(design)
-        )
-    return test
-
-
-def _over_rows(metric: Metric, sample: Sample, against: Sample, design: Design) -> Interval:
+def _test(metric: Metric, sample: Sample, against: Sample, design: Design) -> Interval:
     if design.scheme == "leave_one_out" and metric.definition.reads == "ranking":
         raise NoValidMethodError("pooling the scores of different fits biases each model differently")
-    stats = []
-    for each in (sample, against):
-        pooled = score_all([metric], each, design)[0].pooled.value
-        if pooled is None:
-            raise NoValidMethodError("every fold gives the same difference")
-        stats.append(statistic_of(metric, pooled, each, design))
-    return pooled_test(*stats)
+    first, second = paired_statistics(metric, [sample, against], design)
+    if first.is_mean and are_periods(design):
+        [ours], [theirs] = score_all([metric], sample, design), score_all([metric], against, design)
+        gaps, sums = ours.fold_values - theirs.fold_values, ours.fold_values + theirs.fold_values
+        scale = float(np.abs([ours.fold_values, theirs.fold_values]).max())
+        test = corrected_t(gaps, design, "corrected paired t", scale, chance_gain(first, second))
+        if test is not None and metric.definition.better == "zero":
+            std_error = corrected_std_error(sums, design)
+            return absolute_value_test(test, float(sums.mean()), std_error, len(sums) - 1)
+        if test is not None:
+            return test
+    return pooled_test(first, second)
+
+
+def paired_statistics(metric: Metric, samples: Sequence[Sample], design: Design) -> list[Statistic]:
+    """Means over folds if every sample has one, and otherwise the pooled values."""
+    scores = [score_all([metric], sample, design)[0] for sample in samples]
+    is_mean, found = all(scored.is_mean for scored in scores), []
+    for scored, sample in zip(scores, samples, strict=True):
+        value = scored.value if is_mean else scored.pooled.value
+        if value is None:
+            raise NoValidMethodError("it is undefined on the pooled rows")
+        found.append(statistic_of(metric, value, sample, design, scored.fold_values if is_mean else None))
+    return found

@@ -54,10 +54,12 @@ class Design:
     times: Array | None = None
     test_train_ratio: float = 0.0
     folds_before_slicing: int = 0
+    inflation_before_slicing: float | None = None
     _cache: WeakKeyDictionary[Sample, dict[Hashable, object]] = field(
         default_factory=WeakKeyDictionary, init=False, repr=False
     )
     _units: dict[tuple[Unit, int | None], Units] = field(default_factory=dict, init=False, repr=False)
+    _by_fold: dict[Units, list[tuple[Array, Units]]] = field(default_factory=dict, init=False, repr=False)
 
     def take(self, indices: Array) -> "Design":
         """The design of a subset of the entries.
@@ -77,7 +79,36 @@ class Design:
             groups=None if self.groups is None else self.groups[indices],
             times=None if self.times is None else self.times[indices],
             folds_before_slicing=fold_count,
+            inflation_before_slicing=self.inflation,
         )
+
+    def at(self, confidence: float) -> "Design":
+        """The same design at another level. It shares the resamples, which do not depend on the level."""
+        if confidence == self.confidence:
+            return self
+        other = replace(self, confidence=confidence)
+        other.__dict__.update(_cache=self._cache, _units=self._units, _by_fold=self._by_fold)
+        return other
+
+    @cached_property
+    def inflation(self) -> float:
+        """Nadeau and Bengio's factor on a variance, for folds that share training rows.
+
+        They add 1 / training rows to 1 / test rows. Here a row that is tested in several repeats counts once.
+        """
+        if self.inflation_before_slicing is not None:
+            return self.inflation_before_slicing
+        return 1.0 if self.scheme == "single" else 1 + self.test_train_ratio * self.folds_in_a_round
+
+    @property
+    def folds_in_a_round(self) -> float:
+        """How many folds it takes to hold as many entries as there are distinct rows."""
+        return self.fold_count * self.units("rows").count / max(len(self.rows), 1)
+
+    def effective_count(self, unit: Unit) -> float:
+        """Kish's effective number of units, which is smaller than their count where their sizes differ."""
+        sizes = np.bincount(self.units(unit).codes).astype(np.float64)
+        return float(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1))
 
     @property
     def tail(self) -> float:
@@ -116,6 +147,13 @@ class Design:
         if (unit, most) not in self._units:
             self._units[unit, most] = self._all_units(unit) if most is None else self._merged(unit, most)
         return self._units[unit, most]
+
+    def units_by_fold(self, units: Units) -> list[tuple[Array, Units]]:
+        """For each fold, the units that have entries in it, and those entries' places among them."""
+        if units not in self._by_fold:
+            codes = [units.codes[entries] for entries in self.fold_entries]
+            self._by_fold[units] = [(np.flatnonzero(np.bincount(each)), Units.of(each)) for each in codes]
+        return self._by_fold[units]
 
     def generator(self, purpose: str) -> np.random.Generator:
         """Seeded by purpose alone, so that all models get the same draws and can be paired."""

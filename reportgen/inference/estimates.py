@@ -4,15 +4,22 @@ from collections.abc import Iterable
 
 from reportgen.inference.design import MIN_BLOCKS, Design
 from reportgen.inference.exact import EXACT, is_exact
-from reportgen.inference.folds import FoldScores, corrected_t, score_all
+from reportgen.inference.folds import FoldScores, are_periods, corrected_t, score_all
 from reportgen.inference.interval import Interval, NoValidMethodError
-from reportgen.inference.policy import check_valid
+from reportgen.inference.policy import AUCS, built_in_name, check_valid
 from reportgen.inference.pooled import pooled_interval
 from reportgen.inference.statistic import Statistic, drop_zero_weights
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.counts import Share
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.records import Estimate
 
+# A gap between mean and pooled value is noticeable from this share of the interval's width.
+BIAS_SHARE = 0.1
+R2_BIAS = 0.05
+
+BIASED_MEAN = "the mean of folds this small is biased, so the pooled value is the better guide"
 POOLED_RANKING = (
     "scores of different fits are ranked together, which biases the value downwards: "
     "a model that knows only the class shares can have a ROC AUC of 0"
@@ -32,8 +39,10 @@ def values(metrics: Iterable[Metric], sample: Sample, design: Design) -> dict[st
     return {m.name: scored.value for m, scored in zip(suited, score_all(suited, sample, design), strict=True)}
 
 
-def statistic_of(metric: Metric, value: float, sample: Sample, design: Design) -> Statistic:
-    return Statistic(*drop_zero_weights(sample, design), metric=metric, value=value)
+def statistic_of(
+    metric: Metric, value: float, sample: Sample, design: Design, fold_values: Array | None = None
+) -> Statistic:
+    return Statistic(*drop_zero_weights(sample, design), metric=metric, value=value, fold_values=fold_values)
 
 
 def _estimate(metric: Metric, scored: FoldScores, sample: Sample, design: Design) -> Estimate:
@@ -47,6 +56,10 @@ def _estimate(metric: Metric, scored: FoldScores, sample: Sample, design: Design
     except NoValidMethodError as error:
         interval = None
         notes.insert(0, f"no interval: {error}")
+    is_biased = interval is not None and _is_biased(metric, scored, interval, sample)
+    if interval and is_biased and scored.pooled.value is not None:
+        interval = _covering_pooled(metric, scored.pooled.value, interval, sample, design)
+        notes.append(BIASED_MEAN)
     return Estimate(
         value=value,
         low=interval.low if interval else None,
@@ -56,6 +69,7 @@ def _estimate(metric: Metric, scored: FoldScores, sample: Sample, design: Design
         reason="; ".join(notes) or None,
         pooled=scored.pooled.value if has_folds else None,
         is_pooled=has_folds and not scored.is_mean,
+        is_biased=is_biased,
         folds=list(scored.folds),
     )
 
@@ -64,17 +78,47 @@ def _interval(metric: Metric, scored: FoldScores, value: float, sample: Sample, 
     check_valid(metric)
     if is_exact(metric, scored, sample, design):
         return Interval(value, value, EXACT)
-    interval = corrected_t(scored.fold_values, design, "corrected t", value) if scored.is_mean else None
-    if interval is None:
-        if scored.pooled.value is None:
-            raise NoValidMethodError("every fold gives the same value")
-        interval = pooled_interval(statistic_of(metric, scored.pooled.value, sample, design))
+    interval = None
+    if scored.is_mean and are_periods(design):
+        interval = corrected_t(scored.fold_values, design, "corrected t", value)
+    fold_values = scored.fold_values if scored.is_mean else None
+    interval = interval or pooled_interval(statistic_of(metric, value, sample, design, fold_values))
     return interval.clamped(value, *metric.bounds(sample.task))
+
+
+def _is_biased(metric: Metric, scored: FoldScores, interval: Interval, sample: Sample) -> bool:
+    """Whether the mean over folds is noticeably far from the pooled value, for a metric that is not a mean.
+
+    ROC AUC is unbiased in a fold of any size, and it is the pooling that biases it.
+    """
+    name, reads = built_in_name(metric), metric.definition.reads
+    if not scored.is_mean or scored.value is None or scored.pooled.value is None or interval.method == EXACT:
+        return False
+    if not name or name in AUCS or reads == "rows":
+        return False
+    if reads == "counts" and isinstance(metric.apply(sample.counts), Share):
+        return False
+    noticeable = BIAS_SHARE * (interval.high - interval.low)
+    return abs(scored.value - scored.pooled.value) > (
+        min(noticeable, R2_BIAS) if name == "r2" else noticeable
+    )
+
+
+def _covering_pooled(
+    metric: Metric, pooled: float, own: Interval, sample: Sample, design: Design
+) -> Interval:
+    try:
+        other = pooled_interval(statistic_of(metric, pooled, sample, design))
+        return own.union(other.clamped(pooled, *metric.bounds(sample.task)))
+    except NoValidMethodError:
+        return own
 
 
 def _caveats(metric: Metric, scored: FoldScores, design: Design) -> list[str]:
     notes = []
-    if scored.folds and not scored.is_mean:
+    if scored.folds and scored.is_always_pooled:
+        notes.append("pooled, as noise would inflate it in each fold")
+    elif scored.folds and not scored.is_mean:
         notes.append(f"pooled, as it is undefined in {scored.folds.count(None)} of {len(scored.folds)} folds")
     if design.scheme == "leave_one_out" and metric.definition.reads == "ranking":
         notes.append(POOLED_RANKING)

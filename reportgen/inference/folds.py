@@ -1,4 +1,4 @@
-"""A metric in each fold, and Nadeau and Bengio's corrected t on those values."""
+"""A metric in each fold, and for folds that follow each other in time, the corrected t on those values."""
 
 import math
 from collections.abc import Sequence
@@ -8,12 +8,11 @@ import numpy as np
 
 from reportgen.inference.design import Design
 from reportgen.inference.interval import Interval, is_rounding_error, t_interval
+from reportgen.inference.policy import ALWAYS_POOLED, built_in_name
+from reportgen.inference.statistic import fold_samples
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric, Score
 from reportgen.metrics.sample import Sample
-
-# As for five folds. Repeated half splits would otherwise get 1, and a uselessly wide interval.
-_MIN_DF = 4
 
 
 @dataclass(frozen=True)
@@ -22,10 +21,11 @@ class FoldScores:
 
     pooled: Score
     folds: tuple[float | None, ...]
+    is_always_pooled: bool = False
 
     @property
     def is_mean(self) -> bool:
-        return bool(self.folds) and None not in self.folds
+        return bool(self.folds) and None not in self.folds and not self.is_always_pooled
 
     @property
     def value(self) -> float | None:
@@ -40,11 +40,11 @@ def score_all(metrics: Sequence[Metric], sample: Sample, design: Design) -> list
     """Scores are cached. The metrics share each fold's sample, so that it is sorted only once."""
     known: dict[Metric, FoldScores] = design.cached(sample, "scored", dict)
     new = [metric for metric in metrics if metric not in known]
-    parts = (sample.take(entries) for entries in design.fold_entries) if new else ()
+    parts = fold_samples(sample, design) if new else ()
     by_fold = [[metric(part).value for metric in new] for part in parts]
     for index, metric in enumerate(new):
         folds = () if metric.why_unavailable(sample) else tuple(values[index] for values in by_fold)
-        known[metric] = FoldScores(metric(sample), folds)
+        known[metric] = FoldScores(metric(sample), folds, built_in_name(metric) in ALWAYS_POOLED)
     return [known[metric] for metric in metrics]
 
 
@@ -53,20 +53,19 @@ def corrected_std_error(values: Array, design: Design) -> float:
     return float(values.std(ddof=1)) * math.sqrt(1 / len(values) + design.test_train_ratio)
 
 
-def fold_df(design: Design) -> int:
-    """The degrees of freedom of one round of folds, because repeats add no new rows.
-
-    Counting every fold, as published, gave 10% false alarms on five repeats with a rare class.
-    """
-    if not design.has_repeats or design.test_train_ratio <= 0:
-        return design.fold_count - 1
-    return min(design.fold_count - 1, max(round(1 / design.test_train_ratio), _MIN_DF))
+def are_periods(design: Design) -> bool:
+    """Whether the folds are periods of time. Only their own spread then shows the drift between them."""
+    return design.times is not None and not design.has_repeats
 
 
-def corrected_t(values: Array, design: Design, method: str, scale: float) -> Interval | None:
+def corrected_t(
+    values: Array, design: Design, method: str, scale: float, max_bias: float = 0
+) -> Interval | None:
     """None if the folds differ only by rounding error, relative to `scale`."""
     std_error = corrected_std_error(values, design)
     if is_rounding_error(std_error, scale):
         return None
-    interval = t_interval(float(values.mean()), std_error, fold_df(design), design.confidence, method)
+    interval = t_interval(
+        float(values.mean()), std_error, len(values) - 1, design.confidence, method, max_bias
+    )
     return replace(interval, approximate=True)

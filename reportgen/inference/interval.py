@@ -56,9 +56,13 @@ def two_sided_p(value: float, std_error: float, df: float = np.inf) -> float:
     return float(2 * (special.ndtr(statistic) if df == np.inf else special.stdtr(df, statistic)))
 
 
-def t_interval(value: float, std_error: float, df: float, confidence: float, method: str) -> Interval:
-    margin = critical_value(confidence, df) * std_error
-    return Interval(value - margin, value + margin, method, p_value=two_sided_p(value, std_error, df))
+def t_interval(
+    value: float, std_error: float, df: float, confidence: float, method: str, max_bias: float = 0
+) -> Interval:
+    """`max_bias` of the value is discounted, in either direction."""
+    margin = max_bias + critical_value(confidence, df) * std_error
+    p_value = two_sided_p(max(abs(value) - max_bias, 0), std_error, df)
+    return Interval(value - margin, value + margin, method, p_value=p_value)
 
 
 def percentile_interval(draws: Array, tail: float, method: str) -> Interval:

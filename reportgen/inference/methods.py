@@ -4,6 +4,10 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
 _FIXED_MODEL = "It holds the fitted model fixed, and so leaves out the variation from training."
+_FOLDS = (
+    "The variance is then raised because the folds share training rows (Nadeau and Bengio), and more where "
+    "they differ more than their rows explain. It describes the training procedure, not one fit."
+)
 
 _INTERVALS = {
     "Wilson": "The score interval for a proportion of independent rows. It stays sound near 0 and 1.",
@@ -28,8 +32,8 @@ _INTERVALS = {
     "rows and runs": "The value is the mean over a model's runs. The margin of one run's usual interval and "
     "Student's margin for the mean of the runs are added in squares. It describes further runs as well.",
     "groups as rows": "All groups gave the same value, so the interval counts each group as a single row.",
-    "corrected t": "Student's t on the folds' values, widened because the folds share training rows (Nadeau "
-    "and Bengio); repeats add no degrees of freedom. It describes the training procedure, not one fit.",
+    "corrected t": "Student's t on the values of folds that follow each other in time, widened because they "
+    "share training rows (Nadeau and Bengio). It describes the training procedure, not one fit.",
 }
 
 _TESTS = {
@@ -65,4 +69,14 @@ def _over_units() -> Iterator[tuple[str, str]]:
             yield f"paired {name}", f"The difference is {how}, and tested with Student's t. {remark}"
 
 
-METHODS: Mapping[str, str] = MappingProxyType({**_INTERVALS, **_TESTS, **dict(_over_units())})
+def across_folds(method: str) -> str:
+    """The name of a method whose variance was inflated for folds."""
+    return f"{method}, corrected"
+
+
+_PLAIN = {**_INTERVALS, **_TESTS, **dict(_over_units())}
+_FOLDED = {
+    across_folds(name): f"{text.removesuffix(' ' + _FIXED_MODEL)} {_FOLDS}" for name, text in _PLAIN.items()
+}
+
+METHODS: Mapping[str, str] = MappingProxyType(_PLAIN | _FOLDED)

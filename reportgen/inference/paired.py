@@ -69,12 +69,7 @@ def resampled(
     if is_rounding_error(gaps.std_error, first.value, second.value):
         return None
     method = f"paired {gaps.kind} over {gaps.unit}"
-    difference, margin = (
-        first.value - second.value,
-        max_bias + critical_value(confidence, gaps.df) * gaps.std_error,
-    )
-    p_value = two_sided_p(max(abs(difference) - max_bias, 0), gaps.std_error, gaps.df)
-    test = Interval(difference - margin, difference + margin, method, p_value=p_value)
+    test = t_interval(first.value - second.value, gaps.std_error, gaps.df, confidence, method, max_bias)
     if first.metric.definition.better == "zero":
         sums = ours.plus(theirs, +1)
         return absolute_value_test(test, first.value + second.value, sums.std_error, sums.df)

@@ -1,7 +1,7 @@
 """Which interval and which test each metric gets on independent rows.
 
 With weights, groups or time, the interval is widened by resampling those units, and the test is a paired one
-on the same resamples. A mean over folds gets the corrected t, whatever the metric.
+on the same resamples. A mean over folds is resampled within each fold, and its variance is inflated.
 """
 
 from collections.abc import Callable
@@ -27,11 +27,14 @@ class Rule:
     """For independent, unweighted rows. Without it, the paired replicates give the test."""
     also_replicates: bool = False
     """The interval also covers that of the replicates over rows."""
+    suits_a_mean: bool = False
+    """`interval` needs only the value and the number of rows, so it serves a mean over folds too."""
     approximate_below: float = 0
     """With fewer rows than this, the interval's measured coverage can fall short."""
 
     def replicates(self, stat: Statistic, unit: Unit) -> Replicates:
-        return stat.design.cached(stat.sample, (stat.metric, unit), lambda: self.replicate(stat, unit))
+        key = stat.metric, unit, stat.is_mean
+        return stat.design.cached(stat.sample, key, lambda: self.replicate(stat, unit))
 
 
 ALWAYS = float("inf")
@@ -40,7 +43,7 @@ _labels = partial(jackknife, from_sums=sums.label_metric)
 _ranks = partial(jackknife, from_sums=sums.ranking_metric)
 _means = partial(jackknife, from_sums=sums.mean_metric)
 
-SHARE = Rule(_labels, proportions.share_interval, paired.mcnemar)
+SHARE = Rule(_labels, proportions.share_interval, paired.mcnemar, suits_a_mean=True)
 COUNTS = Rule(_labels, bayesian_bootstrap.counts_interval)
 CLASS_COUNTS = replace(COUNTS, also_replicates=True)
 MANY_COUNTS = Rule(_labels, proportions.all_rows_interval, also_replicates=True, approximate_below=200)
@@ -52,23 +55,23 @@ ANY = Rule(row_bootstrap, approximate_below=ALWAYS)
 
 _AUC = Rule(_ranks, auc.auc_interval, paired.delong)
 _CLASS_AUC = Rule(_ranks, partial(auc.combined_classes, bounds=auc.newcombe_bounds), also_replicates=True)
-_AUCS = ("roc_auc", "roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo")
+AUCS = ("roc_auc", "roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo")
 
 # Keyed by the name of the metric's definition. `rule_for` picks a rule for the others by their input.
 BINARY_RULES = {
-    **dict.fromkeys(_AUCS, _AUC),
+    **dict.fromkeys(AUCS, _AUC),
     "average_precision": Rule(_ranks, auc.average_precision_interval),
-    "f1": Rule(_labels, proportions.f1_interval),
+    "f1": Rule(_labels, proportions.f1_interval, suits_a_mean=True),
     # Their denominators differ between two models, so McNemar's test does not apply.
     "precision": replace(SHARE, test=None),
     "npv": replace(SHARE, test=None),
 }
 RULES = {
-    **dict.fromkeys(_AUCS, _CLASS_AUC),
+    **dict.fromkeys(AUCS, _CLASS_AUC),
     "average_precision": replace(
         _CLASS_AUC, interval=partial(auc.combined_classes, bounds=auc.precision_bounds)
     ),
-    "top_k_accuracy": Rule(_means, proportions.all_rows_interval, paired.mcnemar),
+    "top_k_accuracy": Rule(_means, proportions.all_rows_interval, paired.mcnemar, suits_a_mean=True),
     "ece": Rule(partial(jackknife, from_sums=sums.ece), calibration.ece_interval),
     "r2": Rule(partial(jackknife, from_sums=sums.r2), approximate_below=ALWAYS),
     # A few huge losses dominate these means, and a sample that lacks them underestimates its own variance.
@@ -76,6 +79,8 @@ RULES = {
     **dict.fromkeys(("log_loss", "brier"), Rule(_means, approximate_below=200)),
     "median_absolute_error": Rule(row_bootstrap, proportions.median_interval),
 }
+# Noise alone leaves gaps in a small fold's bins, and those do not cancel in a mean.
+ALWAYS_POOLED = ("ece",)
 NO_VALID_METHOD = {"max_error": "the largest error only grows with more rows, so nothing bounds it"}
 
 

@@ -1,5 +1,6 @@
-"""The interval of a value, and the test of a difference, computed on all held-out rows together."""
+"""The interval of a value, and the test of a difference, from the variation among the test rows."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 
@@ -7,13 +8,14 @@ from reportgen.inference import paired
 from reportgen.inference.calibration import ece_noise
 from reportgen.inference.chance import chance_gain
 from reportgen.inference.design import Unit
-from reportgen.inference.guessing import Featureless, Guess
+from reportgen.inference.guessing import Guess
 from reportgen.inference.interval import Interval, NoValidMethodError, is_rounding_error
+from reportgen.inference.methods import across_folds
 from reportgen.inference.policy import Rule, built_in_name, rule_for
 from reportgen.inference.resampling import replicate_interval
 from reportgen.inference.statistic import Statistic
 
-# With fewer groups, the measured coverage can fall short.
+# With fewer effective groups, the measured coverage can fall short.
 ENOUGH_GROUPS = 30
 
 
@@ -29,13 +31,17 @@ def pooled_interval(stat: Statistic) -> Interval:
             interval = _over_clusters(stat, rule, unit, interval)
     if interval is None:
         raise NoValidMethodError("every row gives the same value, which shows no variation")
-    return replace(interval, approximate=_is_approximate(stat) or stat.effective_n() < rule.approximate_below)
+    is_approximate = _is_approximate(stat) or stat.effective_n() < rule.approximate_below
+    if not is_approximate and rule.interval is None:
+        is_approximate = any(rule.replicates(stat, unit).is_skewed for unit in design.clusters or ("rows",))
+    return replace(interval, method=_named(interval, stat), approximate=is_approximate)
 
 
 def pooled_test(first: Statistic, second: Statistic) -> Interval:
     rule, design = rule_for(first), first.design
     is_guess = isinstance(first.sample, Guess) or isinstance(second.sample, Guess)
-    if rule.test and first.counts_as_rows and not design.clusters and not is_guess:
+    is_plain = first.counts_as_rows and first.inflation == 1 and not first.is_mean and not design.clusters
+    if rule.test and is_plain and not is_guess:
         tests = [rule.test(first, second)]
     else:
         tests = [_paired_over(first, second, rule, unit) for unit in (*design.clusters, "rows")]
@@ -45,7 +51,7 @@ def pooled_test(first: Statistic, second: Statistic) -> Interval:
             raise NoDifferenceError
         found.insert(0, paired.unpaired(first, second, pooled_interval(first), pooled_interval(second)))
     test = reduce(Interval.union, found)
-    return replace(test, approximate=test.approximate or _is_approximate(first))
+    return replace(test, method=_named(test, first), approximate=test.approximate or _is_approximate(first))
 
 
 class NoDifferenceError(Exception):
@@ -55,6 +61,13 @@ class NoDifferenceError(Exception):
 def _over_rows(stat: Statistic, rule: Rule) -> Interval | None:
     if rule.interval is None or isinstance(stat.sample, Guess):
         return _from_replicates(stat, rule, "rows")
+    if stat.is_mean and not rule.suits_a_mean:
+        with suppress(NoValidMethodError):
+            if spread := _from_replicates(stat, rule, "rows"):
+                return spread
+    elif stat.is_mean:
+        with suppress(NoValidMethodError):
+            stat = replace(stat, training_excess=rule.replicates(stat, "rows").training_excess)
     interval = rule.interval(stat)
     if not (rule.also_replicates or stat.is_weighted):
         return interval
@@ -88,13 +101,15 @@ def _paired_over(first: Statistic, second: Statistic, rule: Rule, unit: Unit) ->
     # Noise biases the ECE upwards, and more so for the model that fills more bins.
     is_ece = built_in_name(first.metric) == "ece"
     max_bias = abs(ece_noise(first, unit)[1] - ece_noise(second, unit)[1]) if is_ece else 0.0
-    is_baseline = isinstance(first.sample, Featureless) or isinstance(second.sample, Featureless)
-    if is_baseline and first.metric.definition.reads == "ranking":
-        max_bias = chance_gain(first.metric, first)
+    max_bias += chance_gain(first, second)
     return paired.resampled(first, second, ours, theirs, max_bias)
+
+
+def _named(interval: Interval, stat: Statistic) -> str:
+    return across_folds(interval.method) if stat.inflation > 1 else interval.method
 
 
 def _is_approximate(stat: Statistic) -> bool:
     design = stat.design
-    few_groups = "groups" in design.clusters and design.units("groups").count < ENOUGH_GROUPS
+    few_groups = "groups" in design.clusters and round(design.effective_count("groups")) < ENOUGH_GROUPS
     return design.scheme != "single" or design.times is not None or few_groups

@@ -8,24 +8,25 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from reportgen.inference.design import Design, Unit
+from reportgen.inference.design import Design, Unit, Units
 from reportgen.inference.interval import Interval, NoValidMethodError, critical_value, percentile_interval
 from reportgen.inference.proportions import wilson_bounds
 from reportgen.inference.statistic import Statistic
 from reportgen.inference.sufficient_statistics import FromSums, Resampler
-from reportgen.metrics.arrays import Array
+from reportgen.metrics.arrays import Array, divide
 
 # Beyond these numbers, units are merged at random. NARROW is for metrics with few sums for each unit.
 MAX_UNITS = 500
 MAX_UNITS_NARROW = 20_000
 TABLE_RESAMPLES = 500
+MIN_UNITS_IN_A_FOLD = 5
 
 # Recomputing a metric from rows is slow, so all resamples together hold about this many rows.
 ROW_BUDGET = 10_000_000
 MAX_ROW_RESAMPLES = 300
 MIN_ROW_RESAMPLES = 20
-# Fewer resamples than this give a usable standard error, but no usable percentiles.
-_ENOUGH_FOR_PERCENTILES = 200
+# Fewer resamples beyond an interval's end give a usable standard error, but no usable percentile.
+_FEWEST_IN_A_TAIL = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,26 @@ class Replicates:
     units: int
     bias: float = 0
     """The jackknife's estimate of how far the value lies above the truth on average."""
+    inflation: float = 1
+    """The factor on their variance."""
+    effective_units: float = math.inf
+    fold_shifts: Array | None = None
+    """The folds' values about their mean, scaled so that the squares sum to the variance that they imply."""
+
+    @staticmethod
+    def of(
+        stat: Statistic, values: Array, kind: Literal["jackknife", "bootstrap"], unit: Unit, units: int
+    ) -> "Replicates":
+        effective = stat.design.effective_count(unit) if unit == "groups" else math.inf
+        shifts = None
+        if (folds := stat.fold_values) is not None:
+            shifts = (folds - folds.mean()) / math.sqrt((len(folds) - 1) * stat.design.folds_in_a_round)
+        return Replicates(values, kind, unit, units, 0, stat.design.inflation, effective, shifts)
 
     def plus(self, other: "Replicates", sign: int) -> "Replicates":
-        return replace(self, values=self.values + sign * other.values)
+        ours, theirs = self.fold_shifts, other.fold_shifts
+        shifts = None if ours is None or theirs is None else ours + sign * theirs
+        return replace(self, values=self.values + sign * other.values, fold_shifts=shifts)
 
     @cached_property
     def defined(self) -> Array:
@@ -52,11 +70,27 @@ class Replicates:
         return np.asarray(self.values[finite])
 
     @cached_property
-    def influences(self) -> Array:
-        """How far each unit moves the value. Their squares sum to its variance."""
+    def own_influences(self) -> Array:
+        """How far each unit moves the value. Their squares sum to its variance, for fixed models."""
         count = len(self.defined)
         factor = (count - 1) / count if self.kind == "jackknife" else self.units / (self.units - 1) / count
         return np.asarray((self.defined.mean() - self.defined) * np.sqrt(factor))
+
+    @cached_property
+    def training_excess(self) -> float:
+        """Folds that differ more than their rows explain show a learner that is unstable.
+
+        The excess is given as a share of the rows' variance, and halved because so few folds measure it.
+        """
+        if self.fold_shifts is None:
+            return 0.0
+        by_rows, by_folds = math.hypot(*self.own_influences), math.hypot(*self.fold_shifts)
+        return max(min(by_folds / by_rows, 1e100) ** 2 - 1, 0) / 2 if by_rows else 0.0
+
+    @cached_property
+    def influences(self) -> Array:
+        """Scaled so that their squares sum to the whole variance."""
+        return self.own_influences * math.sqrt(self.inflation + self.training_excess)
 
     @cached_property
     def std_error(self) -> float:
@@ -64,9 +98,16 @@ class Replicates:
         return largest and largest * float(np.sqrt(np.square(self.influences / largest).sum()))
 
     @property
+    def is_skewed(self) -> bool:
+        """Cochran's rule: a mean is far from normal with fewer units than 25 times their squared skewness."""
+        if self.kind != "jackknife" or self.std_error == 0:
+            return False
+        return bool(25 * ((self.influences / self.std_error) ** 3).sum() ** 2 > 1)
+
+    @property
     def df(self) -> float:
         """Degrees of freedom: fewer than the units, where a few of them make up most of the variance."""
-        most = min(self.units, len(self.defined)) - 1.0
+        most = min(self.units, len(self.defined), max(self.effective_units, 2)) - 1.0
         if self.kind == "bootstrap" or self.std_error == 0:
             return most
         # Satterthwaite's approximation, with the variance of the variance taken from the influences.
@@ -79,9 +120,26 @@ def jackknife(stat: Statistic, unit: Unit, from_sums: FromSums) -> Replicates:
         stat.metric.definition.reads == "rows" or len(stat.sample.labels) <= 2
     )
     units = stat.design.units(unit, MAX_UNITS_NARROW if narrow else MAX_UNITS)
-    values = from_sums(stat, units, _leave_each_out)
-    bias = (units.count - 1) * float(values[1:].mean() - values[0])
-    return Replicates(values[1:], "jackknife", unit, units.count, bias)
+    found = _jackknife_within_folds(stat, units, from_sums) if stat.is_mean else None
+    if found is None:
+        values = from_sums(stat, units, _leave_each_out)
+        found = values[1:], (units.count - 1) * float(values[1:].mean() - values[0])
+    return replace(Replicates.of(stat, found[0], "jackknife", unit, units.count), bias=found[1])
+
+
+def _jackknife_within_folds(stat: Statistic, units: Units, from_sums: FromSums) -> tuple[Array, float] | None:
+    """The stratified jackknife of the mean over folds, and its bias. None if a fold is too small."""
+    shifts, bias = np.zeros(units.count), 0.0
+    for (fold, _), (present, own) in zip(stat.folds(), stat.design.units_by_fold(units), strict=True):
+        if own.count < MIN_UNITS_IN_A_FOLD or fold.sample.total_weight <= 0:
+            return None
+        values = from_sums(fold, own, _leave_each_out)
+        if not np.isfinite(values).all():
+            return None
+        shifts[present] += (values[1:] - values[1:].mean()) * math.sqrt(1 - 1 / own.count)
+        bias += (own.count - 1) * float(values[1:].mean() - values[0])
+    folds = stat.design.fold_count
+    return stat.value + shifts / folds / math.sqrt(1 - 1 / units.count), bias / folds
 
 
 def _leave_each_out(table: Array) -> Array:
@@ -93,9 +151,16 @@ def _leave_each_out(table: Array) -> Array:
 def table_bootstrap(stat: Statistic, unit: Unit, from_sums: FromSums) -> Replicates:
     """The bootstrap of unit sums, for a metric that is not smooth, where the jackknife is inconsistent."""
     units = stat.design.units(unit, MAX_UNITS)
-    return Replicates(
-        from_sums(stat, units, bootstrap_resampler(stat.design, units.count)), "bootstrap", unit, units.count
-    )
+    resample = bootstrap_resampler(stat.design, units.count)
+    parts = stat.folds() if stat.is_mean else [(stat, slice(None))]
+    values = [from_sums(part, Units(units.codes[entries], units.count), resample) for part, entries in parts]
+    return Replicates.of(stat, _mean_of_defined(np.array(values)), "bootstrap", unit, units.count)
+
+
+def _mean_of_defined(by_fold: Array) -> Array:
+    """A resample may leave a small fold without a class."""
+    is_defined = np.isfinite(by_fold)
+    return divide(np.where(is_defined, by_fold, 0).sum(axis=0), is_defined.sum(axis=0))
 
 
 def bootstrap_resampler(design: Design, units: int) -> Resampler:
@@ -117,13 +182,18 @@ def row_bootstrap(stat: Statistic, unit: Unit) -> Replicates:
     """The plain bootstrap. It is slow, but works for any metric, including the user's own."""
     sample, units = stat.sample, stat.design.units(unit)
     size = len(sample) if sample.scores is None else sample.scores.size
-    resamples = int(np.clip(ROW_BUDGET // size, MIN_ROW_RESAMPLES, MAX_ROW_RESAMPLES))
-    generator, entries = stat.design.generator("rows"), np.arange(len(sample))
-    values = np.empty(resamples)
+    parts = stat.design.fold_entries if stat.is_mean else [np.arange(len(sample))]
+    most = min(MAX_ROW_RESAMPLES, 2 * MAX_ROW_RESAMPLES // len(parts))
+    resamples, generator = (
+        max(min(ROW_BUDGET // size, most), MIN_ROW_RESAMPLES),
+        stat.design.generator("rows"),
+    )
+    values = np.empty((len(parts), resamples))
     for index in range(resamples):
         times = np.bincount(generator.integers(units.count, size=units.count), minlength=units.count)
-        values[index] = stat.metric(sample.take(np.repeat(entries, times[units.codes]))).value
-    return Replicates(values, "bootstrap", unit, units.count)
+        drawn = (np.repeat(entries, times[units.codes[entries]]) for entries in parts)
+        values[:, index] = [stat.metric(sample.take(entries)).value for entries in drawn]
+    return Replicates.of(stat, _mean_of_defined(values), "bootstrap", unit, units.count)
 
 
 def replicate_interval(stat: Statistic, replicates: Replicates) -> Interval:
@@ -135,7 +205,7 @@ def replicate_interval(stat: Statistic, replicates: Replicates) -> Interval:
     if replicates.kind == "jackknife":
         return Interval(*_fay_feuer(stat, replicates), method)
     t = critical_value(stat.design.confidence, replicates.df)
-    if len(replicates.defined) < _ENOUGH_FOR_PERCENTILES:
+    if stat.inflation > 1 or stat.is_mean or len(replicates.defined) * stat.design.tail < _FEWEST_IN_A_TAIL:
         return Interval(stat.value - t * replicates.std_error, stat.value + t * replicates.std_error, method)
     # Hesterberg's expanded percentiles, which make up for the bootstrap's narrowness with few units.
     tail = special.ndtr(-t * math.sqrt(replicates.units / (replicates.units - 1)))
@@ -161,10 +231,11 @@ def _fay_feuer(stat: Statistic, replicates: Replicates) -> tuple[float, float]:
     A sample that misses the largest losses underestimates both the mean and the variance, so the upper end of
     a symmetric interval is too often too low.
     """
-    t = critical_value(stat.design.confidence, replicates.units - 1)
+    t = critical_value(stat.design.confidence, min(replicates.units, max(replicates.effective_units, 2)) - 1)
     floor, ceiling = stat.bounds
     ends = []
-    for extreme in (float(replicates.influences.min()), float(replicates.influences.max())):
+    influences = replicates.own_influences
+    for extreme in (float(influences.min()), float(influences.max())):
         margin = math.copysign(t * math.hypot(replicates.std_error, extreme), extreme)
         if math.isfinite(floor):
             ends.append(floor + _log_scale_step(stat.value + extreme - floor, margin))

@@ -1,6 +1,7 @@
 """A sample with its design, and a metric's value on it: the input of every interval and test."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,8 @@ from reportgen.inference.design import Design
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
+
+_MOST_KEPT_SCORES = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,11 @@ class Observations:
         return weights is not None and bool(weights.min() < weights.max())
 
     @property
+    def inflation(self) -> float:
+        """The factor by which variances exceed those of these rows alone."""
+        return 1.0
+
+    @property
     def counts_as_rows(self) -> bool:
         """Whether each entry is one observation, so that the effective size is the plain count."""
         return not (self.is_weighted or self.groups_as_rows or self.design.has_repeats)
@@ -33,18 +41,18 @@ class Observations:
     def effective_n(self, among: Array | None = None) -> float:
         """Kish's effective sample size, of all entries or of those that a mask selects."""
         if self.counts_as_rows:
-            return float(len(self.sample) if among is None else np.count_nonzero(among))
+            return float(len(self.sample) if among is None else np.count_nonzero(among)) / self.inflation
         weights = np.ones(len(self.sample)) if self.sample.weights is None else self.sample.weights
         weights = weights / weights.max() * (1 if among is None else among)
         if self.groups_as_rows or self.design.has_repeats:
             units = self.design.units("groups" if self.groups_as_rows else "rows")
             weights = np.bincount(units.codes, weights)
-        return float(divide(weights.sum() ** 2, np.square(weights).sum(), otherwise=0))
+        return float(divide(weights.sum() ** 2, np.square(weights).sum(), otherwise=0)) / self.inflation
 
     @cached_property
     def class_effective_n(self) -> Array:
         if self.counts_as_rows:
-            return np.bincount(self.sample.truth, minlength=len(self.sample.labels)).astype(np.float64)
+            return np.bincount(self.sample.truth, minlength=len(self.sample.labels)) / self.inflation
         return np.array(
             [self.effective_n(self.sample.truth == code) for code in range(len(self.sample.labels))]
         )
@@ -58,14 +66,41 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Statistic(Observations):
-    """A metric with its value on all the entries, which must be defined."""
+    """A metric with its value, which must be defined."""
 
     metric: Metric = field(kw_only=True)
     value: float = field(kw_only=True)
+    fold_values: Array | None = field(default=None, kw_only=True)
+    """Where the value is their mean, and not that of all entries together."""
+    training_excess: float = field(default=0, kw_only=True)
+    """Adds to the design's inflation; see `Replicates.training_excess`."""
+
+    @property
+    def is_mean(self) -> bool:
+        return self.fold_values is not None
+
+    @property
+    def inflation(self) -> float:
+        return self.design.inflation + self.training_excess
+
+    def folds(self) -> Iterator[tuple["Statistic", Array]]:
+        """The same on each fold's sample, with the fold's entries."""
+        for entries, sample in zip(
+            self.design.fold_entries, fold_samples(self.sample, self.design), strict=True
+        ):
+            yield replace(self, sample=sample, fold_values=None), entries
 
     @property
     def bounds(self) -> tuple[float, float]:
         return self.metric.bounds(self.sample.task)
+
+
+def fold_samples(sample: Sample, design: Design) -> Iterable[Sample]:
+    """They are kept, so that each is sorted only once, unless that would double a large table of scores."""
+    samples = (sample.take(entries) for entries in design.fold_entries)
+    if sample.scores is not None and sample.scores.size > _MOST_KEPT_SCORES:
+        return samples
+    return design.cached(sample, "folds", lambda: list(samples))
 
 
 def drop_zero_weights(sample: Sample, design: Design) -> tuple[Sample, Design]:
@@ -74,4 +109,6 @@ def drop_zero_weights(sample: Sample, design: Design) -> tuple[Sample, Design]:
     if weights is None or weights.all():
         return sample, design
     counted = weights > 0
-    return design.cached(sample, "counted", lambda: (sample.take(counted), design.take(counted)))
+    return design.cached(
+        sample, ("counted", design.confidence), lambda: (sample.take(counted), design.take(counted))
+    )

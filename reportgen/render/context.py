@@ -170,6 +170,9 @@ def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Footnotes) -> Cel
     """The value, with its interval on a second line."""
     pooled = "Pooled over the folds, not their mean." if estimate.is_pooled else None
     letters = notes.letters([sentence(estimate.reason) if estimate.reason else pooled])
+    if estimate.is_biased:
+        beside = f"{interval_text(estimate, info)}; pooled {format_value(estimate.pooled, info)}"
+        return Cell(format_value(estimate.value, info), beside, notes=letters, order=estimate.value)
     return Cell(
         format_value(estimate.value, info), interval_text(estimate, info), notes=letters, order=estimate.value
     )

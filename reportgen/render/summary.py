@@ -6,7 +6,13 @@ from collections import defaultdict
 
 from reportgen.results import Comparison, DatasetResult
 from reportgen.text.english import in_prose, joined, with_full_stop
-from reportgen.text.numbers import format_difference, format_interval, format_level, format_value
+from reportgen.text.numbers import (
+    format_difference,
+    format_interval,
+    format_level,
+    format_short,
+    format_value,
+)
 
 _OPPOSITE = {"better": "worse", "worse": "better"}
 _CAVEATS = {
@@ -32,6 +38,12 @@ def summary_sentences(dataset: DatasetResult, confidence: float) -> list[str]:
     if rivals:
         sentences += _margin(dataset, leader, rivals[0])
     sentences += _against_rivals(dataset, leader, rivals)
+    if dataset.leader_optimism:
+        luck = format_short(dataset.leader_optimism, 2)
+        sentences.append(
+            f"As the best of {len(rivals) + 1:,} models on these rows, {leader} probably scores about {luck} "
+            "better here than it will on new ones."
+        )
     sentences += [_against_baseline(dataset, leader, name) for name in baselines]
     if unranked:
         sentences.append(f"The metric is undefined for {joined(unranked)}, which cannot be ranked.")
@@ -40,7 +52,7 @@ def summary_sentences(dataset: DatasetResult, confidence: float) -> list[str]:
 
 def comparison_of(dataset: DatasetResult, model: str, other: str) -> Comparison | None:
     """The stored comparison of the two, turned so that it reads `model` minus `other`."""
-    for pair in dataset.comparisons:
+    for pair in (*dataset.against_baseline.values(), *dataset.comparisons):
         if (pair.model, pair.against) == (model, other):
             return pair
         if (pair.against, pair.model) == (model, other):
@@ -131,7 +143,8 @@ def _against_rivals(dataset: DatasetResult, leader: str, rivals: list[str]) -> l
             else "On these rows"
         )
         sentences.append(
-            f"{when} {joined(names)} cannot be told from {leader}, which does not make them equal."
+            f"{when} {joined(names)} {'is' if len(names) == 1 else 'are'} not significantly different from "
+            f"{leader}, which does not make them equal."
         )
     if names := by_verdict["worse"]:
         sentences.append(f"Yet the paired test favours {joined(names)}.")

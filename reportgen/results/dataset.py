@@ -129,11 +129,13 @@ class CheckNote(Record):
 
 
 class Lead(Record):
-    """The model with the highest recall over a range of false positive rates; None for a tie."""
+    """The model with the highest recall over a range of false positive rates; None if none is clear."""
 
     model: str | None
     fpr_from: float
     fpr_to: float
+    tested: bool = False
+    """Format 1 named the highest curve without a test."""
 
 
 class DatasetResult(WithAnalyses):
@@ -162,6 +164,10 @@ class DatasetResult(WithAnalyses):
     """Every model, the baseline too, best first; undefined values last."""
     models: dict[str, ModelResult]
     comparisons: list[Comparison]
+    against_baseline: dict[str, Comparison] = {}
+    """Each model minus the baseline. Here `p_adjusted` allows only for the choice among the models."""
+    leader_optimism: float | None = None
+    """About how much of the leader's primary metric is the luck of being chosen on these rows."""
     leads: list[Lead] = []
     analyses: dict[str, Any] = {}
     skipped_analyses: dict[str, str] = {}

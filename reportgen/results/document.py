@@ -19,11 +19,15 @@ FORMAT = 2
 class RequirementResult(Record):
     """One requirement of the spec, over all the datasets and slices that it covers."""
 
-    kind: Literal["metric", "beats", "no_findings"]
+    kind: Literal["metric", "beats", "not_worse_than", "no_findings"]
     statement: str
     passed: bool
     evidence: list[str]
     """A sentence for each dataset or slice that was checked, failures first."""
+    undecided: bool = False
+    """It failed only for lack of evidence: every value passes, but an interval or a test does not."""
+    rows_needed: int | None = None
+    """About how many test rows would then settle it."""
 
 
 class MeanRanks(Record):

@@ -119,7 +119,7 @@ class ModelSource(ABC):
         # The spec's own rules have made sure that these are metrics of labels.
         goal = experiment.metric(stated.maximize or stated.minimize or "")
         constraints = tuple((experiment.metric(name), limits) for name, limits in stated.subject_to.items())
-        return ThresholdRule(None, goal, stated.maximize is not None, constraints)
+        return ThresholdRule(None, goal, stated.maximize is not None, constraints, experiment.spec.confidence)
 
 
 def unsuited(key: str, needs: str, dataset: Dataset) -> str:

@@ -9,6 +9,7 @@ from reportgen.spec.parts.dataset import DatasetSpec, GroupSpec, PathsSpec, Read
 from reportgen.spec.parts.diagnostics import DiagnosticsSpec
 from reportgen.spec.parts.estimator import (
     Balance,
+    ConstraintSpec,
     Limits,
     ModelSpec,
     PreprocessSpec,
@@ -30,6 +31,7 @@ __all__ = [
     "AcknowledgementSpec",
     "Balance",
     "CompareSpec",
+    "ConstraintSpec",
     "DatasetSpec",
     "DiagnosticsSpec",
     "Format",

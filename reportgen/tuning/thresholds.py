@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -12,9 +14,10 @@ from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import metric_by_threshold, predict_labels, threshold_counts
 from reportgen.predictions import Predictions
-from reportgen.spec.model import Limits
+from reportgen.spec.model import ConstraintSpec
 
 _TIED = 1e-12
+_STRIDES = 24
 _UNMET = "No threshold met `subject_to` on the rows that tuned it; the one that comes nearest was taken."
 _ROWS = {"validation": "the validation rows", "inner_folds": "the inner folds", "test": "the test rows"}
 
@@ -30,7 +33,8 @@ class ThresholdRule:
     fixed: float | None = None
     goal: Metric | None = None
     maximize: bool = True
-    constraints: tuple[tuple[Metric, Limits], ...] = ()
+    constraints: tuple[tuple[Metric, ConstraintSpec], ...] = ()
+    confidence: float = 0.95
 
     @property
     def is_tuned(self) -> bool:
@@ -40,7 +44,7 @@ class ThresholdRule:
         if self.goal is None:
             return None if self.fixed is None else "stated in the spec"
         limits = [
-            f"{metric.name} {sign} {bound:g}"
+            f"{metric.name} {sign} {bound:g}" + " (its interval included)" * limit.bound
             for metric, limit in self.constraints
             for sign, bound in (("≥", limit.min), ("≤", limit.max))
             if bound is not None
@@ -68,11 +72,55 @@ class ThresholdRule:
         is_eligible = ~np.isnan(merit + shortfall)
         if not is_eligible.any():
             return Threshold(default, f"{self.goal.name} has no value at any threshold, so none was tuned.")
-        for preference in (-shortfall, merit, _informedness(sample)):
+        informedness, met = _informedness(sample), is_eligible & (shortfall <= _TIED)
+        if any(limit.bound for _, limit in self.constraints) and met.any():
+            best_first = np.flatnonzero(met)[np.lexsort((-informedness[met], -merit[met]))]
+            best_first = best_first[np.append(True, np.diff(merit[best_first]) < 0)]
+            rows = np.concatenate([output.rows for output in outputs])
+            place, missed = _first_to_pass(
+                best_first, self._interval_shortfall(dataset, rows, sample, levels)
+            )
+            return Threshold(_midpoint(levels, place), _UNMET if missed > 0 else None)
+        for preference in (-shortfall, merit, informedness):
             best = preference[is_eligible].max()
             is_eligible &= preference >= best - _TIED * max(abs(best), 1)
         place = int(is_eligible.argmax())
         return Threshold(_midpoint(levels, place), _UNMET if shortfall[place] > _TIED else None)
+
+    def _interval_shortfall(
+        self, dataset: Dataset, rows: Array, sample: Sample, levels: Array
+    ) -> Callable[[int], float]:
+        """A function of a place among the levels: how far the intervals reach beyond their limits there."""
+        from reportgen.inference import Design, estimate
+
+        groups = dataset.groups.codes[rows] if dataset.groups else None
+        design = Design("single", self.confidence, 0, rows, groups=groups)
+
+        @cache
+        def shortfall(place: int) -> float:
+            predicted = predict_labels(sample.require_scores(), levels[place], sample.positive)
+            labelled, total = replace(sample, predicted=predicted), 0.0
+            for metric, limit in (each for each in self.constraints if each[1].bound):
+                found = estimate([metric], labelled, design)[metric.name]
+                if found.low is None or found.high is None:
+                    return np.inf
+                total += 0 if limit.min is None else max(limit.min - found.low, 0)
+                total += 0 if limit.max is None else max(found.high - limit.max, 0)
+            return total
+
+        return shortfall
+
+
+def _first_to_pass(places: Array, shortfall: Callable[[int], float]) -> tuple[int, float]:
+    """The first place without a shortfall, or else the nearest. It looks in strides, to save time."""
+    while True:
+        tried = np.unique(np.linspace(0, len(places) - 1, _STRIDES).astype(np.intp))
+        passed = next((step for step, index in enumerate(tried) if shortfall(places[index]) == 0), None)
+        step = int(np.argmin([shortfall(places[index]) for index in tried])) if passed is None else passed
+        if len(tried) == len(places) or passed == 0:
+            return int(places[tried[step]]), shortfall(places[tried[step]])
+        last = step if passed else min(step + 1, len(tried) - 1)
+        places = places[tried[max(step - 1, 0)] : tried[last] + 1]
 
 
 def _swept(metric: Metric, sample: Sample) -> tuple[Array, Array]:

@@ -67,11 +67,17 @@ def test_crossing_curves_lead_in_their_own_ranges(build_table):
     early = [0.9] * 50 + [0.5] * 100 + [0.1] * 50
     late = [0.5] * 50 + [0.9] * 30 + [0.1] * 70 + [0.5] * 50
     models = {name: {"predictions": {"score": name}} for name in ("early", "late")}
-    leads = build_table({"y": y, "early": early, "late": late}, models=models).datasets["d"].leads
-    assert [(lead.model, lead.fpr_from, lead.fpr_to) for lead in leads] == [
-        ("early", 0, 0.3),
-        ("late", 0.3, 1),
-    ]
+    leads = build_table({"y": y * 3, "early": early * 3, "late": late * 3}, models=models).datasets["d"].leads
+    # The curves cross at 0.3, and the first ranges hold too few negatives to test.
+    assert [lead.model for lead in leads if lead.model] == ["early", "late"]
+    assert (leads[0].model, leads[1].fpr_from, leads[1].fpr_to, leads[-1].fpr_to) == (None, 0.05, 0.2, 1)
+
+
+def test_ten_negatives_name_no_leading_range(build_table):
+    generator = np.random.default_rng(0)
+    table = {"y": [1] * 90 + [0] * 10, "a": generator.random(100), "b": generator.random(100)}
+    models = {name: {"predictions": {"score": name}} for name in "ab"}
+    assert [lead.model for lead in build_table(table, models=models).datasets["d"].leads] == [None]
 
 
 def test_residual_plots_count_every_row_and_store_none(build_table, tmp_path):

@@ -65,16 +65,3 @@ def test_one_row_is_never_the_evidence_of_miscalibration():
     table = pd.DataFrame({"p": [0.95] + [0.3] * 200, "y": [0] + [1] * 100 + [0] * 100})
     (found,) = findings(table, "miscalibrated", READY)
     assert "On 201 rows" in found.message
-
-
-def test_a_slice_of_reversed_scores_is_weak():
-    table = scored().assign(site=list("abcde") * 200)
-    table["p"] = table.p.mask(table.site == "c", 1 - table.p)
-    (found,) = findings(table, "weak_slice", READY, roles={"slices": ["site"]})
-    assert (found.model, found.column) == ("m", "site")
-    assert '"site" is "c" (200 rows)' in found.message
-
-
-def test_the_worst_of_many_equal_slices_is_not_weak():
-    table = scored().assign(site=[f"site {row % 25}" for row in range(1000)])
-    assert not findings(table, "weak_slice", READY, roles={"slices": ["site"]})

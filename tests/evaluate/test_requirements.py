@@ -25,8 +25,8 @@ def judge(build_table):
         ({"metric": "error_rate", "max": 0.15}, True),
         ({"metric": "accuracy", "min": 0.6, "model": "old"}, False),
         # Wilson's interval for 7 of 9 runs from 0.453 to 0.937.
-        ({"metric": "recall", "min": 0.45, "bound": True}, True),
-        ({"metric": "recall", "min": 0.46, "bound": True}, False),
+        ({"metric": "recall", "min": 0.45, "bound": True, "model": "new"}, True),
+        ({"metric": "recall", "min": 0.46, "bound": True, "model": "new"}, False),
         ({"metric": "recall", "max": 0.93, "bound": True}, False),
         ({"metric": "precision", "max": 1, "model": "old"}, False),
         # The slices have 7 of 8 and 10 of 12 right.

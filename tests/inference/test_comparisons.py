@@ -54,12 +54,23 @@ def test_the_paired_jackknife_of_a_mean_is_the_paired_t_test(make):
     assert found.p_value == pytest.approx(stats.ttest_rel(*errors).pvalue, rel=0.02)
 
 
-def test_folds_get_the_corrected_paired_t(make):
+@pytest.mark.parametrize("step", [0, 0.3])
+def test_folds_get_the_rows_variance_corrected_for_training(make, step):
+    folds = np.arange(1000) // 200
+    gaps = np.tile(np.random.default_rng(0).uniform(-1, 1, 200), 5) + step * folds
+    samples = [Sample(TASKS["regression"], np.zeros(1000), 2 + each) for each in (gaps, 0 * gaps)]
+    found = compared(make, "mae", *samples, "folds", folds=folds, test_train_ratio=0.25)
+    by_rows, by_folds = gaps[:200].var(ddof=1) / 1000, np.var(step * np.arange(5), ddof=1) / 5
+    error = np.sqrt(2.25 * by_rows + max(by_folds - by_rows, 0) / 2)
+    assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, 999, gaps.mean(), error))
+
+
+def test_periods_get_the_corrected_paired_t(make):
     errors, folds = np.random.default_rng(0).random((2, 50)), np.arange(50) // 10
     gaps = (errors[0] - errors[1]).reshape(5, 10).mean(axis=1)
     statistic = gaps.mean() / (gaps.std(ddof=1) * np.sqrt(1 / 5 + 1 / 4))
     samples = [Sample(TASKS["regression"], np.zeros(50), each) for each in errors]
-    found = compared(make, "mae", *samples, "folds", folds=folds, test_train_ratio=0.25)
+    found = compared(make, "mae", *samples, "folds", folds=folds, times=np.arange(50), test_train_ratio=0.25)
     assert (found.difference, found.p_value) == pytest.approx(
         (gaps.mean(), 2 * stats.t.sf(abs(statistic), 4))
     )

@@ -109,6 +109,19 @@ def test_an_interval_does_not_depend_on_the_other_metrics(make):
     assert estimate(metrics, sample, make.design(sample))["mcc"] == make.estimate("mcc", sample)
 
 
+def test_a_constant_score_has_an_exact_auc_but_not_an_exact_precision(make):
+    sample = make.binary(np.arange(40) % 2, scores=np.full(40, 0.3))
+    assert ends(make.estimate("roc_auc", sample)) == (0.5, 0.5)
+    assert make.estimate("average_precision", sample).high > 0.6
+
+
+@pytest.mark.parametrize("name", ["mae", "bias"])
+def test_the_mean_of_very_skewed_errors_is_marked(make, name):
+    normal = np.random.default_rng(0).standard_normal(200)
+    mild, skewed = (Sample(TASKS["regression"], np.zeros(200), each) for each in (normal, np.exp(2 * normal)))
+    assert (make.estimate(name, mild).approximate, make.estimate(name, skewed).approximate) == (False, True)
+
+
 class TestWeights:
     def test_equal_weights_and_weightless_rows_change_nothing(self, make):
         sample = scored(make, 80)
@@ -142,6 +155,11 @@ class TestGroupsAndTime:
         sample = scored(make, 50)
         assert make.estimate("f1", sample, groups=np.arange(50)) == make.estimate("f1", sample)
 
+    def test_groups_of_very_unequal_size_count_as_fewer(self, make):
+        sample, unequal = scored(make, 600), np.repeat(np.arange(30), [160, 160] + [10] * 28)
+        assert not make.estimate("accuracy", sample, groups=np.arange(600) // 20).approximate
+        assert make.estimate("accuracy", sample, groups=unequal).approximate
+
     def test_one_group_gives_no_interval(self, make):
         assert "one group" in make.estimate("f1", scored(make, 50), groups=np.zeros(50, dtype=int)).reason
 
@@ -165,25 +183,65 @@ class TestFolds:
         np.concatenate([np.arange(size) < right for size, right in zip(SIZES, RIGHT, strict=True)]) * 1
     )
 
-    def test_the_mean_over_folds_gets_the_corrected_t(self, make):
+    def test_the_mean_of_a_share_gets_wilson_on_fewer_rows(self, make):
         sample = make.binary([1] * 50, self.PREDICTED)
         found = make.estimate("accuracy", sample, "folds", folds=self.FOLDS, test_train_ratio=1 / 3)
-        error = np.std(self.RIGHT / self.SIZES, ddof=1) * np.sqrt(1 / 4 + 1 / 3)
         assert (found.value, found.pooled, found.is_pooled) == (pytest.approx(0.7125), 0.72, False)
         assert found.folds == [0.7, 0.8, 0.6, 0.75]
+        rows = 1 / (1 / 50 + 1 / 37.5)
+        assert ends(found) == pytest.approx(wilson(0.7125 * rows, rows, 0.95))
+
+    def test_periods_get_the_corrected_t(self, make):
+        sample, times = make.binary([1] * 50, self.PREDICTED), np.arange(50)
+        found = make.estimate(
+            "accuracy", sample, "folds", folds=self.FOLDS, times=times, test_train_ratio=1 / 3
+        )
+        error = np.std(self.RIGHT / self.SIZES, ddof=1) * np.sqrt(1 / 4 + 1 / 3)
         assert ends(found) == pytest.approx(stats.t.interval(0.95, 3, 0.7125, error))
 
-    def test_repeats_add_no_degrees_of_freedom(self, make):
-        errors, entries = np.random.default_rng(0).random(150), np.arange(150)
-        sample, means = (
-            Sample(TASKS["regression"], np.zeros(150), errors),
-            errors.reshape(15, 10).mean(axis=1),
+    def test_repeats_of_the_same_predictions_add_nothing(self, make):
+        errors, folds = np.tile(np.random.default_rng(0).random(40), 5), np.arange(200) // 40
+        once, thrice = (
+            make.estimate(
+                "mae",
+                Sample(TASKS["regression"], np.zeros(200 * repeats), np.tile(errors, repeats)),
+                "folds",
+                np.tile(np.arange(200), repeats),
+                folds=np.concatenate([folds + 5 * repeat for repeat in range(repeats)]),
+                test_train_ratio=0.25,
+            )
+            for repeats in (1, 3)
         )
-        found = make.estimate(
-            "mae", sample, "folds", entries % 50, folds=entries // 10, test_train_ratio=0.25
+        assert ends(thrice) == pytest.approx(ends(once))
+        assert once.high - once.low == pytest.approx(2 * 1.96 * 1.5 * stats.sem(errors), rel=0.1)
+
+    def test_a_second_holdout_does_not_widen_the_interval(self, make):
+        sample, generator = scored(make, 800), np.random.default_rng(0)
+        rows = np.concatenate([generator.permutation(800)[:200] for _ in range(2)])
+        one = make.estimate("accuracy", sample.take(rows[:200]))
+        two = make.estimate(
+            "accuracy", sample.take(rows), "folds", rows, folds=np.arange(400) // 200, test_train_ratio=1 / 3
         )
-        error = means.std(ddof=1) * np.sqrt(1 / 15 + 1 / 4)
-        assert ends(found) == pytest.approx(stats.t.interval(0.95, 4, means.mean(), error))
+        assert two.high - two.low < 1.1 * (one.high - one.low)
+
+    def test_folds_on_different_scales_do_not_blur_the_auc(self, make):
+        sample, folds = scored(make, 500), np.arange(500) % 5
+        shifted = replace(sample, scores=sample.scores + folds)
+        plain, found = (make.estimate("roc_auc", each, "folds", folds=folds) for each in (sample, shifted))
+        assert ends(found) == pytest.approx(ends(plain))
+        assert not found.is_biased
+
+    def test_the_calibration_error_is_pooled(self, make):
+        sample = make.calibrated(1000)
+        found = make.estimate("ece", sample, "folds", folds=np.arange(1000) % 10, test_train_ratio=1 / 9)
+        assert (found.value, found.is_pooled, found.low) == (make.estimate("ece", sample).value, True, 0)
+
+    def test_r2_over_short_windows_points_to_the_pooled_value(self, make):
+        truth = np.arange(60.0)
+        sample = Sample(TASKS["regression"], truth, truth + 4 * (-1) ** truth)
+        found = make.estimate("r2", sample, "folds", folds=np.arange(60) // 10, times=np.arange(60))
+        assert (found.value, found.best_value) == pytest.approx((1 - 16 / 8.25, 1 - 16 / truth.var()))
+        assert found.low < found.value < found.pooled < found.high
 
     def test_an_undefined_fold_makes_the_value_pooled(self, make):
         sample = make.binary(np.minimum(self.FOLDS, 1), self.PREDICTED)

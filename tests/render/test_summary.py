@@ -33,7 +33,10 @@ def test_a_comparison_reads_the_same_from_either_side():
 @pytest.mark.parametrize(
     ("comparisons", "says"),
     [
-        ([comparison("forest", "knn", 0.05, "indistinguishable")], "knn cannot be told from forest"),
+        (
+            [comparison("forest", "knn", 0.05, "indistinguishable")],
+            "knn is not significantly different from forest",
+        ),
         ([comparison("forest", "knn", 0.05, "untested", reason="too few rows")], "be tested: too few rows."),
         ([comparison("knn", "baseline", 0.3, "better")], "no test of forest against knn"),
     ],

@@ -84,7 +84,7 @@ ONE_MISTAKE = [
     ("requirements: [{metric: f1, min: high}]", "must be a number"),
     ("requirements: [{metric: f1, min: 0.9, max: 0.1}]", "swap"),
     ("requirements: [{min: 0.9}]", "exactly one of"),
-    ("requirements: [{metric: f1, beats: baseline}]", "primary metric"),
+    ("requirements: [{metric: f1, no_findings: overfit}]", "exactly one"),
     ("requirements: [{model: knn, beats: knn}]", "beat itself"),
     ("requirements: [{beats: baseline, bound: true}]", "no meaning with `beats`"),
     ("requirements: [{metric: f1, min: 0, slices: each}]", "no slices"),

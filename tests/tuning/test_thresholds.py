@@ -107,3 +107,18 @@ def test_under_leave_one_out_the_baseline_is_the_mean_of_the_other_rows(bench):
     )
     guesses = [fold.test.predicted[0] for fold in found["baseline"].folds]
     np.testing.assert_allclose(guesses, (table.y.sum() - table.y) / 39)
+
+
+def test_a_bound_takes_the_lowest_threshold_whose_interval_meets_the_limit(build_table):
+    # The 100th positive is the 114th row, and the last one the 121st. Wilson's interval for 100 of 114 starts
+    # at 0.804, and that for 101 of 121 at 0.758.
+    y = [1] * 99 + [0] * 14 + [1] + [0] * 6 + [1] + [0] * 179
+    table = {"y": y * 2, "p": list(np.linspace(1, 0, 300)) * 2, "part": ["validation"] * 300 + ["test"] * 300}
+
+    def recall(bound):
+        rule = {"maximize": "recall", "subject_to": {"precision": {"min": 0.8, "bound": bound}}}
+        models = {"m": {"predictions": {"score": "p"}, "threshold": rule}}
+        results = build_table(table, models=models, split={"column": "part"})
+        return results.datasets["d"].models["m"].metrics["recall"].value
+
+    assert (recall(False), recall(True)) == pytest.approx((1, 100 / 101))

@@ -60,7 +60,9 @@ def _cautions(contexts: Sequence[ViewContext]) -> Iterator[str]:
     if any(context.dataset.comparisons for context in contexts):
         yield (
             "Models are compared on the same rows, two-sided, with Holm’s adjustment over all of a dataset’s "
-            "pairs. “Not distinguishable” means that the evidence is too thin, not that two models are equal."
+            "pairs. The verdict against the baseline, and a requirement about the leader, allow only for the "
+            "choice among the models (max-t). “Not significant” means that the evidence is too thin, not "
+            "that two models are equal."
         )
 
 

@@ -21,7 +21,7 @@ from reportgen.render.parts import Cell, Column, Figure, Footnotes, Paragraph, P
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
 from reportgen.render.sections.leaderboards import leaderboard
 from reportgen.render.summary import comparison_of
-from reportgen.results import Comparison, Curves
+from reportgen.results import Comparison, Curves, Lead
 from reportgen.text.english import in_prose, joined, sentence
 from reportgen.text.numbers import format_difference, format_p_value, format_short, format_value
 
@@ -29,7 +29,7 @@ MOST_PAIRS = 21
 """All pairs of seven. Beyond it, only the leader's are shown."""
 MOST_BANDS = 4
 _PLOTTED_METRICS = 3
-_VERDICTS = {"indistinguishable": "not distinguishable", "untested": "not tested"}
+_VERDICTS = {"indistinguishable": "not significantly different", "untested": "not tested"}
 
 
 def comparison_section(context: ViewContext, with_leaderboard: bool) -> Section:
@@ -151,6 +151,8 @@ def _differences(context: ViewContext) -> Iterator[Table]:
         reading += f" Method: {joined(tests)}{', approximate' * any(pair.approximate for pair in pairs)}."
         reading += f" The verdict needs a p-value below {format_short(1 - context.confidence)}"
         reading += " after Holm’s adjustment, which the intervals do not have." if total > 1 else "."
+        if total > 1 and context.dataset.against_baseline:
+            reading += " A pair with the baseline is adjusted only for the number of models."
     if any(pair.difference is None for pair in context.dataset.comparisons):
         reading += " Pairs with an undefined value are left out."
     if total > MOST_PAIRS and len(pairs) < total:
@@ -197,9 +199,24 @@ def _curves(context: ViewContext) -> Iterator[Figure]:
     yield Figure("All thresholds at once", panels, reading.strip(), legend, tall=True)
 
 
+def _tested_leads(leads: Sequence[Lead]) -> str:
+    spans = [
+        f"{lead.model} from {format_short(lead.fpr_from)} to {format_short(lead.fpr_to)}"
+        for lead in leads
+        if lead.model
+    ]
+    if not spans:
+        return "In no range of false positive rate is one model’s recall significantly above all the others’."
+    text = f"Recall is significantly the highest, by range of false positive rate, for {'; '.join(spans)}."
+    return text + " Elsewhere no model is significantly ahead." * (len(spans) < len(leads))
+
+
 def _leads(context: ViewContext) -> Iterator[Paragraph]:
     leads = context.dataset.leads
     if not leads:
+        return
+    if leads[0].tested:
+        yield Paragraph(_tested_leads(leads), lead="Where each model leads.")
         return
     if len(leads) == 1:
         best = f"{leads[0].model} has" if leads[0].model else "several models tie for"

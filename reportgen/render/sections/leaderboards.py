@@ -25,7 +25,7 @@ from reportgen.text.numbers import UNDEFINED, format_p_statement, format_short, 
 
 _MOST_DATASET_COLUMNS = 5
 _OVERLAP = "Overlapping intervals settle nothing; the paired test against the leader does. "
-_STANDINGS = {"better": "behind", "worse": "ahead", "indistinguishable": "not distinguishable"}
+_STANDINGS = {"better": "behind", "worse": "ahead", "indistinguishable": "not significant"}
 
 
 def leaderboard(context: ViewContext) -> Table:

@@ -63,6 +63,13 @@ class Limits(BaseSpec):
     """The highest value that passes."""
 
 
+class ConstraintSpec(Limits):
+    """Limits that a tuned threshold must meet."""
+
+    bound: bool = False
+    """The near end of the metric's interval must meet them too, so that they hold on new rows."""
+
+
 class ThresholdSpec(BaseSpec):
     """A threshold tuned on validation rows."""
 
@@ -70,7 +77,7 @@ class ThresholdSpec(BaseSpec):
     """The metric to make as high as possible."""
     minimize: Name | None = None
     """The metric to make as low as possible."""
-    subject_to: dict[Text, Limits] = {}
+    subject_to: dict[Text, ConstraintSpec] = {}
     """Limits on other metrics, such as {precision: {min: 0.9}}."""
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from reportgen.spec.fields import AnyCase, BaseSpec, Many, Name, ParameterValue, Text, as_list
+from reportgen.spec.fields import AnyCase, BaseSpec, Many, Name, Number, ParameterValue, Text, as_list
 from reportgen.spec.parts.estimator import Limits
 from reportgen.spec.scalars import PlainScalar
 
@@ -59,10 +59,10 @@ def _slices(data: Any) -> Any:
 
 
 class RequirementSpec(Limits):
-    """A condition of `metric`, `beats` or `no_findings`. One that fails makes the build exit with 1."""
+    """A condition of `metric`, `beats`, `not_worse_than` or `no_findings`. A failure exits with 1."""
 
     metric: Name | None = None
-    """The metric that must lie within `min` and `max`."""
+    """The metric that must lie within `min` and `max`, or on which two models are compared."""
     model: Name | None = None
     """The model that must pass. Default: the leader."""
     dataset: Name | None = None
@@ -74,9 +74,17 @@ class RequirementSpec(Limits):
     ] = None
     """The metric must pass on every slice: of each sliced column, or of those listed."""
     beats: Name | None = None
-    """A model that must be significantly worse on the primary metric."""
+    """A model that must be significantly worse, on `metric` or else the primary metric."""
+    not_worse_than: Name | None = None
+    """A model that must be shown to be ahead by less than `margin`, if at all."""
+    margin: Annotated[Number, Field(ge=0)] | None = None
+    """In the metric's unit: the least gain for `beats`, or the greatest loss for `not_worse_than`."""
     no_findings: Annotated[Many[Text], Field(min_length=1)] | None = None
     """Codes of findings that the audit must not make."""
+
+    @property
+    def rival(self) -> str | None:
+        return self.beats or self.not_worse_than
 
 
 class AcknowledgementSpec(BaseSpec):

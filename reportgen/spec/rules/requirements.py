@@ -20,7 +20,7 @@ def check_references(spec: Spec) -> Violations:
     for section in ("requirements", "acknowledge"):
         for index, entry in enumerate(getattr(spec, section)):
             yield from _check_name("dataset", entry.dataset, spec.datasets, (section, index, "dataset"))
-            for key in ("model", "beats"):
+            for key in ("model", "beats", "not_worse_than"):
                 yield from _check_name("model", getattr(entry, key, None), models, (section, index, key))
 
 
@@ -30,21 +30,27 @@ def _check_name(kind: str, name: str | None, known: Collection[str], path: KeyPa
 
 
 def check_requirement(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Violations:
-    kinds = non_default_keys(requirement, ("metric", "beats", "no_findings"))
-    if kinds == ["metric", "beats"]:
-        message = "`beats` always compares on the primary metric, and takes no `metric`"
-        yield Violation(path, message, "put that metric first in `metrics`, or write two requirements")
-    elif len(kinds) != 1:
-        message = "a requirement has exactly one of `metric`, `beats` and `no_findings`"
-        yield Violation(path, message, "write each by itself, like {metric: recall, min: 0.8}")
-    elif requirement.metric:
+    kinds = non_default_keys(requirement, ("metric", "beats", "not_worse_than", "no_findings"))
+    if requirement.metric:
         yield from check_metric_name(spec, requirement.metric, (*path, "metric"))
+        kinds = kinds[1:] if requirement.rival else kinds
+    if len(kinds) != 1:
+        message = "a requirement has exactly one of `metric`, `beats`, `not_worse_than` and `no_findings`"
+        yield Violation(path, message, "write each by itself, like {metric: recall, min: 0.8}")
+        return
+    if kinds == ["metric"]:
         yield from check_limits(requirement, path)
         yield from _check_slices(spec, requirement, (*path, "slices"))
     else:
         yield from reject_unused(requirement, path, ("min", "max", "bound", "slices"), f"with `{kinds[0]}`")
-        if requirement.beats and requirement.beats == requirement.model:
-            yield Violation((*path, "beats"), "a model cannot beat itself", "name another model")
+    if not requirement.rival:
+        yield from reject_unused(requirement, path, ("margin",), "without `beats` or `not_worse_than`")
+    elif requirement.rival == requirement.model:
+        what = "beat" if requirement.beats else "be compared with"
+        yield Violation((*path, kinds[0]), f"a model cannot {what} itself", "name another model")
+    elif requirement.not_worse_than and not requirement.margin:
+        message = "`not_worse_than` needs a `margin` above 0, since no test can show two models to be equal"
+        yield Violation(path, message, "add the largest loss that you accept, as in `margin: 0.02`")
 
 
 def _check_slices(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Violations:

@@ -1,0 +1,63 @@
+"""Slices on which a model does worse, and whether the model or the rows are the cause."""
+
+from collections.abc import Iterator
+
+from reportgen.analyses.slices import Weakness
+from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, check, named
+from reportgen.text.english import counted
+from reportgen.text.numbers import format_p_statement
+
+MIN_MISFIT_SHARE = 0.01
+
+_AT_FAULT = "Its outputs are off there, unlike on the other rows, so the model is at fault."
+_NO_SCORES = "Without scores to test, it is unknown whether the model is at fault or the rows are harder."
+_HARDER = "Its outputs are not significantly off there, so these rows may merely be harder."
+_HARDER_ADVICE = (
+    "Report this slice's score beside the overall one. Only further features are likely to raise it."
+)
+
+
+@check(
+    looks_for="a slice on which a model does worse than on the other rows, allowing for the number of slices",
+    advice="Report this slice's score beside the overall one, and find out whether it is thinly trained on.",
+)
+def weak_slice(context: AuditContext) -> Iterator[Observation]:
+    if not context.dataset.slices:
+        yield NotChecked("the spec names no slices", "List columns under the dataset's `slices`.")
+        return
+    level = 1 - context.confidence
+    for name, model in context.models.items():
+        parts = [part for by_value in model.slices.values() for part in by_value.values()]
+        tests = sum(part.p_value is not None or part.weakness is not None for part in parts)
+        if not tests:
+            yield NotChecked("no slice could be tested", "Use fewer and larger slices.", name)
+        for column, by_value in model.slices.items():
+            weak = {
+                label: part.weakness
+                for label, part in by_value.items()
+                if part.weakness and part.weakness.p_value * tests < level
+            }
+            if not weak:
+                continue
+            is_cleared = {label: _is_cleared(each, level / tests) for label, each in weak.items()}
+            label, *others = sorted(weak, key=lambda each: (is_cleared[each], weak[each].p_value))
+            worst, others = weak[label], [each for each in others if is_cleared[each] == is_cleared[label]]
+            cause = (
+                _HARDER if is_cleared[label] else _NO_SCORES if worst.misfit_p_value is None else _AT_FAULT
+            )
+            value, elsewhere = (context.format(each, worst.metric) for each in (worst.value, worst.elsewhere))
+            message = (
+                f'Where "{column}" is "{label}" ({counted(by_value[label].rows, "row")}), "{name}" has '
+                f"{worst.metric} {value}, against {elsewhere} on the other rows "
+                f"(adjusted {format_p_statement(worst.p_value * tests)}). {cause}"
+            )
+            if others:
+                message += f" It is also weak on {named('slice', others)}."
+            advice = _HARDER_ADVICE if is_cleared[label] else None
+            yield Evidence(message, not is_cleared[label], name, column, advice)
+
+
+def _is_cleared(weakness: Weakness, level: float) -> bool:
+    if weakness.misfit_p_value is None or weakness.misfit_share is None:
+        return False
+    return weakness.misfit_p_value >= level or weakness.misfit_share < MIN_MISFIT_SHARE

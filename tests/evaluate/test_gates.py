@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen import InputError
+
+# new is right on 11 rows where old is wrong, and wrong on 1 where old is right. Bonett and Price's interval
+# for that difference of 0.1 runs from 0.029 to 0.167, and the exact conditional one starts at 0.028.
+ROWS = [(1, 1, 1)] * 40 + [(0, 0, 0)] * 40 + [(1, 0, 1)] * 11 + [(0, 0, 1)] + [(1, 0, 0)] * 8
+TABLE = pd.DataFrame(ROWS, columns=["y", "old", "new"]).assign(twin=lambda table: table["old"])
+
+
+@pytest.fixture
+def build(build_table):
+    def build(*requirements, table=TABLE, kind="label", **spec):
+        models = {name: {"predictions": {kind: name}} for name in table if name != "y"}
+        spec = {"models": models, "metrics": ["accuracy"], "requirements": list(requirements), **spec}
+        return build_table(table, **spec)
+
+    return build
+
+
+def equal_models(count, rows=400, accuracy=0.8):
+    y = np.arange(rows) % 2
+    wrong = np.random.default_rng(0).random((count, rows)) > accuracy
+    return pd.DataFrame({"y": y} | {f"m{index}": y ^ each for index, each in enumerate(wrong)})
+
+
+@pytest.mark.parametrize(
+    ("requirement", "passed", "undecided"),
+    [
+        ({"model": "new", "beats": "old", "margin": 0.02}, True, False),
+        ({"model": "new", "beats": "old", "margin": 0.04}, False, True),
+        ({"model": "new", "beats": "old", "margin": 0.11}, False, False),
+        ({"model": "new", "beats": "old", "metric": "error_rate", "margin": 0.02}, True, False),
+        ({"model": "new", "beats": "old", "metric": "specificity"}, False, False),
+        ({"model": "old", "not_worse_than": "new", "margin": 0.17}, True, False),
+        ({"model": "old", "not_worse_than": "new", "margin": 0.16}, False, True),
+        ({"model": "old", "not_worse_than": "new", "metric": "error_rate", "margin": 0.17}, True, False),
+        ({"model": "old", "not_worse_than": "new", "metric": "error_rate", "margin": 0.09}, False, False),
+        ({"not_worse_than": "new", "margin": 0.01}, True, False),
+        # The same labels on 100 rows leave room for a few in a hundred that differ.
+        ({"model": "twin", "not_worse_than": "old", "metric": "f1", "margin": 0.1}, True, False),
+        ({"model": "twin", "not_worse_than": "old", "metric": "f1", "margin": 0.01}, False, True),
+    ],
+)
+def test_a_margin_is_judged_by_the_paired_interval(build, requirement, passed, undecided):
+    (found,) = build(requirement).requirements
+    assert (found.passed, found.undecided) == (passed, undecided)
+
+
+def test_a_margin_on_bias_is_about_its_size(build):
+    y = np.random.default_rng(0).standard_normal(400)
+    table = pd.DataFrame({"y": y, "over": 0.9 * y + 1, "under": 0.9 * y - 3})
+    gates = [{"model": "over", "beats": "under", "margin": margin} for margin in (1.9, 2.1)]
+    results = build(*gates, table=table, kind="value", metrics=["bias"])
+    assert [each.passed for each in results.requirements] == [True, False]
+
+
+def test_the_rows_that_are_said_to_settle_a_gate_do_settle_it(build):
+    gate = {"model": "new", "metric": "accuracy", "min": 0.87, "bound": True}
+    (found,) = build(gate).requirements
+    assert (found.passed, found.undecided) == (False, True)
+    assert f"about {found.rows_needed:,} test rows" in found.evidence[0]
+    # The textbook size for 80% power to show 0.91 against 0.87 is 510.
+    assert 400 < found.rows_needed < 800
+    assert build(gate, table=pd.concat([TABLE] * (found.rows_needed // 100))).passed
+
+
+def test_a_named_model_pays_for_no_other_model(build):
+    gate, others = {"model": "new", "beats": "old"}, equal_models(12, 100, 0.5).drop(columns="y")
+    alone, among = build(gate), build(gate, table=TABLE.join(others))
+    assert alone.requirements == among.requirements
+    assert among.passed
+
+
+def test_the_leader_pays_for_being_chosen(build):
+    table = equal_models(20)
+    results = build(table=table)
+    dataset = results.datasets["d"]
+    low = dataset.models[dataset.leader].metrics["accuracy"].low
+    gate = {"metric": "accuracy", "min": low - 0.005, "bound": True}
+    named, chosen = build(gate | {"model": dataset.leader}, gate, table=table).requirements
+    assert (named.passed, chosen.passed) == (True, False)
+    # The best of 20 lies 1.87 standard errors of 0.02 above the truth on average.
+    assert dataset.leader_optimism == pytest.approx(0.037, abs=0.015)
+
+
+def test_the_verdict_against_the_baseline_does_not_pay_for_every_pair(build):
+    dataset = build(table=equal_models(8, 200, 0.6)).datasets["d"]
+    holm = next(
+        each for each in dataset.comparisons if (each.model, each.against) == (dataset.leader, "baseline")
+    )
+    assert holm.p_adjusted == pytest.approx(36 * holm.p_value)
+    assert holm.p_value < dataset.against_baseline[dataset.leader].p_adjusted <= 8.001 * holm.p_value
+
+
+@pytest.mark.parametrize(
+    ("requirement", "says"),
+    [
+        ({"not_worse_than": "old"}, "needs a `margin`"),
+        ({"not_worse_than": "odl", "margin": 0.1}, 'no model "odl"'),
+        ({"beats": "old", "not_worse_than": "old", "margin": 0.1}, "exactly one"),
+        ({"metric": "f1", "min": 0.5, "margin": 0.1}, "no meaning without"),
+        ({"beats": "old", "metric": "f1", "min": 0.5}, "no meaning with"),
+        ({"beats": "old", "margin": -0.1}, "margin"),
+    ],
+)
+def test_keys_that_do_not_go_together_are_refused(build, requirement, says):
+    with pytest.raises(InputError, match=says):
+        build(requirement)
