@@ -38,6 +38,8 @@ class AuditContext:
     """The name of each other dataset on the same file, by its target."""
     against_baseline: Mapping[str, Comparison] = field(default_factory=dict)
     """Each model minus the baseline; empty without one."""
+    other_runs: Mapping[tuple[str, str], AuditContext] = field(default_factory=dict)
+    """By model and run, a context that holds only that run. `result` describes each model's first."""
 
     @property
     def confidence(self) -> float:
@@ -176,9 +178,10 @@ class Check:
     looks_for: str
     advice: Advice
     function: CheckFunction
+    each_run: bool = False
 
     def run(self, context: AuditContext) -> CheckResult:
-        observed = list(self.function(context))
+        observed = self._observe(context)
         findings = [self._finding(context, seen) for seen in observed if isinstance(seen, Evidence)]
         exempt = {seen.model for seen in observed if isinstance(seen, NotApplicable)}
         outcome: Outcome = "clear"
@@ -189,6 +192,20 @@ class Check:
         elif None in exempt or exempt >= set(context.models):
             outcome = "not_applicable"
         return CheckResult(outcome, findings, _notes(context, observed))
+
+    def _observe(self, context: AuditContext) -> list[Observation]:
+        observed = list(self.function(context))
+        if not self.each_run:
+            return observed
+        first_runs = {name: model.runs[0] for name, model in context.models.items() if model.runs}
+        observed = [_in_run(seen, first_runs.get(seen.model or "")) for seen in observed]
+        for (name, run), narrowed in context.other_runs.items():
+            if not any(
+                isinstance(seen, Evidence) and seen.is_warning and seen.model == name for seen in observed
+            ):
+                further = (_in_run(replace(seen, model=name), run) for seen in self.function(narrowed))
+                observed += [seen for seen in further if seen not in observed]
+        return observed
 
     def advice_for(self, context: AuditContext, model: str | None) -> str:
         return self.advice if isinstance(self.advice, str) else self.advice(context, model)
@@ -202,6 +219,10 @@ class Check:
             column=seen.column,
             advice=seen.advice or self.advice_for(context, seen.model),
         )
+
+
+def _in_run(seen: Observation, run: str | None) -> Observation:
+    return replace(seen, message=f"Run {run}: {seen.message}") if run and isinstance(seen, Evidence) else seen
 
 
 def _notes(context: AuditContext, observed: Sequence[Observation]) -> list[CheckNote]:
@@ -224,11 +245,14 @@ def _notes(context: AuditContext, observed: Sequence[Observation]) -> list[Check
 REGISTERED: list[Check] = []
 
 
-def check(looks_for: str, advice: Advice) -> Callable[[CheckFunction], CheckFunction]:
-    """Register a function as a check. Its name is the code of its findings."""
+def check(looks_for: str, advice: Advice, each_run: bool = False) -> Callable[[CheckFunction], CheckFunction]:
+    """Register a function as a check. Its name is the code of its findings.
+
+    `each_run` is for a check of single predictions, which a mean over a model's runs does not cover.
+    """
 
     def register(function: CheckFunction) -> CheckFunction:
-        REGISTERED.append(Check(function.__name__, looks_for, advice, function))
+        REGISTERED.append(Check(function.__name__, looks_for, advice, function, each_run))
         return function
 
     return register

@@ -108,7 +108,7 @@ def _ways_to_reach_a_class(context: AuditContext, model: str | None) -> str:
     return f"{sentence(', or '.join(ways))} If the class cannot be learnt, say so in the report."
 
 
-@check(looks_for="a tested class that a model never predicts", advice=_ways_to_reach_a_class)
+@check(looks_for="a tested class that a model never predicts", advice=_ways_to_reach_a_class, each_run=True)
 def class_never_predicted(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
         yield NO_CLASSES

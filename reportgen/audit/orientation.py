@@ -35,6 +35,7 @@ _MAX_CLASSES = 30
 @check(
     looks_for="a score, label or value that runs against the truth, beyond chance",
     advice="Find out which class the model's output stands for, and which way it runs.",
+    each_run=True,
 )
 def score_inverted(context: AuditContext) -> Iterator[Observation]:
     task = context.dataset.task
@@ -75,7 +76,16 @@ def _backward_output(context: AuditContext, name: str, parts: Sequence[Predictio
             f'The {output} of "{name}" run backwards for class "{dataset.labels[positive]}": their AUC is '
             f"{format_value(strength, None)}, and would be {format_value(1 - strength, None)} if reversed."
         )
-        yield Evidence(message, model=name)
+        yield Evidence(message, model=name, advice=_how_to_reverse(context, name))
+
+
+def _how_to_reverse(context: AuditContext, name: str) -> str | None:
+    stated = context.spec.models[name].predictions
+    if stated is None or not stated.score or stated.logits:
+        return None
+    if stated.direction == "lower":
+        return "Check `positive`, and whether `direction: lower` is right."
+    return "If a lower score means the positive class, add `direction: lower` to its `predictions`."
 
 
 def _backward_classes(
@@ -147,6 +157,7 @@ def _auc(scores: Array, is_positive: Array) -> float:
 @check(
     looks_for="ready scores that contradict the labels beside them",
     advice="Metrics of labels and of scores then describe different models. Check what each column holds.",
+    each_run=True,
 )
 def score_mismatch(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset

@@ -121,12 +121,18 @@ def _winner(context: AuditContext, values: Mapping[str, float | None]) -> str | 
 
 
 def _how_to_calibrate(context: AuditContext, model: str | None) -> str:
-    if model not in context.trained:
-        return "Do not read the scores as chances until they have been recalibrated on other rows."
+    if model not in context.trained and context.split.strategy == "none":
+        return (
+            "Do not read the scores as chances. Give `split` a validation part, and set `calibrate: sigmoid`."
+        )
     return "Do not read the scores as chances. Set `calibrate: sigmoid` or `calibrate: isotonic`."
 
 
-@check(looks_for="probabilities that differ from the observed rates, beyond chance", advice=_how_to_calibrate)
+@check(
+    looks_for="probabilities that differ from the observed rates, beyond chance",
+    advice=_how_to_calibrate,
+    each_run=True,
+)
 def miscalibrated(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
         yield NO_CLASSES

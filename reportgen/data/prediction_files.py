@@ -90,12 +90,12 @@ class PredictionReader:
         columns, named, reading = {}, {}, []
         for key, name in self._chosen_arrays(arrays, ids, request).items():
             array = arrays[name]()
-            reading.append(f"{f'the array {name}' if name else 'an array'} of shape {array.shape}")
+            reading.append(f'the NumPy array "{name}"' if name else "a NumPy array")
             for place, values in self._columns_of(key, array, request).items():
                 named[place] = " of ".join(map(str, place)).replace("scores", "score", 1)
                 columns[named[place]] = values
         if by_class := [str(place[1]) for place in named if place[0] == "scores"]:
-            reading.append(f"its columns taken as the classes {listing(by_class, 5)}")
+            reading.append(f"columns in the order {listing(by_class, 5)}")
         for name in arrays:
             if name == ids or (not ids and name and match_names(name, self.dataset_columns)):
                 columns.setdefault(name, np.ravel(arrays[name]()))

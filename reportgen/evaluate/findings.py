@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from reportgen.audit import CHECKS, AuditContext, audit
 from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem, suggestion
 from reportgen.evaluate.evaluation import Evaluation
+from reportgen.evaluate.model import evaluate_model
 from reportgen.results import DatasetResult, Finding
 from reportgen.spec import SpecFile
 from reportgen.spec.tree import KeyPath
@@ -28,7 +30,7 @@ def audited(evaluation: Evaluation, result: DatasetResult, datasets: Sequence[Da
         },
         against_baseline=result.against_baseline,
     )
-    checks = audit(context)
+    checks = audit(replace(context, other_runs=dict(_other_runs(evaluation, context))))
     findings = [
         finding.model_copy(update={"acknowledged": _reason(evaluation, finding)})
         for check in checks.values()
@@ -41,6 +43,21 @@ def audited(evaluation: Evaluation, result: DatasetResult, datasets: Sequence[Da
             "check_notes": {code: check.notes for code, check in checks.items() if check.notes},
         }
     )
+
+
+def _other_runs(
+    evaluation: Evaluation, context: AuditContext
+) -> Iterator[tuple[tuple[str, str], AuditContext]]:
+    for model in evaluation.models:
+        given = evaluation.dataset.other_runs.get(model.name, ())
+        for (name, run), ready in zip(list(model.runs.items())[1:], given, strict=True):
+            dataset = replace(evaluation.dataset, ready={model.name: ready}, slices=())
+            scored = evaluate_model(replace(evaluation, dataset=dataset, models=(run,)), run)
+            result = context.result.model_copy(update={"models": {model.name: scored}})
+            yield (
+                (model.name, name),
+                replace(context, dataset=dataset, result=result, predictions={model.name: run}),
+            )
 
 
 def _files(dataset: Dataset) -> set[str]:

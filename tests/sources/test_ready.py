@@ -145,3 +145,16 @@ def test_logits_are_scored_without_scikit_learn(network, bench):
     value, imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     losses = [log_loss(network, softmax(np.load(f"z{run}.npy"), axis=1)) for run in "ab"]
     assert (float(value), imported) == (pytest.approx(np.mean(losses)), "False")
+
+
+@pytest.mark.parametrize("code", ["miscalibrated", "score_inverted", "class_never_predicted"])
+def test_a_fault_in_a_later_run_fails_no_findings(build_table, code):
+    rng = np.random.default_rng(0)
+    chances = rng.random(500)
+    table = {"y": (rng.random(500) < chances) * 1, "p0": chances, "p1": chances, "p2": (1 - chances) / 4}
+    for runs, is_clean in (([0, 1], True), ([0, 1, 2], False)):
+        models = {"m": {"predictions": {"score": "p{run}", "runs": runs}}}
+        results = build_table(table, models=models, requirements=[{"no_findings": [code]}])
+        assert results.requirements[0].passed == is_clean
+    [found] = [each for each in results.datasets["d"].findings if each.code == code]
+    assert found.message.startswith("Run 2: ")

@@ -57,6 +57,8 @@ def _cautions(contexts: Sequence[ViewContext]) -> Iterator[str]:
             "With one test set it covers the luck of which rows were tested, "
             "and leaves out the variation that training again would add."
         )
+    if any(model.runs for context in contexts for model in context.dataset.models.values()):
+        yield "For a model with several runs, it does cover the variation between seeds."
     if any(context.dataset.comparisons for context in contexts):
         yield (
             "Models are compared on the same rows, two-sided, with Holm’s adjustment over all of a dataset’s "

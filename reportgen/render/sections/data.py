@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 
 from reportgen.render import marks
 from reportgen.render.analyses import analysis_parts, skipped_parts
@@ -44,7 +45,7 @@ def data_section(context: ViewContext) -> Section:
     dataset = context.dataset
     parts: list[Part] = [Prose(dataset.description)] if dataset.description else []
     parts.append(Paragraph(" ".join(_about(dataset))))
-    parts.append(Paragraph(" ".join(map(_reading, dataset.sources)), lead="Source."))
+    parts.append(Paragraph(" ".join(_readings(dataset.sources)), lead="Source."))
     if left_out := _left_out(dataset):
         parts.append(Paragraph(f"{left_out}.", lead="Not used as features."))
     parts.append(Paragraph(" ".join(_about_split(dataset.split)), lead="Split."))
@@ -81,6 +82,19 @@ def _left_out(dataset: DatasetResult) -> str:
         if reason != "target":
             by_reason[reason].append(name)
     return "; ".join(f"{joined(names, MOST_COLUMNS)} ({reason})" for reason, names in by_reason.items())
+
+
+def _readings(sources: list[Source]) -> Iterator[str]:
+    """Files that have the same role and were read alike, such as a model's runs, share a sentence."""
+    for _, group in groupby(sources, key=lambda source: (source.kind, source.role, source.reading)):
+        first, *others = group
+        if not others or first.kind != "file":
+            yield from map(_reading, [first, *others])
+            continue
+        rows = joined([f"{count:,}" for count in dict.fromkeys(each.rows for each in (first, *others))])
+        role = f" ({first.role})" if first.role else ""
+        facts = "; ".join([f"{rows} rows", *first.reading])
+        yield f"{first.name} and {counted(len(others), 'more file')}{role}: {facts}."
 
 
 def _reading(source: Source) -> str:
