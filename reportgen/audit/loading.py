@@ -53,11 +53,14 @@ def labels_merged(context: AuditContext) -> Iterator[Observation]:
     yield from _report_decisions(context, "labels_merged")
 
 
-@check(
-    looks_for="predicted labels that are none of the classes",
-    advice="List the classes under `labels`, so that any other answer is wrong and is no class. Map "
-    "another spelling of a class with `relabel`.",
-)
+def _how_to_settle_labels(context: AuditContext, model: str | None) -> str:
+    relabel = "If an answer is another spelling of a class, map it with `relabel`."
+    if context.dataset.fixed_classes:
+        return relabel
+    return f"List the classes under `labels`, so that any other answer is wrong and is no class. {relabel}"
+
+
+@check(looks_for="predicted labels that are none of the classes", advice=_how_to_settle_labels)
 def unknown_predictions(context: AuditContext) -> Iterator[Evidence]:
     return _report_decisions(context, "unknown_predictions")
 
