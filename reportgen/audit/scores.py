@@ -122,9 +122,7 @@ def _winner(context: AuditContext, values: Mapping[str, float | None]) -> str | 
 
 def _how_to_calibrate(context: AuditContext, model: str | None) -> str:
     if model not in context.trained and context.split.strategy == "none":
-        return (
-            "Do not read the scores as chances. Give `split` a validation part, and set `calibrate: sigmoid`."
-        )
+        return "Do not read the scores as chances until they have been recalibrated on other rows."
     return "Do not read the scores as chances. Set `calibrate: sigmoid` or `calibrate: isotonic`."
 
 
