@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # A smaller shortfall, as a share of the value on the other rows, is no weakness.
 MIN_SHORTFALL = 0.01
+# A misfit that makes up less of a slice's squared error is no fault.
+MIN_MISFIT = 0.01
 
 
 class Weakness(Record):
@@ -94,18 +96,21 @@ def _against_the_rest(
     tested = [metrics[0], *(m for m in metrics[1:] if _may_be_worse(m, own[m.name], overall[m.name], share))]
     rest = model.estimates(tested, np.flatnonzero(~inside))
     p_values = {each.name: _p_no_worse(each, own[each.name], rest[each.name], model) for each in tested}
-    weak = []
+    weak, level = [], 1 - model.design.confidence
     for name, p_value in p_values.items():
         value, elsewhere = own[name].best_value, rest[name].best_value
         if p_value is None or value is None or elsewhere is None:
             continue
         adjusted = p_value * len(metrics)
-        if adjusted < 1 - model.design.confidence and abs(value - elsewhere) >= MIN_SHORTFALL * abs(
-            elsewhere
-        ):
+        if adjusted < level and abs(value - elsewhere) >= MIN_SHORTFALL * abs(elsewhere):
             weak.append(Weakness(metric=name, value=value, elsewhere=elsewhere, p_value=adjusted))
+    found = misfit.of(entries) if weak and misfit else None
+    if found is None or found.p_value >= level or found.share < MIN_MISFIT:
+        # Recall and specificity differ wherever the class shares do, so unless the spec lists them they
+        # count only beside a misfit.
+        weak = [each for each in weak if each.metric in reported]
     weakness = min(weak, key=lambda each: each.p_value, default=None)
-    if weakness and misfit and (found := misfit.of(entries)):
+    if weakness and found:
         weakness = weakness.model_copy(update={"misfit_p_value": found.p_value, "misfit_share": found.share})
     return p_values[metrics[0].name], weakness
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 
-from reportgen.analyses.slices import Weakness
+from reportgen.analyses.slices import MIN_MISFIT, Weakness
 from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, check, named
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_p_statement
-
-MIN_MISFIT_SHARE = 0.01
 
 _AT_FAULT = "Its outputs are off there, unlike on the other rows, so the model is at fault."
 _NO_SCORES = "Without scores to test, it is unknown whether the model is at fault or the rows are harder."
@@ -60,4 +58,4 @@ def weak_slice(context: AuditContext) -> Iterator[Observation]:
 def _is_cleared(weakness: Weakness, level: float) -> bool:
     if weakness.misfit_p_value is None or weakness.misfit_share is None:
         return False
-    return weakness.misfit_p_value >= level or weakness.misfit_share < MIN_MISFIT_SHARE
+    return weakness.misfit_p_value >= level or weakness.misfit_share < MIN_MISFIT

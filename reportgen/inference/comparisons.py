@@ -7,8 +7,9 @@ import numpy as np
 
 from reportgen.inference.chance import chance_gain
 from reportgen.inference.design import Design
-from reportgen.inference.estimates import statistic_of
+from reportgen.inference.estimates import estimate, statistic_of
 from reportgen.inference.folds import are_periods, corrected_std_error, corrected_t, score_all
+from reportgen.inference.guessing import Featureless
 from reportgen.inference.interval import Interval, NoValidMethodError
 from reportgen.inference.paired import absolute_value_test
 from reportgen.inference.policy import check_valid
@@ -40,7 +41,8 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
     floor, ceiling = metric.bounds(sample.task)
     try:
         check_valid(metric)
-        test = _test(metric, sample, against, design)
+        pooled = _pools_against_baseline(metric, sample, against, design)
+        test = _test(metric, sample, against, design, pooled)
         if test.low > 0 >= difference or test.high < 0 <= difference:
             # The pooled rows favour one model and the fold means the other, so claim no difference.
             test = replace(test, p_value=1.0)
@@ -61,6 +63,8 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
         return replace(result, test="descriptive", p_value=None, reason=reason)
     if ours.is_mean != theirs.is_mean:
         return replace(result, reason="tested on the pooled rows, as one value is undefined in some fold")
+    if pooled:
+        return replace(result, reason="tested on the pooled rows, as the mean of folds this small is biased")
     return result
 
 
@@ -69,10 +73,20 @@ def _same_predictions(sample: Sample, against: Sample) -> bool:
     return all(np.array_equal(np.asarray(ours), np.asarray(theirs)) for ours, theirs in pairs)
 
 
-def _test(metric: Metric, sample: Sample, against: Sample, design: Design) -> Interval:
+def _pools_against_baseline(metric: Metric, sample: Sample, against: Sample, design: Design) -> bool:
+    """Where the mean of small folds is biased. Not for a ranking, which the baseline's folds would blur."""
+    samples = sample, against
+    if metric.definition.reads == "ranking" or not design.fold_entries:
+        return False
+    if not any(isinstance(each, Featureless) for each in samples):
+        return False
+    return any(estimate([metric], each, design)[metric.name].is_biased for each in samples)
+
+
+def _test(metric: Metric, sample: Sample, against: Sample, design: Design, pooled: bool) -> Interval:
     if design.scheme == "leave_one_out" and metric.definition.reads == "ranking":
         raise NoValidMethodError("pooling the scores of different fits biases each model differently")
-    first, second = paired_statistics(metric, [sample, against], design)
+    first, second = paired_statistics(metric, [sample, against], design, pooled)
     if first.is_mean and are_periods(design):
         [ours], [theirs] = score_all([metric], sample, design), score_all([metric], against, design)
         gaps, sums = ours.fold_values - theirs.fold_values, ours.fold_values + theirs.fold_values
@@ -86,10 +100,12 @@ def _test(metric: Metric, sample: Sample, against: Sample, design: Design) -> In
     return pooled_test(first, second)
 
 
-def paired_statistics(metric: Metric, samples: Sequence[Sample], design: Design) -> list[Statistic]:
+def paired_statistics(
+    metric: Metric, samples: Sequence[Sample], design: Design, pooled: bool = False
+) -> list[Statistic]:
     """Means over folds if every sample has one, and otherwise the pooled values."""
     scores = [score_all([metric], sample, design)[0] for sample in samples]
-    is_mean, found = all(scored.is_mean for scored in scores), []
+    is_mean, found = not pooled and all(scored.is_mean for scored in scores), []
     for scored, sample in zip(scores, samples, strict=True):
         value = scored.value if is_mean else scored.pooled.value
         if value is None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.inference.design import Design
+from reportgen.inference.guessing import Guess
 from reportgen.inference.interval import Interval, is_rounding_error, t_interval
 from reportgen.inference.policy import ALWAYS_POOLED, built_in_name
 from reportgen.inference.statistic import fold_samples
@@ -41,11 +42,18 @@ def score_all(metrics: Sequence[Metric], sample: Sample, design: Design) -> list
     known: dict[Metric, FoldScores] = design.cached(sample, "scored", dict)
     new = [metric for metric in metrics if metric not in known]
     parts = fold_samples(sample, design) if new else ()
-    by_fold = [[metric(part).value for metric in new] for part in parts]
+    by_fold = [[_score(metric, part).value for metric in new] for part in parts]
     for index, metric in enumerate(new):
         folds = () if metric.why_unavailable(sample) else tuple(values[index] for values in by_fold)
-        known[metric] = FoldScores(metric(sample), folds, built_in_name(metric) in ALWAYS_POOLED)
+        known[metric] = FoldScores(_score(metric, sample), folds, built_in_name(metric) in ALWAYS_POOLED)
     return [known[metric] for metric in metrics]
+
+
+def _score(metric: Metric, sample: Sample) -> Score:
+    """Expected counts are fractions, whose rounding error must not show where the value is 0."""
+    score = metric(sample)
+    is_zero = isinstance(sample, Guess) and score.value is not None and abs(score.value) < 1e-12
+    return Score(0.0) if is_zero else score
 
 
 def corrected_std_error(values: Array, design: Design) -> float:

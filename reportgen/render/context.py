@@ -180,7 +180,7 @@ def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Footnotes) -> Cel
 
 def approximation(estimates: Sequence[Estimate]) -> str:
     """A sentence for the caption, if any of the intervals is approximate."""
-    flags = {estimate.approximate for estimate in estimates if estimate.low is not None}
+    flags = {estimate.approximate for estimate in estimates if estimate.low != estimate.high}
     if True not in flags:
         return ""
     return " The intervals are approximate." if len(flags) == 1 else " Some intervals are approximate."

@@ -54,3 +54,9 @@ def test_labels_alone_cannot_clear_a_model():
     table = drawn(np.where(SITE, 0.7, 3)).eval("said = (p > 0.5) * 1")
     (found,) = findings(table, "weak_slice", {"m": {"predictions": {"label": "said"}}}, **BY_SITE)
     assert (found.severity, "it is unknown" in found.message) == ("warning", True)
+
+
+def test_a_slice_that_differs_only_in_its_class_shares_is_not_weak():
+    p = special.expit(np.random.default_rng(0).standard_normal(3000) + np.where(SITE, 1, -1))
+    table = pd.DataFrame({"y": (np.random.default_rng(1).random(3000) < p) * 1, "p": p, "site": SITE})
+    assert not findings(table, "weak_slice", READY, metrics=["roc_auc"], **BY_SITE)

@@ -29,6 +29,7 @@ def test_each_metric_of_two_classes_gets_its_own_rule(build_table):
     metrics = ["accuracy", "f1", {"name": "cost", "fp": 1, "fn": 9}, "mcc", "f1_macro", "roc_auc"]
     baseline = baseline_of(build_table, rows, rows, [*metrics, {"name": "recall_at_fpr", "fpr": 0.1}])
     assert list(values_of(baseline).values()) == pytest.approx([0.8, 1 / 3, 0.8, 0, 0.5, 0.5, 0.1])
+    assert baseline.metrics["mcc"].value == 0
     assert baseline.rules["accuracy"] == "always predicts “0”"
     assert baseline.rules["f1"] == baseline.rules["cost"] == "always predicts “1”"
     assert baseline.rules["f1_macro"] == "guesses “1” at random for 20.0% of the rows"
@@ -94,3 +95,13 @@ def test_thousands_of_classes_need_no_score_for_each(build_table):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 30_000 * 1000 * 8 / 2
+
+
+def test_r2_over_short_windows_meets_the_baseline_on_the_pooled_rows(build_table):
+    steps = np.arange(200)
+    y = np.sin(steps / 3) * np.where(steps % 100 < 20, 0.01, 1) + 5 * (steps // 10 % 2)
+    table = {"y": y, "guess": y + 0.5 * (-1) ** steps, "fold": steps // 10}
+    models = {"m": {"predictions": {"value": "guess"}}}
+    dataset = build_table(table, models=models, metrics=["r2"], split={"column": "fold"}).datasets["d"]
+    assert dataset.models["m"].metrics["r2"].best_value == pytest.approx(1 - 0.25 / y.var())
+    assert dataset.against_baseline["m"].verdict == "better"

@@ -37,7 +37,7 @@ def leaderboard(context: ViewContext) -> Table:
     for name, estimate in estimates.items():
         rows.append([
             context.model_cell(name, models),
-            replace(estimate_cell(estimate, info, notes), detail=""),
+            replace(estimate_cell(estimate, info, notes), detail=_pooled(estimate, info)),
             Cell(interval_text(estimate, info) or UNDEFINED, style="quiet", order=estimate.low),
             context.interval_cell(name, dataset.primary_metric, scale),
             _standing(context, name),
@@ -75,9 +75,13 @@ def other_metrics(context: ViewContext) -> Iterator[Table]:
 
 def _bare(estimate: Estimate, info: MetricInfo, notes: Footnotes) -> Cell:
     """The value alone. Only an undefined one gets a footnote."""
-    return (
-        estimate_cell(estimate, info, notes) if estimate.value is None else value_cell(estimate.value, info)
-    )
+    if estimate.value is None:
+        return estimate_cell(estimate, info, notes)
+    return replace(value_cell(estimate.value, info), detail=_pooled(estimate, info))
+
+
+def _pooled(estimate: Estimate, info: MetricInfo) -> str:
+    return f"pooled {format_value(estimate.pooled, info)}" if estimate.is_biased else ""
 
 
 def _standing(context: ViewContext, name: str) -> Cell:

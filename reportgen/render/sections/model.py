@@ -92,7 +92,7 @@ def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
         yield f"A score of {format_short(model.threshold)} or {side} is called positive{rule}{varies}."
     yield from map(sentence, model.notes)
     if model.kind == "baseline":
-        yield "It ignores the features, so a useful model has to beat it."
+        yield "A useful model has to beat it."
         yield from _baseline_rules(context, model)
         yield "Its scores stand beside the others’ in the leaderboard and the comparison."
 
