@@ -1,191 +1,156 @@
 """How often the audit catches a planted fault, and how often it raises a false alarm on clean data.
 
-    python -m benchmarks.planted_faults [--clean FILE TARGET] [--seeds N]
+    python -m benchmarks.planted_faults [FOLDER] [--seeds N] [--only TEXT]
 
-Every trial is a whole `reportgen.build`.
+FOLDER may hold the public files that `PUBLIC` names. Each trial reads and splits its table as a build
+does, and runs the check. None of these checks needs a fit.
 """
 
 from __future__ import annotations
 
 import argparse
-import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn import datasets
 
-import reportgen
+from benchmarks.faults import FAULTS, Trial
 from benchmarks.table import markdown
-from reportgen.results import Finding
+from reportgen.audit import AuditContext
+from reportgen.audit.check import REGISTERED
+from reportgen.data import load_dataset
+from reportgen.results import DatasetResult, Finding, ModelResult
+from reportgen.spec import load_spec
+from reportgen.splits import make_split
 
 BUILT_IN = ("iris", "wine", "breast_cancer", "digits", "diabetes")
-FALSE_ALARMS = ("target_leak", "duplicate_rows", "distribution_shift")
+WARNINGS = ("target_leak", "duplicate_rows", "near_duplicates", "undeclared_groups", "distribution_shift")
+MOST_PLANTED_ROWS = 2_000
 
-
-@dataclass(frozen=True)
-class Trial:
-    """A copy of a clean table with the target in `y`, and a random fifth of its rows for testing."""
-
-    table: pd.DataFrame
-    is_regression: bool
-    is_test: np.ndarray
-    generator: np.random.Generator
-
-    @property
-    def numbers(self) -> np.ndarray:
-        target = self.table["y"]
-        return (target if self.is_regression else pd.factorize(target, sort=True)[0]) * np.ones(len(target))
-
-    def noise(self, size: float) -> np.ndarray:
-        return self.generator.normal(0, size, len(self.table))
-
-    def split(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(part=np.where(self.is_test, "test", "train"))
-
-
-def exact_copy(trial: Trial) -> pd.DataFrame:
-    return trial.table.assign(planted=trial.table["y"])
-
-
-def noisy_copy(trial: Trial) -> pd.DataFrame:
-    """Gaussian noise of a tenth of the target's standard deviation, or of the step between classes."""
-    return trial.table.assign(
-        planted=trial.numbers + trial.noise(trial.numbers.std() / 10 if trial.is_regression else 0.1)
-    )
-
-
-def flipped_copy(trial: Trial) -> pd.DataFrame:
-    """A copy in which 2% of the rows hold the target of a random row."""
-    copy = trial.table["y"].to_numpy(copy=True)
-    spoilt = trial.generator.choice(len(copy), round(0.02 * len(copy)), replace=False)
-    copy[spoilt] = trial.generator.choice(copy, len(spoilt))
-    return trial.table.assign(planted=copy)
-
-
-def recoded_copy(trial: Trial) -> pd.DataFrame:
-    """Arbitrary words for the classes, or the logarithm of a numeric target."""
-    if trial.is_regression:
-        return trial.table.assign(planted=np.log(trial.numbers - trial.numbers.min() + 1))
-    words = trial.generator.permutation(trial.table["y"].nunique())[trial.numbers.astype(int)]
-    return trial.table.assign(planted=[f"code {word}" for word in words])
-
-
-def missing_for_one_class(trial: Trial) -> pd.DataFrame:
-    """For a numeric target, missing for its top quarter."""
-    numbers = trial.numbers
-    gaps = (
-        numbers > np.quantile(numbers, 0.75)
-        if trial.is_regression
-        else numbers == trial.generator.choice(numbers)
-    )
-    return trial.table.assign(planted=np.where(gaps, np.nan, trial.noise(1)))
-
-
-def sum_of_two(trial: Trial) -> pd.DataFrame:
-    """Two columns that sum to the target, though each alone is almost uncorrelated with it."""
-    term = trial.noise(5 * trial.numbers.std())
-    return trial.table.assign(planted=term, remainder=trial.numbers - term)
-
-
-def copied_rows(trial: Trial) -> pd.DataFrame:
-    """5% of the test rows, rounded up, are overwritten by training rows."""
-    rows, tested = np.arange(len(trial.table)), np.flatnonzero(trial.is_test)
-    count = -(-len(tested) // 20)
-    rows[tested[:count]] = trial.generator.choice(np.flatnonzero(~trial.is_test), count, replace=False)
-    return trial.split(trial.table.iloc[rows].reset_index(drop=True))
-
-
-def shifted_feature(trial: Trial) -> pd.DataFrame:
-    """A random numeric feature moves up by one standard deviation in the test rows."""
-    spreads = trial.table.drop(columns="y").std(numeric_only=True)
-    name = trial.generator.choice(spreads.index[spreads > 0])
-    table = trial.table.assign(planted=trial.table[name] + spreads[name] * trial.is_test)
-    return trial.split(table.drop(columns=name))
-
-
-FAULTS: dict[str, tuple[Callable[[Trial], pd.DataFrame], str]] = {
-    "exact copy of the target": (exact_copy, "target_leak"),
-    "copy with Gaussian noise": (noisy_copy, "target_leak"),
-    "copy with 2% of rows spoilt": (flipped_copy, "target_leak"),
-    "recoded copy": (recoded_copy, "target_leak"),
-    "missing for one class": (missing_for_one_class, "target_leak"),
-    "sum of two columns": (sum_of_two, "target_leak"),
-    "5% of test rows copied": (copied_rows, "duplicate_rows"),
-    "feature shifted by 1 SD": (shifted_feature, "distribution_shift"),
+# Each file's reader and target, and the columns that are known to leak it.
+PUBLIC: dict[str, tuple[Callable[[Path], pd.DataFrame], str, list[str]]] = {
+    "Default.csv": (pd.read_csv, "default", []),
+    "Auto.csv": (partial(pd.read_csv, na_values="?"), "mpg", []),
+    "bank.csv": (partial(pd.read_csv, sep=";"), "y", []),
+    "Telco-Customer-Churn.csv": (partial(pd.read_csv, na_values=" "), "Churn", []),
+    "adult.data": (partial(pd.read_csv, names=list("abcdefghijklmno"), skipinitialspace=True), "o", []),
+    "diabetes.csv": (pd.read_csv, "Outcome", []),
+    "winequality-red.csv": (
+        lambda file: pd.read_csv(file, sep=None, engine="python").drop_duplicates(),
+        "quality",
+        [],
+    ),
+    "day.csv": (pd.read_csv, "cnt", ["casual", "registered"]),
+    "aSAH.csv": (pd.read_csv, "outcome", ["gos6"]),
+    "ENB2012_data.xlsx": (lambda file: pd.read_excel(file, engine="calamine").iloc[:768, :10], "Y1", ["Y2"]),
 }
 
 
-def new_trial(table: pd.DataFrame, seed: int) -> Trial:
+def clean_tables(folder: Path | None) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each with its target in `y`."""
+    for name in BUILT_IN:
+        yield name, getattr(datasets, f"load_{name}")(as_frame=True).frame.rename(columns={"target": "y"})
+    for name, (features, target) in {
+        "simulated classes": datasets.make_classification(
+            2000, 20, n_informative=6, weights=[0.8], random_state=0
+        ),
+        "simulated values": datasets.make_friedman1(2000, noise=1, random_state=0),
+    }.items():
+        yield name, pd.DataFrame(features).add_prefix("x").assign(y=target)
+    for name, (read, target, leaking) in PUBLIC.items():
+        if folder and (folder / name).exists():
+            yield (
+                name,
+                read(folder / name)
+                .drop(columns=leaking)
+                .rename(columns={target: "y"})
+                .reset_index(drop=True),
+            )
+
+
+def new_trial(table: pd.DataFrame, seed: int, most: int) -> Trial:
     generator = np.random.default_rng(seed)
+    table = table.iloc[np.sort(generator.permutation(len(table))[:most])].reset_index(drop=True)
     is_test = generator.permutation(len(table)) < round(0.2 * len(table))
     return Trial(table, table["y"].nunique() > 20, is_test, generator)
 
 
-def findings(table: pd.DataFrame, is_regression: bool, seed: int) -> list[Finding]:
-    spec = {
-        "seed": seed,
-        "datasets": {"d": {"path": table, "target": "y"}},
-        "split": {"strategy": "predefined", "column": "part"} if "part" in table else {"strategy": "holdout"},
-        "models": {"ridge": {}},
-        "metrics": ["mae" if is_regression else "accuracy"],
-        "baseline": False,
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        return (
-            reportgen.build(spec, output=folder, formats=["json"], jobs=1, cache=False).datasets["d"].findings
-        )
-
-
-def is_caught(table: pd.DataFrame, fault: str, seed: int) -> bool:
-    """The finding must also name the planted column, where there is one."""
-    plant, code = FAULTS[fault]
-    trial = new_trial(table, seed)
-    return any(
-        finding.code == code and (code == "duplicate_rows" or '"planted"' in finding.message)
-        for finding in findings(plant(trial), trial.is_regression, seed)
+def audited(
+    table: pd.DataFrame, trial: Trial, seed: int, codes: Iterable[str]
+) -> dict[str, tuple[str, list[Finding]]]:
+    """The outcome and the findings of each of these checks."""
+    dataset = {"path": table, "target": "y"} | ({"task": "regression"} if trial.is_regression else {})
+    split = {"strategy": "predefined", "column": "part"} if "part" in table else {"strategy": "holdout"}
+    spec_file = load_spec({"seed": seed, "datasets": {"d": dataset}, "split": split, "models": {"knn": {}}})
+    loaded = load_dataset(spec_file, "d", {"knn": frozenset({"classification", "regression"})})
+    result = DatasetResult.model_construct(
+        models={"knn": ModelResult.model_construct(kind="trained", estimator="knn")}
     )
+    context = AuditContext(spec_file.spec, loaded, make_split(spec_file, loaded), result, {}, ())
+    with np.errstate(all="ignore"):
+        ended = {check.code: check.run(context) for check in REGISTERED if check.code in codes}
+    return {code: (each.outcome, each.findings) for code, each in ended.items()}
 
 
-def false_alarms(table: pd.DataFrame, seed: int) -> set[str]:
+def outcome(table: pd.DataFrame, fault: str, seed: int) -> str | None:
+    """A finding counts only if it names the planted column, where there is one."""
+    plant, code = FAULTS[fault]
+    trial = new_trial(table, seed, MOST_PLANTED_ROWS)
+    if (planted := plant(trial)) is None:
+        return None
+    ended, findings = audited(planted, trial, seed, [code])[code]
+    if any("planted" not in planted or '"planted' in finding.message for finding in findings):
+        return "caught"
+    return "not checked" if ended == "not_checked" else "missed"
+
+
+def false_alarms(table: pd.DataFrame, seed: int) -> list[str]:
     """Under a stratified holdout, or under a given split, which the shift check examines too."""
-    trial = new_trial(table, seed)
-    return {
-        finding.code
-        for each in (table, trial.split(table))
-        for finding in findings(each, trial.is_regression, seed)
-    }
+    trial = new_trial(table, seed, len(table))
+    runs = [audited(each, trial, seed, WARNINGS) for each in (trial.table, trial.split(trial.table))]
+    return [code for code in WARNINGS if any(run[code][1] for run in runs)]
 
 
-def built_in(name: str) -> pd.DataFrame:
-    return getattr(datasets, f"load_{name}")(as_frame=True).frame.rename(columns={"target": "y"})
+def _where(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.items() if count)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clean", nargs=2, action="append", default=[], metavar=("FILE", "TARGET"))
+    parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--only", default="", help="the faults whose name or code holds this, or 'clean'")
     arguments = parser.parse_args()
-    tables = {name: built_in(name) for name in BUILT_IN}
-    tables |= {
-        Path(file).name: pd.read_csv(file).rename(columns={target: "y"}) for file, target in arguments.clean
-    }
-    seeds = range(arguments.seeds)
-    counts = {
-        fault: [sum(is_caught(table, fault, seed) for seed in seeds) for table in tables.values()]
-        for fault in FAULTS
-    }
-    total = np.sum(list(counts.values()), axis=0)
-    alarms = [[false_alarms(table, seed) for seed in seeds] for table in tables.values()]
-    trials = len(seeds) * len(tables)
-    rows = [[fault, *caught, f"{sum(caught) / trials:.1%}"] for fault, caught in counts.items()]
-    rows.append(["**all faults**", *total, f"**{total.sum() / trials / len(FAULTS):.1%}**"])
-    for code in FALSE_ALARMS:
-        raised = [sum(code in codes for codes in by_seed) for by_seed in alarms]
-        rows.append([f"false `{code}` on the clean table", *raised, f"{sum(raised) / trials:.1%}"])
-    print(markdown([f"Of {len(seeds)} seeds", *tables, "All"], rows))
+    tables, seeds = dict(clean_tables(arguments.folder)), range(arguments.seeds)
+    rows = []
+    for fault in (fault for fault, (_, code) in FAULTS.items() if arguments.only in fault + code):
+        counts = {
+            name: Counter(outcome(table, fault, seed) for seed in seeds) for name, table in tables.items()
+        }
+        trials = sum(each.total() - each[None] for each in counts.values())
+        caught = sum(each["caught"] for each in counts.values())
+        misses = (
+            _where({name: each[end] for name, each in counts.items()}) for end in ("missed", "not checked")
+        )
+        rows.append([fault, trials, f"{caught / trials:.1%}", *misses])
+    print(
+        markdown(["Fault", "Trials", "Caught", "Missed in", "Reported as not checked in"], rows), end="\n\n"
+    )
+    if arguments.only in "clean":
+        alarms = {
+            name: Counter(code for seed in seeds for code in false_alarms(table, seed))
+            for name, table in tables.items()
+        }
+        raised = {code: {name: each[code] for name, each in alarms.items()} for code in WARNINGS}
+        rows = [
+            [code, len(tables) * len(seeds), sum(each.values()), _where(each)]
+            for code, each in raised.items()
+        ]
+        print(markdown(["On the clean tables", "Trials", "False findings", "In"], rows))
 
 
 if __name__ == "__main__":

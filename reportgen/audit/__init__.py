@@ -8,13 +8,16 @@ from reportgen.audit import (
     classes,
     dependence,
     duplicates,
+    features,
     leaks,
     loading,
     orientation,
     overfitting,
+    resemblance,
     scores,
     shift,
     slices,
+    subjects,
     tuning,
 )
 from reportgen.audit.check import REGISTERED, AuditContext, CheckResult
@@ -24,19 +27,11 @@ __all__ = ["CHECKS", "AuditContext", "audit"]
 # Findings of one severity are reported in this order.
 _MODULES = [
     each.__name__
-    for each in (
-        leaks,
-        orientation,
-        duplicates,
-        dependence,
-        shift,
-        tuning,
-        classes,
-        overfitting,
-        scores,
-        slices,
-        loading,
+    for kind in (
+        (leaks, orientation, duplicates, resemblance, subjects, dependence, shift),
+        (tuning, classes, overfitting, scores, slices, features, loading),
     )
+    for each in kind
 ]
 _IN_ORDER = sorted(REGISTERED, key=lambda check: _MODULES.index(check.function.__module__))
 

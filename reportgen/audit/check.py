@@ -9,7 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.data.dataset import Dataset
+from reportgen.audit.calendar import timelines
+from reportgen.audit.columns import EncodedColumn, feature, row_budget
+from reportgen.data.dataset import Dataset, Timeline
 from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric
@@ -17,11 +19,14 @@ from reportgen.predictions import ModelPredictions
 from reportgen.results import CheckNote, Comparison, DatasetResult, Finding, ModelResult, Outcome
 from reportgen.seeds import derive_seed
 from reportgen.spec import Spec
-from reportgen.splits.split import Fold, Rows, Split
+from reportgen.splits.by_time import is_in_time_order
+from reportgen.splits.split import Fold, Rows, Split, rows_by_part
 from reportgen.text.english import plural
 from reportgen.text.numbers import format_value
 
 MAX_NAMED = 5
+_MIN_ROWS_PER_CLASS = 12
+_MAX_DATED_FOLDS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +90,36 @@ class AuditContext:
         """Whether another `split` would help, and be accepted."""
         return self.split.strategy not in ("predefined", "none") and bool(self.trained)
 
+    @cached_property
+    def forecast_times(self) -> Timeline | None:
+        """The time column, or else a date feature, by which every fold tests rows later than its others."""
+        dataset, folds = self.dataset, self.sample_folds(_MAX_DATED_FOLDS)
+        for times in timelines(dataset) if folds and not self.split.shuffled else ():
+            if all(is_in_time_order(replace(dataset, times=times), fold) for fold in folds):
+                return times
+        return None
+
+    @property
+    def is_forecast(self) -> bool:
+        return self.forecast_times is not None
+
+    @cached_property
+    def sampled_rows(self) -> Rows:
+        """A sample with an equal quota for each class, so that rare classes keep their rows."""
+        dataset, most = self.dataset, row_budget(len(self.features))
+        if not dataset.task.has_classes or len(dataset) <= most:
+            return self.sample_rows(np.arange(len(dataset)), most)
+        classes = rows_by_part(dataset.truth, len(dataset.labels))
+        each = max(most // len(classes), _MIN_ROWS_PER_CLASS)
+        return np.sort(np.concatenate([self.sample_rows(rows, each) for rows in classes]))
+
+    @cached_property
+    def sampled_features(self) -> list[EncodedColumn]:
+        return [feature(self.dataset, name, self.sampled_rows) for name in self.features]
+
+    def generator(self, purpose: str | int) -> np.random.Generator:
+        return np.random.default_rng(derive_seed(self.seed, "audit", purpose))
+
     def format(self, value: float, metric: str) -> str:
         """A value of the named metric, written as in the report's tables."""
         return format_value(value, self.result.metrics.get(metric))
@@ -102,8 +137,7 @@ class AuditContext:
         """A seeded sample of `most` of these rows, or all if there are no more."""
         if len(rows) <= most:
             return rows
-        generator = np.random.default_rng(derive_seed(self.seed, "audit", len(rows)))
-        return rows[np.sort(generator.choice(len(rows), most, replace=False))]
+        return rows[np.sort(self.generator(len(rows)).choice(len(rows), most, replace=False))]
 
 
 @dataclass(frozen=True)

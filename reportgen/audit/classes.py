@@ -22,9 +22,17 @@ FEW_OF_MANY_CLASSES = (0, 5)
 _FAVOUR_THE_MAJORITY = ("accuracy", "error_rate", "precision_micro", "recall_micro", "f1_micro")
 
 
+def _how_to_test_more(context: AuditContext, _: str | None) -> str:
+    how = "Several test windows test more rows" if context.is_forecast else "Cross-validation tests every row"
+    return (
+        "Read the intervals, not the values. "
+        + (f"{how}, and more" if context.trained else "More")
+        + " data helps most."
+    )
+
+
 @check(
-    looks_for="too few test rows, test groups or rows of a class to conclude from",
-    advice="Read the intervals, not the values. Cross-validation tests every row, and more data helps most.",
+    looks_for="too few test rows, test groups or rows of a class to conclude from", advice=_how_to_test_more
 )
 def small_test_set(context: AuditContext) -> Iterator[Observation]:
     dataset, rows = context.dataset, context.split.tested_rows
@@ -61,10 +69,17 @@ def _leader_interval(context: AuditContext) -> str:
     return f' The {context.primary.name} of "{leader}" may lie anywhere from {span}.'
 
 
+def _how_to_cover_classes(context: AuditContext, _: str | None) -> str:
+    how = "Use longer periods" if context.is_forecast else "Stratify the split, use fewer folds"
+    return (
+        "A class that is not trained on cannot be predicted, and one that is not tested is not measured. "
+        f"{how}, or merge rare classes with `relabel`."
+    )
+
+
 @check(
     looks_for="a class that is absent from the training, validation or test rows",
-    advice="A class that is not trained on cannot be predicted, and one that is not tested is not measured. "
-    "Stratify the split, use fewer folds, or merge rare classes with `relabel`.",
+    advice=_how_to_cover_classes,
 )
 def class_missing(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:

@@ -10,8 +10,6 @@ from reportgen.audit.columns import TARGET, EncodedColumn, correlation, feature,
 from reportgen.audit.shift import column_shifts
 from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
-from reportgen.seeds import derive_seed
-from reportgen.splits.by_time import is_in_time_order
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_share, format_value
 
@@ -72,15 +70,11 @@ def time_ignored(context: AuditContext) -> Iterator[Observation]:
         yield NotApplicable("neither a time column nor a feature dates the rows")
         return
     yield from unseen_training_rows(context)
-    if context.split.strategy == "time" or not (context.trained or context.is_training_given):
+    if context.is_forecast or not (context.trained or context.is_training_given):
         return
     rows = context.sample_rows(np.arange(len(dataset)), row_budget(1))
     if dataset.times is None:
         dates = [feature(dataset, name, rows) for name in context.features if dataset.kinds[name] == "date"]
-        if any(_tests_later_rows(context, date.name) for date in dates):
-            return
-    elif all(is_in_time_order(dataset, fold) for fold in context.sample_folds(_MAX_FOLDS)):
-        return
     else:
         dates = [
             EncodedColumn(dataset.times.column, dataset.times.ranks[rows].astype(np.float64), is_ordered=True)
@@ -108,12 +102,17 @@ def time_ignored(context: AuditContext) -> Iterator[Observation]:
 
 @check(
     looks_for="an unshuffled split that follows the order of the target or of a feature",
-    advice=lambda context, model: f"Shuffle the rows. {_how_to_split_by_time(context, model)}",
+    advice=lambda context, model: (
+        f"{_how_to_split_by_time(context, model)} Only if it will not, shuffle the rows."
+    ),
 )
 def sorted_split(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset
     if context.split.shuffled or context.split.strategy not in ("holdout", "kfold"):
         yield NotApplicable("the split does not follow the order of the file")
+        return
+    if context.is_forecast:
+        yield NotApplicable("the order of the split is that of time")
         return
     rows = context.sample_rows(np.arange(len(dataset)), row_budget(len(context.features)))
     names = [name for name in context.features if _is_sorted(feature(dataset, name, rows))]
@@ -130,15 +129,9 @@ def sorted_split(context: AuditContext) -> Iterator[Observation]:
         yield Evidence(message, is_warning=dataset.kinds.get(first.name) != "date", column=first.name)
 
 
-def _tests_later_rows(context: AuditContext, name: str) -> bool:
-    dates = context.dataset.features[name]
-    folds = context.sample_folds(_MAX_FOLDS)
-    return all(dates.iloc[fold.train].max() <= dates.iloc[fold.test].min() for fold in folds)
-
-
 def _order_of(context: AuditContext, date: EncodedColumn) -> Array:
     """The rows with a date, earliest first. Ties are shuffled, or a sorted file would seem to drift."""
-    tie_breaks = np.random.default_rng(derive_seed(context.seed, "audit")).permutation(len(date.values))
+    tie_breaks = context.generator("ties").permutation(len(date.values))
     return np.lexsort((tie_breaks, date.levels))[: np.count_nonzero(~date.is_missing)]
 
 

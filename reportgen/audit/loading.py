@@ -61,8 +61,10 @@ def _how_to_settle_labels(context: AuditContext, model: str | None) -> str:
 
 
 @check(looks_for="predicted labels that are none of the classes", advice=_how_to_settle_labels)
-def unknown_predictions(context: AuditContext) -> Iterator[Evidence]:
-    return _report_decisions(context, "unknown_predictions")
+def unknown_predictions(context: AuditContext) -> Iterator[Observation]:
+    if not context.dataset.task.has_classes:
+        yield NO_CLASSES
+    yield from _report_decisions(context, "unknown_predictions")
 
 
 @check(
@@ -70,7 +72,9 @@ def unknown_predictions(context: AuditContext) -> Iterator[Evidence]:
     advice="Give each tag a column of 0 and 1, and evaluate each as a dataset of its own.",
 )
 def multilabel_target(context: AuditContext) -> Iterator[Observation]:
-    return _report_decisions(context, "multilabel_target")
+    if not context.dataset.task.has_classes:
+        yield NO_CLASSES
+    yield from _report_decisions(context, "multilabel_target")
 
 
 def _report_decisions(context: AuditContext, code: str) -> Iterator[Evidence]:

@@ -32,9 +32,16 @@ _CELL_BUDGET = 200_000
 _MAX_CLASSES = 30
 
 
+def _how_to_turn_it(context: AuditContext, model: str | None) -> str:
+    given = context.spec.models[model].predictions if model else None
+    if given and given.score and given.direction != "lower" and context.dataset.task.has_threshold:
+        return "If a lower score means the positive class, say `direction: lower`. If not, check `positive`."
+    return "Find out which class the model's output stands for, and which way it runs."
+
+
 @check(
     looks_for="a score, label or value that runs against the truth, beyond chance",
-    advice="Find out which class the model's output stands for, and which way it runs.",
+    advice=_how_to_turn_it,
     each_run=True,
 )
 def score_inverted(context: AuditContext) -> Iterator[Observation]:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, kolmogorov
 
-from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check, named
+from reportgen.audit.calendar import follows_the_calendar, same_season
+from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, Sampled, check, named
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget
-from reportgen.audit.sight import sampled_folds, sampled_rows, unseen_features, unseen_training_rows
+from reportgen.audit.sight import sampled_rows, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Fold, Rows
 from reportgen.text.numbers import format_quantity, format_share
@@ -26,11 +27,16 @@ _MAX_VALUE_LENGTH = 30
 _MIN_EXPECTED = 5
 
 
-@check(
-    looks_for="test features or classes that differ from the training ones",
-    advice="If the model will meet such a change in use, the scores reflect it. If not, find out why the "
-    "parts differ, or split at random.",
-)
+def _what_a_shift_means(context: AuditContext, _: str | None) -> str:
+    if context.is_forecast:
+        return "The scores reflect this change, as use will. Plan to retrain, and watch these columns."
+    return (
+        "If the model will meet such a change in use, the scores reflect it. If not, find out why the parts "
+        "differ, or split at random."
+    )
+
+
+@check(looks_for="test features or classes that differ from the training ones", advice=_what_a_shift_means)
 def distribution_shift(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_training_rows(context)
     if context.split.shuffled or context.split.strategy == "leave_one_out":
@@ -38,7 +44,10 @@ def distribution_shift(context: AuditContext) -> Iterator[Observation]:
             yield NotApplicable("the parts of this split differ only by chance", name)
         return
     yield from unseen_features(context)
-    yield from sampled_folds(context, MAX_FOLDS)
+    if 0 < (examined := len(_fold_samples(context))) < len(context.split.folds):
+        yield Sampled(f"in {examined} of {len(context.split.folds):,} folds")
+    if context.is_forecast:
+        yield Sampled("in the columns that do not follow the calendar")
     largest = max(max(fold.train_size, len(fold.test)) for fold in context.split.folds)
     yield from sampled_rows(row_budget(len(context.features)), largest if context.has_training_rows else 0)
     for shift in column_shifts(context, [TARGET]):
@@ -68,10 +77,15 @@ def _features_to_test(context: AuditContext) -> list[str]:
     """All but the features that the split separates by design, such as the date in a split by time."""
     dataset = context.dataset
     deciding = {role.column for role in (dataset.times, dataset.groups, dataset.parts) if role is not None}
+    names = [name for name in context.features if name not in deciding]
+    if (times := context.forecast_times) is None:
+        return names
     return [
-        name
-        for name in context.features
-        if name not in deciding and not (context.split.in_time_order and dataset.kinds[name] == "date")
+        column.name
+        for column in context.sampled_features
+        if column.name in names
+        and not column.is_date
+        and not follows_the_calendar(column, times, context.sampled_rows)
     ]
 
 
@@ -151,11 +165,10 @@ class ColumnShift:
 
 def column_shifts(context: AuditContext, names: Sequence[str | None]) -> list[ColumnShift]:
     """Each column's most significant shift in any fold, largest first, with Bonferroni-adjusted p-values."""
-    folds = context.sample_folds(MAX_FOLDS) if names else []
-    n_tests = len(folds) * (len(context.features) + 1)
+    samples = _fold_samples(context) if names else []
+    n_tests = len(samples) * (len(context.features) + 1)
     found: dict[str | None, ColumnShift] = {}
-    for fold in folds:
-        sample = _fold_sample(context, fold)
+    for sample in samples:
         for name in names:
             column = column_of(context.dataset, name, sample.rows)
             distance, p_value = (_test_numeric if column.is_ordered else _test_categorical)(
@@ -166,14 +179,27 @@ def column_shifts(context: AuditContext, names: Sequence[str | None]) -> list[Co
     return sorted(found.values(), key=lambda shift: -shift.distance)
 
 
-def _fold_sample(context: AuditContext, fold: Fold) -> FoldSample:
+def _fold_samples(context: AuditContext) -> list[FoldSample]:
+    """A forecast is compared with the same season of earlier years, in the folds that have one."""
+    folds, times = context.sample_folds(MAX_FOLDS), context.forecast_times
+    seasonal = [
+        _fold_sample(context, fold, rows)
+        for fold in folds
+        if times and (rows := same_season(times, fold.train, fold.test)) is not None
+    ]
+    return seasonal or [_fold_sample(context, fold, None) for fold in folds]
+
+
+def _fold_sample(context: AuditContext, fold: Fold, seasonal: Rows | None) -> FoldSample:
     most, groups = row_budget(len(context.features)), context.dataset.groups
-    train, test = context.sample_rows(fold.train, most), context.sample_rows(fold.test, most)
+    train = context.sample_rows(fold.train if seasonal is None else seasonal, most)
+    test = context.sample_rows(fold.test, most)
     trained, tested = (
         len(rows if groups is None else np.unique(groups.codes[rows])) for rows in (train, test)
     )
     rows = np.concatenate([train, test])
     where = f" of fold {fold.number + 1}" if len(context.split.folds) > context.split.repeats else ""
+    where += "" if seasonal is None else ", at the same time of year"
     return FoldSample(rows, np.arange(len(rows)) >= len(train), (trained, tested), where)
 
 

@@ -2,6 +2,7 @@
 
 from reportgen.cli.terminal import show, show_table, width
 from reportgen.pipeline.publishing import Report
+from reportgen.render.sections.checks import unchecked_phrase
 from reportgen.render.summary import summary_sentences
 from reportgen.results import DatasetResult, RequirementResult, Results
 from reportgen.text.english import with_full_stop
@@ -72,7 +73,7 @@ def _show_findings(dataset: DatasetResult) -> None:
     if notes:
         show(f"Notes in the report: {', '.join(notes)}", "dim")
     if dataset._unchecked:
-        show(f"Not checked: {', '.join(dataset._unchecked)}", "dim")
+        show(f"Not checked: {unchecked_phrase([dataset])}", "dim")
 
 
 def _show_requirement(requirement: RequirementResult, *, stderr: bool = False) -> None:

@@ -24,6 +24,15 @@ class CodedColumn:
 
 
 @dataclass(frozen=True, eq=False)
+class Grouping:
+    """The rows as they would be grouped by a column, or by the part of it that a pattern takes out."""
+
+    column: str
+    pattern: str | None
+    codes: NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True, eq=False)
 class Timeline:
     """The time column as each row's rank among its distinct values."""
 
@@ -75,6 +84,8 @@ class Dataset:
     """Predicted labels that are no class. Their codes follow those of `labels`."""
     weights: NDArray[np.float64] | None = None
     groups: CodedColumn | None = None
+    possible_groups: tuple[Grouping, ...] = ()
+    """From the columns that are no features, for the audit."""
     times: Timeline | None = None
     parts: CodedColumn | None = None
     """A predefined split. Its names are train, validation and test, or else one for each fold."""

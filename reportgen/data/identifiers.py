@@ -12,6 +12,11 @@ from reportgen.data.table import RawColumn
 IDENTIFIER = "identifies the rows"
 
 _ID_NAMES = frozenset({"key", "index", "idx", "row", "rownumber", "rownames", "unnamed", "no", "nr"})
+_SUBJECTS = frozenset(
+    {"subject", "subj", "patient", "participant", "person", "speaker", "author", "user", "customer", "client"}
+    | {"household", "account", "student", "player", "animal", "device", "machine", "session", "site"}
+)
+_NUMBERED = frozenset({"no", "nr", "nbr", "num", "number", "code", "key", "name"})
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ENOUGH_ROWS = 20
 """With fewer rows, unique values prove little, so the column's name or order must also suggest an ID."""
@@ -50,6 +55,12 @@ def is_id_name(name: str) -> bool:
     """The name ends in "id", or is only a word such as "index". "price_index" is a measurement."""
     words = name_words(name)
     return words[-1:] in (["id"], ["uuid"], ["guid"]) or "".join(words) in _ID_NAMES
+
+
+def names_a_subject(name: str) -> bool:
+    """The name is that of an ID, or such as "patient" or "patient_nbr"."""
+    words = [word for word in name_words(name) if word not in _NUMBERED]
+    return is_id_name(name) or (len(words) == 1 and words[0].removesuffix("id") in _SUBJECTS)
 
 
 def name_words(name: str) -> list[str]:

@@ -15,6 +15,7 @@ from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn, Dataset
 from reportgen.data.features import Features, choose_features, stated_kind
 from reportgen.data.loss_history import read_history
+from reportgen.data.possible_groups import possible_groups
 from reportgen.data.prediction_columns import (
     DatasetRows,
     PredictionColumns,
@@ -114,6 +115,7 @@ def _load(context: LoadContext) -> Dataset:
         unknown_labels=target.unknown,
         weights=weights,
         groups=groups,
+        possible_groups=possible_groups(table, features.left_out) if features.typed else (),
         times=times,
         parts=parts,
         slices=tuple(each for each in slices if each),

@@ -149,6 +149,7 @@ def _cox_test(cells: _Cells) -> float:
             break
     ratio = 2 * (log_likelihood(fitted) - log_likelihood(logits))
     ratio /= (terms**2 @ cells.variance / (terms**2 @ cells.binomial_variance)).max()
+    ratio /= 1 + len(terms) / 6 / cells.binomial_variance.sum()  # after Williams (1976), for few events
     p_values = [special.chdtrc(len(terms), ratio)]
     p_values += [min(1, len(terms) * _t_tests(terms @ table).min()) for table in cells.gaps]
     return float(max(p_values))

@@ -18,6 +18,8 @@ _OPPOSITE = {"better": "worse", "worse": "better"}
 _CAVEATS = {
     "target_leak": "the audit suspects that the features leak the target",
     "duplicate_rows": "some test rows also stand among the training rows",
+    "near_duplicates": "some test rows are altered copies of training rows",
+    "undeclared_groups": "rows of one subject seem to lie on both sides of the split",
     "group_overlap": "some groups have rows on both sides of the split",
     "time_ignored": "dated rows were split at random",
     "test_reused": "the test rows also chose settings",

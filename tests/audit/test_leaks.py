@@ -122,3 +122,41 @@ def test_the_target_of_another_dataset_on_the_same_file_is_no_safe_feature(tmp_p
 
     assert leaks("one.csv") == ["a"]
     assert not leaks("two.csv")
+
+
+def some(share, rows=600, seed=3):
+    return np.random.default_rng(seed).random(rows) < share
+
+
+@pytest.mark.parametrize(("given", "otherwise"), [("moved", None), ("moved", "none"), (12.5, 0), (None, 3.0)])
+def test_a_cell_that_most_of_one_class_has_and_no_other_leaks(given, otherwise):
+    table = honest(rows=600)
+    late = pd.Series([given if each else otherwise for each in (table.y == 1) & some(0.65)])
+    assert [finding.column for finding in findings(table.assign(late=late), "target_leak")] == ["late"]
+
+
+def test_a_cell_that_is_merely_commoner_in_one_class_does_not_leak():
+    table = honest(rows=600)
+    is_filled = np.where(table.y == 1, some(0.8), some(0.1))
+    assert not findings(table.assign(test=np.where(is_filled, noise(600), np.nan)), "target_leak")
+
+
+def test_a_cell_that_is_filled_for_most_high_targets_leaks():
+    table = honest("regression", 600)
+    late = np.where((table.y > 1) & some(0.7), noise(600), np.nan)
+    assert "with a target of at least" in findings(table.assign(late=late), "target_leak")[0].message
+
+
+@pytest.mark.parametrize(("flagged", "leaks"), [(4, True), (2, False)])
+def test_flags_leak_if_together_they_cover_most_of_a_class(flagged, leaks):
+    table = honest(rows=600)
+    flags = {f"cause{cause}": ((table.y == 1) & (table.index % 4 == cause)) * 1 for cause in range(flagged)}
+    assert bool(findings(table.assign(**flags), "target_leak")) == leaks
+
+
+@pytest.mark.parametrize("form", [np.multiply, np.divide, lambda one, other: one / other**2])
+def test_a_product_or_ratio_of_features_that_is_the_target_leaks(form):
+    one, other = np.exp(noise(300, 4)) * np.sign(noise(300, 6)) * some(0.9, 300), np.exp(noise(300, 5))
+    table = honest().assign(one=one, other=other, y=form(one, other))
+    (found,) = findings(table, "target_leak")
+    assert all(words in found.message for words in ("product or ratio", '"one"', '"other"'))

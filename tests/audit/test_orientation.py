@@ -53,3 +53,12 @@ def test_labels_from_any_threshold_agree_and_unrelated_ones_do_not():
     table = scored()
     assert not findings(table.assign(guess=(table.p > 0.2) * 1, p=table.p.round(1)), "score_mismatch", PAIR)
     assert findings(table.assign(guess=(noise(1000) > 0) * 1), "score_mismatch", PAIR)
+
+
+@pytest.mark.parametrize("code", ["score_inverted", "score_mismatch"])
+def test_a_score_that_is_declared_to_run_downwards_is_in_order(code):
+    table = scored().assign(guess=lambda rows: (rows.p > 0.5) * 1, p=lambda rows: 700 - 100 * rows.p)
+    assert findings(table, code, PAIR)
+    assert not findings(
+        table, code, {"m": {"predictions": PAIR["m"]["predictions"] | {"direction": "lower"}}}
+    )

@@ -85,6 +85,7 @@ def _following(phrase, spec):
         "threshold": {"threshold": 0.4},
         "balance": {"balance": "oversample"},
         "calibrate": {"calibrate": value},
+        "direction": {"predictions": model.get("predictions", {}) | {"direction": value}},
         "max_iter": {"params": {"max_iter": 50}},
     }
     if key in in_model:

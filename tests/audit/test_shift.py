@@ -55,3 +55,26 @@ def test_the_date_of_a_split_by_time_is_meant_to_shift():
     table = honest().assign(day=pd.date_range("2024-01-01", periods=300))
     roles = {"time": "day", "features": ["a", "b", "day"]}
     assert not findings(table, "distribution_shift", roles=roles, split={"strategy": "time"})
+
+
+def daily(days):
+    day = pd.date_range("2021-01-01", periods=days)
+    warmth = np.cos(day.dayofyear / 58.1) + noise(days, 7) / 3
+    return honest(rows=days).assign(
+        day=day, m=day.month, year=day.year, age=np.arange(days) / 7, warmth=warmth
+    )
+
+
+@pytest.mark.parametrize(("days", "folds"), [(730, 1), (730, 4), (1100, 1)])
+def test_a_forecast_is_not_warned_that_the_calendar_moved(days, folds):
+    split = {"strategy": "time"} | ({"folds": folds} if folds > 1 else {})
+    assert not findings(daily(days), "distribution_shift", roles={"time": "day"}, split=split)
+
+
+@pytest.mark.parametrize("keys", [{"roles": {"time": "day"}}, {}])
+def test_a_true_shift_in_a_forecast_is_found_without_advice_to_shuffle(keys):
+    table = daily(730).assign(sensor=noise(730, 8) + 2 * (np.arange(730) >= 600))
+    (found,) = shifts(table, tested=130, **keys)
+    assert found.column == "sensor"
+    assert "also" not in found.message
+    assert "random" not in found.advice

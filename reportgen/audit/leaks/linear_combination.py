@@ -1,6 +1,7 @@
-"""Leaks through a weighted sum of a few numeric columns, such as the parts of a total."""
+"""Leaks through a weighted sum of a few numeric columns, such as the parts of a total, or their product."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
@@ -23,7 +24,27 @@ _MAX_CLASSES = 30
 _RIDGE = 1e-7
 
 
-def leaking_combination(columns: list[EncodedColumn], truth: TargetSample) -> Leak | None:
+def leaking_sum(columns: list[EncodedColumn], truth: TargetSample) -> Leak | None:
+    return _smallest_leaking_set(columns, truth, "a weighted sum")
+
+
+def leaking_product(columns: list[EncodedColumn], truth: TargetSample) -> Leak | None:
+    """A product, ratio or power is a weighted sum of logarithms. Signs are ignored, and zeros left out."""
+    columns = [_logarithm(column) for column in columns if column.n_levels > 2 and not column.is_date]
+    if not truth.labels:
+        is_kept = truth.column.values != 0
+        if is_kept.sum() < 2:
+            return None
+        columns, truth = [column.take(is_kept) for column in columns], truth.take(is_kept)
+        truth = replace(truth, column=_logarithm(truth.column))
+    return _smallest_leaking_set(columns, truth, "on a log scale, a product or ratio")
+
+
+def _logarithm(column: EncodedColumn) -> EncodedColumn:
+    return replace(column, values=np.log(np.abs(np.where(column.values == 0, np.nan, column.values))))
+
+
+def _smallest_leaking_set(columns: list[EncodedColumn], truth: TargetSample, form: str) -> Leak | None:
     """The smallest leaking set that backward elimination finds. Its terms may be useless one by one."""
     terms, leak = _candidates(columns, truth), None
     while len(terms) >= 2:
@@ -33,9 +54,7 @@ def leaking_combination(columns: list[EncodedColumn], truth: TargetSample) -> Le
         terms = [terms[place] for place in _descending(importance)]
         if len(terms) <= MAX_TERMS and (found := _as_sum(table, known) or _as_thresholded_sum(table, known)):
             (strength, what), names = found, [term.name for term in terms]
-            leak = Leak(
-                names[0], f'a weighted sum of {listing(names[:-1])} and "{names[-1]}" {what}', strength
-            )
+            leak = Leak(names[0], f'{form} of {listing(names[:-1])} and "{names[-1]}" {what}', strength)
         terms = terms[: len(terms) - max(1, len(terms) // 5)]
     return leak
 

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import rel_entr
 
 from reportgen.audit.columns import EncodedColumn, correlation
 from reportgen.metrics.arrays import Array
@@ -34,6 +35,8 @@ class TargetSample:
     groups: Array | None
     row_codes: Array
     """Equal for rows whose features are all equal."""
+    weights: Array
+    """How many rows of the table each sampled row stands for."""
     n_features: int
     """How many columns are tested, for Bonferroni's adjustment."""
 
@@ -46,6 +49,7 @@ class TargetSample:
             labels=[self.labels[level] for level in np.unique(self.column.levels[chosen]) if self.labels],
             groups=None if self.groups is None else self.groups[chosen],
             row_codes=self.row_codes[chosen],
+            weights=self.weights[chosen],
         )
 
     def is_significant(self, classes: Array, error: float, log_rules: float) -> bool:
@@ -62,6 +66,15 @@ class TargetSample:
             max(len(counts) - 1, 1)
         )
         return _log_multinomial(counts.tolist()) - matches - log_rules > math.log(self.n_features / _ALPHA)
+
+    def is_association_significant(self, one: Array, other: Array, log_rules: float) -> bool:
+        """By the likelihood ratio of a two-by-two table. Rows of one group and one cell count once."""
+        cells = 2 * one + other
+        if self.groups is not None:
+            cells = np.unique(self.groups * 4 + cells) % 4
+        table = np.bincount(cells, minlength=4).reshape(2, 2)
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+        return bool(rel_entr(table, expected).sum() - log_rules > math.log(self.n_features / _ALPHA))
 
     def could_show_a_copy(self) -> bool:
         """Whether an exact copy of the target would be significant. If not, no leak can be."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reportgen.render.parts import Cell, Column, Paragraph, Table
 from reportgen.results import CheckNote, DatasetResult, Outcome, Results
@@ -20,6 +20,17 @@ _TITLES: dict[Outcome, tuple[str, str]] = {
 
 def with_quoted_keys(text: str) -> str:
     return re.sub("`(.+?)`", r"“\1”", text)
+
+
+def unchecked_phrase(datasets: Iterable[DatasetResult]) -> str:
+    """The checks that could not run, with the models where it is only for some. Empty if all could."""
+    codes: dict[str, list[str]] = defaultdict(list)
+    for dataset in datasets:
+        for code in dataset._unchecked:
+            gaps = [note.models for note in dataset.check_notes[code] if note.outcome == "not_checked"]
+            models = dict.fromkeys(name for gap in gaps for name in gap) if all(gaps) else {}
+            codes[f"for {joined(models, 3)}: " if models else ""].append(code)
+    return "; ".join(whose + ", ".join(dict.fromkeys(codes[whose])) for whose in sorted(codes))
 
 
 def checks_table(results: Results) -> Table | Paragraph:
@@ -49,7 +60,6 @@ def _endings(dataset: DatasetResult, code: str) -> Iterator[tuple[Outcome, str]]
     """A check stands in several rows where it ended differently for different models."""
     outcome, notes = dataset.checked[code], dataset.check_notes.get(code, [])
     gaps = [note for note in notes if note.outcome == "not_checked"]
-    limits = "; ".join(_remark(note) for note in notes if note.outcome == "clear")
     exempt = [note for note in notes if note.outcome == "not_applicable"]
     audited = {name for name, model in dataset.models.items() if model.kind != "baseline"}
     examined = audited - {name for note in gaps + exempt for name in note.models or audited}
@@ -59,8 +69,13 @@ def _endings(dataset: DatasetResult, code: str) -> Iterator[tuple[Outcome, str]]
     elif outcome == "not_applicable":
         yield outcome, ""
     elif examined:
-        whose = f"for {joined(name for name in dataset.ranking if name in examined)}" if gaps else ""
-        remark = ", ".join(filter(None, (whose, limits)))
+        whose = [f"for {joined(name for name in dataset.ranking if name in examined)}"] * bool(gaps)
+        limits = [
+            note.reason if set(note.models) == examined else _remark(note)
+            for note in notes
+            if note.outcome == "clear"
+        ]
+        remark = "; ".join(whose + limits)
         yield "clear", sentence(remark) if remark else ""
 
 

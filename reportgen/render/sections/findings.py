@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Entries, Entry, Paragraph, Section
-from reportgen.render.sections.checks import with_quoted_keys
+from reportgen.render.sections.checks import unchecked_phrase, with_quoted_keys
 from reportgen.results import Finding
-from reportgen.text.english import joined, sentence, with_full_stop
+from reportgen.text.english import sentence, with_full_stop
 
 
 def findings_section(context: ViewContext) -> Section:
     findings = sorted(context.dataset.findings, key=lambda finding: finding.severity != "warning")
     if not findings:
         text = "The checks that ran found nothing. That is no proof: they see only data and predictions."
-        if unchecked := context.dataset._unchecked:
-            text += f" Not checked: {joined(unchecked, len(unchecked))}."
+        if unchecked := unchecked_phrase([context.dataset]):
+            text += f" Not checked: {unchecked}."
         return Section("findings", "Findings", [Paragraph(text)])
     entries = []
     for before, finding in zip([None, *findings], findings, strict=False):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Cell, Entries, Entry, Heading, Paragraph, Part, Section, Table
+from reportgen.render.sections.checks import unchecked_phrase
 from reportgen.render.sections.data import split_phrase
 from reportgen.render.sections.findings import finding_entry
 from reportgen.render.sections.leaderboards import across_datasets, leaderboard, other_metrics
@@ -120,7 +121,7 @@ def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
         entries.append(Entry("", text))
     if notes := dict.fromkeys(finding.code for _, finding in found if finding.severity == "note"):
         entries.append(Entry("Notes", f"{joined(notes, 12)}; see Findings.", style="note"))
-    if unchecked := dict.fromkeys(code for context in contexts for code in context.dataset._unchecked):
-        entries.append(Entry("", f"{joined(unchecked, len(unchecked))}.", "Not checked:"))
+    if unchecked := unchecked_phrase(context.dataset for context in contexts):
+        entries.append(Entry("Not run", f"{unchecked}.", style="note"))
     if entries:
         yield from (Heading("From the audit"), Entries(entries))

@@ -1,0 +1,114 @@
+"""Test rows that are altered copies of training rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import pdtrc
+
+from reportgen.audit.check import (
+    AuditContext,
+    Evidence,
+    NotChecked,
+    Observation,
+    Sampled,
+    check,
+)
+from reportgen.audit.columns import feature, row_hashes
+from reportgen.audit.neighbours import MAX_COLUMNS, RowSpace, varied_features
+from reportgen.audit.sight import sampled_rows, unseen_features, unseen_training_rows
+from reportgen.metrics.arrays import Array
+from reportgen.splits.split import Rows
+from reportgen.text.numbers import format_share
+
+MIN_LEAD = 3.5
+"""How far the likeness of a copy must lie above that of the fifth nearest row."""
+LEAD_IN_STEPS = 3.5
+MIN_SHARE = 0.11
+NATURAL_SHARE = 0.04
+"""Real tables have some twins, such as one car sold under two names."""
+_QUERIES = 400
+_REFERENCES = 6_000
+_NEAR, _FAR = 5, 15
+_LEVEL = 0.001
+
+
+@check(
+    looks_for="test rows that are slightly altered copies of training rows",
+    advice="A model can recall these rows instead of predicting them. Remove the repeats, or name a "
+    "`group` that keeps them on one side of the split.",
+)
+def near_duplicates(context: AuditContext) -> Iterator[Observation]:
+    yield from unseen_features(context)
+    yield from unseen_training_rows(context)
+    if not context.features or not context.has_training_rows:
+        return
+    dataset, names = context.dataset, varied_features(context.sampled_features)
+    if len(names) == MAX_COLUMNS < len(context.features):
+        yield Sampled(f"in the {MAX_COLUMNS} most varied columns")
+    rows = _one_region(context, names)
+    yield from sampled_rows(len(rows), len(dataset))
+    is_seen, is_tested = _sides(context, rows)
+    codes = row_hashes((feature(dataset, name, rows) for name in names), len(rows))
+    known, first = np.unique(codes[is_seen.any(axis=0)], return_index=True)
+    references = np.flatnonzero(is_seen.any(axis=0))[first]
+    tested = np.flatnonzero(is_tested.any(axis=0))
+    queries = context.sample_rows(tested, _QUERIES)
+    yield from sampled_rows(len(queries), len(tested))
+    space = RowSpace.of(dataset, names, rows)
+    likeness = space.likeness(queries, references)
+    # An exact copy is the other check's finding, and in a coarse table no fault at all.
+    likeness[
+        ~is_seen[is_tested[:, queries].argmax(axis=0)][:, references] | (codes[queries, None] == known)
+    ] = -1
+    if not len(queries) or (likeness >= 0).sum(axis=1).min() < _FAR:
+        yield NotChecked("the distinct training rows are too few to show what is close", "Bring more rows.")
+        return
+    nearest = -np.sort(np.partition(-likeness, _FAR - 1, axis=1)[:, :_FAR], axis=1)
+    # By chance, the steps between the nearest rows are about as large as those between the next ones.
+    steps = nearest[:, _NEAR - 1] - nearest[:, -1]
+    needed = np.maximum(MIN_LEAD, LEAD_IN_STEPS * np.maximum(steps, np.median(steps)))
+    is_copy = nearest[:, 0] - nearest[:, _NEAR - 1] >= needed
+    is_copy &= _have_like_targets(context, rows[queries], rows[references[likeness.argmax(axis=1)]])
+    room = space.likeness_of_a_copy(queries) - nearest[:, _NEAR - 1]
+    if is_copy.mean() >= MIN_SHARE and pdtrc(is_copy.sum() - 1, NATURAL_SHARE * len(queries)) < _LEVEL:
+        yield Evidence(
+            f"{is_copy.sum():,} of the {len(queries):,} test rows examined "
+            f"({format_share(is_copy.mean(), 1)}) "
+            "are far closer to one training row than to the others, and have its target or nearly so."
+        )
+    elif (room >= needed).mean() < 0.5:
+        reason = "the features are too few or too coarse to tell an altered copy from a neighbour"
+        yield NotChecked(reason, "It takes more features with many values.")
+
+
+def _one_region(context: AuditContext, names: list[str]) -> Rows:
+    """The rows within a range of each of a few columns. A random sample would part the pairs."""
+    rows = np.arange(len(context.dataset))
+    generator = context.generator("region")
+    for name in names * 2:
+        if len(rows) <= _REFERENCES:
+            break
+        if context.dataset.kinds[name] == "text" or name == getattr(context.forecast_times, "column", None):
+            continue
+        values = np.nan_to_num(feature(context.dataset, name, rows).values)
+        share = max(_REFERENCES / len(rows), 0.25)
+        start = generator.uniform(0, 1 - share)
+        low, high = np.quantile(values, [start, start + share])
+        rows = rows[(low <= values) & (values <= high)]
+    return context.sample_rows(rows, _REFERENCES)
+
+
+def _sides(context: AuditContext, rows: Rows) -> tuple[Array, Array]:
+    """For some folds, which of these rows each has seen, and which it tests."""
+    folds = context.sample_folds(max(1, min(_QUERIES, 2_000_000 // len(context.dataset))))
+    is_tested = np.array([np.isin(rows, fold.test, kind="table") for fold in folds])
+    return np.array([np.isin(rows, fold.pool, kind="table") for fold in folds]) & ~is_tested, is_tested
+
+
+def _have_like_targets(context: AuditContext, some: Rows, others: Rows) -> Array:
+    truth = context.dataset.truth
+    if context.dataset.task.has_classes:
+        return np.asarray(truth[some] == truth[others])
+    return np.asarray(np.abs(truth[some] - truth[others]) <= 0.1 * truth.std())

@@ -1,0 +1,159 @@
+"""Rows that come from one person, device or site, where the spec names no such group."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import fdtrc, pdtrc
+
+from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, Sampled, check
+from reportgen.audit.columns import EncodedColumn, feature, target
+from reportgen.audit.neighbours import RowSpace, varied_features
+from reportgen.audit.sight import unseen_features, unseen_training_rows
+from reportgen.data.dataset import Grouping
+from reportgen.data.identifiers import names_a_subject
+from reportgen.data.possible_groups import MIN_GROUPS
+from reportgen.metrics.arrays import Array
+from reportgen.splits.split import Rows
+from reportgen.text.numbers import format_share, format_value
+
+ALIKE_TARGETS = 0.3
+"""As an intraclass correlation."""
+SAME_TARGETS = 0.8
+OWN_NEIGHBOURS = 0.2
+TIMES_CHANCE = 4
+MIN_KNOWN_SHARE = 0.2
+_LEVEL = 0.0001
+_MANY_GROUPS = 20
+_MAX_CANDIDATES = 20
+_MAX_COMPARED = 4
+_MAX_FOLDS = 50
+_ROWS = 2_000
+_QUERIES = 200
+
+
+@check(
+    looks_for="a column, or a part of an ID, whose rows are alike and lie on both sides of the split",
+    advice="If the model will meet new ones, the scores may be too good: add that line to the dataset, "
+    "and keep "
+    "its groups whole in the split. If it will meet the same ones again, acknowledge this.",
+)
+def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
+    if context.is_forecast:
+        yield NotApplicable("a split in time is meant to test later rows of the same subjects")
+        return
+    yield from unseen_features(context)
+    yield from unseen_training_rows(context)
+    if not context.features or not context.has_training_rows:
+        return
+    if context.spec.datasets[context.dataset.name].features is not None:
+        yield Sampled("in the columns that the spec names")
+    groupings = [*context.dataset.possible_groups, *_feature_groupings(context)]
+    if len(groupings) > _MAX_CANDIDATES:
+        yield Sampled(f"in {_MAX_CANDIDATES} of {len(groupings):,} columns that repeat their values")
+    suspects = []
+    for grouping in sorted(groupings, key=lambda each: not names_a_subject(each.column))[:_MAX_CANDIDATES]:
+        rows = _whole_groups(context, grouping.codes)
+        if len(rows) and (known := _known_share(context, grouping.codes)) >= MIN_KNOWN_SHARE:
+            alike = _intraclass_correlation(target(context.dataset, rows), grouping.codes[rows])
+            if alike >= ALIKE_TARGETS or _is_named(context, grouping):
+                suspects.append((grouping, rows, known, alike))
+    suspects.sort(key=lambda each: (not _is_named(context, each[0]), -round(each[3], 2)))
+    for grouping, rows, known, alike in suspects[:_MAX_COMPARED]:
+        own = _own_neighbours(context, grouping, rows)
+        signs = [f"their targets agree (intraclass correlation {format_value(alike, None)})"] * (
+            alike >= ALIKE_TARGETS
+        )
+        signs += [f"for {format_share(own, 1)} the most similar row is of the same group"] * (own > 0)
+        is_fine = grouping.codes.max() >= max(_MANY_GROUPS, 2 * len(context.dataset.labels))
+        needs_one = _is_named(context, grouping) or (is_fine and alike >= SAME_TARGETS)
+        if len(signs) >= (1 if needs_one else 2):
+            yield Evidence(
+                f'The rows fall into {grouping.codes.max() + 1:,} groups by "{grouping.column}", and '
+                "are alike "
+                f"within them: {', and '.join(signs)}. {format_share(known, 1)} of the test rows belong to a "
+                f"group that the model has met. To declare them, write {_line(grouping)}",
+                column=grouping.column,
+            )
+            return
+
+
+def _is_named(context: AuditContext, grouping: Grouping) -> bool:
+    """Whether the spec or the name says that it is an ID. Any other column may be a mere category."""
+    return names_a_subject(grouping.column) or context.dataset.left_out.get(grouping.column) == "id"
+
+
+def _feature_groupings(context: AuditContext) -> Iterator[Grouping]:
+    """Categories, and whole numbers that are named like IDs or that count up as codes do."""
+    dataset = context.dataset
+    for column in context.sampled_features:
+        if column.n_levels < MIN_GROUPS or column.is_date or column.is_missing.any():
+            continue
+        if not names_a_subject(column.name) and (column.is_ordered or dataset.kinds[column.name] == "text"):
+            continue
+        if not column.is_ordered or (column.values % 1 == 0).all():
+            yield Grouping(column.name, None, feature(dataset, column.name, slice(None)).levels)
+
+
+def _whole_groups(context: AuditContext, codes: Array) -> Rows:
+    """A sample of the groups that have several rows; empty if those are few, or hold few of the rows."""
+    sizes = np.bincount(codes)
+    repeated = np.flatnonzero(sizes > 1)
+    if len(repeated) < MIN_GROUPS or sizes[repeated].sum() < len(codes) / 2 or sizes.max() > len(codes) / 4:
+        return repeated[:0]
+    count = max(round(_ROWS / sizes[repeated].mean()), 50)
+    return context.sample_rows(np.flatnonzero(np.isin(codes, context.sample_rows(repeated, count))), _ROWS)
+
+
+def _known_share(context: AuditContext, codes: Array) -> float:
+    known = []
+    for fold in context.sample_folds(min(_MAX_FOLDS, max(1, 200_000 // len(codes)))):
+        seen = np.bincount(codes[np.concatenate([fold.train, fold.validation])], minlength=codes.max() + 1)
+        known.append(seen[codes[fold.test]] > 0)
+    return float(np.concatenate(known).mean())
+
+
+def _intraclass_correlation(truth: EncodedColumn, codes: Array) -> float:
+    """Of the ranks, or of the indicators of the classes, by one-way ANOVA; 0 unless it is significant."""
+    groups = np.unique(codes, return_inverse=True)[1]
+    sizes, rows = np.bincount(groups), len(groups)
+    if truth.is_ordered:
+        centred = truth.ranks - truth.ranks.mean()
+        total, between = np.square(centred).sum(), (np.bincount(groups, centred) ** 2 / sizes).sum()
+    else:
+        cells, counts = np.unique(groups * truth.n_levels + truth.levels, return_counts=True)
+        by_chance = np.square(np.bincount(truth.levels)).sum() / rows
+        total, between = rows - by_chance, (counts**2 / sizes[cells // truth.n_levels]).sum() - by_chance
+    ratio = between / (len(sizes) - 1) / (max(total - between, 1e-9) / (rows - len(sizes)))
+    if not fdtrc(len(sizes) - 1, rows - len(sizes), ratio) < _LEVEL:
+        return 0.0
+    size = (rows - np.square(sizes).sum() / rows) / (len(sizes) - 1)
+    return float((ratio - 1) / (ratio + size - 1))
+
+
+def _own_neighbours(context: AuditContext, grouping: Grouping, rows: Rows) -> float:
+    """The share of rows whose most similar row is of their own group; 0 unless that is far beyond chance."""
+    names = varied_features([column for column in context.sampled_features if column.name != grouping.column])
+    codes, queries = grouping.codes[rows], context.sample_rows(np.arange(len(rows)), _QUERIES)
+    likeness = RowSpace.of(context.dataset, names, rows).likeness(queries, np.arange(len(rows)))
+    likeness[np.arange(len(queries)), queries] = -1
+    is_own = codes[queries, None] == codes
+    is_nearest = likeness >= likeness.max(axis=1, keepdims=True) - 1e-3
+    own = float(((is_nearest & is_own).sum(axis=1) / is_nearest.sum(axis=1)).mean())
+    # Rows of one class are alike in any table, so chance is the group's share of its class.
+    truth = context.dataset.truth[rows]
+    is_peer = truth[queries, None] == truth if context.dataset.task.has_classes else np.ones_like(is_own)
+    chance = float((((is_own & is_peer).sum(axis=1) - 1) / np.maximum(is_peer.sum(axis=1) - 1, 1)).mean())
+    is_significant = pdtrc(own * len(queries) - 1, chance * len(queries)) < _LEVEL
+    return own if is_significant and own >= max(OWN_NEIGHBOURS, TIMES_CHANCE * chance) else 0.0
+
+
+def _line(grouping: Grouping) -> str:
+    is_plain = re.fullmatch(r"(?!(?:true|false|null|none)$)[a-z]\w*", grouping.column, re.IGNORECASE)
+    column = grouping.column if is_plain else json.dumps(grouping.column, ensure_ascii=False)
+    if grouping.pattern is None:
+        return f"group: {{column: {column}}}"
+    return f"group: {{column: {column}, pattern: '{grouping.pattern}'}}"
