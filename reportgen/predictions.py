@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from reportgen.metrics.thresholds import predict_labels
 from reportgen.records import Direction, ModelKind
-from reportgen.results import LossCurve, Params, Search, Trial
+from reportgen.results import LossCurve, Params, SavedFile, Search, Trial
 from reportgen.tasks import Response
 
 BASELINE = "baseline"
@@ -42,6 +42,15 @@ class Predictions:
     def response(self) -> Response | None:
         """What the scores are, where that is known."""
         return "probabilities" if self.probabilities else "decisions" if self.decisions else None
+
+    def take(self, rows: NDArray[np.intp]) -> Predictions:
+        """Of predictions that have an entry for every row of the dataset."""
+        if len(rows) == len(self.rows):
+            return self
+        predicted, scores = (
+            None if values is None else values[rows] for values in (self.predicted, self.scores)
+        )
+        return replace(self, rows=rows, predicted=predicted, scores=scores)
 
     def labelled(self, threshold: float | None, positive: int | None) -> Predictions:
         """With the labels that the scores give."""
@@ -98,6 +107,7 @@ class ModelPredictions:
     threshold_saw_test: bool = False
     trials: tuple[Trial, ...] = ()
     search: Search | None = None
+    saved: SavedFile | None = None
     loss: LossCurve | None = None
     analyses: Mapping[str, Any] = field(default_factory=dict)
     """Of each analysis that needed fits: its record, or the NotApplicableError that it raised."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-ModelKind = Literal["trained", "ready", "baseline"]
+ModelKind = Literal["trained", "saved", "ready", "baseline"]
 Direction = Literal["higher", "lower"]
 ColumnKind = Literal["numeric", "categorical", "text", "date"]
 Params = dict[str, JsonValue]

@@ -148,7 +148,7 @@ class Analysis:
         if not (self.needs_fits and isinstance(context, ModelContext)):
             return self.call(context, diagnostics)
         record = context.predictions.analyses.get(
-            self.name, NotApplicableError("the model was not trained here")
+            self.name, NotApplicableError("there are only the model's predictions, not the model")
         )
         if isinstance(record, NotApplicableError):
             raise record

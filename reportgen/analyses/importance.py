@@ -14,8 +14,7 @@ from reportgen.records import Record
 from reportgen.seeds import derive_seed, sample_rows
 
 if TYPE_CHECKING:
-    from reportgen.models.fits import FitResult, FitTask, Partition, Rounds
-    from reportgen.models.learner import Learner
+    from reportgen.models.fits import FitResult, FitTask, Partition, Probed, Rounds
     from reportgen.tuning.diagnostics import FitContext
 
 SHUFFLES = 5
@@ -35,15 +34,15 @@ class Importance(Record):
 class _Shuffled:
     """A probe: the responses by feature, shuffle and held-out row."""
 
-    def __call__(self, learner: Learner, partition: Partition) -> Array:
-        table = learner.data.dataset.features.take(np.tile(partition.held_out, SHUFFLES))
+    def __call__(self, model: Probed, partition: Partition) -> Array:
+        table = model.features.take(np.tile(partition.held_out, SHUFFLES))
 
         def responses(column: str) -> list[Array]:
             random = np.random.default_rng(derive_seed(partition.seed, "shuffle", column))
             order = np.concatenate([random.permutation(len(partition.held_out)) for _ in range(SHUFFLES)])
             shuffled = table.copy(deep=False)
             shuffled[column] = table[column].array.take(order)
-            return np.split(learner.respond(learner.data.transform(shuffled)), SHUFFLES)
+            return np.split(model.respond_to(shuffled), SHUFFLES)
 
         return np.array(list(map(responses, table.columns)))
 
@@ -52,7 +51,7 @@ class _Shuffled:
 def importance(fits: FitContext) -> Rounds[list[Importance]]:
     """Permutation importance on held-out rows."""
     experiment = fits.experiment
-    columns = experiment.dataset.features.columns
+    columns = fits.columns
     most = min(max(MOST_CELLS // (len(columns) * SHUFFLES * experiment.cells_a_row), FEWEST_ROWS), MOST_ROWS)
     finished = yield (_shuffling(task, most) for task in fits.tasks)
     tables = [table for fold, done in enumerate(finished) for table in _worsenings(fits, fold, *done)]

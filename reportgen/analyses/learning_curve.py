@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reportgen.analyses.definition import analysis
+from reportgen.analyses.definition import NotApplicableError, analysis
 from reportgen.errors import InputError
 from reportgen.records import Record
 from reportgen.seeds import derive_seed
@@ -35,6 +35,8 @@ class LearningPoint(Record):
 @analysis(list[LearningPoint], title="Learning curve", key="learning_curve", verified=False)
 def learning_curve(fits: FitContext) -> Rounds[list[LearningPoint]]:
     """The primary metric after training on growing shares of the rows."""
+    if not fits.can_refit:
+        raise NotApplicableError("the model was not trained here")
     experiment, tasks = fits.experiment, {}
     for share in SHARES:
         for fold, task in enumerate(fits.tasks):

@@ -5,7 +5,7 @@ from typing import TypeGuard
 
 from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check
 from reportgen.audit.sight import not_fitted_here, own_code, unseen_training
-from reportgen.results import Trial, merit
+from reportgen.results import ExportedFrom, Trial, merit
 from reportgen.text.english import counted, shortened
 from reportgen.text.numbers import format_setting, format_settings
 
@@ -29,6 +29,10 @@ def test_reused(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_training(context)
     yield from own_code(context)
     for name, model in context.models.items():
+        if (
+            origin := model.saved and model.saved.exported_from
+        ) and origin.data_sha256 == context.result.sha256:
+            yield from _fitted_on_this_data(context, name, origin)
         choices = []
         if model.search and model.search.scored_on == "test" and len(model.tuning) > 1:
             choices.append(f"the best of {len(model.tuning):,} candidates")
@@ -40,6 +44,29 @@ def test_reused(context: AuditContext) -> Iterator[Observation]:
                 f"{' and '.join(choices)}, so its scores are optimistic.",
                 model=name,
             )
+
+
+def _fitted_on_this_data(context: AuditContext, name: str, origin: ExportedFrom) -> Iterator[Evidence]:
+    if origin.all_rows or origin.test_fingerprint != context.result.split.test_fingerprint:
+        how = "was fitted on all of its rows" if origin.all_rows else "was tested on other rows there"
+        yield Evidence(
+            f'"{name}" was exported from a report on this same data, and {how}, so its scores here are '
+            "optimistic.",
+            model=name,
+            advice="Score it on rows that it has not seen.",
+        )
+
+
+@check(
+    looks_for="a saved model from another version of scikit-learn",
+    advice="Build the report in the environment that saved the model.",
+)
+def other_version(context: AuditContext) -> Iterator[Observation]:
+    for name, model in context.models.items():
+        if model.saved is None:
+            yield NotApplicable("the model is not a saved one", name)
+        elif model.saved.other_version:
+            yield Evidence(f'"{name}" may not predict as it did: {model.saved.other_version}.', model=name)
 
 
 @check(

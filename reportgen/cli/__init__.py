@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli import build, history, info, init
+from reportgen.cli import build, export, history, info, init
 from reportgen.cli.exits import run_guarded
 from reportgen.cli.supervisor import finished, supervise
 from reportgen.version import VERSION
@@ -40,6 +40,7 @@ app.command("init")(init.init)
 app.command("check")(build.check)
 app.command("build")(build.build)
 app.command("render")(build.render)
+app.command("export")(export.export)
 app.command("diff")(history.diff)
 app.command("verify")(history.verify)
 app.command("list")(info.list_names)

@@ -1,6 +1,6 @@
 """The state of loading one dataset: its spec, and the problems, decisions and notes so far."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
@@ -19,6 +19,7 @@ class LoadContext:
     spec_file: SpecFile
     name: str
     model_tasks: Mapping[str, frozenset[str]]
+    model_columns: Mapping[str, Sequence[str] | None] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     decisions: list[LoadDecision] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

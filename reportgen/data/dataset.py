@@ -63,6 +63,14 @@ class LoadDecision:
 
 
 @dataclass(frozen=True, eq=False)
+class ModelInput:
+    table: pd.DataFrame
+    """Under the model's names for its columns, in the types that pandas would give them."""
+    columns: tuple[str, ...]
+    """The data's names for them. They need not be among the dataset's features."""
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Every array has one entry for each row that was not dropped, in the order of the files."""
 
@@ -97,6 +105,8 @@ class Dataset:
     """
     other_runs: Mapping[str, tuple[Predictions, ...]] = field(default_factory=dict)
     histories: Mapping[str, LossCurve] = field(default_factory=dict)
+    inputs: Mapping[str, ModelInput] = field(default_factory=dict)
+    """Of each saved model."""
     sources: tuple[Source, ...] = ()
     sha256: str = ""
     rows_dropped: int = 0

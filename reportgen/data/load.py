@@ -1,7 +1,7 @@
 """From a dataset's keys in the spec to a Dataset."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn, Dataset
 from reportgen.data.features import Features, choose_features, stated_kind
 from reportgen.data.loss_history import read_history
+from reportgen.data.model_inputs import match_inputs, read_inputs
 from reportgen.data.possible_groups import possible_groups
 from reportgen.data.prediction_columns import (
     DatasetRows,
@@ -42,12 +43,18 @@ _WRONG_FAMILY_HINTS = {
 }
 
 
-def load_dataset(spec_file: SpecFile, name: str, model_tasks: Mapping[str, frozenset[str]]) -> Dataset:
+def load_dataset(
+    spec_file: SpecFile,
+    name: str,
+    model_tasks: Mapping[str, frozenset[str]],
+    model_columns: Mapping[str, Sequence[str] | None] | None = None,
+) -> Dataset:
     """Read one dataset of the spec, or raise InputError with all of its problems.
 
     `model_tasks` says which of "classification" and "regression" each trained model can do.
+    `model_columns` names the columns of each model that gets `inputs`; None stands for the features.
     """
-    context = LoadContext(spec_file, name, model_tasks)
+    context = LoadContext(spec_file, name, model_tasks, model_columns or {})
     dataset = context.attempt(_load, context)
     if dataset is None or context.problems:
         raise context.failure()
@@ -60,6 +67,7 @@ def _load(context: LoadContext) -> Dataset:
     read = read_input(context, request_for(context))
     whole = with_markers(context, read.table)
     roles = match_roles(context, whole)
+    inputs = match_inputs(context, whole, roles)
     names_are_right = not context.problems
     kept = context.attempt(rows_with_target, context, whole, roles)
     if kept is None:
@@ -69,6 +77,10 @@ def _load(context: LoadContext) -> Dataset:
     features = Features({}, {})
     if names_are_right:  # otherwise a column misspelt under `drop` would be parsed as a feature
         is_trained = any(model not in context.ready for model in models)
+        fitted = [inputs.get(model) for model in models if model not in context.ready]
+        if roles.features is None and fitted and all(fitted):  # saved models alone, which name their columns
+            named = (column for names in fitted for column in (names or {}).values())
+            roles = replace(roles, features=tuple(dict.fromkeys(named)))
         features = choose_features(context, kept.table, roles, models_by_column(context, whole), is_trained)
     if context.spec.drop_incomplete:
         kept, features = complete_rows(context, kept, features)
@@ -101,6 +113,7 @@ def _load(context: LoadContext) -> Dataset:
     if target is None:
         raise context.failure()
     columns = {name: feature.values for name, feature in features.typed.items()}
+    tables = read_inputs(table, inputs, list(columns))
     return Dataset(
         name=context.name,
         task=target.task,
@@ -120,6 +133,7 @@ def _load(context: LoadContext) -> Dataset:
         parts=parts,
         slices=tuple(each for each in slices if each),
         ready={model: runs[0] for model, runs in target.ready.items()},
+        inputs=tables,
         other_runs={model: runs[1:] for model, runs in target.ready.items() if len(runs) > 1},
         histories={model: curve for model, (curve, _) in histories.items()},
         sources=(

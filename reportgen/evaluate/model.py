@@ -45,6 +45,7 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
         skipped_analyses=skipped,
         estimator=model.estimator,
         kind=model.kind,
+        saved=model.saved,
         steps=list(model.steps),
         fixed_params=model.fixed_params,
         params=model.params,

@@ -49,6 +49,10 @@ def content(dataset: Dataset) -> str:
     return whole.hexdigest()
 
 
+def table_content(table: pd.DataFrame) -> str:
+    return digest([(name, _column(column).hex()) for name, column in table.items()])
+
+
 def _column(column: pd.Series[float]) -> bytes:
     if isinstance(column.dtype, pd.CategoricalDtype):
         names = json.dumps([str(name) for name in column.cat.categories]).encode()

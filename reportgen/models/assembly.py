@@ -12,16 +12,18 @@ imbalanced-learn in the file, and sorting the user's labels can reverse the clas
 from __future__ import annotations
 
 import warnings
-from operator import methodcaller
+from operator import itemgetter, methodcaller
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier, is_regressor
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, LabelEncoder
 from sklearn.utils import Bunch
 from sklearn.utils.metaestimators import available_if
 
+from reportgen.data.dataset import Dataset
+from reportgen.errors import InputError, Problem
 from reportgen.metrics.arrays import Array
 from reportgen.models.classes import METHODS, ClassCoding, typed_labels
 from reportgen.models.preprocessing import Matrix
@@ -138,6 +140,34 @@ def labelled(classifier: Any, coding: ClassCoding, response: Response, threshold
     return cut
 
 
+def around_saved(
+    model: Any, codes: Array, dataset: Dataset, response: Response, calibrator: Any, threshold: float | None
+) -> Any:
+    """A saved classifier, whose classes have these codes, with the calibrator and threshold of a report."""
+    from sklearn.model_selection import FixedThresholdClassifier
+
+    if len(codes) != len(dataset.labels):
+        raise InputError(Problem("a saved model can be exported only if it has each of the data's classes"))
+    coding = ClassCoding(dataset.labels, dataset.positive, codes, codes)
+    columns = np.argsort(codes)[coding.trained]
+    if calibrator is None:
+        positive = np.asarray(model.classes_).tolist()[columns[1]]
+        cut = FixedThresholdClassifier(
+            model, threshold=threshold, pos_label=positive, response_method=METHODS[response]
+        )
+        cut.estimator_ = model
+        return cut
+    calls = [
+        getattr(model, METHODS[response]),
+        itemgetter((slice(None), columns if threshold is None else columns[1:])),
+    ]
+    if threshold is not None and response == "decisions":
+        calls[1:] = [methodcaller("reshape", -1, 1), methodcaller("__mul__", 1 if columns[1] else -1)]
+    return make_pipeline(
+        *map(FunctionTransformer, calls), labelled(calibrator, coding, "probabilities", threshold)
+    )
+
+
 def constant(coding: ClassCoding) -> Any:
     """For training rows of one class."""
     from sklearn.dummy import DummyClassifier
@@ -157,20 +187,16 @@ def _from_probabilities(classifier: Any, labels: Array) -> Any:
 
 
 def _from_decisions(classifier: Any, labels: Array) -> Any:
-    """A linear classifier with the identity matrix does the same for decision values."""
+    """A stack of one member hands its decision values to a linear classifier with the identity matrix."""
+    from sklearn.ensemble import StackingClassifier
     from sklearn.svm import LinearSVC
 
     width = 1 if len(labels) == 2 else len(labels)
     identity = LinearSVC()
     identity.coef_, identity.intercept_, identity.classes_ = np.eye(width), np.zeros(width), labels
-    scores, columns = classifier.decision_function, methodcaller("reshape", -1, width)
-    return Pipeline(
-        [
-            ("scores", FunctionTransformer(scores)),
-            ("columns", FunctionTransformer(columns)),
-            ("labels", identity),
-        ]
-    )
+    scores = StackingClassifier([("estimator", classifier)], stack_method="decision_function")
+    scores.estimators_, scores.stack_method_, scores.classes_ = [classifier], ["decision_function"], labels
+    return Pipeline([("scores", scores), ("labels", identity)])
 
 
 def as_regressor(estimator: Any, target_transformer: Any | None) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice, tee
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +18,22 @@ from reportgen.seeds import derive_seed, sample_rows
 from reportgen.tasks import Response
 
 if TYPE_CHECKING:
-    from reportgen.models.learner import Learner
+    import pandas as pd
 
 Rows = NDArray[np.intp]
-Probe = Callable[["Learner", "Partition"], Array]
+
+
+class Probed(Protocol):
+    """A fitted model as a probe sees it: a `Learner`, or a saved model."""
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """Its columns, for every row of the dataset."""
+
+    def respond_to(self, table: pd.DataFrame) -> Array: ...
+
+
+Probe = Callable[[Probed, "Partition"], Array]
 """Measures a fitted model in the worker that holds it. Its `repr` is part of the cache key."""
 
 

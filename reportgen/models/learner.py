@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -116,6 +117,13 @@ class Learner:
         if raw.shape[:1] != (rows,) or (self.response not in METHODS and raw.size != rows):
             raise ValueError(f"the estimator gave an answer of shape {raw.shape} for {rows} rows")
         return self.decode(raw)
+
+    @property
+    def features(self) -> pd.DataFrame:
+        return self.data.dataset.features
+
+    def respond_to(self, table: pd.DataFrame) -> Array:
+        return self.respond(self.data.transform(table))
 
     def decode(self, raw: Array) -> Array:
         """What the estimator's own method returned, in the dataset's terms."""

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from operator import methodcaller
+from operator import attrgetter, call, methodcaller
 from typing import Any
 
 import numpy as np
@@ -77,19 +77,23 @@ def make_encoder(
         one_hot = OneHotEncoder(
             categories=list(levels.values()), handle_unknown="ignore", sparse_output=is_sparse
         )
-        as_text = _method("to_numpy", dtype=object, na_value=GAP)
+        as_text = method("to_numpy", "object", False, GAP)
         blocks.append(("categories", Pipeline([("gaps", as_text), ("one_hot", one_hot)]), list(levels)))
     return Encoder(ColumnTransformer(blocks, sparse_threshold=float(is_sparse)), indicators, tuple(notes))
 
 
-def _method(name: str, /, *args: Any, **kwargs: Any) -> FunctionTransformer:
-    return FunctionTransformer(methodcaller(name, *args, **kwargs))
+def method(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    """A step that calls a method of its input. skops cannot save a `methodcaller` that has keywords."""
+    if not kwargs:
+        return FunctionTransformer(methodcaller(name, *args))
+    assert not args
+    return make_pipeline(FunctionTransformer(attrgetter(name)), FunctionTransformer(call, kw_args=kwargs))
 
 
 def _numbers(
     rows: int, numbers: list[str], dates: list[str], steps: PreprocessSpec, form: InputForm
 ) -> Pipeline:
-    read = _method("to_numpy", dtype="float64", na_value=np.nan)
+    read = method("to_numpy", "float64", False, np.nan)
     if dates:
         each_date = [(f"days{number}", _days(), [name]) for number, name in enumerate(dates, 1)]
         read = ColumnTransformer([("numbers", read, numbers), *each_date])
@@ -112,12 +116,12 @@ def _numbers(
 def _days() -> Pipeline:
     """A table of one date column to the days since 1970, in UTC. Text must be ISO 8601, or it raises."""
     return make_pipeline(
-        _method("squeeze", axis=1),
+        method("squeeze", 1),
         FunctionTransformer(pd.to_datetime, kw_args={"utc": True, "format": "ISO8601"}),
-        _method("to_numpy", dtype="datetime64[us]"),
-        _method("__sub__", np.datetime64(0, "us")),
-        _method("__truediv__", np.timedelta64(1, "D")),
-        _method("reshape", -1, 1),
+        method("to_numpy", "datetime64[us]"),
+        method("__sub__", np.datetime64(0, "us")),
+        method("__truediv__", np.timedelta64(1, "D")),
+        method("reshape", -1, 1),
     )
 
 
@@ -136,9 +140,9 @@ def _cycles(periods: list[float]) -> Pipeline:
     """The sine and the cosine of a date's phase in each period."""
     return make_pipeline(
         _days(),
-        _method("__mod__", periods),
-        _method("__mul__", 2 * np.pi),
-        _method("__truediv__", periods),
+        method("__mod__", periods),
+        method("__mul__", 2 * np.pi),
+        method("__truediv__", periods),
         make_union(FunctionTransformer(np.sin), FunctionTransformer(np.cos)),
         FunctionTransformer(np.nan_to_num),
     )
@@ -153,7 +157,7 @@ def _words(column: pd.Series[Any], must_be_dense: bool, notes: list[str]) -> Pip
         seen.update(words)
         if len(seen) > TEXT_COMPONENTS:
             break
-    parts = [("gaps", _method("to_numpy", dtype=object, na_value=GAP)), ("tfidf", vectorizer)]
+    parts = [("gaps", method("to_numpy", "object", False, GAP)), ("tfidf", vectorizer)]
     if not seen:
         notes.append(f'The text column "{column.name}" has no word in the training rows, so it was not used.')
         vectorizer.set_params(vocabulary=[GAP])  # a column of zeros

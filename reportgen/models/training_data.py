@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from operator import methodcaller
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
@@ -19,7 +17,7 @@ from reportgen.models.config import ModelConfig
 from reportgen.models.estimators import takes_sparse
 from reportgen.models.fits import Partition, Rows
 from reportgen.models.isolation import gathered_warnings
-from reportgen.models.preprocessing import Matrix, make_encoder
+from reportgen.models.preprocessing import Matrix, make_encoder, method
 from reportgen.seeds import derive_seed
 from reportgen.spec.model import Balance, PreprocessSpec
 
@@ -91,7 +89,7 @@ def _prepare(dataset: Dataset, partition: Partition, preprocessing: Preprocessin
     balance, seed = preprocessing.balance, derive_seed(partition.seed, "balance")
     if steps is None:
         # The target comes as an array, so pandas would misalign it with any other index.
-        renumber = Pipeline([("renumber", FunctionTransformer(methodcaller("reset_index", drop=True)))])
+        renumber = Pipeline([("renumber", method("reset_index", drop=True))])
         table, truth, weights = balanced(balance, table, truth, weights, 0, seed)
         return TrainingData(dataset, rows, renumber, renumber.fit_transform(table), truth, weights)
     encoder = make_encoder(table, dataset.kinds, steps, preprocessing.form)

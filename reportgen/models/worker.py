@@ -44,13 +44,13 @@ class Worker:
             families = (list(family) for _, family in groupby(tasks, lambda task: task.family))
             return [result for family in families for result in self._run_family(family)]
 
-    def fit(self, task: FitTask) -> Learner:
-        """The fitted model itself, which `run` does not keep."""
+    def fit(self, task: FitTask) -> tuple[Learner, Array]:
+        """The fitted model itself, which `run` does not keep, and its response for the held-out rows."""
         with self._isolated([task]), self._surroundings(task):
             learner = self._learner(task)
             learner.fit()
             self._calibrate(learner, task)
-            return learner
+            return learner, learner.respond(learner.data.encoded(task.partition.held_out))
 
     @contextmanager
     def _isolated(self, tasks: Sequence[FitTask]) -> Iterator[None]:

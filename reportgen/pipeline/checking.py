@@ -32,18 +32,20 @@ class Plan:
         ]
 
 
-def check(spec_file: SpecFile, *, cache: bool = False, fits_here: bool = True) -> Plan:
-    """Without `fits_here`, this machine's memory is no limit."""
+def check(
+    spec_file: SpecFile, *, cache: bool = False, fits_here: bool = True, exported: str | None = None
+) -> Plan:
+    """Without `fits_here`, this machine's memory is no limit. The model `exported` gets its `inputs` too."""
     spec = spec_file.spec
     resolved = resolve(spec_file, cache=cache)
     problems = [*spec_file.problems, *resolved.problems, *unknown_codes(spec_file)]
     # A spec with parts pruned still shows which columns are wrong, but its plan would be another one.
     is_whole = not problems
 
-    plans = []
+    plans, columns = [], ({exported: None} if exported else {}) | resolved.model_columns
     for name in spec.datasets:
         with _gathered(problems):
-            dataset = load_dataset(spec_file, name, resolved.model_tasks)
+            dataset = load_dataset(spec_file, name, resolved.model_tasks, columns)
             if is_whole:
                 plans.append(plan_dataset(spec_file, resolved, dataset, make_split(spec_file, dataset)))
     if fits_here:

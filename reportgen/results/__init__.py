@@ -36,7 +36,16 @@ from reportgen.results.files import (
     rounded,
     to_json,
 )
-from reportgen.results.model import ClassScores, ModelResult, OperatingPoint, Search, Spread, Trial
+from reportgen.results.model import (
+    ClassScores,
+    ExportedFrom,
+    ModelResult,
+    OperatingPoint,
+    SavedFile,
+    Search,
+    Spread,
+    Trial,
+)
 from reportgen.results.with_analyses import WithAnalyses
 
 __all__ = [
@@ -54,6 +63,7 @@ __all__ = [
     "Curves",
     "DatasetResult",
     "Estimate",
+    "ExportedFrom",
     "Finding",
     "FoldSummary",
     "Histogram",
@@ -72,6 +82,7 @@ __all__ = [
     "RequirementResult",
     "Residuals",
     "Results",
+    "SavedFile",
     "Search",
     "Sizes",
     "Slice",

@@ -65,11 +65,33 @@ class Spread(Record):
     std: float
 
 
+class ExportedFrom(Record):
+    """The report that a saved model came from, as the file beside it tells."""
+
+    report: str
+    model: str
+    results_sha256: str
+    data_sha256: str
+    test_fingerprint: str
+    all_rows: bool
+
+
+class SavedFile(Record):
+    path: str
+    sha256: str | None
+    """None for a folder, whose files are in `provenance.files`."""
+    columns: list[str]
+    other_version: str | None = None
+    """Says so if another version of scikit-learn saved it."""
+    exported_from: ExportedFrom | None = None
+
+
 class ModelResult(WithAnalyses):
     _level = "model"
 
     estimator: str
     kind: ModelKind
+    saved: SavedFile | None = None
     steps: list[str] = []
     fixed_params: Params = {}
     params: Params

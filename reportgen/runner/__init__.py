@@ -2,6 +2,6 @@
 
 from reportgen.runner.planning import DatasetPlan, idle_models, plan_dataset
 from reportgen.runner.resolving import Resolved, resolve
-from reportgen.runner.running import run
+from reportgen.runner.running import run, run_rounds
 
-__all__ = ["DatasetPlan", "Resolved", "idle_models", "plan_dataset", "resolve", "run"]
+__all__ = ["DatasetPlan", "Resolved", "idle_models", "plan_dataset", "resolve", "run", "run_rounds"]

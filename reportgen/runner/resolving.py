@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,11 @@ class Resolved:
     """The hash of each file that a model or a metric reads, by its path from the spec's folder."""
     versions: Mapping[str, str]
     problems: tuple[Problem, ...]
+
+    @property
+    def model_columns(self) -> dict[str, Sequence[str] | None]:
+        """Of each saved model; None for one that takes the dataset's features."""
+        return {name: source.columns for name, source in self.sources.items() if source.model.file}
 
     @property
     def model_tasks(self) -> Mapping[str, frozenset[str]]:

@@ -4,44 +4,52 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from reportgen.execution.executor import Executor, Progress, Workload
 from reportgen.execution.processes import WorkerContext
+from reportgen.models.fits import Rounds
 from reportgen.predictions import ModelPredictions
 from reportgen.runner.planning import DatasetPlan
+from reportgen.sources import ModelSource
+
+T = TypeVar("T")
 
 
-def run(
-    plans: Sequence[DatasetPlan],
+def run(plans: Sequence[DatasetPlan], **options: Any) -> dict[str, tuple[ModelPredictions, ...]]:
+    """Each dataset's predictions, by its name. Raises RunError when no candidate of a model can be fitted."""
+    work = [(plan, source, source.predict(plan.experiment)) for plan in plans for source in plan.sources]
+    predictions = iter(run_rounds(work, **options))
+    return {plan.dataset.name: tuple(next(predictions) for _ in plan.sources) for plan in plans}
+
+
+def run_rounds(
+    work: Sequence[tuple[DatasetPlan, ModelSource, Rounds[T]]],
     *,
     jobs: int | None = None,
     cluster: str | None = None,
     cache: bool = True,
     progress: Progress = lambda done, total, label: None,
-) -> dict[str, tuple[ModelPredictions, ...]]:
-    """Each dataset's predictions, by its name. Raises RunError when no candidate of a model can be fitted."""
-    workloads = {
-        (plan, source): Workload(plan.dataset.name, source.name, effort.fits, effort.seconds_a_fit)
-        for plan in plans
-        for source, effort in plan.sources.items()
-    }
-    datasets = {plan.dataset.name: plan.dataset for (plan, _), workload in workloads.items() if workload.fits}
-    resolved, predictions = plans[0].resolved, {}
+) -> list[T]:
+    """What each generator returns, once it has had all the fits that it asks for."""
+    workloads = [
+        Workload(
+            plan.dataset.name, source.name, plan.sources[source].fits, plan.sources[source].seconds_a_fit
+        )
+        for plan, source, _ in work
+    ]
+    datasets = {plan.dataset.name: plan.dataset for plan, source, _ in work if plan.sources[source].fits}
+    resolved, returned = work[0][0].resolved, {}
     # The slowest models go first, so that the quick ones fill the gaps at the end.
-    order = sorted(workloads, key=lambda model: -workloads[model].seconds_a_fit)
-    waiting: deque[Any] = deque(
-        ((plan, source), source.predict(plan.experiment), None) for plan, source in order
-    )
-    with Executor(
-        WorkerContext(datasets, resolved.code), list(workloads.values()), jobs, cache, progress
-    ) as executor:
+    order = sorted(range(len(work)), key=lambda place: -workloads[place].seconds_a_fit)
+    waiting: deque[tuple[int, Any]] = deque((place, None) for place in order)
+    with Executor(WorkerContext(datasets, resolved.code), workloads, jobs, cache, progress) as executor:
         if cluster is not None and datasets:
             executor.use_cluster(cluster, resolved.versions)
         while waiting:
-            model, rounds, finished = waiting.popleft()
+            place, finished = waiting.popleft()
             try:
-                waiting.append((model, rounds, executor.submit(rounds.send(finished), workloads[model])))
+                waiting.append((place, executor.submit(work[place][2].send(finished), workloads[place])))
             except StopIteration as end:
-                predictions[model] = end.value
-    return {plan.dataset.name: tuple(predictions[plan, source] for source in plan.sources) for plan in plans}
+                returned[place] = end.value
+    return [returned[place] for place in range(len(work))]

@@ -2,12 +2,13 @@
 
 from reportgen.sources.base import ModelSource
 from reportgen.sources.ready import ReadySource
+from reportgen.sources.saved import SavedSource
 from reportgen.sources.trained import TrainedSource
 from reportgen.spec import SpecFile
 
 __all__ = ["ModelSource", "source_for"]
 
-_BY_KEY: dict[str, type[ModelSource]] = {"predictions": ReadySource}
+_BY_KEY: dict[str, type[ModelSource]] = {"predictions": ReadySource, "file": SavedSource}
 """By the key of a model that selects it. A model with none of these is trained."""
 
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
 from reportgen.metrics.definition import Needs
 from reportgen.models.fits import Rounds
-from reportgen.predictions import ModelPredictions
+from reportgen.predictions import ModelPredictions, Predictions
+from reportgen.records import ColumnKind, Params
 from reportgen.sources.importing import Importer
 from reportgen.spec import SpecFile
 from reportgen.spec.files import files_at, model_files, named_paths
@@ -40,11 +44,30 @@ class Effort:
     """Why it cannot be fitted in this machine's memory."""
 
 
+@dataclass(frozen=True, eq=False)
+class FinalModel:
+    """A model to export, with rows to check its file on."""
+
+    model: Any
+    """One scikit-learn estimator, from a table in pandas' own types to the user's labels."""
+    table: pd.DataFrame
+    expected: Predictions
+    threshold: float | None
+    kinds: dict[str, ColumnKind]
+    parameters: Params = field(default_factory=dict)
+    steps: tuple[str, ...] = ()
+    relabel: Mapping[str, str] = field(default_factory=dict)
+    """From its classes to the dataset's labels, where they differ."""
+    notes: tuple[str, ...] = ()
+
+
 class ModelSource(ABC):
     """One model of the spec. The methods are called in the order in which they stand."""
 
     families: frozenset[Family] = frozenset()
     """The tasks that it can do, where `load` can tell. They help to infer a dataset's task."""
+    columns: Sequence[str] | None = None
+    """Those that a saved model names."""
 
     def __init__(self, spec_file: SpecFile, name: str, model: ModelSpec) -> None:
         self.spec_file, self.name, self.model = spec_file, name, model
@@ -57,6 +80,7 @@ class ModelSource(ABC):
                 raise InputError(
                     self.problem(("depends_on", place), f'there is no file at "{written}"', hint)
                 )
+        self.importer = importer
         self.file_hashes = importer.hashed(("models", self.name), model_files(self.spec_file, self.name))
 
     def applies_to(self, dataset: Dataset) -> bool:
@@ -90,6 +114,10 @@ class ModelSource(ABC):
     @abstractmethod
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         """Its predictions for each fold, after as many rounds of fits as it needs."""
+
+    def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
+        """The model behind `tested`. Without that, one from all the rows of the experiment's only fold."""
+        raise InputError(self.problem((), "there is no model here to export", "name another with --model"))
 
     @property
     def has_one_dataset(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -78,14 +77,12 @@ class PretrainedSource(ModelSource):
         response = "probabilities" if calibrates else given.response
         default = dataset.task.default_threshold(response) if response and not keeps_labels else None
         calibrators = [
-            fit_calibrator(self.model.calibrate, dataset, _part(given, set_aside(fold)))
-            if calibrates
-            else None
+            fit_calibrator(self.model.calibrate, dataset, given.take(set_aside(fold))) if calibrates else None
             for fold in experiment.split.folds
         ]
 
         def scored(index: int, rows: Rows) -> Predictions:
-            part = _part(given, rows)
+            part = given.take(rows)
             return apply_calibrator(calibrators[index], part) if calibrates else part
 
         def with_labels(part: Predictions, threshold: Threshold) -> Predictions:
@@ -144,12 +141,3 @@ def set_aside(fold: Fold) -> Rows:
 def _classes_among(dataset: Dataset, rows: Rows) -> int:
     weights = None if dataset.weights is None else dataset.weights[rows]
     return int(np.count_nonzero(np.bincount(dataset.truth[rows], weights)))
-
-
-def _part(whole: Predictions, rows: Rows) -> Predictions:
-    if len(rows) == len(whole.rows):
-        return whole
-    predicted, scores = (
-        None if values is None else values[rows] for values in (whole.predicted, whole.scores)
-    )
-    return replace(whole, rows=rows, predicted=predicted, scores=scores)

@@ -17,7 +17,7 @@ from reportgen.models.config import CLASS_STEPS, ModelConfig, is_estimator_param
 from reportgen.models.fits import Rounds
 from reportgen.models.isolation import describe, silence
 from reportgen.predictions import ModelPredictions
-from reportgen.sources.base import Effort, ModelSource, unsuited
+from reportgen.sources.base import Effort, FinalModel, ModelSource, unsuited
 from reportgen.sources.feasibility import with_warnings
 from reportgen.sources.importing import Importer, code_hash
 from reportgen.sources.parameters import named_parameters, parameter_problems, scikit_learn_problems
@@ -193,6 +193,11 @@ class TrainedSource(ModelSource):
             experiment, self.search_space(experiment), self.name, self.title(dataset)
         )
         return replace(predictions, notes=(*self.notes(dataset), *predictions.notes))
+
+    def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
+        from reportgen.sources.trained_export import final_model
+
+        return final_model(experiment, self.search_space(experiment), self.name, tested, self.importer.code)
 
     def search_space(self, experiment: Experiment) -> SearchSpace:
         model, spec, task = self.model, experiment.spec, experiment.dataset.task

@@ -39,9 +39,12 @@ def files_at(folder: Path, written: str) -> dict[str, Path]:
 
 
 def model_files(spec_file: SpecFile, name: str) -> dict[str, Path]:
-    """Those under `depends_on`, and those that a parameter names."""
+    """A saved model, those under `depends_on`, and those that a parameter names."""
     found = {name: path for name, path in named_paths(spec_file, name).items() if path.is_file()}
-    for written in spec_file.spec.models[name].depends_on:
+    model = spec_file.spec.models[name]
+    # Beside a saved model may lie the description that `export` wrote, or an ONNX model's weights.
+    saved = [glob.escape(f"{model.file}{suffix}") for suffix in ("", ".json", ".data")] if model.file else []
+    for written in (*saved, *model.depends_on):
         found |= files_at(spec_file.folder.resolve(), written)
     return found
 

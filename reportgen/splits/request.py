@@ -36,7 +36,8 @@ class SplitRequest:
         return [
             name
             for name, model in self.spec_file.spec.models.items()
-            if model.predictions is None and (model.datasets is None or self.dataset.name in model.datasets)
+            if not (model.predictions or model.file)
+            and (model.datasets is None or self.dataset.name in model.datasets)
         ]
 
     @property

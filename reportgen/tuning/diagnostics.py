@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from reportgen.analyses import Analysis, NotApplicableError, fitting_analyses
 from reportgen.metrics.arrays import Array
 from reportgen.models.config import ModelConfig
-from reportgen.models.fits import FitTask, Rounds, Rows
+from reportgen.models.fits import FitResult, FitTask, Partition, Probe, Rounds, Rows
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.seeds import derive_seed
 from reportgen.tasks import Response
@@ -29,11 +29,18 @@ class FitContext:
     tasks: Sequence[FitTask]
     """The final fits of the first few folds, for the analysis to vary."""
     thresholds: Sequence[float | None]
+    columns: Sequence[str]
+    """The model's own."""
+    can_refit: bool = True
+    """False for a saved model, whose tasks may differ only in their held-out rows and their probe."""
+    calibrate: Callable[[int, Predictions], Predictions] = lambda fold, predictions: predictions
+    """For a saved model, whose results come before its calibration."""
 
     def value(self, fold: int, rows: Rows, response: Response, values: Array | None) -> float | None:
         """The primary metric of these predictions, at the fold's threshold."""
         dataset = self.experiment.dataset
-        predictions = Predictions.of(rows, response, values).labelled(self.thresholds[fold], dataset.positive)
+        predictions = self.calibrate(fold, Predictions.of(rows, response, values))
+        predictions = predictions.labelled(self.thresholds[fold], dataset.positive)
         return self.experiment.metrics[0](dataset.sample(predictions)).value
 
 
@@ -50,6 +57,35 @@ def diagnose(
             records[analysis.name] = reason
     if records and experiment.split.strategy == "leave_one_out":
         predictions = replace(predictions, notes=(*predictions.notes, _IN_PLACE_OF_LEAVE_ONE_OUT))
+    return replace(predictions, analyses=records)
+
+
+def diagnose_saved(
+    experiment: Experiment,
+    predictions: ModelPredictions,
+    columns: Sequence[str],
+    score: Callable[[Partition, Probe | None], FitResult],
+    calibrate: Callable[[int, Predictions], Predictions],
+) -> ModelPredictions:
+    """As `diagnose`, for a saved model, which answers each task itself."""
+    split, diagnostics, records = experiment.split, experiment.spec.diagnostics, dict[str, Any]()
+    partitions = list(map(experiment.final, range(min(len(split.folds), STUDIED_FOLDS))))
+    if split.strategy == "leave_one_out":
+        partitions = [replace(partitions[0], held_out=split.tested_rows)]
+    config = ModelConfig(predictions.estimator, {}, None)
+    tasks = [FitTask(experiment.dataset.name, config, partition) for partition in partitions]
+    context = FitContext(
+        experiment, tasks, [fold.threshold for fold in predictions.folds], columns, False, calibrate
+    )
+    for analysis in fitting_analyses(diagnostics):
+        rounds, finished = analysis.call(context, diagnostics), None
+        try:
+            while True:
+                finished = ((task, score(task.partition, task.probe)) for task in rounds.send(finished))
+        except StopIteration as end:
+            records[analysis.name] = end.value
+        except NotApplicableError as reason:
+            records[analysis.name] = reason
     return replace(predictions, analyses=records)
 
 
@@ -75,5 +111,5 @@ def _started(
         tasks = [experiment.task(chosen, fold, sampled=True) for fold in folds[:STUDIED_FOLDS]]
     else:
         tasks = [experiment.final_task(config, fold) for fold, config in enumerate(winners[:STUDIED_FOLDS])]
-    context = FitContext(experiment, tasks, thresholds)
+    context = FitContext(experiment, tasks, thresholds, list(experiment.dataset.kinds))
     return [(analysis, analysis.call(context, diagnostics)) for analysis in analyses]

@@ -63,6 +63,17 @@ def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> 
     return (yield from diagnose(experiment, predictions, configs, chosen))
 
 
+def choose(experiment: Experiment, space: SearchSpace, name: str) -> Rounds[tuple[int, float | None]]:
+    """The first fold's winner, with its threshold unless that is the default."""
+    scorer = make_scorer(experiment, space)
+    scores = yield from grid_search(experiment, space, range(1), FitMessages())
+    selection = Selection(scores, scorer.metrics, scorer.needs_std_error, {})
+    if not selection.eligible:
+        raise _failure(experiment, space, name, selection.errors)
+    tuned = scores[0][selection.chosen].threshold.value
+    return selection.chosen, tuned if space.threshold.is_tuned else space.threshold.fixed
+
+
 def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
     """Those of the tasks that `train` asks for if its costliest candidate wins; shared fits count singly.
 

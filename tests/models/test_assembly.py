@@ -58,7 +58,7 @@ def mixed(bench, classes):
 def assert_same_predictions(bench, table, model, dataset):
     plan, found = bench.model(table, model, dataset, tuning={"folds": 2})
     fold, data = found.folds[0], plan.dataset
-    learner = Worker({"d": data}, plan.resolved.code).fit(bench.final_task(plan))
+    learner, _ = Worker({"d": data}, plan.resolved.code).fit(bench.final_task(plan))
     fitted, rows = learner.model(fold.threshold), table.drop(columns="y").iloc[fold.test.rows]
     if not data.labels:
         assert is_regressor(fitted)

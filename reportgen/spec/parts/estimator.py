@@ -147,5 +147,9 @@ class ModelSpec(BaseSpec):
     """Further files or folders that the model's code reads. A change in one makes the report stale."""
     datasets: Annotated[Many[Text], Field(min_length=1)] | None = None
     """The datasets to run on. Default: all whose task the model suits."""
+    file: Name | None = None
+    """A saved model to score, instead of `type`: a .joblib, .pkl, .skops or .onnx file."""
+    loader: Name | None = None
+    """The dotted path of a function that gets the path of any other `file`, and returns the model."""
     predictions: PredictionsSpec | None = None
     """Ready predictions, instead of `type`."""

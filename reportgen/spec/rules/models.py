@@ -4,7 +4,7 @@ from reportgen.spec.grid import MOST_CANDIDATES, grid_size
 from reportgen.spec.model import Limits, ModelSpec, Spec, ThresholdSpec
 from reportgen.spec.rules.metrics import check_metric_name, needs_and_better
 from reportgen.spec.rules.predictions import check_predictions
-from reportgen.spec.rules.violation import Violation, Violations, reject_unused
+from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
 _TRAINING_KEYS = ("params", "grid", "preprocess", "balance", "seeds")
@@ -27,8 +27,12 @@ def check_model(spec: Spec, name: str) -> Violations:
     if name == "baseline" and spec.baseline:
         message = 'the name "baseline" is taken by the model that reportgen adds'
         yield Violation(path, message, "rename it, or write `baseline: false` at the top level")
-    if model.predictions and model.type:
-        yield Violation(path, "a model has either `type` or `predictions`", "remove one")
+    if not model.file:
+        yield from reject_unused(model, path, ["loader"], "without `file`", "add the `file` that it opens")
+    if len(origins := non_default_keys(model, ("type", "file", "predictions"))) > 1:
+        yield Violation(path, f"a model has either `{origins[0]}` or `{origins[1]}`", "remove one")
+    elif model.file:
+        yield from reject_unused(model, path, _TRAINING_KEYS, "for a saved model, which is never fitted")
     elif model.predictions:
         yield from reject_unused(model, path, _TRAINING_KEYS, "for ready predictions, which are not trained")
         yield from check_predictions(model.predictions, (*path, "predictions"))

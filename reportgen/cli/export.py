@@ -1,0 +1,47 @@
+"""The command `export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reportgen.cli.arguments import DEFAULT_SPEC, spec_paths
+from reportgen.cli.exits import GATE_FAILED
+from reportgen.errors import InputError, printable
+
+
+def export(
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="Ends in .joblib or .skops.")
+    ],
+    spec: Annotated[Path | None, typer.Argument(metavar="[SPEC]", help=f"Default: {DEFAULT_SPEC}.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The report's folder. Default: reports/<name>.")
+    ] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="Default: the leader.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Needed where there are several.")
+    ] = None,
+    all_rows: Annotated[bool, typer.Option("--all-rows", help="Tune and fit on the test rows too.")] = False,
+) -> None:
+    """Write the model that a report describes, and FILE.json beside it."""
+    from reportgen import history
+    from reportgen.cli.terminal import progress_bar
+    from reportgen.pipeline.exporting import ExportRequest, export_model
+    from reportgen.pipeline.publishing import default_folder
+    from reportgen.spec import load_spec
+
+    spec_file = load_spec(spec_paths([spec] if spec else None)[0])
+    if spec_file.problems:
+        raise InputError(*spec_file.problems)
+    folder = report or default_folder(spec_file.name)
+    if causes := history.verify(spec_file, folder):
+        lines = [f"{folder} is stale, so nothing was exported:", *(f"  {cause}" for cause in causes)]
+        print("\n".join(map(printable, lines)))
+        raise typer.Exit(GATE_FAILED)
+    with progress_bar() as progress:
+        card, notes = export_model(
+            spec_file, folder, ExportRequest(output, model, dataset, all_rows), progress
+        )
+    lines = [f'Wrote {output} and {output}.json: model "{card.model}" on "{card.dataset}".', *notes]
+    print("\n".join(map(printable, lines)))

@@ -1,0 +1,48 @@
+"""Columns in the types that pandas would give them, which a model from outside reportgen expects."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.data.kinds import read_typed
+from reportgen.data.table import RawColumn
+from reportgen.errors import InputError
+
+
+def plain_column(column: RawColumn) -> pd.Series[Any]:
+    """Whatever kind the spec gives it, booleans and numeric codes are not text here."""
+    is_text = pa.types.is_string(column.cells.type)
+    if pa.types.is_timestamp(column.cells.type):
+        return read_typed(column).values
+    if is_text and not column.rows.lines.any():  # Parquet or a DataFrame, where text is meant as text
+        levels = read_typed(column, "categorical").values
+        is_boolean = set(levels.cat.categories) <= {"true", "false"}
+        return _converted(levels) if is_boolean else read_typed(column, "text").values
+    try:
+        typed = read_typed(column)
+    except InputError:
+        typed = read_typed(column, "categorical")
+    if typed.kind == "numeric":
+        values = typed.values
+        has_points = pc.any(pc.match_substring(column.text, ".")).as_py() if is_text else None
+        is_whole = not (has_points or pa.types.is_floating(column.cells.type)) and (values % 1 == 0).all()
+        return values.astype(np.int64) if is_whole and values.abs().max() < 2**63 else values
+    return _converted(typed.values) if typed.kind == "categorical" else read_typed(column, "text").values
+
+
+def as_pandas_reads(cells: Sequence[str]) -> pd.Series[Any]:
+    """A column of these cells from `read_csv`: numbers, booleans or text, with words such as NA as gaps."""
+    text = pd.Series(cells, dtype=object, name="cells").to_csv()
+    return pd.read_csv(io.StringIO(text), low_memory=False)["cells"]
+
+
+def _converted(categories: pd.Series[Any]) -> pd.Series[Any]:
+    levels = as_pandas_reads(list(categories.cat.categories))
+    return levels.reindex(categories.cat.codes).reset_index(drop=True)

@@ -1,0 +1,49 @@
+"""The description that `export` writes beside a model's file."""
+
+from pathlib import Path
+
+from pydantic import ConfigDict, JsonValue, ValidationError
+
+from reportgen.records import ColumnKind, Record
+
+
+class ModelCard(Record):
+    model_config = ConfigDict(extra="ignore")
+
+    format: int
+    sha256: str
+    """Of the model's file."""
+    model: str
+    estimator: str
+    task: str
+    target: str
+    features: dict[str, ColumnKind]
+    labels: list[str]
+    positive: str | None
+    threshold: float | None
+    parameters: dict[str, JsonValue]
+    steps: list[str]
+    seed: int
+    all_rows: bool
+    """If so, no rows of the data are left to test this very model."""
+    versions: dict[str, str]
+    modules: dict[str, str]
+    """The hashes of the user's own modules that loading it needs."""
+    report: str
+    results_sha256: str
+    requirements_met: bool
+    dataset: str
+    data_sha256: str
+    test_fingerprint: str
+
+
+def card_path(model_file: Path) -> Path:
+    return model_file.with_name(f"{model_file.name}.json")
+
+
+def read_card(model_file: Path) -> ModelCard | None:
+    """None where there is no such file, or it is some other tool's."""
+    try:
+        return ModelCard.model_validate_json(card_path(model_file).read_bytes())
+    except (OSError, ValidationError):
+        return None

@@ -1,0 +1,191 @@
+"""Writes the model that a stored report describes, once it has been checked against that report."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from reportgen.errors import InputError, Problem, RunError, suggestion
+from reportgen.evaluate import Evaluation
+from reportgen.evaluate.model import evaluate_model
+from reportgen.execution.executor import Progress
+from reportgen.history import RERUN_TOLERANCE
+from reportgen.models.card import ModelCard, card_path
+from reportgen.pipeline import model_file
+from reportgen.pipeline.checking import check
+from reportgen.predictions import ModelPredictions
+from reportgen.results import DatasetResult, ModelResult, Results, from_json, read_stored
+from reportgen.runner import DatasetPlan, run, run_rounds
+from reportgen.sources.base import FinalModel
+from reportgen.spec import SpecFile
+from reportgen.spec.model import DiagnosticsSpec
+from reportgen.splits import Fold
+from reportgen.text.english import counted
+
+
+@dataclass(frozen=True)
+class ExportRequest:
+    file: Path
+    model: str | None = None
+    dataset: str | None = None
+    all_rows: bool = False
+
+
+def export_model(
+    spec_file: SpecFile, folder: Path, request: ExportRequest, progress: Progress
+) -> tuple[ModelCard, list[str]]:
+    """The description that is written beside the file, and notes for the user. The report must be current."""
+    stored = read_stored(folder)[1]
+    results = from_json(stored)
+    dataset, name = _subject(results, request)
+    reported = results.datasets[dataset]
+    model_file.check_target(request.file, _inputs(spec_file, results))
+    plan = _plan_of(spec_file, dataset, name)
+    source = next(iter(plan.sources))
+
+    (tested,) = run([plan], progress=progress)[dataset]
+    _check_results(plan, tested, reported.models[name])
+    all_rows = request.all_rows or len(plan.split.folds) > 1
+    if all_rows:
+        everything = Fold(np.arange(len(plan.dataset)), np.empty(0, dtype=np.intp))
+        experiment = replace(plan.experiment, split=replace(plan.split, folds=(everything,)))
+        tuning = experiment.spec.tuning.model_copy(update={"using": "validation"})
+        plan = replace(
+            plan, experiment=replace(experiment, spec=experiment.spec.model_copy(update={"tuning": tuning}))
+        )
+    rounds = source.final_model(plan.experiment, None if all_rows else tested)
+    (final,) = run_rounds([(plan, source, rounds)], progress=progress)
+
+    with plan.resolved.code.active():
+        content, modules = model_file.checked_bytes(final, plan.dataset, request.file.suffix)
+    card = _card(results, stored, dataset, name, final, all_rows, content).model_copy(
+        update=model_file.needs(modules, plan.resolved.code)
+    )
+    model_file.write(
+        {request.file: content, card_path(request.file): card.model_dump_json(indent=2).encode() + b"\n"}
+    )
+    return card, [*_notes(card, reported, len(plan.dataset)), *final.notes]
+
+
+def _subject(results: Results, request: ExportRequest) -> tuple[str, str]:
+    dataset = request.dataset or (next(iter(results.datasets)) if len(results.datasets) == 1 else "")
+    if dataset not in results.datasets:
+        message = f'the report has no dataset "{dataset}"' if dataset else "the report has several datasets"
+        raise InputError(
+            Problem(message, hint=f"name one with --dataset: {suggestion(dataset, results.datasets)}")
+        )
+    reported = results.datasets[dataset]
+    name = request.model or reported.leader or ""
+    able = [each for each, model in reported.models.items() if model.kind in ("trained", "saved")]
+    hint = (
+        f"name a model with --model: {suggestion(name, able)}"
+        if able
+        else "only a trained or saved model can be"
+    )
+    if name not in reported.models:
+        message = f'the report has no model "{name}" on "{dataset}"' if name else "the report has no leader"
+        raise InputError(Problem(message, hint=hint))
+    if name not in able:
+        raise InputError(
+            Problem(f'"{name}" is {reported.models[name].estimator}, which cannot be exported', hint=hint)
+        )
+    return dataset, name
+
+
+def _inputs(spec_file: SpecFile, results: Results) -> Collection[Path]:
+    data = (source.name for dataset in results.datasets.values() for source in dataset.sources)
+    return [spec_file.folder / name for name in (*data, *results.provenance.files)]
+
+
+def _plan_of(spec_file: SpecFile, dataset: str, name: str) -> DatasetPlan:
+    """Of this one model, without the analyses."""
+    spec_file = replace(spec_file, spec=spec_file.spec.model_copy(update={"diagnostics": DiagnosticsSpec()}))
+    plans = check(spec_file, cache=True, exported=name).datasets
+    plan = next(each for each in plans if each.dataset.name == dataset)
+    return replace(
+        plan, sources={source: effort for source, effort in plan.sources.items() if source.name == name}
+    )
+
+
+def _check_results(plan: DatasetPlan, tested: ModelPredictions, reported: ModelResult) -> None:
+    evaluation = Evaluation(plan.experiment.spec, plan.dataset, plan.split, plan.metrics, (tested,))
+    fresh = evaluate_model(evaluation, tested)
+    numbers = {name: (each.value, reported.metrics[name].value) for name, each in fresh.metrics.items()}
+    numbers["threshold"] = (fresh.threshold, reported.threshold)
+    differing = [name for name, (ours, stored) in numbers.items() if not _agree(ours, stored)]
+    differing += ["confusion matrix"] * (fresh.confusion != reported.confusion)
+    differing += ["chosen candidate"] * (fresh.search is not None and _chosen(fresh) != _chosen(reported))
+    if differing:
+        message = f'"{tested.name}" does not give the results of the report here: its {differing[0]} differs'
+        hint = "nothing was written; use the library versions that the report lists, or build it again"
+        raise RunError(Problem(message, hint=hint))
+
+
+def _chosen(model: ModelResult) -> int | None:
+    return model.search.chosen if model.search else None
+
+
+def _agree(ours: float | None, stored: float | None) -> bool:
+    if ours is None or stored is None:
+        return ours is stored
+    return math.isclose(ours, stored, rel_tol=RERUN_TOLERANCE, abs_tol=1e-9)
+
+
+def _card(
+    results: Results,
+    stored: bytes,
+    dataset: str,
+    name: str,
+    final: FinalModel,
+    all_rows: bool,
+    content: bytes,
+) -> ModelCard:
+    reported = results.datasets[dataset]
+    return ModelCard(
+        format=1,
+        sha256=hashlib.sha256(content).hexdigest(),
+        model=name,
+        estimator=reported.models[name].estimator,
+        task=reported.task,
+        target=reported.target.name,
+        features=final.kinds,
+        labels=reported.labels,
+        positive=reported.positive,
+        threshold=final.threshold,
+        parameters=final.parameters,
+        steps=list(final.steps),
+        seed=results.provenance.seed,
+        all_rows=all_rows,
+        versions={},
+        modules={},
+        report=results.title,
+        results_sha256=hashlib.sha256(stored).hexdigest(),
+        requirements_met=results.passed,
+        dataset=dataset,
+        data_sha256=reported.sha256,
+        test_fingerprint=reported.split.test_fingerprint,
+    )
+
+
+def _notes(card: ModelCard, reported: DatasetResult, rows: int) -> list[str]:
+    if not card.all_rows:
+        notes = [
+            "It is the model that the report tested, and gives the report's predictions for the test rows."
+        ]
+    else:
+        has_folds = reported.split.folds > 1 or reported.split.repeats > 1
+        why = "Under folds there is no single tested model, so it" if has_folds else "It"
+        notes = [
+            f"{why} was tuned and fitted on all {counted(rows, 'row')}. The report's scores are those of the "
+            "procedure: no row has tested this very model."
+        ]
+    if not card.requirements_met:
+        notes.append("The report fails some of its requirements.")
+    if own := [*card.modules, *(["reportgen"] if "reportgen" in card.versions else [])]:
+        notes.append(f"Loading it needs {', '.join(own)}.")
+    return notes

@@ -1,0 +1,136 @@
+"""A fitted model as the bytes of a file, which must give the model's own predictions once they are loaded."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import platform
+import secrets
+from collections.abc import Collection, Mapping
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.errors import InputError, Place, Problem, RunError
+from reportgen.models.card import card_path
+from reportgen.models.classes import METHODS
+from reportgen.models.isolation import describe, one_thread, silence
+from reportgen.models.saved_output import codes_of
+from reportgen.sources.base import FinalModel
+from reportgen.sources.importing import distributions
+from reportgen.usercode import UserCode
+from reportgen.version import VERSION
+
+_TOLERANCE = 1e-6
+
+
+def check_target(file: Path, inputs: Collection[Path]) -> None:
+    place = Place(str(file))
+    if file.suffix not in (".joblib", ".skops"):
+        raise InputError(Problem("a model's file must end in .joblib or .skops", place, "choose such a name"))
+    if file.suffix == ".skops" and not find_spec("skops"):
+        raise InputError(
+            Problem("this needs skops", place, 'install it with: pip install "reportgen[skops]"')
+        )
+    if {file.resolve(), card_path(file).resolve()} & {path.resolve() for path in inputs}:
+        raise InputError(Problem("the report was made from this file", place, "choose another name"))
+    if file.is_dir() or card_path(file).is_dir():
+        raise InputError(Problem("this is a folder", place, "choose another name"))
+
+
+def checked_bytes(final: FinalModel, dataset: Dataset, suffix: str) -> tuple[bytes, set[str]]:
+    """The file's content, and the modules that loading it imports."""
+    try:
+        with silence(), one_thread():
+            content, loaded = _round_trip(final.model, suffix)
+            _compare(loaded, final, dataset)
+            return content, _ModuleFinder.modules_of(final.model)
+    except Exception as error:
+        message = f"the model fails its check as a {suffix} file, so nothing was written: {describe(error)}"
+        hint = "try .joblib, which takes more kinds of objects" if suffix == ".skops" else None
+        raise RunError(Problem(message, hint=hint)) from None
+
+
+def _round_trip(model: Any, suffix: str) -> tuple[bytes, Any]:
+    if suffix == ".skops":
+        from skops import io as skops
+
+        content = skops.dumps(model)
+        return content, skops.loads(content, trusted=skops.get_untrusted_types(data=content))
+    import joblib
+
+    joblib.dump(model, buffer := io.BytesIO())
+    return buffer.getvalue(), joblib.load(io.BytesIO(buffer.getvalue()))
+
+
+def _compare(model: Any, final: FinalModel, dataset: Dataset) -> None:
+    expected, table = final.expected, final.table
+    assert expected.predicted is not None
+    if not dataset.task.has_classes:
+        scale = np.abs(expected.predicted).max()
+        is_same = np.allclose(
+            np.ravel(model.predict(table)), expected.predicted, _TOLERANCE, _TOLERANCE * scale
+        )
+    else:
+        is_same = np.array_equal(codes_of(model.predict(table), dataset, final.relabel), expected.predicted)
+    if is_same and expected.scores is not None and expected.response and len(model.classes_) > 1:
+        scores, codes = (
+            getattr(model, METHODS[expected.response])(table),
+            codes_of(model.classes_, dataset, final.relabel),
+        )
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        if expected.scores.ndim == 1:
+            is_same = np.allclose(
+                scores[:, list(codes).index(dataset.positive)], expected.scores, atol=_TOLERANCE
+            )
+        else:
+            is_same = np.allclose(scores, expected.scores[:, codes], atol=_TOLERANCE)
+    if not is_same:
+        raise ValueError("on the data as pandas reads it, its predictions differ from the report's")
+
+
+class _ModuleFinder(pickle.Pickler):
+    modules: set[str]
+
+    @classmethod
+    def modules_of(cls, model: Any) -> set[str]:
+        finder = cls(io.BytesIO())
+        finder.modules = set()
+        finder.dump(model)
+        return finder.modules
+
+    def reducer_override(self, value: Any) -> Any:
+        self.modules.add(str(getattr(value, "__module__", "")))
+        return NotImplemented
+
+
+def needs(modules: set[str], code: UserCode) -> dict[str, dict[str, str]]:
+    """The `versions` and `modules` of a card."""
+    versions = {"python": platform.python_version()}
+    versions |= {name: version(name) for name in ("scikit-learn", "numpy", "scipy", "pandas", "joblib")}
+    if any(module.startswith("reportgen.") for module in modules):
+        versions["reportgen"] = VERSION
+    own: dict[str, str] = {}
+    for digests, libraries in map(code.needed_by, sorted(filter(code.is_users, modules))):
+        own, modules = own | digests, modules | libraries
+    return {"versions": versions | distributions(modules, code), "modules": own}
+
+
+def write(files: Mapping[Path, bytes]) -> None:
+    """An earlier file is replaced only once all the new ones are whole."""
+    staged = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}") for path in files}
+    try:
+        for path, part in staged.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            part.write_bytes(files[path])
+        for path, part in staged.items():
+            part.replace(path)
+    except OSError as error:
+        raise RunError(Problem(f"cannot be written: {error.strerror}", Place(str(path)))) from None
+    finally:
+        for part in filter(Path.exists, staged.values()):
+            part.unlink()

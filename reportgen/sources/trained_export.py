@@ -1,0 +1,73 @@
+"""Fits a trained model once more, to keep it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sklearn.pipeline import Pipeline
+
+from reportgen.activity import doing
+from reportgen.data.cells.text import match_names
+from reportgen.errors import Problem, RunError, listing
+from reportgen.models.fits import Rounds
+from reportgen.models.input_types import ambiguous_gaps, input_reader
+from reportgen.models.isolation import describe
+from reportgen.models.worker import Worker
+from reportgen.predictions import ModelPredictions, Predictions
+from reportgen.seeds import sample_rows
+from reportgen.sources.base import FinalModel
+from reportgen.tuning.experiment import Experiment
+from reportgen.tuning.search import SearchSpace
+from reportgen.tuning.training import choose, json_ready
+from reportgen.usercode import UserCode
+
+CHECKED_ROWS = 20_000
+
+
+def final_model(
+    experiment: Experiment, space: SearchSpace, name: str, tested: ModelPredictions | None, code: UserCode
+) -> Rounds[FinalModel]:
+    dataset, described = experiment.dataset, experiment.spec.datasets[experiment.dataset.name]
+    if tested:
+        candidate, threshold = tested.search.chosen if tested.search else 0, tested.folds[0].threshold
+    else:
+        candidate, threshold = yield from choose(experiment, space, name)
+    task, worker = experiment.final_task(space.configs[candidate], 0), Worker({dataset.name: dataset}, code)
+    if not tested:
+        rows = sample_rows(task.partition.pool, CHECKED_ROWS, experiment.spec.seed)
+        task = replace(task, partition=replace(task.partition, held_out=rows))
+    try:
+        with doing(f'fitting model "{name}" on "{dataset.name}"'):
+            learner, responses = worker.fit(task)
+    except (Exception, SystemExit) as error:
+        raise RunError(
+            Problem(f'model "{name}" could not be fitted on "{dataset.name}": {describe(error)}')
+        ) from None
+    if not tested and threshold is None:
+        threshold = dataset.task.default_threshold(learner.response)
+    rows, features = task.partition.held_out, learner.features
+    expected = Predictions.of(rows, learner.response, responses).labelled(threshold, dataset.positive)
+    kinds = {column: dataset.kinds[column] for column in map(str, features)}
+    missing = (
+        described.missing if isinstance(described.missing, dict) else dict.fromkeys(kinds, described.missing)
+    )
+    markers = {column: each for written, each in missing.items() for column in match_names(written, kinds)}
+    reader = input_reader(features, kinds, markers, described.date_format, task.config.preprocess is None)
+    table, notes = dataset.inputs[name].table[list(kinds)].take(rows), []
+    for column, kind in kinds.items():
+        if kind == "categorical" and (words := ambiguous_gaps(features[column])):
+            notes.append(
+                f'Read "{column}" with `keep_default_na=False`, or pandas turns {listing(words)} into gaps.'
+            )
+        if kind == "date" or (kind == "categorical" and ambiguous_gaps(features[column])):
+            table[column] = features[column].take(rows)
+    return FinalModel(
+        model=Pipeline([("read", reader), *learner.model(threshold).steps]),
+        table=table,
+        expected=tested.folds[0].test if tested else expected,
+        threshold=threshold,
+        kinds=kinds,
+        parameters=json_ready({**task.config.params, **(space.grid[candidate] if space.grid else {})}),
+        steps=tuple(task.config.describe(dataset)),
+        notes=tuple(notes),
+    )
