@@ -116,6 +116,16 @@ def npv(counts: Counts) -> Share:
 
 
 @metric(
+    title="Selection rate",
+    tasks=BINARY,
+    formula="rows predicted positive / all rows",
+    use_when="the share of rows that is acted on matters, as for workload or between groups",
+)
+def selection_rate(counts: Counts) -> Share:
+    return Share(counts.tp + counts.fp, counts.total)
+
+
+@metric(
     title="F1",
     formula="2 TP / (2 TP + FP + FN)",
     use_when="positives are rare, and precision and recall matter alike",
