@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from reportgen.render import marks
+from reportgen.render.analyses import comparison_parts
 from reportgen.render.context import (
     MOST_METRIC_COLUMNS,
     OFF_SCALE,
@@ -37,6 +38,7 @@ def comparison_section(context: ViewContext, with_leaderboard: bool) -> Section:
     groups = in_even_groups(list(context.dataset.metrics), _metric_columns(context))
     parts += [_metric_table(context, metrics, first=not place) for place, metrics in enumerate(groups)]
     parts += [*_interval_plot(context), *_differences(context), *_leads(context), *_curves(context)]
+    parts += comparison_parts(context)
     return Section("comparison", "Comparison", parts)
 
 
