@@ -102,6 +102,12 @@ class ModelPredictions:
     fixed_params: Params = field(default_factory=dict)
     steps: tuple[str, ...] = ()
     """Preprocessing, balancing and calibration, each in a few words."""
+    features: tuple[str, ...] | None = None
+    """The model's columns; None for all of the dataset's."""
+    has_own_parts: bool = False
+    """Something in it is the user's code, or was fitted elsewhere."""
+    best_rounds: tuple[int, ...] = ()
+    """Under early stopping, the round that each fold's model kept."""
     threshold_rule: str | None = None
     """How the threshold came about, such as "maximizes f1 on the validation rows"."""
     threshold_saw_test: bool = False

@@ -32,6 +32,13 @@ def is_installed(file: Path) -> bool:
     return not _LIBRARY_FOLDERS.isdisjoint(file.parts) or any(map(file.is_relative_to, _NOT_THE_USERS))
 
 
+def is_library(module: str) -> bool:
+    """Whether a module that has been imported is anybody's but the user's."""
+    top, file = module.partition(".")[0], getattr(sys.modules.get(module), "__file__", None)
+    is_known = top in OUR_LIBRARIES - {"__main__"} or (top in sys.stdlib_module_names and not file)
+    return top != "__main__" and (is_known or (file is not None and is_installed(Path(file))))
+
+
 class UserCode:
     """The user's source files, by their path from `folder`. While active, it is their import finder."""
 

@@ -74,7 +74,8 @@ class AuditContext:
     @cached_property
     def features(self) -> list[str]:
         """The columns that some model learnt from. For ready predictions, those that the spec lists."""
-        return list(self.dataset.kinds)
+        used = [set(model.features or self.dataset.kinds) for model in self.models.values()]
+        return [name for name in self.dataset.kinds if any(name in each for each in used)]
 
     @cached_property
     def has_training_rows(self) -> bool:

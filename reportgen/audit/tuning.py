@@ -105,6 +105,19 @@ def not_converged(context: AuditContext) -> Iterator[Observation]:
 
 
 @check(
+    looks_for="an estimator's probabilities that do not sum to 1",
+    advice="Have the estimator give one distribution over the classes for each row.",
+)
+def improper_probabilities(context: AuditContext) -> Iterator[Observation]:
+    for name, model in context.models.items():
+        if any(warning.startswith("ProbabilitySumWarning") for warning in model.warnings):
+            message = f'The probabilities that "{name}" gives a row do not sum to 1. They were used as given.'
+            yield Evidence(message, model=name)
+        elif model.kind == "ready" or not context.predictions[name].folds[0].test.probabilities:
+            yield NotApplicable("no estimator gave probabilities for the model", name)
+
+
+@check(
     looks_for="a winning value at the end of its grid, with the score still improving",
     advice="Extend the grid past that end: a better value may lie there.",
 )

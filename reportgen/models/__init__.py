@@ -1,5 +1,5 @@
 """From training rows to a fitted model and its predictions.
 
-`catalogue`, `config`, `fits`, `classes`, `estimators` and `isolation` do not import scikit-learn, so that
-planning and a cached build need not load it.
+The modules that planning needs, such as `catalogue`, `config`, `fits`, `cost` and `making`, do not import
+scikit-learn at their top, so that a cached build need not load it.
 """

@@ -1,7 +1,7 @@
 """Joins fitted parts into one scikit-learn estimator, from a table to the user's labels.
 
     Pipeline
-      preprocess   the fold's fitted ColumnTransformer, then PCA
+      preprocess   the fold's fitted ColumnTransformer, then PCA and the `steps`
       model        threshold(labels(calibration(estimator))), or for a number inverse transform(estimator)
 
 The parts are fitted apart and put in place, because fitting this nest in one call would be another model.

@@ -1,79 +1,14 @@
-"""The model types that a spec can name, and what is peculiar to each library's estimators."""
+"""The model types that a spec can name. `traits` has what is peculiar to each library's estimators."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
+from reportgen.models.traits import Traits, traits_at
 from reportgen.tasks import Family
-
-InputForm = Literal["any", "dense", "full_rank", "counts"]
-"""What an estimator can take: sparse input too; dense only; no redundant column; no negative value."""
-
-
-@dataclass(frozen=True)
-class Traits:
-    """How an estimator must be treated. The defaults are safe for an unknown one."""
-
-    input_form: InputForm | None = None
-    """None leaves it to the estimator's tags."""
-    shared_size: str | None = None
-    """The parameter in which candidates can differ and still share one fit."""
-    slow_to_predict: bool = False
-    """Each prediction takes a pass over the training rows, or a good part of them."""
-    compares_rows: Literal["to_fit", "to_predict"] | None = None
-    """The step whose time grows with the number of pairs of rows."""
-    holds_rows_by_classes: bool = False
-    holds_rows_by_rows: bool = False
-    """The arrays that a fit keeps in memory, beside its input."""
-    layer_sizes: str | None = None
-    """The parameter that lists a network's hidden layers."""
-    has_loss_curve: bool = False
-    per_class_lists: tuple[str, ...] = ()
-    """Parameters that list a number for each class."""
-    class_names: tuple[str, ...] = ()
-    """Parameters that name one class."""
-    is_least_squares: bool = False
-    scales_target: bool = False
-    """A network starts near 0 and takes small steps, so it would never reach a target such as a price."""
-    if_singular: Mapping[str, Any] = field(default_factory=dict)
-    """Parameters for a second try after a singular covariance, unless the spec sets one of `regularisers`."""
-    regularisers: tuple[str, ...] = ()
-
-
-# By patterns of the class's dotted path. Every entry that matches applies.
-_TRAITS: Mapping[str, Mapping[str, Any]] = {
-    "lightgbm.*": {"holds_rows_by_classes": True},
-    "sklearn.*": {"per_class_lists": ("priors", "class_prior")},
-    "sklearn.dummy.DummyClassifier": {"class_names": ("constant",)},
-    "sklearn.ensemble.ExtraTrees[CR]*": {"shared_size": "n_estimators"},
-    "sklearn.ensemble.GradientBoosting[CR]*": {"shared_size": "n_estimators", "holds_rows_by_classes": True},
-    "sklearn.ensemble.HistGradientBoosting[CR]*": {"shared_size": "max_iter", "holds_rows_by_classes": True},
-    "sklearn.ensemble.RandomForest[CR]*": {"shared_size": "n_estimators"},
-    "sklearn.gaussian_process.*": {"holds_rows_by_rows": True},
-    "sklearn.kernel_ridge.*": {"holds_rows_by_rows": True},
-    "sklearn.linear_model.RidgeClassifier*": {"holds_rows_by_classes": True},
-    "sklearn.linear_model.LogisticRegression*": {"holds_rows_by_classes": True},
-    "sklearn.naive_bayes.ComplementNB": {"input_form": "counts"},
-    "sklearn.naive_bayes.MultinomialNB": {"input_form": "counts"},
-    "sklearn.neighbors.*": {"slow_to_predict": True},
-    "sklearn.neighbors.KNeighbors[CR]*": {"shared_size": "n_neighbors", "compares_rows": "to_predict"},
-    "sklearn.neural_network.MLP*": {"has_loss_curve": True, "layer_sizes": "hidden_layer_sizes"},
-    "sklearn.svm.Nu*": {"slow_to_predict": True, "compares_rows": "to_fit"},
-    "sklearn.svm.SV*": {"slow_to_predict": True, "compares_rows": "to_fit"},
-    "xgboost.*": {"holds_rows_by_classes": True},
-}
-REPLACED_SETTINGS: Mapping[tuple[str, str], str] = {
-    # The fit is the same, but "ovo" scores pairs of classes, and three classes make three pairs.
-    ("decision_function_shape", "ovo"): "ovr",
-}
-COPY_SWITCHES = frozenset({"copy", "copy_X"})
-"""With one of these set, scikit-learn may write to its input."""
-VALIDATING_LIBRARIES = ("sklearn.", "imblearn.")
-"""Their estimators check each parameter at the start of `fit`, before they look at the data."""
 
 
 @dataclass(frozen=True)
@@ -225,6 +160,4 @@ def model_types() -> tuple[ModelType, ...]:
 
 @cache
 def traits_of(path: str, model_type: str | None) -> Traits:
-    found = [traits for pattern, traits in _TRAITS.items() if fnmatchcase(path, pattern)]
-    found += [MODEL_TYPES[model_type].traits] if model_type else []
-    return Traits(**{name: value for traits in found for name, value in traits.items()})
+    return Traits(**{**traits_at(path), **(MODEL_TYPES[model_type].traits if model_type else {})})

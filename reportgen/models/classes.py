@@ -13,7 +13,7 @@ import numpy as np
 from reportgen.data.dataset import Dataset
 from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
-from reportgen.models.config import ModelConfig
+from reportgen.models.traits import Traits
 from reportgen.tasks import Response
 
 METHODS: Mapping[Response, str] = {"probabilities": "predict_proba", "decisions": "decision_function"}
@@ -76,21 +76,23 @@ class ClassCoding:
         ]
         return np.asarray(np.array(codes, dtype=np.intp)[places])
 
-    def encode_params(self, config: ModelConfig) -> dict[str, Any]:
-        """The parameters, with those that refer to classes put in the estimator's names and order."""
-        params, given = dict(config.params), dict(zip(self.codes.tolist(), self.names.tolist(), strict=True))
+    def encode_params(self, traits: Traits, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Those parameters that refer to classes, put in the estimator's names and order."""
+        given, changed = dict(zip(self.codes.tolist(), self.names.tolist(), strict=True)), dict[str, Any]()
         if isinstance(weights := params.get("class_weight"), Mapping):
-            by_code = {code_of_label(self.labels, label): weight for label, weight in weights.items()}
-            params["class_weight"] = {
-                given[code]: weight for code, weight in by_code.items() if code in given
-            }
-        for name in config.traits.per_class_lists:
-            if isinstance(numbers := params.get(name), list) and len(numbers) == len(self.labels):
-                params[name] = [numbers[code] for code in given]
-        for name in config.traits.class_names:
+            by_code = keyed_by_code(self.labels, self.positive, weights)
+            changed["class_weight"] = {given[code]: by_code[code] for code in by_code if code in given}
+        for name in traits.per_class_lists:
+            if isinstance(numbers := params.get(name), Mapping):
+                by_code = keyed_by_code(self.labels, self.positive, numbers)
+                changed[name] = [by_code.get(code, 1.0) for code in given]
+            elif isinstance(numbers, list | tuple | np.ndarray) and len(numbers) == len(self.labels):
+                changed[name] = [numbers[code] for code in given]
+        for name in traits.class_names:
             if params.get(name) is not None:
-                params[name] = given.get(code_of_label(self.labels, params[name]))
-        return params
+                (code,) = keyed_by_code(self.labels, self.positive, {params[name]: None})
+                changed[name] = given.get(code)
+        return changed
 
     def decode_scores(self, scores: Array, response: Response, columns: Array | None = None) -> Array:
         """A column for each label. `columns` are the estimator's `classes_`, where it has them."""
@@ -124,6 +126,14 @@ def typed_labels(labels: Sequence[str]) -> Array:
     if sorted(map(str.lower, labels)) == ["false", "true"]:
         return np.array([label.lower() == "true" for label in labels])
     return np.array(labels, dtype=object)
+
+
+def keyed_by_code(labels: Sequence[str], positive: int | None, values: Mapping[Any, Any]) -> dict[int, Any]:
+    """The keys are labels. Where no label is a number, they may be 1 for the positive class and 0."""
+    is_coded = all(isinstance(key, int | np.integer) and key in (0, 1) for key in values)
+    if is_coded and positive is not None and typed_labels(labels).dtype == object:
+        return {positive if key else 1 - positive: value for key, value in values.items()}
+    return {code_of_label(labels, label): value for label, value in values.items()}
 
 
 def code_of_label(labels: Sequence[str], label: object) -> int:

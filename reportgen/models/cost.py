@@ -83,6 +83,8 @@ class TrainingShape:
 
     def input_width(self, config: ModelConfig) -> int:
         """The fewest columns that the estimator can get."""
+        if config.steps:
+            return 1
         if config.preprocess and config.preprocess.pca:
             return math.ceil(config.preprocess.pca)
         return self.terms(config) + self.other_columns
@@ -107,7 +109,7 @@ def memory_demands(shape: TrainingShape, config: ModelConfig) -> Iterator[Demand
     if rows > shape.rows:
         yield Demand(
             "balance",
-            _FLOAT * rows * (terms + shape.other_columns + 2 + 2 * by_class),
+            _FLOAT * rows * ((1 if config.steps else terms + shape.other_columns) + 2 + 2 * by_class),
             f"`balance: {config.balance}` brings {shape.classes:,} classes up to {shape.largest_class:,} "
             f"rows each, {rows:,} in all",
             "use `balance: class_weight`, which adds no rows",

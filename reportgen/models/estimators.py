@@ -1,26 +1,33 @@
-"""Makes an estimator from its class, and finds out what it can do."""
+"""Finds out what an estimator takes, what it can do and what it is made of."""
 
 from __future__ import annotations
 
 import inspect
+import pkgutil
 import warnings
-from collections.abc import Mapping
-from copy import deepcopy
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from reportgen.models.catalogue import REPLACED_SETTINGS, VALIDATING_LIBRARIES
+from reportgen.models.traits import VALIDATING_LIBRARIES, traits_of_class
 from reportgen.tasks import Family
 
+WEIGHTS = "sample_weight"
 
-def is_estimator_class(found: object) -> bool:
-    return inspect.isclass(found) and all(callable(getattr(found, name, None)) for name in ("fit", "predict"))
+
+def has_methods(found: object, *names: str) -> bool:
+    return all(callable(getattr(found, name, None)) for name in names)
+
+
+def parameter_names(cls: type) -> tuple[tuple[str, ...], bool]:
+    """The names that a class takes, and whether it takes any other too."""
+    return _parameter_names(cls.__mro__)
 
 
 @lru_cache(maxsize=64)
-def parameter_names(cls: type) -> tuple[tuple[str, ...], bool]:
-    """The names that a class takes, and whether it takes any other too."""
-    chain = [_signature(vars(each)["__init__"]) for each in cls.__mro__[:-1] if "__init__" in vars(each)]
+def _parameter_names(classes: tuple[type, ...]) -> tuple[tuple[str, ...], bool]:
+    chain = [signature(vars(each)["__init__"]) for each in classes[:-1] if "__init__" in vars(each)]
     names: list[str] = []
     for own, passes_on in chain:
         names += own
@@ -29,9 +36,18 @@ def parameter_names(cls: type) -> tuple[tuple[str, ...], bool]:
     return tuple(dict.fromkeys(names)), bool(chain) and chain[0][1]
 
 
-def _signature(method: Any) -> tuple[list[str], bool]:
+def listed_parameters(cls: type) -> list[str]:
+    """Every name that a class really uses, where it would take any other without a word."""
+    if path := traits_of_class(cls).listed_parameters:
+        with suppress(AttributeError, ImportError):  # the list is not public
+            return [alias for aliases in pkgutil.resolve_name(path)().values() for alias in aliases]
+    return []
+
+
+def signature(function: Any) -> tuple[list[str], bool]:
+    """The named arguments, and whether there is a `**` too."""
     try:
-        parameters = list(inspect.signature(method).parameters.values())
+        parameters = list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
         return [], True
     named = [each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)]
@@ -39,31 +55,8 @@ def _signature(method: Any) -> tuple[list[str], bool]:
     return [each.name for each in named if each.name != "self"], is_open
 
 
-def make_estimator(cls: Any, params: Mapping[str, Any], seed: int = 0, reseeded: bool = False) -> Any:
-    names, _ = parameter_names(cls)
-    # An estimator that alters a list it was given must not alter it for the next fit.
-    settings = {name: _int_if_required(cls, name, deepcopy(value)) for name, value in params.items()}
-    if "random_state" in names and (reseeded or settings.get("random_state") is None):
-        settings["random_state"] = seed
-    if "n_jobs" in names:
-        # To scikit-learn None is one thread, and some of its classes warn of any other value.
-        settings["n_jobs"] = None if _is_scikit_learns(cls.fit) else 1
-    for (name, value), replacement in REPLACED_SETTINGS.items():
-        if settings.get(name) == value:
-            settings[name] = replacement
-    return cls(**settings)
-
-
-def _is_scikit_learns(method: object) -> bool:
-    return str(getattr(method, "__module__", "")).startswith("sklearn.")
-
-
 def rejection(cls: type, name: str, value: Any) -> ValueError | None:
     """Why scikit-learn would refuse this value, for its own classes and those derived from them."""
-    return _rejection(cls, name, _int_if_required(cls, name, value))
-
-
-def _rejection(cls: type, name: str, value: Any) -> ValueError | None:
     validating = next(each for each in cls.__mro__ if each is object or _validates(each))
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -75,18 +68,70 @@ def _rejection(cls: type, name: str, value: Any) -> ValueError | None:
 
 
 def _validates(cls: type) -> bool:
-    return cls.__module__.startswith(VALIDATING_LIBRARIES) and is_estimator_class(cls)
+    is_usable = has_methods(cls, "fit", "predict") or has_methods(cls, "fit", "transform")
+    return cls.__module__.startswith(VALIDATING_LIBRARIES) and is_usable
 
 
-def _int_if_required(cls: type, name: str, value: Any) -> Any:
-    """`max_iter: 1e3` is a float in YAML, and so are the values of a logarithmic grid."""
-    is_whole = isinstance(value, float) and value.is_integer()
-    return int(value) if is_whole and _refuses_float(cls, name, value) else value
+def settings_of(estimator: Any, deep: bool = False) -> dict[str, Any]:
+    """Empty for an estimator that does not follow scikit-learn's conventions."""
+    try:
+        return dict(estimator.get_params(deep=deep))
+    except Exception:
+        return {}
 
 
-@lru_cache(maxsize=1024)
-def _refuses_float(cls: type, name: str, value: float) -> bool:
-    return _rejection(cls, name, value) is not None
+def members(estimator: Any) -> list[Any]:
+    """The estimators and transformers that it holds directly, in order."""
+
+    def within(value: Any, depth: int) -> Iterator[Any]:
+        if not inspect.isclass(value) and has_methods(value, "fit"):
+            yield value
+        elif depth and isinstance(value, Mapping | list | tuple):
+            for item in value.values() if isinstance(value, Mapping) else value:
+                yield from within(item, depth - 1)
+
+    held = [value for name, value in getattr(estimator, "__dict__", {}).items() if not name.endswith("_")]
+    return [] if traits_of_class(type(estimator)).is_frozen else list(within(held, 4))
+
+
+def parts(estimator: Any) -> list[Any]:
+    """The estimator, then all that it is made of, each once."""
+    found = {id(estimator): estimator}
+    waiting = [estimator]
+    while waiting:
+        new = {id(each): each for each in members(waiting.pop(0)) if id(each) not in found}
+        found |= new
+        waiting += new.values()
+    return list(found.values())
+
+
+def is_pipeline(estimator: Any) -> bool:
+    return traits_of_class(type(estimator)).passes_weights == "last_step"
+
+
+def last_step(estimator: Any) -> Any:
+    """Of a pipeline; any other estimator is its own."""
+    return last_step(estimator.steps[-1][1]) if is_pipeline(estimator) else estimator
+
+
+def first_steps(estimator: Any) -> list[Any]:
+    """The parts that are handed the estimator's own input."""
+    held = members(estimator)
+    if is_pipeline(estimator):
+        held = held[:1]
+    elif traits_of_class(type(estimator)).picks_columns or not is_from_scikit_learn(estimator.fit):
+        held = []
+    return [estimator, *(part for each in held for part in first_steps(each))]
+
+
+def outline(estimator: Any, depth: int = 3) -> str:
+    """Such as Pipeline(StandardScaler, SVC)."""
+    held = ", ".join(outline(each, depth - 1) for each in members(estimator)) if depth else ""
+    return type(estimator).__name__ + (f"({held})" if held else "")
+
+
+def is_from_scikit_learn(method: object) -> bool:
+    return str(getattr(method, "__module__", "")).startswith(VALIDATING_LIBRARIES)
 
 
 def _tags(estimator: Any) -> Any:
@@ -108,11 +153,8 @@ def families_of(estimator: Any) -> frozenset[Family]:
 def detects_outliers(estimator: Any) -> bool:
     """By scikit-learn's convention, in which an outlier is -1 and scores lower. PyOD's is the reverse."""
     from sklearn.base import OutlierMixin
-    from sklearn.pipeline import Pipeline
 
-    if isinstance(estimator, Pipeline):
-        return detects_outliers(estimator.steps[-1][1])
-    return isinstance(estimator, OutlierMixin)
+    return isinstance(last_step(estimator), OutlierMixin)
 
 
 def takes_sparse(estimator: Any) -> bool:
@@ -120,9 +162,22 @@ def takes_sparse(estimator: Any) -> bool:
     return bool(tags and tags.input_tags.sparse)
 
 
-def takes_weights(estimator: Any) -> bool:
-    names, is_open = _signature(estimator.fit)
-    return is_open or "sample_weight" in names
+def weight_argument(estimator: Any) -> str | None:
+    """The name under which its `fit` takes row weights, if it does."""
+    names, is_open = signature(estimator.fit)
+    route = traits_of_class(type(estimator)).passes_weights
+    if route is None or not is_from_scikit_learn(estimator.fit):
+        return WEIGHTS if is_open or WEIGHTS in names else None
+    if route == "last_step":
+        name, last = estimator.steps[-1]
+        # A sampler would change the rows and leave the weights as they were.
+        resamples = any(has_methods(each, "fit_resample") for each in members(estimator))
+        inner = None if resamples else weight_argument(last)
+        return inner and f"{name}__{inner}"
+    inner_names = [weight_argument(each) for each in members(estimator) if has_methods(each, "predict")]
+    if route == "members":
+        return WEIGHTS if set(inner_names) <= {WEIGHTS} else None
+    return next(iter(inner_names), WEIGHTS) if route == "estimator" else None
 
 
 def gives_scores(estimator: Any) -> bool:

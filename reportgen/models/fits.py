@@ -45,6 +45,8 @@ class Partition:
     withheld: Rows
     held_out: Rows
     seed: int
+    stopping: Partition | None = None
+    """Of the training rows, for early stopping: those that fit the model, and those that are watched."""
     _samples: dict[int, Rows] = field(default_factory=dict, init=False)
 
     @property
@@ -52,6 +54,8 @@ class Partition:
         return np.setdiff1d(self.pool, self.withheld, assume_unique=True)
 
     def train_sample(self, size: int) -> Rows:
+        if self.stopping:
+            return self.stopping.train_sample(size)
         if size not in self._samples:
             self._samples[size] = sample_rows(self.train, size, derive_seed(self.seed, "train sample"))
         return self._samples[size]
@@ -61,7 +65,7 @@ class Partition:
         digest = hashlib.sha256(f"{len(self.pool)},{len(self.withheld)};".encode())
         for rows in (self.pool, self.withheld, self.held_out):
             digest.update(np.ascontiguousarray(rows, dtype="<i8").data)
-        return digest.hexdigest()
+        return digest.hexdigest() + (self.stopping.rows_key if self.stopping else "")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -114,6 +118,8 @@ class FitResult:
     probed: Array | None = None
     losses: Array | None = None
     """The training loss by epoch, and below it the loss on the held-out rows."""
+    best_round: Array | None = None
+    """One number, under early stopping."""
     error: str | None = None
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()

@@ -21,6 +21,8 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.models.traits import MESSAGE_NOISE
+
 LONGEST_MESSAGE = 300
 
 _STANDARD_OUTPUT = 1
@@ -32,7 +34,7 @@ _FOLDERS = re.compile(r"(?<![^\s'\"(=])(?:/|[A-Z]:\\)(?:[^\s/\\'\"]+[/\\])+")
 def describe(problem: BaseException) -> str:
     """An error or a warning in one line that is the same on every machine."""
     paragraph = " ".join(str(problem).strip().split("\n\n")[0].split())
-    text = _FOLDERS.sub("", _ADDRESS.sub("", paragraph))
+    text = _FOLDERS.sub("", _ADDRESS.sub("", MESSAGE_NOISE.sub("", paragraph)))
     # scikit-learn lists a parameter's options from a set, whose order changes with the hash seed.
     text = _SET.sub(lambda options: ", ".join(sorted(re.split(", | or ", options[0]))), text)
     if len(text) > LONGEST_MESSAGE:

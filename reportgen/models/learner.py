@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-import warnings
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
 
 from reportgen.metrics.arrays import Array
-from reportgen.metrics.thresholds import predict_labels
 from reportgen.models import assembly
-from reportgen.models.catalogue import COPY_SWITCHES
+from reportgen.models.balancing import class_weighted
+from reportgen.models.by_column import by_position
 from reportgen.models.classes import METHODS, ClassCoding
 from reportgen.models.config import ModelConfig
-from reportgen.models.estimators import detects_outliers, make_estimator
-from reportgen.models.fits import Rows
+from reportgen.models.early_stopping import Part, fit_with_stopping
+from reportgen.models.estimators import WEIGHTS, detects_outliers, weight_argument
+from reportgen.models.fits import Partition, Rows
 from reportgen.models.isolation import interruptible
+from reportgen.models.making import Maker, make_estimator
 from reportgen.models.preprocessing import Matrix
+from reportgen.models.target import fit_target_transformer
 from reportgen.models.training_data import TrainingData
+from reportgen.models.traits import COPY_SWITCHES, Traits
 from reportgen.tasks import Response
 
 _ONE_CLASS = "Some fit had training rows of one class only, and so always predicts that class."
@@ -33,9 +35,8 @@ _OUTLIERS = (
     'This is an outlier detector, and its outliers stand for the class "{label}": the lower its decision '
     "function, the more that class is favoured."
 )
-_OWN_RULE = (
-    "The estimator's own `predict` disagrees with {rule}, so it has a threshold or a rule of its own. "
-    "The report does not use that: its labels come from the scores{remedy}."
+_LIMIT_REACHED = (
+    "Some fit reached its most rounds before early stopping ended it, so more rounds may do better."
 )
 
 
@@ -43,14 +44,20 @@ class Learner:
     """Responds in the dataset's terms, however the estimator names its classes or scales its target."""
 
     def __init__(
-        self, cls: type, config: ModelConfig, data: TrainingData, seed: int, reseeded: bool, is_own: bool
+        self,
+        maker: Maker,
+        config: ModelConfig,
+        data: TrainingData,
+        rows: Partition,
+        reseeded: bool,
+        is_own: bool,
     ) -> None:
-        self.config, self.data = config, data
+        self.config, self.data, self._stopping = config, data, rows.stopping
+        self.best_round: int | None = None
         self.coding = (
             ClassCoding.of(data.dataset, data.truth, is_own) if data.dataset.task.has_classes else None
         )
-        params = self.coding.encode_params(config) if self.coding else config.params
-        self.estimator = make_estimator(cls, params, seed, reseeded)
+        self.estimator = make_estimator(maker, config.params, rows.seed, reseeded, self._translate)
         self.notes = [*data.notes]
         if self.coding and detects_outliers(self.estimator):
             self.coding = ClassCoding.for_outliers(data.dataset, data.dataset.truth[data.rows])
@@ -58,9 +65,17 @@ class Learner:
         self.is_constant = self.coding is not None and len(self.coding.codes) == 1
         self.notes += [_ONE_CLASS] * self.is_constant
         scales_target = config.scales_target and not self.coding
-        self._target_transformer = StandardScaler().fit(data.truth[:, None]) if scales_target else None
+        self._target_transformer = fit_target_transformer(config.target_transform, scales_target, data.truth)
         self._calibrated: Any = None
         self.response = self._response()
+
+    def _translate(self, traits: Traits, settings: Mapping[str, Any], is_whole: bool) -> dict[str, Any]:
+        """The settings that refer to classes or columns, in the terms of this fit."""
+        changed = self.coding.encode_params(traits, settings) if self.coding else {}
+        if is_whole and (layout := self.data.layout):
+            given = (name for name in traits.by_column if settings.get(name) is not None)
+            changed |= {name: by_position(traits.by_column[name], settings[name], layout) for name in given}
+        return changed
 
     def _response(self) -> Response:
         if self.coding is None:
@@ -79,8 +94,15 @@ class Learner:
         if self.is_constant:
             return
         data, traits = self.data, self.config.traits
-        weights = {} if data.weights is None else {"sample_weight": data.weights.copy()}
         matrix, target = self._private(data.matrix), self.encode(data.truth)
+        if self._stopping and (patience := self.config.early_stopping):
+            train, watched = Part(matrix, target, data.weights), self._watched(self._stopping.held_out)
+            self.best_round, last = fit_with_stopping(self.estimator, train, watched, patience)
+            self.notes += [_LIMIT_REACHED] * (last < self.best_round + patience)
+            return
+        weights = (
+            {} if data.weights is None else {weight_argument(self.estimator) or WEIGHTS: data.weights.copy()}
+        )
         try:
             with interruptible():
                 self.estimator.fit(matrix, target, **weights)
@@ -90,6 +112,17 @@ class Learner:
             self.estimator.set_params(**traits.if_singular).fit(matrix, target)
             settings = ", ".join(f"{name}={value}" for name, value in traits.if_singular.items())
             self.notes.append(f"A class's covariance was singular, so some fit used {settings}.")
+
+    def _watched(self, rows: Rows) -> Part:
+        dataset = self.data.dataset
+        is_kept = np.isin(dataset.truth[rows], self.coding.codes) if self.coding else np.ones(len(rows), bool)
+        rows = rows[is_kept if dataset.weights is None else is_kept & (dataset.weights[rows] > 0)]
+        if not len(rows):
+            raise ValueError("none of the rows held back for early stopping has a weight and a known class")
+        truth, weights = dataset.truth[rows], None if dataset.weights is None else dataset.weights[rows]
+        if self.config.balance != "none":  # or the loss would punish the very shift that was asked for
+            weights = class_weighted(truth, weights)
+        return Part(self._private(self.data.encoded(rows)), self.encode(truth), weights)
 
     def calibrate(self, rows: Rows, scores: Array) -> None:
         """Respond with probabilities from now on. `scores` are from fits that did not train on `rows`."""
@@ -155,28 +188,6 @@ class Learner:
             classifier = self._calibrated or assembly.as_classifier(self.estimator, coding)
             last = assembly.labelled(classifier, coding, self.response, threshold)
         return Pipeline([("preprocess", self.data.preprocessor), ("model", last)])
-
-    def note_own_rule(self, rows: Rows) -> None:
-        """Note whether the estimator's `predict` differs on these rows from the usual cut of its scores."""
-        coding, estimator = self.coding, self.estimator
-        response = next((each for each in METHODS if hasattr(estimator, METHODS[each])), None)
-        if coding is None or response is None or self.is_constant or self.config.type:
-            return
-        # Nothing else calls `predict` on a model that gives scores, so it need not work.
-        with suppress(Exception), warnings.catch_warnings(action="ignore"):
-            matrix = self.data.encoded(rows)
-            raw = getattr(estimator, METHODS[response])(self._private(matrix))
-            scores = coding.decode_scores(raw, response, getattr(estimator, "classes_", None))
-            own = coding.decode(np.ravel(estimator.predict(self._private(matrix))))
-            if (cut := self.data.dataset.task.default_threshold(response)) is None:
-                differs = ~np.isclose(scores[np.arange(len(own)), own], scores.max(axis=1))
-                note = _OWN_RULE.format(rule="its highest score", remedy="")
-            else:
-                scores = scores[:, coding.positive]
-                differs = (own != predict_labels(scores, cut, coding.positive)) & ~np.isclose(scores, cut)
-                note = _OWN_RULE.format(rule=f"a cut at {cut:g}", remedy=" and the spec's `threshold`")
-            if differs.any() and note not in self.notes:
-                self.notes.append(note)
 
     def _note_other_names(self, names: Array) -> None:
         """An estimator that looks for a label's text in a `y` of 0 and 1 learns nothing, without an error."""

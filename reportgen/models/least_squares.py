@@ -18,13 +18,15 @@ def has_closed_form(dataset: Dataset, config: ModelConfig) -> bool:
     steps = config.preprocess
     if not config.traits.is_least_squares or steps is None or steps.pca is not None:
         return False
+    if config.steps or config.target_transform != "none":
+        return False
     if config.params.keys() - {"tol"} or config.params["tol"] > _WELL_POSED / 10:
         return False
     if dataset.weights is not None and not dataset.weights.all():
         return False
     levels = 0
-    for name, kind in dataset.kinds.items():
-        column = dataset.features[name]
+    for name in config.features or dataset.kinds:
+        column, kind = dataset.features[name], dataset.kinds[name]
         if kind == "categorical":
             levels += len(column.cat.categories) + 1
         elif kind != "numeric" or column.hasnans:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.metrics.arrays import Array
+from reportgen.models.early_stopping import Part, network_loss
 from reportgen.models.fits import Rows
 from reportgen.models.learner import Learner
 from reportgen.seeds import sample_rows
@@ -35,20 +36,10 @@ def fit_traced(learner: Learner, rows: Rows) -> Array | None:
 
 
 def _loss(learner: Learner, rows: Rows) -> float:
-    """What the network minimises, less its penalty."""
     dataset = learner.data.dataset
-    truth, matrix = dataset.truth[rows], learner.data.encoded(rows)
-    if learner.coding is None:
-        predicted = learner.estimator.predict(matrix)
-        losses = (predicted - learner.encode(truth)) ** 2 / 2
-        if getattr(learner.estimator, "loss", None) == "poisson":
-            losses = truth * np.log(np.where(truth > 0, truth, 1) / predicted) - truth + predicted
-    else:
-        scores = learner.respond(matrix)
-        if scores.ndim == 1:
-            chances = np.where(truth == dataset.positive, scores, 1 - scores)
-        else:
-            chances = scores[np.arange(len(rows)), truth]
-        losses = -np.log(np.maximum(chances, np.finfo(np.float64).eps))
     weights = None if dataset.weights is None or not dataset.weights[rows].any() else dataset.weights[rows]
-    return float(np.average(losses, weights=weights))
+    y = learner.encode(dataset.truth[rows])
+    if learner.coding:  # a class without training rows must match none of the network's
+        y = y.astype(object)
+        y[~np.isin(dataset.truth[rows], learner.coding.codes)] = None
+    return network_loss(learner.estimator, Part(learner.data.encoded(rows), y, weights))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from operator import attrgetter, call, methodcaller
 from typing import Any
 
@@ -23,9 +24,9 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 
-from reportgen.models.catalogue import InputForm
 from reportgen.models.config import DENSE_CELLS, MOST_DENSE_LEVELS, is_wide
 from reportgen.models.cost import MOST_POLYNOMIAL_CELLS, polynomial_terms
+from reportgen.models.traits import InputForm
 from reportgen.spec.model import PreprocessSpec
 
 Matrix = Any
@@ -44,9 +45,24 @@ _FEWEST_ROWS_FOR_CYCLES = 50
 class Encoder:
     transformer: ColumnTransformer
     """Not yet fitted."""
-    indicators: int
-    """How many columns at the end of its output are one-hot."""
+    levels: Mapping[str, int]
+    """How many one-hot columns each category has. They stand at the end of the output."""
     notes: tuple[str, ...]
+
+    @property
+    def indicators(self) -> int:
+        return sum(self.levels.values())
+
+    def positions(self) -> dict[str, list[int]]:
+        """Once it is fitted, and without a polynomial: the output columns that come from each feature."""
+        found: dict[str, list[int]] = {name: [] for name in self.transformer.feature_names_in_}
+        for block, _, columns in self.transformer.transformers:
+            span = self.transformer.output_indices_[block]
+            places = iter(range(span.start, span.stop))
+            for name in [columns] if isinstance(columns, str) else columns:
+                count = {"numbers": 1, "categories": self.levels.get(name)}.get(block)
+                found[name] += islice(places, count)
+        return found
 
 
 def make_encoder(
@@ -66,7 +82,7 @@ def make_encoder(
         if periods := _periods(table[[name]]):
             blocks.append((f"cycles{number}", _cycles(periods), [name]))
     for number, name in enumerate(texts, 1):
-        blocks.append((f"text{number}", _words(table[name], must_be_dense, notes), name))
+        blocks.append((f"text{number}", _words(table[name], steps, must_be_dense, notes), name))
     share = DENSE_CELLS // max(len(table) * len(categories), 1)
     most = min(max(share, FEWEST_DENSE_LEVELS), MOST_DENSE_LEVELS) if must_be_dense else None
     levels = {name: _levels(table[name], most, notes)[form == "full_rank" :] for name in categories}
@@ -79,7 +95,8 @@ def make_encoder(
         )
         as_text = method("to_numpy", "object", False, GAP)
         blocks.append(("categories", Pipeline([("gaps", as_text), ("one_hot", one_hot)]), list(levels)))
-    return Encoder(ColumnTransformer(blocks, sparse_threshold=float(is_sparse)), indicators, tuple(notes))
+    counts = {name: len(values) for name, values in levels.items()}
+    return Encoder(ColumnTransformer(blocks, sparse_threshold=float(is_sparse)), counts, tuple(notes))
 
 
 def method(name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -88,6 +105,12 @@ def method(name: str, /, *args: Any, **kwargs: Any) -> Any:
         return FunctionTransformer(methodcaller(name, *args))
     assert not args
     return make_pipeline(FunctionTransformer(attrgetter(name)), FunctionTransformer(call, kw_args=kwargs))
+
+
+def as_read(columns: list[str]) -> list[tuple[str, Any]]:
+    """The steps of `preprocess: none`: these columns, on an index from 0."""
+    # The target comes as an array, so pandas would misalign it with any other index.
+    return [("select", method("__getitem__", columns)), ("renumber", method("reset_index", drop=True))]
 
 
 def _numbers(
@@ -148,11 +171,11 @@ def _cycles(periods: list[float]) -> Pipeline:
     )
 
 
-def _words(column: pd.Series[Any], must_be_dense: bool, notes: list[str]) -> Pipeline:
+def _words(column: pd.Series[Any], steps: PreprocessSpec, must_be_dense: bool, notes: list[str]) -> Pipeline:
     from sklearn.decomposition import TruncatedSVD
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    vectorizer, seen = TfidfVectorizer(), set[str]()
+    vectorizer, seen = TfidfVectorizer(analyzer=steps.analyzer, ngram_range=steps.ngrams), set[str]()
     for words in map(vectorizer.build_analyzer(), column.dropna()):
         seen.update(words)
         if len(seen) > TEXT_COMPONENTS:

@@ -75,7 +75,7 @@ def can_share(learner: Learner, size: int, asked_rows: int) -> bool:
     estimator, rows = learner.estimator, len(learner.data.truth)
     if not hasattr(estimator, "kneighbors"):
         return True
-    if size * asked_rows > MOST_NEIGHBOUR_CELLS:
+    if size * asked_rows > MOST_NEIGHBOUR_CELLS or callable(estimator.weights):
         return False
     is_euclidean = estimator.metric == "euclidean" or (estimator.metric == "minkowski" and estimator.p == 2)
     # From half of the rows on, scikit-learn changes its search algorithm.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +13,17 @@ from sklearn.pipeline import Pipeline
 from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
 from reportgen.models.balancing import balanced
-from reportgen.models.catalogue import InputForm
-from reportgen.models.config import ModelConfig
+from reportgen.models.by_column import Layout
+from reportgen.models.classes import ClassCoding
+from reportgen.models.config import ModelConfig, Step, with_features
 from reportgen.models.estimators import takes_sparse
 from reportgen.models.fits import Partition, Rows
-from reportgen.models.isolation import gathered_warnings
-from reportgen.models.preprocessing import Matrix, make_encoder, method
+from reportgen.models.isolation import gathered_warnings, seeded_globals
+from reportgen.models.making import Maker, make_estimator
+from reportgen.models.preprocessing import Matrix, as_read, make_encoder
+from reportgen.models.steps import fit_steps
+from reportgen.models.target import TARGET_TRANSFORMS
+from reportgen.models.traits import InputForm
 from reportgen.seeds import derive_seed
 from reportgen.spec.model import Balance, PreprocessSpec
 
@@ -26,29 +32,45 @@ from reportgen.spec.model import Balance, PreprocessSpec
 class Preprocessing:
     """Models for which this is equal share their training data."""
 
-    steps: PreprocessSpec | None
+    features: tuple[str, ...] | None
+    encoding: PreprocessSpec | None
     form: InputForm
     balance: Balance
+    steps_key: str = ""
+    """All that decides the outcome of the `steps`."""
+    steps: tuple[tuple[Step, Maker], ...] = field(default=(), compare=False)
+    ends_dense: bool = False
+    target_transform: str = "none"
 
     @classmethod
-    def of(cls, config: ModelConfig, estimator: Any) -> Preprocessing:
-        steps, traits = config.preprocess, config.traits
-        if (
-            steps
-            and traits.is_least_squares
-            and steps.pca is None
-            and config.params.get("fit_intercept", True)
-        ):
+    def of(cls, config: ModelConfig, estimator: Any, makers: Sequence[Maker]) -> Preprocessing:
+        """`makers` has one for each of the config's steps."""
+        encoding, traits = config.preprocess, config.traits
+        is_plain = encoding and encoding.pca is None and not config.steps
+        if encoding and is_plain and traits.is_least_squares and config.params.get("fit_intercept", True):
             # Least squares is the same fit at any scale, but the solver loses it on badly scaled columns.
-            steps = steps.model_copy(update={"scale": True})
-        wants_share_of_variance = steps is not None and isinstance(steps.pca, float)
-        form: InputForm = "any" if takes_sparse(estimator) and not wants_share_of_variance else "dense"
-        return cls(steps, traits.input_form or form, config.balance)
+            encoding = encoding.model_copy(update={"scale": True})
+        wants_share_of_variance = encoding is not None and isinstance(encoding.pca, float)
+        first = make_estimator(makers[0], config.steps[0].params) if makers else estimator
+        form: InputForm = "any" if takes_sparse(first) and not wants_share_of_variance else "dense"
+        form = traits.input_form or form
+        if not makers:
+            return cls(config.features, encoding, form, config.balance)
+        key, steps = f"{config.estimator} {config.steps_key}", tuple(zip(config.steps, makers, strict=True))
+        ends_dense = not takes_sparse(estimator)
+        return cls(
+            config.features, encoding, form, config.balance, key, steps, ends_dense, config.target_transform
+        )
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self.steps) or self.balance not in ("none", "class_weight")
 
 
 @dataclass(eq=False)
 class TrainingData:
     dataset: Dataset
+    """With the model's own features only."""
     rows: Rows
     """Before balancing."""
     preprocessor: Pipeline
@@ -56,6 +78,8 @@ class TrainingData:
     matrix: Matrix
     truth: Array
     weights: Array | None
+    layout: Layout | None
+    """None where the estimator's columns are not the table's."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     _encoded: dict[bytes, Matrix] = field(default_factory=dict)
@@ -75,37 +99,82 @@ class TrainingData:
         return 12 * int(self.matrix.size) + 20_000
 
 
-def prepare(dataset: Dataset, partition: Partition, preprocessing: Preprocessing) -> TrainingData:
+def prepare(
+    dataset: Dataset, partition: Partition, preprocessing: Preprocessing, reseeded: bool
+) -> TrainingData:
     with gathered_warnings() as warnings:
-        data = _prepare(dataset, partition, preprocessing)
+        data = _prepare(with_features(dataset, preprocessing.features), partition, preprocessing, reseeded)
     data.warnings = tuple(warnings)
     return data
 
 
-def _prepare(dataset: Dataset, partition: Partition, preprocessing: Preprocessing) -> TrainingData:
-    rows, steps = weighted_rows(dataset, partition.train), preprocessing.steps
-    table, truth = dataset.features.take(rows), dataset.truth[rows]
-    weights = None if dataset.weights is None else dataset.weights[rows]
+def _prepare(
+    dataset: Dataset, partition: Partition, preprocessing: Preprocessing, reseeded: bool
+) -> TrainingData:
+    rows = weighted_rows(dataset, partition.train)
+    truth, weights = dataset.truth[rows], None if dataset.weights is None else dataset.weights[rows]
     balance, seed = preprocessing.balance, derive_seed(partition.seed, "balance")
-    if steps is None:
-        # The target comes as an array, so pandas would misalign it with any other index.
-        renumber = Pipeline([("renumber", method("reset_index", drop=True))])
-        table, truth, weights = balanced(balance, table, truth, weights, 0, seed)
-        return TrainingData(dataset, rows, renumber, renumber.fit_transform(table), truth, weights)
-    encoder = make_encoder(table, dataset.kinds, steps, preprocessing.form)
-    parts = [("encode", encoder.transformer)]
+    parts, matrix, indicators, layout, notes = _encode(dataset, dataset.features.take(rows), preprocessing)
+    pca = None
+    if preprocessing.encoding and preprocessing.encoding.pca is not None:
+        from sklearn.decomposition import PCA
+
+        pca, layout = PCA(preprocessing.encoding.pca, random_state=0).fit(matrix), None
+        parts.append(("pca", pca))
+    if preprocessing.steps:
+        # Steps learn from the real rows: copies would mislead a selector or a target encoder.
+        matrix = pca.transform(matrix) if pca else matrix
+        steps, matrix = _run_steps(dataset, rows, matrix, preprocessing, partition.seed, reseeded)
+        parts, pca, indicators, layout = [*parts, *steps], None, 0, None
+    matrix, truth, weights = balanced(balance, matrix, truth, weights, indicators, seed)
+    matrix = pca.transform(matrix) if pca else matrix
+    matrix = matrix.reset_index(drop=True) if isinstance(matrix, pd.DataFrame) else matrix
+    return TrainingData(dataset, rows, Pipeline(parts), matrix, truth, weights, layout, notes)
+
+
+def _encode(
+    dataset: Dataset, table: pd.DataFrame, preprocessing: Preprocessing
+) -> tuple[list[tuple[str, Any]], Matrix, int, Layout | None, tuple[str, ...]]:
+    """The fitted parts, their output, its number of one-hot columns, its layout, and notes."""
+    if preprocessing.encoding is None:
+        columns = list(table.columns)
+        layout = Layout({name: [place] for place, name in enumerate(columns)}, len(columns), is_encoded=False)
+        return as_read(columns), table.reset_index(drop=True), 0, layout, ()
+    encoder = make_encoder(table, dataset.kinds, preprocessing.encoding, preprocessing.form)
     encoded = encoder.transformer.fit_transform(table)
     if "text" in dataset.kinds.values():
         # TF-IDF rounds differently while it is fitted, which would break ties between equal texts.
         encoded = encoder.transformer.transform(table)
-    encoded = _row_major(encoded)
-    matrix, truth, weights = balanced(balance, encoded, truth, weights, encoder.indicators, seed)
-    if steps.pca is not None:
-        from sklearn.decomposition import PCA
+    found = Layout(encoder.positions(), encoded.shape[1], is_encoded=True)
+    is_expanded = preprocessing.encoding.polynomial > 1
+    parts = [("encode", encoder.transformer)]
+    return parts, _row_major(encoded), encoder.indicators, None if is_expanded else found, encoder.notes
 
-        parts.append(("pca", PCA(steps.pca, random_state=0).fit(encoded)))
-        matrix = parts[-1][1].transform(matrix)
-    return TrainingData(dataset, rows, Pipeline(parts), matrix, truth, weights, encoder.notes)
+
+def _run_steps(
+    dataset: Dataset, rows: Rows, matrix: Matrix, preprocessing: Preprocessing, seed: int, reseeded: bool
+) -> tuple[list[tuple[str, Any]], Matrix]:
+    truth, weights = dataset.truth[rows], None if dataset.weights is None else dataset.weights[rows]
+    coding = ClassCoding.of(dataset, truth, by_label=False) if dataset.task.has_classes else None
+    transform = TARGET_TRANSFORMS.get(preprocessing.target_transform)
+    y = coding.encode(truth) if coding else transform.forward(truth) if transform else truth
+    # The generators are put back afterwards, so an estimator draws the same whether or not this ran for it.
+    with seeded_globals(derive_seed(seed, "steps")):
+        steps = [
+            (
+                step.name,
+                make_estimator(
+                    maker,
+                    step.params,
+                    derive_seed(seed, "step", step.name),
+                    reseeded,
+                    lambda traits, settings, _: coding.encode_params(traits, settings) if coding else {},
+                ),
+            )
+            for step, maker in preprocessing.steps
+        ]
+        fitted, matrix = fit_steps(steps, matrix, y, weights, preprocessing.ends_dense)
+    return fitted, _row_major(matrix)
 
 
 def weighted_rows(dataset: Dataset, rows: Rows) -> Rows:

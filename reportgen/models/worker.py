@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
+import inspect
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
+from typing import Any
 
 import numpy as np
 
 from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
 from reportgen.models.config import ModelConfig
-from reportgen.models.estimators import make_estimator
+from reportgen.models.estimators import last_step
 from reportgen.models.fits import FitResult, FitTask, Partition
 from reportgen.models.isolation import describe, gathered_warnings, one_thread, seeded_globals, silence
 from reportgen.models.learner import Learner
 from reportgen.models.least_squares import left_out_predictions
+from reportgen.models.making import Maker, make_estimator
 from reportgen.models.network import fit_traced
+from reportgen.models.own_rule import own_rule_note
 from reportgen.models.shortcuts import can_share, responses_by_size
 from reportgen.models.training_data import Preprocessing, TrainingData, prepare
-from reportgen.usercode import UserCode
+from reportgen.models.traits import traits_of_class
+from reportgen.spec.instances import Instance
+from reportgen.usercode import UserCode, is_library
 
 TRAINING_DATA_BYTES = 300_000_000
-_ROWS_FOR_OWN_RULE = 2_000
 # Warnings, output, thread limits and imports are settings of the whole process.
 _ONE_AT_A_TIME = threading.RLock()
 
@@ -34,7 +39,7 @@ _ONE_AT_A_TIME = threading.RLock()
 class Worker:
     def __init__(self, datasets: Mapping[str, Dataset], code: UserCode) -> None:
         self.datasets, self.code = datasets, code
-        self._classes: dict[str, type] = {}
+        self._makers: dict[str, Maker] = {}
         self._training_data: OrderedDict[tuple[object, ...], TrainingData] = OrderedDict()
         self._training_data_bytes = 0
 
@@ -58,13 +63,13 @@ class Worker:
             for task in tasks:
                 # A library's thread pools can be limited only once it is loaded.
                 with suppress(Exception, SystemExit):
-                    self._class(task.config)
+                    self._makers_of(task.config)
             with one_thread():
                 yield
 
     @contextmanager
     def _surroundings(self, task: FitTask) -> Iterator[None]:
-        if task.config.type is None:
+        if not task.config.is_built_in:
             with self.code.active(task.config.estimator), seeded_globals(task.partition.seed):
                 yield
         else:
@@ -72,7 +77,7 @@ class Worker:
 
     def _run_family(self, tasks: list[FitTask]) -> list[FitResult]:
         # On a busy machine the wall clock would call for more workers just when they are of no use.
-        clock = time.thread_time if tasks[0].config.type else time.perf_counter
+        clock = time.thread_time if tasks[0].config.is_built_in else time.perf_counter
         start = clock()
         shared: dict[int, FitResult] = {}
         if len(tasks) > 1 and tasks[0].probe is None:
@@ -82,30 +87,44 @@ class Worker:
         seconds, modules = (clock() - start) / len(tasks), self.code.imported_late(tasks[0].config.estimator)
         return [replace(result, seconds=seconds, modules=modules) for result in results]
 
-    def _class(self, config: ModelConfig) -> type:
-        if config.estimator not in self._classes:
-            module, _, name = config.estimator.rpartition(".")
-            self._classes[config.estimator] = getattr(self.code.module(module), name)
-        return self._classes[config.estimator]
+    def _maker(self, path: str, instance: Instance | None) -> Maker:
+        if instance:
+            return instance.prototype
+        if path not in self._makers:
+            module, _, name = path.rpartition(".")
+            self._makers[path] = getattr(self.code.module(module), name)
+        return self._makers[path]
 
-    def _is_own(self, config: ModelConfig) -> bool:
-        return config.type is None and (
-            self.code.is_beside_spec(config.estimator) or config.estimator.startswith("__main__.")
-        )
+    def _makers_of(self, config: ModelConfig) -> list[Maker]:
+        """The estimator's, then each step's."""
+        steps = (self._maker(step.transformer, step.instance) for step in config.steps)
+        return [self._maker(config.estimator, config.instance), *steps]
+
+    def _is_own(self, config: ModelConfig, maker: Maker, made: Any) -> bool:
+        """Whether the estimator may know the classes by their labels."""
+        if inspect.isclass(maker):
+            path = config.estimator
+            return config.type is None and (self.code.is_beside_spec(path) or path.startswith("__main__."))
+        is_frozen = traits_of_class(type(last := last_step(made))).is_frozen
+        return is_frozen or not is_library(type(last).__module__)
 
     def _learner(self, task: FitTask, partition: Partition | None = None) -> Learner:
         """Not yet fitted. `partition` replaces the task's own."""
-        config, cls, rows = task.config, self._class(task.config), partition or task.partition
-        preprocessing = Preprocessing.of(config, make_estimator(cls, config.params))
-        seed = None if preprocessing.balance in ("none", "class_weight") else rows.seed
-        key = (task.dataset, rows.rows_key, preprocessing, seed)
+        config, rows, reseeded = task.config, partition or task.partition, task.reseeded and partition is None
+        maker, *step_makers = self._makers_of(config)
+        made = make_estimator(maker, config.params)
+        preprocessing, fitted_on = Preprocessing.of(config, made, step_makers), rows.stopping or rows
+        seeding = (fitted_on.seed, reseeded) if preprocessing.is_random else None
+        key = (task.dataset, fitted_on.rows_key, preprocessing, seeding)
         if key not in self._training_data:
             while self._training_data_bytes > TRAINING_DATA_BYTES:
                 self._training_data_bytes -= self._training_data.popitem(last=False)[1].size
-            self._training_data[key] = prepare(self.datasets[task.dataset], rows, preprocessing)
+            self._training_data[key] = prepare(
+                self.datasets[task.dataset], fitted_on, preprocessing, reseeded
+            )
             self._training_data_bytes += self._training_data[key].size
-        reseeded = task.reseeded and partition is None
-        return Learner(cls, config, self._training_data[key], rows.seed, reseeded, self._is_own(config))
+        is_own = self._is_own(config, maker, made)
+        return Learner(maker, config, self._training_data[key], rows, reseeded, is_own)
 
     def _held_out(self, task: FitTask, partition: Partition) -> Array:
         learner = self._learner(task, partition)
@@ -123,7 +142,7 @@ class Worker:
             with self._surroundings(task), gathered_warnings() as warnings:
                 result = self._run_leave_one_out(task) if task.leave_one_out else self._run_one(task)
         except (Exception, SystemExit) as error:
-            repeatable = task.config.type is not None and isinstance(error, ValueError)
+            repeatable = task.config.is_built_in and isinstance(error, ValueError)
             return FitResult(error=describe(error), repeatable=repeatable)
         return replace(result, warnings=(*result.warnings, *warnings))
 
@@ -140,17 +159,18 @@ class Worker:
             on_train=learner.respond(learner.data.encoded(task.train_sample)) if task.sample_size else None,
             probed=task.probe(learner, task.partition) if task.probe else None,
             losses=losses,
+            best_round=None if learner.best_round is None else np.array([learner.best_round]),
             warnings=learner.data.warnings,
         )
         # Last, as a `predict` that draws random numbers must not move the scores.
-        for rows in (task.partition.held_out, task.train_sample) if task.sample_size else ():
-            learner.note_own_rule(rows[:_ROWS_FOR_OWN_RULE])
-        return replace(result, notes=tuple(learner.notes))
+        looked_at = (task.partition.held_out, task.train_sample) if task.sample_size else ()
+        own_rules = filter(None, (own_rule_note(learner, rows) for rows in looked_at))
+        return replace(result, notes=(*learner.notes, *islice(own_rules, 1)))
 
     def _run_shared(self, tasks: Sequence[FitTask]) -> dict[int, FitResult]:
         """Results by size, for those sizes that one fit can serve."""
         task, by_size = tasks[0], {each.config.size: each for each in tasks if each.config.size}
-        with gathered_warnings() as warnings:
+        with self._surroundings(task), gathered_warnings() as warnings:
             first = self._learner(task)
             data, most_rows = first.data, max(len(task.partition.held_out), task.sample_size)
             sizes = [size for size in sorted(by_size) if can_share(first, size, most_rows)]

@@ -93,6 +93,12 @@ class ModelResult(WithAnalyses):
     kind: ModelKind
     saved: SavedFile | None = None
     steps: list[str] = []
+    features: list[str] | None = None
+    """The model's columns, in its order, where those are not the dataset's."""
+    has_own_parts: bool = False
+    """Something in it is the user's code, or was fitted elsewhere."""
+    best_rounds: list[int] = []
+    """Under early stopping, the round that each fold's model kept."""
     fixed_params: Params = {}
     params: Params
     threshold: float | None
@@ -137,4 +143,4 @@ class ModelResult(WithAnalyses):
     def _runs_own_code(self) -> bool:
         """Whether the build fitted code that it does not know, which may wrap a model trained elsewhere."""
         package, dot, _ = self.estimator.partition(".")
-        return self.kind == "trained" and bool(dot) and package not in _LIBRARIES
+        return self.has_own_parts or (self.kind == "trained" and bool(dot) and package not in _LIBRARIES)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from reportgen.errors import InputError, Problem
 from reportgen.models import cost
+from reportgen.models.config import with_features
 from reportgen.models.cost import Demand, TrainingShape
 from reportgen.sources.base import Effort, ModelSource
 from reportgen.spec.tree import KeyPath
@@ -20,8 +21,9 @@ MANY_ADDED_ROWS = 5_000_000
 def with_warnings(effort: Effort, source: ModelSource, experiment: Experiment, space: SearchSpace) -> Effort:
     """Raises InputError if every candidate is past a fixed limit."""
     # Under a rolling origin the last fold is the largest. Other folds are of much the same size.
-    last = experiment.final(len(experiment.split.folds) - 1)
-    shape, memory = TrainingShape.of(experiment.dataset, last.train), cost.machine_memory()
+    last = experiment.stopped(space.config, experiment.final(len(experiment.split.folds) - 1))
+    seen = with_features(experiment.dataset, space.config.features)
+    shape, memory = TrainingShape.of(seen, (last.stopping or last).train), cost.machine_memory()
     over_limit, too_large, warnings = [], [], []
     for config in space.configs:
         demands = list(cost.memory_demands(shape, config))
@@ -46,7 +48,7 @@ def with_warnings(effort: Effort, source: ModelSource, experiment: Experiment, s
     found += [problem(each, f"{need(each)} for all its `--jobs`") for each in warnings[-1:]]
     found += _slowness(source, experiment, space, shape, effort.fits, len(last.held_out))
     refusals = tuple(problem(each, need(each)) for each in too_large[:1])
-    return replace(effort, warnings=tuple(found), too_large=refusals)
+    return replace(effort, warnings=(*effort.warnings, *found), too_large=refusals)
 
 
 def _slowness(

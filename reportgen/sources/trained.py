@@ -2,122 +2,97 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import inspect
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-from reportgen.activity import doing
 from reportgen.data.dataset import Dataset
-from reportgen.errors import InputError, Problem, suggestion
+from reportgen.errors import InputError, Problem
+from reportgen.execution.fingerprints import digest
 from reportgen.metrics.definition import Needs
 from reportgen.models import estimators
-from reportgen.models.catalogue import MODEL_TYPES, ModelType
-from reportgen.models.classes import code_of_label
-from reportgen.models.config import CLASS_STEPS, ModelConfig, is_estimator_parameter
+from reportgen.models.config import CLASS_STEPS, ModelConfig, Step, with_features
 from reportgen.models.fits import Rounds
-from reportgen.models.isolation import describe, silence
+from reportgen.models.making import is_factory
+from reportgen.models.traits import traits_of_class
 from reportgen.predictions import ModelPredictions
+from reportgen.sources import suitability
 from reportgen.sources.base import Effort, FinalModel, ModelSource, unsuited
+from reportgen.sources.components import Component, load_estimator, load_step
 from reportgen.sources.feasibility import with_warnings
-from reportgen.sources.importing import Importer, code_hash
-from reportgen.sources.parameters import named_parameters, parameter_problems, scikit_learn_problems
+from reportgen.sources.importing import Importer
+from reportgen.sources.parameters import fixed, scikit_learn_problems, settings_for
 from reportgen.spec.grid import candidates, grid_size
 from reportgen.spec.tree import KeyPath
+from reportgen.text.english import shortened
 from reportgen.tuning.experiment import Experiment
 from reportgen.tuning.search import SearchSpace
 from reportgen.tuning.training import MOST_FITS, count_fits, train
 
 _COST_OF_UNKNOWN_TYPE = 3.0
 _USUAL_TREES = 100
-_MOST_TRIAL_ESTIMATORS = 20
+_LONGEST_DESCRIPTION = 400
+_TEXT_KEYS = ("ngrams", "analyzer")
+_FROZEN = "A frozen part was trained elsewhere, so the build cannot know whether it has seen the test rows."
 
 
 class TrainedSource(ModelSource):
-    _takes_weights = _gives_scores = True
-    _detects_outliers = False
-    _code_hash: str | None = ""
-
-    @property
-    def _type(self) -> str:
-        return self.model.type or self.name
-
-    @property
-    def _named(self) -> ModelType | None:
-        return MODEL_TYPES.get(self._type)
+    estimator: Component
+    steps: dict[str, Component]
+    takes_weights = gives_scores = True
+    detects_outliers = False
 
     def load(self, importer: Importer) -> None:
         super().load(importer)
-        self._cache = importer.cache
-        place: KeyPath = ("type",) if self.model.type else ()
-        if named := self._named:
-            self.families, self._takes_weights = frozenset(named.tasks), named.takes_weights
-            paths = [*named.classes.values(), *filter(None, [named.for_counts])]
-            if problems := scikit_learn_problems(self.spec_file, self.name, paths, self._cache):
-                raise InputError(*problems)
-            return
-        if "." not in self._type:
-            aside = "" if self.model.type else "; without `type`, a model's name is its type"
-            message = f'there is no model type "{self._type}"{aside}'
-            raise InputError(self.problem(place, message, suggestion(self._type, MODEL_TYPES)))
-        cls = importer.load(("models", self.name, *place), self._type)
-        if not estimators.is_estimator_class(cls):
-            message = f'"{self._type}" is not an estimator: it must be a class with `fit` and `predict`'
-            raise InputError(self.problem(place, message, "name such a class, or a type such as knn"))
-        if problems := list(parameter_problems(self.spec_file, self.name, [cls])):
+        self._cache, self.steps = importer.cache, {}
+        problems: list[Problem] = []
+        for name in self.model.steps:
+            try:
+                self.steps[name] = load_step(self, importer, name)
+            except InputError as error:
+                problems += error.problems
+        try:
+            self.estimator = load_estimator(self, importer)
+        except InputError as error:
+            raise InputError(*problems, *error.problems) from None
+        if named := self.estimator.named:
+            self.families, self.takes_weights = frozenset(named.tasks), named.takes_weights
+        else:
+            made = self.estimator.made
+            self.families = estimators.families_of(made[0])
+            self.takes_weights = estimators.weight_argument(made[0]) is not None
+            self.gives_scores = all(map(estimators.gives_scores, made))
+            self.detects_outliers = estimators.detects_outliers(made[0])
+        if problems := [*problems, *suitability.estimator_problems(self)]:
             raise InputError(*problems)
-        made = self._trial_estimators(cls, importer)
-        self._detects_outliers = estimators.detects_outliers(made[0])
-        if self._detects_outliers and not any(hasattr(each, "predict") for each in made):
-            message = f"{cls.__name__} cannot score new rows with these parameters"
-            raise InputError(self.problem(("params",), message, "add `novelty: true` to `params`"))
-        self.families, self._takes_weights = (
-            estimators.families_of(made[0]),
-            estimators.takes_weights(made[0]),
-        )
-        self._gives_scores = all(map(estimators.gives_scores, made))
-        self._code_hash = code_hash(self._type, cls, importer.code)
-
-    def _trial_estimators(self, cls: type, importer: Importer) -> list[Any]:
-        """What an estimator can do may depend on its parameters, so one is made for each grid value."""
-        made, failure = [], ""
-        for grid in self.model.grid or [{}]:
-            lists = {key: values for key, values in grid.items() if is_estimator_parameter(key)}
-            for place in range(min(max(map(len, lists.values()), default=1), _MOST_TRIAL_ESTIMATORS)):
-                searched = {key: values[place % len(values)] for key, values in lists.items()}
-                try:
-                    with silence(), importer.code.active(), doing(f'making model "{self.name}"'):
-                        made.append(estimators.make_estimator(cls, self.model.params | searched))
-                except (Exception, SystemExit) as error:
-                    failure = failure or describe(error)
-        if not made:
-            message = f"{cls.__name__} cannot be made with these parameters: {failure}"
-            raise InputError(self.problem(("params",), message, "check `params` and `grid`"))
-        return made
 
     def gives(self, dataset: Dataset) -> set[Needs]:
-        return {"labels", "values", "scores"} if self._gives_scores else {"labels", "values"}
+        return {"labels", "values", "scores"} if self.gives_scores else {"labels", "values"}
 
     def title(self, dataset: Dataset) -> str:
-        return self._class_path(dataset).rpartition(".")[2] if self._named else self._type
+        return self._class_path(dataset).rpartition(".")[2] if self.estimator.named else self.estimator.path
 
     def problems(self, experiment: Experiment) -> Iterator[Problem]:
         dataset = experiment.dataset
         if dataset.task.family not in self.families:
             (family,) = self.families
-            message = f'{self._type} is for {family}, but the task of "{dataset.name}" is {dataset.task}'
+            message = (
+                f'{self.estimator.path} is for {family}, but the task of "{dataset.name}" is {dataset.task}'
+            )
             yield self.problem((), message, "choose another `type`, or set the dataset's `task`")
             return
-        if self._detects_outliers and not dataset.task.has_threshold:
-            message = f'an outlier detector needs two classes, but "{dataset.name}" has {len(dataset.labels)}'
-            yield self.problem((), message, "merge them into usual and unusual with `relabel`")
-        if self._named:
-            yield from scikit_learn_problems(
-                self.spec_file, self.name, [self._class_path(dataset)], self._cache
-            )
+        if found := list(suitability.feature_problems(self, dataset)):
+            yield from found
+            return
+        if self.estimator.named:
+            yield from scikit_learn_problems(self, [self._class_path(dataset)], self._cache)
         yield from super().problems(experiment)
+        yield from suitability.column_problems(self, experiment, self._seen(dataset).kinds)
         if dataset.task.has_classes:
-            yield from self._class_problems(experiment)
-        if not self._takes_weights and dataset.weights is not None:
+            yield from suitability.class_problems(self, experiment)
+        else:
+            yield from suitability.target_problems(self, dataset)
+        if not self.takes_weights and dataset.weights is not None:
             message = f'{self.title(dataset)} cannot take weights, but "{dataset.name}" has a `weight` column'
             yield self.problem((), message, "use a model whose `fit` takes sample_weight, or remove `weight`")
         partitions = map(experiment.final, range(len(experiment.split.folds)))
@@ -128,49 +103,33 @@ class TrainedSource(ModelSource):
             message = f'this model must be trained, but "{dataset.name}" has no features'
             yield self.problem((), message, "list some in `features`")
 
-    def _class_problems(self, experiment: Experiment) -> Iterator[Problem]:
-        model, title = self.model, self.title(experiment.dataset)
-        if not self._takes_weights and (path := self._asks("balance", "class_weight")):
-            message = f"{title} cannot take weights, which `class_weight` needs"
-            yield self.problem(path, message, "balance with oversample, undersample or smote instead")
-        if model.preprocess == "none" and (path := self._asks("balance", "smote")):
-            yield self.problem(
-                path, "smote needs numbers, which `preprocess: none` does not give", "use oversample"
-            )
-        if isinstance(weights := model.params.get("class_weight"), Mapping):
-            try:
-                for label in weights:
-                    code_of_label(experiment.dataset.labels, label)
-            except ValueError as error:
-                yield self.problem(
-                    ("params", "class_weight"), str(error), "key the weights by the target's labels"
-                )
-        if not self._gives_scores and (path := self._asks("calibrate", "sigmoid", "isotonic", "temperature")):
-            yield self.problem(path, f"{title} gives labels only, which cannot be calibrated", "remove it")
-        gives_probabilities = model.calibrate != "none" or (self._named and self._named.gives_probabilities)
-        fixed = self.threshold_rule(experiment).fixed
-        if gives_probabilities and fixed is not None and not 0 <= fixed <= 1:
-            yield self.problem(
-                ("threshold",), "this model gives probabilities", "state a threshold from 0 to 1"
-            )
-
-    def _asks(self, key: str, *wanted: str) -> KeyPath | None:
-        """Where the model asks for one of these ways to balance or calibrate."""
-        for index, block in enumerate(self.model.grid):
-            if set(wanted).intersection(block.get(key, ())):
-                return ("grid", index, key)
-        return (key,) if getattr(self.model, key) in wanted else None
-
     def unsuited_keys(self, dataset: Dataset) -> Iterator[tuple[KeyPath, str]]:
+        model = self.model
         for key in () if dataset.task.has_classes else CLASS_STEPS:
-            if getattr(self.model, key) != "none":
+            if getattr(model, key) != "none":
                 yield (key,), unsuited(key, "classes", dataset)
-            if searched := [index for index, block in enumerate(self.model.grid) if key in block]:
+            if searched := [index for index, block in enumerate(model.grid) if key in block]:
                 yield ("grid", searched[0], key), unsuited(key, "classes", dataset)
+        if dataset.task.has_classes and model.target_transform != "none":
+            yield ("target_transform",), unsuited("target_transform", "a number as the target", dataset)
+        for key in () if "text" in self._seen(dataset).kinds.values() else _TEXT_KEYS:
+            message = f'`{key}` needs a feature that the dataset "{dataset.name}" reads as `text`'
+            if model.preprocess != "none" and key in model.preprocess.model_fields_set:
+                yield ("preprocess", key), message
+            if searched := [index for index, block in enumerate(model.grid) if f"preprocess.{key}" in block]:
+                yield ("grid", searched[0], f"preprocess.{key}"), message
+        for index, name in enumerate(model.drop):
+            if name not in dataset.kinds and name not in dataset.left_out:
+                yield ("drop", index), f'`drop` names "{name}", which "{dataset.name}" does not have'
         yield from super().unsuited_keys(dataset)
 
+    def notes(self, dataset: Dataset) -> tuple[str, ...]:
+        idle = (f"{message}." for _, message, _ in suitability.idle_settings(self))
+        is_frozen = any(each.is_frozen for each in self._components)
+        return (*super().notes(dataset), *idle, *[_FROZEN] * is_frozen)
+
     def effort(self, experiment: Experiment) -> Effort:
-        space, dataset = self.search_space(experiment), experiment.dataset
+        space, dataset, named = self.search_space(experiment), experiment.dataset, self.estimator.named
         try:
             fits = count_fits(experiment, space, self.model.seeds)
         except InputError as error:
@@ -181,18 +140,24 @@ class TrainedSource(ModelSource):
             message = f'this model needs too many fits on "{dataset.name}": the limit is {MOST_FITS:,}'
             hint = "use fewer folds, seeds or candidates, or `tuning: {search: random}`"
             raise InputError(self.problem((), message, hint))
-        seconds = (self._named.cost if self._named else _COST_OF_UNKNOWN_TYPE) * dataset.features.size / 1e6
+        seconds = (named.cost if named else _COST_OF_UNKNOWN_TYPE) * dataset.features.size / 1e6
         typical = space.configs[len(space.configs) // 2]
         if typical.size and not typical.traits.slow_to_predict:
             seconds *= typical.size / _USUAL_TREES
-        return with_warnings(Effort(len(space.configs), fits, seconds), self, experiment, space)
+        idle = tuple(self.problem(*each) for each in suitability.idle_settings(self))
+        return with_warnings(Effort(len(space.configs), fits, seconds, idle), self, experiment, space)
 
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         dataset = experiment.dataset
         predictions = yield from train(
             experiment, self.search_space(experiment), self.name, self.title(dataset)
         )
-        return replace(predictions, notes=(*self.notes(dataset), *predictions.notes))
+        return replace(
+            predictions,
+            steps=(*predictions.steps, *self._describe_estimator()),
+            has_own_parts=any(each.has_own_parts or each.is_frozen for each in self._components),
+            notes=(*self.notes(dataset), *predictions.notes),
+        )
 
     def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
         from reportgen.sources.trained_export import final_model
@@ -200,32 +165,69 @@ class TrainedSource(ModelSource):
         return final_model(experiment, self.search_space(experiment), self.name, tested, self.importer.code)
 
     def search_space(self, experiment: Experiment) -> SearchSpace:
-        model, spec, task = self.model, experiment.spec, experiment.dataset.task
-        params, grid = model.params, model.grid
-        if named := self._named:
-            params = {**named.defaults, **({} if task.has_classes else named.regressor_defaults), **params}
+        model, spec, dataset = self.model, experiment.spec, experiment.dataset
+        params, grid, has_classes = fixed(settings_for(model)), model.grid, dataset.task.has_classes
+        if named := self.estimator.named:
+            params = {**named.defaults, **({} if has_classes else named.regressor_defaults), **params}
+        hashes = [each.code_hash for each in self._components]
         config = ModelConfig(
-            estimator=self._class_path(experiment.dataset),
+            estimator=self._class_path(dataset),
             params=params,
             preprocess=None if model.preprocess == "none" else model.preprocess,
             type=named.name if named else None,
-            code_hash=self._code_hash,
+            code_hash=None if None in hashes else digest(hashes),
             files=self.file_hashes,
+            instance=self.estimator.instance,
+            features=self._features(dataset),
+            steps=tuple(self._step(name, has_classes) for name in self.steps),
+            early_stopping=model.early_stopping,
         )
-        if task.has_classes:
+        if has_classes:
             config = replace(config, balance=model.balance, calibrate=model.calibrate)
         else:
-            grid = [
-                {key: values for key, values in block.items() if key not in CLASS_STEPS} for block in grid
-            ]
+            config = replace(config, target_transform=model.target_transform)
+        idle = {path[2] for path, _ in self.unsuited_keys(dataset) if path[0] == "grid"}
+        grid = [{key: values for key, values in block.items() if key not in idle} for block in grid]
         if not any(grid):
             return SearchSpace(config, (), 1, self.threshold_rule(experiment))
         drawn = tuple(candidates(grid, spec.tuning, spec.seed))
         return SearchSpace(config, drawn, grid_size(grid), self.threshold_rule(experiment))
 
+    @property
+    def _components(self) -> list[Component]:
+        return [self.estimator, *self.steps.values()]
+
+    def _step(self, name: str, has_classes: bool) -> Step:
+        step, params = self.steps[name], fixed(settings_for(self.model, name))
+        if inspect.isclass(step.maker) and not has_classes:
+            defaults, (known, _) = (
+                traits_of_class(step.maker).regression_defaults,
+                estimators.parameter_names(step.maker),
+            )
+            params = {key: value for key, value in defaults.items() if key in known} | params
+        return Step(name, step.path, params, step.instance)
+
+    def _features(self, dataset: Dataset) -> tuple[str, ...] | None:
+        listed = self.model.features or [name for name in dataset.kinds if name not in self.model.drop]
+        return None if listed == list(dataset.kinds) else tuple(listed)
+
+    def _seen(self, dataset: Dataset) -> Dataset:
+        return with_features(dataset, self._features(dataset))
+
+    def _describe_estimator(self) -> Iterator[str]:
+        """What the estimator's title does not tell."""
+        if instance := self.estimator.instance:
+            yield f"given from Python as {shortened(instance.text, _LONGEST_DESCRIPTION)}"
+        elif self.estimator.made and is_factory(self.estimator.maker):
+            outlines = " or ".join(dict.fromkeys(map(estimators.outline, self.estimator.made)))
+            yield f"the function returns {shortened(outlines, _LONGEST_DESCRIPTION)}"
+
     def _class_path(self, dataset: Dataset) -> str:
-        if (named := self._named) is None:
-            return self._type
-        kinds, given = set(dataset.kinds.values()), {name for _, name in named_parameters(self.model)}
+        if (named := self.estimator.named) is None:
+            return self.estimator.path
+        kinds, given = (
+            set(self._seen(dataset).kinds.values()),
+            {each.name for each in settings_for(self.model)},
+        )
         has_counts = ("text" in kinds or kinds == {"categorical"}) and given.isdisjoint(named.not_for_counts)
         return named.for_counts if named.for_counts and has_counts else named.classes[dataset.task.family]

@@ -123,11 +123,15 @@ def _number_hint(data: Any) -> str:
 
 
 def parameter(data: Any, info: ValidationInfo) -> Any:
+    return parameter_of(info.data.get("type"), data)
+
+
+def parameter_of(estimator: str | None, data: Any) -> Any:
     """A parameter's value. "none" means None for scikit-learn, but may be a word to other classes."""
     for item in data if isinstance(data, list) else [data]:
         if isinstance(item, PlainScalar) and _TUPLE.match(item):
             raise InvalidValue("YAML has no tuples in round brackets", "write a list, such as [64, 32]")
-    module, dot, _ = (info.data.get("type") or "").partition(".")
+    module, dot, _ = (estimator or "").partition(".")
     return resolve(data, ("None",) if dot and module != "sklearn" else ("None", "none"))
 
 

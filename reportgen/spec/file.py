@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import Problem
+from reportgen.spec.instances import Instance
 from reportgen.spec.mapping import write_mapping
 from reportgen.spec.model import Spec
 from reportgen.spec.parse import Document, parse, read_text, without_paste_marks
@@ -28,6 +29,8 @@ class SpecFile:
     frames: Mapping[str, Any] = field(repr=False)
     """The DataFrames of a spec given from Python, by the placeholder that replaces their path."""
     document: Document = field(repr=False)
+    instances: Mapping[str, Instance] = field(default_factory=dict, repr=False)
+    """Its estimator objects, by the text that stands as their `type`."""
 
     @property
     def sha256(self) -> str:
@@ -69,20 +72,20 @@ class SpecFile:
 def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:
     """Read a spec. It raises only if nothing is usable; other errors are returned in `problems`."""
     if isinstance(source, Mapping):
-        text, frames = write_mapping(source)
+        text, frames, instances = write_mapping(source)
         document, name, folder = parse(text, "<spec>"), "report", Path.cwd()
     else:
         path = Path(source)
-        text, frames = read_text(path), {}
+        text, frames, instances = read_text(path), {}, {}
         document = parse(without_paste_marks(text), str(path))
         name, folder = path.stem, path.absolute().parent
     spec, problems = validate(document)
-    return SpecFile(spec, name, folder, text, problems, frames, document)
+    return SpecFile(spec, name, folder, text, problems, frames, document, instances)
 
 
 def _json_form(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): _json_form(item) for key, item in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_json_form(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value

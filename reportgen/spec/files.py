@@ -52,11 +52,10 @@ def model_files(spec_file: SpecFile, name: str) -> dict[str, Path]:
 def named_paths(spec_file: SpecFile, name: str) -> dict[str, Path]:
     """The files and folders that a model's parameters name."""
     model = spec_file.spec.models[name]
-    return (
-        _existing(spec_file.folder.resolve(), [model.params, model.grid])
-        if "." in (model.type or name)
-        else {}
-    )
+    if not (model.factory or model.steps or "." in (model.type or name)):
+        return {}
+    values = [model.params, model.grid, *(step.params for step in model.steps.values())]
+    return _existing(spec_file.folder.resolve(), values)
 
 
 def metric_files(spec_file: SpecFile, metric: MetricSpec) -> dict[str, Path]:

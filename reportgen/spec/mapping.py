@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 import yaml
 
 from reportgen.errors import InputError, Problem
+from reportgen.spec.instances import Instance, is_instance
 from reportgen.spec.parse import MOST_BYTES, MOST_LEVELS, MOST_VALUES, SHORTEN, TOO_LARGE
 from reportgen.spec.scalars import CORE_SCHEMA
 
@@ -26,19 +27,20 @@ for _tag, _pattern, _ in CORE_SCHEMA:
 _Dumper.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"[Nn]one\Z"), None)
 
 
-def write_mapping(mapping: Mapping[Any, Any]) -> tuple[str, dict[str, Any]]:
-    """The YAML text, and the DataFrames by the placeholders that stand for them in it."""
+def write_mapping(mapping: Mapping[Any, Any]) -> tuple[str, dict[str, Any], dict[str, Instance]]:
+    """The YAML text, and the DataFrames and estimators by the placeholders that stand for them in it."""
     converter = _Converter()
     data = converter.plain(mapping, ())
     text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
     if len(text.encode()) > MOST_BYTES:
         raise InputError(Problem(TOO_LARGE, hint=SHORTEN))
-    return text, converter.frames
+    return text, converter.frames, converter.instances
 
 
 @dataclass
 class _Converter:
     frames: dict[str, Any] = field(default_factory=dict)
+    instances: dict[str, Instance] = field(default_factory=dict)
     values: int = 0
 
     def plain(self, value: Any, keys: tuple[str, ...]) -> Any:
@@ -49,6 +51,11 @@ class _Converter:
             )
         if (pandas := sys.modules.get("pandas")) and isinstance(value, pandas.DataFrame):
             return self.placeholder(value, keys)
+        match keys:
+            case ("models", _, "type") | ("models", _, "steps", _, "type") if is_instance(value):
+                return self.estimator(value, keys)
+            case ("models", _) | ("models", _, "steps", _) if is_instance(value):
+                return {"type": self.estimator(value, keys)}
         if isinstance(value, Mapping):
             return {_scalar(key, keys): self.plain(item, (*keys, str(key))) for key, item in value.items()}
         if isinstance(value, range) and value and keys[2:3] == ("grid",) and keys[-1]:
@@ -57,6 +64,18 @@ class _Converter:
             items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
             return [self.plain(item, (*keys, "")) for item in items]
         return _scalar(value, keys)
+
+    def estimator(self, value: Any, keys: tuple[str, ...]) -> str:
+        try:
+            instance = Instance.of(value)
+        except Exception as error:
+            message = f"this {type(value).__name__} cannot be copied, which each fit needs: {error}"
+            raise _error(keys, message, "return it from a function, and give that as `factory`") from None
+        # Two objects can read alike and still differ, as two lambdas do.
+        while f"<{instance.text}>" in self.instances:
+            instance = replace(instance, text=f"{instance.text}'")
+        self.instances[f"<{instance.text}>"] = instance
+        return f"<{instance.text}>"
 
     def placeholder(self, frame: Any, keys: tuple[str, ...]) -> str:
         if "path" not in keys[2:4]:
@@ -87,9 +106,9 @@ def _scalar(value: Any, keys: tuple[str, ...]) -> str | float | None:
         return int(value) if isinstance(value, int) else float(value)
     if isinstance(value, os.PathLike):
         return PurePath(value).as_posix()
-    if keys[-1:] == ("type",) and hasattr(value, "__qualname__"):
+    if keys[-1:] in (("type",), ("factory",)) and hasattr(value, "__qualname__"):
         return f"{value.__module__}.{value.__qualname__}"
-    hint = "use text, numbers, lists and mappings; name an estimator by its class, with `params`"
+    hint = "use text, numbers, lists and mappings; an estimator object can stand only as a `type`"
     raise _error(
         keys, f"a spec cannot hold a {type(value).__name__}, as it must be stored with the report", hint
     )

@@ -113,6 +113,8 @@ def _is_essential(keys: tuple[str, ...]) -> bool:
             return key in DatasetSpec.model_fields and key not in _OPTIONAL_IN_DATASET
         case ("datasets", _, "path", _) | ("models", _, "type" | "predictions") | ("metrics", "type"):
             return True
+        case ("models", _, "factory" | "steps") | ("models", _, "steps", _):
+            return True
         case ("models", _, "predictions", _) | (*_, "split", "strategy"):
             return True
     return False

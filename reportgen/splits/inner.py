@@ -14,6 +14,9 @@ from reportgen.splits.split import Fold, Rows, Split
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset
 
+_DRAWN = ("holdout", "kfold")
+_MANY_ROWS = 10_000
+
 
 def inner_folds(dataset: Dataset, split: Split, rows: Rows, folds: int, seed: int) -> tuple[Fold, ...]:
     """At most `folds` folds of `rows`, made the way the outer split was. `test` holds the held-out rows."""
@@ -26,15 +29,33 @@ def inner_folds(dataset: Dataset, split: Split, rows: Rows, folds: int, seed: in
     count = min(folds, count_units(dataset, rows))
     if count < 2:
         raise _too_few(dataset, "two rows" if dataset.groups is None else "two groups")
-    was_drawn = split.strategy in ("holdout", "kfold")
-    stratify = split.stratified if was_drawn else dataset.task.has_classes
-    if stratify and dataset.task.has_classes:
+    if _is_stratified(dataset, split) and dataset.task.has_classes:
         units = units_by_class(dataset, rows)
         # A class with one row cannot be in every fold anyway, so it does not reduce their number.
         count = int(units[units > 1].min(initial=count))
-    generator = None if was_drawn and not split.shuffled else np.random.default_rng(seed)
-    tests = draw_folds(dataset, rows, count, stratify, generator)
+    tests = _draw(dataset, split, rows, count, seed)
     return tuple(Fold(rows, test, number=number) for number, test in enumerate(tests))
+
+
+def stopping_fold(dataset: Dataset, split: Split, rows: Rows, seed: int) -> Fold:
+    """Holds back a fifth of the rows, or a tenth of many: whole groups, or the latest in time."""
+    parts = 5 if len(rows) < _MANY_ROWS else 10
+    if _follows_time(dataset, split) and dataset.times is not None:
+        if folds := rolling_folds(dataset.times, rows, parts - 1, split.gap):
+            return folds[-1]
+    elif (count := min(parts, count_units(dataset, rows))) > 1:
+        return Fold(rows, _draw(dataset, split, rows, count, seed)[-1])
+    message = f'some fit on "{dataset.name}" has too few training rows, groups or times to hold any back'
+    raise InputError(Problem(message, hint="give the split more training rows, or remove `early_stopping`"))
+
+
+def _is_stratified(dataset: Dataset, split: Split) -> bool:
+    return split.stratified if split.strategy in _DRAWN else dataset.task.has_classes
+
+
+def _draw(dataset: Dataset, split: Split, rows: Rows, count: int, seed: int) -> list[Rows]:
+    generator = None if split.strategy in _DRAWN and not split.shuffled else np.random.default_rng(seed)
+    return draw_folds(dataset, rows, count, _is_stratified(dataset, split), generator)
 
 
 def _follows_time(dataset: Dataset, split: Split) -> bool:

@@ -111,5 +111,5 @@ def _started(
         tasks = [experiment.task(chosen, fold, sampled=True) for fold in folds[:STUDIED_FOLDS]]
     else:
         tasks = [experiment.final_task(config, fold) for fold, config in enumerate(winners[:STUDIED_FOLDS])]
-    context = FitContext(experiment, tasks, thresholds, list(experiment.dataset.kinds))
+    context = FitContext(experiment, tasks, thresholds, chosen.features or list(experiment.dataset.kinds))
     return [(analysis, analysis.call(context, diagnostics)) for analysis in analyses]

@@ -17,7 +17,7 @@ from reportgen.models.fits import FitTask, Partition, Rows
 from reportgen.models.least_squares import has_closed_form
 from reportgen.seeds import derive_seed
 from reportgen.spec import Spec
-from reportgen.splits import Fold, Split, inner_folds
+from reportgen.splits import Fold, Split, inner_folds, stopping_fold
 
 # Scores on training and validation rows are a diagnosis, which more rows or folds would not change.
 DIAGNOSED_FOLDS = 20
@@ -104,7 +104,15 @@ class Experiment:
         folds: tuple[Partition, ...] = ()
         if config.calibrate != "none":
             folds = self.inner(partition.train, derive_seed(partition.seed, "calibrate"))
-        return FitTask(self.dataset.name, config, partition, folds, sample_size)
+        folds = tuple(self.stopped(config, fold) for fold in folds)
+        return FitTask(self.dataset.name, config, self.stopped(config, partition), folds, sample_size)
+
+    def stopped(self, config: ModelConfig, partition: Partition) -> Partition:
+        """With some of its training rows held back, if the model stops early."""
+        if config.early_stopping is None:
+            return partition
+        fold = stopping_fold(self.dataset, self.split, partition.train, derive_seed(partition.seed, "stop"))
+        return replace(partition, stopping=Partition(fold.pool, fold.test, fold.test, partition.seed))
 
     def final_task(self, config: ModelConfig, index: int, further_seed: int = 0) -> FitTask:
         partition = self.final(index)

@@ -39,6 +39,11 @@ class Refit:
         )
         return not any(warning.startswith("ConvergenceWarning") for warning in warnings)
 
+    @property
+    def best_rounds(self) -> tuple[int, ...]:
+        found = (self.tests[fold][0].best_round for fold in sorted(self.tests))
+        return tuple(int(each[0]) for each in found if each is not None)
+
     def predictions(
         self, experiment: Experiment, space: SearchSpace, fold: int, tuned: Threshold
     ) -> FoldPredictions:

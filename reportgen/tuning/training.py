@@ -53,6 +53,8 @@ def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> 
         steps=tuple(chosen.describe(experiment.dataset)),
         threshold_rule=space.threshold.describe(experiment.scored_on),
         threshold_saw_test=space.threshold.is_tuned and experiment.scored_on == "test",
+        features=chosen.features,
+        best_rounds=fitted.best_rounds,
         loss=loss,
         converged=fitted.converged,
         warnings=tuple(sorted(messages.warnings)),

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import is_classifier, is_regressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler
+from sklearn.svm import LinearSVC
 
 from reportgen.models.catalogue import model_types
 from reportgen.models.worker import Worker
@@ -36,6 +39,21 @@ class Labels:
 class Scores(Labels):
     def decision_function(self, X):
         return X[:, 0] if len(self.names) == 2 else X[:, :3]
+
+class FirstTwo:
+    def fit(self, X):
+        pass
+
+    def transform(self, X):
+        return X[:, :2]
+
+def make():
+    from sklearn.compose import make_column_transformer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import Pipeline
+
+    pick = make_column_transformer(("passthrough", ["a"]))
+    return Pipeline([("pick", pick), ("clf", LogisticRegression())])
 """
 
 
@@ -99,6 +117,56 @@ def test_every_named_type_is_made_of_scikit_learns_parts_alone(bench, kind, clas
 def test_calibration_and_the_users_own_classes_are_part_of_the_model(bench, model, classes):
     bench.write("mine.py", OWN)
     table, dataset = mixed(bench, classes)
+    assert_same_predictions(bench, table, model, dataset)
+
+
+SELECT = {"select": {"type": "sklearn.feature_selection.SelectKBest", "params": {"k": 4}}}
+STOPPED = {"early_stopping": 2, "params": {"max_iter": 12}}
+
+
+@pytest.mark.parametrize(
+    ("model", "classes"),
+    [
+        ({"type": "logistic_regression", "drop": ["words", "a"]}, 2),
+        ({"type": "logistic_regression", "preprocess": {"ngrams": [2, 3], "analyzer": "char"}}, 3),
+        ({"type": "lda", "steps": SELECT, "balance": "smote", "calibrate": "sigmoid"}, 2),
+        ({"type": "ridge", "steps": SELECT, "preprocess": {"pca": 5}}, 0),
+        ({"type": "ridge", "target_transform": "log"}, 0),
+        ({"type": "mlp", "target_transform": "log1p", **STOPPED}, 0),
+        ({"type": "mlp", "calibrate": "isotonic", **STOPPED}, 3),
+        ({"type": "gradient_boosting", "balance": "oversample", **STOPPED}, 2),
+        ({"type": "gradient_boosting", "preprocess": "none", "features": ["b", "a"], **STOPPED}, 2),
+        ({"type": "decision_tree", "params": {"monotonic_cst": {"a": 1}}}, 2),
+    ],
+)
+def test_every_way_of_fitting_a_named_type_is_part_of_a_model_that_can_be_saved(bench, model, classes):
+    table, dataset = mixed(bench, classes)
+    table = table if classes else table.assign(y=np.exp(table.y))
+    fitted, rows = assert_same_predictions(bench, table, model, dataset), table.drop(columns="y")
+    assert b"reportgen" not in pickle.dumps(fitted)
+    skops = pytest.importorskip("skops.io")
+    saved = skops.dumps(fitted)
+    loaded = skops.loads(saved, trusted=skops.get_untrusted_types(data=saved))
+    assert list(loaded.predict(rows)) == pytest.approx(list(fitted.predict(rows)))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"factory": "mine.make", "params": {"clf__C": 0.1}, "preprocess": "none", "calibrate": "sigmoid"},
+        {"type": make_pipeline(MaxAbsScaler(), LinearSVC()), "balance": "class_weight"},
+        {"type": "lda", "steps": {"first": "mine.FirstTwo"}},
+        {"type": "sklearn.ensemble.IsolationForest", "params": {"n_estimators": 4}},
+        {"type": "lightgbm.LGBMClassifier", "early_stopping": 2, "params": {"min_child_samples": 3}},
+        {"type": "xgboost.XGBClassifier", "early_stopping": 2},
+        {"type": "catboost.CatBoostClassifier", "early_stopping": 2, "params": {"iterations": 9}},
+    ],
+)
+def test_pipelines_and_other_libraries_are_part_of_the_model(bench, model):
+    if "early_stopping" in model:
+        pytest.importorskip(model["type"].partition(".")[0])
+    bench.write("mine.py", OWN)
+    table, dataset = mixed(bench, 2)
     assert_same_predictions(bench, table, model, dataset)
 
 

@@ -94,3 +94,10 @@ def test_probabilities_that_do_not_sum_to_one_get_a_warning(bench, classes):
     bench.write("odd.py", ODD)
     (warning,) = bench.model(bench.table(classes=classes), {"type": "odd.Halved"})[1].warnings
     assert "do not sum to 1" in warning
+
+
+def test_the_audit_reports_such_probabilities(bench, build_table):
+    bench.write("odd.py", ODD)
+    results = build_table(bench.table(), models={"m": {"type": "odd.Halved"}, "lda": {}})
+    findings = results.datasets["d"].findings
+    assert [each.model for each in findings if each.code == "improper_probabilities"] == ["m"]

@@ -95,13 +95,16 @@ models:
       - C: {log: [1e-3, 1e2], count: 6}
         balance: [none, smote]
       - {max_iter: {range: [100, 300], step: 100}, preprocess.pca: [none, 0.9], tol: 0.01}
-    preprocess: {impute: mean, scale: false, polynomial: 2, pca: 3}
+    preprocess: {impute: mean, scale: false, polynomial: 2, pca: 3, ngrams: [1, 2], analyzer: char}
+    drop: [age]
+    steps: {select: {type: sklearn.feature_selection.SelectKBest, params: {k: 3}}, own: {factory: pipes.step}}
     balance: oversample
     calibrate: sigmoid
     threshold: {maximize: recall, subject_to: {precision: {min: 0.9}}}
     seeds: 3
     datasets: customers
   raw: {type: my_models.Raw, preprocess: none, threshold: 0.3, grid: {depth: [1, 2]}}
+  piped: {factory: pipes.make, features: [age], target_transform: log, early_stopping: 5}
   live: {predictions: {path: live.csv, id: key, score: p, label: guess}}
   many: {predictions: {scores: {0: p0, 1: p1}}}
   amount: {predictions: {value: estimate}}

@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler
 
 POISON = 1e9
 
@@ -35,6 +38,23 @@ class Spy:
 
     def predict(self, X):
         return (self.decision_function(X) >= 0).astype(int)
+
+
+class Centre:
+    def fit(self, X, y, sample_weight):
+        spy_log.fits.append((X.copy(), y.copy(), sample_weight))
+        self.centre = np.average(X, axis=0, weights=sample_weight * (1 + y))
+
+    def transform(self, X):
+        return X - self.centre
+
+
+def make():
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import MaxAbsScaler
+
+    return Pipeline([("scale", MaxAbsScaler()), ("clf", LogisticRegression())])
 """
 
 PLANS = {
@@ -90,6 +110,7 @@ def planned(bench, name, model, seed, **tuning):
         t=random.permutation(rows),
         part=np.resize(["train", "train", "validation", "test"], rows),
     )
+    table = table.assign(y=np.exp(table.a + table.y)) if "target_transform" in model else table
     roles, split = PLANS[name]
     dataset = {"features": ["a", "b", "colour", "words"], "text": ["words"], "weight": "w", **roles}
     return bench.plan(table, {"m": model}, dataset, split=split, tuning={"folds": 2, **tuning}, seed=seed)
@@ -100,13 +121,13 @@ def narrowed(plan, folds, dataset):
     return replace(plan, experiment=experiment)
 
 
-def poisoned(dataset, rows):
+def poisoned(dataset, rows, number=POISON):
     features, truth, weights = dataset.features.copy(), dataset.truth.copy(), dataset.weights.copy()
-    features.loc[rows, ["a", "b"]] = POISON
+    features.loc[rows, ["a", "b"]] = number
     features.loc[rows, "words"] = "poison"
     features["colour"] = features["colour"].cat.add_categories("poison")
     features.loc[rows, "colour"] = "poison"
-    truth[rows], weights[rows] = 1 - truth[rows], POISON
+    truth[rows], weights[rows] = 1 - truth[rows] if dataset.labels else POISON, POISON
     return replace(dataset, features=features, truth=truth, weights=weights)
 
 
@@ -114,7 +135,10 @@ def learnt(model, fold=0):
     """The answers for training rows have passed through every transformer and the calibrator."""
     chosen = model.folds[fold]
     winner = model.search.fold_winners[fold] if model.search.fold_winners else model.search.chosen
-    return winner, chosen.threshold, chosen.train.scores.tolist(), chosen.validation.scores.tolist()
+    answers = [
+        each.predicted if each.scores is None else each.scores for each in (chosen.train, chosen.validation)
+    ]
+    return winner, chosen.threshold, model.best_rounds[fold : fold + 1], [each.tolist() for each in answers]
 
 
 @pytest.mark.parametrize("name", PLANS)
@@ -136,6 +160,58 @@ def test_no_test_row_reaches_a_fit_transformer_resampler_calibrator_or_threshold
             (found["m"].trials, learnt(found["m"]), found["baseline"].folds[0].test.scores.tolist())
         )
     assert seen[0] == seen[1]
+    assert outcomes[0] == outcomes[1]
+
+
+TREES = {"learning_rate": 0.5, "n_estimators": 6}
+WAYS = {
+    "own columns": {"type": "spy.Spy", "drop": ["colour"]},
+    "n-grams": {"type": "spy.Spy", "preprocess": {"ngrams": [1, 3], "analyzer": "char"}},
+    "steps": {
+        "type": "spy.Spy",
+        "steps": {"own": "spy.Centre", "select": "sklearn.feature_selection.SelectKBest"},
+        "grid": {"select__k": [2, 4]},
+        "balance": "oversample",
+    },
+    "factory": {"factory": "spy.make", "grid": {"clf__C": [0.1, 10]}},
+    "instance": {"type": make_pipeline(MaxAbsScaler(), LogisticRegression())},
+    "target transform": {"type": "ridge", "target_transform": "log", "steps": {"own": "spy.Centre"}},
+    "by column": {"type": "decision_tree", "params": {"monotonic_cst": {"a": 1}}},
+    "outliers": {"type": "sklearn.svm.OneClassSVM"},
+    "stopped network": {
+        "type": "mlp",
+        "early_stopping": 1,
+        "params": {"max_iter": 4},
+    },
+    "stopped boosting": {
+        "type": "gradient_boosting",
+        "early_stopping": 1,
+        "params": {"min_samples_leaf": 2, "max_iter": 4, "max_bins": 4},
+    },
+    "lightgbm": {
+        "type": "lightgbm.LGBMClassifier",
+        "early_stopping": 1,
+        "params": {**TREES, "min_child_samples": 2},
+    },
+    "xgboost": {"type": "xgboost.XGBClassifier", "early_stopping": 1, "params": TREES},
+    "catboost": {"type": "catboost.CatBoostClassifier", "early_stopping": 1, "params": TREES},
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", ["three parts", "grouped k-fold", "rolling origin"])
+def test_no_test_row_reaches_any_further_way_of_fitting(bench, fits, name, way):
+    if way in ("lightgbm", "xgboost", "catboost"):
+        pytest.importorskip(way)
+    # Six groups are too few to nest folds for tuning, calibration and stopping.
+    calibrate = "sigmoid" if way == "stopped network" and "grouped" not in name else "none"
+    model = {"grid": {"preprocess.scale": [True]}, "calibrate": calibrate, **WAYS[way]}
+    plan = planned(bench, name, model, seed=3)
+    fold, outcomes = plan.split.folds[-1], []
+    for dataset in (plan.dataset, poisoned(plan.dataset, fold.test, 99.0)):  # its exponential is finite
+        fits.clear()
+        found = bench.run(narrowed(plan, (fold,), dataset))["m"]
+        outcomes.append((found.trials, learnt(found), [[array.tobytes() for array in fit] for fit in fits]))
     assert outcomes[0] == outcomes[1]
 
 

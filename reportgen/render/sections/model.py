@@ -84,6 +84,9 @@ def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
         yield "A lower score means the positive class."
     if model.steps:
         yield sentence(f"Steps: {'; '.join(model.steps)}")
+    if rounds := sorted(model.best_rounds):
+        span = f"from {rounds[0]:,} to {rounds[-1]:,} over the folds"
+        yield f"The best round was {span if rounds[0] < rounds[-1] else f'{rounds[0]:,}'}."
     yield from search.search_sentences(model)
     if model.threshold is not None and model.kind != "baseline":
         rule = f" ({model.threshold_rule})" if model.threshold_rule else ""

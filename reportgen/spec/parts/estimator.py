@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationError, ValidationInfo
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationError, ValidationInfo, WithJsonSchema
 
 from reportgen.errors import suggestion
 from reportgen.spec.fields import (
@@ -20,7 +20,7 @@ from reportgen.spec.fields import (
     explain,
     number,
     or_none,
-    parameter,
+    parameter_of,
 )
 from reportgen.spec.grid import expand_range
 from reportgen.spec.parts.predictions import PredictionsSpec
@@ -28,6 +28,7 @@ from reportgen.spec.scalars import is_null
 
 Balance = Literal["none", "class_weight", "oversample", "undersample", "smote"]
 _MOST_SEARCHED_STEPS = 10_000
+_LONGEST_NGRAM = 20
 
 
 def _components(data: Any) -> float:
@@ -41,8 +42,19 @@ def _components(data: Any) -> float:
     )
 
 
+def _ngrams(data: Any) -> tuple[int, int]:
+    ends = [number(each) for each in (data if isinstance(data, list | tuple) else [1, data])]
+    if len(ends) != 2 or any(each % 1 for each in ends) or not 1 <= ends[0] <= ends[1] <= _LONGEST_NGRAM:
+        message = f"must be the shortest and the longest run, as whole numbers from 1 to {_LONGEST_NGRAM}"
+        raise InvalidValue(message, "write [1, 2] for single words and pairs")
+    return int(ends[0]), int(ends[1])
+
+
+_NGRAMS_SCHEMA = {"type": ["array", "integer", "string"], "minItems": 2, "maxItems": 2}
+
+
 class PreprocessSpec(BaseSpec):
-    """What is done to the number columns, fitted on training rows only."""
+    """What is done to the columns, fitted on training rows only."""
 
     impute: Annotated[Literal["median", "mean", "most_frequent", "none"], AnyCase] = "median"
     """What fills a missing number."""
@@ -52,6 +64,23 @@ class PreprocessSpec(BaseSpec):
     """The degree of polynomial features."""
     pca: Annotated[int | float | None, BeforeValidator(or_none(_components))] = None
     """Keep so many principal components or, below 1, that share of the variance."""
+    ngrams: Annotated[tuple[int, int], BeforeValidator(_ngrams), WithJsonSchema(_NGRAMS_SCHEMA)] = (1, 1)
+    """The shortest and the longest run of words or characters that counts as a term of a text."""
+    analyzer: Annotated[Literal["word", "char", "char_wb"], AnyCase] = "word"
+    """Whether those runs are of words, of characters, or of characters within a word."""
+
+
+class StepSpec(BaseSpec):
+    """A transformer between the preprocessing and the estimator."""
+
+    shorthand = "type"
+
+    type: Name | None = None
+    """The dotted path of a class with `fit` and `transform`."""
+    factory: Name | None = None
+    """Instead of `type`: the dotted path of a function of yours that returns the transformer."""
+    params: dict[str, ParameterValue] = {}
+    """Fixed parameters of the transformer, under its own names."""
 
 
 class Limits(BaseSpec):
@@ -108,7 +137,8 @@ def _grid_values(key: str, written: Any, info: ValidationInfo) -> Sequence[Any]:
         else [written]
     )
     if step != "preprocess" and key not in ("balance", "calibrate"):
-        return parameter(values, info)  # type: ignore[no-any-return]
+        owner = info.data.get("steps", {}).get(key.partition("__")[0]) if "__" in key else None
+        return parameter_of(owner.type if owner else info.data.get("type"), values)  # type: ignore[no-any-return]
     if len(values) > _MOST_SEARCHED_STEPS:
         raise InvalidValue(f"there are more than {_MOST_SEARCHED_STEPS:,} values", "take larger steps")
     part, name = (PreprocessSpec, setting) if setting else (ModelSpec, key)
@@ -127,14 +157,26 @@ class ModelSpec(BaseSpec):
 
     type: Name | None = None
     """A named type, or the dotted path of a class with `fit` and `predict`. Default: the model's name."""
+    factory: Name | None = None
+    """Instead of `type`: the dotted path of a function of yours that returns an estimator."""
     params: dict[str, ParameterValue] = {}
-    """Fixed parameters of the estimator, under its own names."""
+    """Fixed parameters of the estimator, under its own names. `a__b` is the parameter b of its part a."""
+    features: Annotated[Many[Text], Field(min_length=1)] | None = None
+    """This model's columns, among the dataset's features. Default: all of them."""
+    drop: Many[Text] = []
+    """Features of the dataset that this model does without."""
+    steps: dict[str, StepSpec] = {}
+    """Transformers between the preprocessing and the estimator, by name and in order."""
     grid: Many[Annotated[dict[str, Sequence[Any]], PlainValidator(_grid_block)]] = []
     """Values to search, by parameter, `balance`, `calibrate` or `preprocess.*`. Or a list of such grids."""
     preprocess: ValueOrMapping[Annotated[Literal["none"], AnyCase], PreprocessSpec] = Field(
         default_factory=PreprocessSpec
     )
     """Steps before the estimator, or none to pass it the table as read."""
+    target_transform: Annotated[Literal["none", "log", "log1p"], AnyCase] = "none"
+    """Fit this function of a number target. Predictions and metrics stay in the target's own unit."""
+    early_stopping: PositiveInt | None = None
+    """Stop after so many rounds without gain on held-back training rows, and keep the best round."""
     balance: Annotated[Balance, AnyCase] = "none"
     """How to even out the classes, in training rows only."""
     calibrate: Annotated[Literal["none", "sigmoid", "isotonic", "temperature"], AnyCase] = "none"

@@ -1,5 +1,7 @@
 """Rules for models and their tuning."""
 
+import re
+
 from reportgen.spec.grid import MOST_CANDIDATES, grid_size
 from reportgen.spec.model import Limits, ModelSpec, Spec, ThresholdSpec
 from reportgen.spec.rules.metrics import check_metric_name, needs_and_better
@@ -7,7 +9,11 @@ from reportgen.spec.rules.predictions import check_predictions
 from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
-_TRAINING_KEYS = ("params", "grid", "preprocess", "balance", "seeds")
+_TRAINING_KEYS = (
+    *("factory", "params", "grid", "features", "drop", "preprocess", "steps"),
+    *("target_transform", "early_stopping", "balance", "seeds"),
+)
+_STEP_NAME = re.compile(r"[^\W_]+([_-][^\W_]+)*")
 
 
 def check_tuning(spec: Spec) -> Violations:
@@ -43,8 +49,28 @@ def check_model(spec: Spec, name: str) -> Violations:
             )
     else:
         yield from _check_grid(spec, model, (*path, "grid"))
+        yield from _check_pipeline(model, path)
     if isinstance(model.threshold, ThresholdSpec):
         yield from _check_threshold(spec, model.threshold, (*path, "threshold"))
+
+
+def _check_pipeline(model: ModelSpec, path: KeyPath) -> Violations:
+    if model.type and model.factory:
+        yield Violation(path, "a model has either `type` or `factory`", "remove one")
+    if model.features and model.drop:
+        yield Violation((*path, "drop"), "a model has either `features` or `drop`", "remove one", at_key=True)
+    for name, step in model.steps.items():
+        if not _STEP_NAME.fullmatch(name):
+            message, hint = (
+                "a grid could not refer to this name",
+                "use letters, digits and single underscores",
+            )
+            yield Violation((*path, "steps", name), message, hint, at_key=True)
+        elif (step.type is None) == (step.factory is None):
+            hint = "write it like {type: sklearn.feature_selection.SelectKBest, params: {k: 10}}"
+            yield Violation(
+                (*path, "steps", name), "a step needs either `type` or `factory`", hint, at_key=True
+            )
 
 
 def _check_grid(spec: Spec, model: ModelSpec, path: KeyPath) -> Violations:
