@@ -31,6 +31,8 @@ _PARAMETERS = {
     "precision_at_recall": {"recall": 0.8},
     "cost": {"fp": 1, "fn": 5},
     "fbeta": {"beta": 2},
+    "net_benefit": {"at": 0.2},
+    "pinball": {"quantile": 0.9},
 }
 
 Draw = tuple[Sample, Sample, Design]

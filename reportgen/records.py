@@ -12,11 +12,6 @@ ColumnKind = Literal["numeric", "categorical", "text", "date"]
 Params = dict[str, JsonValue]
 
 
-def merit(value: float, better: str) -> float:
-    """A stored value on a scale where larger is better."""
-    return {"higher": value, "lower": -value, "zero": -abs(value)}[better]
-
-
 class Record(BaseModel):
     """A field is left out of the file while it has its default, so a default is part of the format."""
 

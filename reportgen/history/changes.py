@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Verdict = Literal["regression", "worse", "within noise", "better", "unchanged", "new"]
+Verdict = Literal["regression", "worse", "within noise", "better", "changed", "unchanged", "new"]
 
 
 @dataclass(frozen=True)

@@ -204,6 +204,9 @@ def _verdict(
         return "unchanged"
     if old.value is None or new is None:
         return "regression" if new is None else "new"
+    if better == "neither":
+        is_inside = old.low is not None and old.high is not None and old.low <= new <= old.high
+        return "within noise" if is_inside else "changed"
     gain = _minus(merit(new, better), merit(old.value, better))
     if primary and tolerance is not None:
         is_noise = abs(gain) <= tolerance

@@ -14,7 +14,7 @@ from reportgen.text.escaping import markdown_text
 from reportgen.text.numbers import UNDEFINED, format_change, format_interval, format_value
 
 _MOST_CHARACTERS = 100
-_ORDER = ("regression", "worse", "better", "within noise", "new")
+_ORDER = ("regression", "worse", "better", "changed", "within noise", "new")
 
 MOST_MARKDOWN_ROWS = 40
 """For each table or list, since a comment on a pull request has a limited size."""

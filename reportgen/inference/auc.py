@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -10,6 +11,7 @@ from reportgen.inference.interval import Interval, critical_value
 from reportgen.inference.proportions import wilson_bounds
 from reportgen.inference.statistic import Statistic
 from reportgen.metrics.arrays import Array
+from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.ranking import Ranking, increments
 
 # With fewer rows than this in the smaller class, DeLong's method often underestimates the variance.
@@ -29,6 +31,15 @@ def auc_interval(stat: Statistic) -> Interval:
     if not has_variance:
         return score
     return Interval(*_logit_bounds(stat.value, std_error, z), "DeLong and Newcombe").union(score)
+
+
+def gini_interval(stat: Statistic) -> Interval:
+    area = auc_interval(as_auc(stat))
+    return replace(area, low=2 * area.low - 1, high=2 * area.high - 1)
+
+
+def as_auc(gini: Statistic) -> Statistic:
+    return replace(gini, metric=make_metric("roc_auc"), value=(gini.value + 1) / 2)
 
 
 def average_precision_interval(stat: Statistic) -> Interval:

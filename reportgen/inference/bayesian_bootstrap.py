@@ -10,9 +10,11 @@ import numpy as np
 
 from reportgen.inference.interval import Interval, percentile_interval
 from reportgen.inference.statistic import Observations, Statistic
-from reportgen.inference.sufficient_statistics import coarsen_for
+from reportgen.inference.sufficient_statistics import coarsen, coarsen_for
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.counts import Counts
+from reportgen.metrics.from_scores import separation
+from reportgen.metrics.ordered import POWERS, kappa_from_matrix
 from reportgen.metrics.ranking import Ranking, increments
 
 METHOD = "Bayesian bootstrap"
@@ -34,6 +36,22 @@ def ranking_interval(stat: Statistic) -> Interval:
     return percentile_interval(stat.metric.values(ranking), stat.design.tail, METHOD)
 
 
+def weighted_kappa_interval(stat: Statistic) -> Interval:
+    values = kappa_from_matrix(_draw_matrices(stat), POWERS[stat.metric.definition.name])
+    return percentile_interval(values, stat.design.tail, METHOD)
+
+
+def ks_interval(stat: Statistic) -> Interval:
+    """A maximum is biased upwards, so the lower end allows for the luckiest threshold that could be best."""
+    coarse, tail = coarsen(stat.sample.corners), stat.design.tail
+    observed, drawn = separation(coarse), separation(draw_rankings(stat, coarse))
+    errors = drawn[1:-1] - observed[:, None]
+    contends = observed >= observed.max() - max(np.quantile(errors.max(axis=0), 0.5), 0)
+    low = stat.value - float(np.quantile(errors[contends].max(axis=0), 1 - tail))
+    plain = percentile_interval(drawn.max(axis=0), tail, METHOD)
+    return replace(plain, low=min(plain.low, low))
+
+
 def draw_rankings(observed: Observations, ranking: Ranking, resamples: int = RANKING_RESAMPLES) -> Ranking:
     """Resampled rankings. The prior gives each class half a row above all scores and half a row below."""
     generator = observed.design.generator("rankings")
@@ -45,12 +63,17 @@ def draw_rankings(observed: Observations, ranking: Ranking, resamples: int = RAN
     return Ranking(np.concatenate([[np.inf], ranking.thresholds, [-np.inf]]), *drawn)
 
 
-def _draw_counts(observed: Observations) -> Counts:
+def _draw_matrices(observed: Observations) -> Array:
     sample = observed.sample
     row_weight = divide(sample.class_weights, observed.class_effective_n, 0)[:, None]
     rows, classes = divide(sample.matrix, row_weight, 0), len(sample.labels)
     rows[:, :classes] += _pseudo_counts(sample.counts)
-    cells = _draw(observed.design.generator("counts"), rows, COUNT_RESAMPLES) * row_weight[..., None]
+    return _draw(observed.design.generator("counts"), rows, COUNT_RESAMPLES) * row_weight[..., None]
+
+
+def _draw_counts(observed: Observations) -> Counts:
+    sample, cells = observed.sample, _draw_matrices(observed)
+    classes = len(sample.labels)
     diagonal = np.arange(classes)
     hits = cells[diagonal, diagonal]
     cells[diagonal, diagonal] = 0

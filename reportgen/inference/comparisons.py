@@ -92,9 +92,9 @@ def _test(metric: Metric, sample: Sample, against: Sample, design: Design, poole
         gaps, sums = ours.fold_values - theirs.fold_values, ours.fold_values + theirs.fold_values
         scale = float(np.abs([ours.fold_values, theirs.fold_values]).max())
         test = corrected_t(gaps, design, "corrected paired t", scale, chance_gain(first, second))
-        if test is not None and metric.definition.better == "zero":
+        if test is not None and metric.target is not None:
             std_error = corrected_std_error(sums, design)
-            return absolute_value_test(test, float(sums.mean()), std_error, len(sums) - 1)
+            return absolute_value_test(test, float(sums.mean()) - 2 * metric.target, std_error, len(sums) - 1)
         if test is not None:
             return test
     return pooled_test(first, second)

@@ -94,7 +94,7 @@ def _is_biased(metric: Metric, scored: FoldScores, interval: Interval, sample: S
     name, reads = built_in_name(metric), metric.definition.reads
     if not scored.is_mean or scored.value is None or scored.pooled.value is None or interval.method == EXACT:
         return False
-    if not name or name in AUCS or reads == "rows":
+    if not name or name in (*AUCS, "gini") or reads == "rows":
         return False
     if reads == "counts" and isinstance(metric.apply(sample.counts), Share):
         return False

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.inference.design import Design
-from reportgen.inference.guessing import Guess
+from reportgen.inference.guessing import Featureless, Guess
 from reportgen.inference.interval import Interval, is_rounding_error, t_interval
 from reportgen.inference.policy import ALWAYS_POOLED, built_in_name
 from reportgen.inference.statistic import fold_samples
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric, Score
+from reportgen.metrics.recalibration import CONSTANT
 from reportgen.metrics.sample import Sample
 
 
@@ -51,6 +52,8 @@ def score_all(metrics: Sequence[Metric], sample: Sample, design: Design) -> list
 
 def _score(metric: Metric, sample: Sample) -> Score:
     """Expected counts are fractions, whose rounding error must not show where the value is 0."""
+    if isinstance(sample, Featureless) and built_in_name(metric) == "calibration_slope":
+        return Score(None, CONSTANT)  # the constant differs between folds, but that is no slope
     score = metric(sample)
     is_zero = isinstance(sample, Guess) and score.value is not None and abs(score.value) < 1e-12
     return Score(0.0) if is_zero else score

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from reportgen.inference.auc import placements
+from reportgen.inference.auc import as_auc, placements
 from reportgen.inference.interval import Interval, critical_value, is_rounding_error, t_interval, two_sided_p
 from reportgen.inference.proportions import trials
 from reportgen.inference.resampling import Replicates
@@ -20,7 +20,7 @@ FEW_ROWS = 40
 def mcnemar(first: Statistic, second: Statistic) -> Interval:
     """McNemar's exact test, for a proportion whose denominator is the same for both models."""
     among = trials(first) if first.metric.definition.reads == "counts" else None
-    differs = _is_right(first) != _is_right(second)
+    differs = _is_counted(first) != _is_counted(second)
     rows = len(differs) if among is None else int(np.count_nonzero(among))
     discordant = int(np.count_nonzero(differs if among is None else differs & among))
     ahead = round((discordant + (first.value - second.value) * rows) / 2)
@@ -61,6 +61,11 @@ def delong(first: Statistic, second: Statistic) -> Interval | None:
     return t_interval(first.value - second.value, std_error, df, first.design.confidence, "paired DeLong")
 
 
+def gini_test(first: Statistic, second: Statistic) -> Interval | None:
+    test = delong(as_auc(first), as_auc(second))
+    return test and replace(test, low=2 * test.low, high=2 * test.high)
+
+
 def resampled(
     first: Statistic, second: Statistic, ours: Replicates, theirs: Replicates, max_bias: float
 ) -> Interval | None:
@@ -70,9 +75,9 @@ def resampled(
         return None
     method = f"paired {gaps.kind} over {gaps.unit}"
     test = t_interval(first.value - second.value, gaps.std_error, gaps.df, confidence, method, max_bias)
-    if first.metric.definition.better == "zero":
+    if (target := first.metric.target) is not None:
         sums = ours.plus(theirs, +1)
-        return absolute_value_test(test, first.value + second.value, sums.std_error, sums.df)
+        return absolute_value_test(test, first.value + second.value - 2 * target, sums.std_error, sums.df)
     return test
 
 
@@ -88,15 +93,18 @@ def unpaired(first: Statistic, second: Statistic, ours: Interval, theirs: Interv
     down = math.hypot(first.value - ours.low, theirs.high - second.value)
     up = math.hypot(ours.high - first.value, second.value - theirs.low)
     std_error = (down if difference > 0 else up) / critical_value(first.design.confidence)
-    gap = abs(first.value) - abs(second.value) if first.metric.definition.better == "zero" else difference
+    merit = first.metric.merit
+    gap = difference if first.metric.target is None else merit(first.value) - merit(second.value)
     return Interval(
         difference - down, difference + up, "separate intervals", True, two_sided_p(gap, std_error)
     )
 
 
-def _is_right(stat: Statistic) -> Array:
+def _is_counted(stat: Statistic) -> Array:
     if stat.metric.definition.reads == "rows":
         return np.asarray(stat.metric.apply(stat.sample))
+    if stat.metric.definition.name == "selection_rate":
+        return np.asarray(stat.sample.predicted == stat.sample.positive)
     return np.asarray(stat.sample.predicted == stat.sample.truth)
 
 

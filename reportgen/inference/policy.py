@@ -16,6 +16,7 @@ from reportgen.inference.resampling import Replicates, jackknife, row_bootstrap,
 from reportgen.inference.statistic import Statistic
 from reportgen.metrics.catalogue import DEFINITIONS
 from reportgen.metrics.definition import Metric
+from reportgen.metrics.ordered import POWERS
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,26 @@ ANY = Rule(row_bootstrap, approximate_below=ALWAYS)
 _AUC = Rule(_ranks, auc.auc_interval, paired.delong)
 _CLASS_AUC = Rule(_ranks, partial(auc.combined_classes, bounds=auc.newcombe_bounds), also_replicates=True)
 AUCS = ("roc_auc", "roc_auc_ovr", "roc_auc_ovr_weighted", "roc_auc_ovo")
+_WEIGHTED_KAPPA = Rule(
+    partial(jackknife, from_sums=sums.weighted_kappa),
+    bayesian_bootstrap.weighted_kappa_interval,
+    also_replicates=True,
+)
+
+
+def _calibration_line(free_slope: bool) -> Rule:
+    return Rule(partial(jackknife, from_sums=partial(sums.calibration_line, free_slope=free_slope)))
+
 
 # Keyed by the name of the metric's definition. `rule_for` picks a rule for the others by their input.
 BINARY_RULES = {
     **dict.fromkeys(AUCS, _AUC),
     "average_precision": Rule(_ranks, auc.average_precision_interval),
+    "gini": Rule(_ranks, auc.gini_interval, paired.gini_test),
+    "ks": replace(CURVE_POINT, interval=bayesian_bootstrap.ks_interval),
+    "calibration_slope": _calibration_line(free_slope=True),
+    "calibration_intercept": _calibration_line(free_slope=False),
+    "observed_expected": Rule(partial(jackknife, from_sums=sums.observed_expected)),
     "f1": Rule(_labels, proportions.f1_interval, suits_a_mean=True),
     # Their denominators differ between two models, so McNemar's test does not apply.
     "precision": replace(SHARE, test=None),
@@ -75,12 +91,12 @@ RULES = {
     "ece": Rule(partial(jackknife, from_sums=sums.ece), calibration.ece_interval),
     "r2": Rule(partial(jackknife, from_sums=sums.r2), approximate_below=ALWAYS),
     # A few huge losses dominate these means, and a sample that lacks them underestimates its own variance.
-    **dict.fromkeys(("mse", "rmse", "mape"), Rule(_means, approximate_below=ALWAYS)),
+    **dict.fromkeys(("mse", "rmse", "rmsle", "mape"), Rule(_means, approximate_below=ALWAYS)),
     **dict.fromkeys(("log_loss", "brier"), Rule(_means, approximate_below=200)),
     "median_absolute_error": Rule(row_bootstrap, proportions.median_interval),
 }
-# Noise alone leaves gaps in a small fold's bins, and those do not cancel in a mean.
-ALWAYS_POOLED = ("ece",)
+# Noise alone leaves gaps in a small fold's bins, and those do not cancel in a mean. It steepens a slope too.
+ALWAYS_POOLED = ("ece", "calibration_slope")
 NO_VALID_METHOD = {"max_error": "the largest error only grows with more rows, so nothing bounds it"}
 
 
@@ -90,6 +106,9 @@ def rule_for(stat: Statistic) -> Rule:
         return BINARY_RULES[name]
     if name in RULES:
         return RULES[name]
+    if name in POWERS:
+        is_small = len(stat.sample.labels) <= bayesian_bootstrap.MAX_CLASSES
+        return _WEIGHTED_KAPPA if is_small else Rule(_WEIGHTED_KAPPA.replicate, approximate_below=ALWAYS)
     if proportions.is_share(stat):
         return SHARE
     if reads == "counts" and stat.sample.task.has_threshold:

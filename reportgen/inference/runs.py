@@ -72,7 +72,7 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
         if len(side) > 1
     ]
     p_value = _p_value(difference, down if difference > 0 else up, spreads)
-    if metric.definition.better == "zero":  # only the pairs test which value is nearer to 0
+    if metric.target is not None:  # only the pairs test which value is nearer to it
         p_value = max(p_value, *(pair.p_value or 0.0 for pair in pairs))
     floor, ceiling = metric.bounds(sample.task)
     return replace(

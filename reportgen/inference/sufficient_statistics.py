@@ -13,6 +13,7 @@ import numpy as np
 from reportgen.inference.design import Units
 from reportgen.inference.guessing import Guess
 from reportgen.inference.statistic import Statistic
+from reportgen.metrics import ordered, recalibration
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.curves import spread_along
 from reportgen.metrics.definition import Metric
@@ -44,10 +45,13 @@ def coarsen(ranking: Ranking, most: int = MAX_THRESHOLDS) -> Ranking:
 def coarsen_for(metric: Metric, ranking: Ranking) -> Ranking:
     """As `coarsen`, but a metric that reads one point of the curve gets its thresholds around that point."""
     count, parameters = len(ranking.thresholds), metric.parameters
-    if count <= MAX_THRESHOLDS or not parameters.keys() & {"fpr", "recall"}:
+    if count <= MAX_THRESHOLDS or not parameters.keys() & {"fpr", "recall", "top"}:
         return coarsen(ranking)
     if "fpr" in parameters:
         point = np.searchsorted(ranking.fp, parameters["fpr"] * ranking.negatives)
+    elif "top" in parameters:
+        reached = ranking.tp + ranking.fp
+        point = np.searchsorted(reached, parameters["top"] * reached[-1])
     else:
         point = np.searchsorted(ranking.tp, parameters["recall"] * ranking.positives)
     distances = np.geomspace(1, count + 1, MAX_THRESHOLDS // 2).astype(np.intp)
@@ -145,6 +149,35 @@ def r2(stat: Statistic, units: Units, resample: Resampler) -> Array:
     )
     variation = second - first * divide(first, weight)
     return 1 - divide(errors, np.where(variation > 1e-10 * second.max(), variation, 0))
+
+
+def weighted_kappa(stat: Statistic, units: Units, resample: Resampler) -> Array:
+    sample, classes = stat.sample, len(stat.sample.labels)
+    table = ordered.penalties(classes, ordered.POWERS[stat.metric.definition.name])
+    predicted = np.minimum(sample.require_predicted(), classes)
+    actual = resample(cell_sums(sample.truth, classes, units, sample.weights))
+    if isinstance(sample, Guess):
+        return np.zeros(actual.shape[1])
+    penalty = resample(unit_sums(units, sample.weights, table[sample.truth, predicted]))[1]
+    called = resample(cell_sums(predicted, classes + 1, units, sample.weights))
+    return ordered.kappa_from_sums(penalty, actual, called, table)
+
+
+def observed_expected(stat: Statistic, units: Units, resample: Resampler) -> Array:
+    sample = stat.sample
+    sums = unit_sums(units, sample.weights, sample.is_positive, sample.require_scores())
+    return divide(*resample(sums[1:]))
+
+
+def calibration_line(stat: Statistic, units: Units, resample: Resampler, free_slope: bool) -> Array:
+    """The slope, or else the intercept, after one Newton step from the fit to all rows (Pregibon)."""
+    sample = stat.sample
+    logits = recalibration.log_odds(sample.require_scores())
+    line = recalibration.fit_line(logits, sample.is_positive, sample.weights, free_slope)
+    fitted = recalibration.logistic(line[0] + line[1] * logits)
+    terms = recalibration.newton_terms(logits - logits.mean(), sample.is_positive, fitted)
+    step = recalibration.newton_step(resample(unit_sums(units, sample.weights, *terms)[1:]), free_slope)
+    return np.asarray(line[int(free_slope)] + step[int(free_slope)])
 
 
 def gap_table(sample: Sample, units: Units) -> Array:

@@ -6,20 +6,27 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from reportgen.metrics import from_labels, from_probabilities, from_scores, from_values
+from reportgen.metrics import (
+    from_labels,
+    from_probabilities,
+    from_scores,
+    from_values,
+    ordered,
+    recalibration,
+)
 from reportgen.metrics.definition import (
     CLASSIFICATION,
     REGISTERED,
     REGRESSION,
-    Better,
     Definition,
     Metric,
     Needs,
 )
+from reportgen.metrics.direction import Better
 from reportgen.metrics.user import UserFunction
 
 # Importing a family registers its metrics.
-FAMILIES = (from_labels, from_scores, from_probabilities, from_values)
+FAMILIES = (from_labels, ordered, from_scores, from_probabilities, recalibration, from_values)
 
 DEFINITIONS: Mapping[str, Definition] = MappingProxyType(REGISTERED)
 
@@ -27,7 +34,12 @@ DEFINITIONS: Mapping[str, Definition] = MappingProxyType(REGISTERED)
 def make_metric(name: str, /, type: str | None = None, **parameters: Any) -> Metric:
     """The built-in metric `type`, or else `name`, reported as `name`."""
     definition = _look_up(type or name)
-    known = [each.name for each in definition.parameters]
+    for key, choices in definition.variants.items():
+        if (word := parameters.pop(key, None)) is not None:
+            if not isinstance(word, str) or word not in choices:
+                raise ValueError(f'"{key}" of {definition.name} must be {" or ".join(choices)}, not {word!r}')
+            definition = DEFINITIONS[choices[word]]
+    known = definition.keys
     for given in parameters:
         if given not in known:
             takes = f"it takes {' and '.join(known)}" if known else "it takes none"

@@ -9,12 +9,12 @@ import numpy as np
 
 from reportgen.metrics.arrays import Array, divide, weighted_mean
 from reportgen.metrics.counts import Counts, Share
+from reportgen.metrics.direction import TARGETS, Better, merit
 from reportgen.metrics.ranking import Ranking
 from reportgen.metrics.sample import Sample
 from reportgen.tasks import Task, TaskName
 
 Needs = Literal["labels", "scores", "probabilities", "values"]
-Better = Literal["higher", "lower", "zero"]
 Unit = Literal["share", "target", "target_squared", "other"]
 Reads = Literal["counts", "ranking", "rows", "sample"]
 Average = Literal["macro", "weighted", "pairs"]
@@ -43,6 +43,7 @@ class Parameter:
     low: float = 0
     high: float = math.inf
     low_included: bool = True
+    high_included: bool = True
     whole: bool = False
 
     @property
@@ -53,13 +54,15 @@ class Parameter:
     def valid_range(self) -> str:
         kind = "a whole number" if self.whole else "a number"
         start = f"of at least {self.low:g}" if self.low_included else f"above {self.low:g}"
-        return f"{kind} {start}" + (f" and at most {self.high:g}" if math.isfinite(self.high) else "")
+        end = f" and {'at most' if self.high_included else 'below'} {self.high:g}"
+        return f"{kind} {start}{end if math.isfinite(self.high) else ''}"
 
     def accepts(self, value: object) -> bool:
         if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
             return False
         above = value >= self.low if self.low_included else value > self.low
-        return bool(above and value <= min(self.high, 1e100) and (not self.whole or value == int(value)))
+        below = value <= min(self.high, 1e100) if self.high_included else value < self.high
+        return bool(above and below and (not self.whole or value == int(value)))
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,14 @@ class Definition:
     macro_with_many_classes: bool = False
     average: Average = "macro"
     root: bool = False
+    needs_order: bool = False
+    """The order of the labels matters."""
+    variants: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
+    """Keys whose word selects another metric, as `weights: linear` does for kappa."""
+
+    @property
+    def keys(self) -> list[str]:
+        return [*(each.name for each in self.parameters), *self.variants]
 
 
 REGISTERED: dict[str, Definition] = {}
@@ -135,7 +146,12 @@ class Metric:
 
     def merit(self, value: float) -> float:
         """The value, transformed so that higher is always better."""
-        return {"higher": value, "lower": -value, "zero": -abs(value)}[self.definition.better]
+        return merit(value, self.definition.better)
+
+    @property
+    def target(self) -> float | None:
+        """The best value, where that lies inside the range."""
+        return TARGETS.get(self.definition.better)
 
     def __call__(self, sample: Sample) -> Score:
         if reason := self.why_unavailable(sample):

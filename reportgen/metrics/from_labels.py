@@ -118,6 +118,7 @@ def npv(counts: Counts) -> Share:
 @metric(
     title="Selection rate",
     tasks=BINARY,
+    better="neither",
     formula="rows predicted positive / all rows",
     use_when="the share of rows that is acted on matters, as for workload or between groups",
 )
@@ -172,6 +173,7 @@ def mcc(counts: Counts) -> Array:
     formula="(accuracy − chance agreement) / (1 − chance agreement)",
     use_when="agreement should be judged against guessing with the same class shares",
     undefined="the truth and the predictions hold one and the same class",
+    variants={"weights": {"linear": "kappa_linear", "quadratic": "kappa_quadratic"}},
 )
 def kappa(counts: Counts) -> Array:
     by_chance = _disagreement(*_shares(counts))

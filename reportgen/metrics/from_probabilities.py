@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.metrics.arrays import EPSILON, Array, divide
-from reportgen.metrics.definition import metric
+from reportgen.metrics.definition import BINARY, Parameter, metric
 from reportgen.metrics.sample import Sample
 
 BINS = 10
@@ -67,6 +67,26 @@ def brier(sample: Sample) -> Array:
 def ece(sample: Sample) -> float:
     bins = reliability(sample)
     return float((np.abs(bins.probability - bins.observed) * bins.weight).sum() / bins.weight.sum())
+
+
+@metric(
+    title="Net benefit",
+    reads="rows",
+    needs="probabilities",
+    tasks=BINARY,
+    bounds=(-math.inf, 1),
+    unit="other",
+    parameters=(
+        Parameter(
+            "at", "the probability from which acting pays", high=1, low_included=False, high_included=False
+        ),
+    ),
+    formula="(TP − FP × at / (1 − at)) / all rows, acting on probabilities of at least at",
+    use_when="the harm of a needless action is known relative to the good of a needed one",
+)
+def net_benefit(sample: Sample, at: float) -> Array:
+    is_treated = sample.require_scores() >= np.float64(at)
+    return np.asarray(is_treated * np.where(sample.is_positive, 1, -at / (1 - at)))
 
 
 def reliability(sample: Sample, bins: int = BINS) -> Reliability:

@@ -1,5 +1,6 @@
 """Ranking metrics, which depend only on the order of the scores."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -47,6 +48,49 @@ def roc_auc(ranking: Ranking) -> Array:
     ahead = ranking.tp - increments(ranking.tp) / 2
     pairs = np.multiply(ranking.positives, ranking.negatives, dtype=np.float64)
     return divide((increments(ranking.fp) * ahead).sum(axis=0), pairs)
+
+
+@ranking_metric(
+    title="Gini",
+    tasks=BINARY,
+    bounds=(-1, 1),
+    unit="other",
+    formula="2 × ROC AUC − 1",
+    use_when="a scorecard's ranking is reported, with 0 for chance",
+)
+def gini(ranking: Ranking) -> Array:
+    return np.asarray(2 * roc_auc(ranking) - 1)
+
+
+@ranking_metric(
+    title="KS statistic",
+    tasks=BINARY,
+    formula="largest recall − false positive rate among thresholds",
+    use_when="the best separation that one cut can give matters",
+)
+def ks(ranking: Ranking) -> Array:
+    # One-sided, or scores that point the wrong way would count as good.
+    return np.asarray(separation(ranking).max(axis=0))
+
+
+@ranking_metric(
+    title="Lift",
+    tasks=BINARY,
+    bounds=(0, math.inf),
+    unit="other",
+    parameters=(
+        Parameter("top", "the share of the rows that is acted on", default=0.1, high=1, low_included=False),
+    ),
+    formula="share of positives among the highest-scored rows / share among all rows",
+    use_when="only a fixed share of the rows can be acted on",
+    undefined="no row is positive",
+)
+def lift(ranking: Ranking, top: float) -> Array:
+    reached = ranking.tp + ranking.fp
+    sizes = increments(reached)
+    # Tied rows at the cut count in proportion, which is the mean over all their orders.
+    taken = divide(top * reached[-1] - (reached - sizes), sizes, otherwise=0).clip(0, 1)
+    return divide((increments(ranking.tp) * taken).sum(axis=0), top * ranking.positives)
 
 
 @ranking_metric(
@@ -100,6 +144,11 @@ def top_k_accuracy(sample: Sample, k: int) -> Array:
     # As for the predicted label, a tie goes to the earlier class.
     ahead = (scores > own) | ((scores == own) & (np.arange(scores.shape[1]) < truth))
     return np.asarray(np.count_nonzero(ahead, axis=1) < k)
+
+
+def separation(ranking: Ranking) -> Array:
+    """Recall less the false positive rate, at each threshold."""
+    return divide(ranking.tp, ranking.positives) - divide(ranking.fp, ranking.negatives)
 
 
 def _precisions(ranking: Ranking) -> Array:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from reportgen.metrics.arrays import EPSILON, Array, divide, weighted_mean, weighted_median
-from reportgen.metrics.definition import REGRESSION, metric
+from reportgen.metrics.definition import REGRESSION, Parameter, metric
 from reportgen.metrics.sample import Sample
 
 error_metric = partial(
@@ -83,6 +83,43 @@ def median_absolute_error(sample: Sample) -> float:
 )
 def mape(sample: Sample) -> Array:
     return divide(mae(sample), np.abs(sample.truth))
+
+
+@error_metric(
+    title="sMAPE",
+    bounds=(0, 2),
+    unit="other",
+    formula="mean of 2 |predicted − actual| / (|predicted| + |actual|), as a fraction",
+    use_when="errors matter relative to values that can come near zero",
+)
+def smape(sample: Sample) -> Array:
+    return divide(2 * mae(sample), np.abs(sample.truth) + np.abs(sample.require_predicted()), otherwise=0)
+
+
+@error_metric(
+    title="RMSLE",
+    root=True,
+    unit="other",
+    formula="√(mean of (ln(1 + predicted) − ln(1 + actual))²)",
+    use_when="values span orders of magnitude, and the ratio of prediction to truth matters",
+    undefined="an actual or predicted value is −1 or less",
+)
+def rmsle(sample: Sample) -> Array:
+    predicted, actual = (
+        np.log1p(np.where(values > -1, values, np.nan), dtype=np.float64)
+        for values in (sample.require_predicted(), sample.truth)
+    )
+    return np.asarray(np.square(predicted - actual))
+
+
+@error_metric(
+    title="Pinball loss",
+    parameters=(Parameter("quantile", "the quantile that the model predicts", default=0.5, high=1),),
+    formula="mean of quantile × shortfall + (1 − quantile) × excess of the prediction",
+    use_when="a quantile is predicted, or too little costs more or less than too much",
+)
+def pinball(sample: Sample, quantile: float) -> Array:
+    return np.asarray(np.maximum(-quantile * sample.errors, (1 - quantile) * sample.errors))
 
 
 @error_metric(

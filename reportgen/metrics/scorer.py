@@ -36,7 +36,7 @@ class Scorer:
     threshold: float | None = None
     weights: ArrayLike | None = None
 
-    def score(self, name: str, /, **parameters: float) -> Score:
+    def score(self, name: str, /, **parameters: float | str) -> Score:
         """A built-in metric. Where it is undefined, its `value` is None and its `reason` says why."""
         metric = make_metric(name, None, **parameters)
         if metric.definition.needs == "values":
@@ -99,9 +99,14 @@ def score(
     labels: Sequence[Hashable] | None = None,
     threshold: float | None = None,
     weights: ArrayLike | None = None,
-    **parameters: float,
+    **parameters: float | str,
 ) -> Score:
-    """One metric. `Scorer` explains the arguments, and is quicker for several."""
+    """One metric. `Scorer` explains the arguments, and is quicker for several.
+
+    A word as `weights` is kappa's parameter, as in scikit-learn.
+    """
+    if isinstance(weights, str):
+        parameters, weights = {**parameters, "weights": weights}, None
     scorer = Scorer(
         truth,
         predicted,

@@ -18,7 +18,13 @@ T = TypeVar("T")
 MOST_METRIC_COLUMNS = 6
 MOST_FOLD_TICKS = 50
 OFF_SCALE = "An arrow points to a value off the scale."
-_DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "nearer 0 is better"}
+_DIRECTIONS = {
+    "higher": "higher is better",
+    "lower": "lower is better",
+    "zero": "nearer 0 is better",
+    "one": "nearer 1 is better",
+    "neither": "no value is best",
+}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from reportgen.analyses.loss import LossCurve
 from reportgen.analyses.residuals import Histogram, Residuals
 from reportgen.analyses.slices import Slice
 from reportgen.analyses.sweep import ThresholdSweep
-from reportgen.records import ColumnKind, Estimate, Params, merit
+from reportgen.metrics.direction import merit
+from reportgen.records import ColumnKind, Estimate, Params
 from reportgen.results.dataset import (
     CheckNote,
     ColumnProfile,

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from reportgen.analyses.residuals import Histogram
+from reportgen.metrics.direction import Better
 from reportgen.records import ColumnKind, Record
 from reportgen.results.model import ModelResult
 from reportgen.results.with_analyses import WithAnalyses
@@ -77,7 +78,7 @@ class SplitSummary(Record):
 
 class MetricInfo(Record):
     title: str
-    better: Literal["higher", "lower", "zero"]
+    better: Better
     unit: Literal["share", "target", "target_squared", "other"]
     formula: str
     use_when: str

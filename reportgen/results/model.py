@@ -10,6 +10,7 @@ from reportgen.analyses.loss import LossCurve
 from reportgen.analyses.residuals import Residuals
 from reportgen.analyses.slices import Slices
 from reportgen.analyses.sweep import ThresholdSweep
+from reportgen.metrics.direction import Better
 from reportgen.records import Direction, Estimate, ModelKind, Params, Record
 from reportgen.results.with_analyses import WithAnalyses
 
@@ -45,7 +46,7 @@ class Search(Record):
 
     metric: str
     title: str
-    better: Literal["higher", "lower", "zero"]
+    better: Better
     scored_on: Literal["validation", "inner_folds", "test"]
     chosen: int
     inner_folds: int | None = None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
-from reportgen.metrics.catalogue import make_metric
+from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import BASELINE
 from reportgen.runner.resolving import Resolved
@@ -53,6 +53,7 @@ def plan_dataset(spec_file: SpecFile, resolved: Resolved, dataset: Dataset, spli
         tuning_metric = _tuning_metric(spec_file, resolved, dataset) or tuning_metric
     except ValueError as error:
         problems.append(spec_file.problem(("tuning", "metric"), str(error)))
+    problems += _unordered_classes(spec_file, dataset, (*metrics, tuning_metric))
     if spec.baseline:
         sources.insert(0, BaselineSource(spec_file, BASELINE, ModelSpec()))
     experiment, efforts = Experiment(spec, dataset, split, metrics, tuning_metric, resolved.metrics), {}
@@ -81,22 +82,48 @@ def idle_models(spec_file: SpecFile, plans: Sequence[DatasetPlan]) -> Iterator[P
 def _reported_metrics(
     resolved: Resolved, dataset: Dataset, sources: Sequence[ModelSource]
 ) -> tuple[Metric, ...]:
-    """Those of the spec that suit the task, or else the default ones that every model can give."""
-    if named := [metric for metric in resolved.metrics.values() if metric.suits(dataset.task)]:
-        return tuple(named)
+    """Those of the spec that suit the task, or else the default ones that every model can give.
+
+    The first ranks the models, so it is one that has a direction.
+    """
+    named = [metric for metric in resolved.metrics.values() if metric.suits(dataset.task)]
+    if primary := next((metric for metric in named if metric.definition.better != "neither"), None):
+        return (primary, *(metric for metric in named if metric is not primary))
     defaults = [make_metric(name) for name in dataset.task.default_metrics]
     common = [
         metric
         for metric in defaults
         if all(metric.definition.needs in each.gives(dataset) for each in sources)
     ]
-    return tuple(common or defaults)
+    return (*(common or defaults), *named)
+
+
+def _unordered_classes(spec_file: SpecFile, dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Problem]:
+    """Numbers have an order of their own. The alphabet is no order for words such as low, medium and high."""
+    required = (
+        DEFINITIONS.get(each.metric or "")
+        for each in spec_file.spec.requirements
+        if each.dataset in (None, dataset.name)
+    )
+    ordered = [each for each in (*(m.definition for m in metrics), *required) if each and each.needs_order]
+    if not ordered or not dataset.task.scores_each_class or dataset.fixed_classes:
+        return
+    try:
+        is_rising = list(dataset.labels) == sorted(dataset.labels, key=float)
+    except ValueError:
+        is_rising = False
+    if not is_rising:
+        message = f'{ordered[0].title} needs the order of the classes, and "{dataset.name}" does not state it'
+        hint = "list them in order under `labels`, as in `labels: [low, medium, high]`"
+        yield spec_file.problem(("datasets", dataset.name), message, hint, at_key=True)
 
 
 def _tuning_metric(spec_file: SpecFile, resolved: Resolved, dataset: Dataset) -> Metric | None:
     """The one that `tuning` names. Among datasets of several tasks, it serves those that it suits."""
     name = spec_file.spec.tuning.metric
     metric = None if name is None else resolved.metrics.get(name) or make_metric(name)
+    if metric and metric.definition.better == "neither":
+        raise ValueError(f"no value of {name} is best, so it cannot choose a candidate; name another metric")
     if metric is None or metric.suits(dataset.task):
         return metric
     if len(spec_file.spec.datasets) == 1:

@@ -122,7 +122,7 @@ def test_bands_and_the_calibration_test_stay_in_range(study):
 def test_an_ordinary_sample_gets_every_interval_and_test(task, dependence):
     """The properties above accept a reason in place of a number, so alone they would pass with no numbers."""
     generator, rows = np.random.default_rng(0), np.arange(120)
-    truth = 1 + generator.random(120) if task == "regression" else rows % (2 if task == "binary" else 4)
+    truth = 20 + generator.random(120) if task == "regression" else rows % (2 if task == "binary" else 4)
     weights = 1 + generator.random(120) if dependence == "weights" else None
     sample, against = (answers(generator, task, truth, weights, kind=(1, noise)) for noise in (1, 3))
     design = Design("folds" if dependence == "folds" else "single", 0.95, 0, rows)

@@ -16,6 +16,7 @@ from reportgen.metrics.sample import Sample
 from reportgen.tasks import TASKS
 
 PARAMETERS = {"fbeta": {"beta": 2}, "recall_at_fpr": {"fpr": 0.3}, "precision_at_recall": {"recall": 0.6}}
+PARAMETERS |= {"net_benefit": {"at": 0.25}, "lift": {"top": 0.3}, "pinball": {"quantile": 0.9}}
 METRICS = [make_metric(name, **PARAMETERS.get(name, {})) for name, d in DEFINITIONS.items() if d.name == name]
 
 
@@ -88,6 +89,10 @@ FROM_LABELS = {
     "mcc": sk.matthews_corrcoef,
     "kappa": sk.cohen_kappa_score,
     **{
+        f"kappa_{weights}": partial(sk.cohen_kappa_score, weights=weights, labels=range(4))
+        for weights in ("linear", "quadratic")
+    },
+    **{
         f"{name}_{average}": averaged(function, average)
         for name, function in FAMILIES.items()
         for average in ("macro", "weighted", "micro")
@@ -111,6 +116,8 @@ FROM_PREDICTED = {
         "rmse": sk.root_mean_squared_error,
         "mae": sk.mean_absolute_error,
         "r2": sk.r2_score,
+        "rmsle": sk.root_mean_squared_log_error,
+        "pinball": partial(sk.mean_pinball_loss, alpha=0.9),
         "mape": sk.mean_absolute_percentage_error,
         "median_absolute_error": sk.median_absolute_error,
     },

@@ -34,7 +34,7 @@ class MetricSpec(BaseSpec):
     def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:
         own = {key: value for key, value in keys.items() if key in cls.model_fields}
         others = {key: value for key, value in keys.items() if key not in own}
-        if "." not in str(own.get("type")):  # a built-in metric takes only numbers, so quotes mean nothing
+        if "." not in str(own.get("type")):  # a built-in metric takes no free text, so quotes mean nothing
             others = {
                 key: PlainScalar(value) if isinstance(value, str) else value for key, value in others.items()
             }

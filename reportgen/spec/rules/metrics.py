@@ -23,6 +23,12 @@ _SYNONYMS: Mapping[str, str] = {
     "mean_squared_error": "mse",
     "mean_absolute_error": "mae",
     "root_mean_squared_error": "rmse",
+    "root_mean_squared_log_error": "rmsle",
+    "mean_pinball_loss": "pinball",
+    "quantile_loss": "pinball",
+    "qwk": "kappa_quadratic",
+    "somers_d": "gini",
+    "c_statistic": "roc_auc",
 }
 
 
@@ -54,7 +60,7 @@ def _check_builtin(metric: MetricSpec, path: KeyPath) -> Violations:
     definition = DEFINITIONS[kind]
     wrong = [key for key in ("needs", "better") if getattr(metric, key) != getattr(definition, key)]
     yield from reject_unused(metric, path, wrong, f"for the built-in metric {kind}")
-    known = [parameter.name for parameter in definition.parameters]
+    known = definition.keys
     if unknown := [name for name in metric.parameters if name not in known]:
         for name in unknown:
             message = f'{kind} has no parameter "{name}"'
@@ -91,5 +97,5 @@ def _nearest(name: str, listed: list[str]) -> str:
 
 
 def _with_parameters(definition: Definition) -> str:
-    parameters = "".join(f", {each.name}: …" for each in definition.parameters)
+    parameters = "".join(f", {key}: …" for key in definition.keys)
     return f"{{type: {definition.name}{parameters}}}"

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from reportgen.errors import suggestion
 from reportgen.spec.model import RequirementSpec, Spec
-from reportgen.spec.rules.metrics import check_metric_name
+from reportgen.spec.rules.metrics import check_metric_name, needs_and_better
 from reportgen.spec.rules.models import check_limits
 from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
@@ -48,6 +48,9 @@ def check_requirement(spec: Spec, requirement: RequirementSpec, path: KeyPath) -
     elif requirement.rival == requirement.model:
         what = "beat" if requirement.beats else "be compared with"
         yield Violation((*path, kinds[0]), f"a model cannot {what} itself", "name another model")
+    elif requirement.metric and needs_and_better(spec, requirement.metric)[1] == "neither":
+        message = f"no value of {requirement.metric} is best, so no model is better or worse in it"
+        yield Violation((*path, "metric"), message, "limit it with `min` or `max`, or name another metric")
     elif requirement.not_worse_than and not requirement.margin:
         message = "`not_worse_than` needs a `margin` above 0, since no test can show two models to be equal"
         yield Violation(path, message, "add the largest loss that you accept, as in `margin: 0.02`")

@@ -1,0 +1,131 @@
+"""Metrics that say how the probabilities of two classes would have to change to be right (Cox, 1958)."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from reportgen.metrics.arrays import Array, divide, weighted_mean
+from reportgen.metrics.definition import BINARY, Score, metric
+from reportgen.metrics.from_scores import ONE_CLASS
+from reportgen.metrics.sample import Sample
+
+CONSTANT = "every row has the same probability"
+
+_NEAR_CERTAIN = 1e-3
+_MOST_STEPS = 200
+_LONGEST_STEP = 10.0
+
+calibration_metric = partial(
+    metric, reads="sample", needs="probabilities", tasks=BINARY, bounds=(-math.inf, math.inf), unit="other"
+)
+
+
+@calibration_metric(
+    title="Calibration slope",
+    better="one",
+    formula="slope of a logistic regression of the outcome on the predicted log-odds",
+    use_when="probabilities may be too extreme (below 1) or too timid (above 1)",
+)
+def calibration_slope(sample: Sample) -> float | Score:
+    logits, is_positive, weights = _counted(sample)
+    if is_positive.all() or not is_positive.any():
+        return Score(None, ONE_CLASS)
+    if np.ptp(logits) <= 1e-9:
+        return Score(None, CONSTANT)
+    positives, negatives = logits[is_positive], logits[~is_positive]
+    if positives.min() >= negatives.max() or positives.max() <= negatives.min():
+        return Score(None, "the probabilities separate the classes, so no finite slope fits")
+    return fit_line(logits, is_positive, weights)[1]
+
+
+@calibration_metric(
+    title="Calibration intercept",
+    better="zero",
+    formula="shift of the predicted log-odds that fits the outcomes best, with the slope held at 1",
+    use_when="probabilities may be too high (below 0) or too low (above 0) on the whole",
+    undefined=ONE_CLASS,
+)
+def calibration_intercept(sample: Sample) -> float:
+    logits, is_positive, weights = _counted(sample)
+    if is_positive.all() or not is_positive.any():
+        return math.nan
+    return fit_line(logits, is_positive, weights, free_slope=False)[0]
+
+
+@calibration_metric(
+    title="Observed / expected",
+    better="one",
+    bounds=(0, math.inf),
+    formula="positive rows / sum of the probabilities",
+    use_when="probabilities are summed into an expected number of cases",
+    undefined="every probability is 0",
+)
+def observed_expected(sample: Sample) -> float:
+    observed = weighted_mean(sample.is_positive, sample.weights)
+    return float(divide(observed, weighted_mean(sample.require_scores(), sample.weights)))
+
+
+def log_odds(probabilities: Array) -> Array:
+    """0 and 1 have none. They count as 0.001 and 0.999, or as the most extreme other probability."""
+    given = probabilities.astype(np.float64)
+    low = given.min(where=given > 0, initial=_NEAR_CERTAIN)
+    high = given.max(where=given < 1, initial=1 - _NEAR_CERTAIN)
+    inside = given.clip(low, high)
+    return np.asarray(np.log(inside) - np.log1p(-inside))
+
+
+def logistic(logits: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -700))))
+
+
+def fit_line(
+    logits: Array, is_positive: Array, weights: Array | None, free_slope: bool = True
+) -> tuple[float, float]:
+    """The intercept and slope of greatest likelihood, which must exist, by Newton's method."""
+    centre = weighted_mean(logits, weights)
+    centred, signs = logits - centre, np.where(is_positive, -1.0, 1.0)
+    spread = math.sqrt(weighted_mean(centred**2, weights))
+
+    def loss(line: Array) -> float:
+        against = signs * (line[0] + line[1] * centred)
+        return weighted_mean(np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against))), weights)
+
+    share = weighted_mean(is_positive, weights)
+    # A flat line is a safe start. From extreme log-odds, the likelihood has no curvature to follow.
+    line = np.array([math.log(share) - math.log(weighted_mean(~is_positive, weights)), 1.0 - free_slope])
+    least = loss(line)
+    for _ in range(_MOST_STEPS):
+        terms = newton_terms(centred, is_positive, logistic(line[0] + line[1] * centred))
+        step = newton_step(np.array([weighted_mean(term, weights) for term in terms]), free_slope)
+        step = np.nan_to_num(step, nan=0.0)
+        size = abs(step[0]) + abs(step[1]) * spread
+        if size < 1e-7:
+            line = line + step
+            break
+        step *= min(1, max(_LONGEST_STEP, abs(line[0])) / size)
+        while (lower := loss(line + step)) > least * (1 + 1e-13):
+            step /= 2
+        line, least = line + step, lower
+    return float(line[0] - line[1] * centre), float(line[1])
+
+
+def newton_terms(x: Array, is_positive: Array, fitted: Array) -> list[Array]:
+    """Each row's part in the likelihood's two derivatives and in its three curvatures."""
+    residual, variance = is_positive - fitted, np.maximum(fitted * (1 - fitted), 1e-100)
+    return [residual, residual * x, variance, variance * x, variance * x * x]
+
+
+def newton_step(sums: Array, free_slope: bool) -> Array:
+    """The change of intercept and slope, from the sums of `newton_terms`. Further axes hold resamples."""
+    residual, moment, flat, mixed, steep = sums
+    if not free_slope:
+        return np.stack([divide(residual, flat), np.zeros_like(residual)])
+    determinant = flat * steep - mixed**2
+    return divide([steep * residual - mixed * moment, flat * moment - mixed * residual], determinant)
+
+
+def _counted(sample: Sample) -> tuple[Array, Array, Array | None]:
+    rows = slice(None) if sample.weights is None else sample.weights > 0
+    weights = None if sample.weights is None else sample.weights[rows]
+    return log_odds(sample.require_scores()[rows]), sample.is_positive[rows], weights
