@@ -16,7 +16,7 @@ from reportgen.metrics.definition import Metric
 from reportgen.records import Estimate, Record, estimate_rows
 
 if TYPE_CHECKING:
-    from reportgen.data.dataset import CodedColumn
+    from reportgen.data.dataset import Slicing
     from reportgen.inference.misfit import MisfitTest
 
 # A smaller shortfall, as a share of the value on the other rows, is no weakness.
@@ -41,6 +41,10 @@ class Weakness(Record):
 
 class Slice(Record):
     rows: int
+    positives: int | None = None
+    """With two classes, how many of the rows are positive."""
+    required: bool = False
+    """A requirement on this model, or on the leader, covers the slice. The report then always shows it."""
     metrics: dict[str, Estimate]
     p_value: float | None = None
     """Tests whether the primary metric is worse here than on the other rows; not adjusted."""
@@ -56,7 +60,13 @@ def _table(slices: Slices) -> Iterator[dict[str, Any]]:
     for column, by_value in slices.items():
         for value, part in by_value.items():
             for row in estimate_rows(part.metrics):
-                yield {"column": column, "slice": value, "rows": part.rows, **row}
+                yield {
+                    "column": column,
+                    "slice": value,
+                    "rows": part.rows,
+                    "positives": part.positives,
+                    **row,
+                }
 
 
 @analysis(Slices, title="Slices", with_baseline=True, table=_table)
@@ -70,8 +80,10 @@ def slices(model: ModelContext) -> Slices:
     return {column.column: _by_value(model, column, misfit) for column in model.dataset.slices}
 
 
-def _by_value(model: ModelContext, column: CodedColumn, misfit: MisfitTest | None) -> dict[str, Slice]:
+def _by_value(model: ModelContext, column: Slicing, misfit: MisfitTest | None) -> dict[str, Slice]:
     codes, found = column.codes[model.design.rows], {}
+    required = model.predictions.name in column.required_of
+    required |= None in column.required_of and not model.is_baseline
     for code, value in enumerate(column.names):
         inside = codes == code
         if not inside.any():
@@ -80,9 +92,24 @@ def _by_value(model: ModelContext, column: CodedColumn, misfit: MisfitTest | Non
         p_value = weakness = None
         if not inside.all() and not model.is_baseline:
             p_value, weakness = _against_the_rest(model, inside, metrics, misfit)
-        rows = np.count_nonzero(np.bincount(model.design.rows[inside]))
-        found[value] = Slice(rows=rows, metrics=metrics, p_value=p_value, weakness=weakness)
+        rows, positives = count_rows(model, inside)
+        found[value] = Slice(
+            rows=rows,
+            positives=positives,
+            required=required,
+            metrics=metrics,
+            p_value=p_value,
+            weakness=weakness,
+        )
     return found
+
+
+def count_rows(model: ModelContext, entries: Array) -> tuple[int, int | None]:
+    """The rows among these entries, and the positive ones. A row that several repeats test counts once."""
+    dataset, rows = model.dataset, np.flatnonzero(np.bincount(model.design.rows[entries]))
+    if not dataset.task.has_threshold:
+        return len(rows), None
+    return len(rows), int(np.count_nonzero(dataset.truth[rows] == dataset.positive))
 
 
 def _against_the_rest(
@@ -96,10 +123,12 @@ def _against_the_rest(
     tested = [metrics[0], *(m for m in metrics[1:] if _may_be_worse(m, own[m.name], overall[m.name], share))]
     rest = model.estimates(tested, np.flatnonzero(~inside))
     p_values = {each.name: _p_no_worse(each, own[each.name], rest[each.name], model) for each in tested}
+    # Selecting fewer rows is not doing worse on them.
+    neutral = [each.name for each in tested if each.definition.name == "selection_rate"]
     weak, level = [], 1 - model.design.confidence
     for name, p_value in p_values.items():
         value, elsewhere = own[name].best_value, rest[name].best_value
-        if p_value is None or value is None or elsewhere is None:
+        if p_value is None or value is None or elsewhere is None or name in neutral:
             continue
         adjusted = p_value * len(metrics)
         if adjusted < level and abs(value - elsewhere) >= MIN_SHORTFALL * abs(elsewhere):

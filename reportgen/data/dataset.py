@@ -24,6 +24,20 @@ class CodedColumn:
 
 
 @dataclass(frozen=True, eq=False)
+class Slicing(CodedColumn):
+    """The slices of a column, or of an intersection of columns."""
+
+    missing: str | None = None
+    """The name of the slice whose rows have no value, if there are any."""
+    protected: tuple[str, ...] = ()
+    """Its columns, if the spec lists it as protected."""
+    has_gaps: bool = False
+    """It is protected, or a requirement is `across` it."""
+    required_of: frozenset[str | None] = frozenset()
+    """The models that requirements on it name; None stands for the leader."""
+
+
+@dataclass(frozen=True, eq=False)
 class Grouping:
     """The rows as they would be grouped by a column, or by the part of it that a pattern takes out."""
 
@@ -97,7 +111,7 @@ class Dataset:
     times: Timeline | None = None
     parts: CodedColumn | None = None
     """A predefined split. Its names are train, validation and test, or else one for each fold."""
-    slices: tuple[CodedColumn, ...] = ()
+    slices: tuple[Slicing, ...] = ()
     ready: Mapping[str, Predictions] = field(default_factory=dict)
     """Ready predictions by model, for every row. `predicted` is None where only scores were given.
 

@@ -13,7 +13,7 @@ from reportgen.data.cells.categories import Categories
 from reportgen.data.classes import resolve_classes
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn, Dataset
-from reportgen.data.features import Features, choose_features, stated_kind
+from reportgen.data.features import Features, choose_features
 from reportgen.data.loss_history import read_history
 from reportgen.data.model_inputs import match_inputs, read_inputs
 from reportgen.data.possible_groups import possible_groups
@@ -106,10 +106,7 @@ def _load(context: LoadContext) -> Dataset:
     weights = role("weight", read_weights)
     groups = role("group", read_groups)
     times = role("time", read_timeline)
-    slices = [
-        context.attempt(read_slices, context, table.column(name), stated_kind(roles, name))
-        for name in roles.slices
-    ]
+    slices = [context.attempt(read_slices, context, table, roles, entry) for entry in roles.slices]
     if target is None:
         raise context.failure()
     columns = {name: feature.values for name, feature in features.typed.items()}

@@ -13,9 +13,20 @@ from reportgen.data.sources import prediction_columns, score_columns
 from reportgen.data.table import RawTable
 from reportgen.errors import listing, suggestion
 from reportgen.spec.model import DatasetSpec
+from reportgen.spec.parts.slices import sliced_columns
 from reportgen.spec.tree import KeyPath
 
-_LISTS = ("features", "drop", "categorical", "text", "slices")
+_LISTS = ("features", "drop", "categorical", "text")
+
+
+@dataclass(frozen=True)
+class SlicedColumns:
+    """An entry of `slices` or `protected`."""
+
+    cuts: Mapping[str, tuple[float, ...]]
+    """By column; empty for one that the spec does not cut."""
+    keys: KeyPath
+    is_protected: bool
 
 
 @dataclass(frozen=True)
@@ -28,7 +39,7 @@ class Roles:
     drop: tuple[str, ...]
     categorical: tuple[str, ...]
     text: tuple[str, ...]
-    slices: tuple[str, ...]
+    slices: tuple[SlicedColumns, ...]
 
 
 def request_for(context: LoadContext) -> ReadRequest:
@@ -37,6 +48,7 @@ def request_for(context: LoadContext) -> ReadRequest:
     inline = [predictions for predictions in context.ready_runs if not predictions.path]
     named = [name for _, name in _single_roles(context).values()]
     named += [name for key in _LISTS if key != "drop" for name in getattr(spec, key) or ()]
+    named += [name for entry in (*spec.slices, *spec.protected) for name, _ in sliced_columns(entry)]
     named += [*spec.missing] if isinstance(spec.missing, dict) else []
     named += [predictions.label for predictions in inline if predictions.label]
     ready = [name for predictions in inline for name in prediction_columns(predictions).values()]
@@ -91,10 +103,33 @@ def match_roles(context: LoadContext, table: RawTable) -> Roles:
         for role, (keys, name) in _single_roles(context).items()
         if (found := context.attempt(find_column, context, table, keys, name))
     }
-    features, *others = map(listed, _LISTS)
-    roles = Roles(single, None if context.spec.features is None else features, *others)
+    features, drop, categorical, text = map(listed, _LISTS)
+    slices = _match_slices(context, table)
+    roles = Roles(
+        single, None if context.spec.features is None else features, drop, categorical, text, slices
+    )
     _check_clashes(context, roles)
     return roles
+
+
+def _match_slices(context: LoadContext, table: RawTable) -> tuple[SlicedColumns, ...]:
+    """An entry that stands under both keys is the protected one."""
+    matched: dict[frozenset[str], SlicedColumns] = {}
+    for key in ("slices", "protected"):
+        for at, entry in enumerate(getattr(context.spec, key)):
+            keys, written = context.keys(key, at), sliced_columns(entry)
+            names = [context.attempt(find_column, context, table, keys, name) for name, _ in written]
+            cuts = {name: own for name, (_, own) in zip(names, written, strict=True) if name}
+            if not all(names):
+                continue
+            if len(cuts) < len(names):
+                context.report(keys, "this intersects a column with itself", "name each column once")
+            elif (earlier := matched.get(frozenset(cuts))) and earlier.cuts != cuts:
+                message = f"{listing(cuts)} is already sliced in another way"
+                context.report(keys, message, "keep one of the two; a protected column is a slice as well")
+            else:
+                matched[frozenset(cuts)] = SlicedColumns(cuts, keys, key == "protected")
+    return tuple(matched.values())
 
 
 def with_markers(context: LoadContext, table: RawTable) -> RawTable:

@@ -1,5 +1,7 @@
-"""Divide the rows into named slices by a column's categories, quartiles or periods."""
+"""Divide the rows into named slices by a column's categories, bands or periods, or by an intersection."""
 
+from collections.abc import Sequence
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -7,50 +9,99 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.data.cells.categories import Categories, read_categories
+from reportgen.data.cells.numbers import read_numbers, require_finite
 from reportgen.data.cells.text import canonical_number
 from reportgen.data.context import LoadContext
-from reportgen.data.dataset import CodedColumn
+from reportgen.data.dataset import Slicing
+from reportgen.data.features import stated_kind
 from reportgen.data.kinds import read_typed
-from reportgen.data.table import RawColumn
+from reportgen.data.roles import Roles, SlicedColumns
+from reportgen.data.table import RawColumn, RawTable
 from reportgen.results import ColumnKind
+from reportgen.spec.parts.slices import CROSS
 
 MOST_NUMBER_SLICES = 12
 MOST_SLICES = 30
+MOST_GROUPS = 100
 BINS = 4
 MISSING, OTHER = "(missing)", "(other)"
 
 
-def read_slices(context: LoadContext, column: RawColumn, kind: ColumnKind | None) -> CodedColumn:
+def read_slices(context: LoadContext, table: RawTable, roles: Roles, entry: SlicedColumns) -> Slicing:
+    name = CROSS.join(entry.cuts)
+    parts = (
+        _read_column(context, table.column(column), stated_kind(roles, column), cuts)
+        for column, cuts in entry.cuts.items()
+    )
+    coded = reduce(_intersection, parts)
+    requirements = [
+        each
+        for each in context.spec_file.spec.requirements
+        if each.dataset in (None, context.name) and each.covers(name)
+    ]
+    has_gaps = entry.is_protected or any(each.across for each in requirements)
+    # Pooling rare groups could hide a gap between them.
+    if has_gaps and len(coded.names) > MOST_GROUPS:
+        message = f'"{name}" has {len(coded.names):,} groups, and at most {MOST_GROUPS} can be compared'
+        raise context.error(entry.keys, message, "merge its values into fewer, or intersect fewer columns")
+    if not has_gaps and len(coded.names) > MOST_SLICES:
+        largest = {coded.names[at] for at in np.argsort(-coded.counts, kind="stable")[: MOST_SLICES - 1]}
+        context.remark(name, [f"its {len(coded.names) - len(largest):,} rarest values form one slice"])
+        kept = dict.fromkeys([*(value for value in coded.names if value in largest), OTHER])
+        coded = coded.renamed(lambda value: value if value in largest else OTHER).ordered(list(kept))
+    missing = MISSING if coded.missing.any() else None
+    names = tuple(dict.fromkeys([*coded.names, MISSING])) if missing else coded.names
+    return Slicing(
+        name,
+        np.where(coded.missing, names.index(missing), coded.codes) if missing else coded.codes,
+        names,
+        missing,
+        tuple(entry.cuts) if entry.is_protected else (),
+        has_gaps,
+        frozenset(each.model for each in requirements),
+    )
+
+
+def _read_column(
+    context: LoadContext, column: RawColumn, kind: ColumnKind | None, cuts: Sequence[float]
+) -> Categories:
+    if cuts:
+        numbers = read_numbers(column)
+        context.remark(column.name, numbers.remarks)
+        hint = "cuts need numbers: remove them, correct the cell, or read it as a gap with `missing: [{}]`"
+        return _bands(require_finite(column, numbers, hint), np.array(cuts))
     typed = read_typed(column, kind)
     context.remark(column.name, typed.remarks)
     if typed.kind == "numeric":
-        coded = _number_slices(typed.values.to_numpy())
-    elif typed.kind == "date":
-        coded = _date_slices(typed.values.to_numpy())
-    else:
-        coded = read_categories(column)
-    if len(coded.names) > MOST_SLICES:
-        largest = {coded.names[at] for at in np.argsort(-coded.counts, kind="stable")[: MOST_SLICES - 1]}
-        context.remark(column.name, [f"its {len(coded.names) - len(largest):,} rarest values form one slice"])
-        names = dict.fromkeys([*(name for name in coded.names if name in largest), OTHER])
-        coded = coded.renamed(lambda name: name if name in largest else OTHER).ordered(list(names))
-    if not coded.missing.any():
-        return CodedColumn(column.name, coded.codes, coded.names)
-    names = dict.fromkeys([*coded.names, MISSING])
-    return CodedColumn(
-        column.name, np.where(coded.missing, list(names).index(MISSING), coded.codes), tuple(names)
-    )
+        return _number_slices(typed.values.to_numpy())
+    return _date_slices(typed.values.to_numpy()) if typed.kind == "date" else read_categories(column)
+
+
+def _intersection(first: Categories, second: Categories) -> Categories:
+    """The pairs that occur. A row that lacks either value is missing."""
+    is_known, width = ~(first.missing | second.missing), len(second.names)
+    codes = np.full(len(is_known), -1)
+    pairs, codes[is_known] = np.unique((first.codes * width + second.codes)[is_known], return_inverse=True)
+    values = [(first.names[pair // width], second.names[pair % width]) for pair in pairs]
+    names = tuple(map(CROSS.join, values))
+    if len(set(names)) < len(names):  # the values themselves hold the sign
+        names = tuple(CROSS.join(map(repr, pair)) for pair in values)
+    return Categories(codes, names)
 
 
 def _number_slices(values: NDArray[np.float64]) -> Categories:
     codes, different = pd.factorize(values, sort=True)
     if len(different) <= MOST_NUMBER_SLICES:
         return Categories(codes, tuple(map(_number_text, different)))
-    edges = _edges(values[codes >= 0], different)
+    return _bands(values, _edges(values[codes >= 0], different))
+
+
+def _bands(values: NDArray[np.float64], edges: NDArray[np.float64]) -> Categories:
+    """An edge opens its band. Empty bands are dropped."""
     texts = [_number_text(edge) for edge in edges]
     between = [f"{low} to under {high}" for low, high in pairwise(texts)]
     names = (f"under {texts[0]}", *between, f"{texts[-1]} or more")
-    codes = np.where(codes < 0, -1, np.searchsorted(edges, values, side="right"))
+    codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
     return Categories(codes, names).take(np.ones(len(codes), bool))
 
 

@@ -15,7 +15,7 @@ from reportgen.inference import Design, Difference, compare, estimate
 from reportgen.inference.interval import critical_value
 from reportgen.metrics.counts import Counts
 from reportgen.metrics.definition import Metric
-from reportgen.results import DatasetResult, Estimate, rounded
+from reportgen.results import DatasetResult, Estimate, MetricInfo, rounded
 from reportgen.spec.model import RequirementSpec
 from reportgen.text.numbers import format_beside_limits, format_change, format_p_value
 
@@ -82,9 +82,9 @@ class Gate:
         return estimate([self._metric], sample, self._design)[self._metric.name]
 
     def _slices(self) -> Iterator[RequirementCheck]:
-        wanted, name = self.requirement.slices or (), self._metric.name
+        name = self._metric.name
         for column in self.evaluation.dataset.slices:
-            if wanted != "each" and column.column.casefold() not in map(str.casefold, wanted):
+            if not self.requirement.covers(column.column):
                 continue
             for value, part in self.result.models[self.model].slices[column.column].items():
                 found = part.metrics[name]
@@ -95,14 +95,26 @@ class Gate:
                 yield self._within(found, f"{self.model}, where {column.column} is {value},", part.rows)
 
     def _within(self, found: Estimate, subject: str, rows: int) -> RequirementCheck:
-        least, most = self.requirement.min, self.requirement.max
+        limits = self.requirement.min, self.requirement.max
+        return self._judged(found, subject, rows, limits, self.result.metrics[self._metric.name])
+
+    def _judged(
+        self,
+        found: Estimate,
+        subject: str,
+        rows: int,
+        limits: tuple[float | None, float | None],
+        info: MetricInfo | None,
+        what: str = "",
+    ) -> RequirementCheck:
+        least, most = limits
 
         def shown(value: float) -> str:
-            return format_beside_limits(rounded(value), self.result.metrics[self._metric.name], (least, most))
+            return format_beside_limits(rounded(value), info, limits)
 
         if found.value is None:
             return RequirementCheck(False, f"{subject} has no value: {found.reason}")
-        evidence = f"{subject} has {shown(found.value)}"
+        evidence = f"{subject} has {what}{shown(found.value)}"
         low = high = value = rounded(found.value)
         if self.requirement.bound:
             if found.low is None or found.high is None:

@@ -10,12 +10,14 @@ from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.evaluate.findings import is_clear
+from reportgen.evaluate.gap_gates import GapGate
 from reportgen.evaluate.gates import Gate, RequirementCheck
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.results import DatasetResult, RequirementResult
 from reportgen.spec import Spec, SpecFile
 from reportgen.spec.model import RequirementSpec
+from reportgen.spec.parts.slices import slicing_key
 from reportgen.tasks import Task
 
 
@@ -42,9 +44,10 @@ class RequirementScope:
             return f'the metric "{requirement.metric}"'
         if requirement.slices == "each":
             return None if self.slices else "any `slices`"
-        sliced = {column.casefold() for column in self.slices}
-        absent = [column for column in requirement.slices or () if column.casefold() not in sliced]
-        return f'"{absent[0]}" among its `slices`' if absent else None
+        sliced = set(map(slicing_key, self.slices))
+        absent = [column for column in requirement.slicings if slicing_key(column) not in sliced]
+        key = "`protected` columns" if requirement.across else "`slices`"
+        return f'"{absent[0]}" among its {key}' if absent else None
 
     @staticmethod
     def covered(requirement: RequirementSpec, scopes: Mapping[str, RequirementScope]) -> list[str]:
@@ -120,6 +123,9 @@ def _statement(requirement: RequirementSpec) -> str:
         return f"No finding of {' or '.join(requirement.no_findings or ())} for {model}{where}"
     limits = (("at least", requirement.min), ("at most", requirement.max))
     text = f"{requirement.metric} of {model} is "
+    if requirement.across:
+        limits = (("a ratio of at least", requirement.min_ratio), ("a gap of at most", requirement.max_gap))
+        text = f"Across {requirement.across}, {requirement.metric} of {model} has "
     text += " and ".join(f"{word} {limit:.10g}" for word, limit in limits if limit is not None) + where
     if requirement.slices:
         text += " in each slice" + (
@@ -139,4 +145,4 @@ def _checks(
             False, f"There is no leader, since no model has a value for {dataset.primary_metric}"
         )
     else:
-        yield from Gate(requirement, evaluation, dataset, model).checks()
+        yield from (GapGate if requirement.across else Gate)(requirement, evaluation, dataset, model).checks()

@@ -172,10 +172,15 @@ def interval_text(estimate: Estimate, info: MetricInfo) -> str:
     return format_interval(estimate.low, estimate.high, info, estimate.value)
 
 
+def estimate_note(estimate: Estimate) -> str | None:
+    if estimate.reason:
+        return sentence(estimate.reason)
+    return "Pooled over the folds, not their mean." if estimate.is_pooled else None
+
+
 def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Footnotes) -> Cell:
     """The value, with its interval on a second line."""
-    pooled = "Pooled over the folds, not their mean." if estimate.is_pooled else None
-    letters = notes.letters([sentence(estimate.reason) if estimate.reason else pooled])
+    letters = notes.letters([estimate_note(estimate)])
     if estimate.is_biased:
         beside = f"{interval_text(estimate, info)}; pooled {format_value(estimate.pooled, info)}"
         return Cell(format_value(estimate.value, info), beside, notes=letters, order=estimate.value)

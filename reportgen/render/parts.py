@@ -17,7 +17,7 @@ class Cell:
     detail: str = ""
     """A quieter second line, such as an interval."""
     style: str = ""
-    """CSS classes."""
+    """CSS classes. A `band` is alone in its row, spans the table, and heads the rows below it."""
     mark: Markup | None = None
     """A small picture before the text."""
     notes: str = ""

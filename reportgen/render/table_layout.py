@@ -7,6 +7,8 @@ from reportgen.render.parts import Cell, Column, Table
 _PAGE_WIDTH = 486
 _CHARACTER = 4.7
 _PADDING = 9
+_TIGHT = 1.15
+"""How much more a tight table holds."""
 _SMALL = 0.86
 _LONGEST_LINE = 22
 _LONGEST_WORD = 14
@@ -20,9 +22,7 @@ _OTHER_WIDTHS = (
 def table_classes(table: Table) -> str:
     """`lengthy` lets a page end inside it, `narrow` draws its columns together, `tight` squeezes them."""
     is_picture = "matrix" in table.style or "diagram" in table.style
-    width = sum(
-        _least_width(column, [row[place] for row in table.rows]) for place, column in enumerate(table.columns)
-    )
+    width = _width(table)
     is_plain = not any(column.style in ("picture", "prose") for column in table.columns)
     classes = {
         "lengthy": body_lines(table) > 24 or (not is_picture and len(table.rows) > 7),
@@ -32,8 +32,13 @@ def table_classes(table: Table) -> str:
     return " ".join([table.style, *(name for name, applies in classes.items() if applies)]).strip()
 
 
+def fits_page(table: Table) -> bool:
+    """Whether it fits, if need be as a tight table."""
+    return _width(table) <= _PAGE_WIDTH * _TIGHT
+
+
 def body_lines(table: Table) -> int:
-    return sum(1 + any(cell.detail for cell in row) for row in table.rows)
+    return sum(1 + any(cell.detail and cell.style != "band" for cell in row) for row in table.rows)
 
 
 def cell_classes(cell: Cell, column: Column) -> str:
@@ -48,6 +53,11 @@ def text_classes(*texts: str) -> str:
         "long": any(_longest_word(text) > _LONGEST_WORD for text in texts),
     }
     return " ".join(name for name, applies in classes.items() if applies)
+
+
+def _width(table: Table) -> float:
+    rows = [row for row in table.rows if row[0].style != "band"]
+    return sum(_least_width(column, [row[at] for row in rows]) for at, column in enumerate(table.columns))
 
 
 def _least_width(column: Column, cells: list[Cell]) -> float:

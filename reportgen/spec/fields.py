@@ -171,6 +171,7 @@ _EXPECTED: dict[str, tuple[str, str | None]] = {
     "finite_number": ("a finite number", None),
     "greater_than": ("greater than {gt:g}", None),
     "greater_than_equal": ("at least {ge:g}", None),
+    "less_than_equal": ("at most {le:g}", "write a share as a fraction, such as 0.8 for 80%"),
     "less_than": ("less than {lt:g}", "write a share as a fraction, such as 0.95 for 95%"),
 }
 

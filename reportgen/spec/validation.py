@@ -19,7 +19,16 @@ MOST_PROBLEMS = 200
 
 _REQUIRED = {"datasets": "iris: {builtin: iris}", "models": "logistic_regression: {}"}
 # Removing any other key would change how the dataset is read, and cause spurious errors.
-_OPTIONAL_IN_DATASET = {"description", "unit", "slices", "labels", "weight", "split", "drop_incomplete"}
+_OPTIONAL_IN_DATASET = {
+    "description",
+    "unit",
+    "slices",
+    "protected",
+    "labels",
+    "weight",
+    "split",
+    "drop_incomplete",
+}
 
 
 def validate(document: Document) -> tuple[Spec, tuple[Problem, ...]]:
@@ -124,10 +133,12 @@ def _names(node: Node, keys: tuple[str, ...]) -> Iterator[str]:
     """The names by which other keys could refer to what the node defined."""
     if node.key is not None:
         yield str(node.key)
+    if keys[0] == "datasets" and keys[2:3] in (("slices",), ("protected",)):
+        yield "slices"
     if keys[0] == "metrics":
         values = node.children() if isinstance(node.content, dict) else [node] if node.key else []
         yield from (value.content.rpartition(".")[2] for value in values if isinstance(value.content, str))
     elif len(keys) == 1:
         yield from (str(child.key) for child in node.children())
     elif len(keys) == 2 and keys[0] == "datasets":
-        yield from (str(child.key) for child in node.children() if child.key == "slices")
+        yield from (str(child.key) for child in node.children() if child.key in ("slices", "protected"))

@@ -1,59 +1,126 @@
-"""A table for each sliced column."""
+"""A table for each sliced column, with all the models and all the metrics."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from reportgen.analyses.slices import Slice, Slices
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
-from reportgen.render.context import ModelViewContext, approximation, count_cell, estimate_cell
+from reportgen.render.context import ViewContext, approximation, estimate_cell, estimate_note
 from reportgen.render.parts import Cell, Column, Footnotes, Table
-from reportgen.text.numbers import format_p_value
+from reportgen.render.slice_tables import Band, Notes, banded_tables
+from reportgen.results import Estimate, MetricInfo
+from reportgen.text.english import in_prose
+from reportgen.text.numbers import format_p_value, format_value
 
 MOST_SLICES = 16
-_SLICE_METRICS = 3
+_MOST_METRICS_BESIDE_A_PICTURE = 4
 
 
-@view(Slices, order=10)
-def slice_tables(slices: Slices, context: ModelViewContext) -> Iterator[Table]:
-    for column, by_value in slices.items():
-        if by_value:
-            yield _table(context, column, by_value)
+@view(Slices, "comparison", order=10)
+def slice_tables(by_model: Mapping[str, Slices], context: ViewContext) -> Iterator[Table]:
+    """A column with gaps has its table under fairness."""
+    first = next(iter(by_model))
+    for column, by_value in by_model[first].items():
+        if by_value and column not in context.dataset.models[first].analyses.get("fairness", ()):
+            yield from _tables(context, column, shown_models(context, column))
 
 
-def _table(context: ModelViewContext, column: str, slices: Mapping[str, Slice]) -> Table:
-    dataset, model, style, notes = context.dataset, context.model, context.style, Footnotes()
-    shown = list(slices)
-    if len(shown) > MOST_SLICES:
-        shown.sort(key=lambda value: (1 if (p := slices[value].p_value) is None else p, -slices[value].rows))
-        del shown[MOST_SLICES:]
-    metrics = [name for name in dataset.metrics if all(name in slices[value].metrics for value in shown)]
-    metrics.sort(key=lambda name: model.metrics[name].value is None)
-    del metrics[_SLICE_METRICS:]
-    overall = model.metrics[metrics[0]].value
-    firsts = [slices[value].metrics[metrics[0]] for value in shown]
-    scale = marks.Scale.around([overall, *(x for e in firsts for x in (e.value, e.low, e.high))], 70)
-    rows = []
-    for value, first in zip(shown, firsts, strict=True):
-        part = slices[value]
-        cells = [estimate_cell(part.metrics[name], dataset.metrics[name], notes) for name in metrics]
-        cells.insert(
-            1, Cell(mark=marks.interval(scale, style, first.value, (first.low, first.high), overall))
-        )
-        p_value = Cell(format_p_value(part.p_value), order=part.p_value)
-        rows.append([Cell(value), count_cell(part.rows), cells[0], cells[1], p_value, *cells[2:]])
-    heads = [context.metric_column(name) for name in metrics]
-    heads[1:1] = [Column("", "picture", ends=scale.ends), Column("p-value", "number")]
-    reading = (
-        f"Values over their {context.level} intervals."
-        f"{approximation(firsts)} A small p-value (unadjusted) means worse than the other rows."
+def shown_models(context: ViewContext, column: str) -> dict[str, Mapping[str, Slice]]:
+    """Each model's slices. The baseline's stand only where it leads or a requirement names it."""
+    found = {name: model.slices[column] for name, model in context.ranked if column in model.slices}
+    return {
+        name: slices
+        for name, slices in found.items()
+        if context.dataset.models[name].kind != "baseline"
+        or name == context.dataset.leader
+        or len(found) == 1
+        or any(part.required for part in slices.values())
+    }
+
+
+def noted_cell(estimate: Estimate, info: MetricInfo, *notes: str | None) -> tuple[Cell, Notes]:
+    return estimate_cell(estimate, info, Footnotes()), [estimate_note(estimate), *notes]
+
+
+def weakness_note(part: Slice, metric: str) -> str | None:
+    """For the cell of the metric on which the slice is weak, if it is this one."""
+    if part.weakness is None or part.weakness.metric != metric:
+        return None
+    return "Significantly worse than on the other rows, before allowing for the number of slices."
+
+
+def unlisted_weakness(part: Slice, listed: Iterable[str]) -> str | None:
+    """The audit also watches metrics that have no column."""
+    if (weakness := part.weakness) is None or weakness.metric in listed:
+        return None
+    here, elsewhere = (format_value(each, None) for each in (weakness.value, weakness.elsewhere))
+    return f"Its {weakness.metric} is {here} here, against {elsewhere} on the other rows."
+
+
+def _tables(context: ViewContext, column: str, models: Mapping[str, Mapping[str, Slice]]) -> Iterator[Table]:
+    infos, primary, every = (
+        context.dataset.metrics,
+        context.dataset.primary_metric,
+        next(iter(models.values())),
     )
-    if len(shown) < len(slices):
-        which = "largest" if slices[shown[0]].p_value is None else "weakest"
-        reading += f" The {len(shown)} {which} of {len(slices):,} slices are shown; results.json has all."
-    columns = [Column(column), Column("Rows", "number"), *heads]
-    reading += f" Means over the {len(model.runs)} runs." * bool(model.runs)
-    reading += f" {context.test_conditions([model])}"
-    key = ["The upright line is the value on all rows."]
-    return Table(f"Slices by {column}", reading, columns, rows, notes.lines(), key=key)
+    shown = _shown_slices(models)
+    metrics = [name for name in infos if all(name in part.metrics for part in every.values())]
+    firsts = [slices[value].metrics[primary] for slices in models.values() for value in shown]
+    overall = {name: context.dataset.models[name].metrics[primary].value for name in models}
+    scale = marks.Scale.around(
+        [*overall.values(), *(x for e in firsts for x in (e.value, e.low, e.high))], 70
+    )
+    has_picture = len(metrics) <= _MOST_METRICS_BESIDE_A_PICTURE
+
+    def cells(model: str, part: Slice) -> list[tuple[Cell, Notes]]:
+        row = [noted_cell(part.metrics[m], infos[m], weakness_note(part, m)) for m in metrics]
+        p_value = Cell(format_p_value(part.p_value), order=part.p_value)
+        row.insert(1, (p_value, [unlisted_weakness(part, metrics)]))
+        if has_picture:
+            own = part.metrics[primary]
+            mark = marks.interval(
+                scale, context.styles[model], own.value, (own.low, own.high), overall[model]
+            )
+            row.insert(1, (Cell(mark=mark), []))
+        return row
+
+    bands = [
+        Band(
+            value,
+            {name: cells(name, slices[value]) for name, slices in models.items()},
+            every[value].rows,
+            every[value].positives,
+        )
+        for value in shown
+    ]
+    heads = [context.metric_column(name) for name in metrics]
+    heads[1:1] = [*[Column("", "picture", ends=scale.ends)] * has_picture, Column("p-value", "number")]
+    reading = (
+        f"Values over their {context.level} intervals.{approximation(firsts)} A small p-value (unadjusted) "
+        f"means a worse {in_prose(context.primary.title)} than on the other rows."
+    )
+    if len(shown) < len(every):
+        which = "largest" if all(part.p_value is None for part in every.values()) else "weakest"
+        reading += f" The {len(shown)} {which} of {len(every):,} slices are shown; results.json has all."
+    reading += f" {context.over_runs}{context.test_conditions(context.thresholded(metrics))}"
+    first, *others = banded_tables(context, f"Slices by {column}", reading, column, heads, bands)
+    yield replace(first, key=["The upright line is the model’s value on all rows."] * has_picture)
+    yield from others
+
+
+def _shown_slices(models: Mapping[str, Mapping[str, Slice]]) -> list[str]:
+    """All that a requirement covers or a warning may name, and the weakest of the others."""
+    parts = {value: [slices[value] for slices in models.values()] for value in next(iter(models.values()))}
+
+    def weakest_first(value: str) -> tuple[float, int]:
+        return min(1 if part.p_value is None else part.p_value for part in parts[value]), -parts[value][
+            0
+        ].rows
+
+    kept = {value for value, each in parts.items() if any(part.required or part.weakness for part in each)}
+    others = sorted((value for value in parts if value not in kept), key=weakest_first)
+    kept.update(others[: max(MOST_SLICES - len(kept), 0)])
+    return [value for value in parts if value in kept]

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from reportgen.spec.fields import AnyCase, BaseSpec, Count, InvalidValue, Many, Name, Text, ValueOrMapping
+from reportgen.spec.parts.slices import SlicingSpec
 from reportgen.spec.parts.split import SplitSpec
 from reportgen.tasks import TaskName
 
@@ -101,8 +102,10 @@ class DatasetSpec(ReadingSpec):
     """The column that orders the rows in time."""
     weight: Name | None = None
     """The column of row weights, for fitting and for metrics."""
-    slices: Many[Text] = []
-    """Columns for whose values the metrics are also reported. Numbers are binned."""
+    slices: Many[SlicingSpec] = []
+    """Parts for which the metrics are also reported: a column, [columns to intersect], or {column: cuts}."""
+    protected: Many[SlicingSpec] = []
+    """Slices, in the same forms, that also get gaps and ratios between their groups."""
     missing: ValueOrMapping[Many[Text], dict[Text, Many[Text]]] = []
     """Further markers of a missing value: a list, or a list for each column."""
     drop_incomplete: bool = False

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from reportgen.spec.fields import AnyCase, BaseSpec, Many, Name, Number, ParameterValue, Text, as_list
 from reportgen.spec.parts.estimator import Limits
+from reportgen.spec.parts.slices import SlicingName, slicing_key
 from reportgen.spec.scalars import PlainScalar
 
 Format = Literal["html", "pdf", "md", "predictions", "json"]
@@ -70,9 +71,16 @@ class RequirementSpec(Limits):
     bound: bool = False
     """The near end of the metric's interval must pass too."""
     slices: Annotated[
-        Literal["each"] | list[Text] | None, BeforeValidator(_slices, json_schema_input_type=Many[Text])
+        Literal["each"] | list[SlicingName] | None,
+        BeforeValidator(_slices, json_schema_input_type=Many[SlicingName]),
     ] = None
     """The metric must pass on every slice: of each sliced column, or of those listed."""
+    across: SlicingName | None = None
+    """A protected or sliced column, between whose groups `metric` must meet `min_ratio` or `max_gap`."""
+    min_ratio: Annotated[Number, Field(gt=0, le=1)] | None = None
+    """The least that the lowest group's value may be, as a share of the highest group's."""
+    max_gap: Annotated[Number, Field(ge=0)] | None = None
+    """The most that the highest group's value may exceed the lowest group's."""
     beats: Name | None = None
     """A model that must be significantly worse, on `metric` or else the primary metric."""
     not_worse_than: Name | None = None
@@ -85,6 +93,14 @@ class RequirementSpec(Limits):
     @property
     def rival(self) -> str | None:
         return self.beats or self.not_worse_than
+
+    @property
+    def slicings(self) -> list[str]:
+        """The sliced columns that it names."""
+        return [self.across] if self.across else self.slices if isinstance(self.slices, list) else []
+
+    def covers(self, slicing: str) -> bool:
+        return self.slices == "each" or slicing_key(slicing) in map(slicing_key, self.slicings)
 
 
 class AcknowledgementSpec(BaseSpec):

@@ -9,6 +9,8 @@ from reportgen.spec.rules.models import check_limits
 from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
 
+_GAP_LIMITS = ("min_ratio", "max_gap")
+
 
 def check_references(spec: Spec) -> Violations:
     models = dict.fromkeys([*spec.models, *["baseline"] * spec.baseline])
@@ -38,11 +40,17 @@ def check_requirement(spec: Spec, requirement: RequirementSpec, path: KeyPath) -
         message = "a requirement has exactly one of `metric`, `beats`, `not_worse_than` and `no_findings`"
         yield Violation(path, message, "write each by itself, like {metric: recall, min: 0.8}")
         return
-    if kinds == ["metric"]:
+    if kinds == ["metric"] and requirement.across:
+        yield from _check_across(requirement, path)
+    elif kinds == ["metric"] and non_default_keys(requirement, _GAP_LIMITS):
+        message = "`min_ratio` and `max_gap` compare groups, and no column is named"
+        yield Violation(path, message, "add `across: COLUMN`")
+    elif kinds == ["metric"]:
         yield from check_limits(requirement, path)
         yield from _check_slices(spec, requirement, (*path, "slices"))
     else:
-        yield from reject_unused(requirement, path, ("min", "max", "bound", "slices"), f"with `{kinds[0]}`")
+        unused = ("min", "max", "bound", "slices", "across", *_GAP_LIMITS)
+        yield from reject_unused(requirement, path, unused, f"with `{kinds[0]}`")
     if not requirement.rival:
         yield from reject_unused(requirement, path, ("margin",), "without `beats` or `not_worse_than`")
     elif requirement.rival == requirement.model:
@@ -56,10 +64,19 @@ def check_requirement(spec: Spec, requirement: RequirementSpec, path: KeyPath) -
         yield Violation(path, message, "add the largest loss that you accept, as in `margin: 0.02`")
 
 
+def _check_across(requirement: RequirementSpec, path: KeyPath) -> Violations:
+    hint = "use `min_ratio` or `max_gap`; a limit on each group is a requirement of its own, with `slices`"
+    yield from reject_unused(requirement, path, ("min", "max", "slices"), "with `across`", hint)
+    if not non_default_keys(requirement, (*_GAP_LIMITS, "min", "max")):
+        yield Violation(path, "there is no limit to meet", "add `min_ratio` or `max_gap`")
+
+
 def _check_slices(spec: Spec, requirement: RequirementSpec, path: KeyPath) -> Violations:
     covered = [dataset for name, dataset in spec.datasets.items() if requirement.dataset in (None, name)]
     if requirement.slices == []:
         yield Violation(path, "must not be empty", "write `each`, or name the columns")
-    elif requirement.slices and covered and not any(dataset.slices for dataset in covered):
+    elif (
+        requirement.slices and covered and not any(dataset.slices or dataset.protected for dataset in covered)
+    ):
         hint = "add `slices: [COLUMN]` to the dataset"
         yield Violation(path, "there are no slices to check", hint, refers_to="slices")

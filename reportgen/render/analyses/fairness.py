@@ -1,0 +1,124 @@
+"""For each protected column, its groups with their gaps and ratios; and which models are given the column."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from reportgen.analyses.fairness import MIN_CASES, MIN_ROWS, Disparity, Fairness, ProtectedInputs
+from reportgen.analyses.slices import Slice
+from reportgen.render.analyses.slices import noted_cell, shown_models, unlisted_weakness, weakness_note
+from reportgen.render.analyses.views import view
+from reportgen.render.context import ViewContext, approximation
+from reportgen.render.parts import Cell, Column, Heading, Paragraph, Part, Table
+from reportgen.render.slice_tables import Band, Notes, banded_tables
+from reportgen.results import Estimate, MetricInfo
+from reportgen.text.english import joined, quoted, sentence
+
+_SHARE = MetricInfo(title="", better="higher", unit="share", formula="", use_when="", uses_threshold=True)
+_TOO_SMALL = (
+    f"Too small to judge: under {MIN_ROWS} rows, or under {MIN_CASES} of those that the metric rests on."
+)
+_LEFT_OUT = "Not in the gap or the ratio: the group of these few rows is missing."
+
+
+@view(Fairness, "comparison", order=20)
+def fairness_tables(by_model: Mapping[str, Fairness], context: ViewContext) -> Iterator[Part]:
+    yield Heading("Fairness")
+    inputs = {
+        name: model.analyses["protected_inputs"]
+        for name, model in context.ranked
+        if "protected_inputs" in model.analyses
+    }
+    if inputs:
+        yield Paragraph(" ".join(_input_sentences(inputs)), lead="Inputs.")
+    for column in next(iter(by_model.values())):
+        slices = shown_models(context, column)
+        yield from _tables(context, column, {name: by_model[name][column] for name in slices}, slices)
+
+
+def _input_sentences(inputs: Mapping[str, ProtectedInputs]) -> Iterator[str]:
+    by_use: dict[tuple[str, ...] | None, list[str]] = {}
+    for name, record in inputs.items():
+        by_use.setdefault(None if record.used is None else tuple(record.used), []).append(name)
+    for used, names in by_use.items():
+        models = joined(names, len(names))
+        if used is None:
+            yield f"The inputs of {models} are not known, as only predictions were given."
+        elif not used:
+            yield f"No protected column is an input of {models}, though others may stand in for one."
+        else:
+            columns = joined(map(quoted, used), len(used))
+            subject = f"column {columns} is an input" if len(used) == 1 else f"columns {columns} are inputs"
+            yield f"The protected {subject} of {models}."
+
+
+def _tables(
+    context: ViewContext,
+    column: str,
+    models: Mapping[str, Mapping[str, Disparity]],
+    slices: Mapping[str, Mapping[str, Slice]],
+) -> Iterator[Table]:
+    first, sizes, listed = next(iter(models.values())), next(iter(slices.values())), context.dataset.metrics
+    titles = {info.title for info in listed.values()}
+    # The spec may list one of the rates under another name.
+    metrics = [name for name, each in first.items() if name in listed or each.title not in titles]
+    infos = {name: listed.get(name, _SHARE) for name in metrics}
+
+    def group_cells(model: str, group: str) -> list[tuple[Cell, Notes]]:
+        part = slices[model].get(group)
+        row: list[tuple[Cell, Notes]] = []
+        for metric, info in infos.items():
+            found = models[model][metric]
+            notes = [_TOO_SMALL * (group in found.too_small), _LEFT_OUT * (group == found.left_out)]
+            if part:
+                notes += [
+                    weakness_note(part, metric) or "",
+                    "" if row else unlisted_weakness(part, infos) or "",
+                ]
+            row.append(noted_cell(found.groups[group], info, *notes))
+        return row
+
+    bands = [
+        Band(
+            group,
+            {name: group_cells(name, group) for name in models},
+            *((sizes[group].rows, sizes[group].positives) if group in sizes else (0, None)),
+        )
+        for group in first[metrics[0]].groups
+    ]
+    for title, cell in (("Gap", _gap_cell), ("Ratio", _ratio_cell)):
+        bands.append(
+            Band(title, {name: [cell(own[m], infos[m]) for m in metrics] for name, own in models.items()})
+        )
+    heads = [context.metric_column(m) if m in listed else Column(first[m].title, "number") for m in metrics]
+    estimates = [each for own in models.values() for found in own.values() for each in found.groups.values()]
+    reading = (
+        f"Values over their {context.level} intervals.{approximation(estimates)} The gap is the highest "
+        "value less the lowest, and the ratio the lowest over the highest. Chance alone leaves a gap, so the "
+        f"groups differ significantly only where its interval starts above 0. {context.over_runs}"
+        f"{context.test_conditions([context.dataset.models[name] for name in models])}"
+    )
+    yield from banded_tables(context, f"Groups by {column}", reading, column, heads, bands)
+
+
+def _gap_cell(found: Disparity, info: MetricInfo) -> tuple[Cell, Notes]:
+    return noted_cell(
+        Estimate(value=found.gap, low=found.gap_low, high=found.gap_high), info, *_caveats(found)
+    )
+
+
+def _ratio_cell(found: Disparity, _: MetricInfo) -> tuple[Cell, Notes]:
+    if found.gap is not None and found.ratio is None:
+        reason = "a ratio needs a metric that cannot be negative, and a value above 0"
+        return noted_cell(Estimate(value=None, reason=reason), _SHARE)
+    ratio = Estimate(value=found.ratio, low=found.ratio_low, high=found.ratio_high)
+    return noted_cell(ratio, _SHARE, *_caveats(found))
+
+
+def _caveats(found: Disparity) -> Iterator[str]:
+    if found.reason:
+        yield sentence(found.reason)
+    if {found.lowest, found.highest} & set(found.too_small):
+        yield "It rests on a group that is too small to judge."
+    if found.gap is not None and found.without_value:
+        yield "Over the groups that have a value."
