@@ -75,7 +75,7 @@ def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
                 f'The rows fall into {grouping.codes.max() + 1:,} groups by "{grouping.column}", and '
                 "are alike "
                 f"within them: {', and '.join(signs)}. {format_share(known, 1)} of the test rows belong to a "
-                f"group that the model has met. To declare them, write {_line(grouping)}",
+                f"group that the model has met. To declare them, write `{_line(grouping)}`.",
                 column=grouping.column,
             )
             return

@@ -88,7 +88,8 @@ def is_clear(code: str, dataset: DatasetResult, model: str | None) -> tuple[bool
     gaps = {note.reason: note.remedy or "" for note in notes if note.outcome == "not_checked"}
     is_acknowledged = all(each.acknowledged for each in found)
     if gaps and is_acknowledged:
-        return False, f"{code} was not checked, since {joined(gaps)}. {' '.join(gaps.values())}"
+        remedies = " ".join(gaps.values()).replace("`", '"')
+        return False, f"{code} was not checked, since {joined(gaps)}. {remedies}"
     if found:
         names = [
             code + (f" in {each.column}" if each.column else "") + " (acknowledged)" * bool(each.acknowledged)

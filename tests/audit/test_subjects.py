@@ -27,7 +27,7 @@ def visits():
 def test_the_line_that_is_offered_declares_the_subjects(name, cells, roles):
     table = visits().assign(**{name: cells})
     (found,) = findings(table, "undeclared_groups", roles=roles)
-    line = yaml.safe_load(found.message.rpartition("write ")[2])
+    line = yaml.safe_load(found.message.split("`")[1])
     dataset = built(table, roles=roles | line).datasets["d"]
     assert sum(dict(dataset.split.layout[0].groups).values()) == 50
     assert dataset.checked["undeclared_groups"] == "clear"

@@ -105,9 +105,9 @@ def test_a_check_that_could_not_run_is_shown_as_that_and_for_its_model():
     models = {"forest": model(), "old": model(kind="ready")}
     text = markdown(dataset(models, checked=checked, check_notes={"overfit": [note]}))
     assert "1 check could not run" in page_one(text)
-    assert "| Not checked | overfit | For old: it came ready. Train it. |" in text
-    assert "| Clear | overfit | For forest. |" in text
-    assert "| Clear | imbalance |" in text
+    assert "| Not checked | overfit. For old: it came ready. Train it. |" in text
+    assert "| Clear | overfit. For forest. |" in text
+    assert "| Clear | imbalance. |" in text
 
 
 def test_results_without_outcomes_claim_no_check():

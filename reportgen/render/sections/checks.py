@@ -50,9 +50,9 @@ def checks_table(results: Results) -> Table | Paragraph:
             for code, names in grouped[outcome, remark].items()
         )
         title, style = _TITLES[outcome]
-        rows.append([Cell(title, style=style), Cell(", ".join(codes)), Cell(remark)])
+        rows.append([Cell(title, style=style), Cell(" ".join([", ".join(codes) + ".", remark]).strip())])
     reading = "Clear means that a check looked and found nothing. results.json says what each looks for."
-    columns = [Column("Outcome"), Column("Checks", "prose"), Column("Remark", "prose")]
+    columns = [Column("Outcome"), Column("Checks", "prose")]
     return Table("The audit’s checks", reading, columns, rows, style="unsorted")
 
 
@@ -64,9 +64,7 @@ def _endings(dataset: DatasetResult, code: str) -> Iterator[tuple[Outcome, str]]
     audited = {name for name, model in dataset.models.items() if model.kind != "baseline"}
     examined = audited - {name for note in gaps + exempt for name in note.models or audited}
     yield from (("not_checked", with_quoted_keys(f"{sentence(_remark(gap))} {gap.remedy}")) for gap in gaps)
-    if outcome == "found":
-        yield outcome, "See Findings."
-    elif outcome == "not_applicable":
+    if outcome in ("found", "not_applicable"):
         yield outcome, ""
     elif examined:
         whose = [f"for {joined(name for name in dataset.ranking if name in examined)}"] * bool(gaps)

@@ -122,6 +122,6 @@ def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
     if notes := dict.fromkeys(finding.code for _, finding in found if finding.severity == "note"):
         entries.append(Entry("Notes", f"{joined(notes, 12)}; see Findings.", style="note"))
     if unchecked := unchecked_phrase(context.dataset for context in contexts):
-        entries.append(Entry("Not run", f"{unchecked}.", style="note"))
+        entries.append(Entry("Unchecked", f"{unchecked}.", style="note"))
     if entries:
         yield from (Heading("From the audit"), Entries(entries))
