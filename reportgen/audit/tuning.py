@@ -154,10 +154,15 @@ def _edge(key: str, winner: Trial, trials: list[Trial], better: str) -> tuple[st
     values = sorted({value for value in tried if _is_number(value)})
     if not _is_number(chosen) or best is None or len(values) < _MIN_VALUES or values[0] < chosen < values[-1]:
         return None
-    is_count = all(isinstance(value, int) for value in values) and key not in ("C", "alpha", "gamma")
+    parameter = key.rpartition("__")[2]
+    is_count = all(isinstance(value, int) for value in values) and parameter not in ("C", "alpha", "gamma")
     is_largest = chosen == values[-1]
     # `null` mostly means no limit, and so lies beyond every number.
-    if chosen in (0, *_LIMITS.get(key, ())) or (is_count and chosen == 1) or (is_largest and None in tried):
+    if (
+        chosen in (0, *_LIMITS.get(parameter, ()))
+        or (is_count and chosen == 1)
+        or (is_largest and None in tried)
+    ):
         return None
     neighbour = values[-2] if is_largest else values[1]
     scores = [

@@ -27,6 +27,7 @@ from reportgen.errors import InputError, Problem
 from reportgen.metrics.arrays import Array
 from reportgen.models.classes import METHODS, ClassCoding, typed_labels
 from reportgen.models.preprocessing import Matrix
+from reportgen.models.traits import traits_of_class
 from reportgen.tasks import Response
 
 
@@ -90,12 +91,16 @@ class _GivenScores(ClassifierMixin, _Fitted):  # type: ignore[misc]
         return X
 
 
+def _has_tags(estimator: Any) -> bool:
+    return isinstance(estimator, BaseEstimator) or (
+        traits_of_class(type(estimator)).follows_conventions and hasattr(estimator, "__sklearn_tags__")
+    )
+
+
 def as_classifier(estimator: Any, coding: ClassCoding) -> Any:
     """A scikit-learn classifier whose scores follow `coding.trained`."""
     columns = getattr(estimator, "classes_", None)
-    follows_conventions = (
-        isinstance(estimator, BaseEstimator) and is_classifier(estimator) and columns is not None
-    )
+    follows_conventions = _has_tags(estimator) and is_classifier(estimator) and columns is not None
     if follows_conventions and np.array_equal(coding.decode(np.asarray(columns)), coding.trained):
         return estimator
     return ClassifierAdapter(estimator, coding, np.arange(len(coding.codes)))
@@ -204,7 +209,7 @@ def as_regressor(estimator: Any, target_transformer: Any | None) -> Any:
     from sklearn.compose import TransformedTargetRegressor
     from sklearn.frozen import FrozenEstimator
 
-    if not (isinstance(estimator, BaseEstimator) and is_regressor(estimator)):
+    if not (_has_tags(estimator) and is_regressor(estimator)):
         estimator = RegressorAdapter(estimator)
     if target_transformer is None:
         return estimator

@@ -74,9 +74,9 @@ def column_mistake(
                 f'names "{name}", but only a number has a direction, and it is {kinds[name]}',
                 "leave it out",
             )
-    if preprocess is None or preprocess.pca or has_steps:
-        return None  # the positions are the table's own, or else those of new columns
-    numbers = [name for name, kind in kinds.items() if kind == "numeric"]
+    if preprocess is None or preprocess.pca or has_steps or max(positions, default=0) >= len(kinds):
+        return None  # the positions are the table's own, or else were written for the new columns
+    numbers = [name for wanted in ("numeric", "date") for name, kind in kinds.items() if kind == wanted]
     for position, name in enumerate(kinds):
         if position in positions and numbers[position : position + 1] != [name]:
             example = {"groups": f"[[{name}]]", "columns": f"[{name}]"}.get(rule.kind, f"{{{name}: 1}}")

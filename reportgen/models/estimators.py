@@ -90,8 +90,11 @@ def members(estimator: Any) -> list[Any]:
             for item in value.values() if isinstance(value, Mapping) else value:
                 yield from within(item, depth - 1)
 
-    held = [value for name, value in getattr(estimator, "__dict__", {}).items() if not name.endswith("_")]
-    return [] if traits_of_class(type(estimator)).is_frozen else list(within(held, 4))
+    cls, attributes = type(estimator), getattr(estimator, "__dict__", {})
+    # A forest also holds a template for its trees, which is no part that the user chose.
+    names = parameter_names(cls)[0] if cls.__module__.startswith(VALIDATING_LIBRARIES) else attributes
+    held = [attributes.get(name) for name in names if not name.endswith("_")]
+    return [] if traits_of_class(cls).is_frozen else list(within(held, 4))
 
 
 def parts(estimator: Any) -> list[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import lru_cache
@@ -12,7 +12,7 @@ from typing import Any
 
 from reportgen.models import estimators
 from reportgen.models.estimators import parameter_names, rejection, settings_of
-from reportgen.models.traits import REPLACED_SETTINGS, Traits, traits_of_class
+from reportgen.models.traits import REPLACED_SETTINGS, VALIDATING_LIBRARIES, Traits, traits_of_class
 from reportgen.seeds import derive_seed
 
 Maker = Any
@@ -45,31 +45,38 @@ def make_estimator(
     # An estimator that alters a list it was given must not alter it for the next fit.
     arguments = {name: deepcopy(value) for name, value in params.items() if is_argument(maker, name)}
     estimator = _construct(maker, arguments, seed, reseeded, translate)
-    for name in params:
-        if name not in arguments:
-            owner, leaf = owner_of(estimator, name)
-            value = coerced(type(owner), leaf, deepcopy(params[name]), settings_of(owner).get(leaf))
-            estimator.set_params(**{name: value})
-    is_called_as_is = inspect.isclass(maker) and len(params) == len(arguments)
-    if is_called_as_is and len(estimators.parts(estimator)) > 1:
+    for name in [name for name in params if name not in arguments]:
+        owner, leaf = owner_of(estimator, name)
+        value = coerced(type(owner), leaf, deepcopy(params[name]), settings_of(owner).get(leaf))
+        estimator.set_params(**{name: value})
+    if not inspect.isclass(maker) or len(params) > len(arguments):
+        for part, settings, changes in _settled(estimator, seed, reseeded, fills_seeds=True):
+            if not (inspect.isclass(maker) and part is estimator):
+                changes |= translate(traits_of_class(type(part)), settings, part is estimator)
+            _apply(part, settings, changes)
+    elif not maker.__module__.startswith(VALIDATING_LIBRARIES):
+        # What a class makes for itself is its own affair: it keeps its seeds, and may refuse any change.
         with suppress(Exception):
-            estimator = deepcopy(estimator)  # a part may be a default argument, which all fits would share
+            if estimators.members(estimator):
+                estimator = deepcopy(
+                    estimator
+                )  # a part may be a default argument, which all fits would share
+            for part, settings, changes in _settled(estimator, seed, reseeded, fills_seeds=False):
+                _apply(part, settings, changes)
+    return estimator
+
+
+def _settled(
+    estimator: Any, seed: int, reseeded: bool, fills_seeds: bool
+) -> Iterator[tuple[Any, dict[str, Any], dict[str, Any]]]:
+    """Each part, its settings, and the changes to its seeds and threads."""
     last = estimators.last_step(estimator)
     for number, part in enumerate(estimators.parts(estimator)):
         cls, settings = type(part), settings_of(part)
         # Like members of an ensemble must not all make the same random choices.
         own_seed = seed if part is last or part is estimator else derive_seed(seed, "part", number)
-        changes = _quiet_settings(cls, settings)
-        if reseeded or not is_called_as_is:
-            changes |= _seeds(cls, settings, own_seed, reseeded)
-        if is_called_as_is:  # what a class makes for itself is its own affair, and may refuse any change
-            with suppress(Exception):
-                _apply(part, settings, changes)
-            continue
-        if not (inspect.isclass(maker) and part is estimator):
-            changes |= translate(traits_of_class(cls), settings, part is estimator)
-        _apply(part, settings, changes)
-    return estimator
+        seeds = _seeds(cls, settings, own_seed, reseeded) if reseeded or fills_seeds else {}
+        yield part, settings, _quiet_settings(cls, settings) | seeds
 
 
 def _construct(
@@ -131,13 +138,16 @@ def coerced(cls: type, name: str, value: Any, current: Any = None) -> Any:
     if isinstance(value, float) and value.is_integer():  # `1e3`, and the values of a logarithmic grid
         return int(value) if _refuses(cls, name, value) else value
     if isinstance(value, list):
-        needs_tuple = isinstance(current, tuple) or (
-            rejection(cls, name, value) and not rejection(cls, name, tuple(value))
-        )
+        needs_tuple = isinstance(current, tuple) or _takes_tuples_only(cls, name)
         return tuple(value) if needs_tuple else value
     if isinstance(value, str) and (module := traits_of_class(cls).functions.get(name)):
         return getattr(importlib.import_module(module), value.removeprefix(f"{module}."), value)
     return value
+
+
+@lru_cache(maxsize=256)
+def _takes_tuples_only(cls: type, name: str) -> bool:
+    return rejection(cls, name, [1, 2]) is not None and rejection(cls, name, (1, 2)) is None
 
 
 @lru_cache(maxsize=1024)

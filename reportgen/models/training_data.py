@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from reportgen.data.dataset import Dataset
@@ -20,7 +21,7 @@ from reportgen.models.estimators import takes_sparse
 from reportgen.models.fits import Partition, Rows
 from reportgen.models.isolation import gathered_warnings, seeded_globals
 from reportgen.models.making import Maker, make_estimator
-from reportgen.models.preprocessing import Matrix, as_read, make_encoder
+from reportgen.models.preprocessing import Matrix, as_read, make_encoder, method
 from reportgen.models.steps import fit_steps
 from reportgen.models.target import TARGET_TRANSFORMS
 from reportgen.models.traits import InputForm
@@ -174,6 +175,8 @@ def _run_steps(
             for step, maker in preprocessing.steps
         ]
         fitted, matrix = fit_steps(steps, matrix, y, weights, preprocessing.ends_dense)
+    if preprocessing.balance == "smote" and isinstance(matrix, pd.DataFrame):
+        fitted, matrix = [*fitted, ("array", method("to_numpy"))], matrix.to_numpy()
     return fitted, _row_major(matrix)
 
 
@@ -188,4 +191,6 @@ def weighted_rows(dataset: Dataset, rows: Rows) -> Rows:
 
 def _row_major(matrix: Matrix) -> Matrix:
     """Most estimators would otherwise each make this copy."""
+    if sparse.issparse(matrix):
+        return matrix.tocsr()
     return np.ascontiguousarray(matrix) if isinstance(matrix, np.ndarray) else matrix

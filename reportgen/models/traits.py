@@ -80,6 +80,8 @@ class Traits:
     passes_weights: Literal["last_step", "members", "estimator", "never"] | None = None
     """Where a composite's `fit` sends row weights."""
     picks_columns: bool = False
+    follows_conventions: bool = False
+    """It behaves as a scikit-learn estimator does, without deriving from one."""
     is_frozen: bool = False
     """It wraps a fitted model, and its `fit` does nothing."""
 
@@ -104,6 +106,7 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
         "seed_names": ("random_state", "random_seed"),
         "thread_names": ("thread_count",),
         "defaults": {"allow_writing_files": False},
+        "follows_conventions": True,
         "stopping": "catboost",
         "stopping_parameters": ("early_stopping_rounds", "od_wait", "od_pval", "od_type"),
     },

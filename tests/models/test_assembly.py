@@ -170,6 +170,22 @@ def test_pipelines_and_other_libraries_are_part_of_the_model(bench, model):
     assert_same_predictions(bench, table, model, dataset)
 
 
+@pytest.mark.parametrize(
+    ("classes", "keys"), [(0, {}), (0, {"target_transform": "log"}), (2, {"calibrate": "sigmoid"}), (3, {})]
+)
+def test_a_catboost_model_loads_without_reportgen(bench, classes, keys):
+    pytest.importorskip("catboost")
+    table = bench.table(classes=classes)
+    model = {
+        "type": f"catboost.CatBoost{'Classifier' if classes else 'Regressor'}",
+        "params": {"iterations": 3},
+    }
+    fitted = assert_same_predictions(
+        bench, table if classes else table.assign(y=table.y + 9), model | keys, {}
+    )
+    assert b"reportgen" not in pickle.dumps(fitted)
+
+
 def test_whole_number_labels_come_back_as_numbers_whichever_is_positive(bench):
     bench.write("mine.py", OWN)
     table = bench.table().assign(y=lambda table: table.y + 1)

@@ -133,6 +133,16 @@ def test_own_steps_that_write_to_their_input_or_draw_numbers_move_no_other_fit(b
         assert bench.essence(bench.run(bench.plan(bench.table(), {name: model})))[name] == together[name]
 
 
+def test_smote_follows_a_step_that_gives_a_table(bench):
+    def scores(step):
+        model = {"type": "lda", "preprocess": "none", "steps": {"s": step}, "balance": "smote"}
+        return bench.model(bench.table(rare=0.2), model)[1].folds[0].test.scores
+
+    np.testing.assert_allclose(
+        scores(StandardScaler().set_output(transform="pandas")), scores(StandardScaler())
+    )
+
+
 def test_a_step_that_loses_rows_fails_by_name(bench):
     bench.write("own.py", OWN)
     with pytest.raises(RunError, match='the step "cut" gave an answer of shape'):

@@ -56,6 +56,19 @@ def forgetful():
 def broken():
     return 1 / 0
 
+class Wrapper:
+    def __init__(self, inner=RandomForestClassifier(3, random_state=1)):
+        self.inner = inner
+
+    def fit(self, X, y):
+        self.inner.fit(X, y)
+
+    def predict(self, X):
+        return self.inner.predict(X)
+
+    def predict_proba(self, X):
+        return self.inner.predict_proba(X)
+
 class Piped(Pipeline):
     def __init__(self):
         super().__init__([("scale", StandardScaler()), ("clf", LogisticRegression())])
@@ -111,8 +124,11 @@ def test_a_function_may_return_the_same_object_every_time(bench):
     )
 
 
-def test_further_seeds_reach_a_nested_estimator(bench):
-    fold = bench.model(bench.table(), {"factory": "pipes.forest", "seeds": 3})[1].folds[0]
+@pytest.mark.parametrize("model", [{"factory": "pipes.forest"}, {"type": "pipes.Wrapper"}])
+def test_further_seeds_reach_a_nested_estimator_and_move_no_other_fit(bench, model):
+    seeded, plain = (bench.model(bench.table(), {**model, "seeds": n}, split="kfold")[1] for n in (3, 1))
+    fold = seeded.folds[-1]
+    assert np.array_equal(fold.test.scores, plain.folds[-1].test.scores)
     assert len({each.scores.tobytes() for each in (fold.test, *fold.other_seeds)}) == 3
 
 
