@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.metrics.sample import Sample
@@ -121,6 +122,8 @@ class Dataset:
     histories: Mapping[str, LossCurve] = field(default_factory=dict)
     inputs: Mapping[str, ModelInput] = field(default_factory=dict)
     """Of each saved model."""
+    shown: Mapping[str, pa.ChunkedArray] = field(default_factory=dict)
+    """The text of the columns that `diagnostics.mistakes` shows."""
     sources: tuple[Source, ...] = ()
     sha256: str = ""
     rows_dropped: int = 0

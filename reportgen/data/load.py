@@ -28,6 +28,7 @@ from reportgen.data.ready import class_predictions, predicted_labels, regression
 from reportgen.data.role_columns import read_groups, read_parts, read_timeline, read_weights
 from reportgen.data.roles import match_roles, request_for, with_markers
 from reportgen.data.rows import RowsWithTarget, complete_rows, rows_with_target
+from reportgen.data.shown import match_shown, read_shown
 from reportgen.data.slices import read_slices
 from reportgen.data.sources import read_input
 from reportgen.data.table import RawColumn
@@ -69,6 +70,7 @@ def _load(context: LoadContext) -> Dataset:
     roles = match_roles(context, whole)
     inputs = match_inputs(context, whole, roles)
     names_are_right = not context.problems
+    shown = match_shown(context, whole)
     kept = context.attempt(rows_with_target, context, whole, roles)
     if kept is None:
         check_prediction_columns(context, whole)
@@ -131,6 +133,7 @@ def _load(context: LoadContext) -> Dataset:
         slices=tuple(each for each in slices if each),
         ready={model: runs[0] for model, runs in target.ready.items()},
         inputs=tables,
+        shown=read_shown(table, shown),
         other_runs={model: runs[1:] for model, runs in target.ready.items() if len(runs) > 1},
         histories={model: curve for model, (curve, _) in histories.items()},
         sources=(

@@ -51,6 +51,7 @@ def request_for(context: LoadContext) -> ReadRequest:
     named += [name for entry in (*spec.slices, *spec.protected) for name, _ in sliced_columns(entry)]
     named += [*spec.missing] if isinstance(spec.missing, dict) else []
     named += [predictions.label for predictions in inline if predictions.label]
+    named += context.spec_file.spec.shown_columns
     ready = [name for predictions in inline for name in prediction_columns(predictions).values()]
     only_named = spec.features is not None or len(context.ready) == len(context.models)
     if not spec.id and any(

@@ -36,8 +36,8 @@ class MisfitTest:
 
     def of(self, entries: Array) -> Misfit | None:
         """Probabilities or values that are right as they stand are no misfit, even if all others are off."""
-        outputs, outcomes = self._pairs
-        readings = [self._expected]
+        outputs, outcomes = self.pairs
+        readings = [self.expected]
         if self.sample.probabilities or not self.sample.task.has_classes:
             readings.append(outputs)
         weights = np.ones(len(entries)) if self.sample.weights is None else self.sample.weights[entries]
@@ -66,16 +66,16 @@ class MisfitTest:
         return Misfit(min(2 * min(p_values), 1.0), float(divide(removed, (weights * residuals**2).sum(), 0)))
 
     @cached_property
-    def _pairs(self) -> tuple[Array, Array]:
+    def pairs(self) -> tuple[Array, Array]:
         """Each row's output and outcome."""
         if self.sample.task.has_classes:
             return forecasts(self.sample)
         return self.sample.require_predicted(), self.sample.truth
 
     @cached_property
-    def _expected(self) -> Array:
+    def expected(self) -> Array:
         """Each row's expected outcome, by a broken line in the output that is fitted to all rows."""
-        sample, (outputs, outcomes) = self.sample, self._pairs
+        sample, (outputs, outcomes) = self.sample, self.pairs
         some = slice(None, None, -(-len(sample) // _MOST_FITTED_ROWS))
         knots = np.unique(np.quantile(outputs[some], np.linspace(0, 1, _KNOTS)))
         basis = np.stack([np.interp(outputs[some], knots, hat) for hat in np.eye(len(knots))], axis=1)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from reportgen.data import load_dataset
+from reportgen.data.shown import unknown_shown
 from reportgen.errors import InputError, Problem
 from reportgen.evaluate import RequirementScope, idle_requirements, unknown_codes
 from reportgen.pipeline.provenance import read_assets
@@ -52,6 +53,7 @@ def check(
         problems += [each for plan in plans for effort in plan.sources.values() for each in effort.too_large]
     if not problems:
         problems += [*idle_models(spec_file, plans), *_idle_metrics(spec_file, plans)]
+        problems += unknown_shown(spec_file, [plan.dataset for plan in plans])
         problems += idle_requirements(
             spec_file, {plan.dataset.name: _scope(spec_file, plan) for plan in plans}
         )

@@ -88,5 +88,10 @@ class Spec(BaseSpec):
     report: ReportSpec = Field(default_factory=ReportSpec)
     """The documents' form."""
 
+    @property
+    def shown_columns(self) -> list[str]:
+        """The only columns whose cells may enter the results."""
+        return list(self.diagnostics.mistakes.show) if self.diagnostics.mistakes else []
+
     def split_of(self, dataset: str) -> SplitSpec:
         return self.datasets[dataset].split or self.split

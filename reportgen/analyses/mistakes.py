@@ -1,0 +1,127 @@
+"""The worst mistakes. This is the only analysis that stores data rows, and only the columns asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from reportgen.analyses.definition import ModelContext, Options, analysis
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.sample import Sample
+from reportgen.records import Record
+
+Order = Literal["error", "probability", "margin", "rank", "none"]
+
+
+class MistakesOptions(Options):
+    shorthand = "top"
+
+    top: int = Field(10, ge=1, le=1000)
+    """How many to keep."""
+    show: list[str] = Field(default_factory=list)
+    """Columns whose cells are copied into the report and results.json, for these rows alone."""
+
+
+class Mistake(Record):
+    row: int
+    """The place among its file's data rows, from 1."""
+    truth: str | float
+    prediction: str | float | None
+    """None for scores that have no threshold."""
+    score: float | None = None
+    """In the model's own unit: the positive class's score, or with many classes the true class's."""
+    error: float | None = None
+    """The predicted value less the actual one."""
+    shown: dict[str, str]
+
+
+class Mistakes(Record):
+    rows: list[Mistake]
+    """Worst first."""
+    total: int
+    """How many test rows are mistakes."""
+    order: Order
+
+
+def _table(record: Mistakes) -> Iterator[dict[str, Any]]:
+    for each in record.rows:
+        # The prefix keeps a column named `row` or `model` from replacing ours.
+        yield each.model_dump(exclude={"shown"}) | {
+            f"shown.{name}": text for name, text in each.shown.items()
+        }
+
+
+def _summary(record: Mistakes) -> dict[str, Any]:
+    return {"total": record.total, "worst_row": record.rows[0].row if record.rows else None}
+
+
+@analysis(
+    Mistakes, title="Worst mistakes", key="mistakes", options=MistakesOptions, table=_table, summary=_summary
+)
+def mistakes(model: ModelContext, options: MistakesOptions) -> Mistakes:
+    """The test rows that the model gets most wrong."""
+    sample, rows = model.sample, model.design.rows
+    order, severity = _severity(model)
+    is_wrong = severity > 0 if sample.predicted is None else sample.predicted != sample.truth
+    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    wrong = np.flatnonzero(is_wrong & (weights > 0))
+    wrong = wrong[np.lexsort((rows[wrong], -weights[wrong], -severity[wrong]))]
+    # A row that was tested in several repeats counts once, with its worst prediction.
+    wrong = wrong[np.sort(np.unique(rows[wrong], return_index=True)[1])]
+    worst = [_mistake(model, entry) for entry in wrong[: options.top].tolist()]
+    return Mistakes(rows=worst, total=len(wrong), order=order)
+
+
+def _severity(model: ModelContext) -> tuple[Order, Array]:
+    """What orders the mistakes, and its value for each entry. Higher is worse."""
+    sample = model.sample
+    if not sample.task.has_classes:
+        return "error", np.abs(sample.errors)
+    if sample.scores is None:
+        return "none", np.zeros(len(sample))
+    scores = sample.scores.astype(np.float64, copy=False)
+    if sample.task.scores_each_class:
+        own = scores[np.arange(len(sample)), sample.truth]
+        return ("probability", -own) if sample.probabilities else ("margin", scores.max(axis=1) - own)
+    if sample.probabilities and sample.predicted is not None:
+        return "probability", np.abs(scores - sample.is_positive)
+    folds = model.predictions.folds
+    cuts = [fold.threshold for fold in folds if fold.threshold is not None]
+    if len(cuts) < len(folds):
+        return "rank", _outranked(sample)
+    return "margin", np.abs(scores - np.repeat(cuts, [len(fold.test.rows) for fold in folds]))
+
+
+def _outranked(sample: Sample) -> Array:
+    """For each row, the share of the other class that is ranked on its wrong side."""
+    scores, shares = sample.require_scores().astype(np.float64), np.zeros(len(sample))
+    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    for own, signed in ((sample.is_positive, -scores), (~sample.is_positive, scores)):
+        others = np.flatnonzero(~own)[np.argsort(signed[~own])]
+        below = np.concatenate([[0], np.cumsum(weights[others])])
+        shares[own] = below[np.searchsorted(signed[others], signed[own])] / (below[-1] or 1)
+    return shares
+
+
+def _mistake(model: ModelContext, entry: int) -> Mistake:
+    dataset, sample, row = model.dataset, model.sample, int(model.design.rows[entry])
+    labels = (*dataset.labels, *dataset.unknown_labels)
+
+    def decoded(values: Array) -> str | float:
+        return labels[values[entry]] if sample.task.has_classes else float(values[entry])
+
+    score = None
+    if sample.scores is not None:
+        place = (entry, sample.truth[entry]) if sample.task.scores_each_class else entry
+        score = model.predictions.own_unit(float(sample.scores[place]))
+    return Mistake(
+        row=dataset.row_numbers[row],
+        truth=decoded(sample.truth),
+        prediction=None if sample.predicted is None else decoded(sample.predicted),
+        score=score,
+        error=None if sample.task.has_classes else sample.errors[entry],
+        shown={name: cells[row].as_py() or "" for name, cells in dataset.shown.items()},
+    )

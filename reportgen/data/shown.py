@@ -1,0 +1,40 @@
+"""The columns that `diagnostics.mistakes` shows, kept as they are written."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from reportgen.data.cells.text import as_text, match_names
+from reportgen.data.context import LoadContext
+from reportgen.data.dataset import Dataset
+from reportgen.data.roles import find_column
+from reportgen.data.table import RawTable
+from reportgen.errors import Problem, suggestion
+from reportgen.spec import SpecFile
+
+_KEYS = ("diagnostics", "mistakes", "show")
+
+
+def match_shown(context: LoadContext, table: RawTable) -> list[str]:
+    """Of several datasets, each shows the columns that it has."""
+    spec = context.spec_file.spec
+    found = (
+        context.attempt(find_column, context, table, (*_KEYS, at), name)
+        for at, name in enumerate(spec.shown_columns)
+        if len(spec.datasets) == 1 or match_names(name, table.names)
+    )
+    return [name for name in found if name]
+
+
+def read_shown(table: RawTable, names: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+    cells = {name: table.cells[name] for name in names}
+    return {name: each if pa.types.is_string(each.type) else as_text(each) for name, each in cells.items()}
+
+
+def unknown_shown(spec_file: SpecFile, datasets: Sequence[Dataset]) -> Iterator[Problem]:
+    """The names that fit no column of any dataset."""
+    columns = list(dict.fromkeys(name for each in datasets for name in (*each.kinds, *each.left_out)))
+    for at, name in enumerate(spec_file.spec.shown_columns):
+        if not match_names(name, columns):
+            message = f'no dataset has a column "{name}"'
+            yield spec_file.problem((*_KEYS, at), message, suggestion(name, columns))

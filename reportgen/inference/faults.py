@@ -1,0 +1,147 @@
+"""The ways in which a model can be wrong about some rows, as opposed to those rows being hard.
+
+Each fault is a sum over rows whose mean is at most 0 in every segment, if the model is sound. Hard rows add
+to its variance and not to its mean.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from reportgen.inference.design import Design
+from reportgen.inference.misfit import MisfitTest
+from reportgen.metrics.arrays import Array, divide
+from reportgen.metrics.sample import Sample
+
+Kind = Literal["too_low", "too_high", "too_flat", "too_steep", "label", "swapped"]
+
+MIN_SHARE = 0.01
+"""A fault that makes up less of a segment's squared error is too small to report."""
+MIN_UNITS = 5
+_MOST_CONFUSIONS = 8
+_MEDIAN_LIKE = 0.2
+# The Cornish-Fisher term of a studentised mean, (2z² + 1) / 6, at z = 1.96.
+_SKEW_ALLOWANCE = 1.45
+# That of a log-normal distribution. Without a cap, one outlier would hide every fault.
+_MOST_SKEW = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    kind: Kind
+    terms: Array
+    """By reading of the outputs, then by entry. Every reading must show the fault."""
+    floors: Array
+    """Each term's variance under a sound model, where that is known, and otherwise 0."""
+    direction: Array
+    """By entry, the change in the output that would mend the fault."""
+    residuals: Array
+    opposite: Kind | None = None
+    """The fault that a negative sum shows."""
+    classes: tuple[int, ...] = ()
+    """The predicted class, and the one that would do better."""
+
+    def take(self, entries: Array) -> "Fault":
+        arrays = {
+            name: getattr(self, name)[..., entries] for name in ("terms", "floors", "direction", "residuals")
+        }
+        return replace(self, **arrays)
+
+    def p_value(self, sign: int, entries: Array, sample: Sample, design: Design) -> float:
+        """One-sided, from a score test with a sandwich variance. It is 1 for a fault that is too small."""
+        weights = np.ones(len(entries)) if sample.weights is None else sample.weights[entries]
+        terms = sign * self.terms[:, entries] * weights
+        totals, direction = terms.sum(axis=1), self.direction[entries]
+        error = (weights * direction**2).sum() * (
+            weights * (direction != 0) * self.residuals[entries] ** 2
+        ).sum()
+        if totals[0] ** 2 <= MIN_SHARE * error:
+            return 1.0
+        floors, p_values = self.floors[:, entries] @ weights**2, []
+        # A segment that happens to miss the errors' long tail looks biased. All rows show that tail.
+        skew = 0.0 if floors.any() else np.clip(-sign * _skewness(self.terms[0]), 0, _MOST_SKEW)
+        for unit in ("rows", *design.clusters):
+            codes = design.units(unit).codes[entries]
+            if (count := len(np.unique(codes[direction != 0]))) < MIN_UNITS:
+                return 1.0
+            sums = np.array([np.bincount(codes, each) for each in terms])
+            squares = np.square(sums).sum(axis=1)
+            if (
+                unit == "time blocks"
+            ):  # They are few, and uncentred squares would cap t at their count's root.
+                squares = (squares - totals**2 / count) * count / (count - 1)
+            statistic = divide(totals, np.sqrt(np.maximum(squares, floors)), 0).min()
+            statistic -= _SKEW_ALLOWANCE * skew / np.sqrt(np.count_nonzero(direction))
+            p_values.append(float(special.stdtr(count - 1, -statistic)))
+        return max(p_values)
+
+
+def _skewness(values: Array) -> float:
+    centred = values - values.mean()
+    return float(divide(np.mean(centred**2 * centred), np.mean(centred**2) ** 1.5, 0))
+
+
+def possible_faults(sample: Sample, design: Design) -> list[Fault]:
+    if sample.task.has_classes and sample.scores is None:
+        return _of_labels(sample)
+    return _of_outputs(sample, design)
+
+
+def _of_outputs(sample: Sample, design: Design) -> list[Fault]:
+    """The outcomes' level, and their slope on the outputs.
+
+    The first reading is recalibrated on all rows, since what is wrong everywhere belongs to no segment. The
+    second takes probabilities and values as they stand, or a fault in one segment would implicate the rest.
+    """
+    misfit = MisfitTest(sample, design)
+    (outputs, outcomes), has_classes = misfit.pairs, sample.task.has_classes
+    expected = np.array([misfit.expected, outputs][: 1 + (sample.probabilities or not has_classes)])
+    residuals, variances = outcomes - expected, expected * (1 - expected) * has_classes
+    # An exact fit leaves rounding errors, which can follow a pattern.
+    residuals[np.abs(residuals) < 1e-9 * np.abs(outcomes).max()] = 0
+    if (
+        not has_classes
+        and abs(np.average(signs := np.sign(residuals[1]), weights=sample.weights)) < _MEDIAN_LIKE
+    ):
+        # A model of the median is not at fault where skewed errors move the mean.
+        residuals, variances = np.vstack([residuals, signs]), np.zeros((3, len(sample)))
+    centred = expected[0] - np.average(expected[0], weights=sample.weights)
+    centred[np.abs(centred) < 1e-9 * np.abs(expected[0]).max()] = 0
+    directions: list[tuple[Kind, Kind, Array]] = [
+        ("too_low", "too_high", np.ones(len(sample))),
+        ("too_flat", "too_steep", centred),
+    ]
+    return [
+        Fault(kind, residuals * direction, variances * direction**2, direction, residuals[0], opposite)
+        for kind, opposite, direction in directions
+    ]
+
+
+def _of_labels(sample: Sample) -> list[Fault]:
+    """Another label would be right more often than the predicted one.
+
+    That must hold both by rows and with the classes balanced, since a sound model may aim at either.
+    """
+    predicted, sizes = sample.require_predicted(), sample.class_weights
+    count = len(sizes)
+    is_confused = (predicted != sample.truth) & (predicted < count)
+    pairs, rows = np.unique(predicted[is_confused] * count + sample.truth[is_confused], return_counts=True)
+    gains: dict[tuple[int, ...], tuple[Array, Array]] = {}
+    for pair in pairs[np.argsort(-rows, kind="stable")[:_MOST_CONFUSIONS]].tolist():
+        said, better = divmod(pair, count)
+        is_said, cost = predicted == said, max(1, float(divide(sizes[better], sizes[said], 1)))
+        gain = is_said * ((sample.truth == better) - cost * (sample.truth == said))
+        if np.average(gain, weights=sample.weights) < 0:  # or it is wrong everywhere, and no segment's fault
+            # The variance is cost a row where the two labels do equally well.
+            gains[said, better] = gain, cost * (gain != 0)
+    faults = [_relabelling("label", pair, *each) for pair, each in gains.items()]
+    for (said, better), (gain, variance) in gains.items():
+        if said < better and (back := gains.get((better, said))):
+            faults.append(_relabelling("swapped", (said, better), gain + back[0], variance + back[1]))
+    return faults
+
+
+def _relabelling(kind: Kind, classes: tuple[int, ...], gain: Array, variance: Array) -> Fault:
+    return Fault(kind, gain[None], variance[None], np.asarray(gain != 0, np.float64), gain, classes=classes)

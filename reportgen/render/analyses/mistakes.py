@@ -1,0 +1,81 @@
+"""The worst mistakes, with the cells that the spec asked to show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reportgen.analyses.mistakes import Mistake, Mistakes
+from reportgen.render.analyses.views import view
+from reportgen.render.context import ModelViewContext, first_run, in_even_groups
+from reportgen.render.parts import Cell, Column, Paragraph, Table
+from reportgen.text.english import counted, shortened
+from reportgen.text.numbers import format_quantity, format_short
+
+MOST_ROWS = 50
+MOST_COLUMNS = 4
+LONGEST_CELL = 300
+_TITLE = "Worst mistakes"
+_ORDERS = {
+    "error": "the largest errors (predicted less actual) first",
+    "probability": "those that give the actual class the lowest probability first",
+    "margin": "those whose score is furthest on the wrong side first",
+    "rank": "those that are ranked beyond the largest share of the other class first",
+    "none": "which cannot be ordered by severity, as the model gives no scores",
+}
+
+
+@view(Mistakes, order=60)
+def mistakes_tables(record: Mistakes, context: ModelViewContext) -> Iterator[Table | Paragraph]:
+    if not record.rows:
+        yield Paragraph(f"The model gets no test row wrong.{first_run(context.model)}", lead=f"{_TITLE}.")
+        return
+    shown = record.rows[:MOST_ROWS]
+    own = [_own_cells(each, context) for each in shown]
+    first, *further = list(in_even_groups(list(shown[0].shown), MOST_COLUMNS)) or [[]]
+
+    def table(title: str, reading: str, heads: list[Column], names: list[str]) -> Table:
+        texts = [[shortened(each.shown[name], LONGEST_CELL) for name in names] for each in shown]
+        rows = [
+            [*list(cells.values())[: len(heads)], *map(Cell, row)]
+            for cells, row in zip(own, texts, strict=True)
+        ]
+        return Table(title, reading, [*heads, *(Column(name, "prose") for name in names)], rows)
+
+    yield table(_TITLE, _reading(record, context), list(own[0]), list(first))
+    for names in further:
+        yield table(
+            f"{_TITLE}, continued", "Further columns of the same rows.", list(own[0])[:1], list(names)
+        )
+
+
+def _own_cells(mistake: Mistake, context: ModelViewContext) -> dict[Column, Cell]:
+    style = "" if context.task.has_classes else "number"
+    cells = {Column("Row", "number"): Cell(str(mistake.row), order=mistake.row)}
+    for title, value in (
+        ("Actual", mistake.truth),
+        ("Predicted", mistake.prediction),
+        ("Error", mistake.error),
+    ):
+        if isinstance(value, str):
+            cells[Column(title, style)] = Cell(shortened(value, LONGEST_CELL))
+        elif value is not None:
+            cells[Column(title, style)] = Cell(format_quantity(value), order=value)
+    if mistake.score is not None:
+        of = "of the actual class" * context.task.scores_each_class
+        cells[Column("Score", "number", of)] = Cell(format_short(mistake.score), order=mistake.score)
+    return cells
+
+
+def _reading(record: Mistakes, context: ModelViewContext) -> str:
+    noun = {"error": "error", "rank": "misranked row"}.get(record.order, "mistake")
+    count, total = min(len(record.rows), MOST_ROWS), counted(record.total, noun)
+    reading = f"{count:,} of {total}" if count < record.total else f"All {total}" if count > 1 else total
+    reading += f", {_ORDERS[record.order]}."
+    if count < len(record.rows):
+        reading += f" results.json has {len(record.rows):,}."
+    if context.dataset.split.repeats > 1:
+        reading += " A row counts once, with its worst prediction."
+    return (
+        f"{reading} Rows are numbered from 1 in their file, without the header."
+        f"{first_run(context.model)} {context.test_conditions([context.model])}"
+    )
