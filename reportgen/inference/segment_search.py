@@ -133,7 +133,7 @@ class _Search:
         return max([*singles, *pairs], key=lambda each: each.merit, default=None)
 
     def _design_effect(self, conditions: tuple[Condition, ...], fault: Fault) -> float:
-        """How far clusters widen a segment's sum. Without it, chance would favour segments of whole groups."""
+        """How far clusters widen a segment's sum, or chance would favour segments of whole groups."""
         if not self.clusters:
             return 1.0
         inside = np.all([each.is_met[self.binned_at] for each in conditions], axis=0)
