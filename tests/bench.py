@@ -55,7 +55,7 @@ class Bench:
         resolved = resolve(spec_file)
         if problems := spec_file.problems + resolved.problems:
             raise InputError(*problems)
-        loaded = load_dataset(spec_file, "d", resolved.model_tasks, resolved.model_columns)
+        loaded = load_dataset(spec_file, "d", resolved.model_tasks, resolved.signatures)
         return plan_dataset(spec_file, resolved, loaded, make_split(spec_file, loaded))
 
     def run(self, plan, **options):

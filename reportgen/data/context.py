@@ -1,10 +1,10 @@
 """The state of loading one dataset: its spec, and the problems, decisions and notes so far."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
-from reportgen.data.dataset import LoadDecision
+from reportgen.data.dataset import LoadDecision, ModelSignature
 from reportgen.errors import InputError, Problem
 from reportgen.spec import SpecFile
 from reportgen.spec.model import DatasetSpec, PredictionsSpec, SplitSpec
@@ -19,7 +19,7 @@ class LoadContext:
     spec_file: SpecFile
     name: str
     model_tasks: Mapping[str, frozenset[str]]
-    model_columns: Mapping[str, Sequence[str] | None] = field(default_factory=dict)
+    signatures: Mapping[str, ModelSignature] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     decisions: list[LoadDecision] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

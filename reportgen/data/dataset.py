@@ -1,6 +1,6 @@
 """A dataset after loading: typed features, the target, and the columns that the spec gives a role."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -75,6 +75,15 @@ class LoadDecision:
     column: str | None = None
     is_warning: bool = False
     model: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelSignature:
+    """What a saved model says of itself, before the data is read."""
+
+    columns: Sequence[str] | None = None
+    """None stands for the dataset's features."""
+    classes: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """From a dataset's keys in the spec to a Dataset."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from reportgen.data.cells.categories import Categories
 from reportgen.data.classes import resolve_classes
 from reportgen.data.context import LoadContext
-from reportgen.data.dataset import CodedColumn, Dataset
+from reportgen.data.dataset import CodedColumn, Dataset, ModelSignature
 from reportgen.data.features import Features, choose_features
 from reportgen.data.loss_history import read_history
 from reportgen.data.model_inputs import match_inputs, read_inputs
@@ -48,14 +48,14 @@ def load_dataset(
     spec_file: SpecFile,
     name: str,
     model_tasks: Mapping[str, frozenset[str]],
-    model_columns: Mapping[str, Sequence[str] | None] | None = None,
+    signatures: Mapping[str, ModelSignature] | None = None,
 ) -> Dataset:
     """Read one dataset of the spec, or raise InputError with all of its problems.
 
     `model_tasks` says which of "classification" and "regression" each trained model can do.
-    `model_columns` names the columns of each model that gets `inputs`; None stands for the features.
+    `signatures` has an entry for each model that gets `inputs`.
     """
-    context = LoadContext(spec_file, name, model_tasks, model_columns or {})
+    context = LoadContext(spec_file, name, model_tasks, signatures or {})
     dataset = context.attempt(_load, context)
     if dataset is None or context.problems:
         raise context.failure()
@@ -176,7 +176,8 @@ def read_target(context: LoadContext, kept: RowsWithTarget, ready: list[Predicti
         outputs = {each: context.attempt(regression_predictions, context, each) for each in ready}
         return Target(REGRESSION, kept.truth, _by_model(context, outputs))
     labelled = {each: found for each in ready if (found := context.attempt(predicted_labels, context, each))}
-    scored = max((list(each.scores) for each in ready), key=len, default=[])
+    known = (list(each.classes) for model, each in context.signatures.items() if model in context.models)
+    scored = max([*(list(each.scores) for each in ready), *known], key=len, default=[])
     scorers = [each.model for each in ready if ("score",) in each.columns]
     target = kept.table.column(kept.target)
     classes = resolve_classes(context, target, kept.truth, labelled.values(), scored, scorers)

@@ -18,7 +18,7 @@ from reportgen.errors import listing, suggestion
 
 def match_inputs(context: LoadContext, table: RawTable, roles: Roles) -> dict[str, dict[str, str] | None]:
     """By model, the table's name for each of the model's; None for one that takes the dataset's features."""
-    wanted = {model: names for model, names in context.model_columns.items() if model in context.models}
+    wanted = {model: each.columns for model, each in context.signatures.items() if model in context.models}
     return {
         model: (names and _match(context, table, roles, model, names)) or None
         for model, names in wanted.items()

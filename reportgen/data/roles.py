@@ -58,7 +58,7 @@ def request_for(context: LoadContext) -> ReadRequest:
         run.path and (run.score or run.scores or run.label or run.value) for run in context.ready_runs
     ):
         only_named = False  # any column may show that another file's rows are in another order
-    only_named &= not context.model_columns
+    only_named &= not context.signatures
     numeric = score_columns(inline) - set(map(folded, named))
     return ReadRequest("", spec, (*named, *ready), only_named, frozenset(numeric), _stated_values(spec))
 

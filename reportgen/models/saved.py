@@ -39,6 +39,7 @@ class SavedModel(ABC):
     columns: tuple[str, ...] | None = None
     """None where the model does not name them."""
     width: int | None = None
+    classes: tuple[str, ...] = ()
     families: frozenset[Family] = frozenset({"classification", "regression"})
     is_outlier_detector = False
     libraries: frozenset[str] = frozenset()
@@ -66,6 +67,7 @@ class PythonModel(SavedModel):
         self.libraries = frozenset(type(part).__module__ for part in parts)
         self.title = getattr(model, "__name__", type(model).__name__)
         self.columns, self.width = _columns_of(model), getattr(model, "n_features_in_", None)
+        self.classes = tuple(map(str, np.asarray(getattr(model, "classes_", ())).tolist()))
         self.families, self.is_outlier_detector = families_of(model), detects_outliers(model)
 
     def run(self, table: pd.DataFrame) -> RawOutput:

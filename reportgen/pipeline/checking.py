@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from reportgen.data import load_dataset
 from reportgen.data.shown import unknown_shown
+from reportgen.data.dataset import ModelSignature
 from reportgen.errors import InputError, Problem
 from reportgen.evaluate import RequirementScope, idle_requirements, unknown_codes
 from reportgen.pipeline.provenance import read_assets
@@ -43,10 +44,10 @@ def check(
     # A spec with parts pruned still shows which columns are wrong, but its plan would be another one.
     is_whole = not problems
 
-    plans, columns = [], ({exported: None} if exported else {}) | resolved.model_columns
+    plans, signatures = [], ({exported: ModelSignature()} if exported else {}) | resolved.signatures
     for name in spec.datasets:
         with _gathered(problems):
-            dataset = load_dataset(spec_file, name, resolved.model_tasks, columns)
+            dataset = load_dataset(spec_file, name, resolved.model_tasks, signatures)
             if is_whole:
                 plans.append(plan_dataset(spec_file, resolved, dataset, make_split(spec_file, dataset)))
     if fits_here:

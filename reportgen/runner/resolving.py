@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from reportgen.activity import doing
+from reportgen.data.dataset import ModelSignature
 from reportgen.errors import InputError, Problem
 from reportgen.metrics.catalogue import make_metric, user_metric
 from reportgen.metrics.definition import Metric
@@ -32,9 +33,8 @@ class Resolved:
     problems: tuple[Problem, ...]
 
     @property
-    def model_columns(self) -> dict[str, Sequence[str] | None]:
-        """Of each saved model; None for one that takes the dataset's features."""
-        return {name: source.columns for name, source in self.sources.items() if source.model.file}
+    def signatures(self) -> dict[str, ModelSignature]:
+        return {name: source.signature for name, source in self.sources.items() if source.signature}
 
     @property
     def model_tasks(self) -> Mapping[str, frozenset[str]]:

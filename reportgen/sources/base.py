@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from reportgen.data.dataset import Dataset
+from reportgen.data.dataset import Dataset, ModelSignature
 from reportgen.errors import InputError, Problem
 from reportgen.metrics.definition import Needs
 from reportgen.models.fits import Rounds
@@ -66,8 +66,8 @@ class ModelSource(ABC):
 
     families: frozenset[Family] = frozenset()
     """The tasks that it can do, where `load` can tell. They help to infer a dataset's task."""
-    columns: Sequence[str] | None = None
-    """Those that a saved model names."""
+    signature: ModelSignature | None = None
+    """Set by `load`, for a model that takes columns of the data in their plain types."""
 
     def __init__(self, spec_file: SpecFile, name: str, model: ModelSpec) -> None:
         self.spec_file, self.name, self.model = spec_file, name, model

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.activity import doing
-from reportgen.data.dataset import Dataset
+from reportgen.data.dataset import Dataset, ModelSignature
 from reportgen.errors import InputError, Problem, RunError, listing
 from reportgen.execution.fingerprints import digest
 from reportgen.metrics.arrays import Array
@@ -39,9 +39,7 @@ _DIGEST_DIGITS = 12
 _OTHER_VERSION = re.compile(r"InconsistentVersionWarning: .*from version (\S+) when using version (\S+?)\.? ")
 _UNKNOWN_TRAINING = "The build cannot know what a saved model was trained on."
 _OWN_LABELS = "The labels are those of the model's own `predict`, which is not a cut at the usual threshold."
-_CLASSES_HINT = (
-    "`relabel` renames the data's labels to the model's, and `labels` adds a class that no row has"
-)
+_CLASSES_HINT = "if they are the same classes, give the data the model's names with the dataset's `relabel`"
 
 
 class SavedSource(PretrainedSource):
@@ -65,7 +63,8 @@ class SavedSource(PretrainedSource):
                 self.saved = opener(self._path)
         except (Exception, SystemExit) as error:
             raise InputError(self._failure_to_open(error)) from None
-        self.families, self.columns = self.saved.families, self.saved.columns
+        self.families = self.saved.families
+        self.signature = ModelSignature(self.saved.columns, self.saved.classes)
         importer.versions.update(distributions(importer.code.libraries | self.saved.libraries, importer.code))
         self._identity = digest(self.model.loader, self.file_hashes, importer.code.digests, importer.versions)
         card = read_card(self._path)

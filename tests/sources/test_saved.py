@@ -87,6 +87,14 @@ def test_many_classes_follow_the_models_order_and_not_the_specs(bench):
     assert value(results, "log_loss") == pytest.approx(log_loss(data.y, model.predict_proba(data)))
 
 
+def test_a_class_of_the_model_that_no_row_has_stays_a_class(bench):
+    data = table(bench, 3)
+    model, tested = pipeline(data), data[data.y != "maybe"]
+    results = build(tested, save(model, "m.joblib"), metrics=["accuracy"])
+    assert results.labels == ["maybe", "no", "yes"]
+    assert value(results, "accuracy") == pytest.approx(model.score(tested, tested.y))
+
+
 def test_decision_values_of_the_first_class_are_turned_round(bench):
     data = table(bench)
     model = pipeline(data, SVC())
