@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from reportgen.data import load_dataset
-from reportgen.data.shown import unknown_shown
 from reportgen.data.dataset import ModelSignature
+from reportgen.data.shown import unknown_shown
 from reportgen.errors import InputError, Problem
 from reportgen.evaluate import RequirementScope, idle_requirements, unknown_codes
 from reportgen.pipeline.provenance import read_assets

@@ -64,7 +64,11 @@ class SavedSource(PretrainedSource):
         except (Exception, SystemExit) as error:
             raise InputError(self._failure_to_open(error)) from None
         self.families = self.saved.families
-        self.signature = ModelSignature(self.saved.columns, self.saved.classes)
+        if self.saved.columns and self.model.features:
+            message = f"the saved model names its own columns: {listing(self.saved.columns)}"
+            raise InputError(self.problem(("features",), message, "remove `features`"))
+        columns = self.saved.columns or (tuple(self.model.features) if self.model.features else None)
+        self.signature = ModelSignature(columns, self.saved.classes)
         importer.versions.update(distributions(importer.code.libraries | self.saved.libraries, importer.code))
         self._identity = digest(self.model.loader, self.file_hashes, importer.code.digests, importer.versions)
         card = read_card(self._path)

@@ -132,6 +132,13 @@ def test_a_model_without_column_names_gets_the_features_in_order(bench):
     )
 
 
+def test_features_are_refused_for_a_model_that_names_its_own(bench):
+    data = table(bench, 0)
+    file = save(LinearRegression().fit(data[["a", "b"]], data.y), "m.joblib")
+    with pytest.raises(InputError, match='names its own columns: "a", "b"'):
+        build(data, {**file, "features": ["b", "a"]})
+
+
 def test_a_text_pipeline_gets_the_texts_and_an_outlier_detector_scores_the_rare_class(bench):
     data = pd.DataFrame({"text": ["win a prize now", "see you at noon"] * 20, "y": ["spam", "ham"] * 20})
     model = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(data.text, data.y)

@@ -10,7 +10,7 @@ from reportgen.spec.rules.violation import Violation, Violations, non_default_ke
 from reportgen.spec.tree import KeyPath
 
 _TRAINING_KEYS = (
-    *("factory", "params", "grid", "features", "drop", "preprocess", "steps"),
+    *("factory", "params", "grid", "drop", "preprocess", "steps"),
     *("target_transform", "early_stopping", "balance", "seeds"),
 )
 _STEP_NAME = re.compile(r"[^\W_]+([_-][^\W_]+)*")
@@ -40,7 +40,8 @@ def check_model(spec: Spec, name: str) -> Violations:
     elif model.file:
         yield from reject_unused(model, path, _TRAINING_KEYS, "for a saved model, which is never fitted")
     elif model.predictions:
-        yield from reject_unused(model, path, _TRAINING_KEYS, "for ready predictions, which are not trained")
+        unused = (*_TRAINING_KEYS, "features")
+        yield from reject_unused(model, path, unused, "for ready predictions, which are not trained")
         yield from check_predictions(model.predictions, (*path, "predictions"))
         has_scores = model.predictions.score or model.predictions.scores
         if (model.predictions.label or model.predictions.value) and not has_scores:
