@@ -60,6 +60,12 @@ def test_a_gate_is_about_its_own_model(code):
     assert not gate(table, code, BOTH, "m").passed
 
 
+def test_a_leak_fails_only_the_models_that_read_its_column():
+    table, models = honest().assign(late=lambda rows: rows.y), RIDGE | {"lda": {"drop": ["late"]}}
+    assert not gate(table, "target_leak", models, "ridge").passed
+    assert gate(table, "target_leak", models, "lda").passed
+
+
 def test_an_acknowledgement_does_not_excuse_a_check_that_could_not_run():
     table = with_scores(honest()).assign(b=lambda rows: rows.y)
     acknowledge = [{"code": "target_leak", "reason": "It is known beforehand."}]

@@ -1,6 +1,7 @@
 """Target leakage: features that predict the target almost perfectly."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,12 +33,24 @@ def target_leak(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_features(context)
     if not context.features:
         return
-    for name in context.features:
+    used = {name: frozenset(model.features or context.features) for name, model in context.models.items()}
+    observed = {names: list(_leaks_among(context, names)) for names in dict.fromkeys(used.values())}
+    # What holds for every model is said once. A model that leaves a leaking column out is not accused.
+    shared = [
+        seen for seen in next(iter(observed.values())) if all(seen in each for each in observed.values())
+    ]
+    yield from shared
+    for name, names in used.items():
+        yield from (replace(seen, model=name) for seen in observed[names] if seen not in shared)
+
+
+def _leaks_among(context: AuditContext, names: frozenset[str]) -> Iterator[Observation]:
+    columns = [column for column in context.sampled_features if column.name in names]
+    for name in (column.name for column in columns):
         if other := context.other_targets.get(name):
             message = f'"{name}" is a feature here, but the target of dataset "{other}" on the same file.'
             yield Evidence(message, column=name)
     dataset, rows = context.dataset, context.sampled_rows
-    columns = context.sampled_features
     truth = TargetSample(
         column=target(dataset, rows),
         labels=[dataset.labels[code] for code in np.flatnonzero(context.class_counts(rows))]
@@ -46,7 +59,7 @@ def target_leak(context: AuditContext) -> Iterator[Observation]:
         groups=None if dataset.groups is None else dataset.groups.codes[rows],
         row_codes=np.unique(row_hashes(columns, len(rows)), return_inverse=True)[1],
         weights=_sampling_weights(context),
-        n_features=len(columns),
+        n_features=len(context.features),
     )
     if truth.column.n_levels < 2 or not truth.could_show_a_copy():
         yield NotChecked("the rows are too few to tell a leak from chance", "Bring more rows.")
