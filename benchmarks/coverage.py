@@ -37,6 +37,16 @@ _USUAL = ("accuracy", "recall", "f1", "mcc", "roc_auc", "average_precision", "lo
 _ERRORS = ("rmse", "r2", "mae", "median_absolute_error", "bias")
 _FOLDED = ("accuracy", "f1", "roc_auc")
 _MANY = {f"{count} classes": Scenario((1 / count,) * count, 2.5) for count in (10, 25)}
+_REVIEW = (
+    *("gini", "ks", "lift", "selection_rate", "net_benefit"),
+    *("calibration_slope", "calibration_intercept", "observed_expected"),
+)
+_REVIEW_DESIGNS = {kind: Scenario((0.8, 0.2), dependence=kind) for kind in ("weights", "groups", "time")}
+_AMOUNTS = {kind: Scenario(dependence=kind, is_logarithm=True) for kind in ("none", "weights", "groups")}
+_GRADES = {
+    "5 classes": Scenario((0.3, 0.3, 0.2, 0.1, 0.1)),
+    "5, groups": Scenario((0.2,) * 5, dependence="groups"),
+}
 
 EXPERIMENTS = (
     (Experiment("Two classes", two_classes(), _LABELS + _SCORES), INDEPENDENT),
@@ -64,6 +74,12 @@ EXPERIMENTS = (
     (Experiment("Five folds", cross_validated(folds=5), _FOLDED, 500), INDEPENDENT),
     (Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _FOLDED, 200), INDEPENDENT),
     (Experiment("Leave-one-out", cross_validated(), _FOLDED), INDEPENDENT),
+    (Experiment("Review: two classes", two_classes(), _REVIEW, 400), INDEPENDENT),
+    (Experiment("Review: a weak model", {"20%": Scenario((0.8, 0.2), 0.3)}, _REVIEW, 400), INDEPENDENT),
+    (Experiment("Review: weights, groups or time", _REVIEW_DESIGNS, _REVIEW, 200), DEPENDENT),
+    (Experiment("Review: five folds", {"20%": CrossValidation(0.2, 5)}, _REVIEW, 200), INDEPENDENT),
+    (Experiment("Review: ordered classes", _GRADES, ("kappa_linear", "kappa_quadratic"), 400), DEPENDENT),
+    (Experiment("Review: amounts", _AMOUNTS, ("rmsle", "smape", "pinball"), 400), DEPENDENT),
 )
 
 Cell = tuple[str, Counter[str]]

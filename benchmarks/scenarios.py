@@ -59,6 +59,8 @@ class Scenario:
     against_constant: bool = False
     overconfidence: float = 1
     """Multiplies the log-odds of two classes, to miscalibrate the probabilities."""
+    is_logarithm: bool = False
+    """Exponentiates a regression's values, which makes them positive and skewed."""
 
     def draw(self, rows: int, generator: np.random.Generator, seed: int = 0) -> Draw:
         def noise(columns: int = 1) -> Array:
@@ -109,7 +111,8 @@ class Scenario:
             errors = noise[:, 0]
             if self.df < np.inf:
                 errors = special.stdtrit(self.df, special.ndtr(errors))
-            return Sample(TASKS["regression"], 2 * latent, 2 * latent + errors)
+            values = np.array([2 * latent, 2 * latent + errors])
+            return Sample(TASKS["regression"], *(np.exp(2 + values / 2) if self.is_logarithm else values))
         truth = np.searchsorted(special.ndtri(np.cumsum(self.shares)[:-1]), latent)
         labels, gap = tuple(map(str, range(len(self.shares)))), self.separation
         if len(labels) > 2:
@@ -192,8 +195,8 @@ class CrossValidation:
 
     @staticmethod
     def _sample(truth: Array, scores: Array) -> Sample:
-        predicted = (scores >= 0).astype(int)
-        return Sample(TASKS["binary"], truth.astype(int), predicted, scores, labels=("0", "1"), positive=1)
+        answers = (scores >= 0).astype(int), special.expit(scores)
+        return Sample(TASKS["binary"], truth.astype(int), *answers, True, labels=("0", "1"), positive=1)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.metrics.definition import Metric
 from reportgen.metrics.thresholds import predict_labels
 from reportgen.records import Direction, ModelKind
 from reportgen.results import LossCurve, Params, SavedFile, Search, Trial
@@ -110,6 +111,8 @@ class ModelPredictions:
     """Under early stopping, the round that each fold's model kept."""
     threshold_rule: str | None = None
     """How the threshold came about, such as "maximizes f1 on the validation rows"."""
+    threshold_metrics: tuple[Metric, ...] = ()
+    """The metric that chose the threshold, then those that constrained it."""
     threshold_saw_test: bool = False
     trials: tuple[Trial, ...] = ()
     search: Search | None = None

@@ -5,9 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.metrics.arrays import Array, weighted_mean
 from reportgen.metrics.catalogue import make_metric
-from reportgen.metrics.from_probabilities import reliability
-from reportgen.records import Record
+from reportgen.metrics.from_probabilities import BINS, bin_of, forecasts
+from reportgen.metrics.recalibration import log_odds, logistic
+from reportgen.records import Estimate, Record
+
+METRICS = ("calibration_slope", "calibration_intercept", "observed_expected")
+RARE = 0.1
+"""With a class rarer than this, bins of equal width would put nearly all rows in one."""
+_EVENTS_IN_A_BIN = 5
+_BARS = 25
 
 
 class CalibrationBin(Record):
@@ -28,6 +36,15 @@ class CalibrationRange(Record):
     """Whether the observed odds are significantly off, by a factor of 1.5 or more."""
 
 
+class Distribution(Record):
+    """The share of the rows in equal steps along the diagram's axis. The outer steps hold all beyond them."""
+
+    low: float
+    high: float
+    in_log_odds: bool
+    shares: list[float]
+
+
 class Calibration(Record):
     """With many classes, the bins hold the probability of the predicted class and how often it was right."""
 
@@ -37,24 +54,90 @@ class Calibration(Record):
     p_value: float | None = None
     """Of the hypothesis that the probabilities are right."""
     worst: CalibrationRange | None = None
+    metrics: dict[str, Estimate] = {}
+    """With two classes: the slope, the intercept and observed over expected."""
+    distribution: Distribution | None = None
 
 
-@analysis(Calibration, title="Calibration", needs=("probabilities",), verified=False)
+def _summary(record: Calibration) -> dict[str, float]:
+    values = ((name, each.value) for name, each in record.metrics.items())
+    return {name.removeprefix("calibration_"): round(x, 2) for name, x in values if x is not None}
+
+
+@analysis(
+    Calibration,
+    title="Calibration",
+    needs=("probabilities",),
+    table=lambda record: [part.model_dump() for part in record.bins],
+    summary=_summary,
+    verified=False,
+)
 def calibration(model: ModelContext) -> Calibration | None:
-    from reportgen.inference import miscalibration, wilson
+    from reportgen.inference import estimate, miscalibration
 
     sample, design = model.sample, model.design
     if sample.total_weight <= 0:
         return None
-    table = reliability(sample)
-    # Repeats test each row several times, which adds no evidence.
-    repeats = len(sample) / np.count_nonzero(np.bincount(design.rows))
-    bins = []
-    for predicted, observed, rows in zip(table.probability, table.observed, table.rows, strict=True):
-        low, high = wilson(observed * rows / repeats, rows / repeats, design.confidence)
-        bins.append(CalibrationBin(predicted=predicted, observed=observed, low=low, high=high, rows=rows))
+    probability, outcome = forecasts(sample)
+    shares = [weighted_mean(each, sample.weights) for each in (probability, outcome)]
+    is_rare = sample.task.has_threshold and any(0 < min(each, 1 - each) < RARE for each in shares)
+    places = _adaptive_bins(probability, outcome, sample.weights) if is_rare else bin_of(probability)
+    bins = _bins(probability, outcome, places, model)
     brier, ece = (make_metric(name)(sample).value for name in ("brier", "ece"))
-    if (test := miscalibration(sample, design)) is None:
-        return Calibration(bins=bins, brier=brier, ece=ece)
-    worst = test.worst and CalibrationRange(**vars(test.worst))
-    return Calibration(bins=bins, brier=brier, ece=ece, p_value=test.p_value, worst=worst)
+    test = miscalibration(sample, design)
+    return Calibration(
+        bins=bins,
+        brier=brier,
+        ece=ece,
+        p_value=test.p_value if test else None,
+        worst=CalibrationRange(**vars(test.worst)) if test and test.worst else None,
+        metrics=estimate(map(make_metric, METRICS), model.first_run, design),
+        distribution=_distribution(probability, sample.weights, bins, is_rare),
+    )
+
+
+def _adaptive_bins(probability: Array, outcome: Array, weights: Array | None) -> Array:
+    """Equal sums of √(p (1 − p)): between equal rows, most without an event, and equal expected events."""
+    rarer = min(np.count_nonzero(outcome), np.count_nonzero(~outcome))
+    count = int(np.clip(rarer // _EVENTS_IN_A_BIN, 3, BINS))
+    order = np.argsort(probability)
+    mass = (np.sqrt(probability * (1 - probability)) + 1e-9) * (1 if weights is None else weights)
+    running = np.cumsum(mass[order])
+    edges = probability[order[np.searchsorted(running, running[-1] * np.arange(1, count) / count)]]
+    # The highest probability is no edge, or the rows just below a large tie there would share its bin.
+    below_highest = probability.max(where=probability < probability.max(), initial=0)
+    return np.searchsorted(np.minimum(edges, below_highest), probability)
+
+
+def _bins(probability: Array, outcome: Array, places: Array, model: ModelContext) -> list[CalibrationBin]:
+    from reportgen.inference.cells import Cells, by_outcome
+
+    weights = model.sample.weights
+    totals = np.bincount(places, weights, BINS)
+    predicted = np.bincount(places, probability if weights is None else probability * weights, BINS)
+    cells = Cells(places, BINS, outcome, weights, model.design)
+    observed = cells.shares(by_outcome(np.eye(BINS), 0, 1), by_outcome(np.eye(BINS), 1, 1))
+    low, high, rows = np.nan_to_num(observed.low), np.nan_to_num(observed.high, nan=1), np.bincount(places)
+    return [
+        CalibrationBin(
+            predicted=predicted[at] / totals[at],
+            observed=observed.value[at],
+            low=low[at],
+            high=high[at],
+            rows=rows[at],
+        )
+        for at in np.flatnonzero(totals > 0)
+    ]
+
+
+def _distribution(
+    probability: Array, weights: Array | None, bins: list[CalibrationBin], is_rare: bool
+) -> Distribution:
+    edges = np.linspace(0, 1, _BARS + 1)
+    if is_rare:
+        drawn = [share for part in bins for share in (part.predicted, part.observed)]
+        ends = log_odds(np.array([share for share in drawn if 0 < share < 1] or [0.5])).clip(-14, 14)
+        edges = logistic(np.linspace(ends.min() - 1.5, ends.max() + 1, _BARS + 1))
+    totals = np.bincount(np.searchsorted(edges[1:-1], probability), weights, _BARS)
+    shares = (totals / totals.sum()).round(6).tolist()
+    return Distribution(low=edges[0], high=edges[-1], in_log_odds=is_rare, shares=shares)

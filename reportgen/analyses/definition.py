@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
@@ -53,6 +53,11 @@ class ModelContext(DatasetContext):
     baseline_samples: Mapping[str, Sample] = field(default_factory=dict)
     """The baseline follows another rule for each metric, and its `sample` is only the training prior."""
 
+    @property
+    def first_run(self) -> Sample:
+        """The sample, for an estimate that must not average over the runs."""
+        return replace(self.sample, other_runs=()) if self.sample.other_runs else self.sample
+
     def estimates(self, metrics: Iterable[Metric], entries: Array | None = None) -> dict[str, Estimate]:
         """On all the test rows, or on these entries of them."""
         from reportgen.inference import estimate
@@ -91,7 +96,7 @@ class NotApplicableError(Exception):
     """The analysis cannot run here. The message is a clause that completes "It is left out, as ..."."""
 
 
-# For each need, its test and the reason to give when that fails. The last three are about a model.
+# For each need, its test and the reason to give when that fails. The last four are about a model.
 _NEEDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "binary": (lambda given: given.dataset.task.has_threshold, "it needs exactly two classes"),
     "multiclass": (lambda given: given.dataset.task.scores_each_class, "it needs more than two classes"),
@@ -103,6 +108,7 @@ _NEEDS: dict[str, tuple[Callable[[Any], bool], str]] = {
         lambda given: given.sample.scores is not None and given.sample.probabilities,
         "the model gives no probabilities",
     ),
+    "both_classes": (lambda given: given.sample.class_weights.all(), "the test rows lack a class"),
 }
 
 

@@ -1,19 +1,36 @@
-"""Precision, recall and F1 as the threshold moves."""
+"""Precision, recall, F1 and the metric that chose the threshold, as the threshold moves."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.metrics.arrays import Array, divide
+from reportgen.metrics.counts import Counts
+from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
-from reportgen.metrics.thresholds import threshold_counts
-from reportgen.records import Record, nan_to_none
+from reportgen.metrics.thresholds import predict_labels, threshold_counts
+from reportgen.metrics.user import UserFunction
+from reportgen.records import Estimate, Record, nan_to_none
 
 STEPS = 50
+_INTERVALS = 9
+_ALWAYS_SWEPT = ("precision", "recall", "f1")
+
+
+class SweptGoal(Record):
+    """The metric that chose the threshold. Each list follows the thresholds; only some have an interval."""
+
+    name: str
+    title: str
+    values: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
 
 
 class ThresholdSweep(Record):
@@ -27,21 +44,30 @@ class ThresholdSweep(Record):
     precision: list[float | None]
     recall: list[float | None]
     f1: list[float | None]
+    goal: SweptGoal | None = None
 
 
-@analysis(ThresholdSweep, title="Threshold trade-off", needs=("binary", "scores"), verified=False)
+def _rows(record: ThresholdSweep) -> Iterator[dict[str, Any]]:
+    columns = {"threshold": record.thresholds} | record.model_dump(include={"tp", "fp", *_ALWAYS_SWEPT})
+    columns |= {record.goal.name: record.goal.values} if record.goal else {}
+    return (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))
+
+
+@analysis(
+    ThresholdSweep, title="Threshold trade-off", needs=("binary", "scores"), table=_rows, verified=False
+)
 def sweep(model: ModelContext) -> ThresholdSweep | None:
     sample = model.sample
     if sample.total_weight <= 0:
         return None
     thresholds = _thresholds(sample, model.threshold)
+    # Rising in the score's own unit.
+    thresholds = thresholds[::-1] if model.predictions.direction == "lower" else thresholds
     tp, fp, positives = _counts_at(sample, thresholds)
     rows = (tp, fp) if sample.weights is None else _counts_at(replace(sample, weights=None), thresholds)[:2]
     positive_rows = int(sample.is_positive.sum())
-    if model.predictions.direction == "lower":
-        thresholds, tp, fp, rows = 0.0 - thresholds[::-1], tp[::-1], fp[::-1], (rows[0][::-1], rows[1][::-1])
     return ThresholdSweep(
-        thresholds=thresholds.tolist(),
+        thresholds=model.predictions.own_unit(thresholds).tolist(),
         tp=rows[0].tolist(),
         fp=rows[1].tolist(),
         positives=positive_rows,
@@ -49,17 +75,65 @@ def sweep(model: ModelContext) -> ThresholdSweep | None:
         precision=nan_to_none(divide(tp, tp + fp).round(6)),
         recall=nan_to_none(divide(tp, positives).round(6)),
         f1=nan_to_none(divide(2 * tp, tp + fp + positives).round(6)),
+        goal=_goal(model, thresholds, Counts.binary(tp, fp, positives - tp, sample.ranking.negatives - fp)),
     )
+
+
+def estimates_at(model: ModelContext, metrics: Sequence[Metric], threshold: float) -> dict[str, Estimate]:
+    """Of the first run. A user's function gets no interval, since each would take hundreds of calls."""
+    from reportgen.inference import estimate, values
+
+    sample = _cut_at(model.first_run, threshold)
+    slow = [each for each in metrics if isinstance(each.definition.function, UserFunction)]
+    found = estimate([each for each in metrics if each not in slow], sample, model.design)
+    found |= {name: Estimate(value=value) for name, value in values(slow, sample, model.design).items()}
+    return {each.name: found[each.name].model_copy(update={"folds": []}) for each in metrics}
+
+
+def rounded_scores(sample: Sample, scores: Iterable[float], digits: int) -> list[float]:
+    low, high = _score_range(sample)
+    # Scores that lie close together, far from zero, need more digits to be told apart.
+    digits += max(0, int(math.log10(max(abs(low), abs(high)) / (high - low)))) if high > low else 0
+    return [float(f"{score:.{min(digits, 10)}g}") for score in scores]
+
+
+def _goal(model: ModelContext, thresholds: Array, counts: Counts) -> SweptGoal | None:
+    metric = next(iter(model.predictions.threshold_metrics), None)
+    if metric is None or (metric.definition.name in _ALWAYS_SWEPT and metric.definition.reads == "counts"):
+        return None
+    low, high = np.full((2, len(thresholds)), np.nan)
+    if metric.definition.reads == "counts":
+        swept = metric.values(counts)
+        marks = np.searchsorted(np.sort(thresholds), np.linspace(*_score_range(model.sample), _INTERVALS))
+        marks = marks.clip(max=len(thresholds) - 1)
+        for at in np.unique(np.argsort(thresholds)[marks]):
+            found = estimates_at(model, [metric], thresholds[at])[metric.name]
+            low[at], high[at] = found.low, found.high
+    else:
+        swept = np.array([metric(_cut_at(model.first_run, each)).value for each in thresholds], dtype=float)
+    return SweptGoal(
+        name=metric.name,
+        title=metric.title(model.sample.task),
+        values=nan_to_none(swept),
+        low=nan_to_none(low),
+        high=nan_to_none(high),
+    )
+
+
+def _cut_at(sample: Sample, threshold: float) -> Sample:
+    return replace(sample, predicted=predict_labels(sample.require_scores(), threshold, sample.positive))
+
+
+def _score_range(sample: Sample) -> tuple[float, float]:
+    distinct = sample.ranking.thresholds
+    return (0.0, 1.0) if sample.probabilities else (float(distinct[-1]), float(distinct[0]))
 
 
 def _thresholds(sample: Sample, own: float | None) -> Array:
     """Round numbers, at even steps of the score and at even steps of its rank, which suits skewed scores."""
     distinct = sample.ranking.thresholds.astype(np.float64)
-    low, high = (0.0, 1.0) if sample.probabilities else (distinct[-1], distinct[0])
     by_rank = distinct[np.linspace(0, len(distinct) - 1, STEPS + 1).astype(np.intp)]
-    # Scores that lie close together, far from zero, need more digits to be told apart.
-    digits = 3 + max(0, int(math.log10(max(abs(low), abs(high)) / (high - low)))) if high > low else 3
-    steps = [float(f"{step:.{min(digits, 10)}g}") for step in (*np.linspace(low, high, STEPS + 1), *by_rank)]
+    steps = rounded_scores(sample, (*np.linspace(*_score_range(sample), STEPS + 1), *by_rank), digits=3)
     return np.unique(steps if own is None else [*steps, own])
 
 

@@ -46,8 +46,10 @@ def ks_interval(stat: Statistic) -> Interval:
     coarse, tail = coarsen(stat.sample.corners), stat.design.tail
     observed, drawn = separation(coarse), separation(draw_rankings(stat, coarse))
     errors = drawn[1:-1] - observed[:, None]
-    contends = observed >= observed.max() - max(np.quantile(errors.max(axis=0), 0.5), 0)
+    contends = observed >= observed.max() - max(np.quantile(errors.max(axis=0), 0.9), 0)
     low = stat.value - float(np.quantile(errors[contends].max(axis=0), 1 - tail))
+    # The rates move in steps of one row, so correct for continuity as Newcombe (1998) does.
+    low -= sum(0.5 / rows for rows in stat.binary_effective_n)
     plain = percentile_interval(drawn.max(axis=0), tail, METHOD)
     return replace(plain, low=min(plain.low, low))
 

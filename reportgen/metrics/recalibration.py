@@ -14,7 +14,7 @@ CONSTANT = "every row has the same probability"
 
 _NEAR_CERTAIN = 1e-3
 _MOST_STEPS = 200
-_LONGEST_STEP = 10.0
+_START_BINS = 1000
 
 calibration_metric = partial(
     metric, reads="sample", needs="probabilities", tasks=BINARY, bounds=(-math.inf, math.inf), unit="other"
@@ -33,8 +33,7 @@ def calibration_slope(sample: Sample) -> float | Score:
         return Score(None, ONE_CLASS)
     if np.ptp(logits) <= 1e-9:
         return Score(None, CONSTANT)
-    positives, negatives = logits[is_positive], logits[~is_positive]
-    if positives.min() >= negatives.max() or positives.max() <= negatives.min():
+    if _separates(logits, is_positive):
         return Score(None, "the probabilities separate the classes, so no finite slope fits")
     return fit_line(logits, is_positive, weights)[1]
 
@@ -84,30 +83,48 @@ def fit_line(
 ) -> tuple[float, float]:
     """The intercept and slope of greatest likelihood, which must exist, by Newton's method."""
     centre = weighted_mean(logits, weights)
-    centred, signs = logits - centre, np.where(is_positive, -1.0, 1.0)
-    spread = math.sqrt(weighted_mean(centred**2, weights))
+    centred = logits - centre
+    reach = float(np.abs(centred).max())
 
     def loss(line: Array) -> float:
-        against = signs * (line[0] + line[1] * centred)
-        return weighted_mean(np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against))), weights)
+        against = np.where(is_positive, -1, 1) * (line[0] + line[1] * centred)
+        return weighted_mean(np.logaddexp(0, against), weights)
 
-    share = weighted_mean(is_positive, weights)
-    # A flat line is a safe start. From extreme log-odds, the likelihood has no curvature to follow.
-    line = np.array([math.log(share) - math.log(weighted_mean(~is_positive, weights)), 1.0 - free_slope])
-    least = loss(line)
+    if len(logits) > 8 * _START_BINS and reach > 0:
+        line = _binned_line(centred, is_positive, weights, free_slope)
+    else:
+        # From a flat line: at extreme log-odds, the likelihood has no curvature to follow.
+        odds = weighted_mean(is_positive, weights) / weighted_mean(~is_positive, weights)
+        line = np.array([math.log(odds), 1.0 - free_slope])
     for _ in range(_MOST_STEPS):
         terms = newton_terms(centred, is_positive, logistic(line[0] + line[1] * centred))
-        step = newton_step(np.array([weighted_mean(term, weights) for term in terms]), free_slope)
-        step = np.nan_to_num(step, nan=0.0)
-        size = abs(step[0]) + abs(step[1]) * spread
-        if size < 1e-7:
-            line = line + step
+        sums = [(term if weights is None else term * weights).sum() for term in terms]
+        step = np.nan_to_num(newton_step(np.array(sums), free_slope), nan=0.0)
+        size = abs(step[0]) + abs(step[1]) * reach
+        # A step that moves no row's log-odds by more than 1 always raises the likelihood.
+        least = loss(line) if size > 1 else 0.0
+        while size > 1 and not loss(line + step) <= least:
+            step, size = step / 2, size / 2
+        line = line + step
+        if size < 1e-5:
             break
-        step *= min(1, max(_LONGEST_STEP, abs(line[0])) / size)
-        while (lower := loss(line + step)) > least * (1 + 1e-13):
-            step /= 2
-        line, least = line + step, lower
     return float(line[0] - line[1] * centre), float(line[1])
+
+
+def _binned_line(x: Array, is_positive: Array, weights: Array | None, free_slope: bool) -> Array:
+    """The fit to binned rows, from which one or two steps over all rows suffice."""
+    cells = ((x - x.min()) * ((_START_BINS - 1) / np.ptp(x))).astype(np.intp) + _START_BINS * is_positive
+    totals = np.bincount(cells, weights)
+    filled = np.flatnonzero(totals)
+    means = np.bincount(cells, x if weights is None else x * weights)[filled] / totals[filled]
+    if _separates(means, filled >= _START_BINS):
+        return np.array([0.0, 1.0 - free_slope])
+    return np.array(fit_line(means, filled >= _START_BINS, totals[filled], free_slope))
+
+
+def _separates(logits: Array, is_positive: Array) -> bool:
+    positives, negatives = logits[is_positive], logits[~is_positive]
+    return bool(positives.min() >= negatives.max() or positives.max() <= negatives.min())
 
 
 def newton_terms(x: Array, is_positive: Array, fitted: Array) -> list[Array]:

@@ -103,6 +103,17 @@ class ViewContext:
             else ""
         )
 
+    def first_runs(self, names: Iterable[str]) -> str:
+        """For the caption of a figure of several models."""
+        return " A model with several runs shows its first." * any(self.dataset.models[n].runs for n in names)
+
+    @property
+    def pointwise_caveats(self) -> str:
+        """For the caption of a table or curve over all the test rows together."""
+        text = " The folds’ scores are taken together." * self.has_folds
+        primary = (model.metrics[self.dataset.primary_metric] for model in self.dataset.models.values())
+        return text + " The intervals are approximate." * any(each.approximate for each in primary)
+
     def test_conditions(self, models: Sequence[ModelResult] = ()) -> str:
         """A caption's last sentence: the test rows, the positive class and the models' threshold."""
         dataset = self.dataset
@@ -166,7 +177,7 @@ def count_cell(count: int, detail: str = "") -> Cell:
     return Cell(f"{count:,}", detail, order=count)
 
 
-def interval_text(estimate: Estimate, info: MetricInfo) -> str:
+def interval_text(estimate: Estimate, info: MetricInfo | None) -> str:
     if estimate.low is None or estimate.high is None:
         return ""
     return format_interval(estimate.low, estimate.high, info, estimate.value)
@@ -178,7 +189,7 @@ def estimate_note(estimate: Estimate) -> str | None:
     return "Pooled over the folds, not their mean." if estimate.is_pooled else None
 
 
-def estimate_cell(estimate: Estimate, info: MetricInfo, notes: Footnotes) -> Cell:
+def estimate_cell(estimate: Estimate, info: MetricInfo | None, notes: Footnotes) -> Cell:
     """The value, with its interval on a second line."""
     letters = notes.letters([estimate_note(estimate)])
     if estimate.is_biased:

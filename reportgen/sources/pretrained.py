@@ -120,6 +120,7 @@ class PretrainedSource(ModelSource):
             folds=tuple(folds),
             steps=(self._calibration_step(experiment, calibrators),) if calibrates else (),
             threshold_rule=rule.describe(_OUTSIDE if scored_on == "inner_folds" else scored_on),
+            threshold_metrics=rule.metrics,
             threshold_saw_test=rule.is_tuned and scored_on == "test",
             notes=tuple(sorted(notes)),
         )

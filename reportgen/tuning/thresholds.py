@@ -40,6 +40,10 @@ class ThresholdRule:
     def is_tuned(self) -> bool:
         return self.goal is not None
 
+    @property
+    def metrics(self) -> tuple[Metric, ...]:
+        return () if self.goal is None else (self.goal, *(metric for metric, _ in self.constraints))
+
     def describe(self, rows: str) -> str | None:
         if self.goal is None:
             return None if self.fixed is None else "stated in the spec"

@@ -52,6 +52,7 @@ def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> 
         fixed_params=json_ready(model.params),
         steps=tuple(chosen.describe(experiment.dataset)),
         threshold_rule=space.threshold.describe(experiment.scored_on),
+        threshold_metrics=space.threshold.metrics,
         threshold_saw_test=space.threshold.is_tuned and experiment.scored_on == "test",
         features=chosen.features,
         best_rounds=fitted.best_rounds,

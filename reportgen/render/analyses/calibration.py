@@ -2,34 +2,53 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.calibration import Calibration
+from reportgen.analyses.calibration import Calibration, Distribution
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
-from reportgen.render.context import ModelViewContext
-from reportgen.render.palette import GUIDE, MUTED
+from reportgen.render.context import ModelViewContext, interval_text
+from reportgen.render.palette import GUIDE, MUTED, RULE
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.text.numbers import format_p_statement, format_value
+from reportgen.text.numbers import format_p_statement, format_short, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_TITLES = {
+    "calibration_slope": "slope",
+    "calibration_intercept": "intercept",
+    "observed_expected": "observed / expected",
+}
+_TALLEST_BAR = 0.25
+_MOST_TICKS = 5
 
 
 @view(Calibration, "diagnostics", order=10)
 def calibration_panel(calibration: Calibration, context: ModelViewContext) -> Iterator[Panel]:
     bins, style, binary = calibration.bins, context.style, context.task.has_threshold
+    spread = calibration.distribution
     if not bins:
         return
 
     def draw(axes: Axes) -> None:
         strokes.unit_square(axes, "Predicted probability", "Share positive" if binary else "Share right")
+        if spread:
+            _draw_distribution(axes, spread)
         strokes.line(axes, (0, 1), (0, 1), GUIDE)
-        strokes.whiskers(axes, ((part.predicted, part.low, part.high) for part in bins), MUTED)
-        x, y = [part.predicted for part in bins], [part.observed for part in bins]
+        x, y = (
+            [_place(part.predicted, spread) for part in bins],
+            [_place(part.observed, spread) for part in bins],
+        )
+        spans = (
+            (at, _place(part.low, spread), _place(part.high, spread))
+            for at, part in zip(x, bins, strict=True)
+        )
+        strokes.whiskers(axes, spans, MUTED)
         strokes.line(axes, x, y, replace(style, width=0.9))
         strokes.dots(axes, zip(x, y, strict=True), style.colour, 3.4)
 
@@ -40,7 +59,48 @@ def calibration_panel(calibration: Calibration, context: ModelViewContext) -> It
     rows = sorted({part.rows for part in bins})
     sizes = f"{rows[0]:,}" if len(rows) == 1 else f"{rows[0]:,} to {rows[-1]:,}"
     subject = "probabilities" if binary else "probabilities of the predicted class"
-    reading = (
-        f"If the {subject} are right, most whiskers cross the diagonal (bins of {sizes} rows). {scores}."
-    )
+    reading = f"If the {subject} are right, most whiskers cross the diagonal (bins of {sizes} rows)."
+    reading += " Bars show where the rows lie." * bool(spread)
+    reading += " The axes are in log-odds, and end short of 0 and 1." * bool(spread and spread.in_log_odds)
+    reading += f" {scores}.{_line_text(calibration, context)}"
     yield Panel("Calibration", reading, f"Reliability diagram. {scores}.", Drawing(draw))
+
+
+def _line_text(calibration: Calibration, context: ModelViewContext) -> str:
+    texts = []
+    for name, estimate in calibration.metrics.items():
+        interval = interval_text(estimate, None)
+        value = "undefined" if estimate.value is None else format_value(estimate.value, None)
+        texts.append(f"{_TITLES[name]} {value}" + f" ({interval})" * bool(interval))
+    return f" Best at 1, 0 and 1, with {context.level} intervals: {', '.join(texts)}." if texts else ""
+
+
+def _place(probability: float, spread: Distribution | None) -> float:
+    """From 0 to 1 along either axis."""
+    if spread is None or not spread.in_log_odds:
+        return probability
+    inside = min(max(probability, spread.low), spread.high)
+    low, own, high = (math.log(each / (1 - each)) for each in (spread.low, inside, spread.high))
+    return (own - low) / (high - low)
+
+
+def _draw_distribution(axes: Axes, spread: Distribution) -> None:
+    # A bar with any rows stays in sight.
+    heights = [share and max(_TALLEST_BAR * share / max(spread.shares), 0.008) for share in spread.shares]
+    edges = [step / len(heights) for step in range(len(heights) + 1)]
+    axes.stairs(heights, edges, fill=True, color=RULE, zorder=1)
+    if spread.in_log_odds:
+        for axis in (axes.xaxis, axes.yaxis):
+            strokes.ticks(axis, {_place(tick, spread): format_short(tick, 7) for tick in _ticks(spread)})
+
+
+def _ticks(spread: Distribution) -> list[float]:
+    """Powers of ten from either end, and threes between them where those are few."""
+    for steps in ((1,), (1, 3)):
+        small = [step / 10**power for power in range(1, 8) for step in steps if step / 10**power <= 0.1]
+        ticks = sorted(
+            t for t in (*small, 0.5, *(1 - each for each in small)) if spread.low <= t <= spread.high
+        )
+        if len(ticks) >= 3:
+            break
+    return ticks[:: -(-len(ticks) // _MOST_TICKS) or 1]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.sweep import ThresholdSweep
+from reportgen.analyses.sweep import SweptGoal, ThresholdSweep
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
 from reportgen.render.context import ModelViewContext
-from reportgen.render.palette import DEEPEST_SHADE, FAINT, GUIDE, INK, LineStyle
+from reportgen.render.palette import DEEPEST_SHADE, FAINT, GUIDE, INK, MUTED, LineStyle
 from reportgen.render.parts import Cell, Panel, Slider
 from reportgen.render.plots import strokes
 from reportgen.text.numbers import format_short
@@ -29,11 +29,18 @@ def slider(sweep: ThresholdSweep, context: ModelViewContext) -> Iterator[Slider]
         caveat = "Each fold had its own threshold, so no one position gives the reported counts."
     elif own is None:
         caveat = "The report applies no threshold to these scores."
-    numbers = {**sweep.model_dump(), "range": threshold_range(sweep), "deepest": DEEPEST_SHADE}
+    numbers = {
+        **sweep.model_dump(exclude={"goal"}),
+        "range": threshold_range(sweep),
+        "deepest": DEEPEST_SHADE,
+    }
     yield Slider(numbers, len(steps), start, caveat)
 
 
 def threshold_panel(sweep: ThresholdSweep, threshold: float | None, style: LineStyle) -> Panel:
+    reading = "" if threshold is None else f"The upright line is the threshold, {format_short(threshold)}."
+    if sweep.goal:
+        return _goal_panel(sweep, sweep.goal, threshold, style, reading)
     lines = {
         "Recall": (sweep.recall, LineStyle(style.colour)),
         "Precision": (sweep.precision, LineStyle(INK, (3, 1.5), width=0.8)),
@@ -48,9 +55,29 @@ def threshold_panel(sweep: ThresholdSweep, threshold: float | None, style: LineS
             strokes.line(axes, sweep.thresholds, values, stroke)
 
     legend = [Cell(name, mark=marks.swatch(stroke)) for name, (_, stroke) in lines.items()]
-    reading = "" if threshold is None else f"The upright line is the threshold, {format_short(threshold)}."
     alternative = "Recall, precision and F1 as the threshold moves."
     return Panel("Threshold trade-off", reading, alternative, Drawing(draw), legend, follows="threshold")
+
+
+def _goal_panel(
+    sweep: ThresholdSweep, goal: SweptGoal, threshold: float | None, style: LineStyle, reading: str
+) -> Panel:
+    ends = zip(sweep.thresholds, goal.low, goal.high, strict=True)
+    spans = [(x, low, high) for x, low, high in ends if low is not None and high is not None]
+
+    def draw(axes: Axes) -> None:
+        strokes.line(axes, sweep.thresholds, goal.values, LineStyle(style.colour))
+        strokes.whiskers(axes, spans, MUTED)
+        limits, (low, high) = axes.get_ylim(), threshold_range(sweep)
+        if threshold is not None:
+            strokes.line(axes, (threshold, threshold), limits, GUIDE)
+        room = strokes.UNIT_MARGIN * (high - low)
+        axes.set(xlim=(low - room, high + room), ylim=limits, xlabel="Threshold", ylabel=goal.title)
+
+    reading += " It was chosen on this metric, which is drawn for the test rows"
+    reading += ", with some intervals." if spans else "."
+    alternative = f"{goal.title} as the threshold moves."
+    return Panel("Threshold trade-off", reading.strip(), alternative, Drawing(draw), follows="threshold")
 
 
 def threshold_range(sweep: ThresholdSweep) -> tuple[float, float]:

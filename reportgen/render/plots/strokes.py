@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
 Values = Sequence[float | None]
+MOST_BANDS = 4
+"""More bands than this hide each other."""
 UNIT_MARGIN = 0.03
 """The room around 0 to 1, which keeps a curve along an edge in sight."""
 
@@ -29,6 +31,16 @@ def line(axes: Axes, x: Values, y: Values, style: LineStyle, steps: bool = False
         alpha=opacity,
         solid_capstyle="butt",
     )
+
+
+def line_above(axes: Axes, x: Sequence[float], y: Sequence[float], floor: float, style: LineStyle) -> None:
+    """The parts of a line that lie above `floor`. Nothing is clipped at the axes, so it must end there."""
+    points: list[tuple[float, float | None]] = []
+    for at, height in enumerate(y):
+        if at and (height < floor) != (y[at - 1] < floor):
+            points.append((x[at] + (x[at - 1] - x[at]) * (floor - height) / (y[at - 1] - height), floor))
+        points.append((x[at], height if height >= floor else None))
+    line(axes, [across for across, _ in points], [up for _, up in points], style)
 
 
 def band(axes: Axes, x: Sequence[float], low: Sequence[float], high: Sequence[float], colour: str) -> None:

@@ -20,6 +20,7 @@ from reportgen.render.context import (
 from reportgen.render.palette import ACCENT, MUTED, LineStyle
 from reportgen.render.parts import Cell, Column, Figure, Footnotes, Paragraph, Part, Section, Table
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
+from reportgen.render.plots.strokes import MOST_BANDS
 from reportgen.render.sections.leaderboards import leaderboard
 from reportgen.render.summary import comparison_of
 from reportgen.results import Comparison, Curves, Lead
@@ -28,7 +29,6 @@ from reportgen.text.numbers import format_difference, format_p_value, format_sho
 
 MOST_PAIRS = 21
 """All pairs of seven. Beyond it, only the leader's are shown."""
-MOST_BANDS = 4
 _PLOTTED_METRICS = 3
 _VERDICTS = {"indistinguishable": "not significantly different", "untested": "not tested"}
 
@@ -196,7 +196,7 @@ def _curves(context: ViewContext) -> Iterator[Figure]:
     else:
         reading = "Each line is the mean over the classes of one class against the rest."
     reading += spread_phrase(context, traces)
-    reading += " A model with several runs shows its first." * any(model.runs for model in models.values())
+    reading += context.first_runs(models)
     reading += f" AUC and AP (average precision) are the areas under the curves. {context.test_conditions()}"
     yield Figure("All thresholds at once", panels, reading.strip(), legend, tall=True)
 

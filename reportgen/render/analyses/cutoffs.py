@@ -1,0 +1,42 @@
+"""The table of cut-offs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from reportgen.analyses.cutoffs import Cutoffs
+from reportgen.render.analyses.views import view
+from reportgen.render.context import ModelViewContext, approximation, estimate_cell, first_run
+from reportgen.render.parts import Cell, Column, Footnotes, Table
+from reportgen.text.numbers import format_short
+
+
+@view(Cutoffs, "performance", order=40)
+def cutoffs_table(record: Cutoffs, context: ModelViewContext) -> Iterator[Table]:
+    model, notes, infos = context.model, Footnotes(), context.dataset.metrics
+    own = next((at for at, cut in enumerate(record.cuts) if cut.threshold == model.threshold), None)
+    role = "the folds’ median" if model.fold_thresholds else "the model’s own"
+    digits = next(
+        (
+            n
+            for n in range(4, 17)
+            if len({format_short(cut.threshold, n) for cut in record.cuts}) == len(record.cuts)
+        ),
+        17,
+    )
+    rows = [
+        [
+            Cell(format_short(cut.threshold, digits), role * (at == own)),
+            *(estimate_cell(cut.metrics[name], infos.get(name), notes) for name in record.titles),
+        ]
+        for at, cut in enumerate(record.cuts)
+    ]
+    columns = [Column("Threshold"), *(Column(title, "number") for title in record.titles.values())]
+    side = "or less" if model.direction == "lower" else "or more"
+    reading = (
+        f"A row is selected when it scores the threshold {side}. Each value stands over its {context.level} "
+        f"interval.{approximation([each for cut in record.cuts for each in cut.metrics.values()])} "
+        "A threshold that is picked from this table has seen the test rows, so its values would flatter it."
+        f"{first_run(model)} {context.test_conditions()}"
+    )
+    yield Table("Cut-offs", reading, columns, rows, notes.lines(), style="unsorted", bold_row=own)
