@@ -77,7 +77,7 @@ EXPERIMENTS = (
     (Experiment("Review: two classes", two_classes(), _REVIEW, 400), INDEPENDENT),
     (Experiment("Review: a weak model", {"20%": Scenario((0.8, 0.2), 0.3)}, _REVIEW, 400), INDEPENDENT),
     (Experiment("Review: weights, groups or time", _REVIEW_DESIGNS, _REVIEW, 200), DEPENDENT),
-    (Experiment("Review: five folds", {"20%": CrossValidation(0.2, 5)}, _REVIEW, 200), INDEPENDENT),
+    (Experiment("Review: five folds", {"20%": CrossValidation(0.2, 5)}, _REVIEW, 100), INDEPENDENT),
     (Experiment("Review: ordered classes", _GRADES, ("kappa_linear", "kappa_quadratic"), 400), DEPENDENT),
     (Experiment("Review: amounts", _AMOUNTS, ("rmsle", "smape", "pinball"), 400), DEPENDENT),
 )

@@ -12,7 +12,13 @@ from reportgen.inference import auc, bayesian_bootstrap, calibration, paired, pr
 from reportgen.inference import sufficient_statistics as sums
 from reportgen.inference.design import Unit
 from reportgen.inference.interval import Interval, NoValidMethodError
-from reportgen.inference.resampling import Replicates, jackknife, row_bootstrap, table_bootstrap
+from reportgen.inference.resampling import (
+    Replicates,
+    bootstrap_of_maximum,
+    jackknife,
+    row_bootstrap,
+    table_bootstrap,
+)
 from reportgen.inference.statistic import Statistic
 from reportgen.metrics.catalogue import DEFINITIONS
 from reportgen.metrics.definition import Metric
@@ -73,7 +79,7 @@ BINARY_RULES = {
     **dict.fromkeys(AUCS, _AUC),
     "average_precision": Rule(_ranks, auc.average_precision_interval),
     "gini": Rule(_ranks, auc.gini_interval, paired.gini_test),
-    "ks": replace(CURVE_POINT, interval=bayesian_bootstrap.ks_interval),
+    "ks": Rule(partial(bootstrap_of_maximum, from_sums=sums.ranking_metric), bayesian_bootstrap.ks_interval),
     "calibration_slope": _calibration_line(free_slope=True),
     "calibration_intercept": _calibration_line(free_slope=False),
     "observed_expected": Rule(partial(jackknife, from_sums=sums.observed_expected)),

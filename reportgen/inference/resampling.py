@@ -38,7 +38,7 @@ class Replicates:
     unit: Unit
     units: int
     bias: float = 0
-    """The jackknife's estimate of how far the value lies above the truth on average."""
+    """An estimate of how far the value lies above the truth on average."""
     inflation: float = 1
     """The factor on their variance."""
     effective_units: float = math.inf
@@ -157,6 +157,12 @@ def table_bootstrap(stat: Statistic, unit: Unit, from_sums: FromSums) -> Replica
     return Replicates.of(stat, _mean_of_defined(np.array(values)), "bootstrap", unit, units.count)
 
 
+def bootstrap_of_maximum(stat: Statistic, unit: Unit, from_sums: FromSums) -> Replicates:
+    """A maximum over thresholds is biased upwards. Resamples show about half of that, near the best one."""
+    replicates = table_bootstrap(stat, unit, from_sums)
+    return replace(replicates, bias=2 * max(float(replicates.defined.mean()) - stat.value, 0))
+
+
 def _mean_of_defined(by_fold: Array) -> Array:
     """A resample may leave a small fold without a class."""
     is_defined = np.isfinite(by_fold)
@@ -221,7 +227,7 @@ def _korn_graubard(stat: Statistic, replicates: Replicates) -> tuple[float, floa
     low, high = wilson_bounds(share, rows, critical_value(stat.design.confidence, replicates.df))
     # Averaging over classes cancels their noise but not their small-sample bias, so with many classes the
     # bias can exceed the standard error.
-    bias = replicates.bias if stat.sample.task.scores_each_class else 0
+    bias = replicates.bias if stat.sample.task.scores_each_class or replicates.kind == "bootstrap" else 0
     return floor + span * low - max(bias, 0), floor + span * high - min(bias, 0)
 
 
