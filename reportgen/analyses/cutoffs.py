@@ -16,6 +16,7 @@ from reportgen.records import Estimate, Record, estimate_rows
 
 RATES = ("selection_rate", "recall", "precision", "fpr")
 _PROGRESS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+_NEAR = 0.04
 
 
 class CutoffsOptions(Options):
@@ -66,7 +67,11 @@ def cutoffs(model: ModelContext, options: CutoffsOptions) -> Cutoffs:
     thresholds = [own_unit(each) for each in options.at]
     if not thresholds:
         progress = (ranking.tp / ranking.positives + ranking.fp / ranking.negatives) / 2
-        scores = ranking.thresholds[np.searchsorted(progress, _PROGRESS)].tolist()
+        own = (
+            -1 if model.threshold is None else progress[ranking.thresholds >= model.threshold].max(initial=0)
+        )
+        steps = [step for step in _PROGRESS if abs(step - own) > _NEAR]
+        scores = ranking.thresholds[np.searchsorted(progress, steps)].tolist()
         # Two digits are easier to read, unless they merge thresholds.
         thresholds = rounded_scores(model.sample, scores, digits=2)
         if len(set(thresholds)) < len(set(scores)):

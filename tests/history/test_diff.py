@@ -51,6 +51,9 @@ def test_each_direction_and_tolerance_gives_its_verdict(results):
         ("lower", interval, 0.1, None, "better"),
         ("zero", {"value": 1, "low": -1, "high": 3}, -2, None, "within noise"),
         ("zero", {"value": 1, "low": -1, "high": 3}, -4, None, "regression"),
+        ("one", {"value": 1.5, "low": 1.4, "high": 1.6}, 0.9, None, "better"),
+        ("one", {"value": 0.9, "low": 0.8, "high": 1}, 1.5, None, "regression"),
+        ("neither", {"value": 0.2, "low": 0.1, "high": 0.3}, 0.5, None, "changed"),
         ("zero", {"value": -5, "low": -6, "high": -4}, 1, None, "better"),
     ]
     for better, old, new, tolerance, verdict in cases:

@@ -1,5 +1,6 @@
 """The `diagnostics` key, built from the definitions of the analyses."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
 
 from pydantic import BeforeValidator, Field, create_model
@@ -21,8 +22,10 @@ def _as_spec(options: type[Options]) -> Any:
     return create_model(options.__name__, __base__=(options, BaseSpec), **fields)
 
 
-def _switched(data: Any) -> Any:
+def _switched(data: Any, list_key: str | None) -> Any:
     """`true` stands for the default options, and `false` for not running the analysis."""
+    if list_key and isinstance(data, list):
+        return {list_key: data}
     return _SWITCH.get(data.casefold(), data) if isinstance(data, str) else data
 
 
@@ -32,7 +35,12 @@ def _keys() -> dict[str, Any]:
     for each in ANALYSES.values():
         if each.key and each.options:
             options = _as_spec(each.options)
-            switch = BeforeValidator(_switched, json_schema_input_type=bool | options)
+            single = each.options.model_fields.get(each.options.shorthand or "")
+            listed = single.annotation if single and get_origin(single.annotation) is list else None
+            switch = BeforeValidator(
+                partial(_switched, list_key=each.options.shorthand if listed else None),
+                json_schema_input_type=bool | options | listed if listed else bool | options,
+            )
             keys[each.key] = Annotated[options | None, switch], Field(None, description=each.function.__doc__)
         elif each.key:
             keys.setdefault(each.key, (bool, Field(False, description=each.function.__doc__)))
