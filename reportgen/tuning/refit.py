@@ -98,7 +98,8 @@ def refit(
             done.on_train[fold] = Predictions.of(task.train_sample, first.response, first.on_train)
         if task.leave_one_out and first.held_out is not None:
             for row in (row for row, winner in enumerate(winners) if winner is task.config):
-                done.tests[row] = [replace(first, held_out=first.held_out[row : row + 1])] * seeds
+                alone = FitResult(first.response, first.held_out[row : row + 1], warnings=first.warnings)
+                done.tests[row] = [alone] * seeds
     return done
 
 
