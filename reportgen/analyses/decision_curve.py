@@ -33,6 +33,10 @@ class DecisionCurve(Record):
     low: list[float | None]
     high: list[float | None]
     treat_all: list[float]
+    avoided: list[float]
+    """The gain over treating all, as needless treatments avoided per row."""
+    avoided_low: list[float | None]
+    avoided_high: list[float | None]
     is_ahead: list[bool]
     """Whether the paired intervals put the model above both treating all and treating none."""
 
@@ -87,5 +91,8 @@ def decision_curve(model: ModelContext, options: DecisionCurveOptions) -> Decisi
         low=nan_to_none(over_none.low),
         high=nan_to_none(over_none.high),
         treat_all=(prevalence - (1 - prevalence) * odds).tolist(),
+        avoided=(over_all.value / odds).tolist(),
+        avoided_low=nan_to_none(over_all.low / odds),
+        avoided_high=nan_to_none(over_all.high / odds),
         is_ahead=((over_none.low > 0) & (over_all.low > 0)).tolist(),
     )

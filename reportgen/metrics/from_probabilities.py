@@ -81,7 +81,7 @@ def ece(sample: Sample) -> float:
             "at", "the probability from which acting pays", high=1, low_included=False, high_included=False
         ),
     ),
-    formula="(TP − FP × at / (1 − at)) / all rows, acting on probabilities of at least at",
+    formula="(TP − FP × t / (1 − t)) / all rows, acting from the stated probability t on",
     use_when="the harm of a needless action is known relative to the good of a needed one",
 )
 def net_benefit(sample: Sample, at: float) -> Array:

@@ -78,6 +78,8 @@ def test_the_decision_curve_follows_its_formula_and_noise_is_never_ahead(analyse
     for at, benefit, of_all in zip(curve.thresholds, curve.net_benefit, curve.treat_all, strict=True):
         worth = np.where(table.y, 1, -at / (1 - at))
         assert (benefit, of_all) == pytest.approx((np.mean(worth * (table.p >= at)), worth.mean()))
+    spared = table.y[table.p < 0.5]
+    assert curve.avoided[-1] == pytest.approx((len(spared) - 2 * spared.sum()) / 500)
     assert curve.is_ahead[curve.thresholds.index(0.3)]
     assert not analysed(table.assign(p=table.p[::-1].to_numpy())).analyses["decision_curve"].spans_ahead()
 

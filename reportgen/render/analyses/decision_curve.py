@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _TABLE_STEPS = (5, 10, 20, 30, 40)
 _MOST_SPANS = 3
+_Line = tuple[Sequence[float], Sequence[float | None], Sequence[float | None]]
 _TREAT_ALL, _TREAT_NONE = TRAINING, LineStyle(FAINT, width=1.4)
 
 
@@ -34,22 +35,28 @@ def decision_parts(by_model: Mapping[str, DecisionCurve], context: ViewContext) 
 def _figure(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditions: str) -> Figure:
     first = next(iter(by_model.values()))
     x, has_bands = first.thresholds, len(by_model) <= strokes.MOST_BANDS and first.low[0] is not None
-    lines = [first.treat_all, *(each for c in by_model.values() for each in (c.net_benefit, c.high))]
-    top = max(abs(value) for values in lines for value in values[:1] if value is not None)
-    top = max(top, *(max(curve.net_benefit) for curve in by_model.values())) * 1.05
-    floor = -top / 5
 
-    def inside(values: Sequence[float | None]) -> list[float]:
-        return [min(max(value or 0, floor), top) for value in values]
-
-    def draw(axes: Axes) -> None:
-        strokes.line(axes, (0, x[-1]), (0, 0), _TREAT_NONE)
-        strokes.line_above(axes, x, first.treat_all, floor, _TREAT_ALL)
-        for name, curve in reversed(list(by_model.items())):
+    def draw_models(axes: Axes, lines: Mapping[str, _Line], top: float, label: str) -> None:
+        floor = -top / 5
+        for name, (values, *ends) in reversed(list(lines.items())):
             if has_bands:
-                strokes.band(axes, x, inside(curve.low), inside(curve.high), context.styles[name].colour)
-            strokes.line_above(axes, x, curve.net_benefit, floor, context.styles[name])
-        axes.set(xlim=(0, x[-1]), ylim=(floor, top), xlabel="Threshold probability", ylabel="Net benefit")
+                low, high = ([min(max(each or 0, floor), top) for each in end] for end in ends)
+                strokes.band(axes, x, low, high, context.styles[name].colour)
+            strokes.line_above(axes, x, values, floor, context.styles[name])
+        axes.set(xlim=(0, x[-1]), ylim=(floor, top), xlabel="Threshold probability", ylabel=label)
+
+    def draw_benefit(axes: Axes) -> None:
+        lines = {name: (each.net_benefit, each.low, each.high) for name, each in by_model.items()}
+        peaks = (max(*each.net_benefit, each.high[0] or 0) for each in by_model.values())
+        top = 1.05 * max(abs(first.treat_all[0]), 1e-6, *peaks)
+        strokes.line(axes, (0, x[-1]), (0, 0), _TREAT_NONE)
+        strokes.line_above(axes, x, first.treat_all, -top / 5, _TREAT_ALL)
+        draw_models(axes, lines, top, "Net benefit")
+
+    def draw_avoided(axes: Axes) -> None:
+        lines = {name: (each.avoided, each.avoided_low, each.avoided_high) for name, each in by_model.items()}
+        strokes.line(axes, (0, x[-1]), (0, 0), _TREAT_ALL)
+        draw_models(axes, lines, 1, "Net treatments avoided, per row")
 
     legend = [Cell(name, _ahead(c), mark=marks.swatch(context.styles[name])) for name, c in by_model.items()]
     legend += [
@@ -64,7 +71,12 @@ def _figure(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditi
         "this, each threshold taken by itself."
     )
     reading += f" Shading marks pointwise {context.level} intervals." * has_bands + conditions
-    return Figure("Decision curve", [Panel("", "", alternative, Drawing(draw))], reading, legend, tall=True)
+    avoided = "The gain over treating all, counted in false positives."
+    panels = [
+        Panel("Net benefit", "", alternative, Drawing(draw_benefit)),
+        Panel("Needless treatments avoided", avoided, avoided, Drawing(draw_avoided)),
+    ]
+    return Figure("Decision curve", panels, reading, legend)
 
 
 def _table(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditions: str) -> Table:
