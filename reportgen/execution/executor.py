@@ -93,7 +93,9 @@ class Executor:
             for name, dataset in context.datasets.items()
         }
         needed = {
-            name: replace(dataset, ready={}, inputs={}, slices=(), groups=None, times=None, parts=None)
+            name: replace(
+                dataset, ready={}, inputs={}, shown={}, slices=(), groups=None, times=None, parts=None
+            )
             for name, dataset in context.datasets.items()
         }
         self._context = replace(context, datasets=needed)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice, tee
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ from reportgen.tasks import Response
 if TYPE_CHECKING:
     import pandas as pd
 
+    from reportgen.data.dataset import Dataset
+
 Rows = NDArray[np.intp]
 
 
@@ -29,6 +31,15 @@ class Probed(Protocol):
     @property
     def features(self) -> pd.DataFrame:
         """Its columns, for every row of the dataset."""
+
+    @property
+    def dataset(self) -> Dataset: ...
+
+    @property
+    def estimator(self) -> Any: ...
+
+    @property
+    def response(self) -> Response: ...
 
     def respond_to(self, table: pd.DataFrame) -> Array: ...
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
 from reportgen.models import assembly
 from reportgen.models.balancing import class_weighted
@@ -154,6 +155,10 @@ class Learner:
     @property
     def features(self) -> pd.DataFrame:
         return self.data.dataset.features
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.data.dataset
 
     def respond_to(self, table: pd.DataFrame) -> Array:
         return self.respond(self.data.transform(table))

@@ -20,6 +20,7 @@ from reportgen.models.fits import FitResult, Partition, Probe
 from reportgen.models.isolation import describe
 from reportgen.models.saved import SavedModel
 from reportgen.models.saved_output import decode_output
+from reportgen.tasks import Response
 from reportgen.usercode import UserCode
 
 
@@ -53,6 +54,14 @@ class SavedScorer:
                     f'No value of "{name}" is among those that the model knows, {listing(known, 4)}.'
                 )
         return table
+
+    @property
+    def estimator(self) -> Any:
+        return getattr(self.model, "model", None)
+
+    @cached_property
+    def response(self) -> Response:
+        return self._run(self.features.head(1)).response
 
     def respond_to(self, table: pd.DataFrame) -> Array:
         values = self._run(table).held_out

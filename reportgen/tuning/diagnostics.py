@@ -10,12 +10,14 @@ from reportgen.analyses import Analysis, NotApplicableError, fitting_analyses
 from reportgen.metrics.arrays import Array
 from reportgen.models.config import ModelConfig
 from reportgen.models.fits import FitResult, FitTask, Partition, Probe, Rounds, Rows
+from reportgen.models.inspection import Inspection
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.seeds import derive_seed
 from reportgen.tasks import Response
 from reportgen.tuning.experiment import Experiment
 
 STUDIED_FOLDS = 5
+MOST_FOLDS = 50
 _IN_PLACE_OF_LEAVE_ONE_OUT = (
     "One held-out row cannot be shuffled or ranked, so the diagnostics use k-fold instead."
 )
@@ -35,6 +37,18 @@ class FitContext:
     """False for a saved model, whose tasks may differ only in their held-out rows and their probe."""
     calibrate: Callable[[int, Predictions], Predictions] = lambda fold, predictions: predictions
     """For a saved model, whose results come before its calibration."""
+    is_calibrated_later: bool = False
+    further_tasks: Sequence[FitTask] = ()
+    """The final fits of some more folds, for what is cheap to repeat."""
+
+    def inspecting(
+        self, tasks: Sequence[FitTask], *, with_errors: bool, with_dependence: bool
+    ) -> list[FitTask]:
+        """The tasks, with the probe that reads a model's effects."""
+        probe = Inspection.of(
+            self.experiment.dataset, with_errors=with_errors, with_dependence=with_dependence
+        )
+        return [replace(task, sample_size=0, probe=probe) for task in tasks]
 
     def value(self, fold: int, rows: Rows, response: Response, values: Array | None) -> float | None:
         """The primary metric of these predictions, at the fold's threshold."""
@@ -77,6 +91,8 @@ def diagnose_saved(
     context = FitContext(
         experiment, tasks, [fold.threshold for fold in predictions.folds], columns, False, calibrate
     )
+    if experiment.spec.models[predictions.name].calibrate != "none" and experiment.dataset.task.has_classes:
+        context = replace(context, is_calibrated_later=True)
     for analysis in fitting_analyses(diagnostics):
         rounds, finished = analysis.call(context, diagnostics), None
         try:
@@ -110,6 +126,9 @@ def _started(
         )
         tasks = [experiment.task(chosen, fold, sampled=True) for fold in folds[:STUDIED_FOLDS]]
     else:
-        tasks = [experiment.final_task(config, fold) for fold, config in enumerate(winners[:STUDIED_FOLDS])]
-    context = FitContext(experiment, tasks, thresholds, chosen.features or list(experiment.dataset.kinds))
+        tasks = [experiment.final_task(config, fold) for fold, config in enumerate(winners[:MOST_FOLDS])]
+    columns = chosen.features or list(experiment.dataset.kinds)
+    context = FitContext(
+        experiment, tasks[:STUDIED_FOLDS], thresholds, columns, further_tasks=tasks[STUDIED_FOLDS:]
+    )
     return [(analysis, analysis.call(context, diagnostics)) for analysis in analyses]

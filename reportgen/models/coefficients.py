@@ -1,0 +1,203 @@
+"""A fitted model's coefficients, measured from its answers and checked against them.
+
+`coef_` refers to the estimator's own input and target, which scaling, PCA, steps, calibration and the coding
+of classes all change. So one column is moved at a time, through the whole model. The result counts only if it
+reproduces the model's answers for other rows.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.analyses.effects import Effect, Scale
+from reportgen.metrics.arrays import Array
+from reportgen.models.questioning import Questioned
+from reportgen.seeds import sample_rows
+from reportgen.tasks import Response
+
+MOST_LEVELS = 100
+_CHECKED_ROWS = 300
+_TOLERANCE = 1e-6
+# Nearer to 0 or 1, a probability has too few digits left, or may have been clipped.
+_LARGEST_LOGIT = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """The base row, with one cell taken from another row."""
+
+    place: int
+    row: int
+    spread: float
+    distance: float = 1.0
+    level: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class LinearForm:
+    scale: Scale
+    effects: list[Effect]
+    incomplete: list[str]
+    nonlinear: list[str]
+    """Dates that add to the sum, but not along a line."""
+    base: Array
+    moves: list[Move]
+    """One for each effect. In the base row, each category has its first value."""
+
+
+def scales(response: Response, hint: str) -> list[Scale]:
+    """Where such a model may be linear. With one category as its only input all fit, so order matters."""
+    if response == "values":
+        return sorted(("value", "log", "log1p"), key=lambda scale: scale != hint)
+    return ["log_odds"] if response == "probabilities" else ["score"] if response == "decisions" else []
+
+
+def on_scale(scale: Scale, answers: Array) -> Array:
+    """With a column for each class, or just one. NaN marks an answer that says too little."""
+    with np.errstate(all="ignore"):
+        if scale == "log_odds" and answers.ndim == 1:
+            logits = special.logit(answers)
+            values = np.where(np.abs(logits) < _LARGEST_LOGIT, logits, np.nan)
+        elif scale == "log_odds":
+            logs = np.log(np.where(answers > 1e-250, answers, np.nan))
+            values = logs - logs[:, :1]
+        else:
+            values = {"log": np.log, "log1p": np.log1p}.get(scale, np.asarray)(answers)
+    return np.where(np.isfinite(values), values, np.nan).reshape(len(answers), -1)
+
+
+def agree(expected: Array, actual: Array) -> bool:
+    """Where both are known, which must be a good part of the rows."""
+    is_known = np.isfinite(expected + actual).all(axis=1)
+    if is_known.mean() < 0.25:
+        return False
+    expected, actual = expected[is_known], actual[is_known]
+    # The second term allows for rounding under a large intercept.
+    return bool(np.abs(expected - actual).max() <= _TOLERANCE * np.ptp(actual) + 1e-12 * np.abs(actual).max())
+
+
+def linear_form(asked: Questioned, hint: str) -> LinearForm | None:
+    """None unless the answers are a line in each number, plus a part for each category, text and date."""
+    if not (possible := scales(asked.model.response, hint)):
+        return None
+    design = _Design(asked, possible[0])
+    return next(filter(None, map(design.solve, possible)), None)
+
+
+class _Design:
+    """The made-up rows that measure the coefficients, those that check them, and the answers to both."""
+
+    def __init__(self, asked: Questioned, scale: Scale) -> None:
+        self.asked, self.names = asked, list(asked.kinds)
+        sample = sample_rows(asked.rows, _CHECKED_ROWS, 0)
+        self.base = asked.real(sample[[self._most_open(scale, sample)]])[0]
+        # Real rows, then mixed ones, which show an interaction even between columns that move together.
+        self.checks = np.vstack(
+            [asked.real(sample), asked.random.choice(sample, (len(sample), len(self.names)))]
+        )
+        self.moves: list[Move] = []
+        self.level_moves: dict[int, Array] = {}
+        self.level_counts: dict[int, int] = {}
+        for place, (name, kind) in enumerate(asked.kinds.items()):
+            if kind == "categorical":
+                self._add_levels(place, name)
+            elif kind != "text":
+                self._add_numbers(place, name)
+        self.dates = [place for place, kind in enumerate(asked.kinds.values()) if kind == "date"]
+        free = [place for place, kind in enumerate(asked.kinds.values()) if kind in ("date", "text")]
+        tables = [
+            np.vstack([self.base, moved(self.base, self.moves)]),
+            self.checks,
+            self._only(free) if free else self.base[None],
+            *(self._only([place]) for place in self.dates),
+        ]
+        self.answers = np.split(asked.answers(np.vstack(tables)), np.cumsum(list(map(len, tables)))[:-1])
+
+    def _most_open(self, scale: Scale, sample: Array) -> int:
+        """The row furthest from certainty, which leaves the most room to move."""
+        values = on_scale(scale, self.asked.answers(self.asked.real(sample)))
+        return int(np.nan_to_num(np.abs(values).max(axis=1), nan=np.inf).argmin())
+
+    def _add_levels(self, place: int, name: str) -> None:
+        """Only those that the model was trained on: it has no coefficient for another."""
+        levels = self.asked.levels(name, self.asked.rows, MOST_LEVELS)
+        self.level_counts[place] = self.asked.features[name].take(self.asked.rows).nunique(dropna=False)
+        numbers = np.full(len(self.asked.features), -1)
+        for level, rows in levels.items():
+            numbers[rows] = len(self.moves)
+            share = len(rows) / len(self.asked.rows)
+            self.moves.append(Move(place, rows[0], (share * (1 - share)) ** 0.5, level=level))
+        self.base[place] = next(iter(levels.values()))[0]
+        self.checks[numbers[self.checks[:, place]] < 0, place] = self.base[place]
+        self.level_moves[place] = numbers[self.checks[:, place]]
+
+    def _add_numbers(self, place: int, name: str) -> None:
+        values, rows = self.asked.numbers(name), self.asked.rows
+        if not len(present := rows[~np.isnan(values[rows])]):
+            return
+        if np.isnan(values[self.base[place]]):
+            self.base[place] = present[0]
+        self.checks[np.isnan(values[self.checks[:, place]]), place] = self.base[place]
+        distances = values[present] - values[self.base[place]]
+        if len(others := np.flatnonzero(distances)):
+            # Both ends, and a nearer value in case the probability saturates at those.
+            near = others[np.argsort(np.abs(distances[others]), kind="stable")[len(others) // 20]]
+            ends = (others[pick(distances[others])] for pick in (np.argmin, np.argmax))
+            spread = distances.std()
+            self.moves += [
+                Move(place, present[at], spread, distances[at]) for at in dict.fromkeys([*ends, near])
+            ]
+
+    def _only(self, places: list[int]) -> Array:
+        """The base row, with these cells from each of the checking rows."""
+        return np.where(np.isin(np.arange(len(self.base)), places), self.checks, self.base)
+
+    def solve(self, scale: Scale) -> LinearForm | None:
+        measured, checked, free, *dated = (on_scale(scale, each) for each in self.answers)
+        origin, changes = measured[0], measured[1:] - measured[0]
+        expected, nonlinear = free + np.zeros_like(checked), []
+        found: list[tuple[Move, Array]] = []
+        at_ends: list[tuple[Array, Array]] = []
+        places = np.array([move.place for move in self.moves])
+        for place in dict.fromkeys(places.tolist()):
+            own = np.flatnonzero(places == place)
+            if place in self.level_moves:
+                expected += changes[self.level_moves[place]]
+                found += [(self.moves[at], changes[at]) for at in own]
+                continue
+            distances = np.array([self.moves[at].distance for at in own])
+            longest = own[(np.abs(distances) * np.isfinite(changes[own]).all(axis=1)).argmax()]
+            slope, values = (
+                changes[longest] / self.moves[longest].distance,
+                self.asked.numbers(self.names[place]),
+            )
+            line = np.outer(values[self.checks[:, place]] - values[self.base[place]], slope)
+            if place in self.dates and not agree(origin + line, dated[self.dates.index(place)]):
+                nonlinear.append(self.names[place])
+                continue
+            expected += 0 if place in self.dates else line
+            at_ends.append((origin + np.outer(distances, slope), origin + changes[own]))
+            found.append((self.moves[longest], slope))
+        with_ends = map(np.vstack, zip((expected, checked), *at_ends, strict=True))
+        if not (agree(expected, checked) and agree(*with_ends)):
+            return None
+        found = [(move, values) for move, values in found if np.isfinite(values).all()]
+        effects = [
+            Effect(level=move.level, values=values.tolist(), spread=move.spread) for move, values in found
+        ]
+        counts = Counter(move.place for move, _ in found)
+        incomplete = [
+            self.names[place] for place, count in self.level_counts.items() if counts[place] < count
+        ]
+        return LinearForm(scale, effects, incomplete, nonlinear, self.base, [move for move, _ in found])
+
+
+def moved(base: Array, moves: list[Move]) -> Array:
+    made_up = np.tile(base, (len(moves), 1))
+    for row, move in zip(made_up, moves, strict=True):
+        row[move.place] = move.row
+    return made_up

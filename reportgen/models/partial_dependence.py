@@ -1,0 +1,91 @@
+"""Partial dependence (Friedman, 2001): the mean answer when one column is set to a value in every row."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analyses.effects import Dependence
+from reportgen.metrics.arrays import Array
+from reportgen.models.fits import Rows
+from reportgen.models.questioning import Questioned
+from reportgen.seeds import sample_rows
+
+MOST_ROWS = 300
+MOST_COLUMNS = 10
+"""More than are shown, so that the folds' choices overlap."""
+MOST_LEVELS = 8
+POINTS = 13
+_RANKED_CELLS = 20_000_000
+
+
+def partial_dependence(asked: Questioned, held_out: Rows, only: list[str] | None) -> list[Dependence]:
+    """Of the columns whose shuffling moves the answers most."""
+    names = [name for name, kind in asked.kinds.items() if kind != "text" and (only is None or name in only)]
+    weights = np.ones(len(asked.features)) if asked.dataset.weights is None else asked.dataset.weights
+    rows = sample_rows(held_out[weights[held_out] > 0], MOST_ROWS, 0)
+    if not names or not len(rows):
+        return []
+    few = sample_rows(rows, max(_RANKED_CELLS // (len(names) * len(asked.kinds)), 20), 0)
+    intact, others = (
+        _outputs(asked, asked.answers(asked.real(few))),
+        asked.random.choice(asked.rows, len(few)),
+    )
+
+    def reliance(name: str) -> float:
+        shuffled = table.copy(deep=False)
+        shuffled[name] = asked.features[name].take(others).reset_index(drop=True)
+        moved = np.abs(_outputs(asked, asked.model.respond_to(shuffled)) - intact).sum(axis=1)
+        return float(np.average(moved, weights=weights[few]))
+
+    table = asked.table(asked.real(few))
+    reliances = {name: reliance(name) for name in names}
+    found = []
+    for name in sorted(names, key=lambda name: -reliances[name])[:MOST_COLUMNS]:
+        labels, cells = _grid(asked, name)
+        if len(labels) > 1:
+            repeated = asked.table(asked.real(np.tile(rows, len(labels))))
+            repeated[name] = cells.repeat(len(rows)).reset_index(drop=True)
+            outputs = _outputs(asked, asked.model.respond_to(repeated)).reshape(len(labels), len(rows), -1)
+            means = np.average(outputs, axis=1, weights=weights[rows]).T.tolist()
+            found.append(
+                Dependence(
+                    column=name, kind=asked.kinds[name], at=labels, means=means, reliance=reliances[name]
+                )
+            )
+    return found
+
+
+def _outputs(asked: Questioned, answers: Array) -> Array:
+    """A column for each class, or just one. A bare label counts as a probability of 1."""
+    dataset = asked.dataset
+    if asked.model.response != "labels":
+        return answers.reshape(len(answers), -1)
+    classes = range(len(dataset.labels)) if dataset.positive is None else [dataset.positive]
+    return np.asarray(answers[:, None] == np.array(classes), np.float64)
+
+
+def _grid(asked: Questioned, name: str) -> tuple[list[Any], pd.Series[Any]]:
+    """The values to show, and the cells that stand for them.
+
+    They come from the whole dataset, so that all folds share them. They affect no fit.
+    """
+    column, kind = asked.features[name], asked.kinds[name]
+    if kind == "categorical":
+        # A saved model may refuse a value that none of its test rows has.
+        rows = np.arange(len(column)) if column.dtype == "category" else asked.rows
+        levels = asked.levels(name, rows, MOST_LEVELS)
+        return list(levels), column.take([each[0] for each in levels.values()])
+    present = column.dropna()
+    cells = present.drop_duplicates().sort_values()
+    if len(cells) > POINTS:
+        cells = present.quantile(np.linspace(0.02, 0.98, POINTS), interpolation="nearest")
+        span = cells.iloc[-1] - cells.iloc[0]
+        if kind == "date":
+            cells = cells.dt.floor("D") if span > pd.Timedelta(days=POINTS) else cells
+        elif span > 0:  # rounded, so that no cell of the data is stored
+            cells = cells.round(2 - int(np.floor(np.log10(span))))
+        cells = cells.drop_duplicates().astype(column.dtype)
+    return [str(each).removesuffix(" 00:00:00") if kind == "date" else float(each) for each in cells], cells

@@ -1,0 +1,78 @@
+"""Asks a fitted model about made-up rows. It sees only inputs and answers, so any model will do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.data.cells.text import canonical_number, is_plain_number
+from reportgen.metrics.arrays import Array
+from reportgen.models.fits import Probed, Rows
+from reportgen.records import ColumnKind
+from reportgen.seeds import derive_seed
+
+MISSING = "(missing)"
+_CELLS_AT_ONCE = 2_000_000
+
+
+class Questioned:
+    """A made-up row is a list of the dataset's rows: for each column, the one whose cell it takes.
+
+    So every cell is a real one, in the type that the model expects.
+    """
+
+    def __init__(self, model: Probed, rows: Rows, seed: int) -> None:
+        """The model is known to take the values in `rows`."""
+        self.model, self.rows, self.features, self.dataset = model, rows, model.features, model.dataset
+        self.random = np.random.default_rng(derive_seed(seed, "effects"))
+
+    @cached_property
+    def kinds(self) -> Mapping[str, ColumnKind]:
+        """A saved model's dates may be text, and its columns need not be among the dataset's features."""
+
+        def kind(name: str, column: pd.Series[Any]) -> ColumnKind:
+            stated = self.dataset.kinds.get(name)
+            if column.dtype.kind == "M":
+                return "date"
+            if column.dtype.kind in "iuf" and stated != "categorical":
+                return "numeric"
+            return "text" if stated in ("text", "date") else "categorical"
+
+        return {str(name): kind(str(name), column) for name, column in self.features.items()}
+
+    def real(self, rows: Rows) -> Array:
+        return np.repeat(rows[:, None], self.features.shape[1], axis=1)
+
+    def table(self, made_up: Array) -> pd.DataFrame:
+        columns = zip(self.features.items(), made_up.T, strict=True)
+        return pd.DataFrame(
+            {name: column.take(rows).reset_index(drop=True) for (name, column), rows in columns}
+        )
+
+    def answers(self, made_up: Array) -> Array:
+        parts = np.array_split(made_up, min(made_up.size // _CELLS_AT_ONCE + 1, len(made_up)))
+        return np.concatenate([self.model.respond_to(self.table(part)) for part in parts])
+
+    def numbers(self, name: str) -> Array:
+        """A column of numbers, or of dates as days."""
+        column = self.features[name]
+        if self.kinds[name] == "date":
+            column = (column - column.min()) / pd.Timedelta(days=1)
+        return column.to_numpy(np.float64, na_value=np.nan)
+
+    def levels(self, name: str, rows: Rows, most: int) -> dict[str, Rows]:
+        """The rows of the first value and the commonest ones, in sorted order with the gaps last."""
+        codes, values = pd.factorize(self.features[name].take(rows))
+        names = [canonical_number(str(value)) if isinstance(value, float) else str(value) for value in values]
+        are_numbers = all(map(is_plain_number, names))
+        order = sorted(
+            range(len(names)), key=lambda code: (float(names[code]) if are_numbers else 0, names[code])
+        )
+        counts = np.bincount(codes[codes >= 0], minlength=len(names))
+        kept = {*order[:1], *sorted(order[1:], key=lambda code: -counts[code])[: most - 1]}
+        found = {names[code]: rows[codes == code] for code in order if code in kept}
+        return found | ({MISSING: rows[codes < 0]} if (codes < 0).any() and MISSING not in found else {})

@@ -1,0 +1,229 @@
+"""Coefficients, top terms, partial dependence and the hyperparameters."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.analyses.effects import Coefficient, Dependence, Effects
+from reportgen.render import marks
+from reportgen.render.analyses.views import view
+from reportgen.render.canvas import Drawing
+from reportgen.render.context import ModelViewContext
+from reportgen.render.palette import LineStyle, line_style
+from reportgen.render.parts import Cell, Column, Figure, Panel, Paragraph, Part, Table
+from reportgen.render.plots import strokes
+from reportgen.text.english import capitalised, joined, quoted, shortened
+from reportgen.text.numbers import UNDEFINED, format_quantity, format_settings, format_short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_COEFFICIENTS = 20
+MOST_CLASSES = 6
+MOST_SETTINGS = 40
+_NO_CAUSE = "This describes the model, and shows no cause."
+
+
+@view(Effects, order=30)
+def effects_parts(record: Effects, context: ModelViewContext) -> Iterator[Part]:
+    if record.details:
+        yield _coefficients(record, context)
+    if record.terms:
+        yield _terms(record, context)
+    if record.dependence:
+        yield from _dependence(record, context)
+    if not (record.details or record.terms or record.dependence):
+        reason = (
+            "No number, category or date moves the model’s output in every fit, and terms are read only from "
+            "a linear model whose text was encoded here."
+        )
+        yield Paragraph(reason, "aside", "Effects.")
+    if record.hyperparameters:
+        yield _hyperparameters(record)
+
+
+def _output(record: Effects, context: ModelViewContext) -> str:
+    """What the model answers, or with a `scale`, what a coefficient changes."""
+    dataset = context.dataset
+    of = "the class" if dataset.positive is None else quoted(dataset.positive)
+    return {
+        "values": f"predicted {dataset.target.name}",
+        "probabilities": f"probability of {of}",
+        "decisions": f"score for {of}",
+        "labels": f"share predicted as {of}",
+    }[record.response]
+
+
+def _scale(record: Effects, context: ModelViewContext, against: str) -> str:
+    output = _output(record, context)
+    if record.scale == "log_odds":
+        return output.replace("probability", "log odds", 1) + f" against {against}" * bool(record.classes)
+    return {"log": f"logarithm of the {output}", "log1p": f"logarithm of 1 plus the {output}"}.get(
+        record.scale or "", output
+    )
+
+
+def _conditions(record: Effects, fits: int) -> str:
+    folds = f" Means over the fits of {fits} folds." * (fits > 1)
+    return f"{folds}{' Before calibration.' * record.before_calibration} {_NO_CAUSE}"
+
+
+def _coefficients(record: Effects, context: ModelViewContext) -> Table:
+    shown = record.details[:MOST_COEFFICIENTS]
+    ratio = {"log_odds": "Odds ratio", "log": "Factor", "log1p": "Factor"}.get(record.scale or "")
+    limits = {"interval": f"{context.level} interval", "folds": "Range of the folds"}.get(record.limits or "")
+    scale = marks.Scale.around([0, *(each.standardised for each in shown)], 80)
+
+    def pair(each: Coefficient, write: Callable[[float], str]) -> list[Cell]:
+        ends = (
+            UNDEFINED if each.low is None or each.high is None else f"{write(each.low)} to {write(each.high)}"
+        )
+        return [Cell(write(each.value), order=each.value), *[Cell(ends, style="quiet")] * bool(limits)]
+
+    rows = []
+    for each in shown:
+        is_date = context.dataset.columns.get(each.column) == "date"
+        note = f" (against {each.against})" if each.against is not None else " (a day)" * is_date
+        rows.append(
+            [
+                *[Cell(each.label or "")] * bool(record.classes),
+                Cell(each.name + note),
+                *pair(each, format_quantity),
+                *(pair(each, _ratio) if ratio else ()),
+                Cell(mark=marks.bar(scale, context.style.colour, each.standardised)),
+            ]
+        )
+    numbers = [title for head in ("Coefficient", ratio) if head for title in (head, limits) if title]
+    columns = [
+        *[Column("Class")] * bool(record.classes),
+        Column("Feature"),
+        *(Column(title, "number") for title in numbers),
+        Column("", "picture", ends=scale.ends),
+    ]
+    reading = (
+        f"The change in the {_scale(record, context, quoted(''.join(record.classes[:1])))} for one unit more "
+        "of a feature, with the others fixed. The largest change for one standard deviation comes first."
+    )
+    if record.limits == "folds":
+        reading += " The folds share training rows, so their range is narrower than a confidence interval."
+    elif record.no_limits:
+        reading += f" There are no intervals, as {record.no_limits}."
+    elif any(each.low is None for each in shown):
+        reading += " A feature without an interval is determined by others, so its coefficient is arbitrary."
+    if len(shown) < len(record.details):
+        reading += f" The first {len(shown)} of {len(record.details):,} are shown; results.json has all."
+    if record.without_coefficient:
+        reading += f" No single coefficient describes {joined(map(quoted, record.without_coefficient))}."
+    if record.incomplete:
+        reading += f" Some rare or extreme values of {joined(map(quoted, record.incomplete))} are left out."
+    key = ["Bars show the change for one standard deviation."]
+    return Table("Coefficients", reading + _conditions(record, record.fits), columns, rows, key=key)
+
+
+def _ratio(coefficient: float) -> str:
+    """With enough decimals to show how far it is from 1."""
+    if abs(coefficient) > 20:
+        return ">1e8" if coefficient > 0 else "<1e−8"
+    if 1e-9 < abs(coefficient) < 0.01:
+        return f"{math.exp(coefficient):.{1 - math.floor(math.log10(abs(coefficient)))}f}"
+    return format_quantity(math.exp(coefficient))
+
+
+def _terms(record: Effects, context: ModelViewContext) -> Table:
+    has_columns = len({each.column for each in record.terms}) > 1
+    lists: dict[str, list[str]] = {}
+    for each in record.terms:
+        head = each.label if each.label is not None else "Raise it" if each.value > 0 else "Lower it"
+        name = quoted(each.term) + f" in {each.column}" * has_columns
+        lists.setdefault(head, []).append(f"{name} {format_short(each.value, 3)}".replace("” ", "”\u00a0"))
+    rows = [[Cell(head), Cell(", ".join(terms))] for head, terms in list(lists.items())[:MOST_COEFFICIENTS]]
+    reading = (
+        f"The change in the {_scale(record, context, 'the classes’ mean')} for one unit of a term’s TF-IDF "
+        "value, which is at most 1. Rare terms are left out."
+    )
+    if len(rows) < len(lists):
+        reading += f" The first {len(rows)} of {len(lists):,} classes are shown; results.json has all."
+    columns = [Column("Class" if record.classes else "Direction"), Column("Terms", "prose")]
+    return Table("Top terms", reading + _conditions(record, record.fits), columns, rows)
+
+
+def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
+    output, curves = _output(record, context), record.dependence
+    swings = np.max([np.ptp(curve.means, axis=1) for curve in curves], axis=0)
+    places = sorted(np.argsort(-swings, kind="stable")[:MOST_CLASSES].tolist())
+    styles = {place: line_style(at) if record.classes else context.style for at, place in enumerate(places)}
+    drawn = [mean for curve in curves for place in places for mean in curve.means[place]]
+    room = (max(drawn) - min(drawn)) / 20 or 0.01
+    limits, title = (min(drawn) - room, max(drawn) + room), capitalised(output.split()[0])
+    panels = [
+        Panel("", "", f"The mean {output} by {each.column}.", Drawing(_drawing(each, styles, limits, title)))
+        for each in curves
+    ]
+    legend = [
+        Cell(record.classes[at], mark=marks.swatch(style)) for at, style in styles.items() if record.classes
+    ]
+    reading = (
+        f"The mean {output} on a sample of test rows, with one feature set to each value in turn. "
+        "These features move it most when shuffled. Where features are related, such rows may not exist."
+    )
+    if len(places) < len(record.classes):
+        reading += f" The {len(places)} classes that change most are drawn."
+    yield Figure("Partial dependence", panels, reading + _conditions(record, record.dependence_fits), legend)
+    rows = []
+    for curve in curves:
+        place = int(np.ptp(curve.means, axis=1).argmax())
+        means = curve.means[place]
+        cells = [Cell(curve.column), *(Cell(label) for label in record.classes[place : place + 1])]
+        for at in (int(np.argmin(means)), int(np.argmax(means))):
+            cells += [Cell(format_quantity(means[at]), order=means[at]), Cell(_value(curve.at[at]))]
+        rows.append(cells)
+    ends = [column for end in ("Lowest", "Highest") for column in (Column(end, "number"), Column("at"))]
+    columns = [Column("Feature"), *[Column("Class")] * bool(record.classes), *ends]
+    reading = f"The mean {output}{' that changes most' * bool(record.classes)}, as one feature varies."
+    yield Table("Range of the partial dependence", reading, columns, rows)
+
+
+def _value(at: float | str) -> str:
+    return at if isinstance(at, str) else f"{at:.10g}"
+
+
+def _drawing(
+    curve: Dependence, styles: dict[int, LineStyle], limits: tuple[float, float], title: str
+) -> Callable[[Axes], None]:
+    def draw(axes: Axes) -> None:
+        axes.set(xlabel=curve.column, ylabel=title, ylim=limits)
+        x: list[float]
+        if curve.kind == "categorical":
+            x = list(range(len(curve.at)))
+            most = max(30 // len(x), 3)
+            strokes.ticks(axes.xaxis, {at: shortened(str(name), most) for at, name in enumerate(curve.at)})
+            axes.set(xlim=(-0.5, len(x) - 0.5))
+        elif curve.kind == "date":
+            x = [float(np.datetime64(str(at)[:19], "s").astype(np.int64)) for at in curve.at]
+            strokes.ticks(axes.xaxis, {x[at]: str(curve.at[at])[:10] for at in (0, -1)})
+            axes.set(xlim=(x[0] - (x[-1] - x[0]) / 6, x[-1] + (x[-1] - x[0]) / 6 + 1))
+        else:
+            x = list(map(float, curve.at))
+        for place, style in styles.items():
+            if curve.kind != "categorical":
+                strokes.line(axes, x, curve.means[place], style)
+            size = 5 if curve.kind == "categorical" else 2.4
+            strokes.dots(axes, zip(x, curve.means[place], strict=True), style.colour, size)
+
+    return draw
+
+
+def _hyperparameters(record: Effects) -> Paragraph:
+    unset = [name for name, value in record.hyperparameters.items() if value is None]
+    given = [(name, value) for name, value in record.hyperparameters.items() if value is not None]
+    text = [shortened(format_settings(dict(given[:MOST_SETTINGS])), 1200) + "."] * bool(given)
+    text += [f"results.json has {len(given) - MOST_SETTINGS:,} more."] * (len(given) > MOST_SETTINGS)
+    text += [f"Left at None: {joined(unset, 12)}."] * bool(unset)
+    text += [f"These are the first fold’s; the folds differ in {joined(record.varying)}."] * bool(
+        record.varying
+    )
+    return Paragraph(" ".join(text), "aside", "Hyperparameters, with defaults.")
