@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -178,9 +179,8 @@ def effects(fits: FitContext) -> Rounds[Effects]:
         response=response,
         classes=classes,
         fits=len(readings),
-        dependence_fits=len(tasks),
         before_calibration=fits.is_calibrated_later,
-        dependence=_dependence(readings[: len(tasks)]),
+        **_dependence(readings[: len(tasks)]),
         **(_linear(fits, readings, classes) if _is_linear(readings) else {}),
     )
 
@@ -276,18 +276,18 @@ def _terms(readings: list[Reading], labels: Sequence[str | None]) -> Iterator[Te
                     yield Term(column=column, term=term, label=label, value=means[column, term][place])
 
 
-def _dependence(readings: list[Reading]) -> list[Dependence]:
+def _dependence(readings: list[Reading]) -> dict[str, Any]:
+    """The mean of the folds' curves, or one fold's where they rely on different columns."""
     by_fold = [{each.column: each for each in reading.dependence} for reading in readings]
+    reliance: dict[str, float] = defaultdict(float)
+    for curve in (each for reading in readings for each in reading.dependence if each.reliance > 0):
+        reliance[curve.column] += curve.reliance / len(readings)
+    columns = sorted(reliance, key=lambda column: -reliance[column])[:MOST_CURVES]
+    if not all(column in fold for column in columns for fold in by_fold):
+        return _dependence([next(each for each in readings if each.dependence)])
+    means = {column: np.mean([fold[column].means for fold in by_fold], axis=0).tolist() for column in columns}
     curves = [
-        curve.model_copy(
-            update={
-                "means": np.mean([fold[column].means for fold in by_fold], axis=0).tolist(),
-                "reliance": float(np.mean([fold[column].reliance for fold in by_fold])),
-            }
-        )
-        for column, curve in by_fold[0].items()
-        if all(column in fold for fold in by_fold)
+        by_fold[0][column].model_copy(update={"means": means[column], "reliance": reliance[column]})
+        for column in columns
     ]
-    return sorted((each for each in curves if each.reliance > 0), key=lambda each: -each.reliance)[
-        :MOST_CURVES
-    ]
+    return {"dependence": curves, "dependence_fits": len(readings)}

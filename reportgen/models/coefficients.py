@@ -71,9 +71,12 @@ def on_scale(scale: Scale, answers: Array) -> Array:
 
 
 def agree(expected: Array, actual: Array) -> bool:
-    """Where both are known, which must be a good part of the rows."""
-    is_known = np.isfinite(expected + actual).all(axis=1)
-    if is_known.mean() < 0.25:
+    """An answer too near certainty to measure must be expected so, or a tree's pure leaves would pass."""
+    is_expected, is_measured = np.isfinite(expected).all(axis=1), np.isfinite(actual).all(axis=1)
+    is_known = is_expected & is_measured
+    if is_expected.mean() < 0.9 or is_known.mean() < 0.1:
+        return False
+    if (np.abs(expected[is_expected & ~is_measured]).max(axis=1) < _LARGEST_LOGIT - 1).any():
         return False
     expected, actual = expected[is_known], actual[is_known]
     # The second term allows for rounding under a large intercept.

@@ -14,7 +14,7 @@ from reportgen.models.questioning import Questioned
 from reportgen.seeds import sample_rows
 
 MOST_ROWS = 300
-MOST_COLUMNS = 10
+MOST_COLUMNS = 15
 """More than are shown, so that the folds' choices overlap."""
 MOST_LEVELS = 8
 POINTS = 13

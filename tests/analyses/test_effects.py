@@ -11,6 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
+from reportgen.analyses.effects import Dependence, Reading, _dependence
+
 PLAIN = {"type": "logistic_regression", "params": {"C": 1e12, "tol": 1e-10}}
 NAMES = ["a", "b", "c=mid", "c=top"]
 TRAIN = slice(0, 300)
@@ -46,10 +48,10 @@ def effects(build_table):
     return build
 
 
-def logistic(x, y, weights=None):
-    scale = x.std().to_numpy()
-    fit = LogisticRegression(C=1e12, tol=1e-10, solver="newton-cholesky").fit(x / scale, y, weights)
-    return fit.coef_ / scale, fit.predict_proba(x / scale)
+def logistic(x, y):
+    scale, z = x.std().to_numpy(), (x - x.mean()) / x.std()
+    fit = LogisticRegression(C=1e12, tol=1e-10, solver="newton-cg").fit(z, y)
+    return fit.coef_ / scale, fit.predict_proba(z)
 
 
 def test_log_odds_are_those_of_a_positive_class_that_sorts_first_with_walds_interval(effects):
@@ -228,3 +230,31 @@ def test_decision_values_get_no_odds_ratio(effects, tmp_path):
     markdown = (tmp_path / "out/report.md").read_text()
     assert "c=top (against low)" in markdown
     assert "Odds ratio" not in markdown
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_tree_with_pure_leaves_and_one_mixed_leaf_is_not_taken_for_a_constant(effects, classes):
+    frame, _ = table()
+    frame["y"] = np.where(frame.a > 0.5, 1, np.arange(400) % classes)
+    record = effects(frame, {"m": {"type": "decision_tree", "params": {"max_depth": 1}}}, formats="html")["m"]
+    assert (record.scale, [each.column for each in record.dependence]) == (None, ["a"])
+
+
+def test_where_the_folds_rely_on_different_columns_one_fold_is_shown():
+    def reading(column):
+        curve = Dependence(column=column, kind="numeric", at=[0.0, 1.0], means=[[2, 3]], reliance=1)
+        return Reading(hyperparameters={}, dependence=[curve])
+
+    assert _dependence([reading("a"), reading("b")]) == {
+        "dependence": reading("a").dependence,
+        "dependence_fits": 1,
+    }
+
+
+def test_a_line_is_found_where_many_probabilities_are_too_near_certainty_to_measure(effects):
+    frame, _ = table()
+    frame["y"] = (20 * frame.a + np.random.default_rng(2).logistic(size=400) > 0).astype(int)
+    (expected,), p = logistic(inputs(frame)[TRAIN], frame.y[TRAIN])
+    assert np.mean(p.min(axis=1) < 1e-9) > 0.2
+    found = effects(frame, {"m": PLAIN})["m"].coefficients
+    assert [found[name] for name in NAMES] == pytest.approx(expected, rel=1e-3)

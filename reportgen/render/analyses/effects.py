@@ -38,7 +38,7 @@ def effects_parts(record: Effects, context: ModelViewContext) -> Iterator[Part]:
         yield from _dependence(record, context)
     if not (record.details or record.terms or record.dependence):
         reason = (
-            "No number, category or date moves the model’s output in every fit, and terms are read only from "
+            "No number, category or date moves the model’s output, and terms are read only from "
             "a linear model whose text was encoded here."
         )
         yield Paragraph(reason, "aside", "Effects.")
@@ -68,7 +68,9 @@ def _scale(record: Effects, context: ModelViewContext, against: str) -> str:
 
 
 def _conditions(record: Effects, fits: int) -> str:
-    folds = f" Means over the fits of {fits} folds." * (fits > 1)
+    folds = (
+        f" Means over the fits of {fits} folds." if fits > 1 else " From one fold’s fit." * (record.fits > 1)
+    )
     return f"{folds}{' Before calibration.' * record.before_calibration} {_NO_CAUSE}"
 
 
