@@ -18,9 +18,11 @@ MIN_ROWS = 15
 """In a segment, among the rows that find it."""
 MOST_SHARE = 0.7
 MOST_SEARCHED_ROWS = 20_000
-MOST_PAIRED = 12
+MOST_PAIRED = 10
 _COST_OF_A_BOUND = 2
 """On the scale of z², as in Akaike's criterion, so that a needless condition is left off."""
+_COST_OF_A_PAIR = 4
+"""More for a second feature, since it is the best of many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +128,7 @@ class _Search:
         self.columns = np.vstack([np.ones(len(entries)), terms, variances])
 
     def best(self, features: Sequence[Binned]) -> _Candidate | None:
+        self.bins = {feature: feature.bins[self.binned_at] for feature in features}
         singles = [found for feature in features if (found := self._best_of(feature))]
         singles.sort(key=lambda each: -each.merit)
         paired = [each.conditions[0].feature for each in singles[:MOST_PAIRED]]
@@ -147,7 +150,9 @@ class _Search:
 
     def _best_of(self, *features: Binned) -> _Candidate | None:
         shape = [each.members.shape[1] for each in features]
-        cells = np.ravel_multi_index([each.bins[self.binned_at] for each in features], shape)
+        cells = self.bins[features[0]]
+        if len(features) == 2:
+            cells = cells * shape[1] + self.bins[features[1]]
         sums = np.array([np.bincount(cells, each, int(np.prod(shape))) for each in self.columns])
         sums = sums.reshape(-1, *shape) @ features[-1].members.T
         bounds = features[-1].bounds
@@ -171,4 +176,4 @@ class _Search:
         fault, sign, _ = ways[way]
         cost = _COST_OF_A_BOUND * bounds[is_allowed][place]
         merit = (merits[way, place] + cost) / self._design_effect(conditions, fault) - cost
-        return _Candidate(float(merit), conditions, fault, sign)
+        return _Candidate(float(merit) - _COST_OF_A_PAIR * (len(features) - 1), conditions, fault, sign)

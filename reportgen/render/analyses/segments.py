@@ -64,8 +64,8 @@ def segments_table(record: Segments, context: ModelViewContext) -> Iterator[Tabl
         Column("p-value", "number"),
     ]
     reading = (
-        f"{method} Rows counts all test rows; the other numbers and the {context.level} intervals are from "
-        f"the second set alone.{approximation([each.metric for each in record.found])} "
+        f"{method} The count covers both sets; the other numbers and the {context.level} intervals are from "
+        f"the second alone.{approximation([each.metric for each in record.found])} "
         "A rule’s limits are rough."
     )
     reading += f" There are more than these {len(record.found)}." * record.is_cut_short
