@@ -13,6 +13,7 @@ from reportgen.metrics.sample import Sample
 
 DIAGONAL_POINTS = 1000
 
+_MOST_CLASSES_AS_CELLS = 200
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -50,6 +51,15 @@ class RandomLabels(Guess):
         shares = _mean_shares(self.shares, self.rules).reshape(-1, *[1] * (class_weights.ndim - 1))
         others = class_weights.sum(axis=0) - class_weights
         return Counts(class_weights * shares, class_weights * (1 - shares), others * shares, self.positive)
+
+    def as_weighted_rows(self) -> Sample:
+        """A row for each cell of the expected confusion matrix. With weights, one draw would be far off."""
+        if len(self.labels) > _MOST_CLASSES_AS_CELLS:
+            return self
+        truth, predicted = np.nonzero(self.matrix)
+        return Sample(
+            **fields_of(self, truth=truth, predicted=predicted, weights=self.matrix[truth, predicted])
+        )
 
     @cached_property
     def counts(self) -> Counts:

@@ -127,6 +127,10 @@ class Sample:
                 if self.class_weights[code] > 0:
                     yield code, column
 
+    def as_weighted_rows(self) -> "Sample":
+        """For a function that reads weighted rows, and not the counts. A subclass may know better rows."""
+        return self
+
     def require_predicted(self) -> Array:
         if self.predicted is None:
             raise ValueError("this needs predicted labels or values")

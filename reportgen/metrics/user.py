@@ -33,7 +33,8 @@ class UserFunction:
         if sample.weights is not None:
             if not self._takes_weights():
                 return Score(None, "the rows have weights, and the function takes no sample_weight")
-            parameters["sample_weight"] = sample.weights.copy()
+            sample = sample.as_weighted_rows()
+            parameters["sample_weight"] = np.array(sample.weights)
         truth, predictions = self._arguments(sample)
         try:
             with warnings.catch_warnings(action="ignore"):

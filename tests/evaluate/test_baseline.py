@@ -105,3 +105,10 @@ def test_r2_over_short_windows_meets_the_baseline_on_the_pooled_rows(build_table
     dataset = build_table(table, models=models, metrics=["r2"], split={"column": "fold"}).datasets["d"]
     assert dataset.models["m"].metrics["r2"].best_value == pytest.approx(1 - 0.25 / y.var())
     assert dataset.against_baseline["m"].verdict == "better"
+
+
+def test_a_users_own_metric_gets_the_expected_guess_on_weighted_rows(build_table):
+    rows, weights = ["a"] * 12 + ["b"] * 6 + ["c"] * 2, np.tile(RNG.lognormal(size=20), 2)
+    own = {"type": "sklearn.metrics.f1_score", "needs": "labels", "better": "higher", "average": "macro"}
+    baseline = baseline_of(build_table, rows, rows, [own], {"weight": "w"}, w=weights)
+    assert baseline.metrics["f1_score"].value == pytest.approx(1 / 3)
