@@ -129,6 +129,11 @@ class ModelPredictions:
     """With "lower", all scores and thresholds here are the negatives of the model's own."""
     runs: Mapping[str, ModelPredictions] = field(default_factory=dict)
     """By name, for a model that was trained several times. The other fields are the first run's."""
+    given: Predictions | None = None
+    """Of a model that was not trained here: its uncalibrated output, with an entry for every row.
+
+    A saved model has it only for `diagnostics.stability`. See `Dataset.ready_rows` for ready predictions.
+    """
 
     def own_unit(self, score: Scored) -> Scored:
         """A score or a threshold as the user knows it."""

@@ -78,11 +78,19 @@ def _summary(fairness: Fairness) -> dict[str, float | None]:
 
 @analysis(Fairness, title="Fairness", with_baseline=True, table=_table, summary=_summary)
 def fairness(model: ModelContext) -> Fairness | None:
+    found = {slicing.column: compared(model, slicing) for slicing in model.dataset.slices}
+    return {column: each for column, each in found.items() if each} or None
+
+
+def compared(model: ModelContext, slicing: Slicing) -> dict[str, Disparity]:
+    """Empty for a plain slice, and for the baseline unless a requirement names it."""
+    if not slicing.has_gaps or (model.is_baseline and model.predictions.name not in slicing.required_of):
+        return {}
     rates = {name: make_metric(name) for name in RATES if model.dataset.task.has_threshold}
     metrics = (rates | {metric.name: metric for metric in model.metrics}).values()
     samples = {metric: model.baseline_samples.get(metric.name, model.sample) for metric in metrics}
-    compared = [slicing for slicing in model.dataset.slices if slicing.has_gaps]
-    return {slicing.column: disparities(samples, model.design, slicing) for slicing in compared} or None
+    # The slices take their estimates from here too.
+    return model.design.cached(model.sample, slicing, lambda: disparities(samples, model.design, slicing))
 
 
 @analysis(

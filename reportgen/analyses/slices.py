@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.analyses.fairness import compared
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.definition import Metric
@@ -69,7 +70,17 @@ def _table(slices: Slices) -> Iterator[dict[str, Any]]:
                 }
 
 
-@analysis(Slices, title="Slices", with_baseline=True, table=_table)
+def _summary(slices: Slices) -> dict[str, float | None]:
+    """The primary metric in each slice."""
+    return {
+        f"{column}.{value}.{name}": estimate.value
+        for column, by_value in slices.items()
+        for value, part in by_value.items()
+        for name, estimate in list(part.metrics.items())[:1]
+    }
+
+
+@analysis(Slices, title="Slices", with_baseline=True, table=_table, summary=_summary)
 def slices(model: ModelContext) -> Slices:
     if not model.dataset.slices:
         return {}
@@ -82,13 +93,17 @@ def slices(model: ModelContext) -> Slices:
 
 def _by_value(model: ModelContext, column: Slicing, misfit: MisfitTest | None) -> dict[str, Slice]:
     codes, found = column.codes[model.design.rows], {}
+    known = compared(model, column)
     required = model.predictions.name in column.required_of
     required |= None in column.required_of and not model.is_baseline
     for code, value in enumerate(column.names):
         inside = codes == code
         if not inside.any():
             continue
-        metrics = model.estimates(model.metrics, np.flatnonzero(inside))
+        if known:
+            metrics = {metric.name: known[metric.name].groups[value] for metric in model.metrics}
+        else:
+            metrics = model.estimates(model.metrics, np.flatnonzero(inside))
         p_value = weakness = None
         if not inside.all() and not model.is_baseline:
             p_value, weakness = _against_the_rest(model, inside, metrics, misfit)

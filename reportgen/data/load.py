@@ -24,7 +24,7 @@ from reportgen.data.prediction_columns import (
     find_predictions,
     models_by_column,
 )
-from reportgen.data.ready import class_predictions, predicted_labels, regression_predictions
+from reportgen.data.ready import class_predictions, predicted_labels, predicted_rows, regression_predictions
 from reportgen.data.role_columns import read_groups, read_parts, read_timeline, read_weights
 from reportgen.data.roles import match_roles, request_for, with_markers
 from reportgen.data.rows import RowsWithTarget, complete_rows, rows_with_target
@@ -113,6 +113,9 @@ def _load(context: LoadContext) -> Dataset:
         raise context.failure()
     columns = {name: feature.values for name, feature in features.typed.items()}
     tables = read_inputs(table, inputs, list(columns))
+    first_runs = {
+        each.model: each for each in reversed(ready) if context.spec_file.spec.diagnostics.stability
+    }
     return Dataset(
         name=context.name,
         task=target.task,
@@ -132,6 +135,7 @@ def _load(context: LoadContext) -> Dataset:
         parts=parts,
         slices=tuple(each for each in slices if each),
         ready={model: runs[0] for model, runs in target.ready.items()},
+        ready_rows={model: predicted_rows(context, run) for model, run in first_runs.items()},
         inputs=tables,
         shown=read_shown(table, shown),
         other_runs={model: runs[1:] for model, runs in target.ready.items() if len(runs) > 1},

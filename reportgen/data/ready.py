@@ -31,6 +31,17 @@ def predicted_labels(context: LoadContext, ready: PredictionColumns) -> tuple[Ra
     return column, coded
 
 
+def predicted_rows(context: LoadContext, ready: PredictionColumns) -> NDArray[np.intp]:
+    """Rows that need no prediction may still have one."""
+    is_missing = np.zeros(len(ready.needed), bool)
+    for keys, column in () if ready.needed.all() else ready.columns.items():
+        is_label = keys == ("label",)
+        is_missing |= (
+            read_classes(context, column).missing if is_label else np.isnan(read_numbers(column).values)
+        )
+    return np.flatnonzero(~is_missing)
+
+
 def regression_predictions(context: LoadContext, ready: PredictionColumns) -> Predictions:
     return Predictions(np.arange(len(ready.needed)), _numbers(context, ready, ready.columns["value",]))
 

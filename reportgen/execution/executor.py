@@ -94,7 +94,15 @@ class Executor:
         }
         needed = {
             name: replace(
-                dataset, ready={}, inputs={}, shown={}, slices=(), groups=None, times=None, parts=None
+                dataset,
+                ready={},
+                ready_rows={},
+                inputs={},
+                shown={},
+                slices=(),
+                groups=None,
+                times=None,
+                parts=None,
             )
             for name, dataset in context.datasets.items()
         }

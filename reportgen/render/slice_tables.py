@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from reportgen.render.context import ViewContext, count_cell, in_even_groups
+from reportgen.render.context import count_cell, estimate_cell, estimate_note, in_even_groups
 from reportgen.render.parts import Cell, Column, Footnotes, Table
 from reportgen.render.table_layout import fits_page
+from reportgen.results import Estimate, MetricInfo
 from reportgen.text.english import counted
 
 Notes = Sequence[str | None]
@@ -24,8 +25,11 @@ class Band:
     positives: int | None = None
 
 
+def noted_cell(estimate: Estimate, info: MetricInfo, *notes: str | None) -> tuple[Cell, Notes]:
+    return estimate_cell(estimate, info, Footnotes()), [estimate_note(estimate), *notes]
+
+
 def banded_tables(
-    context: ViewContext,
     title: str,
     reading: str,
     head: str,
@@ -36,7 +40,7 @@ def banded_tables(
     tables: list[Table] = []
     for count in range(1, len(columns) + 1):
         groups = in_even_groups(range(len(columns)), -(-len(columns) // count))
-        tables = [_table(context, title, reading, head, columns, bands, places) for places in groups]
+        tables = [_table(title, reading, head, columns, bands, places) for places in groups]
         if all(map(fits_page, tables)) or len(columns) <= 3 * count:
             break
     yield tables[0]
@@ -44,7 +48,6 @@ def banded_tables(
 
 
 def _table(
-    context: ViewContext,
     title: str,
     reading: str,
     head: str,
@@ -73,7 +76,7 @@ def _table(
             rows += [[Cell(model), *noted(cells)] for model, cells in band.cells.items()]
         shown.insert(0, Column("Model"))
     is_sortable = len(models) == 1 and all(band.rows is not None for band in bands)
-    return Table(title, reading, shown, rows, notes.lines(), style="" if is_sortable else "unsorted")
+    return Table(title, reading, shown, rows, notes.lines(), style="sliced" + " unsorted" * (not is_sortable))
 
 
 def _size(band: Band) -> str:

@@ -72,6 +72,7 @@ class ReadySource(PretrainedSource):
             )
             for given in (dataset.ready[self.name], *dataset.other_runs.get(self.name, ()))
         ]
+        runs[0] = replace(runs[0], given=dataset.ready[self.name])
         if len(runs) == 1:
             return runs[0]
         folds = tuple(

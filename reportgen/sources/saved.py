@@ -190,8 +190,9 @@ class SavedSource(PretrainedSource):
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         yield from ()
         dataset, scorer = experiment.dataset, self._scorer(experiment.dataset)
-        given, result = self._given(experiment)
-        predictions = self.by_fold(experiment, given)
+        every_row = bool(experiment.spec.diagnostics.stability)
+        given, result = self._given(experiment, every_row)
+        predictions = replace(self.by_fold(experiment, given), given=given if every_row else None)
         notes = [*self._notes(dataset), *result.notes, *predictions.notes]
         keeps_labels = self.model.threshold is None and not self.calibrates(dataset)
         if dataset.task.has_threshold and keeps_labels and result.probed is not None:

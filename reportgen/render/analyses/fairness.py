@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 
 from reportgen.analyses.fairness import MIN_CASES, MIN_ROWS, Disparity, Fairness, ProtectedInputs
 from reportgen.analyses.slices import Slice
-from reportgen.render.analyses.slices import noted_cell, shown_models, unlisted_weakness, weakness_note
+from reportgen.render.analyses.slices import shown_models, unlisted_weakness, weakness_note
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ViewContext, approximation
 from reportgen.render.parts import Cell, Column, Heading, Paragraph, Part, Table
-from reportgen.render.slice_tables import Band, Notes, banded_tables
+from reportgen.render.slice_tables import Band, Notes, banded_tables, noted_cell
 from reportgen.results import Estimate, MetricInfo
 from reportgen.text.english import joined, quoted, sentence
 
@@ -31,7 +31,7 @@ def fairness_tables(by_model: Mapping[str, Fairness], context: ViewContext) -> I
     }
     if inputs:
         yield Paragraph(" ".join(_input_sentences(inputs)), lead="Inputs.")
-    for column in next(iter(by_model.values())):
+    for column in max(by_model.values(), key=len):
         slices = shown_models(context, column)
         yield from _tables(context, column, {name: by_model[name][column] for name in slices}, slices)
 
@@ -95,10 +95,10 @@ def _tables(
     reading = (
         f"Values over their {context.level} intervals.{approximation(estimates)} The gap is the highest "
         "value less the lowest, and the ratio the lowest over the highest. Chance alone leaves a gap, so the "
-        f"groups differ significantly only where its interval starts above 0. {context.over_runs}"
+        f"groups differ significantly only where its interval starts above zero. {context.over_runs}"
         f"{context.test_conditions([context.dataset.models[name] for name in models])}"
     )
-    yield from banded_tables(context, f"Groups by {column}", reading, column, heads, bands)
+    yield from banded_tables(f"Groups by {column}", reading, column, heads, bands)
 
 
 def _gap_cell(found: Disparity, info: MetricInfo) -> tuple[Cell, Notes]:

@@ -8,10 +8,9 @@ from dataclasses import replace
 from reportgen.analyses.slices import Slice, Slices
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
-from reportgen.render.context import ViewContext, approximation, estimate_cell, estimate_note
-from reportgen.render.parts import Cell, Column, Footnotes, Table
-from reportgen.render.slice_tables import Band, Notes, banded_tables
-from reportgen.results import Estimate, MetricInfo
+from reportgen.render.context import ViewContext, approximation
+from reportgen.render.parts import Cell, Column, Table
+from reportgen.render.slice_tables import Band, Notes, banded_tables, noted_cell
 from reportgen.text.english import in_prose
 from reportgen.text.numbers import format_p_value, format_value
 
@@ -22,27 +21,22 @@ _MOST_METRICS_BESIDE_A_PICTURE = 4
 @view(Slices, "comparison", order=10)
 def slice_tables(by_model: Mapping[str, Slices], context: ViewContext) -> Iterator[Table]:
     """A column with gaps has its table under fairness."""
-    first = next(iter(by_model))
-    for column, by_value in by_model[first].items():
-        if by_value and column not in context.dataset.models[first].analyses.get("fairness", ()):
+    compared = {column for _, model in context.ranked for column in model.analyses.get("fairness", ())}
+    for column, by_value in next(iter(by_model.values())).items():
+        if by_value and column not in compared:
             yield from _tables(context, column, shown_models(context, column))
 
 
 def shown_models(context: ViewContext, column: str) -> dict[str, Mapping[str, Slice]]:
-    """Each model's slices. The baseline's stand only where it leads or a requirement names it."""
+    """Each model's slices. The baseline's stand only where it is alone or a requirement names it."""
     found = {name: model.slices[column] for name, model in context.ranked if column in model.slices}
     return {
         name: slices
         for name, slices in found.items()
         if context.dataset.models[name].kind != "baseline"
-        or name == context.dataset.leader
         or len(found) == 1
         or any(part.required for part in slices.values())
     }
-
-
-def noted_cell(estimate: Estimate, info: MetricInfo, *notes: str | None) -> tuple[Cell, Notes]:
-    return estimate_cell(estimate, info, Footnotes()), [estimate_note(estimate), *notes]
 
 
 def weakness_note(part: Slice, metric: str) -> str | None:
@@ -106,7 +100,7 @@ def _tables(context: ViewContext, column: str, models: Mapping[str, Mapping[str,
         which = "largest" if all(part.p_value is None for part in every.values()) else "weakest"
         reading += f" The {len(shown)} {which} of {len(every):,} slices are shown; results.json has all."
     reading += f" {context.over_runs}{context.test_conditions(context.thresholded(metrics))}"
-    first, *others = banded_tables(context, f"Slices by {column}", reading, column, heads, bands)
+    first, *others = banded_tables(f"Slices by {column}", reading, column, heads, bands)
     yield replace(first, key=["The upright line is the model’s value on all rows."] * has_picture)
     yield from others
 

@@ -1,0 +1,90 @@
+"""Coverage of gaps and ratios, and false alarms of the stability index. Run: python -m benchmarks.fairness"""
+
+import argparse
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from reportgen.analyses.drift import mean_drift
+from reportgen.analyses.fairness import disparities
+from reportgen.data.dataset import Slicing
+from reportgen.inference import Design
+from reportgen.inference.psi import Population
+from reportgen.metrics.catalogue import make_metric
+from reportgen.metrics.sample import Sample
+from reportgen.tasks import BINARY, REGRESSION
+
+FIVE = (1000, 300, 100, 50, 30)
+CASES = [
+    ("selection_rate", (200, 200), 0.3, 0.2, "plain"),
+    ("selection_rate", FIVE, 0.3, 0.15, "plain"),
+    ("selection_rate", FIVE, 0.05, 0.02, "plain"),
+    ("selection_rate", (100,) * 10, 0.5, 0.3, "plain"),
+    ("selection_rate", FIVE, 0.3, 0.15, "weights"),
+    ("selection_rate", (400, 200, 200), 0.3, 0.15, "clusters"),
+    ("recall", FIVE, 0.8, 0.6, "plain"),
+    ("roc_auc", FIVE, 0.85, 0.7, "plain"),
+    ("mae", (200, 200), 1.0, 0.7, "plain"),
+    ("mae", FIVE, 1.0, 0.7, "plain"),
+]
+"""The metric, the groups' sizes, the highest and the lowest true value, and how the rows are drawn."""
+CLUSTER_ROWS = 5
+
+
+def draw(rng: np.random.Generator, name: str, true: np.ndarray, kind: str) -> Sample:
+    """`true` holds the metric's true value in each row's group."""
+    noise, truth = rng.normal(size=len(true)), rng.integers(0, 2, len(true))
+    if kind == "clusters":
+        noise = (noise + np.repeat(rng.normal(size=len(true) // CLUSTER_ROWS), CLUSTER_ROWS)) / 2**0.5
+    if name == "mae":
+        return Sample(REGRESSION, np.zeros(len(true)), noise * true * (np.pi / 2) ** 0.5)
+    weights = rng.lognormal(0, 0.7, len(true)) if kind == "weights" else None
+    predicted, scores = (ndtr(noise) < true) * 1, noise + truth * 2**0.5 * ndtri(true)
+    return Sample(BINARY, truth, predicted, scores, weights=weights, labels=("0", "1"), positive=1)
+
+
+def coverage(name: str, sizes: tuple[int, ...], values: np.ndarray, kind: str, trials: int) -> np.ndarray:
+    rng, metric, covered = np.random.default_rng(0), make_metric(name), []
+    codes, gap, ratio = np.repeat(np.arange(len(sizes)), sizes), np.ptp(values), values.min() / values.max()
+    slicing, rows = Slicing("group", codes, tuple(map(str, range(len(sizes))))), np.arange(len(codes))
+    for trial in range(trials):
+        design = Design(
+            "single", 0.95, trial, rows, groups=rows // CLUSTER_ROWS if kind == "clusters" else None
+        )
+        found = disparities({metric: draw(rng, name, values[codes], kind)}, design, slicing)[name]
+        ends = (found.gap_low, gap, found.gap_high), (found.ratio_low, ratio, found.ratio_high)
+        covered.append([low is not None and high is not None and low <= x <= high for low, x, high in ends])
+    return np.asarray(np.mean(covered, axis=0))
+
+
+def false_alarms(values: Callable[[int], np.ndarray], sizes: tuple[int, int], trials: int) -> float:
+    train, test = (Population(None, size) for size in sizes)
+    found = [mean_drift([(values(sizes[0]), values(sizes[1]))], [(train, test)], 0.95) for _ in range(trials)]
+    return float(np.mean([each.psi > each.chance for each in found]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    trials = parser.parse_args().trials
+    print("| Metric | Groups' rows | True values | All equal | Evenly spread | Last one lower |")
+    for name, sizes, high, low, kind in CASES:
+        count = len(sizes)
+        truths = np.full(count, high), np.linspace(high, low, count), np.array([high] * (count - 1) + [low])
+        cells = (" / ".join(f"{x:.1%}" for x in coverage(name, sizes, each, kind, trials)) for each in truths)
+        print(f"| {name}, {kind} | {sizes} | {high} to {low} | {' | '.join(cells)} |", flush=True)
+    rng, shares = np.random.default_rng(0), 1 / np.arange(1, 101)
+    columns: dict[str, Callable[[int], np.ndarray]] = {
+        "numbers": lambda size: rng.normal(size=size),
+        "5 categories": lambda size: rng.integers(0, 5, size),
+        "100 categories": lambda size: rng.choice(100, size, p=shares / shares.sum()),
+    }
+    print("| Column | False alarms, 400 and 100 rows | 4,000 and 1,000 rows |")
+    for name, values in columns.items():
+        rates = (false_alarms(values, sizes, trials) for sizes in ((400, 100), (4000, 1000)))
+        print(f"| {name} | {' | '.join(f'{rate:.1%}' for rate in rates)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""The population stability index of each feature, between the training and the test rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.analyses.definition import DatasetContext, NotApplicableError, analysis
+from reportgen.metrics.arrays import Array
+from reportgen.records import Record
+
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Dataset
+    from reportgen.inference.psi import Population
+
+MOST_FOLDS = 5
+
+
+class Drift(Record):
+    """Under folds, both numbers are means."""
+
+    psi: float
+    chance: float
+    """Where nothing has changed, the index stays under this with the report's confidence."""
+
+
+@analysis(
+    dict[str, Drift],
+    title="Stability of the features",
+    level="dataset",
+    key="stability",
+    table=lambda record: ({"column": name, **each.model_dump()} for name, each in record.items()),
+    summary=lambda record: {f"{name}.psi": each.psi for name, each in record.items()},
+)
+def drift(data: DatasetContext) -> dict[str, Drift]:
+    dataset = data.dataset
+    pairs = [(data.split.folds[at].train, data.split.folds[at].test) for at in compared_folds(data)]
+    sides = [populations(dataset, *pair) for pair in pairs]
+    time = dataset.times.column if dataset.times else None
+    names = [name for name, kind in dataset.kinds.items() if kind != "text" and name != time]
+    if not names:
+        raise NotApplicableError("no feature holds numbers, categories or dates; list some under `features`")
+    found = {}
+    for name in names:
+        values = _values(dataset, name)
+        by_fold = [(values[train], values[test]) for train, test in pairs]
+        found[name] = mean_drift(by_fold, sides, data.design.confidence)
+    return found
+
+
+def compared_folds(data: DatasetContext, among: int | None = None) -> list[int]:
+    """A few folds, evenly spread over the first `among`."""
+    folds = data.split.folds[:among]
+    if data.split.strategy == "leave_one_out":
+        raise NotApplicableError("leave-one-out has no test rows apart from its training rows")
+    if not folds[0].train_size:
+        raise NotApplicableError("the split has no training rows")
+    return sorted({round(at) for at in np.linspace(0, len(folds) - 1, MOST_FOLDS)})
+
+
+def populations(dataset: Dataset, train: Array, test: Array) -> tuple[Population, Population]:
+    from reportgen.inference.psi import Population
+
+    groups = dataset.groups.codes if dataset.groups else None
+    sides = Population.of(train, dataset.weights, groups), Population.of(test, dataset.weights, groups)
+    if not all(side.size for side in sides):
+        raise NotApplicableError("all the training rows or all the test rows have weight 0")
+    return sides
+
+
+def mean_drift(
+    by_fold: Sequence[tuple[Array, Array]], sides: Sequence[tuple[Population, Population]], confidence: float
+) -> Drift:
+    """Of each fold's training and test values. Integers are the codes of categories."""
+    from reportgen.inference.psi import number_bins, stability_index
+
+    found = []
+    for values, own in zip(by_fold, sides, strict=True):
+        codes = number_bins(*values, own[0].weights) if values[0].dtype.kind == "f" else values
+        found.append(stability_index(codes, own, confidence))
+    psi, chance = map(fmean, zip(*found, strict=True))
+    return Drift(psi=psi, chance=chance)
+
+
+def _values(dataset: Dataset, name: str) -> Array:
+    column = dataset.features[name]
+    if dataset.kinds[name] == "categorical":
+        return np.asarray(column.cat.codes, np.intp) + 1
+    if dataset.kinds[name] == "date":
+        return np.where(column.isna(), np.nan, column.to_numpy().astype(np.int64))
+    return np.asarray(column, np.float64)

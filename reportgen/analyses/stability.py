@@ -1,0 +1,181 @@
+"""Whether a model lasts: its metrics by period, and the stability index of its scores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+import numpy as np
+
+from reportgen.analyses.definition import ModelContext, NotApplicableError, Options, analysis
+from reportgen.analyses.drift import Drift, compared_folds, mean_drift, populations
+from reportgen.analyses.slices import count_rows
+from reportgen.metrics.arrays import Array, weighted_mean
+from reportgen.records import Estimate, Record, estimate_rows
+
+if TYPE_CHECKING:
+    from reportgen.data.dataset import Timeline
+    from reportgen.predictions import Predictions
+
+Unit = Literal["day", "week", "month", "quarter", "year"]
+USUAL_PERIODS = 12
+MOST_PERIODS = 60
+MOST_POINTS = 120
+_EPOCH_AFTER_MONDAY = 3
+
+
+class StabilityOptions(Options):
+    shorthand = "by"
+
+    by: Literal["auto", "day", "week", "month", "quarter", "year"] = "auto"
+    """The length of a period. auto takes the shortest that gives at most 12."""
+
+
+class Period(Record):
+    period: str
+    rows: int
+    positives: int | None = None
+    metrics: dict[str, Estimate]
+
+
+class Course(Record):
+    """Mean actual and predicted values, over spans of time that hold equally many distinct times."""
+
+    starts: list[str]
+    actual: list[float]
+    predicted: list[float]
+
+
+class Stability(Record):
+    time: str | None = None
+    by: Unit | None = None
+    """None where the time column holds numbers."""
+    periods: list[Period] = []
+    periods_note: str | None = None
+    """Why there are no periods, or why they are not of the length that was asked for."""
+    course: Course | None = None
+    score: Drift | None = None
+    """Of the scores with two classes, and otherwise of the predictions."""
+    score_note: str | None = None
+    """Why there is no index."""
+
+
+def _table(record: Stability) -> Iterator[dict[str, Any]]:
+    for each in record.periods:
+        for row in estimate_rows(each.metrics):
+            yield {"period": each.period, "rows": each.rows, "positives": each.positives, **row}
+    if record.score:
+        yield {"metric": "score_psi", "value": record.score.psi, "chance": record.score.chance}
+
+
+def _summary(record: Stability) -> dict[str, float | None]:
+    """The score's index, and the primary metric in each period."""
+    firsts = ((each.period, *next(iter(each.metrics.items()))) for each in record.periods)
+    by_period = {f"{period}.{name}": estimate.value for period, name, estimate in firsts}
+    return by_period | ({"score.psi": record.score.psi} if record.score else {})
+
+
+@analysis(
+    Stability, title="Stability", key="stability", options=StabilityOptions, table=_table, summary=_summary
+)
+def stability(model: ModelContext, options: StabilityOptions) -> Stability:
+    """Metrics by period, and the stability index of the features and scores from training to test rows."""
+    fields: dict[str, Any] = {}
+    try:
+        fields["score"] = _score_drift(model)
+    except NotApplicableError as reason:
+        fields["score_note"] = str(reason)
+    if (times := model.dataset.times) is None:
+        return Stability(periods_note="the dataset has no `time` column", **fields)
+    ranks = times.ranks[model.design.rows]
+    tested = np.flatnonzero(np.bincount(ranks))
+    places = np.searchsorted(tested, ranks)
+    if times.values.dtype.kind == "M":
+        by, codes, names, note = _date_periods(times.values[tested], options.by)
+    else:
+        by, (codes, names) = None, _number_periods(times, tested)
+        note = None if options.by == "auto" else f"the times are numbers, which have no {options.by}s"
+    if model.design.times is not None:
+        # Folds that follow each other cut a period into unequal parts, whose mean would mislead.
+        model = replace(model, design=replace(model.design, scheme="single", folds=None))
+    periods = []
+    for name, entries in zip(names, _entries_by_code(codes[places]), strict=True):
+        rows, positives = count_rows(model, entries)
+        metrics = model.estimates(model.metrics, entries)
+        periods.append(Period(period=name, rows=rows, positives=positives, metrics=metrics))
+    course = None if model.dataset.task.has_classes else _course(model, times, tested, places)
+    return Stability(time=times.column, by=by, periods=periods, periods_note=note, course=course, **fields)
+
+
+def _entries_by_code(codes: Array) -> list[Array]:
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def _date_periods(dates: Array, asked: str) -> tuple[Unit, Array, list[str], str | None]:
+    """The unit, each date's period, the periods' names, and a note if the unit is not the one asked for."""
+    units: tuple[Unit, ...] = get_args(Unit)
+    most = USUAL_PERIODS if asked == "auto" else MOST_PERIODS
+    for unit in units if asked == "auto" else units[units.index(asked) :]:
+        starts, codes = np.unique(_period_starts(dates, unit), return_inverse=True)
+        if len(starts) <= most:
+            break
+    names = list(map(str, starts))
+    if unit == "quarter":
+        names = [f"{name[:-3]} Q{int(name[-2:]) // 3 + 1}" for name in names]
+    note = None if asked in ("auto", unit) else f"by {asked} there would be more than {most} periods"
+    return unit, codes, names, note
+
+
+def _period_starts(dates: Array, unit: Unit) -> Array:
+    starts = dates.astype({"month": "M8[M]", "quarter": "M8[M]", "year": "M8[Y]"}.get(unit, "M8[D]"))
+    if unit == "week":
+        return np.asarray(starts - (starts.astype(np.int64) + _EPOCH_AFTER_MONDAY) % 7)
+    return np.asarray(starts - starts.astype(np.int64) % 3) if unit == "quarter" else starts
+
+
+def _number_periods(times: Timeline, tested: Array) -> tuple[Array, list[str]]:
+    codes = _even_spans(len(tested), USUAL_PERIODS)
+    ends = ((tested[each[0]], tested[each[-1]]) for each in _entries_by_code(codes))
+    return codes, [" to ".join(map(times.text, dict.fromkeys(pair))) for pair in ends]
+
+
+def _even_spans(count: int, most: int) -> Array:
+    return np.arange(count) * min(count, most) // count
+
+
+def _course(model: ModelContext, times: Timeline, tested: Array, places: Array) -> Course:
+    sample, spans = model.sample, _even_spans(len(tested), MOST_POINTS)
+    outputs = np.mean([run.require_predicted() for run in sample.runs], axis=0)
+    starts, actual, predicted = [], [], []
+    for entries in _entries_by_code(spans[places]):
+        weights = None if sample.weights is None else sample.weights[entries]
+        if weights is None or weights.any():
+            starts.append(times.text(tested[places[entries].min()]))
+            actual.append(weighted_mean(sample.truth[entries], weights))
+            predicted.append(weighted_mean(outputs[entries], weights))
+    return Course(starts=starts, actual=actual, predicted=predicted)
+
+
+def _score_drift(model: ModelContext) -> Drift:
+    predictions, pairs = model.predictions, []
+    given, known = predictions.given, model.dataset.ready_rows.get(predictions.name)
+    with_train = sum(fold.train is not None for fold in predictions.folds)
+    for at in compared_folds(model, with_train or None):
+        fold, own = model.split.folds[at], predictions.folds[at]
+        if own.train is not None:
+            pairs.append((own.train, own.test))
+        elif given is not None and (known is None or np.isin(fold.train, known).all()):
+            pairs.append((given.take(fold.train), given.take(fold.test)))
+        else:
+            raise NotApplicableError("not all the training rows have predictions")
+    sides = [populations(model.dataset, train.rows, test.rows) for train, test in pairs]
+    outputs = [(_outputs(model, train), _outputs(model, test)) for train, test in pairs]
+    return mean_drift(outputs, sides, model.design.confidence)
+
+
+def _outputs(model: ModelContext, part: Predictions) -> Array:
+    if model.dataset.task.has_threshold and part.scores is not None:
+        return np.asarray(model.predictions.own_unit(part.scores), np.float64)
+    predicted = part.labelled(None, None).predicted if part.predicted is None else part.predicted
+    return np.asarray(predicted, np.intp if model.dataset.task.has_classes else np.float64)

@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+
+AT = np.arange(1200)
+TABLE = pd.DataFrame({"y": AT % 2, "a": AT % 2, "b": AT % 2, "box": [f"box{at // 60}" for at in AT]})
+MODELS = {name: {"predictions": {"label": name}} for name in "ab"}
+
+
+def slice_table(build_table, folder, table=TABLE, **spec):
+    results = build_table(table, {"slices": ["box"]}, formats="md", models=MODELS, **spec)
+    text = (folder / "out/report.md").read_text("utf-8")
+    return results, text.partition("Slices by box")[2].partition("Each model")[0]
+
+
+def test_one_table_holds_every_metric_every_model_and_the_positives(build_table, tmp_path):
+    results, text = slice_table(
+        build_table, tmp_path, metrics=["accuracy", "precision", "recall", "f1", "fpr"]
+    )
+    assert all(each.title in text for each in results.datasets["d"].metrics.values())
+    assert text.count("| a |") == text.count("| b |") == text.count("60 rows, 30 positive") == 16
+    assert "of 20 slices are shown" in text and "baseline" not in text
+    assert len({line.count("|") for line in text.splitlines() if line.startswith("|")}) == 1
+
+
+def test_every_slice_that_a_requirement_covers_is_shown(build_table, tmp_path):
+    gate = {"metric": "npv", "min": 0.5, "slices": "each"}
+    _, text = slice_table(build_table, tmp_path, metrics=["accuracy"], requirements=[gate])
+    assert text.count("| a |") == 20
+
+
+def test_a_weakness_on_a_metric_without_a_column_is_shown(build_table, tmp_path):
+    chance = np.random.default_rng(0).uniform(size=len(AT))
+    y = (np.random.default_rng(1).uniform(size=len(AT)) < chance) * 1
+    table = pd.DataFrame({"y": y, "p": np.where(AT < 400, chance / 3, chance), "box": AT // 400})
+    spec = {"models": {"m": {"predictions": {"score": "p"}}}, "metrics": ["roc_auc"]}
+    build_table(table, {"slices": ["box"]}, formats="md", **spec)
+    assert "Its recall is 0.000 here" in (tmp_path / "out/report.md").read_text("utf-8")
+
+
+def test_a_low_selection_rate_is_no_weakness(build_table):
+    y = np.where(AT < 600, AT % 2, AT % 10 == 0) * 1
+    table = pd.DataFrame({"y": y, "a": y, "b": y, "box": AT // 600})
+    results = build_table(table, {"slices": ["box"]}, models=MODELS, metrics=["accuracy", "selection_rate"])
+    assert results.datasets["d"].checked["weak_slice"] == "clear"

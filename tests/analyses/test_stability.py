@@ -1,0 +1,145 @@
+from math import log
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+
+from reportgen.analyses.drift import mean_drift
+from reportgen.history import diff, format_diff
+from reportgen.inference.psi import Population
+
+AT = np.arange(200)
+# From the training to the test rows, the shares of `plan` move from 0.5 and 0.5 to 0.8 and 0.2.
+IS_PLUS = np.where(AT < 100, AT % 2, AT % 5 == 0) * 1
+PSI = 0.3 * log(1.6) - 0.3 * log(0.4)
+TABLE = pd.DataFrame({
+    "day": pd.Timestamp("2023-09-23") + pd.to_timedelta(AT, "D"),
+    "part": np.where(AT < 100, "train", "test"),
+    "plan": np.array(["basic", "plus"])[IS_PLUS],
+    "plus": IS_PLUS,
+    "p": 0.2 + 0.6 * IS_PLUS,
+    "y": np.where(AT < 131, IS_PLUS, 1 - IS_PLUS),
+})  # fmt: skip
+
+
+@pytest.fixture
+def build(build_table):
+    def build(table=TABLE, dataset=None, stability=True, **spec):
+        defaults = {
+            "models": {"m": {"predictions": {"score": "p"}}},
+            "metrics": ["accuracy"],
+            "split": {"strategy": "predefined", "column": "part"},
+            "diagnostics": {"stability": stability},
+        }
+        return build_table(
+            table, {"time": "day", "features": ["plan", "plus"], **(dataset or {})}, **defaults | spec
+        )
+
+    return build
+
+
+def record(results, model="m"):
+    return results.datasets["d"].models[model].analyses["stability"]
+
+
+def index(train, test):
+    sides = Population(None, len(train)), Population(None, len(test))
+    return mean_drift([(np.asarray(train), np.asarray(test))], [sides], 0.95)
+
+
+def test_the_index_of_a_category_a_number_and_the_score(build):
+    results = build()
+    drift = results.datasets["d"].analyses["drift"]
+    assert [drift["plan"].psi, drift["plus"].psi, record(results).score.psi] == pytest.approx([PSI] * 3)
+    assert drift["plan"].chance == pytest.approx(3.841459 * 2 / 100)
+
+
+def test_numbers_are_binned_at_the_training_deciles():
+    train = np.arange(100.0)
+    expected = 0.09 * log(1.9) - 9 * 0.01 * log(0.9)
+    assert index(train, [*train[train % 10 > 0], *[500.0] * 10]).psi == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("usual", "rare"), [(0.0, 1.0), (1.0, 0.0), (1.0, np.nan)])
+def test_a_shift_shows_in_a_column_of_mostly_one_value(usual, rare):
+    found = index([usual] * 95 + [rare] * 5, [usual] * 50 + [rare] * 50)
+    assert found.psi == pytest.approx(0.45 * log(10) + 0.45 * log(1.9))
+
+
+@given(*[st.lists(st.sampled_from([np.nan, -1e300, 0.0, 1.0, 2.5, 7.0]), min_size=1, max_size=40)] * 2)
+def test_the_index_is_finite_and_zero_for_the_same_values(train, test):
+    assert 0 <= index(train, test).psi < np.inf
+    assert index(train, train * 2).psi == pytest.approx(0)
+
+
+def test_weights_count_and_groups_raise_the_limit_of_chance(build):
+    weighted = build(TABLE.assign(w=np.where((AT >= 100) & (IS_PLUS == 1), 4, 1)), {"weight": "w"})
+    assert weighted.datasets["d"].analyses["drift"]["plan"].psi == pytest.approx(0)
+    grouped = build(TABLE.assign(g=AT // 10), {"group": "g"})
+    assert record(grouped).score.chance == pytest.approx(3.841459 * 2 / 10)
+
+
+@pytest.mark.parametrize(
+    ("by", "first", "count"),
+    [
+        (True, ("2024-01", 31), 4),
+        ("week", ("2024-01-01", 7), 15),
+        ({"by": "Quarter"}, ("2024 Q1", 91), 2),
+        ("year", ("2024", 100), 1),
+        ("day", ("2024-01-01", 7), 15),
+    ],
+)
+def test_periods_follow_the_calendar(build, by, first, count):
+    found = record(build(stability=by))
+    assert ((found.periods[0].period, found.periods[0].rows), len(found.periods)) == (first, count)
+    assert (found.periods_note is not None) == (by == "day")
+
+
+def test_a_decay_reaches_the_frame_the_diff_and_the_documents(build, tmp_path):
+    old, new = build(TABLE.assign(y=IS_PLUS)), build(formats="md,html")
+    frame = new.to_frame("stability").query("metric == 'accuracy'")
+    assert list(frame["value"]) == [1, 0, 0, 0] and (frame["low"] < frame["high"]).all()
+    assert list(new.to_frame("drift")["column"]) == ["plan", "plus"]
+    assert "stability.2024-02.accuracy" in format_diff(diff(old, new), "text")
+    text = (tmp_path / "out/report.md").read_text("utf-8")
+    assert "| 2024-02 |" in text and "| plan | 0.416 | 0.077 | large |" in text
+
+
+def test_a_period_across_two_folds_in_time_pools_its_rows(build):
+    table = TABLE.drop(columns="part")
+    found = record(build(table, stability="year", split={"strategy": "time", "folds": 2}))
+    assert found.periods[-1].metrics["accuracy"].value == pytest.approx(0.31)
+
+
+def test_regression_gets_its_course_over_times_that_are_numbers(build):
+    table = TABLE.assign(day=AT // 2, y=AT / 2 + 0.25, guess=AT / 2 - 2.75)
+    found = record(
+        build(table, models={"m": {"predictions": {"value": "guess"}}}, metrics=["mae"], formats="html")
+    )
+    assert (found.periods[0].period, found.periods[0].metrics["mae"].value) == ("50 to 54", 3)
+    assert (found.course.starts[0], found.course.actual[0], found.course.predicted[0]) == ("50", 50.5, 47.5)
+
+
+def test_every_source_gets_the_index_of_its_scores(build, tmp_path):
+    joblib.dump(LogisticRegression().fit(TABLE[["plus"]][:100], IS_PLUS[:100]), tmp_path / "old.joblib")
+    models = {
+        "trained": {"type": "decision_tree"},
+        "saved": {"file": str(tmp_path / "old.joblib")},
+        "lower": {"predictions": {"score": "fico", "direction": "lower"}, "threshold": 600},
+        "labels": {"predictions": {"label": "guess"}},
+    }
+    results = build(TABLE.assign(fico=700 - 100 * IS_PLUS, guess=IS_PLUS), models=models)
+    assert [record(results, name).score.psi for name in models] == pytest.approx([PSI] * 4)
+
+
+def test_the_report_says_what_is_lacking(build, tmp_path):
+    results = build(TABLE.drop(columns="part"), {"time": None}, split={"strategy": "none"}, formats="md")
+    text = (tmp_path / "out/report.md").read_text("utf-8")
+    assert results.datasets["d"].skipped_analyses == {"drift": "the split has no training rows"}
+    assert "has no \\`time\\` column" in text and "Left out for m, as the split has no training rows" in text
+    found = record(build(TABLE.assign(p=TABLE["p"].where(AT > 3))))
+    assert (found.score, found.score_note) == (None, "not all the training rows have predictions")
