@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from reportgen.data import Dataset
+from reportgen.data.identifiers import name_words
 from reportgen.errors import printable
 from reportgen.scaffold.profile import TableProfile
 
@@ -20,6 +21,8 @@ _FEW_CLASSES = 10
 _SMALL_ROWS = 2_000
 _LARGE_ROWS = 20_000
 _RARE_SHARE = 0.2
+_SEGMENT_ROWS = 1_000
+_PROTECTED = frozenset({"sex", "gender", "race", "ethnicity", "religion", "nationality", "disability"})
 
 
 def draft_spec(profile: TableProfile, path: str) -> str:
@@ -43,6 +46,8 @@ def draft_spec(profile: TableProfile, path: str) -> str:
         *_models(profile.dataset),
         "",
         *_metrics(profile.dataset),
+        "",
+        *_diagnostics(profile),
     ]
     return "\n".join(lines) + "\n"
 
@@ -120,6 +125,17 @@ def _columns(profile: TableProfile) -> Iterator[str]:
     categories = (name for name, kind in dataset.kinds.items() if kind == "categorical")
     if example := next((name for name in categories if dataset.features[name].nunique() <= 6), None):
         yield _line(f"    # slices: {_list([example])}", "report the metrics for each of its values")
+    if protected := [name for name in dataset.kinds if _is_protected(name, dataset)]:
+        yield _line(f"    # protected: {_list(protected)}", "report gaps and ratios between these groups")
+
+
+def _is_protected(name: str, dataset: Dataset) -> bool:
+    is_named = not _PROTECTED.isdisjoint(name_words(name))
+    return (
+        is_named
+        and dataset.kinds[name] in ("categorical", "numeric")
+        and dataset.features[name].nunique() <= _FEW_CLASSES
+    )
 
 
 def _split(profile: TableProfile) -> Iterator[str]:
@@ -175,3 +191,22 @@ def _metrics(dataset: Dataset) -> Iterator[str]:
     else:
         names = f"roc_auc, {'balanced_accuracy' if is_uneven else 'accuracy'}, precision, recall, f1"
     yield f"metrics: [{names}]"
+
+
+def _diagnostics(profile: TableProfile) -> Iterator[str]:
+    dataset = profile.dataset
+    texts = [name for name, kind in dataset.kinds.items() if kind == "text"]
+    has_columns, is_binary = len(texts) < len(dataset.kinds), dataset.task.has_threshold
+    mistakes = f"mistakes: {{show: {_list(texts[:1])}}}" if texts else "mistakes: true"
+    by_period = "metrics by period, and " * profile.is_in_time_order
+    suggestions = [
+        (is_binary, "gains: true", "how well does it rank? The positives in each tenth of the scores"),
+        (is_binary, "cutoffs: true", "where should the cut be? What other thresholds would do"),
+        (is_binary, "decision_curve: true", "does acting on it beat treating all or none?"),
+        (True, "effects: true", "what drives it? Coefficients, or else partial dependence"),
+        (True, mistakes, "the worst test rows; `show` copies their cells into the report"),
+        (has_columns and len(dataset) >= _SEGMENT_ROWS, "segments: true", "where does it fail?"),
+        (has_columns, "stability: true", f"will it last? Shows {by_period}drift from the training rows"),
+    ]
+    yield _line("diagnostics:", "each line adds an analysis when its # is removed")
+    yield from (_line(f"  # {code}", comment) for suits, code, comment in suggestions if suits)

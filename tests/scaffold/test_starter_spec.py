@@ -34,6 +34,20 @@ def noise(rows):
     return np.random.default_rng(0).normal(size=rows).round(3)
 
 
+@pytest.mark.parametrize(
+    ("y", "own"), [([0, 1] * 600, {"gains", "cutoffs", "decision_curve"}), (noise(1200), set())]
+)
+def test_the_suggested_analyses_suit_the_task_and_run_when_uncommented(start, y, own):
+    start({"x": noise(1200)[::-1] + y, "Sex": ["f", "f", "m"] * 400, "y": y})
+    spec = Path("specs/first.yaml")
+    head, tail = spec.read_text("utf-8").replace("# protected:", "protected:").split("\ndiagnostics:")
+    head = head[: head.index("\nmodels:")] + "\nmodels: {decision_tree: {params: {max_depth: 2}}}"
+    spec.write_text(head + "\ndiagnostics:" + tail.replace("\n  # ", "\n  "), "utf-8")
+    model = reportgen.build(spec, "out", formats=["json"], jobs=1).datasets["my data"].models["decision_tree"]
+    assert set(model.analyses) >= own | {"effects", "mistakes", "segments", "stability", "fairness"}
+    assert not model.skipped_analyses
+
+
 def test_a_messy_table_gets_a_spec_that_builds(start):
     spec_file = start(
         {
