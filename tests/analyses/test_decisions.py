@@ -131,3 +131,18 @@ def test_tiny_and_odd_tables_reach_the_frames_and_the_documents(build_table, tmp
     assert all(len(results.to_frame(name)) for name in ("decision_curve", "cutoffs", "calibration", "sweep"))
     text = (tmp_path / "out/report.md").read_text("utf-8")
     assert all(title in text for title in ("Positives found", "Net benefit", "Cut-offs"))
+
+
+@pytest.mark.parametrize("split", [{"strategy": "kfold", "repeats": 2}, "leave_one_out"])
+def test_each_row_counts_once_under_any_resampling(analysed, split):
+    table = risks(60).assign(site=np.arange(60) // 4, w=np.arange(60) % 3)
+    model = analysed(table, {"group": "site", "weight": "w"}, split=split, metrics=["brier"])
+    assert sum(column(model, "positives")) == pytest.approx((table.y * table.w).sum())
+    assert None not in model.analyses["decision_curve"].low
+
+
+def test_a_model_with_runs_shows_its_first(analysed):
+    table = risks().assign(p0=lambda rows: rows.p, p1=lambda rows: rows.p**2)
+    runs = analysed(table, models={"m": {"predictions": {"score": "p{run}", "runs": [0, 1]}}})
+    first = analysed(table)
+    assert (runs.analyses, runs.calibration) == (first.analyses, first.calibration)

@@ -56,7 +56,7 @@ def _figure(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditi
     def draw_avoided(axes: Axes) -> None:
         lines = {name: (each.avoided, each.avoided_low, each.avoided_high) for name, each in by_model.items()}
         strokes.line(axes, (0, x[-1]), (0, 0), _TREAT_ALL)
-        draw_models(axes, lines, 1, "Net treatments avoided, per row")
+        draw_models(axes, lines, 1, "Net avoided, per row")
 
     legend = [Cell(name, _ahead(c), mark=marks.swatch(context.styles[name])) for name, c in by_model.items()]
     legend += [
