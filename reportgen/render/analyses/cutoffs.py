@@ -34,10 +34,11 @@ def cutoffs_table(record: Cutoffs, context: ModelViewContext) -> Iterator[Table]
     columns = [Column("Threshold"), *(Column(title, "number") for title in record.titles.values())]
     is_mean = any(each.folds for each in model.metrics.values())
     value = "mean over the folds" if is_mean else "value"
+    estimates = [each for cut in record.cuts for each in cut.metrics.values()]
     side = "or less" if model.direction == "lower" else "or more"
     reading = (
         f"A row is selected when it scores the threshold {side}. Each {value} stands over its "
-        f"{context.level} interval.{approximation([each for cut in record.cuts for each in cut.metrics.values()])} "
+        f"{context.level} interval.{approximation(estimates)} "
         "A threshold that is picked from this table has seen the test rows, so its values would flatter it."
         f"{first_run(model)} {context.test_conditions()}"
     )
