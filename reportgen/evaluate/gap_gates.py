@@ -47,15 +47,15 @@ class GapGate(Gate):
         return stored
 
     def _on_all_groups(self, check: RequirementCheck, found: Disparity) -> RequirementCheck:
-        """A pass speaks for every group, so each needs evidence. An interval allows for a group's size."""
+        """A pass speaks for every group, so each needs a value. An interval allows for a group's size."""
         evidence, doubts = check.evidence, []
         if lacking := found.without_value:
             reason = found.groups[lacking[0]].reason
             doubts.append(f"There is no value for {joined(lacking)}, as {reason}")
+        remarks = [*doubts, *["The few rows whose group is missing are left out"] * bool(found.left_out)]
         small = [name for name in found.too_small if name != found.left_out]
         if small and not self.requirement.bound:
-            doubts.append(f"Too small to judge: {joined(small)}")
-        remarks = [*doubts, *["The few rows whose group is missing are left out"] * bool(found.left_out)]
+            remarks.append(f"Too small to judge: {joined(small)}; `bound: true` would allow for that")
         check = replace(check, evidence=". ".join([evidence, *remarks]))
         if doubts and (check.passed or check.undecided):
             return RequirementCheck(False, check.evidence, undecided=True)

@@ -60,10 +60,11 @@ def outline(results: Results, digest: str) -> Outline:
     def is_included(block: str) -> bool:
         return presentation.include is None or block in (*presentation.include, *_ALWAYS_SHOWN)
 
+    several, has_comparison = len(contexts) > 1, is_included("comparison")
     own = [Section("own_section", title, [Prose(text)]) for title, text in presentation.sections.items()]
     body = [
         *own,
-        *(section for context in contexts for section in _of_dataset(context, several=len(contexts) > 1)),
+        *(section for context in contexts for section in _of_dataset(context, several, has_comparison)),
     ]
     back = [
         appendix.glossary_section(results),
@@ -104,12 +105,12 @@ def _contexts(results: Results) -> list[ViewContext]:
     ]
 
 
-def _of_dataset(context: ViewContext, several: bool) -> Iterator[Section]:
+def _of_dataset(context: ViewContext, several: bool, has_comparison: bool) -> Iterator[Section]:
     sections = (
         data_section(context),
         findings_section(context),
         comparison_section(context, several),
-        models_section(context),
+        models_section(context, with_slices=not has_comparison),
     )
     for section in sections:
         title = f"{context.name}: {section.title.lower()}" if several else section.title

@@ -22,6 +22,11 @@ def test_one_table_holds_every_metric_every_model_and_the_positives(build_table,
     assert len({line.count("|") for line in text.splitlines() if line.startswith("|")}) == 1
 
 
+def test_slices_stay_in_a_report_that_includes_only_the_models(build_table, tmp_path):
+    _, text = slice_table(build_table, tmp_path, metrics=["accuracy"], report={"include": ["models"]})
+    assert text.count("60 rows, 30 positive") == 16
+
+
 def test_every_slice_that_a_requirement_covers_is_shown(build_table, tmp_path):
     gate = {"metric": "npv", "min": 0.5, "slices": "each"}
     _, text = slice_table(build_table, tmp_path, metrics=["accuracy"], requirements=[gate])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.analyses import analysis_parts, skipped_parts
+from reportgen.render.analyses import analysis_parts, comparison_parts, skipped_parts
 from reportgen.render.analyses.curves import curves_figure
 from reportgen.render.context import (
     MOST_METRIC_COLUMNS,
@@ -29,7 +29,8 @@ MOST_WARNINGS = 4
 _PANELS_IN_A_ROW = 3
 
 
-def models_section(context: ViewContext) -> Section:
+def models_section(context: ViewContext, with_slices: bool) -> Section:
+    """`with_slices` adds the tables that otherwise stand in the comparison."""
     in_order = sorted(context.ranked, key=lambda pair: pair[1].kind == "baseline")
     subsections = [
         Section(
@@ -40,7 +41,8 @@ def models_section(context: ViewContext) -> Section:
         )
         for name, model in in_order
     ]
-    return Section("models", "Each model", subsections=subsections)
+    parts = list(comparison_parts(context)) if with_slices else []
+    return Section("models", "Each model", parts, subsections=subsections)
 
 
 def _parts(context: ViewContext, model: ModelResult, style: LineStyle) -> Iterator[Part]:
