@@ -97,3 +97,13 @@ def correlation(one: Array, other: Array) -> float:
     one, other = one - one.mean(), other - other.mean()
     spread = np.sqrt((one * one).sum() * (other * other).sum())
     return float((one * other).sum() / spread) if spread > 0 else 0.0
+
+
+def autocorrelation(column: EncodedColumn) -> float:
+    """Lag-1 autocorrelation: of ranks for numbers, and as Cohen's kappa for categories."""
+    if column.n_levels < 2:
+        return 0.0
+    if column.is_ordered:
+        return correlation(column.ranks[:-1], column.ranks[1:])
+    by_chance = ((np.bincount(column.levels) / len(column.levels)) ** 2).sum()
+    return float(((np.diff(column.levels) == 0).mean() - by_chance) / (1 - by_chance))

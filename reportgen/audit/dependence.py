@@ -6,7 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check, named
-from reportgen.audit.columns import TARGET, EncodedColumn, correlation, feature, row_budget, target
+from reportgen.audit.columns import (
+    TARGET,
+    EncodedColumn,
+    autocorrelation,
+    correlation,
+    feature,
+    row_budget,
+    target,
+)
 from reportgen.audit.shift import column_shifts
 from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
@@ -80,7 +88,7 @@ def time_ignored(context: AuditContext) -> Iterator[Observation]:
             EncodedColumn(dataset.times.column, dataset.times.ranks[rows].astype(np.float64), is_ordered=True)
         ]
     drifts = {
-        date.name: _autocorrelation(target(dataset, rows[_order_of(context, date)]))
+        date.name: autocorrelation(target(dataset, rows[_order_of(context, date)]))
         for date in dates
         if date.n_levels - date.is_missing.any() > 1
     }
@@ -135,20 +143,10 @@ def _order_of(context: AuditContext, date: EncodedColumn) -> Array:
     return np.lexsort((tie_breaks, date.levels))[: np.count_nonzero(~date.is_missing)]
 
 
-def _autocorrelation(column: EncodedColumn) -> float:
-    """Lag-1 autocorrelation: of ranks for numbers, and as Cohen's kappa for categories."""
-    if column.n_levels < 2:
-        return 0.0
-    if column.is_ordered:
-        return correlation(column.ranks[:-1], column.ranks[1:])
-    by_chance = ((np.bincount(column.levels) / len(column.levels)) ** 2).sum()
-    return float(((np.diff(column.levels) == 0).mean() - by_chance) / (1 - by_chance))
-
-
 def _is_sorted(column: EncodedColumn, always_from: float = math.inf) -> bool:
     """Whether trend or autocorrelation is strong, and either significant or at least `always_from`."""
     rows = len(column.values)
     trend = abs(correlation(column.ranks, np.arange(rows))) if column.is_ordered else 0
-    return max(trend, _autocorrelation(column)) >= max(
+    return max(trend, autocorrelation(column)) >= max(
         _SORTED, min(_CRITICAL_Z / math.sqrt(rows), always_from)
     )

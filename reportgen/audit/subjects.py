@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import fdtrc, pdtrc
 
 from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, Sampled, check
-from reportgen.audit.columns import EncodedColumn, feature, target
+from reportgen.audit.columns import EncodedColumn, autocorrelation, feature, target
 from reportgen.audit.neighbours import RowSpace, varied_features
 from reportgen.audit.sight import unseen_features, unseen_training_rows
 from reportgen.data.dataset import Grouping
@@ -87,15 +87,29 @@ def _is_named(context: AuditContext, grouping: Grouping) -> bool:
 
 
 def _feature_groupings(context: AuditContext) -> Iterator[Grouping]:
-    """Categories, and whole numbers that are named like IDs or that count up as codes do."""
+    """Categories, and whole numbers that are named like IDs or behave like them."""
     dataset = context.dataset
     for column in context.sampled_features:
         if column.n_levels < MIN_GROUPS or column.is_date or column.is_missing.any():
             continue
-        if not names_a_subject(column.name) and (column.is_ordered or dataset.kinds[column.name] == "text"):
+        if column.is_ordered and (column.values % 1).any():
             continue
-        if not column.is_ordered or (column.values % 1 == 0).all():
+        if names_a_subject(column.name) or (
+            _behaves_like_an_id(context, column)
+            if column.is_ordered
+            else dataset.kinds[column.name] != "text"
+        ):
             yield Grouping(column.name, None, feature(dataset, column.name, slice(None)).levels)
+
+
+def _behaves_like_an_id(context: AuditContext, column: EncodedColumn) -> bool:
+    """Equal numbers have like targets, but adjacent ones do not, as they would for a measurement."""
+    if not _MANY_GROUPS < column.n_levels <= len(column.values) - MIN_GROUPS:
+        return False
+    truth = target(context.dataset, context.sampled_rows)
+    alike = _intraclass_correlation(truth, column.levels)
+    one_of_each = np.unique(column.levels, return_index=True)[1]
+    return alike >= ALIKE_TARGETS and autocorrelation(truth.take(one_of_each)) < alike / 2
 
 
 def _whole_groups(context: AuditContext, codes: Array) -> Rows:

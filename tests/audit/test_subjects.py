@@ -18,6 +18,7 @@ def visits():
     [
         ("who", [f"p{subject}" for subject in SUBJECT], {}),
         ("who", [f"p{subject}" for subject in SUBJECT], {"drop": ["who"]}),
+        ("mrn", np.random.default_rng(0).permutation(9000)[SUBJECT], {}),
         ("Patient no.", SUBJECT * 7 + 1000, {}),
         ("file", [f"s{subject}_take_{row}" for row, subject in enumerate(SUBJECT)], {}),
         ("scan", [f"{subject}.{row}.png" for row, subject in enumerate(SUBJECT)], {"id": "scan"}),
@@ -49,3 +50,9 @@ def test_a_forecast_is_meant_to_meet_its_subjects_again():
     table = visits().assign(patient=SUBJECT, week=np.arange(300) % 6)
     dataset = built(table, roles={"time": "week"}, split="time").datasets["d"]
     assert dataset.checked["undeclared_groups"] == "not_applicable"
+
+
+def test_a_measurement_in_whole_numbers_is_no_group():
+    age = 20 + SUBJECT
+    table = honest("regression").assign(age=age, months=12 * age + noise(), service=age + noise(seed=2) / 9)
+    assert not findings(table.assign(y=table.y + age), "undeclared_groups")
