@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.analyses.slices import MIN_MISFIT, Weakness
+from reportgen.analyses.slices import MIN_MISFIT, Slice, Weakness
 from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, check, named
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_p_statement
@@ -25,8 +25,10 @@ def weak_slice(context: AuditContext) -> Iterator[Observation]:
         return
     level = 1 - context.confidence
     for name, model in context.models.items():
-        parts = [part for by_value in model.slices.values() for part in by_value.values()]
-        tests = sum(part.p_value is not None or part.weakness is not None for part in parts)
+        parts = [
+            part for by_value in model.slices.values() if len(by_value) > 1 for part in by_value.values()
+        ]
+        tests = sum(map(_is_tested, parts))
         if not tests:
             yield NotChecked("no slice could be tested", "Use fewer and larger slices.", name)
         for column, by_value in model.slices.items():
@@ -53,6 +55,14 @@ def weak_slice(context: AuditContext) -> Iterator[Observation]:
                 message += f" It is also weak on {named('slice', others)}."
             advice = _HARDER_ADVICE if is_cleared[label] else None
             yield Evidence(message, not is_cleared[label], name, column, advice)
+
+
+def _is_tested(part: Slice) -> bool:
+    """Where the primary metric has no value, as for a model without scores, the others are still tested."""
+    primary, *others = part.metrics.values()
+    if part.p_value is not None or part.weakness is not None:
+        return True
+    return primary.value is None and any(each.low is not None for each in others)
 
 
 def _is_cleared(weakness: Weakness, level: float) -> bool:

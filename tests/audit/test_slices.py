@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import special
 
-from tests.audit.building import READY, findings, scored, severities
+from tests.audit.building import READY, built, findings, scored, severities
 
 BY_SITE = {"roles": {"slices": ["site"]}}
 SITE = np.arange(3000) % 2
@@ -60,3 +60,10 @@ def test_a_slice_that_differs_only_in_its_class_shares_is_not_weak():
     p = special.expit(np.random.default_rng(0).standard_normal(3000) + np.where(SITE, 1, -1))
     table = pd.DataFrame({"y": (np.random.default_rng(1).random(3000) < p) * 1, "p": p, "site": SITE})
     assert not findings(table, "weak_slice", READY, metrics=["roc_auc"], **BY_SITE)
+
+
+def test_slices_are_checked_for_a_model_that_lacks_the_primary_metric():
+    table = scored().assign(site=list("ab") * 500, guess=lambda rows: (rows.p > 0.5) * 1)
+    models = READY | {"labels": {"predictions": {"label": "guess"}}}
+    results = built(table, models, **BY_SITE, metrics=["roc_auc", "accuracy"])
+    assert results.datasets["d"].checked["weak_slice"] == "clear"
