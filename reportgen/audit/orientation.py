@@ -67,9 +67,11 @@ def _backward_output(context: AuditContext, name: str, parts: Sequence[Predictio
         yield NotChecked("the target does not vary in the test rows", "Test on more rows.", name)
         return
     strength, p_value = measured
-    if p_value >= LEVEL:
+    if strength > (BACKWARDS_CORRELATION if positive is None else BACKWARDS_AUC):
         return
-    if positive is None and strength <= BACKWARDS_CORRELATION:
+    if p_value >= LEVEL:
+        yield _undecided(name)
+    elif positive is None:
         message = (
             f'The values of "{name}" fall as the target rises (rank correlation '
             f"{format_value(strength, None)})."
@@ -77,13 +79,18 @@ def _backward_output(context: AuditContext, name: str, parts: Sequence[Predictio
         yield Evidence(
             message, model=name, advice="Check their sign, and that they stand beside their own rows."
         )
-    elif positive is not None and strength <= BACKWARDS_AUC:
+    else:
         output = "labels" if parts[0].scores is None else "scores"
         message = (
             f'The {output} of "{name}" run backwards for class "{dataset.labels[positive]}": their AUC is '
             f"{format_value(strength, None)}, and would be {format_value(1 - strength, None)} if reversed."
         )
         yield Evidence(message, model=name, advice=_how_to_reverse(context, name))
+
+
+def _undecided(name: str) -> NotChecked:
+    reason = "the output leans backwards, but the test rows are too few to tell that from chance"
+    return NotChecked(reason, "Test on more rows.", name)
 
 
 def _how_to_reverse(context: AuditContext, name: str) -> str | None:
@@ -102,12 +109,13 @@ def _backward_classes(
     codes = np.argsort(-counts, kind="stable")[: min(_MAX_CLASSES, np.count_nonzero(counts))].tolist()
     if len(codes) < np.count_nonzero(counts):
         yield Sampled(f"for the {len(codes)} commonest classes")
-    backward = {
-        context.dataset.labels[code]: measured[0]
+    by_class = {
+        context.dataset.labels[code]: measured
         for code in codes
         if (measured := _association(context, parts, code, _CELL_BUDGET // len(codes)))
-        and measured[0] <= BACKWARDS_AUC
-        and measured[1] * len(codes) < LEVEL
+    }
+    backward = {
+        label: auc for label, (auc, p) in by_class.items() if auc <= BACKWARDS_AUC and p * len(codes) < LEVEL
     }
     if backward:
         message = (
@@ -118,6 +126,10 @@ def _backward_classes(
         yield Evidence(
             message, model=name, advice="Check that each label and column stands for its own class."
         )
+    elif not by_class:
+        yield NotChecked("the target does not vary in the test rows", "Test on more rows.", name)
+    elif np.mean([auc for auc, _ in by_class.values()]) <= BACKWARDS_AUC:
+        yield _undecided(name)
 
 
 def _association(

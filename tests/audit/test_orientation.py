@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tests.audit.building import READY, findings, honest, noise, scored
+from tests.audit.building import READY, built, findings, honest, noise, scored
 
 PAIR = {"m": {"predictions": {"score": "p", "label": "guess"}}}
 
@@ -62,3 +62,16 @@ def test_a_score_that_is_declared_to_run_downwards_is_in_order(code):
     assert not findings(
         table, code, {"m": {"predictions": PAIR["m"]["predictions"] | {"direction": "lower"}}}
     )
+
+
+@pytest.mark.parametrize(
+    ("key", "y", "p"),
+    [
+        ("score", [0, 0, 0, 1, 1], [0.9, 0.8, 0.7, 0.2, 0.1]),
+        ("value", [1.5, 2.5, 3.5, 4.5], [4.0, 3.0, 2.0, 1.0]),
+        ("label", list("aabbcc"), list("bbccaa")),
+    ],
+)
+def test_a_backward_output_on_too_few_rows_is_not_cleared(key, y, p):
+    results = built(pd.DataFrame({"y": y, "p": p}), {"m": {"predictions": {key: "p"}}})
+    assert results.datasets["d"].checked["score_inverted"] == "not_checked"
