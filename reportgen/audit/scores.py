@@ -22,6 +22,10 @@ CALIBRATION_LEVEL = 0.01
 MIN_CALIBRATION_ERROR = 0.03
 WARNING_CALIBRATION_ERROR = 0.1
 UNSTABLE_SHARE = 0.25
+_UNBEATABLE = (
+    "No model can beat it, since a rule without features has a perfect {0}. Put first a metric that counts "
+    "both kinds of mistake, and require a limit on {0}."
+)
 
 
 @check(
@@ -48,6 +52,8 @@ def no_better_than_baseline(context: AuditContext) -> Iterator[Observation]:
             continue
         relation = "is not significantly better than" if is_ahead else "does not beat"
         test = "" if pair.p_adjusted is None else f" (adjusted {format_p_statement(pair.p_adjusted)})"
+        low, high = metric.bounds(context.dataset.task)
+        is_perfect = rounded(baseline) == {"higher": high, "lower": low}.get(metric.definition.better)
         rule = context.result.models[pair.against].rules.get(metric.name)
         yield Evidence(
             f'"{name}" {relation} the baseline{f", which {rule}" if rule else ""}: '
@@ -55,6 +61,7 @@ def no_better_than_baseline(context: AuditContext) -> Iterator[Observation]:
             f"against {context.format(baseline, metric.name)}{test}.",
             is_warning=not is_ahead or name == context.result.leader,
             model=name,
+            advice=_UNBEATABLE.format(metric.name) if is_perfect else None,
         )
 
 

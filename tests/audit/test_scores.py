@@ -65,3 +65,8 @@ def test_one_row_is_never_the_evidence_of_miscalibration():
     table = pd.DataFrame({"p": [0.95] + [0.3] * 200, "y": [0] + [1] * 100 + [0] * 100})
     (found,) = findings(table, "miscalibrated", READY)
     assert "On 201 rows" in found.message
+
+
+def test_a_perfect_baseline_is_blamed_on_the_metric():
+    (found,) = findings(scored(), "no_better_than_baseline", READY, baseline=True, metrics=["recall"])
+    assert found.advice.startswith("No model can beat it, since a rule without features has a perfect recall")
