@@ -118,7 +118,8 @@ class Gate:
         low = high = value = rounded(found.value)
         if self.requirement.bound:
             if found.low is None or found.high is None:
-                return RequirementCheck(False, f"{evidence}, but no interval: {found.reason}")
+                reason = (found.reason or "").removeprefix("no interval: ")
+                return RequirementCheck(False, f"{evidence}, but no interval: {reason}")
             low, high = rounded(found.low), rounded(found.high)
             evidence += f", with an interval from {shown(low)} to {shown(high)}{self._allowance}"
         # For each limit that the interval crosses: how far the value is inside it, and the interval's reach.
@@ -138,7 +139,10 @@ class Gate:
         pair = compare(metric, sample, against, self._design)
         ours, theirs = (self.result.models[name].metrics[metric.name].value for name in (model, rival))
         if pair.difference is None or pair.p_value is None or ours is None or theirs is None:
-            return RequirementCheck(False, f"{model} and {rival} could not be tested: {pair.reason}")
+            reason = (pair.reason or "").removeprefix("no test: ")
+            return RequirementCheck(
+                False, f"{model} and {rival} could not be tested on {metric.name}: {reason}"
+            )
         info, gain = (
             self.result.metrics[metric.name],
             metric.merit(rounded(ours)) - metric.merit(rounded(theirs)),
@@ -146,7 +150,8 @@ class Gate:
         evidence = f"{metric.name} of {model} minus {rival} is {format_change(pair.difference, info)}"
         if self.requirement.beats and not margin:
             p_value = min(pair.p_value * self._factor, 1)
-            shown = "below 0.001" if p_value < 0.001 else f"of {format_p_value(p_value)}"
+            shown = format_p_value(p_value)
+            shown = {"<": f"below {shown[1:]}", ">": f"above {shown[1:]}"}.get(shown[0], f"of {shown}")
             evidence += f", with a p-value {shown}{self._allowance}"
             passed = gain > 0 and rounded(p_value) < rounded(1 - self.evaluation.design.confidence)
             least = 0.0 if passed else min(self._least_gain(pair, rival), 0)

@@ -109,3 +109,23 @@ def test_the_verdict_against_the_baseline_does_not_pay_for_every_pair(build):
 def test_keys_that_do_not_go_together_are_refused(build, requirement, says):
     with pytest.raises(InputError, match=says):
         build(requirement)
+
+
+def test_a_p_value_of_one_is_put_in_words(build):
+    (found,) = build({"model": "twin", "beats": "old"}).requirements
+    assert "with a p-value above 0.999" in str(found.evidence)
+
+
+def test_a_gate_without_an_interval_or_a_test_gives_its_reason_once(build):
+    table = pd.DataFrame({"y": np.arange(40) / 3}).assign(
+        a=lambda rows: rows.y + 1, b=lambda rows: rows.y / 2
+    )
+    limit, pair = build(
+        {"metric": "max_error", "max": 9, "bound": True},
+        {"model": "a", "beats": "b"},
+        table=table,
+        kind="value",
+        metrics=["max_error"],
+    ).requirements
+    assert "but no interval: the largest error" in str(limit.evidence)
+    assert "could not be tested on max_error: the largest error" in str(pair.evidence)
