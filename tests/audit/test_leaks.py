@@ -160,3 +160,21 @@ def test_a_product_or_ratio_of_features_that_is_the_target_leaks(form):
     table = honest().assign(one=one, other=other, y=form(one, other))
     (found,) = findings(table, "target_leak")
     assert all(words in found.message for words in ("product or ratio", '"one"', '"other"'))
+
+
+def closed_loans():
+    """Of 100 bad loans, 80 are closed in ways that no good one is."""
+    ways = (
+        ["collections"] * 50 + ["legal"] * 30 + ["branch"] * 20 + ["branch", "online", "phone", "post"] * 100
+    )
+    return honest(rows=500).assign(y=[1] * 100 + [0] * 400, closed_by=ways)
+
+
+def test_categories_that_only_one_class_has_are_a_leak():
+    (found,) = leaks(closed_loans())
+    assert 'one of 2 particular values in 80.0% of the rows of class "1", and in 0%' in found.message
+
+
+def test_categories_that_merely_rule_out_a_rare_class_are_no_leak():
+    ways = ["branch", "agent"] * 80 + ["online", "phone", "post", "app"] * 85
+    assert not leaks(closed_loans().assign(closed_by=ways))

@@ -23,6 +23,7 @@ MAX_LIKELIHOOD_RATIO = 0.02
 """The mark's rate outside the class, over its rate inside."""
 MIN_PRECISION = 0.9
 MAX_FLAGS = 10
+MAX_CATEGORIES = 30
 _MAX_VALUE_LENGTH = 30
 
 
@@ -53,6 +54,9 @@ def one_sided_leaks(columns: Sequence[EncodedColumn], truth: TargetSample) -> It
                 yield leak
                 break
             partial.setdefault(code, []).append(mark)
+        else:
+            if leak := _values_of_one_class(column, truth):
+                yield leak
     for code, marks in sorted(partial.items()):
         if leak := _any_of(marks, code, truth):
             yield leak
@@ -94,6 +98,31 @@ def _leak(
         f"{format_share(elsewhere, 1)} of the others"
     )
     return Leak(mark.column, description, coverage)
+
+
+def _values_of_one_class(column: EncodedColumn, truth: TargetSample) -> Leak | None:
+    """Categories that occur in one class only, such as the ways in which a bad loan is closed."""
+    if column.is_ordered or not 2 < column.n_levels <= MAX_CATEGORIES:
+        return None
+    classes = truth.column.levels
+    table = np.zeros((column.n_levels, len(truth.labels)))
+    np.add.at(table, (column.levels, classes), truth.weights)
+    is_own = table >= MIN_PRECISION * table.sum(axis=1, keepdims=True)
+    # Honest categories often rule a rare class out, and so hold the commonest class alone.
+    is_own[:, table.sum(axis=0) > 2 / 3 * table.sum()] = False
+    log_sets = column.n_levels * math.log(2) + math.log(len(truth.labels))
+    for code in np.flatnonzero(is_own.any(axis=0)).tolist():
+        mark, inside = Mark(column.name, "", is_own[column.levels, code]), classes == code
+        count = np.count_nonzero(is_own[:, code])
+        subject = f'"{column.name}" has ' + (
+            f"one of {count} particular values" if count > 1 else "one particular value"
+        )
+        whose = f'of class "{truth.labels[code]}"'
+        if _is_confined(mark.rows, inside, truth) and (
+            leak := _leak(mark, subject, inside, whose, truth, MIN_JOINT_COVERAGE, log_sets)
+        ):
+            return leak
+    return None
 
 
 def _any_of(marks: list[Mark], code: int, truth: TargetSample) -> Leak | None:
