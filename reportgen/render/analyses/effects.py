@@ -12,7 +12,7 @@ from reportgen.analyses.effects import Coefficient, Dependence, Effects
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
-from reportgen.render.context import ModelViewContext
+from reportgen.render.context import ModelViewContext, in_even_groups
 from reportgen.render.palette import LineStyle, line_style
 from reportgen.render.parts import Cell, Column, Figure, Panel, Paragraph, Part, Table
 from reportgen.render.plots import strokes
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 MOST_COEFFICIENTS = 20
 MOST_CLASSES = 6
 MOST_SETTINGS = 40
+_PANELS_IN_A_ROW = 3
 _NO_CAUSE = "This describes the model, and shows no cause."
 
 
@@ -174,7 +175,10 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
     )
     if len(places) < len(record.classes):
         reading += f" The {len(places)} classes that change most are drawn."
-    yield Figure("Partial dependence", panels, reading + _conditions(record, record.dependence_fits), legend)
+    first, *others = in_even_groups(panels, _PANELS_IN_A_ROW)
+    yield Figure("Partial dependence", first, reading + _conditions(record, record.dependence_fits), legend)
+    for row in others:
+        yield Figure("Partial dependence, continued", row, "The next features, on the same scale.", legend)
     rows = []
     for curve in curves:
         place = int(np.ptp(curve.means, axis=1).argmax())
