@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from reportgen.analyses.segments import Segments
 from reportgen.analyses.slices import MIN_MISFIT, Slice, Weakness
 from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, check, named
 from reportgen.text.english import counted
-from reportgen.text.numbers import format_p_statement
+from reportgen.text.numbers import format_p_statement, format_quantity
 
 _AT_FAULT = "Its outputs are off there, unlike on the other rows, so the model is at fault."
 _NO_SCORES = "Without scores to test, it is unknown whether the model is at fault or the rows are harder."
@@ -13,6 +14,7 @@ _HARDER = "Its outputs are not significantly off there, so these rows may merely
 _HARDER_ADVICE = (
     "Report this slice's score beside the overall one. Only further features are likely to raise it."
 )
+_SEGMENT_ADVICE = "Let the model learn what sets these rows apart, or do not rely on it for them."
 
 
 @check(
@@ -20,8 +22,12 @@ _HARDER_ADVICE = (
     advice="Report this slice's score beside the overall one, and find out whether it is thinly trained on.",
 )
 def weak_slice(context: AuditContext) -> Iterator[Observation]:
+    for name, model in context.models.items():
+        if (record := model.analyses.get("segments")) and isinstance(record, Segments) and record.found:
+            yield Evidence(_segment_message(name, record), model=name, advice=_SEGMENT_ADVICE)
+        elif not context.dataset.slices:
+            yield NotChecked("the spec names no slices", "List columns under the dataset's `slices`.", name)
     if not context.dataset.slices:
-        yield NotChecked("the spec names no slices", "List columns under the dataset's `slices`.")
         return
     level = 1 - context.confidence
     for name, model in context.models.items():
@@ -63,6 +69,22 @@ def _is_tested(part: Slice) -> bool:
     if part.p_value is not None or part.weakness is not None:
         return True
     return primary.value is None and any(each.low is not None for each in others)
+
+
+def _segment_message(model: str, record: Segments) -> str:
+    worst, *others = record.found
+    message = (
+        f'The search for weak segments found "{model}" at fault where "{worst.rule}" '
+        f"({counted(worst.rows, 'row')}), and unsearched rows confirm it ({format_p_statement(worst.p_value)})."
+    )
+    if worst.predicted is not None and worst.fault in ("too_low", "too_high"):
+        message += (
+            f" There it predicts {format_quantity(worst.predicted)} on average, "
+            f"against an actual {format_quantity(worst.actual)}."
+        )
+    if others:
+        message += f" It is also weak on {named('segment', [each.rule for each in others])}."
+    return message
 
 
 def _is_cleared(weakness: Weakness, level: float) -> bool:

@@ -54,6 +54,13 @@ def test_a_fault_is_found_for_every_kind_of_output_and_harder_rows_are_not(build
     for name, record in records.items():
         expected = [("age < 40 and region = n", weak.sum())] * name.startswith("broken")
         assert [(each.rule, each.rows) for each in record.found] == expected, name
+    warnings = [each for each in results.datasets["d"].findings if each.code == "weak_slice"]
+    assert {(each.model, each.severity) for each in warnings} == {
+        (name, "warning") for name in models if name.startswith("broken")
+    }
+    assert all(f'"age < 40 and region = n" ({weak.sum()} rows)' in each.message for each in warnings)
+    (unchecked,) = results.datasets["d"].check_notes["weak_slice"]
+    assert set(unchecked.models) == {name for name in models if name.startswith("sound")}
     assert results.to_frame("segments").set_index("model").fault.to_dict() == {
         "broken_p": "too_steep",
         "broken_low": "too_steep",
