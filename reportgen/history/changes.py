@@ -35,7 +35,7 @@ class MetricChange:
 class FindingChange:
     dataset: str
     status: str
-    """new, resolved, now a warning, now a note, acknowledged, or no longer acknowledged."""
+    """new, resolved, no longer checked, now a warning or a note, acknowledged, or no longer acknowledged."""
     code: str
     severity: str
     model: str | None

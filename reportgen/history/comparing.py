@@ -33,7 +33,7 @@ def diff(old: Results, new: Results, tolerance: float | None = None) -> Diff:
         findings=[
             change
             for name, dataset in new.datasets.items()
-            for change in _findings(name, pairs[name][0].findings if name in pairs else [], dataset.findings)
+            for change in _findings(name, pairs[name][0].findings if name in pairs else [], dataset)
         ],
         requirements=_requirements(old, new),
     )
@@ -126,15 +126,24 @@ def _chosen(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[Chang
         yield from changes(before, after, f"{name}.{model}")
 
 
-def _findings(name: str, old: Sequence[Finding], new: Sequence[Finding]) -> Iterator[FindingChange]:
+def _findings(name: str, old: Sequence[Finding], new: DatasetResult) -> Iterator[FindingChange]:
     """Findings are matched by what they are about, since the numbers in their messages always move."""
     before, after = (
         {(each.code, each.model, each.column): each for each in sorted(side, key=lambda each: each.severity)}
-        for side in (old, new)
+        for side in (old, new.findings)
     )
     for key, each in (before | after).items():
         if status := _status(before.get(key), after.get(key)):
+            if status == "resolved" and _is_unchecked(each, new):
+                status = "no longer checked"
             yield FindingChange(name, status, each.code, each.severity, each.model, each.column, each.message)
+
+
+def _is_unchecked(finding: Finding, dataset: DatasetResult) -> bool:
+    return any(
+        note.outcome == "not_checked" and (not note.models or finding.model in note.models)
+        for note in dataset.check_notes.get(finding.code, [])
+    )
 
 
 def _status(old: Finding | None, new: Finding | None) -> str | None:

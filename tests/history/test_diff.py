@@ -110,6 +110,18 @@ def test_findings_are_new_or_resolved(results):
         ]
 
 
+@pytest.mark.parametrize(
+    ("models", "status"),
+    [([], "no longer checked"), (["filter"], "no longer checked"), (["other"], "resolved")],
+)
+def test_a_finding_is_not_resolved_by_a_check_that_did_not_run(results, models, status):
+    bad, stored, code = results(50), results(90).model_dump(), "no_better_than_baseline"
+    note = {"outcome": "not_checked", "reason": "there is no baseline", "models": models}
+    stored["datasets"]["mail"]["check_notes"][code] = [note]
+    changes = diff(bad, Results.model_validate(stored))
+    assert [each.status for each in changes.findings if each.code == code] == [status]
+
+
 def test_a_newly_chosen_setting_is_shown(results):
     spec = "datasets: {d: {builtin: iris}}\nmodels: {knn: {grid: {n_neighbors: [%d]}}}"
     changes = diff(results(spec=spec % 3), results(spec=spec % 5))
