@@ -242,3 +242,15 @@ def test_mistakes_are_refused(build, dataset, gate, says):
         build(dataset=dataset, requirements=[{"metric": "recall", **gate}] if gate else [])
     (problem,) = refusal.value.problems
     assert says in f"{problem.message} {problem.hint}"
+
+
+def test_the_report_names_the_significant_gaps_and_thresholds_that_differ(build, tmp_path):
+    # Recall is 0.9 against 0.3, the false positive rate 0.1 against 0.7, and each group selects half.
+    table = table_of(a=(90, 10, 10, 90), b=(30, 70, 70, 30), unknown=(20, 20, 20, 20))
+    table = table.assign(score=table.guess * 10 + 5, h=np.arange(len(table)) % 2)
+    models = {f"at{cut}": {"predictions": {"score": "score"}, "threshold": cut} for cut in (8, 9)}
+    build(table, {"protected": ["g", "h"]}, models=models, metrics=["recall", "brier"], formats="md")
+    text = (tmp_path / "out/report.md").read_text("utf-8")
+    assert "By g, for at8 and at9: Recall and False positive rate. None was shown by h," in text
+    assert "thresholds differ: at8, threshold 8; at9, threshold 9." in text
+    assert "Not in the gap" not in text

@@ -18,7 +18,7 @@ _SHARE = MetricInfo(title="", better="higher", unit="share", formula="", use_whe
 _TOO_SMALL = (
     f"Too small to judge: under {MIN_ROWS} rows, or under {MIN_CASES} of those that the metric rests on."
 )
-_LEFT_OUT = "Not in the gap or the ratio: the group of these few rows is missing."
+_LEFT_OUT = "Not in the gap or the ratio: these rows belong to no known group, and cannot be judged."
 
 
 @view(Fairness, "comparison", order=20)
@@ -31,9 +31,29 @@ def fairness_tables(by_model: Mapping[str, Fairness], context: ViewContext) -> I
     }
     if inputs:
         yield Paragraph(" ".join(_input_sentences(inputs)), lead="Inputs.")
-    for column in max(by_model.values(), key=len):
-        slices = shown_models(context, column)
-        yield from _tables(context, column, {name: by_model[name][column] for name in slices}, slices)
+    shown = {column: shown_models(context, column) for column in max(by_model.values(), key=len)}
+    gaps = {column: {name: by_model[name][column] for name in slices} for column, slices in shown.items()}
+    yield Paragraph(" ".join(_gap_sentences(gaps)), lead="Significant gaps.")
+    for column, slices in shown.items():
+        yield from _tables(context, column, gaps[column], slices)
+
+
+def _gap_sentences(gaps: Mapping[str, Mapping[str, Mapping[str, Disparity]]]) -> Iterator[str]:
+    """What a reader would otherwise have to pick out of several tables."""
+    without = []
+    for column, models in gaps.items():
+        by_titles: dict[tuple[str, ...], list[str]] = {}
+        for name, own in models.items():
+            if titles := tuple(dict.fromkeys(each.title for each in own.values() if each.gap_low)):
+                by_titles.setdefault(titles, []).append(name)
+        for titles, names in by_titles.items():
+            yield f"By {column}, for {joined(names, len(names))}: {joined(titles, len(titles))}."
+        if not by_titles:
+            without.append(column)
+    if without:
+        yield f"None was shown by {joined(without, len(without))}, which does not make the groups equal."
+    if len(without) < len(gaps):
+        yield "This does not allow for the number of metrics, models and columns."
 
 
 def _input_sentences(inputs: Mapping[str, ProtectedInputs]) -> Iterator[str]:
@@ -69,7 +89,8 @@ def _tables(
         row: list[tuple[Cell, Notes]] = []
         for metric, info in infos.items():
             found = models[model][metric]
-            notes = [_TOO_SMALL * (group in found.too_small), _LEFT_OUT * (group == found.left_out)]
+            is_left_out = group == found.left_out and any(e.value is not None for e in found.groups.values())
+            notes = [_TOO_SMALL * (group in found.too_small), _LEFT_OUT * is_left_out]
             if part:
                 notes += [
                     weakness_note(part, metric) or "",
@@ -92,12 +113,15 @@ def _tables(
         )
     heads = [context.metric_column(m) if m in listed else Column(first[m].title, "number") for m in metrics]
     estimates = [each for own in models.values() for found in own.values() for each in found.groups.values()]
+    results = [context.dataset.models[name] for name in models]
+    cuts = [f"{name}, {text}" for name in models if (text := context.model_cell(name, results).detail)]
     reading = (
         f"Values over their {context.level} intervals.{approximation(estimates)} The gap is the highest "
         "value less the lowest, and the ratio the lowest over the highest. Chance alone leaves a gap, so the "
         f"groups differ significantly only where its interval starts above zero. {context.over_runs}"
-        f"{context.test_conditions([context.dataset.models[name] for name in models])}"
+        f"{context.test_conditions(results)}"
     )
+    reading += f" The models’ thresholds differ: {'; '.join(cuts)}." * bool(cuts)
     yield from banded_tables(f"Groups by {column}", reading, column, heads, bands)
 
 
