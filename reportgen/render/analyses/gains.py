@@ -58,7 +58,7 @@ def gains_table(gains: Gains, context: ModelViewContext) -> Iterator[Table]:
         f"Bands of equal size, from the {start}. Lift is the share positive over that of all rows, "
         f"{format_value(gains.prevalence, None)}. "
     )
-    if decimals and not unit:
+    if decimals:
         reading += "Rows at a band’s edge count on both sides, in proportion. "
     reading += f"Shares stand over their {context.level} intervals.{context.pointwise_caveats}"
     reading += f"{first_run(context.model)} {context.test_conditions()}"
