@@ -49,7 +49,8 @@ def calibration_intercept(sample: Sample) -> float:
     logits, is_positive, weights = _counted(sample)
     if is_positive.all() or not is_positive.any():
         return math.nan
-    return fit_line(logits, is_positive, weights, free_slope=False)[0]
+    # Without rounding, the baseline's exact 0 would be shown as 2e-16.
+    return round(fit_line(logits, is_positive, weights, free_slope=False)[0], 12) + 0.0
 
 
 @calibration_metric(

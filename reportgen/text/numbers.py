@@ -31,12 +31,13 @@ class HasUnit(Protocol):
 def format_value(value: float | None, metric: HasUnit | None, like: float | None = None) -> str:
     """Three decimals, or about four digits in the target's unit, with as many decimals as `like` has.
 
-    Only exactly 0 or 1 is written as 0.000 or 1.000.
+    Only exactly 0 or 1 is written as 0.000 or 1.000, unless 1 is a target with values on both sides.
     """
     if value is None:
         return UNDEFINED
     if not _is_quantity(value, metric):
-        if 0 < value < 1 and round(value, _DECIMALS) in (0, 1):
+        ends = (0,) if getattr(metric, "better", None) == "one" else (0, 1)
+        if 0 < value < 1 and round(value, _DECIMALS) in ends:
             return "<0.001" if value < 0.5 else ">0.999"
         return _keeping_sign(value)
     return format_quantity(value, like)

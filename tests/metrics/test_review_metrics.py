@@ -62,6 +62,12 @@ def test_slope_and_intercept_maximise_the_weighted_likelihood(rows, stretch, shi
     assert score("observed_expected", truth, **given).value == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("positives", range(1, 11))
+def test_the_share_of_positives_has_an_intercept_of_exactly_zero(positives):
+    truth = [1] * positives + [0] * 13
+    assert score("calibration_intercept", truth, scores=[np.mean(truth)] * len(truth)).value == 0
+
+
 def test_certain_probabilities_count_as_one_in_a_thousand():
     truth, scores = [0, 1, 0, 1, 1, 0], np.array([0, 0.2, 0.4, 0.7, 1, 1])
     slopes = [

@@ -127,3 +127,9 @@ def test_a_value_never_hides_on_which_side_of_a_limit_it_lies(value, limit, text
 def test_a_change_has_its_sign_and_is_never_rounded_to_nothing():
     assert [format_change(x, ACCURACY) for x in (0.05, -0.0002, None)] == ["+0.050", "−0.0002", "–"]
     assert format_change(1.234e-6, RMSE) == "+1.234e−6"
+
+
+def test_a_metric_that_may_pass_one_is_rounded_to_it_from_both_sides():
+    slope = ACCURACY.model_copy(update={"better": "one", "unit": "other"})
+    assert [format_value(value, slope) for value in (0.9996, 1.0004)] == ["1.000", "1.000"]
+    assert format_beside_limits(0.9996, slope, [1]) == "0.9996"

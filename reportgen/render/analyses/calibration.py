@@ -14,11 +14,13 @@ from reportgen.render.context import ModelViewContext, interval_text
 from reportgen.render.palette import GUIDE, MUTED, RULE
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
+from reportgen.results import MetricInfo
 from reportgen.text.numbers import format_p_statement, format_short, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_AROUND_ONE = MetricInfo(title="", better="one", unit="other", formula="", use_when="")
 _TITLES = {
     "calibration_slope": "slope",
     "calibration_intercept": "intercept",
@@ -70,7 +72,7 @@ def _line_text(calibration: Calibration, context: ModelViewContext) -> str:
     texts = []
     for name, estimate in calibration.metrics.items():
         interval = interval_text(estimate, None)
-        value = "undefined" if estimate.value is None else format_value(estimate.value, None)
+        value = "undefined" if estimate.value is None else format_value(estimate.value, _AROUND_ONE)
         texts.append(f"{_TITLES[name]} {value}" + f" ({interval})" * bool(interval))
     return f" Best at 1, 0 and 1, with {context.level} intervals: {', '.join(texts)}." if texts else ""
 
