@@ -75,7 +75,8 @@ def _segment_message(model: str, record: Segments) -> str:
     worst, *others = record.found
     message = (
         f'The search for weak segments found "{model}" at fault where "{worst.rule}" '
-        f"({counted(worst.rows, 'row')}), and unsearched rows confirm it ({format_p_statement(worst.p_value)})."
+        f"({counted(worst.rows, 'row')}), and unsearched rows confirm it "
+        f"({format_p_statement(worst.p_value)})."
     )
     if worst.predicted is not None and worst.fault in ("too_low", "too_high"):
         message += (
