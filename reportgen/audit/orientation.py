@@ -120,8 +120,7 @@ def _backward_classes(
     if backward:
         message = (
             f'The output of "{name}" runs backwards for {named("class", list(backward))}, with an AUC '
-            "down to "
-            f"{format_value(min(backward.values()), None)}."
+            f"down to {format_value(min(backward.values()), None)}."
         )
         yield Evidence(
             message, model=name, advice="Check that each label and column stands for its own class."
@@ -212,15 +211,13 @@ def _two_class_mismatch(
     if probabilities and scores.min() >= 0.5 and scores[is_positive].min() < scores[~is_positive].max():
         yield Evidence(
             f'The score of "{name}" never falls below 0.5, whichever label stands beside it. It looks '
-            "like the "
-            "confidence in that label, not the probability of the positive class.",
+            "like the confidence in that label, not the probability of the positive class.",
             model=name,
             advice="Where the label is the negative class, replace the score by 1 minus the score.",
         )
     elif auc < AGREEING_AUC:
         yield Evidence(
             f'No threshold on the scores of "{name}" gives its labels: a row labelled positive scores '
-            "above one "
-            f"labelled negative in only {format_share(auc, 1)} of such pairs.",
+            f"above one labelled negative in only {format_share(auc, 1)} of such pairs.",
             model=name,
         )
