@@ -16,6 +16,7 @@ STEPS = 50
 # Unless the spec says otherwise, the curve ends at the first of these that has some times the usual odds.
 _ENDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1)
 _TIMES_THE_ODDS = 4
+_COMMON = 0.4
 
 
 class DecisionCurveOptions(Options):
@@ -74,7 +75,9 @@ def decision_curve(model: ModelContext, options: DecisionCurveOptions) -> Decisi
         for each in model.metrics
         if each.definition.name == "net_benefit" and "at" in each.parameters
     ]
-    wanted = max([_TIMES_THE_ODDS * prevalence / (1 + (_TIMES_THE_ODDS - 1) * prevalence), *stated])
+    usual = _TIMES_THE_ODDS * prevalence / (1 + (_TIMES_THE_ODDS - 1) * prevalence)
+    # Hardly anyone waits for better than even odds before acting on the rarer outcome.
+    wanted = max([min(usual, 0.5) if prevalence < _COMMON else usual, *stated])
     end = options.up_to or next(each for each in _ENDS if each >= min(wanted, 1))
     thresholds = np.array([float(f"{end * step / STEPS:.10g}") for step in range(1, STEPS + 1)])
     thresholds = thresholds[thresholds < 1]

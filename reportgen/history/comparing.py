@@ -28,7 +28,7 @@ def diff(old: Results, new: Results, tolerance: float | None = None) -> Diff:
         libraries=list(changes(old.provenance.versions, new.provenance.versions)),
         code=list(changes(_own_files(old), _own_files(new))),
         metrics=metrics,
-        analyses=_in_datasets(pairs, _summaries),
+        analyses=list(_analysis_changes(pairs)),
         settings=[change for name, pair in pairs.items() for change in _chosen(name, *pair)],
         findings=[
             change
@@ -101,15 +101,25 @@ def _split(dataset: DatasetResult) -> dict[str, Any]:
     return {**dataset.split.model_dump(include=kept), "fingerprint": dataset.split.fingerprint[:_HASH_DIGITS]}
 
 
+def _analysis_changes(pairs: Pairs) -> Iterator[Change]:
+    """An analysis that came or went is one change, and not one for each of its values."""
+    for change in _in_datasets(pairs, _summaries):
+        old, new = ("present" if isinstance(each, dict) else each for each in (change.old, change.new))
+        yield Change(change.what, old, new)
+
+
 def _summaries(dataset: DatasetResult) -> dict[str, Any]:
-    results = [("", dataset), *((f"{name}.", model) for name, model in dataset.models.items())]
+    models = ((f"{name}.", model) for name, model in dataset.models.items() if model.kind != "baseline")
     return {
-        f"{prefix}{analysis.name}.{what}": value
-        for prefix, result in results
+        f"{prefix}{analysis.name}": {what: _rounded(value) for what, value in summary.items()}
+        for prefix, result in (("", dataset), *models)
         for analysis, record in result._records()
-        if analysis.summary
-        for what, value in analysis.summary(record).items()
+        if analysis.summary and (summary := analysis.summary(record))
     }
+
+
+def _rounded(value: Any) -> Any:
+    return float(f"{value:.4g}") if isinstance(value, float) else value
 
 
 def _own_files(results: Results) -> dict[str, str]:

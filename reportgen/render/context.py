@@ -94,6 +94,11 @@ class ViewContext:
         return Column(info.title, "number", units.get(info.unit) or "")
 
     @property
+    def baseline_by_metric(self) -> str:
+        differs = any(len(set(model.rules.values())) > 1 for model in self.dataset.models.values())
+        return " For each metric, the baseline is the best rule that ignores the features." * differs
+
+    @property
     def over_runs(self) -> str:
         """For the caption of a table of metrics."""
         names = [name for name, model in self.ranked if model.runs]

@@ -72,6 +72,13 @@ def test_lower_scores_are_shown_in_their_own_unit(analysed):
     assert model.skipped_analyses == {"decision_curve": "the model gives no probabilities"}
 
 
+@pytest.mark.parametrize(("positives", "end"), [(2, 0.1), (25, 0.5), (60, 0.98)])
+def test_the_decision_curve_ends_where_people_would_still_act(analysed, positives, end):
+    table = pd.DataFrame({"y": (np.arange(100) < positives) * 1, "p": np.linspace(0.9, 0.1, 100)})
+    model = analysed(table, {"positive": 1}, diagnostics={"decision_curve": True})
+    assert model.analyses["decision_curve"].thresholds[-1] == end
+
+
 def test_the_decision_curve_follows_its_formula_and_noise_is_never_ahead(analysed):
     table = risks()
     curve = analysed(table, diagnostics={"decision_curve": 0.5}).analyses["decision_curve"]

@@ -208,6 +208,12 @@ def test_the_report_says_which_models_are_given_a_protected_column(build, tmp_pa
     assert "The protected column “g” is an input of full." in (tmp_path / "out/report.md").read_text("utf-8")
 
 
+def test_an_analysis_that_went_is_one_line_of_the_diff(build, build_table):
+    old, new = build(), build_table(TABLE, models={"m": {"predictions": {"label": "guess"}}})
+    gone = [(each.what, each.old, each.new) for each in diff(old, new).analyses if "fairness" in each.what]
+    assert gone == [("d.m.fairness", "present", None)]
+
+
 def test_gaps_reach_the_frame_and_the_diff_and_names_stay_text(build, tmp_path):
     old = build()
     new = build(TABLE.assign(guess=Y))

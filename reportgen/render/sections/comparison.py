@@ -64,8 +64,7 @@ def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> 
     reading = (
         f"Each {'mean over the folds' if is_mean else 'value'} stands over its {context.level} interval."
     )
-    if any(len(set(model.rules.values())) > 1 for _, model in context.ranked):
-        reading += " For each metric, the baseline is the best rule that ignores the features."
+    reading += context.baseline_by_metric
     reading += f"{approximation(estimates)} {context.over_runs}{context.test_conditions(models)}"
     columns = [Column("Model"), *map(context.metric_column, metrics)]
     return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines())

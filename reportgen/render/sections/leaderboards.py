@@ -66,9 +66,8 @@ def other_metrics(context: ViewContext) -> Iterator[Table]:
             [context.model_cell(name, models), *(_bare(model.metrics[m], infos[m], notes) for m in metrics)]
             for name, model in context.ranked
         ]
-        reading = (
-            f"Their intervals are under Comparison. {context.over_runs}{context.test_conditions(models)}"
-        )
+        reading = f"Their intervals are under Comparison.{context.baseline_by_metric} "
+        reading += f"{context.over_runs}{context.test_conditions(models)}"
         columns = [Column("Model"), *map(context.metric_column, metrics)]
         yield Table("The other metrics", reading, columns, rows, notes.lines())
 
