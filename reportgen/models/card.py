@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import ConfigDict, JsonValue, ValidationError
 
-from reportgen.records import ColumnKind, Record
+from reportgen.records import ColumnKind, ModelKind, Record
 
 
 class ModelCard(Record):
@@ -14,6 +14,7 @@ class ModelCard(Record):
     sha256: str
     """Of the model's file."""
     model: str
+    kind: ModelKind = "trained"
     estimator: str
     task: str
     target: str
@@ -25,7 +26,7 @@ class ModelCard(Record):
     steps: list[str]
     seed: int
     all_rows: bool
-    """If so, no rows of the data are left to test this very model."""
+    """If so, the test rows helped to fit this very model, or to calibrate it or choose its threshold."""
     versions: dict[str, str]
     modules: dict[str, str]
     """The hashes of the user's own modules that loading it needs."""

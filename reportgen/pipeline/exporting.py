@@ -50,9 +50,10 @@ def export_model(
 
     (tested,) = run([plan], progress=progress)[dataset]
     _check_results(plan, tested, reported.models[name])
-    all_rows = request.all_rows or len(plan.split.folds) > 1
+    rows = source.rows_to_refit_on(plan.experiment)
+    all_rows = (request.all_rows or len(plan.split.folds) > 1) and len(rows) > 0
     if all_rows:
-        everything = Fold(np.arange(len(plan.dataset)), np.empty(0, dtype=np.intp))
+        everything = Fold(rows, np.empty(0, dtype=np.intp))
         experiment = replace(plan.experiment, split=replace(plan.split, folds=(everything,)))
         tuning = experiment.spec.tuning.model_copy(update={"using": "validation"})
         plan = replace(
@@ -69,7 +70,7 @@ def export_model(
     model_file.write(
         {request.file: content, card_path(request.file): card.model_dump_json(indent=2).encode() + b"\n"}
     )
-    return card, [*_notes(card, reported, len(plan.dataset)), *final.notes]
+    return card, [*_notes(card, reported, len(rows)), *final.notes]
 
 
 def _subject(results: Results, request: ExportRequest) -> tuple[str, str]:
@@ -150,6 +151,7 @@ def _card(
         format=1,
         sha256=hashlib.sha256(content).hexdigest(),
         model=name,
+        kind=reported.models[name].kind,
         estimator=reported.models[name].estimator,
         task=reported.task,
         target=reported.target.name,
@@ -180,9 +182,15 @@ def _notes(card: ModelCard, reported: DatasetResult, rows: int) -> list[str]:
     else:
         has_folds = reported.split.folds > 1 or reported.split.repeats > 1
         why = "Under folds there is no single tested model, so it" if has_folds else "It"
+        what = (
+            f"has its calibration or threshold from {counted(rows, 'row')}, the test rows among them. The "
+            "saved model itself was not fitted again"
+            if card.kind == "saved"
+            else f"was tuned and fitted on all {counted(rows, 'row')}"
+        )
         notes = [
-            f"{why} was tuned and fitted on all {counted(rows, 'row')}. The report's scores are those of the "
-            "procedure: no row has tested this very model."
+            f"{why} {what}. The report's scores are those of the procedure: no row has tested this very "
+            "model."
         ]
     if not card.requirements_met:
         notes.append("The report fails some of its requirements.")

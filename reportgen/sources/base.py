@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from reportgen.data.dataset import Dataset, ModelSignature
 from reportgen.errors import InputError, Problem
 from reportgen.metrics.definition import Needs
-from reportgen.models.fits import Rounds
+from reportgen.models.fits import Rounds, Rows
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.records import ColumnKind, Params
 from reportgen.sources.importing import Importer
@@ -114,6 +115,10 @@ class ModelSource(ABC):
     @abstractmethod
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         """Its predictions for each fold, after as many rounds of fits as it needs."""
+
+    def rows_to_refit_on(self, experiment: Experiment) -> Rows:
+        """What a final model learns from when no row is kept for testing; empty if it learns nothing."""
+        return np.arange(len(experiment.dataset))
 
     def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
         """The model behind `tested`. Without that, one from all the rows of the experiment's only fold."""

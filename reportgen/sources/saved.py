@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from reportgen.activity import doing
 from reportgen.data.dataset import Dataset, ModelSignature
@@ -24,6 +25,7 @@ from reportgen.models.isolation import describe, gathered_warnings, one_thread, 
 from reportgen.models.saved import EXTRAS, OPENERS, PythonModel, SavedModel
 from reportgen.models.saved_output import OtherClassesError, codes_of
 from reportgen.predictions import ModelPredictions, Predictions
+from reportgen.records import ColumnKind
 from reportgen.results import ExportedFrom, SavedFile
 from reportgen.sources.base import Effort, FinalModel
 from reportgen.sources.calibration import apply_calibrator, fit_calibrator
@@ -39,6 +41,7 @@ _DIGEST_DIGITS = 12
 _OTHER_VERSION = re.compile(r"InconsistentVersionWarning: .*from version (\S+) when using version (\S+?)\.? ")
 _UNKNOWN_TRAINING = "The build cannot know what a saved model was trained on."
 _OWN_LABELS = "The labels are those of the model's own `predict`, which is not a cut at the usual threshold."
+_MARKERS_NOT_APPLIED = "It takes what the saved model takes, so turn the spec's `missing` into gaps yourself."
 _CLASSES_HINT = "if they are the same classes, give the data the model's names with the dataset's `relabel`"
 
 
@@ -126,9 +129,8 @@ class SavedSource(PretrainedSource):
                 dataset.inputs[self.name].table,
                 self.spec_file.spec.datasets[dataset.name].relabel,
             )
-            for name, kind in self._card.features.items() if self._card else ():
-                if kind == "date" == dataset.kinds.get(name):  # the file may write dates in any way
-                    table = table.assign(**{name: dataset.features[name]})
+            if self._card and self._card.kind == "trained":
+                table = _as_trained(table, dataset, self._card.features)
             running = partial(self._running, "scoring", self._identity)
             code, cache = self.importer.code, self.importer.cache
             self._scorers[dataset.name] = SavedScorer(
@@ -175,6 +177,9 @@ class SavedSource(PretrainedSource):
         kind, _, cause = error.partition(": ")
         if kind == OtherClassesError.__name__:
             return self.problem(("file",), cause, _CLASSES_HINT)
+        if kind == "NotFittedError":
+            hint = "save the model after its `fit`; to have it trained here, give its `type` or a `factory`"
+            return self.problem(("file",), f'the model in "{self.model.file}" is not fitted', hint)
         types = listing(
             f"{name} ({each})" for name, each in self._scorer(dataset).as_read.dtypes.items()
         ).replace('"', "")
@@ -275,6 +280,12 @@ class SavedSource(PretrainedSource):
             and ExportedFrom(**self._card.model_dump(include=set(ExportedFrom.model_fields))),
         )
 
+    def rows_to_refit_on(self, experiment: Experiment) -> Rows:
+        """Beside a validation part, the training rows are left out: the model may have learnt them."""
+        if not (self.calibrates(experiment.dataset) or self.threshold_rule(experiment).is_tuned):
+            return np.empty(0, dtype=np.intp)
+        return np.union1d(experiment.split.tested_rows, set_aside(experiment.split.folds[0]))
+
     def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
         from reportgen.models.assembly import around_saved
 
@@ -301,9 +312,25 @@ class SavedSource(PretrainedSource):
             expected = expected.labelled(threshold, dataset.positive)
         kinds = {name: dataset.kinds.get(name) or "categorical" for name in map(str, scorer.features)}
         steps = (f"{self.model.calibrate} calibration",) if calibrator else ()
+        described = experiment.spec.datasets[dataset.name]
+        notes = (_MARKERS_NOT_APPLIED,) if described.missing else ()
+        table = scorer.features.take(rows)
         return FinalModel(
-            model, scorer.features.take(rows), expected, threshold, kinds, steps=steps, relabel=scorer.relabel
+            model, table, expected, threshold, kinds, steps=steps, relabel=scorer.relabel, notes=notes
         )
+
+
+def _as_trained(table: pd.DataFrame, dataset: Dataset, kinds: Mapping[str, ColumnKind]) -> pd.DataFrame:
+    """A model that reportgen trained knows dates however a file writes them, and words such as NA."""
+    for name, kind in kinds.items():
+        here = dataset.kinds.get(name)
+        if kind == "date" == here:
+            table = table.assign(**{name: dataset.features[name]})
+        elif {kind, here} <= {"categorical", "text"}:
+            words = dataset.features[name]
+            if words.count() > table[name].count():
+                table = table.assign(**{name: words.astype("str")})
+    return table
 
 
 def _only(rows: Rows) -> Partition:

@@ -55,11 +55,12 @@ def final_model(
     reader = input_reader(features, kinds, markers, described.date_format, task.config.preprocess is None)
     table, notes = dataset.inputs[name].table[list(kinds)].take(rows), []
     for column, kind in kinds.items():
-        if kind == "categorical" and (words := ambiguous_gaps(features[column])):
+        words = ambiguous_gaps(features[column]) if kind in ("categorical", "text") else []
+        if words:
             notes.append(
                 f'Read "{column}" with `keep_default_na=False`, or pandas turns {listing(words)} into gaps.'
             )
-        if kind == "date" or (kind == "categorical" and ambiguous_gaps(features[column])):
+        if kind == "date" or words:
             table[column] = features[column].take(rows)
     return FinalModel(
         model=Pipeline([("read", reader), *learner.model(threshold).steps]),

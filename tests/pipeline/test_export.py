@@ -212,6 +212,39 @@ def test_a_saved_model_leaves_with_the_reports_calibration_and_threshold(bench, 
     )
 
 
+@pytest.mark.parametrize("split", ["kfold", {"validation": 0.25, "test": 0.25}])
+@pytest.mark.parametrize("keys", [{}, {"calibrate": "sigmoid"}])
+def test_a_saved_model_is_never_said_to_be_fitted_on_all_rows(bench, export, split, keys):
+    table = bench.table()
+    table.to_csv("d.csv", index=False)
+    joblib.dump(LogisticRegression().fit(table[["a", "b"]], table.y), "old.joblib")
+    said = export({"file": "old.joblib", **keys}, "--all-rows", dataset={"missing": ["-999"]}, split=split)
+    rows = 120 if split == "kfold" else 60
+    assert (f"threshold from {rows} rows" if keys else "the model that the report tested") in said
+    assert "fitted on all" not in said
+    assert "`missing` into gaps yourself" in said
+    assert json.loads(Path("m.joblib.json").read_text())["all_rows"] == bool(keys)
+
+
+def test_an_exported_model_keeps_words_such_as_na_when_a_later_report_scores_it(bench, export):
+    table, random = bench.table(), np.random.default_rng(0)
+    table["region"] = random.choice(["NA", "None", "EU"], 120)
+    table["words"] = random.choice(["None", "good dog", "bad cat"], 120)
+    table.to_csv("d.csv", index=False)
+    said = export({"type": "logistic_regression"}, dataset={"text": ["words"]}, metrics=["log_loss"])
+    assert 'Read "region" with' in said
+    assert 'Read "words" with' in said
+    first = reportgen.load_results("reports/reportgen").datasets["d"].models["m"]
+    spec = {
+        "datasets": {"d": {"path": "d.csv", "target": "y"}},
+        "models": {"m": {"file": "m.joblib"}},
+        "split": "holdout",
+        "metrics": ["log_loss"],
+    }
+    later = reportgen.build(spec, "later", formats="json").datasets["d"].models["m"]
+    assert later.metrics["log_loss"].value == pytest.approx(first.metrics["log_loss"].value)
+
+
 def test_the_users_own_class_is_named_as_needed_and_loads_in_another_process(bench, export):
     bench.table().to_csv("d.csv", index=False)
     bench.write(

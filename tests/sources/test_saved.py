@@ -230,6 +230,12 @@ def test_a_file_that_cannot_be_opened_gets_its_cause(bench, monkeypatch, name, c
         build(table(bench), {"file": name})
 
 
+def test_a_model_that_was_saved_before_its_fit_is_named_as_such(bench):
+    save(LogisticRegression(), "m.joblib")
+    with pytest.raises(InputError, match='joblib" is not fitted'):
+        build(table(bench), {"file": "m.joblib"})
+
+
 def test_another_version_of_scikit_learn_is_a_warning_in_the_terminal_and_the_report(bench, monkeypatch):
     data = table(bench)
     with monkeypatch.context() as patch:
