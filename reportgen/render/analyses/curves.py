@@ -14,7 +14,7 @@ from reportgen.render.palette import MUTED, VALIDATION, LineStyle
 from reportgen.render.parts import Cell, Figure
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
 from reportgen.render.sections.classes import has_areas_by_class
-from reportgen.render.sections.comparison import areas, spread_phrase
+from reportgen.render.sections.curves import areas, spread_phrase
 
 MOST_CLASS_CURVES = 12
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from reportgen.render import marks
 from reportgen.render.analyses import comparison_parts
@@ -15,21 +14,19 @@ from reportgen.render.context import (
     direction,
     estimate_cell,
     in_even_groups,
-    picture_key,
 )
 from reportgen.render.palette import ACCENT, MUTED, LineStyle
-from reportgen.render.parts import Cell, Column, Figure, Footnotes, Paragraph, Part, Section, Table
-from reportgen.render.plots.curves import SPACES, Trace, curve_panel
-from reportgen.render.plots.strokes import MOST_BANDS
+from reportgen.render.parts import Cell, Column, Footnotes, Paragraph, Part, Section, Table
+from reportgen.render.sections.curves import compared_curves
+from reportgen.render.sections.intervals import interval_plot
 from reportgen.render.sections.leaderboards import leaderboard
 from reportgen.render.summary import comparison_of
-from reportgen.results import Comparison, Curves, Lead
+from reportgen.results import Comparison, Lead
 from reportgen.text.english import in_prose, joined, sentence
-from reportgen.text.numbers import format_difference, format_p_value, format_short, format_value
+from reportgen.text.numbers import format_difference, format_p_value, format_short
 
 MOST_PAIRS = 21
 """All pairs of seven. Beyond it, only the leader's are shown."""
-_PLOTTED_METRICS = 3
 _VERDICTS = {"indistinguishable": "not significantly different", "untested": "not tested"}
 
 
@@ -37,7 +34,7 @@ def comparison_section(context: ViewContext, with_leaderboard: bool) -> Section:
     parts: list[Part] = [leaderboard(context)] if with_leaderboard else []
     groups = in_even_groups(list(context.dataset.metrics), _metric_columns(context))
     parts += [_metric_table(context, metrics, first=not place) for place, metrics in enumerate(groups)]
-    parts += [*_interval_plot(context), *_differences(context), *_leads(context), *_curves(context)]
+    parts += [*interval_plot(context), *_differences(context), *_leads(context), *compared_curves(context)]
     parts += comparison_parts(context)
     return Section("comparison", "Comparison", parts)
 
@@ -68,34 +65,6 @@ def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> 
     reading += f"{approximation(estimates)} {context.over_runs}{context.test_conditions(models)}"
     columns = [Column("Model"), *map(context.metric_column, metrics)]
     return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines())
-
-
-def _interval_plot(context: ViewContext) -> Iterator[Table]:
-    """The intervals of the secondary metrics. The leaderboard plots those of the primary one."""
-    infos = context.dataset.metrics
-    by_metric = {metric: [model.metrics[metric] for _, model in context.ranked] for metric in list(infos)[1:]}
-    drawn = [metric for metric, estimates in by_metric.items() if any(e.low is not None for e in estimates)]
-    del drawn[_PLOTTED_METRICS:]
-    room = 360 if context.longest_name <= 20 else 290
-    scales = {metric: context.scale(metric, room // len(drawn) - 14) for metric in drawn}
-    if not scales or sum(model.kind != "baseline" for _, model in context.ranked) < 2:
-        return
-    columns = [
-        Column(infos[metric].title, "picture", direction(infos[metric]), s.ends)
-        for metric, s in scales.items()
-    ]
-    rows = [
-        [
-            context.model_cell(name),
-            *(context.interval_cell(name, metric, scale) for metric, scale in scales.items()),
-        ]
-        for name, _ in context.ranked
-    ]
-    key = dict.fromkeys(
-        text for metric, scale in scales.items() for text in picture_key(by_metric[metric], scale)
-    )
-    reading = " ".join([f"Each marker is a value and each line its {context.level} interval.", *key])
-    yield Table("Intervals", reading, [Column("Model"), *columns], rows, style="diagram pictures")
 
 
 def _shown_pairs(context: ViewContext) -> list[Comparison]:
@@ -160,44 +129,6 @@ def _differences(context: ViewContext) -> Iterator[Table]:
         reading += f" Of {total:,} pairs the leader’s are shown; results.json has all."
     key = [OFF_SCALE] * any(scale.leaves_out(pair.difference) for pair in pairs)
     yield Table("Paired differences", reading, columns, rows, notes.lines(), key=key)
-
-
-def areas(curves: Curves | None) -> str:
-    if curves is None:
-        return "no scores"
-    return f"AUC {format_value(curves.roc.area, None)}, AP {format_value(curves.pr.area, None)}"
-
-
-def spread_phrase(context: ViewContext, traces: Sequence[Trace]) -> str:
-    drawn = [trace.curves.roc for trace in traces if trace.curves and trace.with_spread]
-    if any(curve.folds for curve in drawn):
-        return " Thin lines are single folds, behind their mean."
-    return f" Bands are pointwise {context.level} intervals." if any(curve.band for curve in drawn) else ""
-
-
-def _curves(context: ViewContext) -> Iterator[Figure]:
-    models = {name: model for name, model in context.ranked if model.kind != "baseline"}
-    scored = [model.curves for model in models.values() if model.curves]
-    if not scored:
-        return
-    traces = [
-        Trace(name, context.styles[name], model.curves, model.point, len(scored) <= MOST_BANDS)
-        for name, model in models.items()
-        if model.curves or model.point
-    ]
-    panels = [curve_panel(space, traces, scored[0].prevalence) for space in SPACES]
-    legend = [
-        Cell(t.name, areas(t.curves), mark=marks.swatch(t.style if t.curves else replace(t.style, width=0)))
-        for t in traces
-    ]
-    if context.task.has_threshold:
-        reading = "Markers are the models’ operating points." if any(t.point for t in traces) else ""
-    else:
-        reading = "Each line is the mean over the classes of one class against the rest."
-    reading += spread_phrase(context, traces)
-    reading += context.first_runs(models)
-    reading += f" AUC and AP (average precision) are the areas under the curves. {context.test_conditions()}"
-    yield Figure("All thresholds at once", panels, reading.strip(), legend, tall=True)
 
 
 def _tested_leads(leads: Sequence[Lead]) -> str:
