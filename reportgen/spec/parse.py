@@ -1,6 +1,6 @@
 """A spec file to a tree of nodes, within size limits. No YAML tag ever constructs an object."""
 
-import codecs
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,9 +39,8 @@ def read_text(path: Path) -> str:
         raise InputError(Problem(f"the spec cannot be read: {cause}", Place(str(path)), hint)) from None
     if len(content) > MOST_BYTES:
         raise InputError(Problem(TOO_LARGE, Place(str(path)), f"if it is a spec and not data, {SHORTEN}"))
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = content.decode(json.detect_encoding(content))  # YAML 1.2 has the same encodings as JSON
     except UnicodeDecodeError as error:
         place = Place(str(path), content.count(b"\n", 0, error.start) + 1)
         raise InputError(Problem("the spec is not UTF-8 text", place, "save it as UTF-8")) from None

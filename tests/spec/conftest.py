@@ -71,6 +71,8 @@ datasets:
     drop_incomplete: true
     columns: [account, left]
     skip_rows: 2
+    skip_footer: 1
+    escape: '^'
     sheet: 2024
     separator: ";"
     decimal: ","

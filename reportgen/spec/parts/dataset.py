@@ -53,10 +53,14 @@ class ReadingSpec(BaseSpec):
     """The columns' names, for a file that has no header."""
     skip_rows: Count | None = None
     """The number of lines above the header."""
+    skip_footer: Count | None = None
+    """The number of rows below the table, such as totals and notes. Blank rows do not count."""
     sheet: Name | None = None
     """The sheet of a workbook."""
     separator: Name | None = None
     """The character between cells."""
+    escape: Name | None = None
+    """The character that escapes a quote inside a cell, such as a backslash."""
     decimal: Annotated[Literal[".", ","], AnyCase] | None = None
     """The decimal mark."""
     encoding: Name | None = None
