@@ -115,6 +115,8 @@ class Dataset:
     unknown_labels: tuple[str, ...] = ()
     """Predicted labels that are no class. Their codes follow those of `labels`."""
     weights: NDArray[np.float64] | None = None
+    ids: pa.ChunkedArray | None = None
+    """The text of the `id` column."""
     groups: CodedColumn | None = None
     possible_groups: tuple[Grouping, ...] = ()
     """From the columns that are no features, for the audit."""

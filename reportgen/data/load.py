@@ -129,6 +129,7 @@ def _load(context: LoadContext) -> Dataset:
         fixed_classes=context.spec.labels is not None,
         unknown_labels=target.unknown,
         weights=weights,
+        ids=role("id", lambda _, column: column.text),
         groups=groups,
         possible_groups=possible_groups(table, features.left_out) if features.typed else (),
         times=times,

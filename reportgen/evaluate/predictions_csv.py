@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from reportgen.data.dataset import Dataset
 from reportgen.evaluate.evaluation import Evaluation
+from reportgen.metrics.arrays import Array
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import PREDICTION_COLUMNS
 
@@ -23,13 +25,15 @@ def predictions_csv(evaluations: Sequence[Evaluation]) -> Iterator[bytes]:
     columns = list[str](PREDICTION_COLUMNS)
     for dataset in (evaluation.dataset for evaluation in evaluations):
         columns += dataset.task.score_columns(dataset.labels) + ["weight"] * (dataset.weights is not None)
+    roles = [_role_columns(evaluation.dataset) for evaluation in evaluations]
+    columns += [name for name in ("id", "group", "time") if any(name in each for each in roles)]
     columns += ["run"] * any(model.runs for evaluation in evaluations for model in evaluation.models)
     header = list(dict.fromkeys(columns))
     yield _csv(pd.DataFrame(columns=header), header=True)
-    for evaluation in evaluations:
+    for evaluation, by_role in zip(evaluations, roles, strict=True):
         for model in evaluation.models:
             for name, run in (model.runs or {"": model}).items():
-                for piece in _pieces(evaluation, run, max(CELLS_AT_ONCE // len(header), 1)):
+                for piece in _pieces(evaluation, run, by_role, max(CELLS_AT_ONCE // len(header), 1)):
                     yield _csv(piece.assign(run=escape_formula(name)).reindex(columns=header), header=False)
 
 
@@ -42,7 +46,25 @@ def _csv(frame: pd.DataFrame, *, header: bool) -> bytes:
     return frame.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
-def _pieces(evaluation: Evaluation, model: ModelPredictions, lines: int) -> Iterator[pd.DataFrame]:
+def _role_columns(dataset: Dataset) -> dict[str, Array]:
+    """The id, group and time of every row, as text."""
+    columns = {}
+    if dataset.ids is not None:
+        columns["id"] = _escaped(each or "" for each in dataset.ids.to_pylist())
+    if groups := dataset.groups:
+        columns["group"] = _escaped(groups.names)[groups.codes]
+    if times := dataset.times:
+        columns["time"] = _escaped(map(times.text, range(len(times.values))))[times.ranks]
+    return columns
+
+
+def _escaped(texts: Iterable[str]) -> Array:
+    return np.array(list(map(escape_formula, texts)), dtype=object)
+
+
+def _pieces(
+    evaluation: Evaluation, model: ModelPredictions, by_role: Mapping[str, Array], lines: int
+) -> Iterator[pd.DataFrame]:
     dataset, folds = evaluation.dataset, evaluation.split.folds
     output = Predictions.joined([fold.test for fold in model.folds])
     sizes = [len(fold.test) for fold in folds]
@@ -70,4 +92,4 @@ def _pieces(evaluation: Evaluation, model: ModelPredictions, lines: int) -> Iter
             columns |= dict(zip(task.score_columns(dataset.labels), scores.T, strict=True))
         if dataset.weights is not None:
             columns["weight"] = dataset.weights[rows]
-        yield pd.DataFrame(columns)
+        yield pd.DataFrame(columns | {name: texts[rows] for name, texts in by_role.items()})

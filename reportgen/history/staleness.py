@@ -1,15 +1,18 @@
 """Whether a stored report still matches what it was made from. Files are hashed, never parsed or imported."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from reportgen.errors import InputError, listing
 from reportgen.history.changes import changes
-from reportgen.output import mismatches
-from reportgen.results import FILE_NAME, Provenance, load_results
+from reportgen.output.ownership import ReportFolder, mismatches
+from reportgen.results import FILE_NAME, LFS_POINTER, Provenance, load_results
 from reportgen.spec import SpecFile
 from reportgen.spec.files import input_files, sha256_of
+
+_POINTER = "is a Git LFS pointer; fetch it with `git lfs pull`"
 
 
 def verify(spec_file: SpecFile, folder: Path) -> list[str]:
@@ -18,7 +21,7 @@ def verify(spec_file: SpecFile, folder: Path) -> list[str]:
         return [f"there is no {FILE_NAME} in {folder}; run `reportgen build`"]
     try:
         results = load_results(folder)
-        in_folder = mismatches(folder)
+        in_folder = _folder_causes(folder)
     except InputError as error:
         return [f"{FILE_NAME}: {problem.message}; {problem.hint}" for problem in error.problems]
     except OSError as error:
@@ -52,9 +55,38 @@ def _file_causes(kind: str, hashes: Mapping[str, str], folder: Path) -> Iterator
             if not path.is_file():
                 yield f"the {kind} {name} is missing"
             elif sha256_of(path) != sha256:
-                yield f"the {kind} {name} changed"
+                yield f"the {kind} {name} {_how_it_differs(path, sha256)}"
         except OSError as error:
             yield f"the {kind} {name} cannot be read: {error.strerror}"
+
+
+def _how_it_differs(path: Path, sha256: str) -> str:
+    """Names the two ways in which a checkout changes a file that nobody edited."""
+    if _is_pointer(path):
+        return _POINTER
+    as_lf, as_crlf = hashlib.sha256(), hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := (file.read(1 << 20) + file.readline()).replace(b"\r\n", b"\n"):
+            as_lf.update(chunk)
+            as_crlf.update(chunk.replace(b"\n", b"\r\n"))
+    if built_with := {as_crlf.hexdigest(): "CRLF", as_lf.hexdigest(): "LF"}.get(sha256):
+        return (
+            f"differs only in its line ends, which were {built_with} at the build; "
+            "put `* -text` in .gitattributes, so that git converts none, then restore the file or build again"
+        )
+    return "changed"
+
+
+def _is_pointer(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(LFS_POINTER)) == LFS_POINTER
+
+
+def _folder_causes(folder: Path) -> list[str]:
+    listed = [name for name in ReportFolder.read(folder).listed if (folder / name).is_file()]
+    pointers = [name for name in listed if _is_pointer(folder / name)]
+    others = [cause for cause in mismatches(folder) if cause.partition(" ")[0] not in pointers]
+    return [*(f"{name} {_POINTER}" for name in pointers), *others]
 
 
 def _new_templates(spec_file: SpecFile, stored: Mapping[str, str]) -> list[str]:

@@ -32,7 +32,14 @@ def render(results: Results, formats: Iterable[str], results_json: bytes) -> Ren
         from reportgen.render.documents import documents
 
         files, warnings = documents(results, wanted, results_json)
-    return Rendered(files, tuple(warnings))
+    return Rendered({name: trimmed(content) for name, content in files.items()}, tuple(warnings))
+
+
+def trimmed(content: bytes) -> bytes:
+    """A text file as pre-commit's whitespace hooks leave it, since their edit would make `verify` fail."""
+    if content.startswith(b"%PDF-"):
+        return content
+    return b"".join(line.rstrip() + b"\n" for line in content.rstrip().split(b"\n"))
 
 
 def check_templates(templates: Mapping[str, str], folder_name: str) -> list[Problem]:

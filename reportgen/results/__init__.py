@@ -29,6 +29,7 @@ from reportgen.results.document import FORMAT, MeanRanks, Presentation, Provenan
 from reportgen.results.files import (
     FILE_NAME,
     FILES,
+    LFS_POINTER,
     PREDICTION_COLUMNS,
     STAMP,
     from_json,
@@ -53,6 +54,7 @@ __all__ = [
     "FILES",
     "FILE_NAME",
     "FORMAT",
+    "LFS_POINTER",
     "PREDICTION_COLUMNS",
     "STAMP",
     "Calibration",

@@ -27,6 +27,9 @@ STAMP = "reportgen results sha256:"
 PREDICTION_COLUMNS = ("dataset", "model", "repeat", "fold", "row", "truth", "prediction", "score")
 """What the header of predictions.csv starts with."""
 
+LFS_POINTER = b"version https://git-lfs"
+"""How a file starts whose content Git LFS has not fetched."""
+
 SIGNIFICANT_DIGITS = 10
 _RESTORE = "restore it from version control, or run `reportgen build` again"
 
@@ -61,6 +64,8 @@ def _scalar(value: Any) -> str:
 
 def from_json(content: str | bytes, name: str = FILE_NAME) -> Results:
     """The results in `content`; `name` is what an error calls the file."""
+    if isinstance(content, bytes) and content.startswith(LFS_POINTER):
+        raise InputError(Problem("this is a Git LFS pointer", Place(name), "fetch it with `git lfs pull`"))
     try:
         stored = json.loads(content, parse_constant=_refuse_constant)
     except json.JSONDecodeError as error:

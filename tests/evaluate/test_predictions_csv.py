@@ -51,3 +51,20 @@ def test_no_cell_is_a_formula_while_negative_numbers_stay_numbers(build_table, t
     lines = pd.read_csv(tmp_path / "out/predictions.csv", dtype=str).query("model != 'baseline'")
     assert list(lines.truth) == list(lines.prediction) == ["'=1+1", "-1", "'@home", "'-x", "plain"]
     assert set(lines.model) == {"'+m"}
+
+
+def test_id_group_and_time_follow_the_released_columns(build_table, tmp_path):
+    table = {
+        "y": [1, None, 0],
+        "p": [0.9, 0.5, 0.2],
+        "key": ["007", "8", "=9"],
+        "who": ["ann", "bob", "@cy"],
+        "day": ["2024-03-01", "2024-01-01", "2024-02-01"],
+    }
+    roles, models = {"id": "key", "group": "who", "time": "day"}, {"m": {"predictions": {"score": "p"}}}
+    build_table(table, roles, "predictions", models=models, baseline=False)
+    assert (tmp_path / "out/predictions.csv").read_text().splitlines() == [
+        "dataset,model,repeat,fold,row,truth,prediction,score,id,group,time",
+        "d,m,1,1,1,1,1,0.9,007,ann,2024-03-01",
+        "d,m,1,1,3,0,0,0.2,'=9,'@cy,2024-02-01",
+    ]

@@ -51,6 +51,37 @@ def test_each_change_is_named_as_the_cause(folder, tmp_path, file, added, cause)
     assert found.startswith(cause)
 
 
+@pytest.mark.parametrize(
+    "file", ["mail.csv", "own.py", "reports/reportgen/report.md", "reports/reportgen/results.json"]
+)
+def test_an_lfs_pointer_is_named_as_the_cause(folder, tmp_path, file):
+    (tmp_path / file).write_text(
+        f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    )
+    [found] = causes(folder)
+    assert (file.rpartition("/")[2] in found, "git lfs pull" in found) == (True, True)
+
+
+def test_converted_line_ends_are_named_in_both_directions(project, command, tmp_path):
+    folder, data = project(), tmp_path / "mail.csv"
+    with_lf = data.read_bytes()
+    data.write_bytes(with_lf.replace(b"\n", b"\r\n"))
+    assert "mail.csv differs only in its line ends, which were LF" in causes(folder)[0]
+    command("build", "--format", "json", "--jobs", "1")
+    data.write_bytes(with_lf)
+    assert "which were CRLF" in causes(folder)[0]
+
+
+def test_whitespace_hooks_find_nothing_to_change(project):
+    spec = project.spec + 'description: "a  \\n\\n> b\\n>\\n> c"   \n\n\n'
+    files = [file for file in project(spec=spec, formats="html,md,predictions").rglob("*") if file.is_file()]
+    assert len(files) >= 5
+    for file in files:
+        *lines, last, end = file.read_bytes().split(b"\n")
+        assert (bool(last), end) == (True, b""), file
+        assert [line for line in (*lines, last) if line != line.rstrip()] == [], file
+
+
 def test_missing_files_are_named(project, tmp_path):
     folder = project()
     (tmp_path / "mail.csv").unlink()
