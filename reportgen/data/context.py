@@ -1,17 +1,22 @@
 """The state of loading one dataset: its spec, and the problems, decisions and notes so far."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
 from reportgen.data.dataset import LoadDecision, ModelSignature
-from reportgen.errors import InputError, Problem
+from reportgen.data.table import RawTable
+from reportgen.errors import InputError, Place, Problem
 from reportgen.spec import SpecFile
 from reportgen.spec.model import DatasetSpec, PredictionsSpec, SplitSpec
 from reportgen.spec.tree import KeyPath
+from reportgen.text.english import joined
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+_MOST_LINES_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,10 @@ class LoadContext:
     problems: list[Problem] = field(default_factory=list)
     decisions: list[LoadDecision] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    rows_passed_over: list[int] = field(default_factory=list)
+    """A count for each file that was read."""
+    encoding_guesses: list[Problem] = field(default_factory=list)
+    """Shown after any problems, since a wrong guess hides names and labels."""
 
     @property
     def spec(self) -> DatasetSpec:
@@ -74,6 +83,22 @@ class LoadContext:
 
     def failure(self) -> InputError:
         return InputError(*self.problems)
+
+    def record_reading(self, name: str, table: RawTable) -> None:
+        """Keep what the reader of the file `name` guessed and passed over."""
+        if table.encoding_guess:
+            hint = "if that is wrong, give the file's `encoding`"
+            message = f"its encoding was guessed as {table.encoding_guess}"
+            self.encoding_guesses.append(Problem(message, Place(table.rows.files[0]), hint))
+        self.rows_passed_over.append(len(table.passed_over))
+        lines = defaultdict(list)
+        for line, reason in sorted(table.passed_over.items()):
+            lines[reason].append(str(line))
+        for reason, found in lines.items():
+            which = f"{'line' if len(found) == 1 else 'each of lines'} {joined(found, _MOST_LINES_NAMED)}"
+            decision = LoadDecision("rows_dropped", f"Passed over {which} of {name} as {reason}.")
+            if decision not in self.decisions:
+                self.decisions.append(decision)
 
     def remark(self, column: str, remarks: Iterable[str]) -> None:
         self.notes.extend(f'Column "{column}": {remark}.' for remark in remarks)

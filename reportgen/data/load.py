@@ -32,6 +32,7 @@ from reportgen.data.shown import match_shown, read_shown
 from reportgen.data.slices import read_slices
 from reportgen.data.sources import read_input
 from reportgen.data.table import RawColumn
+from reportgen.errors import InputError
 from reportgen.predictions import Predictions
 from reportgen.spec import SpecFile
 from reportgen.tasks import BINARY, MULTICLASS, REGRESSION, Task
@@ -58,7 +59,7 @@ def load_dataset(
     context = LoadContext(spec_file, name, model_tasks, signatures or {})
     dataset = context.attempt(_load, context)
     if dataset is None or context.problems:
-        raise context.failure()
+        raise InputError(*context.problems, *context.encoding_guesses)
     # Arrow's pool keeps the memory of the freed cells, where NumPy cannot reuse it.
     pa.default_memory_pool().release_unused()
     return dataset
@@ -66,6 +67,7 @@ def load_dataset(
 
 def _load(context: LoadContext) -> Dataset:
     read = read_input(context, request_for(context))
+    passed_over = sum(context.rows_passed_over)  # before any file of predictions is read
     whole = with_markers(context, read.table)
     roles = match_roles(context, whole)
     inputs = match_inputs(context, whole, roles)
@@ -146,7 +148,7 @@ def _load(context: LoadContext) -> Dataset:
             *{(each.name, each.role): each for group in further for each in group}.values(),
         ),
         sha256=read.sha256,
-        rows_dropped=len(whole) - len(table),
+        rows_dropped=passed_over + len(whole) - len(table),
         left_out=features.left_out,
         decisions=tuple(context.decisions),
         notes=tuple(dict.fromkeys(context.notes)),

@@ -83,6 +83,7 @@ def read_source(
         name = Path(path).as_posix()
     if not len(table):
         raise request.error("the table has a header, but no rows", "export it again with its rows")
+    context.record_reading(name, table)
     kind = "dataframe" if path in frames else "file"
     source = Source(name=name, kind=kind, sha256=sha256, rows=len(table), role=role, reading=[*table.reading])
     return table, source

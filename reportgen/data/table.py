@@ -114,6 +114,10 @@ class RawTable:
     header_line: int | None = None
     reading: tuple[str, ...] = ()
     markers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    passed_over: Mapping[int, str] = field(default_factory=dict)
+    """By line, the rows below the header that were proved to be no data: what each is, and the proof."""
+    encoding_guess: str | None = None
+    """A guessed encoding, with a sample of the text as read."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -127,6 +131,13 @@ class RawTable:
         mask = pa.array(kept)
         cells = {name: column.filter(mask) for name, column in self.cells.items()}
         return replace(self, cells=cells, rows=self.rows.take(kept))
+
+    def passing_over(self, reasons: Mapping[int, str]) -> RawTable:
+        """Without the rows on these lines."""
+        if not reasons:
+            return self
+        table = self.take(~np.isin(self.rows.lines, list(reasons)))
+        return replace(table, passed_over={**self.passed_over, **reasons})
 
     def with_notes(self, notes: Iterable[str]) -> RawTable:
         return replace(self, reading=(*self.reading, *notes))
