@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 SIZES = {"third": (162, 136), "half": (243, 136), "large": (243, 180)}
 """In points. Each panel is a picture of its own, so that panels wrap on a narrow screen."""
 _LEFT, _RIGHT, _TOP, _BOTTOM = 35, 8, 5, 24
+FONT_SIZE = 6.4
 _CHARACTER = 3.6
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "reportgen",
     "font.family": "DejaVu Sans",
-    "font.size": 6.4,
+    "font.size": FONT_SIZE,
     "text.parse_math": False,
     "path.simplify_threshold": 0.1,
 }

@@ -78,7 +78,20 @@ class Figure:
 
     @property
     def size(self) -> str:
-        return "third" if len(self.panels) > 2 else "large" if self.tall else "half"
+        return "third" if self._across == 3 else "large" if self.tall else "half"
+
+    @property
+    def lettered(self) -> list[tuple[str, Panel]]:
+        return [(chr(ord("a") + place), panel) for place, panel in enumerate(self.panels)]
+
+    @property
+    def rows(self) -> list[list[tuple[str, Panel]]]:
+        return [self.lettered[at : at + self._across] for at in range(0, len(self.panels), self._across)]
+
+    @property
+    def _across(self) -> int:
+        """A page holds three panels side by side. Four make a square."""
+        return 2 if len(self.panels) in (1, 2, 4) else 3
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from reportgen.render import marks, palette
 from reportgen.render.analyses.sweep import threshold_panel
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ModelViewContext
-from reportgen.render.palette import MUTED, VALIDATION, LineStyle
+from reportgen.render.palette import VALIDATION
 from reportgen.render.parts import Cell, Figure
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
 from reportgen.render.sections.classes import has_areas_by_class
@@ -20,23 +20,17 @@ MOST_CLASS_CURVES = 12
 
 
 @view(Curves, "performance", order=20)
-def curves_figure(curves: Curves | None, context: ModelViewContext) -> Iterator[Figure]:
-    """Without curves, it still shows the operating points of a search's candidates."""
+def curves_figure(curves: Curves, context: ModelViewContext) -> Iterator[Figure]:
     model, style = context.model, context.style
-    candidates = [trial.point for trial in model.tuning if trial.point] if len(model.tuning) > 1 else []
-    if not context.task.has_threshold or not (curves or candidates):
+    if not context.task.has_threshold:
         return
     traces = [Trace("test rows", style, curves, model.point, with_spread=True)]
     legend = [Cell("Test rows", areas(curves), mark=marks.swatch(style))]
     if validation := model.validation_curves:
         traces.append(Trace("validation rows", VALIDATION, validation))
         legend.append(Cell("Validation rows", areas(validation), mark=marks.swatch(VALIDATION)))
-    if candidates:
-        legend.append(Cell("Candidates, as tuned", mark=marks.swatch(LineStyle(MUTED, marker=".", width=0))))
-    prevalence = curves.prevalence if curves else None
     panels = [
-        replace(curve_panel(space, traces, prevalence, candidates), follows=space, reading="")
-        for space in SPACES
+        replace(curve_panel(space, traces, curves.prevalence), follows=space, reading="") for space in SPACES
     ]
     if model.sweep:
         panels.append(threshold_panel(model.sweep, model.threshold, style))

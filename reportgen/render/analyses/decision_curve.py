@@ -33,13 +33,13 @@ def decision_parts(by_model: Mapping[str, DecisionCurve], context: ViewContext) 
 
 
 def _figure(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditions: str) -> Figure:
-    first = next(iter(by_model.values()))
-    x, has_bands = first.thresholds, len(by_model) <= strokes.MOST_BANDS and first.low[0] is not None
+    leader, first = next(iter(by_model.items()))
+    x, has_bands = first.thresholds, first.low[0] is not None
 
     def draw_models(axes: Axes, lines: Mapping[str, _Line], top: float, label: str) -> None:
         floor = -top / 5
         for name, (values, *ends) in reversed(list(lines.items())):
-            if has_bands:
+            if has_bands and name == leader:
                 low, high = ([min(max(each or 0, floor), top) for each in end] for end in ends)
                 strokes.band(axes, x, low, high, context.styles[name].colour)
             strokes.line_above(axes, x, values, floor, context.styles[name])
@@ -70,7 +70,7 @@ def _figure(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditi
         f"both treating all and treating none; “ahead” means that paired {context.level} intervals show "
         "this, each threshold taken by itself."
     )
-    reading += f" Shading marks pointwise {context.level} intervals." * has_bands + conditions
+    reading += f" Shading marks pointwise {context.level} intervals for {leader}." * has_bands + conditions
     avoided = "The gain over treating all, counted in false positives."
     panels = [
         Panel("Net benefit", "", alternative, Drawing(draw_benefit)),

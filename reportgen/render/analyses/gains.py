@@ -67,9 +67,9 @@ def gains_table(gains: Gains, context: ModelViewContext) -> Iterator[Table]:
 
 @view(Gains, "comparison", order=10)
 def gains_chart(by_model: Mapping[str, Gains], context: ViewContext) -> Iterator[Figure]:
-    first = next(iter(by_model.values()))
+    leader, first = next(iter(by_model.items()))
     depths = [place / len(first.bands) for place in range(1, len(first.bands) + 1)]
-    has_bands = len(by_model) <= strokes.MOST_BANDS and first.bands[0].found_low is not None
+    has_bands = first.bands[0].found_low is not None
 
     def draw(axes: Axes, as_lift: bool) -> None:
         def points(found: list[float | None]) -> tuple[list[float], list[float]]:
@@ -78,7 +78,7 @@ def gains_chart(by_model: Mapping[str, Gains], context: ViewContext) -> Iterator
             return (depths, lifts) if as_lift else ([0, *depths], [0, *shares])
 
         for name, gains in reversed(list(by_model.items())):
-            if has_bands:
+            if has_bands and name == leader:
                 x, low = points([band.found_low for band in gains.bands])
                 high = points([band.found_high for band in gains.bands])[1]
                 strokes.band(axes, x, low, high, context.styles[name].colour)
@@ -97,7 +97,7 @@ def gains_chart(by_model: Mapping[str, Gains], context: ViewContext) -> Iterator
     ]
     legend = [Cell(name, text, mark=marks.swatch(context.styles[name])) for name, text in lifts.items()]
     reading = "Rows are selected in the order of their scores. The grey line is a random selection."
-    reading += f" Shading marks pointwise {context.level} intervals." * has_bands
+    reading += f" Shading marks pointwise {context.level} intervals for {leader}." * has_bands
     reading += f"{context.pointwise_caveats}{context.first_runs(by_model)} {context.test_conditions()}"
     yield Figure("Gains and lift", panels, reading, legend)
 

@@ -6,26 +6,33 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from reportgen.analyses.curves import Curves, ThinnedCurve
+import numpy as np
+
+from reportgen.analyses.curves import Curves, Line, ThinnedCurve
 from reportgen.render.canvas import Drawing
-from reportgen.render.palette import GUIDE, MUTED, LineStyle
+from reportgen.render.palette import FAINT, GUIDE, MUTED, LineStyle
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.results import OperatingPoint
 from reportgen.text.english import joined
-from reportgen.text.numbers import format_value
+from reportgen.text.numbers import format_short, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Space = Literal["roc", "pr"]
 SPACES: tuple[Space, ...] = ("roc", "pr")
+AXES = {"roc": ("False positive rate", "True positive rate (recall)"), "pr": ("Recall", "Precision")}
 _TITLES = {"roc": "ROC curve", "pr": "Precision–recall curve"}
 _READINGS = {
-    "roc": "Nearer the top left is better; the diagonal is guessing.",
-    "pr": "Higher is better; the level line is guessing.",
+    "roc": "Nearer the top left is better; the diagonal marks chance.",
+    "pr": "Higher is better; the horizontal line marks chance.",
 }
-_AXES = {"roc": ("False positive rate", "True positive rate (recall)"), "pr": ("Recall", "Precision")}
+_ZOOMS = (0.02, 0.05, 0.1, 0.2, 0.3)
+"""The sides of the corner that an inset can enlarge."""
+_INSETS = ((0.36, 0.1, 0.62), (0.5, 0.1, 0.48), (0.6, 0.1, 0.38))
+"""Left, bottom and side. The smallest lies below the diagonal."""
+_FRAME = LineStyle(FAINT, width=0.5)
 
 
 @dataclass(frozen=True)
@@ -40,23 +47,22 @@ class Trace:
     """Whether to draw the band, or the folds' curves."""
 
 
-def curve_panel(
-    space: Space, traces: Sequence[Trace], prevalence: float | None, candidates: Sequence[OperatingPoint] = ()
-) -> Panel:
+def curve_panel(space: Space, traces: Sequence[Trace], prevalence: float | None) -> Panel:
+    zoom = _zoom(traces) if space == "roc" else None
+
     def draw(axes: Axes) -> None:
-        strokes.unit_square(axes, *_AXES[space])
+        strokes.unit_square(axes, *AXES[space])
         if space == "roc":
-            strokes.line(axes, (0, 1), (0, 1), GUIDE)
+            strokes.line(axes, (0, 1), (0, 1), GUIDE, layer=0.5)
         elif prevalence is not None:
             strokes.line(axes, (0, 1), (prevalence, prevalence), GUIDE)
         for trace in reversed(traces):
             if trace.curves:
                 _draw_curve(axes, getattr(trace.curves, space), trace, steps=space == "pr")
-            if trace.point:
-                strokes.point(axes, *_place(trace.point, space), trace.style)
-        places = (_place(candidate, space) for candidate in candidates)
-        known = ((round(x, 2), round(y, 2)) for x, y in places if x is not None and y is not None)
-        strokes.dots(axes, known, MUTED)
+            if place := place_of(trace.point, space):
+                strokes.point(axes, *place, trace.style)
+        if zoom:
+            _draw_inset(axes, traces, zoom)
 
     areas = [
         f"{trace.name} {format_value(getattr(trace.curves, space).area, None)}"
@@ -65,7 +71,14 @@ def curve_panel(
     ]
     alternative = f"{_TITLES[space]}. " + (f"Areas: {joined(areas)}." if areas else "Operating points only.")
     reading = _READINGS[space] if space == "roc" or prevalence is not None else "Higher is better."
-    return Panel(_TITLES[space], reading, alternative, Drawing(draw))
+    return Panel(_TITLES[space] + ", corner enlarged" * bool(zoom), reading, alternative, Drawing(draw))
+
+
+def place_of(point: OperatingPoint | None, space: Space) -> tuple[float, float] | None:
+    if point is None:
+        return None
+    x, y = (point.fpr, point.recall) if space == "roc" else (point.recall, point.precision)
+    return None if x is None or y is None else (x, y)
 
 
 def _draw_curve(axes: Axes, curve: ThinnedCurve, trace: Trace, steps: bool) -> None:
@@ -77,5 +90,59 @@ def _draw_curve(axes: Axes, curve: ThinnedCurve, trace: Trace, steps: bool) -> N
     strokes.line(axes, curve.x, curve.y, trace.style, steps)
 
 
-def _place(point: OperatingPoint, space: Space) -> tuple[float | None, float | None]:
-    return (point.fpr, point.recall) if space == "roc" else (point.recall, point.precision)
+def _zoom(traces: Sequence[Trace]) -> float | None:
+    """The side of the smallest corner in which most curves make their turn; None if they do not crowd."""
+    curves = [trace.curves.roc for trace in traces if trace.curves]
+    # A curve turns where it comes nearest to the corner, at about its equal error rate.
+    turns = sorted(float(np.interp(1, np.add(curve.x, curve.y), curve.x)) for curve in curves)
+    if not turns or turns[-1] == 0:
+        return None
+    usual = turns[(2 * len(turns) - 1) // 3] or turns[-1]
+    return next((side for side in _ZOOMS if side >= 2.5 * usual), None)
+
+
+def _draw_inset(axes: Axes, traces: Sequence[Trace], zoom: float) -> None:
+    """Drawn on the same axes, as second ones would double the panel's cost. It lies behind the curves."""
+    curves = [trace.curves.roc for trace in traces if trace.curves]
+    free = (
+        box for box in _INSETS if all(np.interp(box[0], c.x, c.y) > box[1] + box[2] + 0.02 for c in curves)
+    )
+    left, bottom, side = next(free, _INSETS[-1])
+    room = 0.04 * side
+    right, top, factor = left + side, bottom + side, (side - room) / zoom
+
+    def across(x: Sequence[float]) -> list[float]:
+        return [left + room + each * factor for each in x]
+
+    def up(y: Sequence[float]) -> list[float]:
+        return [bottom + max(each - 1 + zoom, 0) * factor for each in y]
+
+    frame = (left, right, right, left), (bottom, bottom, top, top)
+    axes.fill(*frame, facecolor="white", edgecolor=_FRAME.colour, linewidth=_FRAME.width, zorder=0.6)
+    strokes.line(axes, (0, zoom, zoom), (1 - zoom, 1 - zoom, 1), _FRAME, layer=0.5)
+    for trace in reversed(traces):
+        if trace.curves and trace.with_spread and (band := trace.curves.roc.band):
+            (x, low), (_, high) = (_up_to(Line(x=band.x, y=y), zoom) for y in (band.low, band.high))
+            strokes.band(axes, across(x), up(low), up(high), trace.style.colour)
+        if trace.curves:
+            x, y = _up_to(trace.curves.roc, zoom)
+            heights = [bottom + (each - 1 + zoom) * factor for each in y]
+            strokes.line_above(axes, across(x), heights, bottom, trace.style)
+        if (place := place_of(trace.point, "roc")) and max(place[0], 1 - place[1]) <= zoom:
+            strokes.point(axes, across(place[:1])[0], up(place[1:])[0], trace.style)
+    for at, height, label, align in (
+        (left + room, bottom - 0.075, "0", "center"),
+        (right, bottom - 0.075, format_short(zoom), "right"),
+        (left - 0.015, bottom, format_short(1 - zoom), "right"),
+        (left - 0.015, top - room - 0.025, "1", "right"),
+    ):
+        x_share, y_share = (
+            (each + strokes.UNIT_MARGIN) / (1 + 2 * strokes.UNIT_MARGIN) for each in (at, height)
+        )
+        strokes.text(axes, x_share, y_share, label, MUTED, align)
+
+
+def _up_to(line: Line, end: float) -> tuple[list[float], list[float]]:
+    """The part of a line whose x is at most `end`."""
+    count = int(np.searchsorted(line.x, end, side="right"))
+    return [*line.x[:count], end], [*line.y[:count], float(np.interp(end, line.x, line.y))]

@@ -1,17 +1,20 @@
-"""A search's scores along each hyperparameter."""
+"""A search's scores along each hyperparameter, and its candidates' operating points."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
 from reportgen.render.canvas import Drawing
-from reportgen.render.palette import FAINT, TRAINING, LineStyle
+from reportgen.render.palette import FAINT, INK, TRAINING, LineStyle
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
+from reportgen.render.plots.curves import AXES, Space, place_of
+from reportgen.render.plots.labels import label_points
 from reportgen.results import Trial
 from reportgen.text.english import capitalised, shortened
 from reportgen.text.numbers import format_setting, format_short
@@ -20,62 +23,164 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_PANELS = 3
-_MOST_TICKS = 6
+_MOST_ROWS = 8
+_MOST_JOINED = 15
 _DOTS_ACROSS = 60
-_AXIS_CHARACTERS = 30
-"""How many fit side by side under the narrowest panel."""
+_AXIS_CHARACTERS = 32
+"""How many fit side by side in the narrowest panel."""
+
+
+@dataclass(frozen=True)
+class _Profile:
+    """One hyperparameter's values, each under its text."""
+
+    name: str
+    values: dict[str, JsonValue]
+    trials: list[tuple[str, Trial]]
+    """The scored candidates that have it, best first."""
+    chosen: Trial
+
+    @property
+    def best(self) -> dict[str, Trial]:
+        return dict(reversed(self.trials))
+
+    @property
+    def choice(self) -> str | None:
+        return format_setting(self.chosen.params[self.name]) if self.name in self.chosen.params else None
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        """The values that have an order, from the smallest."""
+        numbers = (
+            (text, float(value))
+            for text, value in self.values.items()
+            if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+        )
+        return dict(sorted(numbers, key=lambda pair: pair[1]))
 
 
 def search_panels(
     trials: Sequence[Trial], best_first: Sequence[int], chosen: int, title: str, style: LineStyle
 ) -> list[Panel]:
-    """A panel for each of the hyperparameters that take the most values."""
+    """A panel for each of the hyperparameters that take the most values, and one of operating points."""
     values: dict[str, dict[str, JsonValue]] = {}
     for trial in trials:
         for name, value in trial.params.items():
             values.setdefault(name, {})[format_setting(value)] = value
     varied = sorted((name for name in values if len(values[name]) > 1), key=lambda name: -len(values[name]))
     ranked = [trials[index] for index in best_first if trials[index].score is not None]
-    return [
-        _panel(name, values[name], ranked, trials[chosen], title, style, explain=not place)
-        for place, name in enumerate(varied[:_MOST_PANELS] if ranked else [])
+    profiles = [
+        _Profile(name, values[name], having, trials[chosen])
+        for name in varied[:_MOST_PANELS]
+        if (having := [(format_setting(t.params[name]), t) for t in ranked if name in t.params])
     ]
+    panels = [_score_panel(each, title, style, explain=not place) for place, each in enumerate(profiles)]
+    if profiles:
+        panels += _points_panel(max(profiles, key=lambda each: len(each.numbers)), style)
+    return panels
 
 
-def _panel(
-    name: str,
-    values: dict[str, JsonValue],
-    ranked: Sequence[Trial],
-    chosen: Trial,
-    title: str,
-    style: LineStyle,
-    explain: bool,
-) -> Panel:
-    having = [(format_setting(trial.params[name]), trial) for trial in ranked if name in trial.params]
-    best = dict(reversed(having))
+def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool) -> Panel:
+    name, values, best, numbers = profile.name, profile.values, profile.best, profile.numbers
+    has_others = len(profile.trials) > len(best)
+    in_rows = len(numbers) < len(values) and (max(map(len, values)) + 1) * len(values) > _AXIS_CHARACTERS
+    shown = [*numbers, *(text for text in values if text not in numbers)]
+    if in_rows:
+        kept = list(dict.fromkeys([profile.choice, *(text for text, _ in profile.trials), *shown]))
+        kept = [text for text in kept if text is not None][:_MOST_ROWS]
+        shown = [text for text in shown if text in kept]
 
     def draw(axes: Axes) -> None:
-        at = _lay_out_axis(axes, values)
-        axes.set(xlabel=name, ylabel=capitalised(title))
-        order = sorted(best, key=at.__getitem__)
-        x, profile = [at[value] for value in order], [best[value] for value in order]
-        if len(having) > len(best):
-            others = [(at[value], t.score) for value, t in having if t.score is not None]
-            strokes.dots(axes, _thinned(others), FAINT, 1.8, layer=1)
-        strokes.line(axes, x, [trial.train_score for trial in profile], TRAINING)
-        strokes.line(axes, x, [trial.score for trial in profile], style)
-        scored = [(at[v], t.score, t.std_error or 0) for v, t in best.items() if t.score is not None]
-        if len(scored) <= 30:
-            strokes.whiskers(
-                axes, ((x, y - error, y + error) for x, y, error in scored if error), style.colour
+        at = _rows(axes, shown) if in_rows else _columns(axes, shown, numbers)
+        axes.set(
+            **dict(
+                zip(("xlabel", "ylabel"), (name, capitalised(title))[:: -1 if in_rows else 1], strict=True)
             )
-            strokes.dots(axes, ((x, y) for x, y, _ in scored), style.colour, 2.4)
-        if name in chosen.params:
-            strokes.point(axes, at[format_setting(chosen.params[name])], chosen.score, style)
+        )
 
-    reading = _reading(list(best.values()), len(having) > len(best)) if explain else f"Likewise for {name}."
+        def place(text: str, score: float) -> tuple[float, float]:
+            return (score, at[text]) if in_rows else (at[text], score)
+
+        if has_others:
+            others = [
+                place(text, t.score) for text, t in profile.trials if text in at and t.score is not None
+            ]
+            strokes.dots(axes, _thinned(others), FAINT, 1.8, layer=1)
+        joined = [text for text in numbers if text in best and len(numbers) > 1 and not in_rows]
+        if joined:
+            x = [at[text] for text in joined]
+            strokes.line(axes, x, [best[text].train_score for text in joined], TRAINING)
+            strokes.line(axes, x, [best[text].score for text in joined], style)
+        apart = ((text, t.train_score) for text, t in best.items() if text in at and text not in joined)
+        strokes.rings(
+            axes, [place(text, score) for text, score in apart if score is not None], TRAINING.colour
+        )
+        scored = [(v, t.score, t.std_error or 0) for v, t in best.items() if v in at and t.score is not None]
+        if len(scored) <= 30:
+            spans = ((place(v, y - error), place(v, y + error)) for v, y, error in scored if error)
+            strokes.segments(axes, spans, style.colour)
+            strokes.dots(axes, (place(v, y) for v, y, _ in scored), style.colour, 2.4 if joined else 3.4)
+        if profile.choice is not None and profile.chosen.score is not None:
+            strokes.point(axes, *place(profile.choice, profile.chosen.score), style)
+
+    reading = _reading(list(best.values()), has_others) if explain else f"Likewise for {name}."
+    if len(shown) < len(values):
+        reading += f" Of {len(values):,} values, the best {len(shown)} are shown."
     alternative = f"{capitalised(title)} at {len(values):,} values of {name}."
-    return Panel(f"Search over {shortened(name, 22)}", reading, alternative, Drawing(draw))
+    return Panel(f"Search over {shortened(name, _AXIS_CHARACTERS)}", reading, alternative, Drawing(draw))
+
+
+def _points_panel(profile: _Profile, style: LineStyle) -> Iterator[Panel]:
+    """The trade-off that one hyperparameter makes, on axes that span the candidates alone."""
+    best = profile.best | ({profile.choice: profile.chosen} if profile.choice is not None else {})
+    # A candidate that calls no row positive has no precision, but it has a place in ROC space.
+    space: Space = "roc" if any(t.point and t.point.precision is None for t in best.values()) else "pr"
+    order = dict.fromkeys([*profile.numbers, *profile.values])
+    places = {text: at for text in order if text in best and (at := place_of(best[text].point, space))}
+    every = [at for _, trial in profile.trials if (at := place_of(trial.point, space))]
+    if len(set(every)) < 2 or not places:
+        return
+    path = [places[text] for text in profile.numbers if text in places]
+    is_joined, has_others = 1 < len(path) <= _MOST_JOINED, len(every) > len(places)
+    chosen = place_of(profile.chosen.point, space)
+    names: dict[tuple[float, float], list[str]] = {chosen: []} if chosen in places.values() else {}
+    for text, at in places.items():
+        names.setdefault(at, []).append(text)
+
+    def draw(axes: Axes) -> None:
+        x, y = zip(*every, strict=True)
+        axes.set(xlim=_around(x), ylim=_around(y), xlabel=AXES[space][0], ylabel=AXES[space][1])
+        strokes.share_ticks(axes)
+        if has_others:
+            strokes.dots(axes, _thinned(every), FAINT, 1.8, layer=1)
+        if is_joined:
+            strokes.line(axes, *zip(*path, strict=True), replace(style, dashes=(), width=0.6), opacity=0.5)
+        strokes.dots(axes, _thinned(list(places.values())), style.colour)
+        if chosen:
+            strokes.point(axes, *chosen, style)
+        labels = {at: _label(texts) for at, texts in list(names.items())[:_MOST_JOINED]}
+        label_points(axes, labels, path if is_joined else ())
+
+    reading = f"The operating point {'of the best candidate ' * has_others}at each value of {profile.name}"
+    reading += f"{', joined in order' * is_joined}, on the rows that scored the search."
+    alternative = f"{' and '.join(AXES[space])} at {len(places):,} values of {profile.name}."
+    title = f"Trade-off by {shortened(profile.name, _AXIS_CHARACTERS)}"
+    yield Panel(title, reading, alternative, Drawing(draw))
+
+
+def _label(texts: Sequence[str]) -> str:
+    """The values that share a point."""
+    return (
+        shortened(", ".join(texts), 24)
+        if len(texts) <= 3
+        else f"{shortened(texts[0], 12)} and {len(texts) - 1} more"
+    )
+
+
+def _around(shares: Sequence[float]) -> tuple[float, float]:
+    """Limits that leave room for labels."""
+    room = 0.12 * (max(shares) - min(shares)) or 0.02
+    return min(shares) - room, max(shares) + room
 
 
 def _thinned(places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -91,24 +196,27 @@ def _reading(profile: Sequence[Trial], others: bool) -> str:
         reading += ", with one standard error"
     reading += "; the large marker is the choice."
     if any(trial.train_score is not None for trial in profile):
-        reading += " The dashed grey line is the training score: a wide gap means overfitting."
+        reading += " Grey dashes or rings are the training score: a wide gap means overfitting."
     return reading
 
 
-def _lay_out_axis(axes: Axes, values: dict[str, JsonValue]) -> dict[str, float]:
+def _rows(axes: Axes, texts: Sequence[str]) -> dict[str, float]:
+    """Each value's height. Its name stands above its row, where it has the panel's whole width."""
+    for row, text in enumerate(texts):
+        name = shortened(text, _AXIS_CHARACTERS)
+        strokes.text(axes, 0.025, 1 - (row + 0.7) / len(texts) + 0.035, name, INK)
+    at = {text: -float(row) for row, text in enumerate(texts)}
+    strokes.ticks(axes.yaxis, dict.fromkeys(at.values(), ""))
+    axes.set_ylim(0.7 - len(texts), 0.7)
+    return at
+
+
+def _columns(axes: Axes, texts: Sequence[str], numbers: dict[str, float]) -> dict[str, float]:
     """Each value's place: by size for numbers, by logarithm if they span decades, or else evenly."""
-    numbers = {
-        text: float(value)
-        for text, value in values.items()
-        if isinstance(value, int | float) and not isinstance(value, bool)
-    }
-    if len(numbers) < len(values):
-        at = {text: float(place) for place, text in enumerate(values)}
-        shown = list(values)[:: math.ceil(len(values) / _MOST_TICKS)]
-        room = _AXIS_CHARACTERS // len(shown)
-        strokes.ticks(axes.xaxis, {at[text]: shortened(text, room) for text in shown})
-        axes.set_xlim(-0.5, len(values) - 0.5)
-        return at
+    if len(numbers) < len(texts):
+        strokes.ticks(axes.xaxis, dict(enumerate(texts)))
+        axes.set_xlim(-0.5, len(texts) - 0.5)
+        return {text: float(place) for place, text in enumerate(texts)}
     low, high = min(numbers.values()), max(numbers.values())
     if low > 0 and high / low >= 100:
         powers = range(math.ceil(math.log10(low) - 1e-9), math.floor(math.log10(high) + 1e-9) + 1)

@@ -6,20 +6,28 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from reportgen.errors import printable
 from reportgen.render.palette import LineStyle
+from reportgen.text.numbers import format_short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
 Values = Sequence[float | None]
-MOST_BANDS = 4
-"""More bands than this hide each other."""
 UNIT_MARGIN = 0.03
 """The room around 0 to 1, which keeps a curve along an edge in sight."""
 
 
-def line(axes: Axes, x: Values, y: Values, style: LineStyle, steps: bool = False, opacity: float = 1) -> None:
+def line(
+    axes: Axes,
+    x: Values,
+    y: Values,
+    style: LineStyle,
+    steps: bool = False,
+    opacity: float = 1,
+    layer: float = 2,
+) -> None:
     """An undefined value leaves a gap. With `steps`, each y holds from the x before it."""
     axes.plot(
         _with_gaps(x),
@@ -30,6 +38,7 @@ def line(axes: Axes, x: Values, y: Values, style: LineStyle, steps: bool = False
         drawstyle="steps-pre" if steps else "default",
         alpha=opacity,
         solid_capstyle="butt",
+        zorder=layer,
     )
 
 
@@ -63,9 +72,24 @@ def dots(
     _strokes(axes, (((x, y), (x, y)) for x, y in dict.fromkeys(places)), colour, size, layer)
 
 
+def rings(axes: Axes, places: Sequence[tuple[float, float]], colour: str) -> None:
+    dots(axes, places, colour, 3.6, layer=2)
+    dots(axes, places, "white", 2.2, layer=2)
+
+
+def segments(axes: Axes, ends: Iterable[Sequence[tuple[float, float]]], colour: str) -> None:
+    """A thin line between each two points."""
+    _strokes(axes, ends, colour, 0.6, 3)
+
+
+def text(axes: Axes, x: float, y: float, words: str, colour: str, align: str = "left") -> None:
+    """`x` and `y` are shares of the axes."""
+    axes.text(x, y, printable(words), color=colour, ha=align, transform=axes.transAxes, zorder=6)
+
+
 def whiskers(axes: Axes, spans: Iterable[tuple[float, float, float]], colour: str) -> None:
     """An upright line for each (x, low, high)."""
-    _strokes(axes, (((x, low), (x, high)) for x, low, high in spans), colour, 0.6, 3)
+    segments(axes, (((x, low), (x, high)) for x, low, high in spans), colour)
 
 
 def unit_square(axes: Axes, x_label: str, y_label: str, x_range: tuple[float, float] = (0, 1)) -> None:
@@ -76,6 +100,13 @@ def unit_square(axes: Axes, x_label: str, y_label: str, x_range: tuple[float, fl
     )
     for axis in (axes.xaxis, axes.yaxis) if x_range == (0, 1) else (axes.yaxis,):
         ticks(axis, {0: "0", 0.25: "", 0.5: "0.5", 0.75: "", 1: "1"})
+
+
+def share_ticks(axes: Axes) -> None:
+    """Drop the ticks beyond 0 and 1, where the limits leave room around a share."""
+    for axis in (axes.xaxis, axes.yaxis):
+        values = [float(value) for value in axis.get_major_locator()() if -1e-9 <= value <= 1 + 1e-9]
+        ticks(axis, {value: format_short(round(value, 9), 6) for value in values})
 
 
 def ticks(axis: Axis, labels: Mapping[float, str]) -> None:

@@ -11,7 +11,6 @@ from reportgen.render.context import (
 )
 from reportgen.render.parts import Cell, Figure
 from reportgen.render.plots.curves import SPACES, Trace, curve_panel
-from reportgen.render.plots.strokes import MOST_BANDS
 from reportgen.results import Curves
 from reportgen.text.numbers import format_value
 
@@ -23,10 +22,15 @@ def areas(curves: Curves | None) -> str:
 
 
 def spread_phrase(context: ViewContext, traces: Sequence[Trace]) -> str:
-    drawn = [trace.curves.roc for trace in traces if trace.curves and trace.with_spread]
-    if any(curve.folds for curve in drawn):
-        return " Thin lines are single folds, behind their mean."
-    return f" Bands are pointwise {context.level} intervals." if any(curve.band for curve in drawn) else ""
+    """One trace at most shows its spread, since bands that overlap hide each other."""
+    curves = [(trace, trace.curves.roc) for trace in traces if trace.curves]
+    for trace, curve in curves:
+        whose = f" for {trace.name}" * (len(curves) > 1)
+        if trace.with_spread and curve.folds:
+            return f" Thin lines are single folds{whose}, behind their mean."
+        if trace.with_spread and curve.band:
+            return f" Shading marks pointwise {context.level} intervals{whose}."
+    return ""
 
 
 def compared_curves(context: ViewContext) -> Iterator[Figure]:
@@ -35,7 +39,7 @@ def compared_curves(context: ViewContext) -> Iterator[Figure]:
     if not scored:
         return
     traces = [
-        Trace(name, context.styles[name], model.curves, model.point, len(scored) <= MOST_BANDS)
+        Trace(name, context.styles[name], model.curves, model.point, model.curves is scored[0])
         for name, model in models.items()
         if model.curves or model.point
     ]

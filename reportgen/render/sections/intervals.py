@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from reportgen.render.context import (
-    ViewContext,
-    direction,
-    picture_key,
-)
+from reportgen.render.context import ViewContext, direction, in_even_groups, picture_key
 from reportgen.render.parts import Column, Table
 
-_PLOTTED_METRICS = 3
+_MOST_COLUMNS = 4
 
 
 def interval_plot(context: ViewContext) -> Iterator[Table]:
-    """The intervals of the secondary metrics. The leaderboard plots those of the primary one."""
-    infos = context.dataset.metrics
-    by_metric = {metric: [model.metrics[metric] for _, model in context.ranked] for metric in list(infos)[1:]}
-    drawn = [metric for metric, estimates in by_metric.items() if any(e.low is not None for e in estimates)]
-    del drawn[_PLOTTED_METRICS:]
-    room = 360 if context.longest_name <= 20 else 290
-    scales = {metric: context.scale(metric, room // len(drawn) - 14) for metric in drawn}
-    if not scales or sum(model.kind != "baseline" for _, model in context.ranked) < 2:
+    """Every metric that has intervals. The primary one alone needs no figure beside the leaderboard's."""
+    models = [model for _, model in context.ranked]
+    drawn = [m for m in context.dataset.metrics if any(model.metrics[m].low is not None for model in models)]
+    if set(drawn) <= {context.dataset.primary_metric} or sum(m.kind != "baseline" for m in models) < 2:
         return
+    for place, metrics in enumerate(in_even_groups(drawn, _MOST_COLUMNS)):
+        yield _plot(context, metrics, "Further intervals" if place else "Intervals")
+
+
+def _plot(context: ViewContext, metrics: Sequence[str], title: str) -> Table:
+    infos = context.dataset.metrics
+    by_metric = {metric: [model.metrics[metric] for _, model in context.ranked] for metric in metrics}
+    room = 360 if context.longest_name <= 20 else 290
+    scales = {metric: context.scale(metric, room // len(metrics) - 14) for metric in metrics}
     columns = [
         Column(infos[metric].title, "picture", direction(infos[metric]), s.ends)
         for metric, s in scales.items()
@@ -39,4 +40,4 @@ def interval_plot(context: ViewContext) -> Iterator[Table]:
         text for metric, scale in scales.items() for text in picture_key(by_metric[metric], scale)
     )
     reading = " ".join([f"Each marker is a value and each line its {context.level} interval.", *key])
-    yield Table("Intervals", reading, [Column("Model"), *columns], rows, style="diagram pictures")
+    return Table(title, reading, [Column("Model"), *columns], rows, style="diagram pictures")

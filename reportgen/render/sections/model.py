@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from reportgen.render import marks
 from reportgen.render.analyses import analysis_parts, comparison_parts, skipped_parts
-from reportgen.render.analyses.curves import curves_figure
 from reportgen.render.context import (
     MOST_METRIC_COLUMNS,
     ModelViewContext,
@@ -59,8 +58,6 @@ def _parts(context: ViewContext, model: ModelResult, style: LineStyle) -> Iterat
         context.name, context.dataset, context.confidence, context.styles, model, style
     )
     yield from analysis_parts(model, context, "performance")
-    if not model.curves:
-        yield from curves_figure(None, context)
     yield from _scores_by_part(context, model)
     yield from search.search_table(context, model)
     yield from _diagnostics(context)
