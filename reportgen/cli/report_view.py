@@ -3,10 +3,10 @@
 from reportgen.cli.terminal import show, show_table, width
 from reportgen.pipeline.publishing import Report
 from reportgen.render.sections.checks import unchecked_phrase
-from reportgen.render.summary import summary_sentences
+from reportgen.render.summary import seed_mean, summary_sentences
 from reportgen.results import DatasetResult, RequirementResult, Results
 from reportgen.text.english import with_full_stop
-from reportgen.text.numbers import format_value
+from reportgen.text.numbers import format_estimate, format_level
 
 MOST_EVIDENCE = 5
 
@@ -42,17 +42,14 @@ def show_files(report: Report) -> None:
 
 
 def _show_leaderboard(dataset: DatasetResult, confidence: float) -> None:
-    columns = {"model": dataset.ranking}
+    columns, models = {"model": dataset.ranking}, [dataset.models[name] for name in dataset.ranking]
     for name, info in dataset.metrics.items():
-        estimates = [dataset.models[model].metrics[name] for model in dataset.ranking]
-        columns[name] = [format_value(estimate.value, info) for estimate in estimates]
+        texts = [format_estimate(model.metrics[name], info) for model in models]
+        columns[name] = [value for value, _ in texts]
         if name == dataset.primary_metric:
-            columns[f"{confidence * 100:g}% interval"] = [
-                ""
-                if each.low is None
-                else f"{format_value(each.low, info)} to {format_value(each.high, info)}"
-                for each in estimates
-            ]
+            columns[f"{format_level(confidence)} interval"] = [interval for _, interval in texts]
+            if any(means := [seed_mean(model, name, info) for model in models]):
+                columns["mean of seeds"] = means
     # The report has every metric; a narrow terminal shows only those that fit without wrapping.
     while (
         len(columns) > 3
@@ -65,15 +62,16 @@ def _show_leaderboard(dataset: DatasetResult, confidence: float) -> None:
 def _show_findings(dataset: DatasetResult) -> None:
     warnings = [finding for finding in dataset.findings if finding.severity == "warning"]
     notes = dict.fromkeys(finding.code for finding in dataset.findings if finding.severity == "note")
-    if dataset.findings or dataset._unchecked:
+    unchecked = unchecked_phrase([dataset], name=str)
+    if dataset.findings or unchecked:
         show()
     for finding in warnings:
         advice = f"Acknowledged: {finding.acknowledged}" if finding.acknowledged else finding.advice
         show(f"{with_full_stop(finding.message)} {advice}", "yellow", lead=f"warning {finding.code}:")
     if notes:
         show(f"Notes in the report: {', '.join(notes)}", "dim")
-    if dataset._unchecked:
-        show(f"Not checked: {unchecked_phrase([dataset])}", "dim")
+    if unchecked:
+        show(f"Not checked: {unchecked}", "dim")
 
 
 def _show_requirement(requirement: RequirementResult, *, stderr: bool = False) -> None:

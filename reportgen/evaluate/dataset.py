@@ -33,6 +33,7 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
     reported = {metric.name for each in evaluations for metric in each.metrics}
     idle = [metric.name for metric in evaluation.spec.metrics if metric.name not in reported]
     pairs = comparisons.comparisons(evaluation, models)
+    champion = evaluation.spec.compare.against if evaluation.spec.compare else None
     result = DatasetResult._with_records(
         records,
         skipped_analyses=skipped,
@@ -59,6 +60,7 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
         ranking=comparisons.ranking(evaluation, models),
         models=models,
         comparisons=pairs,
+        compared_against=champion if champion in models else None,
         against_baseline=comparisons.against_baseline(evaluation, models, pairs),
         leader_optimism=comparisons.leader_optimism(evaluation, models),
         leads=comparisons.leads(evaluation),

@@ -84,11 +84,14 @@ def judge(
     by_name = {evaluation.dataset.name: evaluation for evaluation in evaluations}
     judged = []
     for requirement in spec.requirements:
-        checks = [
-            replace(check, evidence=f"{name}: {check.evidence}") if len(datasets) > 1 else check
-            for name in RequirementScope.covered(requirement, scopes)
-            for check in _checks(requirement, by_name[name], datasets[name])
-        ]
+        checks: list[RequirementCheck] = []
+        models: dict[str, bool] = {}
+        for name in RequirementScope.covered(requirement, scopes):
+            own = list(_checks(requirement, by_name[name], datasets[name]))
+            where = f"{name}: " * (len(datasets) > 1)
+            checks += [replace(check, evidence=where + check.evidence) for check in own]
+            if own and (model := requirement.model or datasets[name].leader):
+                models[model] = models.get(model, True) and all(check.passed for check in own)
         failed = [check for check in checks if not check.passed]
         undecided = bool(failed) and all(check.undecided for check in failed)
         needed = [check.rows_needed for check in failed if check.rows_needed]
@@ -98,6 +101,7 @@ def judge(
                 statement=_statement(requirement),
                 passed=bool(checks) and not failed,
                 evidence=[each.evidence for each in sorted(checks, key=lambda c: (c.passed, c.undecided))],
+                models=models,
                 undecided=undecided,
                 rows_needed=max(needed) if undecided and len(needed) == len(failed) else None,
             )

@@ -12,7 +12,7 @@ from reportgen.render.parts import Cell, Column, Footnotes
 from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult
 from reportgen.tasks import TASKS, Task
 from reportgen.text.english import counted, joined, quoted, sentence
-from reportgen.text.numbers import format_interval, format_level, format_short, format_value
+from reportgen.text.numbers import estimate_scale, format_estimate, format_level, format_short, format_value
 
 T = TypeVar("T")
 MOST_METRIC_COLUMNS = 6
@@ -183,9 +183,7 @@ def count_cell(count: int, detail: str = "") -> Cell:
 
 
 def interval_text(estimate: Estimate, info: MetricInfo | None) -> str:
-    if estimate.low is None or estimate.high is None:
-        return ""
-    return format_interval(estimate.low, estimate.high, info, estimate.value)
+    return format_estimate(estimate, info)[1]
 
 
 def estimate_note(estimate: Estimate) -> str | None:
@@ -196,13 +194,10 @@ def estimate_note(estimate: Estimate) -> str | None:
 
 def estimate_cell(estimate: Estimate, info: MetricInfo | None, notes: Footnotes) -> Cell:
     """The value, with its interval on a second line."""
-    letters = notes.letters([estimate_note(estimate)])
+    value, beside = format_estimate(estimate, info)
     if estimate.is_biased:
-        beside = f"{interval_text(estimate, info)}; pooled {format_value(estimate.pooled, info)}"
-        return Cell(format_value(estimate.value, info), beside, notes=letters, order=estimate.value)
-    return Cell(
-        format_value(estimate.value, info), interval_text(estimate, info), notes=letters, order=estimate.value
-    )
+        beside += f"; pooled {format_value(estimate.pooled, info, estimate_scale(estimate))}"
+    return Cell(value, beside, notes=notes.letters([estimate_note(estimate)]), order=estimate.value)
 
 
 def approximation(estimates: Sequence[Estimate]) -> str:

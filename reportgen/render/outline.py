@@ -15,11 +15,12 @@ from reportgen.render.sections.comparison import comparison_section
 from reportgen.render.sections.data import data_section
 from reportgen.render.sections.findings import findings_section
 from reportgen.render.sections.model import models_section
+from reportgen.render.sections.requirements import requirements_section
 from reportgen.results import Results
 
 SHORT_DIGEST = 12
 _CONTENTS_LINES = 22
-_ALWAYS_SHOWN = ("own_section", "findings")
+_ALWAYS_SHOWN = ("own_section", "requirements", "findings")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Outline:
     subject: str
     description: str | None
     authors: Sequence[str]
+    date: str | None
+    version: str | None
+    byline: str
     logo: str | None
     page: str
     digest: str
@@ -64,6 +68,7 @@ def outline(results: Results, digest: str) -> Outline:
     own = [Section("own_section", title, [Prose(text)]) for title, text in presentation.sections.items()]
     body = [
         *own,
+        *requirements_section(results),
         *(section for context in contexts for section in _of_dataset(context, several, has_comparison)),
     ]
     back = [
@@ -81,6 +86,9 @@ def outline(results: Results, digest: str) -> Outline:
         subject=front.subject(contexts),
         description=results.description,
         authors=presentation.authors,
+        date=presentation.date,
+        version=presentation.version,
+        byline=front.byline(results),
         logo=logo if logo and logo.startswith("data:image/") else None,
         page=presentation.page,
         digest=digest[:SHORT_DIGEST],

@@ -4,31 +4,37 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from reportgen.results import Comparison, DatasetResult
+from reportgen.results import Comparison, DatasetResult, MetricInfo, ModelResult
 from reportgen.text.english import in_prose, joined, with_full_stop
 from reportgen.text.numbers import (
+    estimate_scale,
     format_difference,
-    format_interval,
+    format_estimate,
     format_level,
     format_short,
     format_value,
 )
 
 _OPPOSITE = {"better": "worse", "worse": "better"}
+_MOST_CHALLENGERS = 3
 _CAVEATS = {
     "target_leak": "the audit suspects that the features leak the target",
-    "duplicate_rows": "some test rows also stand among the training rows",
+    "duplicate_rows": "some test rows are also training rows",
     "near_duplicates": "some test rows are altered copies of training rows",
     "undeclared_groups": "rows of one subject seem to lie on both sides of the split",
     "group_overlap": "some groups have rows on both sides of the split",
     "time_ignored": "dated rows were split at random",
-    "test_reused": "the test rows also chose settings",
 }
 """The warnings that put the scores themselves in doubt."""
+_RELATIONS = {
+    "better": "significantly better than",
+    "worse": "significantly worse than",
+    "indistinguishable": "not significantly different from",
+}
 
 
 def summary_sentences(dataset: DatasetResult, confidence: float) -> list[str]:
-    """Which model leads, by how much, whether that is noise, and what puts it in doubt."""
+    """Which model leads, by how much, whether that is significant, and what puts it in doubt."""
     leader = dataset.leader
     if leader is None or _value(dataset, leader) is None:
         return [_no_leader(dataset), *_caveats(dataset)]
@@ -36,20 +42,28 @@ def summary_sentences(dataset: DatasetResult, confidence: float) -> list[str]:
     baselines = [name for name in others if dataset.models[name].kind == "baseline"]
     rivals = [name for name in others if name not in baselines and _value(dataset, name) is not None]
     unranked = [name for name in others if name not in baselines and name not in rivals]
-    sentences = [_lead(dataset, leader, rivals, confidence)]
-    if rivals:
-        sentences += _margin(dataset, leader, rivals[0])
-    sentences += _against_rivals(dataset, leader, rivals)
+    sentences = [_lead(dataset, leader, rivals, confidence), *_over_seeds(dataset, leader)]
+    if rivals and (champion := dataset.compared_against) and champion in (leader, *rivals):
+        sentences += _against_champion(dataset, champion, [n for n in (leader, *rivals) if n != champion])
+    elif rivals:
+        sentences += [*_margin(dataset, leader, rivals[0]), *_against_rivals(dataset, leader, rivals)]
     if dataset.leader_optimism:
-        luck = format_short(dataset.leader_optimism, 2)
+        optimism = format_short(dataset.leader_optimism, 2)
         sentences.append(
-            f"As the best of {len(rivals) + 1:,} models on these rows, {leader} probably scores about {luck} "
-            "better here than it will on new ones."
+            f"As {leader} is the best of {len(rivals) + 1:,} models on these rows, its score is probably "
+            f"optimistic by about {optimism}."
         )
     sentences += [_against_baseline(dataset, leader, name) for name in baselines]
     if unranked:
         sentences.append(f"The metric is undefined for {joined(unranked)}, which cannot be ranked.")
     return sentences + _caveats(dataset)
+
+
+def seed_mean(model: ModelResult, metric: str, info: MetricInfo) -> str:
+    """The mean over `seeds`, where the metric's value is the first seed's. With `runs` it is that mean."""
+    if model.runs or metric not in model.seed_spread:
+        return ""
+    return format_value(model.seed_spread[metric].mean, info, estimate_scale(model.metrics[metric]))
 
 
 def comparison_of(dataset: DatasetResult, model: str, other: str) -> Comparison | None:
@@ -79,7 +93,8 @@ def _value(dataset: DatasetResult, model: str) -> float | None:
 
 
 def _score(dataset: DatasetResult, model: str) -> str:
-    return format_value(_value(dataset, model), dataset.metrics[dataset.primary_metric])
+    metric = dataset.primary_metric
+    return format_estimate(dataset.models[model].metrics[metric], dataset.metrics[metric])[0]
 
 
 def _no_leader(dataset: DatasetResult) -> str:
@@ -99,28 +114,63 @@ def _lead(dataset: DatasetResult, leader: str, rivals: list[str], confidence: fl
         score += f" {dataset.target.unit}"
     if estimate.low is not None and estimate.high is not None:
         kind = f"{'approximate ' * estimate.approximate}{format_level(confidence)} interval"
-        score += f" ({kind} {format_interval(estimate.low, estimate.high, info, estimate.value)})"
+        score += f" ({kind} {format_estimate(estimate, info)[1]})"
     if not rivals:
         return f"{leader} scores {score} on {in_prose(info.title)}."
     if tied := [name for name in rivals if _value(dataset, name) == estimate.value]:
-        return (
-            f"{joined([leader, *tied])} tie on {in_prose(info.title)}; {leader} stands first, with {score}."
-        )
+        return f"{joined([leader, *tied])} tie on {in_prose(info.title)}, with {score}."
     return f"{leader} leads on {in_prose(info.title)}, with {score}."
+
+
+def _over_seeds(dataset: DatasetResult, leader: str) -> list[str]:
+    model, metric = dataset.models[leader], dataset.primary_metric
+    if not (mean := seed_mean(model, metric, dataset.metrics[metric])):
+        return []
+    return [f"That is with its first seed; the mean of {len(model.seed_spread[metric].values)} is {mean}."]
+
+
+def _difference(dataset: DatasetResult, model: str, other: str) -> str:
+    """`model` minus `other`, with the sign and the digits of the table of paired differences."""
+    pair = comparison_of(dataset, model, other)
+    if pair is None or pair.difference is None:
+        return ""
+    like = _value(dataset, dataset.leader or model)
+    difference, span = format_difference(pair, dataset.metrics[dataset.primary_metric], like)
+    return f"{model} minus {other} is {difference}" + f" ({span})" * bool(span)
 
 
 def _margin(dataset: DatasetResult, leader: str, second: str) -> list[str]:
     if _value(dataset, leader) == _value(dataset, second):
         return []
-    info = dataset.metrics[dataset.primary_metric]
-    next_best = f"Next comes {second}, with {_score(dataset, second)}"
-    pair = comparison_of(dataset, leader, second)
-    if pair and pair.difference is not None and pair.difference < 0:
-        pair = comparison_of(dataset, second, leader)
-    if pair is None or pair.difference is None:
-        return [f"{next_best}."]
-    gap, span = format_difference(pair, info, _value(dataset, leader))
-    return [f"{next_best}, a gap of {gap}" + (f" ({span})." if span else ".")]
+    difference = _difference(dataset, leader, second)
+    return [f"Next is {second}, with {_score(dataset, second)}" + f"; {difference}" * bool(difference) + "."]
+
+
+def _against_champion(dataset: DatasetResult, champion: str, challengers: list[str]) -> list[str]:
+    """With `compare.against`, the question is how each other model does against that one."""
+    verdicts = {name: _verdict(dataset, name, champion) for name in challengers}
+    sentences = [f"The models are compared with {champion}, which scores {_score(dataset, champion)}."]
+    sentences *= champion != dataset.leader
+    if len(challengers) <= _MOST_CHALLENGERS:
+        groups = [([name], verdict) for name, verdict in verdicts.items()]
+    else:
+        kinds = dict.fromkeys(verdicts.values())
+        groups = [([name for name in challengers if verdicts[name] == kind], kind) for kind in kinds]
+    for names, verdict in groups:
+        relation = _RELATIONS.get(verdict)
+        claim = f"{_is(names)} {relation}" if relation else "could not be tested against"
+        difference = _difference(dataset, *sorted((names[0], champion), key=dataset.ranking.index))
+        numbers = f": {difference}" * bool(difference and len(names) == 1)
+        sentences.append(f"{joined(names)} {claim} {champion}{numbers}.")
+    if len(challengers) > 1:
+        sentences.append("The tests are adjusted for multiple comparisons, and the intervals are not.")
+    if "indistinguishable" in verdicts.values():
+        sentences.append("A difference that is not significant does not show equivalence.")
+    return sentences
+
+
+def _is(names: list[str]) -> str:
+    return "is" if len(names) == 1 else "are"
 
 
 def _verdict(dataset: DatasetResult, leader: str, other: str) -> str:
@@ -134,19 +184,19 @@ def _against_rivals(dataset: DatasetResult, leader: str, rivals: list[str]) -> l
         by_verdict[_verdict(dataset, leader, name)].append(name)
     sentences = []
     if names := by_verdict["better"]:
-        sentences.append(f"The lead over {joined(names)} is larger than chance would explain.")
+        sentences.append(f"The lead over {joined(names)} is statistically significant.")
     if names := by_verdict["indistinguishable"]:
         pairs = (comparison_of(dataset, leader, name) for name in names)
         # An interval is not adjusted, so it can leave out 0 where the adjusted test does not.
         is_close = any(pair and (pair.low or 0) * (pair.high or 0) > 0 for pair in pairs)
         when = (
-            "Allowing for the number of pairs compared,"
+            "After adjustment for multiple comparisons,"
             if is_close and len(dataset.comparisons) > 1
             else "On these rows"
         )
         sentences.append(
-            f"{when} {joined(names)} {'is' if len(names) == 1 else 'are'} not significantly different from "
-            f"{leader}, which does not make them equal."
+            f"{when} {joined(names)} {_is(names)} not significantly different from {leader}; "
+            "that does not show equivalence."
         )
     if names := by_verdict["worse"]:
         sentences.append(f"Yet the paired test favours {joined(names)}.")
@@ -157,7 +207,7 @@ def _against_rivals(dataset: DatasetResult, leader: str, rivals: list[str]) -> l
     if names := by_verdict["absent"]:
         sentences.append(
             f"The spec asks for no test of {leader} against {joined(names, conjunction='or')}, "
-            "so that order may be noise."
+            "so that order may be due to chance."
         )
     return sentences
 
@@ -168,19 +218,20 @@ def _against_baseline(dataset: DatasetResult, leader: str, baseline: str) -> str
     rule = dataset.models[baseline].rules.get(dataset.primary_metric)
     theirs = f"the baseline ({_score(dataset, baseline)}{f'; it {rule}' if rule else ''})"
     verdict = _verdict(dataset, leader, baseline)
-    if verdict == "better":
-        return f"{leader} beats {theirs} by more than chance."
-    if verdict == "worse":
-        return f"{leader} is worse than {theirs}, by more than chance."
+    if verdict in ("better", "worse"):
+        return f"{leader} is {_RELATIONS[verdict]} {theirs}."
     if _value(dataset, baseline) == _value(dataset, leader):
         return f"{leader} does no better than {theirs}."
     side = "ahead of" if dataset.ranking.index(leader) < dataset.ranking.index(baseline) else "behind"
     if verdict == "indistinguishable":
-        return f"{leader} is {side} {theirs}, but by no more than chance would explain."
+        return f"{leader} is {side} {theirs}, but not significantly."
     return f"{leader} is {side} {theirs}, but that difference was not tested."
 
 
 def _caveats(dataset: DatasetResult) -> list[str]:
-    warned = {finding.code for finding in dataset.findings if finding.severity == "warning"}
-    doubts = [doubt for code, doubt in _CAVEATS.items() if code in warned]
-    return [f"These scores may be too good: {joined(doubts)}."] if doubts else []
+    warnings = [finding for finding in dataset.findings if finding.severity == "warning"]
+    doubts = [doubt for code, doubt in _CAVEATS.items() if any(each.code == code for each in warnings)]
+    if reused := [each for each in warnings if each.code == "test_reused"]:
+        models = joined(dict.fromkeys(each.model for each in reused if each.model)) or "a model"
+        doubts.append(f"test rows were used to fit or tune {models}")
+    return [f"These scores may be optimistic: {joined(doubts)}."] if doubts else []

@@ -25,11 +25,16 @@ def table_classes(table: Table) -> str:
     width = _width(table)
     is_plain = not any(column.style in ("picture", "prose") for column in table.columns)
     classes = {
-        "lengthy": body_lines(table) > 24 or (not is_picture and len(table.rows) > 7),
+        "lengthy": body_lines(table) > (24 if is_picture else 7) and len(table.rows) > 3,
         "narrow": is_plain and len(table.columns) <= 3 and width < _PAGE_WIDTH / 2,
         "tight": width > _PAGE_WIDTH,
     }
     return " ".join([table.style, *(name for name, applies in classes.items() if applies)]).strip()
+
+
+def shown_count(total: int, most: int) -> int:
+    """How many of `total` rows to show: `most`, unless cutting would save too few to be worth it."""
+    return total if total <= most + max(2, most // 2) else most
 
 
 def fits_page(table: Table) -> bool:

@@ -71,6 +71,8 @@ class SplitSummary(Record):
     fingerprint: str
     test_fingerprint: str
     """A hash of the test rows' numbers and targets, equal in reports with the same test set."""
+    test_period: tuple[str, str] | None = None
+    """The first and last time among the test rows, where the dataset has a `time` column."""
     layout: list[FoldSummary] = []
     """The first folds, for the diagram."""
     notes: list[str] = []
@@ -165,6 +167,8 @@ class DatasetResult(WithAnalyses):
     """Every model, the baseline too, best first; undefined values last."""
     models: dict[str, ModelResult]
     comparisons: list[Comparison]
+    compared_against: str | None = None
+    """The model of `compare.against`."""
     against_baseline: dict[str, Comparison] = {}
     """Each model minus the baseline. Here `p_adjusted` allows only for the choice among the models."""
     leader_optimism: float | None = None

@@ -24,6 +24,8 @@ class RequirementResult(Record):
     passed: bool
     evidence: list[str]
     """A sentence for each dataset or slice that was checked, failures first."""
+    models: dict[str, bool] = {}
+    """Each model that was judged, and whether it passed. Format 1 did not record it."""
     undecided: bool = False
     """It failed only for lack of evidence: every value passes, but an interval or a test does not."""
     rows_needed: int | None = None
@@ -46,6 +48,8 @@ class Presentation(Record):
     page: Literal["A4", "Letter"] = "A4"
     formats: list[str] = ["html", "pdf"]
     authors: list[str] = []
+    date: str | None = None
+    version: str | None = None
     logo: str | None = None
     """A data: URI."""
     sections: dict[str, str] = {}

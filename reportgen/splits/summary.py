@@ -11,7 +11,7 @@ import numpy as np
 
 from reportgen.results import FoldSummary, Sizes, SplitSummary
 from reportgen.splits.resampling import count_units
-from reportgen.splits.split import Fold, Split
+from reportgen.splits.split import Fold, Rows, Split
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset
@@ -35,6 +35,7 @@ def summarise(dataset: Dataset, split: Split) -> SplitSummary:
         held_out_rows=len(split.tested_rows),
         fingerprint=split.fingerprint,
         test_fingerprint=_test_fingerprint(dataset, split),
+        test_period=_period(dataset, split.tested_rows),
         layout=layout,
         notes=list(split.notes),
     )
@@ -55,6 +56,13 @@ def _commonest_classes(dataset: Dataset) -> list[int]:
     return sorted(np.argsort(-counts, kind="stable")[:MOST_CLASSES_SHOWN].tolist())
 
 
+def _period(dataset: Dataset, rows: Rows) -> tuple[str, str] | None:
+    if (times := dataset.times) is None or not len(rows):
+        return None
+    ranks = times.ranks[rows]
+    return times.text(ranks.min()), times.text(ranks.max())
+
+
 def _fold_summary(dataset: Dataset, fold: Fold, classes: list[int]) -> FoldSummary:
     parts = {"train": fold.train, "validation": fold.validation, "test": fold.test}
     counts = {
@@ -62,10 +70,7 @@ def _fold_summary(dataset: Dataset, fold: Fold, classes: list[int]) -> FoldSumma
         for name, rows in parts.items()
         if classes
     }
-    periods = {}
-    if (times := dataset.times) is not None:
-        ranks = {name: times.ranks[rows] for name, rows in parts.items() if len(rows)}
-        periods = {name: (times.text(part.min()), times.text(part.max())) for name, part in ranks.items()}
+    periods = {name: period for name, rows in parts.items() if (period := _period(dataset, rows))}
     groups = None
     if dataset.groups is not None:
         groups = Sizes(**{name: count_units(dataset, rows) for name, rows in parts.items()})

@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING, Any, Protocol
 if TYPE_CHECKING:
     from pydantic import JsonValue
 
+    from reportgen.records import Estimate
     from reportgen.results import Comparison
 
 UNDEFINED = "–"
 MINUS = "−"
 _DECIMALS = 3
 _MOST_DECIMALS = 6
+_NOISE = 1e-9
+"""A number this much smaller than its scale is the rounding error of a sum that is 0."""
 _PLAIN_RANGE = (1e-4, 1e7)
 """Outside it, a quantity is written with an exponent."""
 
@@ -35,7 +38,7 @@ def format_value(value: float | None, metric: HasUnit | None, like: float | None
     """
     if value is None:
         return UNDEFINED
-    if not _is_quantity(value, metric):
+    if not _is_quantity(max(abs(value), abs(like or 0)), metric):
         ends = (0,) if getattr(metric, "better", None) == "one" else (0, 1)
         if 0 < value < 1 and round(value, _DECIMALS) in ends:
             return "<0.001" if value < 0.5 else ">0.999"
@@ -50,10 +53,26 @@ def format_interval(
     if low is None or high is None:
         return UNDEFINED
     like = max(abs(like or 0), high - low)
+    is_quantity = _is_quantity(max(like, abs(low), abs(high)), metric)
     return " to ".join(
-        format_quantity(end, like) if _is_quantity(end, metric) else _fixed(end, _DECIMALS)
-        for end in (low, high)
+        format_quantity(end, like) if is_quantity else _fixed(end, _DECIMALS) for end in (low, high)
     )
+
+
+def format_estimate(estimate: Estimate, metric: HasUnit | None) -> tuple[str, str]:
+    """The value and its interval, which is empty where there is none."""
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if low is None or high is None:
+        return format_value(value, metric), ""
+    like = estimate_scale(estimate)
+    return format_value(value, metric, like), format_interval(low, high, metric, like)
+
+
+def estimate_scale(estimate: Estimate) -> float:
+    """What sets the decimals of an estimate and of the numbers beside it: its size, unless that is noise."""
+    width = 0 if estimate.low is None or estimate.high is None else estimate.high - estimate.low
+    size = abs(estimate.value or 0)
+    return size if size >= _NOISE * width else width
 
 
 def format_beside_limits(value: float, metric: HasUnit | None, limits: Iterable[float | None]) -> str:
@@ -80,6 +99,8 @@ def format_quantity(value: float | None, like: float | None = None) -> str:
     """A number of any size, to about four digits."""
     if value is None:
         return UNDEFINED
+    if like and abs(value) < _NOISE * abs(like):
+        value = 0
     size = abs(value)
     scale = abs(like) if like and (size == 0 or 0.002 <= size / abs(like) <= 100) else size
     if scale == 0 or (size == 0 and not _is_plain(scale)):
@@ -154,22 +175,28 @@ def format_setting(value: JsonValue) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def with_minus_signs(digits: str) -> str:
+    """For a number that was written in some other format."""
+    return digits.replace("-", MINUS)
+
+
 def format_settings(params: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {format_setting(value)}" for name, value in params.items())
 
 
 def _is_quantity(value: float, metric: HasUnit | None) -> bool:
-    return abs(value) >= 1000 or (metric is not None and metric.unit in ("target", "target_squared"))
+    return abs(value) >= 10 or (metric is not None and metric.unit in ("target", "target_squared"))
 
 
 def _difference(value: float, metric: HasUnit | None, like: float | None = None) -> str:
-    return format_quantity(value, like) if _is_quantity(value, metric) else _keeping_sign(value)
+    is_quantity = _is_quantity(max(abs(value), like or 0), metric)
+    return format_quantity(value, like) if is_quantity else _keeping_sign(value)
 
 
 def _keeping_sign(value: float) -> str:
     """Three decimals, or more where they would hide on which side of 0 it lies."""
     for decimals in range(_DECIMALS, _MOST_DECIMALS + 1):
-        if value == 0 or round(value, decimals):
+        if abs(value) < _NOISE / 1000 or round(value, decimals):
             return _fixed(value, decimals)
     return _signed(value, _with_exponent(abs(value), 1))
 

@@ -47,7 +47,7 @@ def test_failed_requirements_and_warnings_stand_on_page_one():
     assert "1 of 2 requirements failed · 1 warning, 1 acknowledged" in first
     assert first.index("recall of 0.9") < first.index("recall of 0.1")
     assert "It is the old model." in first
-    assert "**Notes:** grid_edge; see Findings." in first
+    assert "**Notes:** Best value at the edge of the grid. See Findings." in first
 
 
 def test_warnings_beyond_page_ones_room_are_counted_and_shown_later():
@@ -105,9 +105,9 @@ def test_a_check_that_could_not_run_is_shown_as_that_and_for_its_model():
     models = {"forest": model(), "old": model(kind="ready")}
     text = markdown(dataset(models, checked=checked, check_notes={"overfit": [note]}))
     assert "1 check could not run" in page_one(text)
-    assert "| Not checked | overfit. For old: it came ready. Train it. |" in text
-    assert "| Clear | overfit. For forest. |" in text
-    assert "| Clear | imbalance. |" in text
+    assert "| Not checked | Overfitting. For old: it came ready. Train it. |" in text
+    assert "| Clear | Overfitting. For forest. |" in text
+    assert "| Clear | Class imbalance. |" in text
 
 
 def test_results_without_outcomes_claim_no_check():
@@ -140,11 +140,11 @@ def test_many_classes_show_the_largest_confusions():
 
 def test_a_pair_is_shown_with_the_better_model_first():
     text = markdown(dataset(comparisons=[comparison("baseline", "forest", -0.3, "worse")]))
-    assert "0.300 (0.280 to 0.320) | 0.010 | 0.020 | better |" in text
+    assert "0.300 (0.280 to 0.320) | 0.010 | 0.020 | significant (favours forest) |" in text
 
 
 def test_several_datasets_get_a_table_across_them():
     ranks = r.MeanRanks(ranks={"forest": 1, "baseline": 2}, statistic=3, p_value=0.083)
     first = page_one(markdown(datasets=dict.fromkeys("abc", dataset()), mean_ranks=ranks))
     assert "| forest | **0.850** | **0.850** | **0.850** | 1.00 |" in first
-    assert "may differ by chance alone" in first
+    assert "do not differ significantly" in first

@@ -19,9 +19,9 @@ def test_the_leader_its_margin_and_the_baseline_are_named():
     )
     assert text == (
         "forest leads on accuracy, with 0.900 (95% interval 0.850 to 0.950). "
-        "Next comes knn, with 0.850, a gap of 0.050 (0.030 to 0.070). "
-        "The lead over knn is larger than chance would explain. "
-        "forest beats the baseline (0.550) by more than chance."
+        "Next is knn, with 0.850; forest minus knn is 0.050 (0.030 to 0.070). "
+        "The lead over knn is statistically significant. "
+        "forest is significantly better than the baseline (0.550)."
     )
 
 
@@ -44,8 +44,8 @@ def test_a_comparison_reads_the_same_from_either_side():
 def test_a_lead_without_a_significant_test_is_not_called_real(comparisons, says):
     text = summary(comparisons)
     assert says in text
-    assert "larger than chance" not in text
-    assert "beats" not in text
+    assert "statistically significant" not in text
+    assert "significantly better" not in text
 
 
 def test_a_leader_behind_the_baseline_is_said_to_be():
@@ -66,5 +66,5 @@ def test_an_undefined_metric_gives_its_reason_and_no_leader():
 
 @pytest.mark.parametrize("code", ["target_leak", "test_reused", "duplicate_rows"])
 def test_a_warning_that_inflates_the_scores_qualifies_the_verdict(code):
-    assert "may be too good" in summary(findings=[finding(code, acknowledged="Known.")])
-    assert "may be too good" not in summary(findings=[finding("imbalance")])
+    assert "may be optimistic" in summary(findings=[finding(code, acknowledged="Known.")])
+    assert "may be optimistic" not in summary(findings=[finding("imbalance")])

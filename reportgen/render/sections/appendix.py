@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from reportgen.render.context import ViewContext, direction
 from reportgen.render.parts import Cell, Column, Heading, Listing, Paragraph, Part, Section, Table
 from reportgen.render.sections.checks import checks_table
+from reportgen.render.table_layout import shown_count
+from reportgen.render.wording import with_quoted_keys
 from reportgen.results import MetricInfo, Results
 from reportgen.text.english import in_prose, joined, sentence, shortened
 
@@ -22,11 +24,11 @@ def glossary_section(results: Results) -> Section:
             Cell(info.title, direction(info)),
             Cell(info.formula),
             Cell(_UNITS.get(info.unit, "none")),
-            Cell(info.use_when),
+            Cell(with_quoted_keys(info.use_when)),
         ]
         for info in infos
     ]
-    reading = "What each one measures, and when it is the one to watch."
+    reading = "What each one measures, and when to use it."
     if any(_uses_counts(info) for info in infos):
         reading += " TP, FP, TN and FN count true and false positives and negatives."
     columns = [Column("Metric"), Column("Formula", "prose"), Column("Unit"), Column("Use it when", "prose")]
@@ -43,19 +45,19 @@ def methods_section(results: Results, contexts: Sequence[ViewContext]) -> Sectio
     for name, text in results.methods.items():
         used = f" Used for {joined(users[name])}." if name in users else ""
         lead = f"{name} (approximate)" if any(users.get(name, {}).values()) else name
-        parts.append(Paragraph(sentence(text) + used, "method", sentence(lead)))
+        parts.append(Paragraph(sentence(with_quoted_keys(text)) + used, "method", sentence(lead)))
     parts.append(checks_table(results))
     return Section("methods", "Methods", parts)
 
 
 def _cautions(contexts: Sequence[ViewContext]) -> Iterator[str]:
-    yield f"An interval is built to hold the true value in {contexts[0].level} of evaluations like this one."
+    yield f"An interval should contain the true value in {contexts[0].level} of evaluations like this one."
     if any(context.has_folds for context in contexts):
         yield "Cross-validation estimates the procedure of tuning and fitting, not any one fitted model."
     if not all(context.has_folds for context in contexts):
         yield (
-            "With one test set it covers the luck of which rows were tested, "
-            "and leaves out the variation that training again would add."
+            "With one test set it covers the sampling of the test rows, "
+            "but not the variation that retraining would add."
         )
     if any(model.runs for context in contexts for model in context.dataset.models.values()):
         yield "For a model with several runs, it does cover the variation between seeds."
@@ -63,8 +65,8 @@ def _cautions(contexts: Sequence[ViewContext]) -> Iterator[str]:
         yield (
             "Models are compared on the same rows, two-sided, with Holm’s adjustment over all of a dataset’s "
             "pairs. The verdict against the baseline, and a requirement about the leader, allow only for the "
-            "choice among the models (max-t). “Not significant” means that the evidence is too thin, not "
-            "that two models are equal."
+            "choice among the models (max-t). “Not significant” means that the evidence is insufficient, "
+            "not that two models are equivalent."
         )
 
 
@@ -97,12 +99,12 @@ def provenance_section(results: Results, digest: str) -> Section:
         ]
     hashes += [*provenance.modules.items(), *provenance.files.items(), *provenance.assets.items()]
     rows = [[Cell(name), Cell(value, style="hash")] for name, value in dict.fromkeys(hashes)]
-    reading = "SHA-256 digests. If one differs between two reports, so does the thing that it names."
+    reading = "SHA-256 digests. Two reports have the same input where its digests match."
     versions = joined((f"{name} {version}" for name, version in provenance.versions.items()), 40)
     lines = provenance.spec.strip("\n").splitlines()
-    shown = [shortened(line.expandtabs(4), 400) for line in lines[:MOST_SPEC_LINES]]
+    shown = [shortened(line.expandtabs(4), 400) for line in lines[: shown_count(len(lines), MOST_SPEC_LINES)]]
     if len(lines) > len(shown):
-        shown.append(f"… and {len(lines) - len(shown):,} more lines, in results.json")
+        shown.append(f"… and {len(lines) - len(shown):,} more lines")
     parts: list[Part] = [
         Paragraph(
             f"Built with seed {provenance.seed} by {versions or 'reportgen'}. The PDF carries the spec and "

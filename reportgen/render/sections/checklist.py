@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Entries, Entry, Heading, Part, Section
+from reportgen.render.wording import finding_name
 from reportgen.results import ModelResult, Results
 from reportgen.text.english import joined, quoted
 
@@ -31,7 +32,7 @@ _OWED = (
     ),
     (
         _AT_PREDICTION_TIME,
-        "Is each feature known, as it stands here, when the prediction is made?",
+        "Is each feature known, in the form used here, when the prediction is made?",
         ("prediction time",),
     ),
     (
@@ -81,15 +82,19 @@ def _open(lead: str, text: str) -> Entry:
     return Entry("Open", text, lead, style="warning")
 
 
+def _cited(codes: Sequence[str]) -> str:
+    return f"{joined(map(finding_name, codes))} under Findings"
+
+
 def _with_findings(entry: Entry, contexts: Sequence[ViewContext]) -> Entry:
     """The question, with what the audit saw that bears on it."""
     findings = [finding for context in contexts for finding in context.dataset.findings]
     warned = {finding.code for finding in findings if finding.severity == "warning"}
     if codes := [code for code in _DOUBTED_BY.get(entry.lead, ()) if code in warned]:
-        return Entry("Doubted", f"{entry.text} See {joined(codes)}.", entry.lead, style="bad")
+        return Entry("Doubted", f"{entry.text} See {_cited(codes)}.", entry.lead, style="bad")
     dominant = dict.fromkeys(quoted(f.column or "") for f in findings if f.code == "dominant_feature")
     if dominant and entry.lead == _AT_PREDICTION_TIME:
-        text = f"{entry.text} It matters most for {joined(dominant)}: see dominant_feature."
+        text = f"{entry.text} It matters most for {joined(dominant)}: see {_cited(['dominant_feature'])}."
         return replace(entry, text=text)
     return entry
 
@@ -111,7 +116,7 @@ def _as_far_as_seen(lead: str, checked: str, contexts: Sequence[ViewContext]) ->
     """`checked` holds for what the build did itself. A model may have been made in other ways."""
     unseen = []
     if elsewhere := _models(contexts, _is_from_elsewhere):
-        unseen.append(f"The build did not train {elsewhere}, and cannot see which rows did.")
+        unseen.append(f"The build did not train {elsewhere}, and cannot see the training rows.")
     if own := _models(contexts, lambda model: model._runs_own_code):
         unseen.append(f"The build cannot see what the code of {own} had learnt before, or reads for itself.")
     if not unseen:
@@ -123,9 +128,9 @@ def _as_far_as_seen(lead: str, checked: str, contexts: Sequence[ViewContext]) ->
 def _disjoint(contexts: Sequence[ViewContext]) -> Entry:
     lead = "Disjoint split."
     if not all(context.dataset.split.disjoint for context in contexts):
-        return _not_met(lead, "Some row stands in two parts of a fold.")
+        return _not_met(lead, "Some row is in two parts of a fold.")
     if codes := _found(contexts, "duplicate_rows", "near_duplicates", "group_overlap", "undeclared_groups"):
-        return _not_met(lead, f"The parts share no row, but they share content: see {joined(codes)}.")
+        return _not_met(lead, f"The parts share no row, but they share content: see {_cited(codes)}.")
     return _as_far_as_seen(lead, "In every fold, no test row is a training or validation row.", contexts)
 
 
@@ -133,10 +138,11 @@ def _tuning(contexts: Sequence[ViewContext]) -> Entry:
     lead = "Tuning apart from testing."
     searches = [model.search for context in contexts for _, model in context.ranked if model.search]
     if _found(contexts, "test_reused") or any(search.scored_on == "test" for search in searches):
-        return _not_met(lead, "The test rows chose settings or a threshold, so the scores are optimistic.")
+        text = "Test rows were used to fit a model, or to choose its settings or its threshold"
+        return _not_met(lead, f"{text}, so the scores are optimistic.")
     checked = "The build passed no test row to a fit, a preprocessing step, a search or a threshold."
     if any(sum(model.kind != "baseline" for _, model in context.ranked) > 1 for context in contexts):
-        checked += " The test rows did choose the leader."
+        checked += " The leader was chosen on the test rows."
     return _as_far_as_seen(lead, checked, contexts)
 
 
@@ -162,7 +168,7 @@ def _uncertainty(contexts: Sequence[ViewContext]) -> Entry:
     kind = "an approximate" if any(estimate.approximate for _, estimate in estimates) else "an"
     text = f"Each model’s primary metric has {kind} interval. It assumes that {units} are independent"
     if codes := _found(contexts, "undeclared_groups", "near_duplicates", "duplicate_rows"):
-        return _open(lead, f"{text}, which the audit doubts: see {joined(codes)}.")
+        return _open(lead, f"{text}, which the audit doubts: see {_cited(codes)}.")
     return _checked(lead, f"{text}, which only the author can confirm.")
 
 

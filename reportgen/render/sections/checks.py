@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from reportgen.render.parts import Cell, Column, Paragraph, Table
+from reportgen.render.wording import finding_name, with_quoted_keys
 from reportgen.results import CheckNote, DatasetResult, Outcome, Results
-from reportgen.text.english import joined, sentence
+from reportgen.text.english import capitalised, joined, sentence
 
 _TITLES: dict[Outcome, tuple[str, str]] = {
     "found": ("Found", "warning"),
@@ -18,18 +18,28 @@ _TITLES: dict[Outcome, tuple[str, str]] = {
 }
 
 
-def with_quoted_keys(text: str) -> str:
-    return re.sub("`(.+?)`", r"“\1”", text)
+def unchecked(dataset: DatasetResult) -> dict[str, list[str]]:
+    """The checks that could not run, each with its models where it is only for some.
+
+    A model in which the check found the fault all the same is not listed.
+    """
+    audited = [name for name, model in dataset.models.items() if model.kind != "baseline"]
+    gaps = {}
+    for code in dataset._unchecked:
+        notes = [note for note in dataset.check_notes[code] if note.outcome == "not_checked"]
+        found = {finding.model for finding in dataset.findings if finding.code == code}
+        models = {name: None for note in notes for name in note.models or audited if name not in found}
+        if models or not audited:
+            gaps[code] = [] if len(models) == len(audited) else list(models)
+    return gaps
 
 
-def unchecked_phrase(datasets: Iterable[DatasetResult]) -> str:
-    """The checks that could not run, with the models where it is only for some. Empty if all could."""
+def unchecked_phrase(datasets: Iterable[DatasetResult], name: Callable[[str], str] = finding_name) -> str:
+    """The same in words, or empty. `name` writes a check's code."""
     codes: dict[str, list[str]] = defaultdict(list)
     for dataset in datasets:
-        for code in dataset._unchecked:
-            gaps = [note.models for note in dataset.check_notes[code] if note.outcome == "not_checked"]
-            models = dict.fromkeys(name for gap in gaps for name in gap) if all(gaps) else {}
-            codes[f"for {joined(models, 3)}: " if models else ""].append(code)
+        for code, models in unchecked(dataset).items():
+            codes[f"for {joined(models, 3)}: " if models else ""].append(name(code))
     return "; ".join(whose + ", ".join(dict.fromkeys(codes[whose])) for whose in sorted(codes))
 
 
@@ -46,12 +56,12 @@ def checks_table(results: Results) -> Table | Paragraph:
     rows = []
     for outcome, remark in sorted(grouped, key=lambda key: (list(_TITLES).index(key[0]), bool(key[1]))):
         codes = (
-            code if len(names) == len(results.datasets) else f"{code} (on {joined(names, 3)})"
+            finding_name(code) + f" (on {joined(names, 3)})" * (len(names) < len(results.datasets))
             for code, names in grouped[outcome, remark].items()
         )
         title, style = _TITLES[outcome]
-        rows.append([Cell(title, style=style), Cell(" ".join([", ".join(codes) + ".", remark]).strip())])
-    reading = "Clear means that a check looked and found nothing. results.json says what each looks for."
+        rows.append([Cell(title, style=style), Cell(f"{capitalised('; '.join(codes))}. {remark}".strip())])
+    reading = "Clear means that the check ran and found nothing."
     columns = [Column("Outcome"), Column("Checks", "prose")]
     return Table("The audit’s checks", reading, columns, rows, style="unsorted")
 
@@ -74,7 +84,7 @@ def _endings(dataset: DatasetResult, code: str) -> Iterator[tuple[Outcome, str]]
             if note.outcome == "clear"
         ]
         remark = "; ".join(whose + limits)
-        yield "clear", sentence(remark) if remark else ""
+        yield "clear", sentence(with_quoted_keys(remark)) if remark else ""
 
 
 def _remark(note: CheckNote) -> str:

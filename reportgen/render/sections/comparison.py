@@ -27,14 +27,19 @@ from reportgen.text.numbers import format_difference, format_p_value, format_sho
 
 MOST_PAIRS = 21
 """All pairs of seven. Beyond it, only the leader's are shown."""
-_VERDICTS = {"indistinguishable": "not significantly different", "untested": "not tested"}
+_VERDICTS = {
+    "better": "significant",
+    "worse": "significant",
+    "indistinguishable": "not significant",
+    "untested": "not tested",
+}
 
 
 def comparison_section(context: ViewContext, with_leaderboard: bool) -> Section:
     parts: list[Part] = [leaderboard(context)] if with_leaderboard else []
     groups = in_even_groups(list(context.dataset.metrics), _metric_columns(context))
     parts += [_metric_table(context, metrics, first=not place) for place, metrics in enumerate(groups)]
-    parts += [*interval_plot(context), *_differences(context), *_leads(context), *compared_curves(context)]
+    parts += [*interval_plot(context), *compared_curves(context), *_leads(context), *_differences(context)]
     parts += comparison_parts(context)
     return Section("comparison", "Comparison", parts)
 
@@ -58,9 +63,7 @@ def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> 
         rows.append([context.model_cell(name, models), *cells])
     estimates = [model.metrics[metric] for _, model in context.ranked for metric in metrics]
     is_mean = any(estimate.folds and not estimate.is_pooled for estimate in estimates)
-    reading = (
-        f"Each {'mean over the folds' if is_mean else 'value'} stands over its {context.level} interval."
-    )
+    reading = f"{'Means over the folds' if is_mean else 'Values'}, with {context.level} intervals."
     reading += context.baseline_by_metric
     reading += f"{approximation(estimates)} {context.over_runs}{context.test_conditions(models)}"
     columns = [Column("Model"), *map(context.metric_column, metrics)]
@@ -89,6 +92,11 @@ def _difference_scale(context: ViewContext, pairs: Sequence[Comparison]) -> mark
     return marks.Scale.favouring(rivals, baseline, 90)
 
 
+def _better_of(pair: Comparison) -> str:
+    winner = {"better": pair.model, "worse": pair.against}.get(pair.verdict)
+    return f"favours {winner}" if winner else ""
+
+
 def _differences(context: ViewContext) -> Iterator[Table]:
     if not (pairs := _shown_pairs(context)):
         return
@@ -106,7 +114,7 @@ def _differences(context: ViewContext) -> Iterator[Table]:
             Cell(mark=marks.interval(scale, style, pair.difference, (pair.low, pair.high), reference=0)),
             Cell(format_p_value(pair.p_value), order=pair.p_value),
             Cell(format_p_value(pair.p_adjusted), order=pair.p_adjusted),
-            Cell(_VERDICTS.get(pair.verdict, pair.verdict), notes=letters),
+            Cell(_VERDICTS[pair.verdict], _better_of(pair), notes=letters),
         ])  # fmt: skip
     columns = [
         Column("Pair"),
@@ -114,21 +122,21 @@ def _differences(context: ViewContext) -> Iterator[Table]:
         Column("", "picture", ends=scale.ends),
         Column("p-value", "number"),
         Column("Adjusted", "number"),
-        Column("The first is"),
+        Column("Verdict"),
     ]
     reading = f"In {in_prose(info.title)}, on the same rows; {direction(info)}."
     if tests := dict.fromkeys(pair.test for pair in pairs if pair.test):
         reading += f" Method: {joined(tests)}{', approximate' * any(pair.approximate for pair in pairs)}."
-        reading += f" The verdict needs a p-value below {format_short(1 - context.confidence)}"
-        reading += " after Holm’s adjustment, which the intervals do not have." if total > 1 else "."
+        reading += f" Significant means a p-value below {format_short(1 - context.confidence)}"
+        reading += " after Holm’s adjustment; the intervals are not adjusted." if total > 1 else "."
         if total > 1 and context.dataset.against_baseline:
             reading += " A pair with the baseline is adjusted only for the number of models."
     if any(pair.difference is None for pair in context.dataset.comparisons):
         reading += " Pairs with an undefined value are left out."
     if total > MOST_PAIRS and len(pairs) < total:
-        reading += f" Of {total:,} pairs the leader’s are shown; results.json has all."
+        reading += f" Of {total:,} pairs, only the leader’s are shown."
     key = [OFF_SCALE] * any(scale.leaves_out(pair.difference) for pair in pairs)
-    yield Table("Paired differences", reading, columns, rows, notes.lines(), key=key)
+    yield Table("Paired differences", reading, columns, rows, notes.lines(), "ranked", key=key)
 
 
 def _tested_leads(leads: Sequence[Lead]) -> str:
@@ -138,7 +146,7 @@ def _tested_leads(leads: Sequence[Lead]) -> str:
         if lead.model
     ]
     if not spans:
-        return "In no range of false positive rate is one model’s recall significantly above all the others’."
+        return "No model has a significantly higher recall than all the others at any false positive rate."
     text = f"Recall is significantly the highest, by range of false positive rate, for {'; '.join(spans)}."
     return text + " Elsewhere no model is significantly ahead." * (len(spans) < len(leads))
 
@@ -159,4 +167,4 @@ def _leads(context: ViewContext) -> Iterator[Paragraph]:
             for lead in leads
         )
         text = f"The highest recall, by range of false positive rate: {'; '.join(spans)}."
-    yield Paragraph(f"{text} No test stands behind this.", lead="Where each model leads.")
+    yield Paragraph(f"{text} This was not tested.", lead="Where each model leads.")

@@ -12,6 +12,8 @@ from reportgen.render.context import ViewContext, count_cell
 from reportgen.render.palette import ACCENT, tint
 from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Prose, Section, Table
 from reportgen.render.plots.histogram import histogram_panel
+from reportgen.render.table_layout import shown_count
+from reportgen.render.wording import with_quoted_keys
 from reportgen.results import DatasetResult, FoldSummary, Sizes, Source, SplitSummary
 from reportgen.tasks import TASKS
 from reportgen.text.english import counted, joined, quoted, sentence
@@ -25,7 +27,7 @@ _COLOURS = {"train": tint(ACCENT, 0.22), "validation": tint(ACCENT, 0.55), "test
 _INDEPENDENT = {
     "row": "The intervals treat rows as independent.",
     "group": "The intervals treat whole groups, not rows, as independent.",
-    "time": "The intervals allow for neighbouring times being alike.",
+    "time": "The intervals allow for correlation between neighbouring times.",
 }
 
 
@@ -34,7 +36,7 @@ def split_phrase(split: SplitSummary) -> str:
         "holdout": "holdout",
         "kfold": f"{split.folds}-fold cross-validation",
         "leave_one_out": "leave-one-group-out" if split.unit == "group" else "leave-one-out",
-        "time": "one cut in time" if split.folds == 1 else f"rolling origin with {split.folds} test windows",
+        "time": "split by time" if split.folds == 1 else f"rolling origin with {split.folds} test windows",
         "predefined": "predefined split" if split.folds == 1 else f"{split.folds} predefined folds",
         "none": "all rows tested",
     }.get(split.strategy, split.strategy)
@@ -65,15 +67,19 @@ def _about(dataset: DatasetResult) -> Iterator[str]:
         yield f"That is after dropping {counted(dataset.rows_dropped, 'row')}."
     target = dataset.target
     if not TASKS[dataset.task].has_classes:
-        unit = f", in {target.unit}," if target.unit else ""
-        spread = f"{format_quantity(target.mean)} and a standard deviation of {format_quantity(target.std)}"
+        unit = f", in {target.unit}," if target.unit else ","
+        spread = f"{_mean(target.mean, target.std)} and a standard deviation of {format_quantity(target.std)}"
         yield f"The target, {quoted(target.name)}{unit} has a mean of {spread}."
     else:
         positive = "" if dataset.positive is None else f", of which {quoted(dataset.positive)} is positive"
         yield f"The target, {quoted(target.name)}, has {len(dataset.labels):,} classes{positive}."
     if dataset.weighted:
         yield "Rows are weighted in fits and metrics, but not in counts."
-    yield from map(sentence, dataset.notes)
+    yield from (sentence(with_quoted_keys(note)) for note in dataset.notes)
+
+
+def _mean(mean: float | None, std: float | None) -> str:
+    return format_quantity(mean, max(abs(mean or 0), std or 0))
 
 
 def _left_out(dataset: DatasetResult) -> str:
@@ -105,7 +111,7 @@ def _reading(source: Source) -> str:
 
 def _about_split(split: SplitSummary) -> Iterator[str]:
     if split.strategy == "none":
-        yield f"None: the predictions came ready, and all {split.held_out_rows:,} rows test them."
+        yield f"None: no model was trained here, so all {split.held_out_rows:,} rows are test rows."
     else:
         manner = [
             word for word, true in (("shuffled", split.shuffled), ("stratified", split.stratified)) if true
@@ -114,7 +120,7 @@ def _about_split(split: SplitSummary) -> Iterator[str]:
         if split.folds * split.repeats > 1:
             yield f"The test parts hold {counted(split.held_out_rows, 'distinct row')} in all."
     yield _INDEPENDENT[split.unit]
-    yield from map(sentence, split.notes)
+    yield from (sentence(with_quoted_keys(note)) for note in split.notes)
 
 
 def _parts_of(fold: FoldSummary) -> list[str]:
@@ -127,7 +133,8 @@ def _total(sizes: Sizes) -> int:
 
 def _diagram(dataset: DatasetResult) -> Table:
     split = dataset.split
-    folds = split.layout[: 3 if split.strategy == "leave_one_out" else MOST_FOLDS]
+    most = 3 if split.strategy == "leave_one_out" else MOST_FOLDS
+    folds = split.layout[: shown_count(split.folds * split.repeats, most)]
     parts = [part for part in _PARTS if any(part in _parts_of(fold) for fold in folds)]
     rows, tested = [], Counter[int]()
     for fold in folds:
@@ -148,7 +155,7 @@ def _diagram(dataset: DatasetResult) -> Table:
     reading += (
         ", earliest on the left."
         if split.strategy == "time"
-        else "; the bars show sizes, not places in the file."
+        else "; the bars show sizes, not positions in the file."
     )
     if len(folds) < split.folds * split.repeats:
         reading += f" The first {len(folds)} of {split.folds * split.repeats:,} folds are shown."
@@ -170,14 +177,16 @@ def _columns(dataset: DatasetResult) -> Table | None:
     }
     if not profiles:
         return None
-    shown = sorted(profiles, key=lambda name: -profiles[name].missing)[:MOST_COLUMNS]
+    shown = sorted(profiles, key=lambda name: -profiles[name].missing)[
+        : shown_count(len(profiles), MOST_COLUMNS)
+    ]
     rows = [
         [
             Cell(name),
             Cell(dataset.columns[name]),
             count_cell(profile.missing),
             count_cell(profile.distinct),
-            Cell(format_quantity(profile.mean), order=profile.mean),
+            Cell(_mean(profile.mean, profile.std), order=profile.mean),
             Cell(format_quantity(profile.std), order=profile.std),
         ]
         for name, profile in profiles.items()
@@ -185,8 +194,8 @@ def _columns(dataset: DatasetResult) -> Table | None:
     ]
     reading = f"Over all {dataset.rows:,} rows, before any imputing or scaling."
     if rest := [profile.missing for name, profile in profiles.items() if name not in shown]:
-        gaps = f"at most {max(rest):,} values missing in each" if max(rest) else "no value missing"
-        reading += f" results.json lists the other {len(rest):,}, with {gaps}."
+        gaps = f"at most {counted(max(rest), 'missing value')} each" if max(rest) else "no missing values"
+        reading += f" The other {len(rest):,} features are not shown, and have {gaps}."
     numbers = (Column(title, "number") for title in ("Missing", "Distinct", "Mean", "Std. dev."))
     return Table("Features", reading, [Column("Column"), Column("Kind"), *numbers], rows)
 
@@ -194,7 +203,7 @@ def _columns(dataset: DatasetResult) -> Table | None:
 def _classes(dataset: DatasetResult) -> Table:
     counts = {label: dataset.target.counts.get(label, 0) for label in dataset.labels}
     shown, reading = list(counts), "The rows of each class, with its share of the column."
-    if len(counts) > MOST_CLASSES:
+    if shown_count(len(counts), MOST_CLASSES) < len(counts):
         by_size = sorted(counts, key=lambda label: -counts[label])
         shown = by_size[: MOST_CLASSES - 4] + by_size[-4:]
         reading += (
@@ -205,7 +214,7 @@ def _classes(dataset: DatasetResult) -> Table:
     if parts and len(dataset.split.layout) > 1:
         reading += " The parts are those of the first fold."
     if parts and fold and not set(shown) <= set(fold.classes):
-        reading += " A dash marks a count that results.json does not keep."
+        reading += " A dash marks a count that was not recorded."
     rows = []
     for label in shown:
         row = [Cell(label), _share_cell(counts[label], dataset.rows)]

@@ -1,4 +1,4 @@
-"""Page one: the verdict, the leaderboard, the requirements and the warnings."""
+"""Page one: the decision, the ranking and the warnings."""
 
 from __future__ import annotations
 
@@ -6,20 +6,23 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Cell, Entries, Entry, Heading, Paragraph, Part, Section, Table
-from reportgen.render.sections.checks import unchecked_phrase
+from reportgen.render.sections.checks import unchecked, unchecked_phrase
 from reportgen.render.sections.data import split_phrase
 from reportgen.render.sections.findings import finding_entry
 from reportgen.render.sections.leaderboards import across_datasets, leaderboard, other_metrics
+from reportgen.render.sections.requirements import decision_parts
 from reportgen.render.summary import summary_sentences
 from reportgen.render.table_layout import body_lines
-from reportgen.results import RequirementResult, Results
-from reportgen.text.english import counted, joined, with_full_stop
+from reportgen.render.wording import finding_name
+from reportgen.results import DatasetResult, Finding, Results
+from reportgen.text.english import capitalised, counted, joined, sentence
 
 MOST_WARNINGS = 5
-MOST_EVIDENCE = 3
 _MOST_LEADING_VERDICTS = 4
 _LINES_ON_PAGE_ONE = {"A4": 41, "Letter": 37}
 _LINE_LENGTH = 100
+_SLACK = -4
+"""The count of lines errs on the safe side by about this much."""
 
 
 def status(results: Results) -> list[Cell]:
@@ -36,31 +39,35 @@ def status(results: Results) -> list[Cell]:
     cells.append(Cell(text, style="warning" if warnings else "plain"))
     if not all(dataset.checked for dataset in results.datasets.values()):
         cells.append(Cell("Which checks ran is not recorded", style="plain"))
-    elif unchecked := {code for dataset in results.datasets.values() for code in dataset._unchecked}:
-        cells.append(Cell(f"{counted(len(unchecked), 'check')} could not run", style="plain"))
+    elif gaps := {code for dataset in results.datasets.values() for code in unchecked(dataset)}:
+        cells.append(Cell(f"{counted(len(gaps), 'check')} could not run", style="plain"))
     return cells
 
 
 def summary_section(results: Results, contexts: Sequence[ViewContext]) -> Section:
     """Long parts come last, so that they cannot push requirements and warnings off page one."""
     verdicts = [_verdict(context, is_alone=len(contexts) == 1) for context in contexts]
-    gates = [*_requirements(results), *_findings(contexts)]
+    decision, audit = list(decision_parts(results)), list(_findings(contexts))
     parts: list[Part]
     if len(contexts) > _MOST_LEADING_VERDICTS:
-        parts = [*across_datasets(results, contexts), *gates, Heading("Each dataset"), *verdicts]
-    elif len(contexts) > 1:
-        parts = [*verdicts, *across_datasets(results, contexts), *gates]
+        parts = [*decision, *across_datasets(results, contexts), *audit, Heading("Each dataset"), *verdicts]
     else:
-        board, others = leaderboard(contexts[0]), list(other_metrics(contexts[0]))
-        parts = [*verdicts, board, *others, *gates]
-        if others and spare_lines(results, parts) < 0:
-            parts = [*verdicts, board, *gates, Heading("Beyond the primary metric"), *others]
+        if len(contexts) > 1:
+            boards, others = list(across_datasets(results, contexts)), []
+        else:
+            boards, others = [leaderboard(contexts[0])], list(other_metrics(contexts[0]))
+        ranking: list[Part] = [*[Heading("Ranking")] * bool(results.requirements), *verdicts, *boards]
+        parts = [*decision, *ranking, *others, *audit]
+        if spare_lines(results, [*decision, *ranking, *audit]) < _SLACK and audit:
+            parts = [*decision, *audit, Heading("Ranking"), *verdicts, *boards, *others]
+        elif others and spare_lines(results, parts) < 0:
+            parts = [*decision, *ranking, *audit, *others]
     return Section("summary", "Summary", parts)
 
 
 def spare_lines(results: Results, parts: Sequence[Part]) -> int:
     """Roughly how many lines page one has left after these parts."""
-    heading = 2 * (len(results.title) // 40) + bool(results.presentation.authors)
+    heading = 2 * (len(results.title) // 40) + bool(byline(results))
     lines = heading + _text_lines(results.description or "")
     for part in parts:
         if isinstance(part, Table):
@@ -78,7 +85,10 @@ def _text_lines(text: str) -> int:
 
 def _verdict(context: ViewContext, is_alone: bool) -> Paragraph:
     text = " ".join(summary_sentences(context.dataset, context.confidence))
-    return Paragraph(text, "verdict") if is_alone else Paragraph(text, lead=f"On {context.name}:")
+    if is_alone:
+        return Paragraph(text, "verdict")
+    period = _test_period(context.dataset)
+    return Paragraph(text, lead=f"On {context.name}{f', tested on {period}' * bool(period)}:")
 
 
 def subject(contexts: Sequence[ViewContext]) -> str:
@@ -88,22 +98,27 @@ def subject(contexts: Sequence[ViewContext]) -> str:
         return f"{counted(len(models), 'model')} on {len(contexts)} datasets"
     dataset = contexts[0].dataset
     facts = (counted(len(models), "model"), counted(dataset.rows, "row"), split_phrase(dataset.split))
-    return " · ".join((contexts[0].task.title, *facts))
+    period = [f"test period {text}"] if (text := _test_period(dataset)) else []
+    return " · ".join((contexts[0].task.title, *facts, *period))
 
 
-def _requirements(results: Results) -> Iterator[Part]:
-    if results.requirements:
-        failures_first = sorted(results.requirements, key=lambda requirement: requirement.passed)
-        yield from (Heading("Requirements"), Entries(list(map(_requirement, failures_first))))
+def _test_period(dataset: DatasetResult) -> str:
+    return " to ".join(dict.fromkeys(dataset.split.test_period or ()))
 
 
-def _requirement(requirement: RequirementResult) -> Entry:
-    evidence = [text.removesuffix(".") for text in requirement.evidence[:MOST_EVIDENCE]]
-    if (rest := len(requirement.evidence) - len(evidence)) > 0:
-        evidence.append(f"{rest:,} more in results.json")
-    term, style = ("Met", "good") if requirement.passed else ("Failed", "bad")
-    details = ["; ".join(evidence) + "."] if evidence else []
-    return Entry(term, with_full_stop(requirement.statement), details=details, style=style)
+def byline(results: Results) -> str:
+    presentation = results.presentation
+    version = presentation.version and f"Version {presentation.version}"
+    return " · ".join(filter(None, (", ".join(presentation.authors), version, presentation.date)))
+
+
+def _notes(findings: Sequence[Finding]) -> str:
+    """Each kind once, with the models or columns that it concerns."""
+    subjects: dict[str, dict[str, None]] = {}
+    for finding in findings:
+        subject = finding.model or finding.column
+        subjects.setdefault(finding_name(finding.code), {}).update({subject: None} if subject else {})
+    return capitalised("; ".join(kind + f" ({joined(own, 2)})" * bool(own) for kind, own in subjects.items()))
 
 
 def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
@@ -112,16 +127,17 @@ def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
     # One of each kind comes before a second of any, and what the author has acknowledged comes last.
     firsts = {finding.code: finding for _, finding in reversed(warnings)}
     warnings.sort(key=lambda pair: (bool(pair[1].acknowledged), firsts[pair[1].code] is not pair[1]))
+    shown = MOST_WARNINGS + (len(warnings) == MOST_WARNINGS + 1)
     entries = [
         finding_entry(finding, dataset=context.name if len(contexts) > 1 else None, with_advice=False)
-        for context, finding in warnings[:MOST_WARNINGS]
+        for context, finding in warnings[:shown]
     ]
-    if rest := [finding.code for _, finding in warnings[MOST_WARNINGS:]]:
+    if rest := [finding_name(finding.code) for _, finding in warnings[shown:]]:
         text = f"{counted(len(rest), 'more warning')}, under Findings: {joined(dict.fromkeys(rest))}."
         entries.append(Entry("", text))
-    if notes := dict.fromkeys(finding.code for _, finding in found if finding.severity == "note"):
-        entries.append(Entry("Notes", f"{joined(notes, 12)}; see Findings.", style="note"))
-    if unchecked := unchecked_phrase(context.dataset for context in contexts):
-        entries.append(Entry("Unchecked", f"{unchecked}.", style="note"))
+    if notes := _notes([finding for _, finding in found if finding.severity == "note"]):
+        entries.append(Entry("Notes", f"{notes}. See Findings.", style="note"))
+    if gaps := unchecked_phrase(context.dataset for context in contexts):
+        entries.append(Entry("Unchecked", sentence(gaps), style="note"))
     if entries:
         yield from (Heading("From the audit"), Entries(entries))

@@ -15,47 +15,55 @@ from reportgen.render.context import (
     in_even_groups,
     interval_text,
     picture_key,
-    value_cell,
 )
 from reportgen.render.parts import Cell, Column, Footnotes, Table
-from reportgen.render.summary import comparison_of
-from reportgen.results import Estimate, MeanRanks, MetricInfo, Results
-from reportgen.text.english import in_prose, sentence
+from reportgen.render.summary import comparison_of, seed_mean
+from reportgen.results import MeanRanks, MetricInfo, ModelResult, Results
+from reportgen.text.english import in_prose, sentence, shortened
 from reportgen.text.numbers import UNDEFINED, format_p_statement, format_short, format_value
 
 _MOST_DATASET_COLUMNS = 5
-_OVERLAP = "Overlapping intervals settle nothing; the paired test against the leader does. "
-_STANDINGS = {"better": "behind", "worse": "ahead", "indistinguishable": "not significant"}
+_OVERLAP = "Significance comes from the paired test, not from overlap of the intervals. "
+_STANDINGS = {
+    "better": "significantly better",
+    "worse": "significantly worse",
+    "indistinguishable": "not significant",
+}
 
 
 def leaderboard(context: ViewContext) -> Table:
     dataset, info, notes = context.dataset, context.primary, Footnotes()
-    estimates = {name: model.metrics[dataset.primary_metric] for name, model in context.ranked}
-    scale = context.scale(dataset.primary_metric, 125 if context.longest_name <= 20 else 80)
-    models = context.thresholded([dataset.primary_metric])
+    metric = dataset.primary_metric
+    estimates = {name: model.metrics[metric] for name, model in context.ranked}
+    scale = context.scale(metric, 125 if context.longest_name <= 20 else 80)
+    models = context.thresholded([metric])
+    champion = dataset.compared_against
+    reference = champion or dataset.leader or ""
     rows = []
     for name, estimate in estimates.items():
         rows.append([
             context.model_cell(name, models),
-            replace(estimate_cell(estimate, info, notes), detail=_pooled(estimate, info)),
+            replace(estimate_cell(estimate, info, notes), detail=_beside(dataset.models[name], metric, info)),
             Cell(interval_text(estimate, info) or UNDEFINED, style="quiet", order=estimate.low),
-            context.interval_cell(name, dataset.primary_metric, scale),
-            _standing(context, name),
+            context.interval_cell(name, metric, scale),
+            _standing(context, name, reference),
         ])  # fmt: skip
     columns = [
         Column("Model"),
-        context.metric_column(dataset.primary_metric),
+        context.metric_column(metric),
         Column(f"{context.level} interval", "number"),
         Column("", "picture", ends=scale.ends),
-        Column("Paired test"),
+        Column(
+            "Paired test", detail=f"against {shortened(reference, 20)}" if champion else "against the leader"
+        ),
     ]
     reading = (
         f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
         f"{_OVERLAP * any(pair.p_value is not None for pair in dataset.comparisons)}"
-        f"{context.over_runs}{context.test_conditions(models)}"
+        f"{context.over_runs}{_first_seeds(context)}{context.test_conditions(models)}"
     )
     key = picture_key(list(estimates.values()), scale)
-    return Table("Leaderboard", reading, columns, rows, notes.lines(), key=key)
+    return Table("Leaderboard", reading, columns, rows, notes.lines(), "ranked", key=key)
 
 
 def other_metrics(context: ViewContext) -> Iterator[Table]:
@@ -63,31 +71,39 @@ def other_metrics(context: ViewContext) -> Iterator[Table]:
     for metrics in in_even_groups(list(infos)[1:], MOST_METRIC_COLUMNS):
         models, notes = context.thresholded(metrics), Footnotes()
         rows = [
-            [context.model_cell(name, models), *(_bare(model.metrics[m], infos[m], notes) for m in metrics)]
+            [context.model_cell(name, models), *(_bare(model, m, infos[m], notes) for m in metrics)]
             for name, model in context.ranked
         ]
         reading = f"Their intervals are under Comparison.{context.baseline_by_metric} "
-        reading += f"{context.over_runs}{context.test_conditions(models)}"
+        reading += f"{context.over_runs}{_first_seeds(context)}{context.test_conditions(models)}"
         columns = [Column("Model"), *map(context.metric_column, metrics)]
-        yield Table("The other metrics", reading, columns, rows, notes.lines())
+        yield Table("Other metrics", reading, columns, rows, notes.lines())
 
 
-def _bare(estimate: Estimate, info: MetricInfo, notes: Footnotes) -> Cell:
-    """The value alone. Only an undefined one gets a footnote."""
-    if estimate.value is None:
-        return estimate_cell(estimate, info, notes)
-    return replace(value_cell(estimate.value, info), detail=_pooled(estimate, info))
+def _bare(model: ModelResult, metric: str, info: MetricInfo, notes: Footnotes) -> Cell:
+    """The value without its interval. Only an undefined one gets a footnote."""
+    estimate = model.metrics[metric]
+    cell = estimate_cell(estimate, info, notes if estimate.value is None else Footnotes())
+    return replace(cell, detail=_beside(model, metric, info))
 
 
-def _pooled(estimate: Estimate, info: MetricInfo) -> str:
-    return f"pooled {format_value(estimate.pooled, info)}" if estimate.is_biased else ""
+def _beside(model: ModelResult, metric: str, info: MetricInfo) -> str:
+    estimate, mean = model.metrics[metric], seed_mean(model, metric, info)
+    pooled = [f"pooled {format_value(estimate.pooled, info, estimate.value)}"] * estimate.is_biased
+    return "; ".join(pooled + [f"mean {mean}"] * bool(mean))
 
 
-def _standing(context: ViewContext, name: str) -> Cell:
-    leader = context.dataset.leader
-    if name == leader:
-        return Cell("leader" if len(context.dataset.models) > 1 else UNDEFINED)
-    pair = comparison_of(context.dataset, leader, name) if leader else None
+def _first_seeds(context: ViewContext) -> str:
+    has_seeds = any(model.seed_spread and not model.runs for _, model in context.ranked)
+    return "A value above a mean is the first seed’s; the mean is over all seeds. " * has_seeds
+
+
+def _standing(context: ViewContext, name: str, reference: str) -> Cell:
+    dataset = context.dataset
+    if name == reference:
+        role = "reference" if dataset.compared_against else "leader"
+        return Cell(role if len(dataset.models) > 1 else UNDEFINED)
+    pair = comparison_of(dataset, name, reference)
     return Cell(_STANDINGS.get(pair.verdict, "not tested") if pair else "not tested")
 
 
@@ -129,7 +145,7 @@ def _score(context: ViewContext, name: str) -> Cell:
 def _friedman(ranks: MeanRanks, confidence: float) -> str:
     if ranks.p_value is None or ranks.statistic is None:
         return sentence(f"The ranks were not tested: {ranks.reason or 'Friedman’s test does not apply'}")
-    outcome = "differ by more than chance" if ranks.p_value < 1 - confidence else "may differ by chance alone"
+    outcome = "differ significantly" if ranks.p_value < 1 - confidence else "do not differ significantly"
     numbers = f"statistic {format_short(ranks.statistic, 3)}, {format_p_statement(ranks.p_value)}"
     text = f"By Friedman’s test the mean ranks {outcome} ({numbers})."
     if ranks.critical_difference is not None:
