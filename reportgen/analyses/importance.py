@@ -14,7 +14,7 @@ from reportgen.records import Record
 from reportgen.seeds import derive_seed, sample_rows
 
 if TYPE_CHECKING:
-    from reportgen.models.fits import FitResult, FitTask, Partition, Probed, Rounds
+    from reportgen.models.fits import FitResult, FitTask, Partition, Probed, Rounds, Rows
     from reportgen.tuning.diagnostics import FitContext
 
 SHUFFLES = 5
@@ -37,12 +37,18 @@ class _Shuffled:
     def __call__(self, model: Probed, partition: Partition) -> Array:
         table = model.features.take(np.tile(partition.held_out, SHUFFLES))
 
+        def respond(column: str, order: Rows) -> Array:
+            shuffled = table.copy(deep=False)
+            shuffled[column] = table[column].array.take(order)
+            return model.respond_to(shuffled)
+
+        # A model that was fitted here need not encode the other columns again for each shuffle.
+        quick = model.shuffler(table) if hasattr(model, "shuffler") else None
+
         def responses(column: str) -> list[Array]:
             random = np.random.default_rng(derive_seed(partition.seed, "shuffle", column))
             order = np.concatenate([random.permutation(len(partition.held_out)) for _ in range(SHUFFLES)])
-            shuffled = table.copy(deep=False)
-            shuffled[column] = table[column].array.take(order)
-            return np.split(model.respond_to(shuffled), SHUFFLES)
+            return np.split((quick or respond)(column, order), SHUFFLES)
 
         return np.array(list(map(responses, table.columns)))
 

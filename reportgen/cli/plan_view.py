@@ -10,6 +10,8 @@ from reportgen.pipeline.checking import Plan
 from reportgen.runner import DatasetPlan
 from reportgen.text.english import counted
 
+_AT_MOST = "at most "
+
 
 def show_plan(spec: Path, plan: Plan) -> None:
     for each in plan.datasets:
@@ -17,8 +19,10 @@ def show_plan(spec: Path, plan: Plan) -> None:
         show()
     for warning in plan.warnings:
         show_warning(warning)
-    fits = sum(effort.fits for each in plan.datasets for effort in each.sources.values())
-    show(f"No mistake found in {spec}. Building it takes {counted(fits, 'fit')}.", "green")
+    efforts = [effort for each in plan.datasets for effort in each.sources.values()]
+    fits = _AT_MOST * any(each.is_upper_bound for each in efforts)
+    fits += counted(sum(each.fits for each in efforts), "fit")
+    show(f"No mistake found in {spec}. Building it takes {fits}.", "green")
 
 
 def _show_dataset(plan: DatasetPlan) -> None:
@@ -41,7 +45,12 @@ def _show_dataset(plan: DatasetPlan) -> None:
         show(f"  {'Note:':<13}{note}")
     show()
     rows = [
-        (source.name, source.title(dataset), f"{effort.candidates:,}", f"{effort.fits:,}")
+        (
+            source.name,
+            source.title(dataset),
+            f"{effort.candidates:,}",
+            f"{_AT_MOST * effort.is_upper_bound}{effort.fits:,}",
+        )
         for source, effort in plan.sources.items()
     ]
     show_table(("model", "estimator", "candidates", "fits"), rows, numbers_from=2)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -162,6 +162,11 @@ class Learner:
 
     def respond_to(self, table: pd.DataFrame) -> Array:
         return self.respond(self.data.transform(table))
+
+    def shuffler(self, table: pd.DataFrame) -> Callable[[str, Rows], Array] | None:
+        """A quicker `respond_to`, for the table with one of its columns in another order."""
+        shuffled = self.data.shuffler(table)
+        return shuffled and (lambda column, order: self.respond(shuffled(column, order)))
 
     def decode(self, raw: Array) -> Array:
         """What the estimator's own method returned, in the dataset's terms."""

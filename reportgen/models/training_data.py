@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -81,6 +82,8 @@ class TrainingData:
     weights: Array | None
     layout: Layout | None
     """None where the estimator's columns are not the table's."""
+    encoder_layout: Layout | None
+    """Of the encoder's output, before PCA and the steps. None where a polynomial mixes the columns."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     _encoded: dict[bytes, Matrix] = field(default_factory=dict)
@@ -93,6 +96,33 @@ class TrainingData:
         if key not in self._encoded:
             self._encoded[key] = self.transform(self.dataset.features.take(rows))
         return self._encoded[key]
+
+    def shuffler(self, table: pd.DataFrame) -> Callable[[str, Rows], Matrix] | None:
+        """Gives `transform` of the table with one column in another order, and encodes it only once.
+
+        The encoder treats each cell by itself, so its output can be shuffled in place of its input.
+        Each answer is valid until the next call.
+        """
+        if (layout := self.encoder_layout) is None or not layout.is_encoded:
+            return None
+        encoded, later = self.preprocessor[0].transform(table), self.preprocessor[1:]
+        encoded = encoded if later.steps else _row_major(encoded)
+        is_sparse = sparse.issparse(encoded)
+        intact, changed = encoded.tocsc() if is_sparse else encoded.copy(), list[int]()
+
+        def shuffled(column: str, order: Rows) -> Matrix:
+            places, matrix = list(layout.positions[column]), encoded
+            block = intact[:, places][order]
+            if is_sparse:
+                taken = np.arange(layout.width)
+                taken[places] = layout.width + np.arange(len(places))
+                matrix = sparse.hstack([intact, block], format="csc")[:, taken].tocsr()
+            else:
+                matrix[:, changed] = intact[:, changed]
+                matrix[:, places], changed[:] = block, places
+            return _row_major(later.transform(copy(matrix))) if later.steps else matrix
+
+        return shuffled
 
     @property
     def size(self) -> int:
@@ -116,7 +146,7 @@ def _prepare(
     truth, weights = dataset.truth[rows], None if dataset.weights is None else dataset.weights[rows]
     balance, seed = preprocessing.balance, derive_seed(partition.seed, "balance")
     parts, matrix, indicators, layout, notes = _encode(dataset, dataset.features.take(rows), preprocessing)
-    pca = None
+    pca, encoder_layout = None, layout
     if preprocessing.encoding and preprocessing.encoding.pca is not None:
         from sklearn.decomposition import PCA
 
@@ -130,7 +160,7 @@ def _prepare(
     matrix, truth, weights = balanced(balance, matrix, truth, weights, indicators, seed)
     matrix = pca.transform(matrix) if pca else matrix
     matrix = matrix.reset_index(drop=True) if isinstance(matrix, pd.DataFrame) else matrix
-    return TrainingData(dataset, rows, Pipeline(parts), matrix, truth, weights, layout, notes)
+    return TrainingData(dataset, rows, Pipeline(parts), matrix, truth, weights, layout, encoder_layout, notes)
 
 
 def _encode(

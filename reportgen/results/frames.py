@@ -43,8 +43,9 @@ def _metrics(results: Results) -> Rows:
 
 def _tuning(results: Results) -> Rows:
     for key, model in _models(results):
+        unused = () if model.search and model.search.raced else ("behind", "dropped_after", "dropped_in")
         for trial in model.tuning:
-            yield {**key, **trial.model_dump(exclude={"point"})}
+            yield {**key, **trial.model_dump(exclude={"point", *unused})}
 
 
 def _classes(results: Results) -> Rows:

@@ -39,6 +39,12 @@ class Trial(Record):
     std_error: float | None = None
     train_score: float | None = None
     point: OperatingPoint | None = None
+    behind: float | None = None
+    """In a race, how much worse than the winner it scored on the same folds; a mean over outer folds."""
+    dropped_after: float | None = None
+    """After how many inner folds a race dropped it; a mean over outer folds. It then has no `score`."""
+    dropped_in: int = 0
+    """In how many outer folds that happened."""
 
 
 class Search(Record):
@@ -52,6 +58,7 @@ class Search(Record):
     inner_folds: int | None = None
     grid_size: int
     """Exceeds the number of trials when the search was random."""
+    raced: bool = False
     select: Literal["best", "one_se"] = "best"
     refitted: bool = True
     fold_winners: list[int] = []

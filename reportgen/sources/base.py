@@ -43,6 +43,8 @@ class Effort:
     """For the terminal, before the first fit. They depend on the machine, so are not in the report."""
     too_large: tuple[Problem, ...] = ()
     """Why it cannot be fitted in this machine's memory."""
+    is_upper_bound: bool = False
+    """A race may need fewer fits."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ from reportgen.spec.grid import candidates, grid_size
 from reportgen.spec.tree import KeyPath
 from reportgen.text.english import shortened
 from reportgen.tuning.experiment import Experiment
-from reportgen.tuning.search import SearchSpace
+from reportgen.tuning.search import SearchSpace, is_raced, why_not_raced
 from reportgen.tuning.training import MOST_FITS, count_fits, train
 
 _COST_OF_UNKNOWN_TYPE = 3.0
@@ -145,7 +145,10 @@ class TrainedSource(ModelSource):
         if typical.size and not typical.traits.slow_to_predict:
             seconds *= typical.size / _USUAL_TREES
         idle = tuple(self.problem(*each) for each in suitability.idle_settings(self))
-        return with_warnings(Effort(len(space.configs), fits, seconds, idle), self, experiment, space)
+        if reason := why_not_raced(experiment, space):
+            idle += (self.problem(("grid",), reason, "the full grid is searched instead"),)
+        effort = Effort(len(space.configs), fits, seconds, idle, is_upper_bound=is_raced(experiment, space))
+        return with_warnings(effort, self, experiment, space)
 
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         dataset = experiment.dataset

@@ -26,7 +26,7 @@ def grid_size(grid: Grid) -> int:
 def candidates(grid: Grid, tuning: TuningSpec, seed: int) -> list[dict[str, Any]]:
     """The candidates to try. A random search draws its `trials` without listing the rest."""
     size = grid_size(grid)
-    if tuning.search == "random" and tuning.trials < size:
+    if tuning.draws and tuning.trials < size:
         return _candidates_at(grid, _sample_positions(size, tuning.trials, seed))
     return _candidates_at(grid or [{}], range(size))
 

@@ -35,6 +35,10 @@ class CandidateScore:
     point: tuple[float | None, ...] = ()
     """False positive rate, recall and precision."""
     threshold: Threshold = field(default_factory=Threshold)
+    running_values: tuple[float | None, ...] = ()
+    """In a race, the tuning metric on the rows seen so far, after each inner fold that it ran on."""
+    is_dropped: bool = False
+    """It left a race early, and so has no `values`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +55,8 @@ class CandidateScorer:
         if error := next((result.error for _, result in work if result.error), None):
             return CandidateScore(error)
         dataset, (first_task, first) = self.dataset, work[0]
-        outputs = [
-            Predictions.of(task.partition.held_out, result.response, result.held_out) for task, result in work
-        ]
-        threshold = self.rule.choose(dataset, outputs, dataset.task.default_threshold(first.response))
-        outputs = [Predictions.joined(outputs)] if self.pools else outputs
-        held_out = _FoldSamples(
-            dataset, [output.labelled(threshold.value, dataset.positive) for output in outputs]
-        )
+        outputs, threshold = self.labelled(work)
+        held_out = _FoldSamples(dataset, outputs)
         values, std_errors = map(list, zip(*map(held_out.mean, self.metrics), strict=True))
         if self.needs_std_error and None in std_errors:
             pairs = zip(std_errors, held_out.jackknife(self.metrics), strict=True)
@@ -75,6 +73,16 @@ class CandidateScorer:
             tuple(metric(held_out.pooled).value for metric in _POINT) if dataset.task.has_threshold else ()
         )
         return CandidateScore(None, tuple(values), tuple(std_errors), tuple(train_values), point, threshold)
+
+    def labelled(self, work: Sequence[tuple[FitTask, FitResult]]) -> tuple[list[Predictions], Threshold]:
+        """The held-out predictions, at the threshold that the rule takes for them."""
+        dataset = self.dataset
+        outputs = [
+            Predictions.of(task.partition.held_out, result.response, result.held_out) for task, result in work
+        ]
+        threshold = self.rule.choose(dataset, outputs, dataset.task.default_threshold(work[0][1].response))
+        outputs = [Predictions.joined(outputs)] if self.pools else outputs
+        return [output.labelled(threshold.value, dataset.positive) for output in outputs], threshold
 
 
 class _FoldSamples:

@@ -16,6 +16,7 @@ from reportgen.tuning.thresholds import ThresholdRule
 
 # A family's predictions are held until its last fold is done, so this bounds the memory of a search.
 MOST_CELLS_OF_A_FAMILY = 20_000_000
+MOST_CELLS_OF_A_RACE = 250_000_000
 MOST_WARNINGS = 10
 
 
@@ -62,6 +63,33 @@ def make_scorer(experiment: Experiment, space: SearchSpace) -> CandidateScorer:
     )
 
 
+def is_raced(experiment: Experiment, space: SearchSpace) -> bool:
+    is_asked_for = experiment.spec.tuning.search == "race" and len(space.grid) > 1
+    return is_asked_for and why_not_raced(experiment, space) is None
+
+
+def why_not_raced(experiment: Experiment, space: SearchSpace) -> str | None:
+    """Why a race that the spec asks for gives way to the full grid."""
+    if experiment.spec.tuning.search != "race" or len(space.grid) < 2:
+        return None
+    from reportgen.inference.policy import NO_VALID_METHOD, built_in_name
+
+    if experiment.has_validation_part:
+        reason = "with a validation part each candidate is fitted only once"
+    elif built_in_name(experiment.tuning_metric) in NO_VALID_METHOD:
+        reason = f"{experiment.tuning_metric.name} has no paired test"
+    elif held_cells(experiment, space) > MOST_CELLS_OF_A_RACE:
+        reason = "holding the predictions of so many would take too much memory"
+    else:
+        return None
+    return f"`search: race` drops no candidate here, as {reason}"
+
+
+def held_cells(experiment: Experiment, space: SearchSpace) -> int:
+    """The predictions that one outer fold's race holds if it drops nothing."""
+    return len(space.grid) * len(experiment.dataset) * experiment.cells_a_row
+
+
 def grid_search(
     experiment: Experiment, space: SearchSpace, folds: range, messages: FitMessages
 ) -> Rounds[list[list[CandidateScore]]]:
@@ -83,10 +111,10 @@ def _batches(
     experiment: Experiment, space: SearchSpace, folds: range
 ) -> Iterator[tuple[tuple[int, Sequence[int]], list[FitTask]]]:
     """For each search and family of candidates, the tasks by inner fold and then by candidate."""
-    families, on_test = list(_families(experiment, space)), experiment.scored_on == "test"
+    ordered, on_test = list(families(experiment, space)), experiment.scored_on == "test"
     for search in range(1) if on_test else folds:
         by_calibration: dict[str, list[FitTask]] = {}
-        for family in families:
+        for family in ordered:
             config = space.configs[family[0]]
             if on_test and (closed_form := experiment.closed_form_task(config)):
                 tasks = [closed_form]
@@ -100,14 +128,14 @@ def _batches(
             yield (search, family), [replace(task, config=each) for task in tasks for each in configs]
 
 
-def _families(experiment: Experiment, space: SearchSpace) -> Iterator[list[int]]:
+def families(experiment: Experiment, space: SearchSpace) -> Iterator[list[int]]:
     """Candidates that can share a fit. Those with the same preprocessing follow each other."""
-    families: dict[tuple[str, str], list[int]] = defaultdict(list)
+    found: dict[tuple[str, str], list[int]] = defaultdict(list)
     for candidate, config in enumerate(space.configs):
-        families[f"{config.preprocess!r} {config.balance}", config.family].append(candidate)
+        found[f"{config.preprocess!r} {config.balance}", config.family].append(candidate)
     most = _largest_family(experiment)
-    for key in sorted(families, key=lambda key: key[0]):
-        members = sorted(families[key], key=lambda candidate: space.configs[candidate].size or 0)
+    for key in sorted(found, key=lambda key: key[0]):
+        members = sorted(found[key], key=lambda candidate: space.configs[candidate].size or 0)
         yield from (members[start : start + most] for start in range(0, len(members), most))
 
 

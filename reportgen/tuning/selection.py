@@ -47,8 +47,10 @@ class Selection:
     @cached_property
     def winners(self) -> list[int]:
         """By search. Where the tuning metric has no value the next one decides, and at last the order."""
-        picks = zip(*self._by_metric, strict=True)
-        return [next((pick for pick in search if pick is not None), self.eligible[0]) for search in picks]
+        return [
+            next(pick for pick in (*picks, *self._finishers(search)) if pick is not None)
+            for search, *picks in zip(self._scores, *self._by_metric, strict=True)
+        ]
 
     @property
     def chosen(self) -> int:
@@ -72,6 +74,11 @@ class Selection:
         if candidate in self.errors:
             return Trial(params=params, score=None, error=self.errors[candidate])
         scores, place = [search[candidate] for search in self._scores], self._deciding
+        behind = mean_of_defined(map(self._behind, scores, self._scores, self.winners))
+        if dropped := [len(score.running_values) for score in scores if score.is_dropped]:
+            # A score on some of the folds cannot stand beside the scores on all of them.
+            after = mean_of_defined(dropped)
+            return Trial(params=params, score=None, behind=behind, dropped_after=after, dropped_in=len(dropped))
         point = [mean_of_defined(values) for values in zip(*(score.point for score in scores), strict=True)]
         has_point = any(value is not None for value in point)
         return Trial(
@@ -80,11 +87,22 @@ class Selection:
             std_error=mean_of_defined(score.std_errors[place] for score in scores),
             train_score=mean_of_defined(score.train_values[place] for score in scores),
             point=OperatingPoint(fpr=point[0], recall=point[1], precision=point[2]) if has_point else None,
+            behind=behind,
         )
+
+    def _behind(self, score: CandidateScore, search: Sequence[CandidateScore], winner: int) -> float | None:
+        """In a race, how much worse than the winner it scored on the folds that both ran on."""
+        if not (values := score.running_values):
+            return None
+        own, winning, merit = values[-1], search[winner].running_values[len(values) - 1], self._metrics[0].merit
+        return None if own is None or winning is None else merit(winning) - merit(own)
+
+    def _finishers(self, search: Sequence[CandidateScore]) -> list[int]:
+        return [index for index in self.eligible if not search[index].is_dropped]
 
     def _winner(self, search: Sequence[CandidateScore], place: int) -> int | None:
         metric = self._metrics[place]
-        values = {index: search[index].values[place] for index in self.eligible}
+        values = {index: search[index].values[place] for index in self._finishers(search)}
         # Digits that results.json does not keep are noise, which must not separate tied candidates.
         merits = {index: rounded(metric.merit(value)) for index, value in values.items() if value is not None}
         if not merits:

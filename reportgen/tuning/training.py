@@ -13,7 +13,8 @@ from reportgen.results import LossCurve, Search
 from reportgen.tuning.diagnostics import diagnose, diagnostic_tasks
 from reportgen.tuning.experiment import DIAGNOSED_FOLDS, Experiment
 from reportgen.tuning.refit import refit
-from reportgen.tuning.search import FitMessages, SearchSpace, grid_search, make_scorer
+from reportgen.tuning.scoring import CandidateScore
+from reportgen.tuning.search import FitMessages, SearchSpace, grid_search, is_raced, make_scorer, why_not_raced
 from reportgen.tuning.selection import Selection
 
 MOST_FITS = 1_000_000
@@ -24,7 +25,7 @@ def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> 
     """Raises RunError when no candidate can be fitted."""
     folds, model = range(len(experiment.split.folds)), experiment.spec.models[name]
     scorer, messages = make_scorer(experiment, space), FitMessages()
-    scores = yield from grid_search(experiment, space, folds, messages)
+    scores = yield from _search(experiment, space, folds, messages, {})
     search_of = list(folds) if len(scores) > 1 else [0] * len(folds)
     failed: dict[int, str] = {}
     while True:
@@ -38,8 +39,13 @@ def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> 
             break
         for fold, error in fitted.errors.items():  # a winner can still fail on the rows of its refit
             failed.setdefault(winners[fold], error)
+        if is_raced(experiment, space):  # the next best may be one that it knocked out
+            failed = selection.errors | failed
+            scores = yield from _search(experiment, space, folds, messages, failed)
     thresholds = [scores[search][winner].threshold for search, winner in zip(search_of, winners, strict=True)]
     notes = [*(threshold.note for threshold in thresholds), selection.note if space.grid else None]
+    if reason := why_not_raced(experiment, space):
+        notes.append(f"{reason}.")
     loss = None
     if (losses := fitted.losses) is not None:
         loss_name = chosen.describe_loss(experiment.dataset)
@@ -69,7 +75,7 @@ def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> 
 def choose(experiment: Experiment, space: SearchSpace, name: str) -> Rounds[tuple[int, float | None]]:
     """The first fold's winner, with its threshold unless that is the default."""
     scorer = make_scorer(experiment, space)
-    scores = yield from grid_search(experiment, space, range(1), FitMessages())
+    scores = yield from _search(experiment, space, range(1), FitMessages(), {})
     selection = Selection(scores, scorer.metrics, scorer.needs_std_error, {})
     if not selection.eligible:
         raise _failure(experiment, space, name, selection.errors)
@@ -80,6 +86,7 @@ def choose(experiment: Experiment, space: SearchSpace, name: str) -> Rounds[tupl
 def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
     """Those of the tasks that `train` asks for if its costliest candidate wins; shared fits count singly.
 
+    A race counts as if it dropped no candidate.
     Counting stops above `MOST_FITS`. Raises InputError where inner folds cannot be made.
     """
     config = max(space.configs, key=lambda each: each.calibrate != "none")
@@ -115,6 +122,16 @@ def json_ready(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int | float) else type(value).__name__
 
 
+def _search(
+    experiment: Experiment, space: SearchSpace, folds: range, messages: FitMessages, failed: dict[int, str]
+) -> Rounds[list[list[CandidateScore]]]:
+    if not is_raced(experiment, space):
+        return grid_search(experiment, space, folds, messages)
+    from reportgen.tuning.race import race  # it imports SciPy
+
+    return race(experiment, space, folds, messages, failed)
+
+
 def _failure(experiment: Experiment, space: SearchSpace, name: str, errors: dict[int, str]) -> RunError:
     subject = f'no candidate of model "{name}" could' if len(space.grid) > 1 else f'model "{name}" could not'
     lines = [Problem(f'{subject} be fitted on "{experiment.dataset.name}"')]
@@ -136,6 +153,7 @@ def _with_search(
         chosen=selection.chosen,
         inner_folds=len(experiment.validation(0)) if experiment.scored_on == "inner_folds" else None,
         grid_size=space.grid_size,
+        raced=is_raced(experiment, space),
         select=tuning.select,
         refitted=tuning.refit or not experiment.has_validation_part,
         fold_winners=selection.winners if len(selection.winners) > 1 else [],

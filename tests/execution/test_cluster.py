@@ -46,10 +46,15 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_and_refuses_
     dask("scheduler", "--port", 0, "--scheduler-file", contact)
     bench.wait_for(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
     address = json.loads(contact.read_text())["address"]
+    dataset = {"path": bench.table(classes=0), "target": "y"}
     spec = {
-        "datasets": {"d": {"path": bench.table(classes=0), "target": "y"}},
-        "models": {"mine": bench.slow_model(stall_at=3), "random_forest": {"grid": {"n_estimators": [2, 5]}}},
-        "split": {"validation": 0.2},
+        "datasets": {"d": {**dataset, "split": {"validation": 0.2}}, "raced": dataset},
+        "models": {
+            "mine": {**bench.slow_model(stall_at=3), "datasets": ["d"]},
+            "random_forest": {"grid": {"n_estimators": [2, 5]}},
+            "ridge": {"grid": {"alpha": [1e4, 1]}},
+        },
+        "tuning": {"search": "race"},
     }
 
     def build(name, **options):
@@ -74,6 +79,7 @@ def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_and_refuses_
         stored = remote.result(timeout=180)
         assert {process for _, process in bench.marks()} == {worker.pid for worker in workers}
         assert stored == build("local", jobs=1)
+        assert json.loads(stored)["datasets"]["raced"]["models"]["ridge"]["tuning"][0]["dropped_in"] == 1
 
         bench.write("older/scikit_learn-0.24.0.dist-info/METADATA", "Name: scikit-learn\nVersion: 0.24.0\n")
         dask("worker", address, "--nthreads", 1, "--no-nanny", PYTHONPATH=str(bench.folder / "older"))

@@ -40,12 +40,13 @@ def test_workers_give_the_same_answers_to_the_bit(bench, monkeypatch):
         bench.table(classes=0),
         models,
         split={"folds": 2},
-        tuning={"folds": 2},
+        tuning={"folds": 2, "search": "race"},
         diagnostics={"importance": True},
     )
     monkeypatch.setattr(executor, "SECONDS_WORTH_WORKERS", 0)
     shared = bench.run(plan, jobs=2)
     assert os.getpid() not in {process for _, process in bench.marks()}
+    assert any(trial.dropped_in for trial in shared["mine"].trials)
     assert bench.essence(shared) == bench.essence(bench.run(plan, jobs=1))
 
 

@@ -89,6 +89,7 @@ models = st.fixed_dictionaries(
         "threshold": st.sampled_from([{"maximize": "f1"}, {"maximize": "mcc"}]),
     }
 )
+tunings = st.fixed_dictionaries({"refit": st.booleans(), "search": st.sampled_from(["race", "grid"])})
 
 
 @pytest.fixture
@@ -143,11 +144,11 @@ def learnt(model, fold=0):
 
 @pytest.mark.parametrize("name", PLANS)
 @settings(max_examples=3)
-@given(model=models, seed=st.integers(0, 50), place=st.integers(0, 100), refit=st.booleans())
+@given(model=models, seed=st.integers(0, 50), place=st.integers(0, 100), tuning=tunings)
 def test_no_test_row_reaches_a_fit_transformer_resampler_calibrator_or_threshold(
-    bench, fits, name, model, seed, place, refit
+    bench, fits, name, model, seed, place, tuning
 ):
-    plan = planned(bench, name, model, seed, refit=refit)
+    plan = planned(bench, name, model, seed, **tuning)
     fold = plan.split.folds[place % len(plan.split.folds)]
     seen, outcomes = [], []
     for dataset in (plan.dataset, poisoned(plan.dataset, fold.test)):
@@ -216,9 +217,10 @@ def test_no_test_row_reaches_any_further_way_of_fitting(bench, fits, name, way):
 
 
 @pytest.mark.parametrize("name", ["k-fold", "repeated k-fold", "rolling origin"])
-def test_other_folds_pass_nothing_on_to_a_fold_whose_test_rows_they_train_on(bench, fits, name):
+@pytest.mark.parametrize("search", ["grid", "race"])
+def test_other_folds_pass_nothing_on_to_a_fold_whose_test_rows_they_train_on(bench, fits, name, search):
     model = {"type": "spy.Spy", "grid": {"power": [1, 2, 3]}, "threshold": {"maximize": "f1"}}
-    plan = planned(bench, name, model, seed=1)
+    plan = planned(bench, name, model, seed=1, search=search)
     clean = bench.run(plan)["m"]
     for index, fold in enumerate(plan.split.folds):
         dirty = bench.run(narrowed(plan, plan.split.folds, poisoned(plan.dataset, fold.test)))["m"]

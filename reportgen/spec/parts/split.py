@@ -85,14 +85,18 @@ class TuningSpec(BaseSpec):
     """validation: the validation part, else inner folds. test: the test rows, and the report warns."""
     folds: FoldCount = 5
     """The number of inner folds. They follow the outer split's groups and time order."""
-    search: Annotated[Literal["grid", "random"], AnyCase] = "grid"
-    """grid tries every candidate; random draws `trials` of them."""
+    search: Annotated[Literal["grid", "random", "race"], AnyCase] = "grid"
+    """grid tries every candidate; random draws `trials` of them; race drops those that fall behind."""
     trials: PositiveInt = 20
-    """The number of candidates that a random search draws."""
+    """The number of candidates that a random search draws. If it is given, a race draws them too."""
     select: Annotated[Literal["best", "one_se"], AnyCase] = "best"
     """one_se takes the first candidate, in grid order, within one standard error of the best."""
     refit: bool = True
     """Refit the winner on the training and validation rows together."""
+
+    @property
+    def draws(self) -> bool:
+        return self.search == "random" or (self.search == "race" and "trials" in self.model_fields_set)
 
     @classmethod
     def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:

@@ -26,6 +26,9 @@ def check_tuning(spec: Spec) -> Violations:
         yield Violation(
             ("tuning", "trials"), f"exceeds the limit of {MOST_CANDIDATES:,} candidates", "draw fewer"
         )
+    if tuning.search == "race" and tuning.using == "test":
+        message = "a race runs on inner folds, and `using: test` has none"
+        yield Violation(("tuning", "search"), message, "remove one of the two")
 
 
 def check_model(spec: Spec, name: str) -> Violations:
@@ -76,7 +79,7 @@ def _check_pipeline(model: ModelSpec, path: KeyPath) -> Violations:
 
 def _check_grid(spec: Spec, model: ModelSpec, path: KeyPath) -> Violations:
     size = grid_size(model.grid)
-    if size > MOST_CANDIDATES and spec.tuning.search == "grid":
+    if size > MOST_CANDIDATES and not spec.tuning.draws:
         count = f"{size:,}" if size < 10**18 else "more than 1e18"
         message = f"the grid has {count} candidates, and the limit is {MOST_CANDIDATES:,}"
         yield Violation(path, message, "list fewer values, or write `tuning: {search: random, trials: 50}`")
