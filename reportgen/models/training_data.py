@@ -86,6 +86,8 @@ class TrainingData:
     """Of the encoder's output, before PCA and the steps. None where a polynomial mixes the columns."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    is_matrix_of_rows: bool = False
+    """`matrix` is dense, and what `transform` would make of `rows`: no step or resampling came between."""
     _encoded: dict[bytes, Matrix] = field(default_factory=dict)
 
     def transform(self, table: pd.DataFrame) -> Matrix:
@@ -94,7 +96,11 @@ class TrainingData:
     def encoded(self, rows: Rows) -> Matrix:
         key = rows.tobytes()
         if key not in self._encoded:
-            self._encoded[key] = self.transform(self.dataset.features.take(rows))
+            is_known = self.is_matrix_of_rows and np.array_equal(rows, self.rows)
+            # A copy, as scikit-learn computes distances differently between an array and itself.
+            self._encoded[key] = (
+                self.matrix.copy() if is_known else self.transform(self.dataset.features.take(rows))
+            )
         return self._encoded[key]
 
     def shuffler(self, table: pd.DataFrame) -> Callable[[str, Rows], Matrix] | None:
@@ -160,7 +166,9 @@ def _prepare(
     matrix, truth, weights = balanced(balance, matrix, truth, weights, indicators, seed)
     matrix = pca.transform(matrix) if pca else matrix
     matrix = matrix.reset_index(drop=True) if isinstance(matrix, pd.DataFrame) else matrix
-    return TrainingData(dataset, rows, Pipeline(parts), matrix, truth, weights, layout, encoder_layout, notes)
+    data = TrainingData(dataset, rows, Pipeline(parts), matrix, truth, weights, layout, encoder_layout, notes)
+    data.is_matrix_of_rows = isinstance(matrix, np.ndarray) and not preprocessing.is_random
+    return data
 
 
 def _encode(

@@ -25,8 +25,11 @@ _Purpose = Literal["test", "validation", "loss"]
 class Refit:
     """The results, each by outer fold."""
 
+    seeds: int
     tests: dict[int, list[FitResult]] = field(default_factory=dict)
-    """One for each seed."""
+    """One for each seed. A closed form's result stands for all its folds, under the first of them."""
+    left_out: dict[int, Predictions] = field(default_factory=dict)
+    """From a closed form, which gives the same value under any seed."""
     on_train: dict[int, Predictions] = field(default_factory=dict)
     validations: dict[int, list[Predictions]] = field(default_factory=lambda: defaultdict(list))
     errors: dict[int, str] = field(default_factory=dict)
@@ -47,6 +50,10 @@ class Refit:
     def predictions(
         self, experiment: Experiment, space: SearchSpace, fold: int, tuned: Threshold
     ) -> FoldPredictions:
+        train, inner = self.on_train.get(fold), self.validations.get(fold)
+        validation = Predictions.joined(inner) if inner else None
+        if alone := self.left_out.get(fold):  # there is a fold for each row, so this must be quick
+            return FoldPredictions(alone, train, validation, None, (alone,) * (self.seeds - 1))
         dataset, rows, results = experiment.dataset, experiment.split.folds[fold].test, self.tests[fold]
         rule, threshold = space.threshold, dataset.task.default_threshold(results[0].response)
         if threshold is not None and rule.is_tuned:
@@ -57,11 +64,10 @@ class Refit:
             Predictions.of(rows, each.response, each.held_out).labelled(threshold, dataset.positive)
             for each in results
         )
-        train, inner = self.on_train.get(fold), self.validations.get(fold)
         return FoldPredictions(
             test=test,
             train=train and train.labelled(threshold, dataset.positive),
-            validation=Predictions.joined(inner).labelled(threshold, dataset.positive) if inner else None,
+            validation=validation and validation.labelled(threshold, dataset.positive),
             threshold=threshold,
             other_seeds=tuple(others),
         )
@@ -76,7 +82,7 @@ def refit(
     messages: FitMessages,
 ) -> Rounds[Refit]:
     """`winners` holds each outer fold's. A network's loss curve is that of the commonest, `chosen`."""
-    done = Refit()
+    done = Refit(seeds)
     for (purpose, fold), finished in (
         yield from in_batches(_batches(experiment, space, winners, chosen, seeds))
     ):
@@ -97,9 +103,8 @@ def refit(
         if first.on_train is not None and not (task.leave_one_out and fold):
             done.on_train[fold] = Predictions.of(task.train_sample, first.response, first.on_train)
         if task.leave_one_out and first.held_out is not None:
-            for row in (row for row, winner in enumerate(winners) if winner is task.config):
-                alone = FitResult(first.response, first.held_out[row : row + 1], warnings=first.warnings)
-                done.tests[row] = [alone] * seeds
+            each_row = map(Predictions, task.partition.held_out[:, None], first.held_out[:, None])
+            done.left_out |= {row: each for row, each in enumerate(each_row) if winners[row] is task.config}
     return done
 
 

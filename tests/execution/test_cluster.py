@@ -39,6 +39,7 @@ def dask(tmp_path_factory):
         yield start
 
 
+@pytest.mark.filterwarnings("ignore:.*drops no candidate")
 def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_and_refuses_other_versions(
     bench, dask, monkeypatch
 ):
