@@ -19,6 +19,8 @@ def main() -> None:
         "cores": speed_commands.core_rows,
         "metrics": lambda folder: import_module("benchmarks.speed_metrics").rows(),
         "tuning": lambda folder: import_module("benchmarks.speed_tuning").rows(),
+        "race": lambda folder: import_module("benchmarks.speed_search").race_rows(),
+        "importance": lambda folder: import_module("benchmarks.speed_search").importance_rows(),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"shapes, {', '.join(parts)}; default: all")

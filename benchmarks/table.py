@@ -21,6 +21,8 @@ class Row:
     at_least: float | None = None
     at_most: float | None = None
     unit: str = "s"
+    condition: tuple[str, bool] | None = None
+    """A further part of the target, and whether it holds."""
 
     def cells(self) -> list[str]:
         if self.at_least is not None:
@@ -29,13 +31,23 @@ class Row:
                 "no slower" if self.at_least == 1 else f"{self.at_least:g}× faster",
                 ratio >= self.at_least,
             )
+        elif self.at_most is None:  # a peer that is only shown
+            ratio, target, met = self.theirs / self.ours, "none", None
         else:
-            assert self.at_most is not None
             ratio = self.ours / self.theirs
             target, met = f"at most {self.at_most:g}×", ratio <= self.at_most
+        if self.condition:
+            target, met = f"{target}, {self.condition[0]}", met and self.condition[1]
         costs = [f"{cost:.3g} {self.unit}" for cost in (self.ours, self.theirs)]
         shown = f"{ratio:,.0f}×" if ratio >= 10 else f"{ratio:.2f}×"
-        return [self.work, self.peer, *costs, shown, target, "met" if met else "**missed**"]
+        return [
+            self.work,
+            self.peer,
+            *costs,
+            shown,
+            target,
+            "" if met is None else "met" if met else "**missed**",
+        ]
 
 
 def cpu_seconds(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:

@@ -14,7 +14,14 @@ from reportgen.models.fits import FitResult, FitTask, Rounds, in_batches
 from reportgen.predictions import Predictions
 from reportgen.tuning.experiment import DIAGNOSED_FOLDS, Experiment
 from reportgen.tuning.scoring import CandidateScore
-from reportgen.tuning.search import MOST_CELLS_OF_A_FAMILY, FitMessages, SearchSpace, families, held_cells, make_scorer
+from reportgen.tuning.search import (
+    MOST_CELLS_OF_A_FAMILY,
+    FitMessages,
+    SearchSpace,
+    families,
+    held_cells,
+    make_scorer,
+)
 
 LEVEL = 0.05
 """Of each one-sided test."""

@@ -78,7 +78,9 @@ class Selection:
         if dropped := [len(score.running_values) for score in scores if score.is_dropped]:
             # A score on some of the folds cannot stand beside the scores on all of them.
             after = mean_of_defined(dropped)
-            return Trial(params=params, score=None, behind=behind, dropped_after=after, dropped_in=len(dropped))
+            return Trial(
+                params=params, score=None, behind=behind, dropped_after=after, dropped_in=len(dropped)
+            )
         point = [mean_of_defined(values) for values in zip(*(score.point for score in scores), strict=True)]
         has_point = any(value is not None for value in point)
         return Trial(
@@ -94,7 +96,11 @@ class Selection:
         """In a race, how much worse than the winner it scored on the folds that both ran on."""
         if not (values := score.running_values):
             return None
-        own, winning, merit = values[-1], search[winner].running_values[len(values) - 1], self._metrics[0].merit
+        own, winning, merit = (
+            values[-1],
+            search[winner].running_values[len(values) - 1],
+            self._metrics[0].merit,
+        )
         return None if own is None or winning is None else merit(winning) - merit(own)
 
     def _finishers(self, search: Sequence[CandidateScore]) -> list[int]:

@@ -14,7 +14,14 @@ from reportgen.tuning.diagnostics import diagnose, diagnostic_tasks
 from reportgen.tuning.experiment import DIAGNOSED_FOLDS, Experiment
 from reportgen.tuning.refit import refit
 from reportgen.tuning.scoring import CandidateScore
-from reportgen.tuning.search import FitMessages, SearchSpace, grid_search, is_raced, make_scorer, why_not_raced
+from reportgen.tuning.search import (
+    FitMessages,
+    SearchSpace,
+    grid_search,
+    is_raced,
+    make_scorer,
+    why_not_raced,
+)
 from reportgen.tuning.selection import Selection
 
 MOST_FITS = 1_000_000
