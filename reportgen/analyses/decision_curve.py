@@ -13,6 +13,7 @@ from reportgen.analyses.definition import ModelContext, Options, analysis
 from reportgen.records import Record, nan_to_none
 
 STEPS = 50
+_TABLE_STEPS = (5, 10, 20, 30, 40)
 # Unless the spec says otherwise, the curve ends at the first of these that has some times the usual odds.
 _ENDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1)
 _TIMES_THE_ODDS = 4
@@ -40,6 +41,8 @@ class DecisionCurve(Record):
     avoided_high: list[float | None]
     is_ahead: list[bool]
     """Whether the paired intervals put the model above both treating all and treating none."""
+    tabulated: list[float] = []
+    """The thresholds for a table: a few round ones, and those of the spec's `net_benefit` metrics."""
 
     def spans_ahead(self) -> list[tuple[float, float]]:
         places = groupby(range(len(self.thresholds)), self.is_ahead.__getitem__)
@@ -48,7 +51,7 @@ class DecisionCurve(Record):
 
 
 def _rows(curve: DecisionCurve) -> Iterator[dict[str, Any]]:
-    columns = curve.model_dump()
+    columns = curve.model_dump(exclude={"tabulated"})
     columns = {"threshold": columns.pop("thresholds"), **columns}
     return (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))
 
@@ -79,8 +82,9 @@ def decision_curve(model: ModelContext, options: DecisionCurveOptions) -> Decisi
     # Hardly anyone waits for better than even odds before acting on the rarer outcome.
     wanted = max([min(usual, 0.5) if prevalence < _COMMON else usual, *stated])
     end = options.up_to or next(each for each in _ENDS if each >= min(wanted, 1))
-    thresholds = np.array([float(f"{end * step / STEPS:.10g}") for step in range(1, STEPS + 1)])
-    thresholds = thresholds[thresholds < 1]
+    steps = [float(f"{end * step / STEPS:.10g}") for step in range(1, STEPS + 1)]
+    thresholds = np.array([each for each in sorted({*steps, *stated}) if 0 < each < 1])
+    tabulated = {*(steps[step - 1] for step in _TABLE_STEPS), *stated}
     odds = thresholds / (1 - thresholds)
 
     levels = np.searchsorted(thresholds, sample.require_scores(), side="right")
@@ -97,5 +101,6 @@ def decision_curve(model: ModelContext, options: DecisionCurveOptions) -> Decisi
         avoided=(over_all.value / odds).tolist(),
         avoided_low=nan_to_none(over_all.low / odds),
         avoided_high=nan_to_none(over_all.high / odds),
+        tabulated=[each for each in thresholds.tolist() if each in tabulated],
         is_ahead=((over_none.low > 0) & (over_all.low > 0)).tolist(),
     )

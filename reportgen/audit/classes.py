@@ -11,8 +11,8 @@ from reportgen.splits.resampling import count_units, units_by_class
 from reportgen.text.english import counted, sentence
 from reportgen.text.numbers import format_interval, format_share, format_value
 
-MILD_RATIO = 3
-EXTREME_RATIO = 20
+IMBALANCE_RATIOS = {"extreme": 20, "strong": 9, "moderate": 5, "mild": 3}
+"""The least ratio of the commonest class to the rarest. With two classes, 9 is a rare class of 10%."""
 # A count below the first number gives a warning, and one below the second a note.
 FEW_ROWS = (50, 100)
 FEW_GROUPS = (10, 20)
@@ -159,13 +159,14 @@ def imbalance(context: AuditContext) -> Iterator[Observation]:
     counts, labels = context.class_counts(), context.dataset.labels
     commonest, rarest = counts.argmax(), _rarest(counts)
     ratio, majority = counts[commonest] / counts[rarest], counts[commonest] / counts.sum()
+    degree = next((word for word, least in IMBALANCE_RATIOS.items() if ratio >= least), None)
     # With many small classes, the largest and the smallest differ widely by chance alone.
-    if ratio < MILD_RATIO or counts[commonest] - counts[rarest] < 2 * np.sqrt(
+    if not degree or counts[commonest] - counts[rarest] < 2 * np.sqrt(
         counts[commonest] * np.log(len(labels))
     ):
         return
     yield Evidence(
-        f'The imbalance is {"extreme" if ratio >= EXTREME_RATIO else "mild"}: class "{labels[rarest]}" has '
+        f'The imbalance is {degree}: class "{labels[rarest]}" has '
         f"{counted(counts[rarest], 'row')} ({format_share(counts[rarest], counts.sum())}). Always guessing "
         f'"{labels[commonest]}" has an accuracy of {format_value(majority, None)}.',
         is_warning=majority >= 0.99

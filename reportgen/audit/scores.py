@@ -18,6 +18,7 @@ from reportgen.results import Spread, rounded
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_p_statement, format_value
 
+_NO_PROBABILITIES = "Do not read the scores as probabilities"
 CALIBRATION_LEVEL = 0.01
 MIN_CALIBRATION_ERROR = 0.03
 WARNING_CALIBRATION_ERROR = 0.1
@@ -129,8 +130,17 @@ def _winner(context: AuditContext, values: Mapping[str, float | None]) -> str | 
 
 def _how_to_calibrate(context: AuditContext, model: str | None) -> str:
     if model not in context.trained and context.split.strategy == "none":
-        return "Do not read the scores as chances until they have been recalibrated on other rows."
-    return "Do not read the scores as chances. Set `calibrate: sigmoid` or `calibrate: isotonic`."
+        return f"{_NO_PROBABILITIES} until they have been recalibrated on other rows."
+    used = "none"
+    if model in context.spec.models and model in context.models:
+        used = str(context.models[model].params.get("calibrate", context.spec.models[model].calibrate))
+    if used == "none":
+        return f"{_NO_PROBABILITIES}. Set `calibrate: sigmoid` or `calibrate: isotonic`."
+    other = "sigmoid" if used == "isotonic" else "isotonic"
+    return (
+        f"{_NO_PROBABILITIES}: `calibrate: {used}` did not correct them. Try `calibrate: {other}`, "
+        "or calibrate on more rows that are like the test rows."
+    )
 
 
 @check(

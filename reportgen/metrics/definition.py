@@ -91,7 +91,8 @@ class Definition:
     bounds: tuple[float, float] = (0, 1)
     binary_bounds: tuple[float, float] | None = None
     unit: Unit = "share"
-    aliases: tuple[str, ...] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Its other names, each with the title that it has under that name."""
     parameters: tuple[Parameter, ...] = ()
     undefined: str = "the result is not a finite number"
     macro_with_many_classes: bool = False
@@ -138,7 +139,8 @@ class Metric:
         notes = [f"{each.name} = {self.parameters[each.name]:g}" for each in self.definition.parameters]
         if task.scores_each_class and self.definition.macro_with_many_classes:
             notes.insert(0, "macro")
-        return self.definition.title + (f" ({', '.join(notes)})" if notes else "")
+        title = self.definition.aliases.get(self.name, self.definition.title)
+        return title + (f" ({', '.join(notes)})" if notes else "")
 
     def bounds(self, task: Task) -> tuple[float, float]:
         narrower = self.definition.binary_bounds if task.has_threshold else None

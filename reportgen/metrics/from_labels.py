@@ -57,7 +57,7 @@ def precision(counts: Counts) -> Share | Array:
 
 @metric(
     title="Recall",
-    aliases=("tpr", "sensitivity"),
+    aliases={"tpr": "True positive rate", "sensitivity": "Sensitivity"},
     formula="TP / (TP + FN)",
     use_when="missed positives are costly",
     undefined=NO_POSITIVES,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from reportgen.render import marks
 from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Column, Footnotes
+from reportgen.render.wording import with_quoted_keys
 from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult
 from reportgen.tasks import TASKS, Task
 from reportgen.text.english import counted, joined, quoted, sentence
@@ -18,6 +19,7 @@ T = TypeVar("T")
 MOST_METRIC_COLUMNS = 6
 MOST_FOLD_TICKS = 50
 OFF_SCALE = "An arrow points to a value off the scale."
+SIGNED_ERROR = "predicted − actual"
 _DIRECTIONS = {
     "higher": "higher is better",
     "lower": "lower is better",
@@ -33,6 +35,13 @@ class ViewContext:
     dataset: DatasetResult
     confidence: float
     styles: Mapping[str, LineStyle]
+    explained: set[str] = field(default_factory=set, kw_only=True)
+
+    def once(self, note: str) -> str:
+        """A note on how to read a table or figure, for the first model that has one; then empty."""
+        is_new = note not in self.explained
+        self.explained.add(note)
+        return note * is_new
 
     @property
     def task(self) -> Task:
@@ -91,7 +100,8 @@ class ViewContext:
     def metric_column(self, metric: str) -> Column:
         info, unit = self.dataset.metrics[metric], self.dataset.target.unit
         units = {"target": unit, "target_squared": f"({unit})²"} if unit else {}
-        return Column(info.title, "number", units.get(info.unit) or "")
+        details = (units.get(info.unit), SIGNED_ERROR * is_bias(info))
+        return Column(info.title, "number", ", ".join(filter(None, details)))
 
     @property
     def baseline_by_metric(self) -> str:
@@ -115,7 +125,7 @@ class ViewContext:
     @property
     def pointwise_caveats(self) -> str:
         """For the caption of a table or curve over all the test rows together."""
-        text = " The folds’ scores are taken together." * self.has_folds
+        text = " The folds’ scores are pooled." * self.has_folds
         primary = (model.metrics[self.dataset.primary_metric] for model in self.dataset.models.values())
         return text + " The intervals are approximate." * any(each.approximate for each in primary)
 
@@ -170,6 +180,10 @@ def _shared_threshold(models: Sequence[ModelResult]) -> str:
     return texts.pop() if len(texts) == 1 else ""
 
 
+def is_bias(info: MetricInfo) -> bool:
+    return info.formula == f"mean of ({SIGNED_ERROR})"
+
+
 def direction(info: MetricInfo) -> str:
     return _DIRECTIONS[info.better]
 
@@ -188,7 +202,7 @@ def interval_text(estimate: Estimate, info: MetricInfo | None) -> str:
 
 def estimate_note(estimate: Estimate) -> str | None:
     if estimate.reason:
-        return sentence(estimate.reason)
+        return sentence(with_quoted_keys(estimate.reason))
     return "Pooled over the folds, not their mean." if estimate.is_pooled else None
 
 

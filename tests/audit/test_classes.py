@@ -55,7 +55,12 @@ def test_an_ignored_class_is_reported_for_the_model_but_not_for_the_baseline():
 
 @pytest.mark.parametrize(
     ("yes", "metric", "severity", "says"),
-    [(40, "accuracy", "note", "mild"), (6, "recall", "note", "0.970"), (6, "accuracy", "warning", "extreme")],
+    [
+        (40, "accuracy", "note", "mild"),
+        (10, "recall", "note", "strong"),
+        (6, "recall", "note", "0.970"),
+        (6, "accuracy", "warning", "extreme"),
+    ],
 )
 def test_imbalance_is_a_warning_where_accuracy_is_the_primary_metric(yes, metric, severity, says):
     (found,) = findings(guessed(no=200 - yes, yes=yes), "imbalance", GUESS, metrics=[metric])

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 from reportgen.analyses.calibration import Calibration, Distribution
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
-from reportgen.render.context import ModelViewContext, interval_text
+from reportgen.render.context import ModelViewContext
 from reportgen.render.palette import GUIDE, MUTED, RULE
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.results import MetricInfo
-from reportgen.text.numbers import format_p_statement, format_short, format_value
+from reportgen.text.english import capitalised
+from reportgen.text.numbers import format_estimate, format_p_statement, format_short, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,8 +62,9 @@ def calibration_panel(calibration: Calibration, context: ModelViewContext) -> It
     rows = sorted({part.rows for part in bins})
     sizes = f"{rows[0]:,}" if len(rows) == 1 else f"{rows[0]:,} to {rows[-1]:,}"
     subject = "probabilities" if binary else "probabilities of the predicted class"
-    reading = f"If the {subject} are right, most whiskers cross the diagonal (bins of {sizes} rows)."
-    reading += " Bars show where the rows lie." * bool(spread)
+    guide = f"If the {subject} are calibrated, most intervals cross the diagonal. "
+    reading = context.once(guide + "Bars show the distribution of the rows. " * bool(spread))
+    reading += f"Bins of {sizes} rows."
     reading += " The axes are in log-odds, and end short of 0 and 1." * bool(spread and spread.in_log_odds)
     reading += f" {scores}.{_line_text(calibration, context)}"
     yield Panel("Calibration", reading, f"Reliability diagram. {scores}.", Drawing(draw))
@@ -71,10 +73,12 @@ def calibration_panel(calibration: Calibration, context: ModelViewContext) -> It
 def _line_text(calibration: Calibration, context: ModelViewContext) -> str:
     texts = []
     for name, estimate in calibration.metrics.items():
-        interval = interval_text(estimate, None)
-        value = "undefined" if estimate.value is None else format_value(estimate.value, _AROUND_ONE)
+        value, interval = (
+            ("undefined", "") if estimate.value is None else format_estimate(estimate, _AROUND_ONE)
+        )
         texts.append(f"{_TITLES[name]} {value}" + f" ({interval})" * bool(interval))
-    return f" Best at 1, 0 and 1, with {context.level} intervals: {', '.join(texts)}." if texts else ""
+    ideals = f" Ideally these are 1, 0 and 1; the brackets hold {context.level} intervals."
+    return f" {capitalised(', '.join(texts))}." + context.once(ideals) if texts else ""
 
 
 def _place(probability: float, spread: Distribution | None) -> float:

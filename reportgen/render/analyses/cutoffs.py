@@ -10,6 +10,8 @@ from reportgen.render.context import ModelViewContext, approximation, estimate_c
 from reportgen.render.parts import Cell, Column, Footnotes, Table
 from reportgen.text.numbers import format_short
 
+_OPTIMISM = " A threshold picked from this table has seen the test rows, so its values are optimistic."
+
 
 @view(Cutoffs, "performance", order=40)
 def cutoffs_table(record: Cutoffs, context: ModelViewContext) -> Iterator[Table]:
@@ -33,13 +35,11 @@ def cutoffs_table(record: Cutoffs, context: ModelViewContext) -> Iterator[Table]
     ]
     columns = [Column("Threshold"), *(Column(title, "number") for title in record.titles.values())]
     is_mean = any(each.folds for each in model.metrics.values())
-    value = "mean over the folds" if is_mean else "value"
+    values = "Means over the folds" if is_mean else "Values"
     estimates = [each for cut in record.cuts for each in cut.metrics.values()]
     side = "or less" if model.direction == "lower" else "or more"
     reading = (
-        f"A row is selected when it scores the threshold {side}. Each {value} stands over its "
-        f"{context.level} interval.{approximation(estimates)} "
-        "A threshold that is picked from this table has seen the test rows, so its values would flatter it."
-        f"{first_run(model)} {context.test_conditions()}"
+        f"A row is selected when it scores the threshold {side}. {values}, with {context.level} intervals."
+        f"{approximation(estimates)}{context.once(_OPTIMISM)}{first_run(model)} {context.test_conditions()}"
     )
     yield Table("Cut-offs", reading, columns, rows, notes.lines(), style="unsorted", bold_row=own)

@@ -14,12 +14,11 @@ from reportgen.render.palette import FAINT, TRAINING, LineStyle
 from reportgen.render.parts import Cell, Column, Figure, Panel, Table
 from reportgen.render.plots import strokes
 from reportgen.text.english import joined
-from reportgen.text.numbers import format_short
+from reportgen.text.numbers import format_short, with_minus_signs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_TABLE_STEPS = (5, 10, 20, 30, 40)
 _MOST_SPANS = 3
 _Line = tuple[Sequence[float], Sequence[float | None], Sequence[float | None]]
 _TREAT_ALL, _TREAT_NONE = TRAINING, LineStyle(FAINT, width=1.4)
@@ -68,25 +67,26 @@ def _figure(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditi
         "A row is treated when its probability reaches the threshold. Net benefit is the true positives per "
         "row, less the false positives weighted by the threshold’s odds. A model helps where it lies above "
         f"both treating all and treating none; “ahead” means that paired {context.level} intervals show "
-        "this, each threshold taken by itself."
+        "this, at each threshold separately."
     )
     reading += f" Shading marks pointwise {context.level} intervals for {leader}." * has_bands + conditions
     avoided = "The gain over treating all, counted in false positives."
     panels = [
         Panel("Net benefit", "", alternative, Drawing(draw_benefit)),
-        Panel("Needless treatments avoided", avoided, avoided, Drawing(draw_avoided)),
+        Panel("Unnecessary treatments avoided", avoided, avoided, Drawing(draw_avoided)),
     ]
     return Figure("Decision curve", panels, reading, legend)
 
 
 def _table(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditions: str) -> Table:
     first = next(iter(by_model.values()))
-    places = [step - 1 for step in _TABLE_STEPS]
+    own = {context.dataset.models[name].threshold for name in by_model}
+    places = [at for at, each in enumerate(first.thresholds) if each in first.tabulated or each in own]
     # Net benefit is at most the share of positives, so rare events need a larger unit.
     per = next((each for each in (100, 1000, 10_000) if each * first.thresholds[-1] >= 25), 100_000)
 
     def shown(value: float) -> str:
-        return f"{round(per * value, 1) + 0.0:,.1f}".replace("-", "−")
+        return with_minus_signs(f"{round(per * value, 1) + 0.0:,.1f}")
 
     def cell(curve: DecisionCurve, at: int) -> Cell:
         ends = [shown(end) for end in (curve.low[at], curve.high[at]) if end is not None]
@@ -98,7 +98,7 @@ def _table(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditio
         Column("Model"),
         *(Column(f"At {format_short(first.thresholds[at])}", "number") for at in places),
     ]
-    reading = f"Net true positives in {per:,} rows at some thresholds, over their {context.level} intervals."
+    reading = f"Net true positives per {per:,} rows by threshold, with {context.level} intervals."
     return Table(
         "Net benefit", f"{reading} Treating none gives 0.{conditions}", columns, rows, style="unsorted"
     )

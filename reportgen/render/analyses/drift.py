@@ -8,6 +8,7 @@ from reportgen.analyses.drift import MOST_FOLDS, Drift
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ViewContext, value_cell
 from reportgen.render.parts import Cell, Column, Table
+from reportgen.render.table_layout import shown_count
 from reportgen.text.english import joined
 
 MOST_FEATURES = 12
@@ -18,10 +19,10 @@ MODERATE, LARGE = 0.1, 0.25
 @view(dict[str, Drift])
 def drift_table(drifts: Mapping[str, Drift], context: ViewContext) -> Iterator[Table]:
     names = sorted(drifts, key=lambda name: (drifts[name].psi <= drifts[name].chance, -drifts[name].psi))
-    shown = {name: drifts[name] for name in names[:MOST_FEATURES]}
+    shown = {name: drifts[name] for name in names[: shown_count(len(names), MOST_FEATURES)]}
     remarks = ""
     if len(shown) < len(names):
-        remarks += f" The {len(shown)} that shifted most, of {len(names):,}, are shown; results.json has all."
+        remarks += f" The {len(shown)} that shifted most, of {len(names):,}, are shown."
     if others := [name for name in context.dataset.columns if name not in drifts]:
         remarks += f" Text and the time column have no index: {joined(others)}."
     yield index_table(context, "Stability of the features", "Feature", shown, remarks)
@@ -31,7 +32,7 @@ def index_table(context: ViewContext, title: str, head: str, drifts: Mapping[str
     split = context.dataset.split
     reading = (
         "The population stability index (PSI) of the test rows against the training rows. Where nothing has "
-        f"changed, it stays under the limit in about {context.level} of samples. By custom a shift is "
+        f"changed, it stays under the critical value in about {context.level} of samples. By convention a shift is "
         f"moderate from {MODERATE}, and large from {LARGE}."
     )
     if context.has_folds:
@@ -42,7 +43,7 @@ def index_table(context: ViewContext, title: str, head: str, drifts: Mapping[str
         [Cell(name), value_cell(each.psi, None), value_cell(each.chance, None), Cell(_verdict(each))]
         for name, each in drifts.items()
     ]
-    columns = [Column(head), Column("PSI", "number"), Column("Limit of chance", "number"), Column("Shift")]
+    columns = [Column(head), Column("PSI", "number"), Column("Critical value", "number"), Column("Shift")]
     return Table(title, reading + more, columns, rows)
 
 

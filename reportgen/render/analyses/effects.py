@@ -16,6 +16,7 @@ from reportgen.render.context import ModelViewContext, in_even_groups
 from reportgen.render.palette import LineStyle, line_style
 from reportgen.render.parts import Cell, Column, Figure, Panel, Paragraph, Part, Table
 from reportgen.render.plots import strokes
+from reportgen.render.table_layout import shown_count
 from reportgen.text.english import capitalised, joined, quoted, shortened
 from reportgen.text.numbers import UNDEFINED, format_quantity, format_settings, format_short
 
@@ -26,7 +27,7 @@ MOST_COEFFICIENTS = 20
 MOST_CLASSES = 6
 MOST_SETTINGS = 40
 _PANELS_IN_A_ROW = 3
-_NO_CAUSE = "This describes the model, and shows no cause."
+_NO_CAUSE = "This describes the model; it does not show causation."
 
 
 @view(Effects, order=30)
@@ -76,16 +77,17 @@ def _conditions(record: Effects, fits: int) -> str:
 
 
 def _coefficients(record: Effects, context: ModelViewContext) -> Table:
-    shown = record.details[:MOST_COEFFICIENTS]
+    shown = record.details[: shown_count(len(record.details), MOST_COEFFICIENTS)]
     ratio = {"log_odds": "Odds ratio", "log": "Factor", "log1p": "Factor"}.get(record.scale or "")
     limits = {"interval": f"{context.level} interval", "folds": "Range of the folds"}.get(record.limits or "")
     scale = marks.Scale.around([0, *(each.standardised for each in shown)], 80)
 
-    def pair(each: Coefficient, write: Callable[[float], str]) -> list[Cell]:
-        ends = (
-            UNDEFINED if each.low is None or each.high is None else f"{write(each.low)} to {write(each.high)}"
-        )
-        return [Cell(write(each.value), order=each.value), *[Cell(ends, style="quiet")] * bool(limits)]
+    def pair(each: Coefficient, as_ratio: bool) -> list[Cell]:
+        ends = [end for end in (each.low, each.high) if end is not None]
+        numbers = [each.value, *ends]
+        value, *span = _ratios(numbers) if as_ratio else _with_same_decimals(numbers)
+        interval = Cell(" to ".join(span) if len(span) == 2 else UNDEFINED, style="quiet")
+        return [Cell(value, order=each.value), *[interval] * bool(limits)]
 
     rows = []
     for each in shown:
@@ -95,8 +97,8 @@ def _coefficients(record: Effects, context: ModelViewContext) -> Table:
             [
                 *[Cell(each.label or "")] * bool(record.classes),
                 Cell(each.name + note),
-                *pair(each, format_quantity),
-                *(pair(each, _ratio) if ratio else ()),
+                *pair(each, as_ratio=False),
+                *(pair(each, as_ratio=True) if ratio else ()),
                 Cell(mark=marks.bar(scale, context.style.colour, each.standardised)),
             ]
         )
@@ -118,7 +120,7 @@ def _coefficients(record: Effects, context: ModelViewContext) -> Table:
     elif any(each.low is None for each in shown):
         reading += " A feature without an interval is determined by others, so its coefficient is arbitrary."
     if len(shown) < len(record.details):
-        reading += f" The first {len(shown)} of {len(record.details):,} are shown; results.json has all."
+        reading += f" The first {len(shown)} of {len(record.details):,} are shown."
     if record.without_coefficient:
         reading += f" No single coefficient describes {joined(map(quoted, record.without_coefficient))}."
     if record.incomplete:
@@ -127,13 +129,20 @@ def _coefficients(record: Effects, context: ModelViewContext) -> Table:
     return Table("Coefficients", reading + _conditions(record, record.fits), columns, rows, key=key)
 
 
-def _ratio(coefficient: float) -> str:
-    """With enough decimals to show how far it is from 1."""
-    if abs(coefficient) > 20:
-        return ">1e8" if coefficient > 0 else "<1e−8"
-    if 1e-9 < abs(coefficient) < 0.01:
-        return f"{math.exp(coefficient):.{1 - math.floor(math.log10(abs(coefficient)))}f}"
-    return format_quantity(math.exp(coefficient))
+def _with_same_decimals(numbers: list[float]) -> list[str]:
+    like = max(map(abs, numbers))
+    return [format_quantity(number, like) for number in numbers]
+
+
+def _ratios(coefficients: list[float]) -> list[str]:
+    """With enough decimals to show how far they are from 1."""
+    largest = max(map(abs, coefficients))
+    if 1e-9 < largest < 0.01:
+        return [f"{math.exp(each):.{1 - math.floor(math.log10(largest))}f}" for each in coefficients]
+    return [
+        format_quantity(math.exp(each)) if abs(each) <= 20 else ">1e8" if each > 0 else "<1e−8"
+        for each in coefficients
+    ]
 
 
 def _terms(record: Effects, context: ModelViewContext) -> Table:
@@ -143,13 +152,14 @@ def _terms(record: Effects, context: ModelViewContext) -> Table:
         head = each.label if each.label is not None else "Raise it" if each.value > 0 else "Lower it"
         name = quoted(each.term) + f" in {each.column}" * has_columns
         lists.setdefault(head, []).append(f"{name} {format_short(each.value, 3)}".replace("” ", "”\u00a0"))
-    rows = [[Cell(head), Cell(", ".join(terms))] for head, terms in list(lists.items())[:MOST_COEFFICIENTS]]
+    shown = list(lists.items())[: shown_count(len(lists), MOST_COEFFICIENTS)]
+    rows = [[Cell(head), Cell(", ".join(terms))] for head, terms in shown]
     reading = (
         f"The change in the {_scale(record, context, 'the classes’ mean')} for one unit of a term’s TF-IDF "
         "value, which is at most 1. Rare terms are left out."
     )
     if len(rows) < len(lists):
-        reading += f" The first {len(rows)} of {len(lists):,} classes are shown; results.json has all."
+        reading += f" The first {len(rows)} of {len(lists):,} classes are shown."
     columns = [Column("Class" if record.classes else "Direction"), Column("Terms", "prose")]
     return Table("Top terms", reading + _conditions(record, record.fits), columns, rows)
 
@@ -169,9 +179,9 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
     legend = [
         Cell(record.classes[at], mark=marks.swatch(style)) for at, style in styles.items() if record.classes
     ]
-    reading = (
-        f"The mean {output} on a sample of test rows, with one feature set to each value in turn. "
-        "These features move it most when shuffled. Where features are related, such rows may not exist."
+    reading = f"The mean {output} on a sample of test rows, with one feature set to each value in turn."
+    reading += context.once(
+        " These features change it most when shuffled. Where features are correlated, such rows may not exist."
     )
     if len(places) < len(record.classes):
         reading += f" The {len(places)} classes that change most are drawn."
@@ -185,7 +195,10 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
         means = curve.means[place]
         cells = [Cell(curve.column), *(Cell(label) for label in record.classes[place : place + 1])]
         for at in (int(np.argmin(means)), int(np.argmax(means))):
-            cells += [Cell(format_quantity(means[at]), order=means[at]), Cell(_value(curve.at[at]))]
+            cells += [
+                Cell(format_quantity(means[at], max(map(abs, drawn))), order=means[at]),
+                Cell(_value(curve.at[at])),
+            ]
         rows.append(cells)
     ends = [column for end in ("Lowest", "Highest") for column in (Column(end, "number"), Column("at"))]
     columns = [Column("Feature"), *[Column("Class")] * bool(record.classes), *ends]
@@ -194,7 +207,7 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
 
 
 def _value(at: float | str) -> str:
-    return at if isinstance(at, str) else f"{at:.10g}"
+    return at if isinstance(at, str) else format_short(at, 7)
 
 
 def _drawing(
@@ -226,8 +239,9 @@ def _drawing(
 def _hyperparameters(record: Effects) -> Paragraph:
     unset = [name for name, value in record.hyperparameters.items() if value is None]
     given = [(name, value) for name, value in record.hyperparameters.items() if value is not None]
-    text = [shortened(format_settings(dict(given[:MOST_SETTINGS])), 1200) + "."] * bool(given)
-    text += [f"results.json has {len(given) - MOST_SETTINGS:,} more."] * (len(given) > MOST_SETTINGS)
+    most = shown_count(len(given), MOST_SETTINGS)
+    text = [shortened(format_settings(dict(given[:most])), 1200) + "."] * bool(given)
+    text += [f"{len(given) - most:,} more are not shown."] * (len(given) > most)
     text += [f"Left at None: {joined(unset, 12)}."] * bool(unset)
     text += [f"These are the first fold’s; the folds differ in {joined(record.varying)}."] * bool(
         record.varying

@@ -15,8 +15,9 @@ from reportgen.results import Estimate, MetricInfo
 from reportgen.text.english import joined, quoted, sentence
 
 _SHARE = MetricInfo(title="", better="higher", unit="share", formula="", use_when="", uses_threshold=True)
+_RECALL = "TP / (TP + FN)"
 _TOO_SMALL = (
-    f"Too small to judge: under {MIN_ROWS} rows, or under {MIN_CASES} of those that the metric rests on."
+    f"Too small to judge: under {MIN_ROWS} rows, or under {MIN_CASES} of those that the metric is based on."
 )
 _LEFT_OUT = "Not in the gap or the ratio: these rows belong to no known group, and cannot be judged."
 
@@ -32,10 +33,25 @@ def fairness_tables(by_model: Mapping[str, Fairness], context: ViewContext) -> I
     if inputs:
         yield Paragraph(" ".join(_input_sentences(inputs)), lead="Inputs.")
     shown = {column: shown_models(context, column) for column in max(by_model.values(), key=len)}
-    gaps = {column: {name: by_model[name][column] for name in slices} for column, slices in shown.items()}
+    gaps = {
+        column: {name: _distinct(by_model[name][column], context) for name in slices}
+        for column, slices in shown.items()
+    }
     yield Paragraph(" ".join(_gap_sentences(gaps)), lead="Significant gaps.")
     for column, slices in shown.items():
         yield from _tables(context, column, gaps[column], slices)
+
+
+def _distinct(found: Mapping[str, Disparity], context: ViewContext) -> dict[str, Disparity]:
+    """Without the rates that the spec lists under another name, as it may list recall as sensitivity."""
+    listed = context.dataset.metrics
+    formulas = {info.formula for info in listed.values()}
+    titles = {info.title for info in listed.values()}
+    return {
+        name: each
+        for name, each in found.items()
+        if name in listed or not (each.title in titles or (name == "recall" and _RECALL in formulas))
+    }
 
 
 def _gap_sentences(gaps: Mapping[str, Mapping[str, Mapping[str, Disparity]]]) -> Iterator[str]:
@@ -51,9 +67,9 @@ def _gap_sentences(gaps: Mapping[str, Mapping[str, Mapping[str, Disparity]]]) ->
         if not by_titles:
             without.append(column)
     if without:
-        yield f"None was shown by {joined(without, len(without))}, which does not make the groups equal."
+        yield f"None by {joined(without, len(without))}; that does not show that the groups are equal."
     if len(without) < len(gaps):
-        yield "This does not allow for the number of metrics, models and columns."
+        yield "This is not adjusted for the number of metrics, models and columns."
 
 
 def _input_sentences(inputs: Mapping[str, ProtectedInputs]) -> Iterator[str]:
@@ -79,9 +95,7 @@ def _tables(
     slices: Mapping[str, Mapping[str, Slice]],
 ) -> Iterator[Table]:
     first, sizes, listed = next(iter(models.values())), next(iter(slices.values())), context.dataset.metrics
-    titles = {info.title for info in listed.values()}
-    # The spec may list one of the rates under another name.
-    metrics = [name for name, each in first.items() if name in listed or each.title not in titles]
+    metrics = list(first)
     infos = {name: listed.get(name, _SHARE) for name in metrics}
 
     def group_cells(model: str, group: str) -> list[tuple[Cell, Notes]]:
@@ -116,8 +130,8 @@ def _tables(
     results = [context.dataset.models[name] for name in models]
     cuts = [f"{name}, {text}" for name in models if (text := context.model_cell(name, results).detail)]
     reading = (
-        f"Values over their {context.level} intervals.{approximation(estimates)} The gap is the highest "
-        "value less the lowest, and the ratio the lowest over the highest. Chance alone leaves a gap, so the "
+        f"Values with {context.level} intervals.{approximation(estimates)} The gap is the highest "
+        "value minus the lowest, and the ratio the lowest divided by the highest. Chance alone leaves a gap, so the "
         f"groups differ significantly only where its interval starts above zero. {context.over_runs}"
         f"{context.test_conditions(results)}"
     )
@@ -143,6 +157,6 @@ def _caveats(found: Disparity) -> Iterator[str]:
     if found.reason:
         yield sentence(found.reason)
     if {found.lowest, found.highest} & set(found.too_small):
-        yield "It rests on a group that is too small to judge."
+        yield "It involves a group that is too small to judge."
     if found.gap is not None and found.without_value:
         yield "Over the groups that have a value."

@@ -54,13 +54,12 @@ def gains_table(gains: Gains, context: ModelViewContext) -> Iterator[Table]:
         Column("Lift", "number", "cumulative"),
     ]
     start = "lowest scores up" if context.model.direction == "lower" else "highest scores down"
-    reading = (
-        f"Bands of equal size, from the {start}. Lift is the share positive over that of all rows, "
-        f"{format_value(gains.prevalence, None)}. "
-    )
+    prevalence = format_value(gains.prevalence, None)
+    reading = f"Bands of equal size, from the {start}. "
+    reading += context.once(f"Lift is the share positive divided by that of all rows, {prevalence}. ")
     if decimals:
         reading += "Rows at a band’s edge count on both sides, in proportion. "
-    reading += f"Shares stand over their {context.level} intervals.{context.pointwise_caveats}"
+    reading += f"Shares have {context.level} intervals.{context.pointwise_caveats}"
     reading += f"{first_run(context.model)} {context.test_conditions()}"
     yield Table("Gains", reading, columns, rows, style="unsorted")
 

@@ -32,7 +32,7 @@ def learning_panel(points: Sequence[LearningPoint], context: ModelViewContext) -
 
     reading = (
         "On the training rows (grey, dashed) and the held-out rows; "
-        "if the second still improves at its end, more data would help."
+        "if the held-out score is still improving at the right, more data would help."
     )
     steps = ", ".join(f"{format_value(point.held_out, info)} at {point.rows:,} rows" for point in points)
     yield Panel("Learning curve", reading, f"Held-out {info.title}: {steps}.", Drawing(draw))

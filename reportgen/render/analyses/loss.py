@@ -38,9 +38,9 @@ def loss_panel(loss: LossCurve, context: ModelViewContext) -> Iterator[Panel]:
 
     reading = f"{capitalised(loss.loss)} on the training rows (grey, dashed)"
     if loss.validation:
-        reading += " and the validation rows; where the second turns up, the network overfits."
+        reading += " and the validation rows; where the validation loss rises, the network overfits."
     else:
-        reading += "; a line that still falls at its end could have gone on learning."
+        reading += "; if it is still falling at the right, more epochs may help."
     last = format_quantity(loss.train[-1])
     alternative = f"Training loss over {counted(len(loss.train), 'epoch')}, ending at {last}."
     yield Panel("Loss by epoch", reading, alternative, Drawing(draw))

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from reportgen.analyses.mistakes import Mistake, Mistakes
 from reportgen.render.analyses.views import view
-from reportgen.render.context import ModelViewContext, first_run, in_even_groups
+from reportgen.render.context import SIGNED_ERROR, ModelViewContext, first_run, in_even_groups
 from reportgen.render.parts import Cell, Column, Paragraph, Table
-from reportgen.text.english import counted, shortened
+from reportgen.render.table_layout import shown_count
+from reportgen.text.english import counted, quoted, shortened
 from reportgen.text.numbers import format_quantity, format_short
 
 MOST_ROWS = 50
@@ -16,7 +17,7 @@ MOST_COLUMNS = 4
 LONGEST_CELL = 300
 _TITLE = "Worst mistakes"
 _ORDERS = {
-    "error": "the largest errors (predicted less actual) first",
+    "error": "the largest errors first",
     "probability": "those that give the actual class the lowest probability first",
     "margin": "those whose score is furthest on the wrong side first",
     "rank": "those that are ranked beyond the largest share of the other class first",
@@ -29,8 +30,11 @@ def mistakes_tables(record: Mistakes, context: ModelViewContext) -> Iterator[Tab
     if not record.rows:
         yield Paragraph(f"The model gets no test row wrong.{first_run(context.model)}", lead=f"{_TITLE}.")
         return
-    shown = record.rows[:MOST_ROWS]
-    own = [_own_cells(each, context) for each in shown]
+    shown = record.rows[: shown_count(len(record.rows), MOST_ROWS)]
+    like = max(
+        (abs(x) for each in shown for x in (each.truth, each.error) if isinstance(x, float)), default=0
+    )
+    own = [_own_cells(each, like, context) for each in shown]
     first, *further = list(in_even_groups(list(shown[0].shown), MOST_COLUMNS)) or [[]]
 
     def table(title: str, reading: str, heads: list[Column], names: list[str]) -> Table:
@@ -41,14 +45,14 @@ def mistakes_tables(record: Mistakes, context: ModelViewContext) -> Iterator[Tab
         ]
         return Table(title, reading, [*heads, *(Column(name, "prose") for name in names)], rows)
 
-    yield table(_TITLE, _reading(record, context), list(own[0]), list(first))
+    yield table(_TITLE, _reading(record, len(shown), context), list(own[0]), list(first))
     for names in further:
         yield table(
             f"{_TITLE}, continued", "Further columns of the same rows.", list(own[0])[:1], list(names)
         )
 
 
-def _own_cells(mistake: Mistake, context: ModelViewContext) -> dict[Column, Cell]:
+def _own_cells(mistake: Mistake, like: float, context: ModelViewContext) -> dict[Column, Cell]:
     style = "" if context.task.has_classes else "number"
     cells = {Column("Row", "number"): Cell(str(mistake.row), order=mistake.row)}
     for title, value in (
@@ -59,23 +63,24 @@ def _own_cells(mistake: Mistake, context: ModelViewContext) -> dict[Column, Cell
         if isinstance(value, str):
             cells[Column(title, style)] = Cell(shortened(value, LONGEST_CELL))
         elif value is not None:
-            cells[Column(title, style)] = Cell(format_quantity(value), order=value)
+            cells[Column(title, style, SIGNED_ERROR * (title == "Error"))] = Cell(
+                format_quantity(value, like), order=value
+            )
     if mistake.score is not None:
         of = "of the actual class" * context.task.scores_each_class
         cells[Column("Score", "number", of)] = Cell(format_short(mistake.score), order=mistake.score)
     return cells
 
 
-def _reading(record: Mistakes, context: ModelViewContext) -> str:
+def _reading(record: Mistakes, count: int, context: ModelViewContext) -> str:
     noun = {"error": "error", "rank": "misranked row"}.get(record.order, "mistake")
-    count, total = min(len(record.rows), MOST_ROWS), counted(record.total, noun)
+    total = counted(record.total, noun)
     reading = f"{count:,} of {total}" if count < record.total else f"All {total}" if count > 1 else total
     reading += f", {_ORDERS[record.order]}."
-    if count < len(record.rows):
-        reading += f" results.json has {len(record.rows):,}."
     if context.dataset.split.repeats > 1:
         reading += " A row counts once, with its worst prediction."
-    return (
-        f"{reading} Rows are numbered from 1 in their file, without the header."
-        f"{first_run(context.model)} {context.test_conditions([context.model])}"
-    )
+    reading += context.once(" Rows are numbered from 1 in their file, without the header.")
+    for column, role in context.dataset.left_out.items():
+        if role == "id" and column not in record.rows[0].shown:
+            reading += context.once(f" To see each row’s ID, list {quoted(column)} under “mistakes.show”.")
+    return f"{reading}{first_run(context.model)} {context.test_conditions([context.model])}"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from reportgen.analyses.residuals import Density, Residuals
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
-from reportgen.render.context import ModelViewContext
+from reportgen.render.context import ModelViewContext, is_bias
 from reportgen.render.palette import INK, LineStyle, tint
 from reportgen.render.parts import Figure, Panel
 from reportgen.render.plots import strokes
@@ -20,13 +20,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PERFECT = LineStyle(INK, (3, 2), width=0.6)
+_RESIDUAL = "Actual − predicted"
 _SHADES = (0.55, 0.7, 0.85, 1.0)
 
 
 @view(Residuals, "performance", order=30)
 def errors_figure(residuals: Residuals, context: ModelViewContext) -> Iterator[Figure]:
     unit = context.dataset.target.unit
-    reading = f"In {unit}. " * bool(unit) + context.test_conditions()
+    sign = "A residual is actual minus predicted, so it is positive where the model predicts too low. "
+    if any(map(is_bias, context.dataset.metrics.values())):
+        sign += "Bias has the opposite sign: predicted minus actual. "
+    reading = f"In {unit}. " * bool(unit) + context.once(sign) + context.test_conditions()
     yield Figure("Errors", residual_panels(residuals, context.style), reading)
 
 
@@ -40,7 +44,7 @@ def residual_panels(residuals: Residuals, style: LineStyle) -> list[Panel]:
         _draw_density(axes, fit, style.colour)
 
     def draw_errors(axes: Axes) -> None:
-        axes.set(xlabel="Predicted", ylabel="Residual")
+        axes.set(xlabel="Predicted", ylabel=_RESIDUAL)
         strokes.line(axes, errors.x_range, (0, 0), _PERFECT)
         _draw_density(axes, errors, style.colour)
 
@@ -53,15 +57,15 @@ def residual_panels(residuals: Residuals, style: LineStyle) -> list[Panel]:
         ),
         Panel(
             "Residuals",
-            "Actual minus predicted. A bend or a funnel is a pattern that the model missed.",
+            "A curve or a funnel is a pattern that the model missed.",
             f"Residuals from {range_text(errors.y_range)} against the predicted value.",
             Drawing(draw_errors),
         ),
         histogram_panel(
             residuals.histogram,
             "Spread of residuals",
-            "Residual",
-            "Best narrow and centred on 0.",
+            _RESIDUAL,
+            "Ideally narrow and centred on 0.",
             style.colour,
         ),
     ]

@@ -30,7 +30,7 @@ _OTHERS = {
 @view(Segments, order=50)
 def segments_table(record: Segments, context: ModelViewContext) -> Iterator[Table | Paragraph]:
     method = (
-        f"Segments of one or two of {counted(len(record.columns), 'feature')} were sought on "
+        f"Segments of one or two of {counted(len(record.columns), 'feature')} were searched for on "
         f"{record.finding_rows:,} test rows, and tested on {record.confirming_rows:,} "
         f"{_OTHERS[tuple(record.divided_by)]}. Rows that are merely harder do not count"
     )
@@ -40,7 +40,7 @@ def segments_table(record: Segments, context: ModelViewContext) -> Iterator[Tabl
     method += first_run(context.model)
     if not record.found:
         yield Paragraph(
-            f"None was confirmed. {method} A small or mild fault can be missed.", lead=f"{_TITLE}."
+            f"None was confirmed. {method} A small or mild fault may be missed.", lead=f"{_TITLE}."
         )
         return
     notes, info = Footnotes(), context.primary
@@ -76,7 +76,9 @@ def _fault(segment: Segment, context: ModelViewContext) -> Cell:
     if segment.classes:
         said, better = map(quoted, segment.classes)
         is_swapped = segment.fault == "swapped"
-        return Cell(f"Swaps {said} and {better}" if is_swapped else f"Says {said} where {better} does better")
+        return Cell(
+            f"Swaps {said} and {better}" if is_swapped else f"Predicts {said} where {better} does better"
+        )
     if segment.fault in ("too_flat", "too_steep"):
         outputs = "scores" if context.task.has_classes else "predictions"
         how = "more" if segment.fault == "too_flat" else "less"

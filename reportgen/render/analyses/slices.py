@@ -11,6 +11,7 @@ from reportgen.render.analyses.views import view
 from reportgen.render.context import ViewContext, approximation
 from reportgen.render.parts import Cell, Column, Table
 from reportgen.render.slice_tables import Band, Notes, banded_tables, noted_cell
+from reportgen.render.table_layout import shown_count
 from reportgen.text.english import in_prose
 from reportgen.text.numbers import format_p_value, format_value
 
@@ -51,7 +52,7 @@ def unlisted_weakness(part: Slice, listed: Iterable[str]) -> str | None:
     if (weakness := part.weakness) is None or weakness.metric in listed:
         return None
     here, elsewhere = (format_value(each, None) for each in (weakness.value, weakness.elsewhere))
-    return f"Its {weakness.metric} is {here} here, against {elsewhere} on the other rows."
+    return f"Its {weakness.metric.replace('_', ' ')} is {here} here, against {elsewhere} on the other rows."
 
 
 def _tables(context: ViewContext, column: str, models: Mapping[str, Mapping[str, Slice]]) -> Iterator[Table]:
@@ -93,15 +94,15 @@ def _tables(context: ViewContext, column: str, models: Mapping[str, Mapping[str,
     heads = [context.metric_column(name) for name in metrics]
     heads[1:1] = [*[Column("", "picture", ends=scale.ends)] * has_picture, Column("p-value", "number")]
     reading = (
-        f"Values over their {context.level} intervals.{approximation(firsts)} A small p-value (unadjusted) "
+        f"Values with {context.level} intervals.{approximation(firsts)} A small p-value (unadjusted) "
         f"means a worse {in_prose(context.primary.title)} than on the other rows."
     )
     if len(shown) < len(every):
         which = "largest" if all(part.p_value is None for part in every.values()) else "weakest"
-        reading += f" The {len(shown)} {which} of {len(every):,} slices are shown; results.json has all."
+        reading += f" The {len(shown)} {which} of {len(every):,} slices are shown."
     reading += f" {context.over_runs}{context.test_conditions(context.thresholded(metrics))}"
     first, *others = banded_tables(f"Slices by {column}", reading, column, heads, bands)
-    yield replace(first, key=["The upright line is the model’s value on all rows."] * has_picture)
+    yield replace(first, key=["The vertical line is the model’s value on all rows."] * has_picture)
     yield from others
 
 
@@ -116,5 +117,5 @@ def _shown_slices(models: Mapping[str, Mapping[str, Slice]]) -> list[str]:
 
     kept = {value for value, each in parts.items() if any(part.required or part.weakness for part in each)}
     others = sorted((value for value in parts if value not in kept), key=weakest_first)
-    kept.update(others[: max(MOST_SLICES - len(kept), 0)])
+    kept.update(others[: max(shown_count(len(parts), MOST_SLICES) - len(kept), 0)])
     return [value for value in parts if value in kept]

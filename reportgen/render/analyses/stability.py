@@ -15,6 +15,8 @@ from reportgen.render.palette import FAINT, LineStyle
 from reportgen.render.parts import Cell, Figure, Heading, Panel, Paragraph, Part, Table
 from reportgen.render.plots import strokes
 from reportgen.render.slice_tables import Band, banded_tables, noted_cell
+from reportgen.render.table_layout import shown_count
+from reportgen.render.wording import with_quoted_keys
 from reportgen.text.english import capitalised, joined
 from reportgen.text.numbers import format_value
 
@@ -32,7 +34,8 @@ def stability_parts(by_model: Mapping[str, Stability], context: ViewContext) -> 
     first = next(iter(by_model.values()))
     yield Heading("Stability")
     if not first.periods:
-        yield Paragraph(f"Left out, as {first.periods_note}.", "aside", "Metrics by period.")
+        note = with_quoted_keys(first.periods_note or "")
+        yield Paragraph(f"Left out, as {note}.", "aside", "Metrics by period.")
     else:
         yield from _figure(by_model, context)
         yield from _tables(by_model, context)
@@ -62,7 +65,7 @@ def _figure(by_model: Mapping[str, Stability], context: ViewContext) -> Iterator
             f"{name} from {format_value(own[0].value, info)} to {format_value(own[-1].value, info)}"
             for name, own in series.items()
         )
-        reading = f"Upright lines are {context.level} intervals."
+        reading = f"Vertical lines are {context.level} intervals."
         title = f"{capitalised(info.title)} by {first.by or 'period'}"
         panels.append(Panel(title, reading, f"First and last period: {ends}.", Drawing(draw)))
     legend = [Cell(name, mark=marks.swatch(context.styles[name])) for name in by_model]
@@ -103,7 +106,7 @@ def _time_axis(axes: Axes, names: Sequence[str]) -> None:
 
 def _tables(by_model: Mapping[str, Stability], context: ViewContext) -> Iterator[Table]:
     first, infos = next(iter(by_model.values())), context.dataset.metrics
-    most = max(MOST_LINES // len(by_model), _FEWEST_PERIODS)
+    most = shown_count(len(first.periods), max(MOST_LINES // len(by_model), _FEWEST_PERIODS))
     bands = [
         Band(
             period.period,
@@ -117,13 +120,13 @@ def _tables(by_model: Mapping[str, Stability], context: ViewContext) -> Iterator
         for at, period in list(enumerate(first.periods))[-most:]
     ]
     estimates = [e for own in by_model.values() for each in own.periods for e in each.metrics.values()]
-    reading = f"Values over their {context.level} intervals.{approximation(estimates)}"
+    reading = f"Values with {context.level} intervals.{approximation(estimates)}"
     if first.by == "week":
         reading += " A week is named by its Monday."
     if first.periods_note:
-        reading += f" These are not the periods that were asked for, as {first.periods_note}."
+        reading += with_quoted_keys(f" These are not the periods asked for, as {first.periods_note}.")
     if len(bands) < len(first.periods):
-        reading += f" The last {len(bands)} of {len(first.periods)} periods are shown; results.json has all."
+        reading += f" The last {len(bands)} of {len(first.periods)} periods are shown."
     if context.dataset.split.shuffled:
         reading += " The rows were split at random, so this says nothing of periods after the training rows."
     reading += f" {context.over_runs}{context.test_conditions(context.thresholded(infos))}"
@@ -141,4 +144,4 @@ def _score_parts(by_model: Mapping[str, Stability], context: ViewContext) -> Ite
         yield index_table(context, title, "Model", drifts, more)
     for reason in dict.fromkeys(own.score_note for own in by_model.values() if own.score_note):
         names = joined(name for name, own in by_model.items() if own.score_note == reason)
-        yield Paragraph(f"Left out for {names}, as {reason}.", "aside", f"{title}.")
+        yield Paragraph(f"Left out for {names}, as {with_quoted_keys(reason)}.", "aside", f"{title}.")

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 from reportgen.analyses import ANALYSES
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Paragraph
+from reportgen.render.wording import with_quoted_keys
 from reportgen.results import WithAnalyses
 
 Position = Literal["performance", "diagnostics", "end", "comparison"]
@@ -65,6 +66,6 @@ def _parts(records: Iterable[tuple[Any, Any]], context: ViewContext, position: P
 def skipped_parts(result: WithAnalyses) -> Iterator[Paragraph]:
     for name, reason in result.skipped_analyses.items():
         title = ANALYSES[name].title if name in ANALYSES else name
-        yield Paragraph(f"Left out, as {reason}.", "aside", f"{title}.")
+        yield Paragraph(f"Left out, as {with_quoted_keys(reason)}.", "aside", f"{title}.")
     for name in result._unknown_records():
-        yield Paragraph("It is in results.json, but only a later release can show it.", "aside", f"{name}.")
+        yield Paragraph("It was computed, but only a later release can show it.", "aside", f"{name}.")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from reportgen.render.context import ViewContext, count_cell, first_run, value_cell
 from reportgen.render.palette import ACCENT, DEEPEST_SHADE, tint
 from reportgen.render.parts import Cell, Column, Part, SideBySide, Table
+from reportgen.render.table_layout import shown_count
 from reportgen.results import ModelResult
 from reportgen.text.numbers import format_share
 
@@ -82,7 +83,7 @@ def _largest_confusions(context: ViewContext, model: ModelResult) -> Table:
         for predicted, count in counts.items()
         if truth != predicted
     ]
-    largest = sorted(errors, key=lambda error: -error[2])[:MOST_CONFUSIONS]
+    largest = sorted(errors, key=lambda error: -error[2])[: shown_count(len(errors), MOST_CONFUSIONS)]
     rows = [
         [
             Cell(truth),
@@ -94,7 +95,7 @@ def _largest_confusions(context: ViewContext, model: ModelResult) -> Table:
     ]
     shown, wrong = (sum(count for _, _, count in each) for each in (largest, errors))
     reading = f"These hold {shown:,} of the {wrong:,} errors" if errors else "There are no errors"
-    reading += f"; results.json has the whole confusion matrix.{_counting(context, model)}"
+    reading += f".{_counting(context, model)}"
     columns = [
         Column("Truth"),
         Column("Predicted"),
@@ -107,11 +108,11 @@ def _largest_confusions(context: ViewContext, model: ModelResult) -> Table:
 def _per_class(context: ViewContext, model: ModelResult, labels: Sequence[str]) -> Table:
     classes = {label: model.classes[label] for label in labels if label in model.classes}
     reading = "Each class against the rest."
-    if len(classes) > MOST_CLASSES:
+    if shown_count(len(classes), MOST_CLASSES) < len(classes):
         tested = [label for label, scores in classes.items() if scores.support]
         weakest = sorted(tested, key=lambda label: (classes[label].f1 or 0, -classes[label].support))
         classes = {label: classes[label] for label in weakest[:MOST_CONFUSIONS]}
-        reading = f"The {len(classes)} classes with the lowest F1; results.json has all."
+        reading = f"The {len(classes)} classes with the lowest F1, of {len(labels):,}."
     rows = [
         [Cell(label), *(value_cell(x, None) for x in (s.precision, s.recall, s.f1)), count_cell(s.support)]
         for label, s in classes.items()

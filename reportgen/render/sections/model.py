@@ -20,9 +20,11 @@ from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Section, Table
 from reportgen.render.sections import search
 from reportgen.render.sections.classes import class_parts
+from reportgen.render.table_layout import shown_count
+from reportgen.render.wording import with_quoted_keys
 from reportgen.results import MetricInfo, ModelResult, Spread
 from reportgen.text.english import in_prose, joined, quoted, sentence, shortened
-from reportgen.text.numbers import format_settings, format_short, format_value
+from reportgen.text.numbers import estimate_scale, format_settings, format_short, format_value
 
 MOST_WARNINGS = 4
 _PANELS_IN_A_ROW = 3
@@ -35,28 +37,29 @@ def models_section(context: ViewContext, with_slices: bool) -> Section:
         Section(
             "model",
             name,
-            [_with_run(part, model) for part in _parts(context, model, context.styles[name])],
+            [_captioned(part, model, context) for part in _parts(context, model, context.styles[name])],
             mark=marks.swatch(context.styles[name]),
         )
         for name, model in in_order
     ]
     parts = list(comparison_parts(context)) if with_slices else []
+    if sum(model.kind != "baseline" for _, model in in_order) > 1:
+        parts.append(Paragraph("Each kind of table and figure is explained where it first appears.", "aside"))
     return Section("models", "Each model", parts, subsections=subsections)
 
 
 def _parts(context: ViewContext, model: ModelResult, style: LineStyle) -> Iterator[Part]:
     is_described_only = model.kind == "baseline" and len(context.dataset.models) > 1
     yield Paragraph(" ".join(_about(context, model)), "" if is_described_only else "title")
-    for warning in model.warnings[:MOST_WARNINGS]:
+    shown = shown_count(len(model.warnings), MOST_WARNINGS)
+    for warning in model.warnings[:shown]:
         yield Paragraph(shortened(warning, 400), "aside", "The estimator warned:")
-    if (rest := len(model.warnings) - MOST_WARNINGS) > 0:
-        yield Paragraph(f"results.json has {rest:,} more of its warnings.", "aside")
+    if (rest := len(model.warnings) - shown) > 0:
+        yield Paragraph(f"It gave {rest:,} more warnings.", "aside")
     if is_described_only:
         return
     yield from class_parts(context, model)
-    context = ModelViewContext(
-        context.name, context.dataset, context.confidence, context.styles, model, style
-    )
+    context = ModelViewContext(**vars(context), model=model, style=style)
     yield from analysis_parts(model, context, "performance")
     yield from _scores_by_part(context, model)
     yield from search.search_table(context, model)
@@ -65,10 +68,13 @@ def _parts(context: ViewContext, model: ModelResult, style: LineStyle) -> Iterat
     yield from skipped_parts(model)
 
 
-def _with_run(part: Part, model: ModelResult) -> Part:
-    if model.runs and isinstance(part, Figure):
-        return replace(part, reading=(part.reading + first_run(model)).strip())
-    return part
+def _captioned(part: Part, model: ModelResult, context: ViewContext) -> Part:
+    """A figure names its run, and drops the panels' notes that an earlier figure gave."""
+    if not isinstance(part, Figure):
+        return part
+    notes = {note: context.once(note) for note in dict.fromkeys(panel.reading for panel in part.panels)}
+    panels = [replace(panel, reading=notes[panel.reading]) for panel in part.panels]
+    return replace(part, panels=panels, reading=(part.reading + first_run(model)).strip())
 
 
 def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
@@ -89,14 +95,14 @@ def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
     yield from search.search_sentences(model)
     if model.threshold is not None and model.kind != "baseline":
         rule = f" ({model.threshold_rule})" if model.threshold_rule else ""
-        varies = f"; over the folds it ran from {threshold_span(model)}" if model.fold_thresholds else ""
+        varies = f"; over the folds it ranged from {threshold_span(model)}" if model.fold_thresholds else ""
         side = "less" if model.direction == "lower" else "more"
-        yield f"A score of {format_short(model.threshold)} or {side} is called positive{rule}{varies}."
-    yield from map(sentence, model.notes)
+        yield f"A score of {format_short(model.threshold)} or {side} counts as positive{rule}{varies}."
+    yield from (sentence(with_quoted_keys(note)) for note in model.notes)
     if model.kind == "baseline":
         yield "A useful model has to beat it."
         yield from _baseline_rules(context, model)
-        yield "Its scores stand beside the others’ in the leaderboard and the comparison."
+        yield "Its scores are in the leaderboard and the comparison."
 
 
 def _baseline_rules(context: ViewContext, model: ModelResult) -> Iterator[str]:
@@ -121,6 +127,7 @@ def _diagnostics(context: ModelViewContext) -> Iterator[Figure]:
 
 def _scores_by_part(context: ViewContext, model: ModelResult) -> Iterator[Table]:
     """Training beside held-out scores, and the spread over seeds and repeats."""
+    scales = {name: estimate_scale(estimate) for name, estimate in model.metrics.items()}
     held_out = {name: estimate.value for name, estimate in model.metrics.items()}
     pooled = {
         name: estimate.pooled for name, estimate in model.metrics.items() if estimate.pooled is not None
@@ -139,37 +146,38 @@ def _scores_by_part(context: ViewContext, model: ModelResult) -> Iterator[Table]
         return
     reading = []
     if model.train_metrics:
-        reading.append(
-            "Poor training scores mean underfitting; far better ones than on test rows, overfitting."
-        )
+        fit = "Poor training scores suggest underfitting, and a wide gap to the test scores overfitting."
+        reading.append(context.once(fit))
     if pooled:
         reading.append("The pooled value takes all folds’ predictions together.")
     if any(spreads.values()):
-        reading.append("A spread is a mean over its standard deviation.")
+        reading.append("A spread is given as mean ± standard deviation.")
     for metrics in in_even_groups(list(context.dataset.metrics), MOST_METRIC_COLUMNS):
         infos = {metric: context.dataset.metrics[metric] for metric in metrics}
         rows = [
             [
                 Cell(title),
-                *(value_cell(values.get(metric), info, held_out[metric]) for metric, info in infos.items()),
+                *(value_cell(values.get(metric), info, scales[metric]) for metric, info in infos.items()),
             ]
             for title, values in lines.items()
         ]
         for over, spread in spreads.items():
             if runs := max((len(each.values) for each in spread.values()), default=0):
-                cells = (_spread_cell(spread.get(metric), info) for metric, info in infos.items())
+                cells = (
+                    _spread_cell(spread.get(metric), info, scales[metric]) for metric, info in infos.items()
+                )
                 rows.append([Cell(f"Spread over {runs} {over}"), *cells])
         columns = [Column("Rows"), *map(context.metric_column, metrics)]
         yield Table(
             "Scores by part",
-            " ".join([*reading, context.test_conditions([model])]),
+            " ".join([*reading, context.test_conditions([model])]).strip(),
             columns,
             rows,
             style="unsorted",
         )
 
 
-def _spread_cell(spread: Spread | None, info: MetricInfo) -> Cell:
+def _spread_cell(spread: Spread | None, info: MetricInfo, like: float) -> Cell:
     if spread is None:
         return value_cell(None, info)
-    return Cell(format_value(spread.mean, info), f"± {format_value(spread.std, info, spread.mean)}")
+    return Cell(format_value(spread.mean, info, like), f"± {format_value(spread.std, info, like)}")
