@@ -19,7 +19,7 @@ from reportgen.audit.columns import EncodedColumn, target
 from reportgen.audit.sight import sampled_rows, unseen_features
 from reportgen.metrics.arrays import Array
 from reportgen.text.english import counted
-from reportgen.text.numbers import format_share, format_short
+from reportgen.text.numbers import format_share
 
 DOMINANT_SHARE = 0.5
 MIN_EXPLAINED = 0.05
@@ -136,8 +136,8 @@ def disguised_missing(context: AuditContext) -> Iterator[Observation]:
                 found.append((name, marker, count, rest.min(), rest.max()))
     for name, marker, count, low, high in found[:MAX_NAMED]:
         yield Evidence(
-            f'"{name}" is {format_short(marker, 7)} in {counted(count, "row")}, and otherwise runs from '
-            f"{format_short(low, 6)} to {format_short(high, 6)}.",
+            f'"{name}" is {marker:.7g} in {counted(count, "row")}, and otherwise runs from '
+            f"{low:.6g} to {high:.6g}.",
             is_warning=False,
             column=name,
         )

@@ -85,6 +85,14 @@ class Figure:
         return [(chr(ord("a") + place), panel) for place, panel in enumerate(self.panels)]
 
     @property
+    def panel_readings(self) -> list[tuple[str, str]]:
+        """Each distinct reading, after the letters of the panels that share it."""
+        letters: dict[str, list[str]] = {}
+        for letter, panel in self.lettered:
+            letters.setdefault(panel.reading, []).append(letter)
+        return [(", ".join(own), reading) for reading, own in letters.items() if reading]
+
+    @property
     def rows(self) -> list[list[tuple[str, Panel]]]:
         return [self.lettered[at : at + self._across] for at in range(0, len(self.panels), self._across)]
 

@@ -126,7 +126,7 @@ def _over_seeds(dataset: DatasetResult, leader: str) -> list[str]:
     model, metric = dataset.models[leader], dataset.primary_metric
     if not (mean := seed_mean(model, metric, dataset.metrics[metric])):
         return []
-    return [f"That is with its first seed; the mean of {len(model.seed_spread[metric].values)} is {mean}."]
+    return [f"That is its first seed; the mean of {len(model.seed_spread[metric].values)} seeds is {mean}."]
 
 
 def _difference(dataset: DatasetResult, model: str, other: str) -> str:

@@ -257,6 +257,6 @@ def test_the_report_names_the_significant_gaps_and_thresholds_that_differ(build,
     models = {f"at{cut}": {"predictions": {"score": "score"}, "threshold": cut} for cut in (8, 9)}
     build(table, {"protected": ["g", "h"]}, models=models, metrics=["recall", "brier"], formats="md")
     text = (tmp_path / "out/report.md").read_text("utf-8")
-    assert "By g, for at8 and at9: Recall and False positive rate. None was shown by h," in text
+    assert "By g, for at8 and at9: Recall and False positive rate. None by h;" in text
     assert "thresholds differ: at8, threshold 8; at9, threshold 9." in text
     assert "Not in the gap" not in text

@@ -32,8 +32,8 @@ def index_table(context: ViewContext, title: str, head: str, drifts: Mapping[str
     split = context.dataset.split
     reading = (
         "The population stability index (PSI) of the test rows against the training rows. Where nothing has "
-        f"changed, it stays under the critical value in about {context.level} of samples. By convention a shift is "
-        f"moderate from {MODERATE}, and large from {LARGE}."
+        f"changed, it stays under the critical value in about {context.level} of samples. By convention "
+        f"a shift is moderate from {MODERATE}, and large from {LARGE}."
     )
     if context.has_folds:
         reading += f" Means over {min(split.folds * split.repeats, MOST_FOLDS)} folds."

@@ -181,7 +181,7 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
     ]
     reading = f"The mean {output} on a sample of test rows, with one feature set to each value in turn."
     reading += context.once(
-        " These features change it most when shuffled. Where features are correlated, such rows may not exist."
+        " These features change it most when shuffled. With correlated features, such rows may not exist."
     )
     if len(places) < len(record.classes):
         reading += f" The {len(places)} classes that change most are drawn."

@@ -131,9 +131,9 @@ def _tables(
     cuts = [f"{name}, {text}" for name in models if (text := context.model_cell(name, results).detail)]
     reading = (
         f"Values with {context.level} intervals.{approximation(estimates)} The gap is the highest "
-        "value minus the lowest, and the ratio the lowest divided by the highest. Chance alone leaves a gap, so the "
-        f"groups differ significantly only where its interval starts above zero. {context.over_runs}"
-        f"{context.test_conditions(results)}"
+        "value minus the lowest, and the ratio the lowest divided by the highest. Chance alone leaves a "
+        "gap, so the groups differ significantly only where its interval starts above zero. "
+        f"{context.over_runs}{context.test_conditions(results)}"
     )
     reading += f" The models’ thresholds differ: {'; '.join(cuts)}." * bool(cuts)
     yield from banded_tables(f"Groups by {column}", reading, column, heads, bands)
