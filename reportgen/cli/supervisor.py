@@ -9,6 +9,7 @@ from types import FrameType
 
 from reportgen import activity
 from reportgen.errors import Problem, RunError
+from reportgen.execution import forking
 
 _FINISHED = "finished with "
 _SECONDS_OF_ONE_INTERRUPT = 0.5
@@ -22,6 +23,7 @@ def supervise() -> None:
     if child := os.fork():
         sys.exit(_wait_for(child))
     os.close(held_by_parent)
+    forking.allow()
     threading.Thread(target=_exit_with_parent, args=(lifeline,), daemon=True).start()
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _Interrupt())

@@ -57,11 +57,11 @@ def width() -> int:
 
 
 @contextmanager
-def progress_bar(*, hidden: bool = False) -> Iterator[Callable[[int, int, str], None]]:
+def progress_bar(*, hidden: bool = False) -> Iterator[Callable[[int, int, str, float], None]]:
     """Yield a progress callback. The bar is drawn on a terminal only, and erased at the end."""
     console = _console(stderr=True)
     if hidden or not console.is_terminal:
-        yield lambda done, total, label: None
+        yield lambda *_: None
         return
 
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -77,7 +77,7 @@ def progress_bar(*, hidden: bool = False) -> Iterator[Callable[[int, int, str], 
     ) as bar:
         task = bar.add_task("Reading the data", total=None)
 
-        def advance(done: int, total: int, label: str) -> None:
+        def advance(done: int, total: int, label: str, seconds_left: float) -> None:
             if done < total:
                 bar.update(task, completed=done, total=total, description=printable(label))
             else:

@@ -21,9 +21,11 @@ from reportgen.models.isolation import silence
 if TYPE_CHECKING:
     from reportgen.models.worker import Worker
 
-Progress = Callable[[int, int, str], None]
+Progress = Callable[[int, int, str, float], None]
+"""Gets the fits done, all the fits, the model last fitted, and a guess at the seconds left."""
 
-# A worker spends some seconds on imports; less work than this is done sooner without it.
+# Less work is done sooner without workers. One that is not forked spends some seconds on imports.
+SECONDS_WORTH_FORKS = 0.5
 SECONDS_WORTH_WORKERS = 15.0
 SECONDS_A_BATCH = 0.1
 MOST_FAMILIES_IN_A_BATCH = 32
@@ -120,7 +122,7 @@ class Executor:
 
     def __enter__(self) -> Self:
         if self._total:
-            self._progress(0, self._total, "")
+            self._progress(0, self._total, "", self._wall_seconds_left())
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
@@ -128,13 +130,18 @@ class Executor:
             self._pool.close()
         self._cache.prune()
         if failure is None and self._total:
-            self._progress(self._total, self._total, "")
+            self._progress(self._total, self._total, "", 0.0)
 
     def submit(self, tasks: Iterable[FitTask], workload: Workload) -> Finished:
         """Queue the tasks, and return their results in order. Reading results is what drives the work."""
         families = (list(family) for _, family in groupby(tasks, lambda task: task.family))
         self._rounds.append(_Round(families, workload))
         return self._results(self._rounds[-1])
+
+    def close(self, workload: Workload) -> None:
+        """The model needs no more fits. A race, for one, leaves out many of those that were planned."""
+        self._done = min(self._done + workload.fits_left, self._total)
+        workload.fits -= workload.fits_left
 
     def _results(self, queued: _Round) -> Finished:
         while queued.started or self._start(queued):
@@ -198,11 +205,17 @@ class Executor:
 
     def _pool_if_worthwhile(self) -> Pool | None:
         """Even one long fit goes to a worker, since Ctrl-C cannot stop compiled code in this process."""
-        is_long = sum(each.seconds_left for each in self._workloads) >= SECONDS_WORTH_WORKERS
+        worth = SECONDS_WORTH_FORKS if self._context.forks else SECONDS_WORTH_WORKERS
+        is_long = sum(each.seconds_left for each in self._workloads) >= worth
         if self._pool is None and is_long and (most := self._jobs or cores()) > 1:
             fits = max(sum(each.fits_left for each in self._workloads), 1)
-            self._pool = ProcessPool(min(most, fits), self._context)
+            self._pool = ProcessPool(min(most, fits), self._worker if self._context.forks else self._context)
         return self._pool
+
+    def _wall_seconds_left(self) -> float:
+        """However many workers there are, the slowest fit takes its time."""
+        shared = sum(each.seconds_left for each in self._workloads) / (self._pool.count if self._pool else 1)
+        return max([shared, *(min(each.seconds_a_fit, each.seconds_left) for each in self._workloads)])
 
     def _look_up(self, task: FitTask, workload: Workload) -> _Slot:
         content = self._contents[task.dataset]
@@ -226,4 +239,5 @@ class Executor:
         slot.result = result
         self._unread_bytes += size_of(result)
         self._done = min(self._done + slot.task.fits, self._total)
-        self._progress(self._done, self._total, f"{slot.workload.dataset}: {slot.workload.model}")
+        label = f"{slot.workload.dataset}: {slot.workload.model}"
+        self._progress(self._done, self._total, label, self._wall_seconds_left())

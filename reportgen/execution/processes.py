@@ -13,7 +13,7 @@ from concurrent import futures
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from multiprocessing import resource_tracker
+from multiprocessing import get_context, resource_tracker
 from typing import TYPE_CHECKING, Any, Protocol
 
 # A new process imports this module before the next can start, so it imports nothing heavy.
@@ -36,6 +36,8 @@ class WorkerContext:
 
     datasets: Mapping[str, Dataset]
     code: UserCode
+    forks: bool = False
+    """Whether workers on this machine may start as copies of this process."""
 
     def worker(self) -> Worker:
         from reportgen.models.worker import Worker
@@ -69,16 +71,18 @@ def cores() -> int:
 
 
 class ProcessPool:
-    def __init__(self, count: int, context: WorkerContext) -> None:
+    def __init__(self, count: int, origin: WorkerContext | Worker) -> None:
+        """Given a worker, the processes are forked, and so inherit it with its libraries and data."""
         from joblib.externals.loky import ProcessPoolExecutor
 
         self.count = count
-        # Sent as bytes, since the next worker cannot start while one imports what its arguments need.
-        pickled = pickle.dumps(context, pickle.HIGHEST_PROTOCOL)
+        # A context goes as bytes, since the next worker cannot start while one imports what it needs.
+        sent = pickle.dumps(origin, pickle.HIGHEST_PROTOCOL) if isinstance(origin, WorkerContext) else origin
         self._pool = ProcessPoolExecutor(
             count,
+            context=None if isinstance(sent, bytes) else get_context("fork"),
             initializer=_initialise,
-            initargs=(pickled, os.getpid()),
+            initargs=(sent, os.getpid()),
             env=dict.fromkeys(_THREAD_SETTINGS, "1"),
         )
 
@@ -119,10 +123,10 @@ def _ctrl_c_deferred() -> Iterator[None]:
             signal.raise_signal(signal.SIGINT)
 
 
-def _initialise(pickled_context: bytes, parent: int) -> None:
+def _initialise(sent: bytes | Worker, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent stops the workers
     threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
-    _worker.append(pickle.loads(pickled_context).worker())
+    _worker.append(pickle.loads(sent).worker() if isinstance(sent, bytes) else sent)
 
 
 def _exit_with_parent(parent: int) -> None:

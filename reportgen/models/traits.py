@@ -210,6 +210,8 @@ COPY_SWITCHES = frozenset({"copy", "copy_X"})
 """With one of these set, scikit-learn may write to its input."""
 VALIDATING_LIBRARIES = ("sklearn.", "imblearn.")
 """Their estimators check each parameter at the start of `fit`, before they look at the data."""
+FORKABLE_LIBRARIES = frozenset({"lightgbm", "xgboost", "xgboost-cpu"})
+"""Beside scikit-learn, those that work on one thread in a forked process."""
 MESSAGE_NOISE = re.compile(r"\[\d\d:\d\d:\d\d\] (WARNING: )?(\S+:\d+: )?| ?Stack trace:.*")
 """XGBoost's clock time, source line and addresses, which would differ between two builds of one report."""
 

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from reportgen.errors import InputError, Problem
 from reportgen.evaluate import Evaluation, evaluate, predictions_csv, with_required
+from reportgen.execution.executor import Progress
 from reportgen.pipeline.checking import Plan, check
 from reportgen.pipeline.provenance import provenance
 from reportgen.pipeline.publishing import Report, check_writable, publish
@@ -25,7 +26,7 @@ class Execution:
     jobs: int | None = None
     cluster: str | None = None
     cache: bool = True
-    progress: Callable[[int, int, str], None] = lambda done, total, label: None
+    progress: Progress = lambda *_: None
     warn: Callable[[Problem], None] = lambda problem: None
 
     def __post_init__(self) -> None:

@@ -14,6 +14,7 @@ from reportgen.errors import InputError, Problem
 from reportgen.metrics.catalogue import make_metric, user_metric
 from reportgen.metrics.definition import Metric
 from reportgen.models.isolation import silence
+from reportgen.models.traits import FORKABLE_LIBRARIES
 from reportgen.sources import ModelSource, source_for
 from reportgen.sources.importing import Importer
 from reportgen.spec import SpecFile
@@ -39,6 +40,14 @@ class Resolved:
     @property
     def model_tasks(self) -> Mapping[str, frozenset[str]]:
         return {name: source.families for name, source in self.sources.items() if source.families}
+
+    @property
+    def survives_fork(self) -> bool:
+        """A forked process loses other threads and the GPU, so its libraries must need neither."""
+        models = [source.model for source in self.sources.values()]
+        keys = (key for model in models for block in (model.params, *model.grid) for key in block)
+        may_use_gpu = bool(self.code.sources) or any("device" in key for key in keys)
+        return set(self.versions) <= (frozenset() if may_use_gpu else FORKABLE_LIBRARIES)
 
 
 def resolve(spec_file: SpecFile, cache: bool = False) -> Resolved:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from reportgen.execution import forking
 from reportgen.execution.executor import Executor, Progress, Workload
 from reportgen.execution.processes import WorkerContext
 from reportgen.models.fits import Rounds
@@ -29,7 +30,7 @@ def run_rounds(
     jobs: int | None = None,
     cluster: str | None = None,
     cache: bool = True,
-    progress: Progress = lambda done, total, label: None,
+    progress: Progress = lambda *_: None,
 ) -> list[T]:
     """What each generator returns, once it has had all the fits that it asks for."""
     workloads = [
@@ -43,7 +44,8 @@ def run_rounds(
     # The slowest models go first, so that the quick ones fill the gaps at the end.
     order = sorted(range(len(work)), key=lambda place: -workloads[place].seconds_a_fit)
     waiting: deque[tuple[int, Any]] = deque((place, None) for place in order)
-    with Executor(WorkerContext(datasets, resolved.code), workloads, jobs, cache, progress) as executor:
+    context = WorkerContext(datasets, resolved.code, forking.is_allowed() and resolved.survives_fork)
+    with Executor(context, workloads, jobs, cache, progress) as executor:
         if cluster is not None and datasets:
             executor.use_cluster(cluster, resolved.versions)
         while waiting:
@@ -52,4 +54,5 @@ def run_rounds(
                 waiting.append((place, executor.submit(work[place][2].send(finished), workloads[place])))
             except StopIteration as end:
                 returned[place] = end.value
+                executor.close(workloads[place])
     return [returned[place] for place in range(len(work))]

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import reportgen
 from reportgen.execution import executor
 from reportgen.execution.cache import cache_folder
+from tests.bench import SLOW
 
 # As `reportgen`, but with workers however small the job. A background job inherits an ignored SIGINT.
 EAGER = """
@@ -17,7 +19,7 @@ import signal
 from reportgen import cli
 from reportgen.execution import executor
 
-executor.SECONDS_WORTH_WORKERS = 0
+executor.SECONDS_WORTH_WORKERS = executor.SECONDS_WORTH_FORKS = 0
 signal.signal(signal.SIGINT, signal.default_int_handler)
 cli.main()
 """
@@ -48,6 +50,43 @@ def test_workers_give_the_same_answers_to_the_bit(bench, monkeypatch):
     assert os.getpid() not in {process for _, process in bench.marks()}
     assert any(trial.dropped_in for trial in shared["mine"].trials)
     assert bench.essence(shared) == bench.essence(bench.run(plan, jobs=1))
+
+
+def test_the_command_forks_its_workers_and_stores_the_same_bytes(bench):
+    bench.table(classes=0).to_csv("d.csv", index=False)
+    models = {"m": bench.slow_model(), "random_forest": {"grid": {"n_estimators": [2, 5]}}}
+    spec = {"datasets": {"d": {"path": "d.csv", "target": "y"}}, "tuning": {"folds": 2}, "models": models}
+    bench.write("reportgen.yaml", json.dumps(spec))
+    # A worker that is not forked imports the module afresh, and so leaves a second line.
+    with bench.write("slow.py", SLOW).open("a") as module:
+        module.write("with open('imports', 'a') as log: print(os.getpid(), file=log)")
+    arguments = ["build", "--jobs", "2", "--no-cache", "--format", "json", "-o", "forked"]
+    subprocess.run([sys.executable, "-c", EAGER, *arguments], check=True, capture_output=True)
+    (importer,) = (bench.folder / "imports").read_text().split()
+    assert int(importer) not in {process for _, process in bench.marks()}
+    reportgen.build("reportgen.yaml", "alone", formats="json", jobs=1, cache=False)
+    assert Path("forked/results.json").read_bytes() == Path("alone/results.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("model", "forks"),
+    [
+        ({"type": "random_forest"}, True),
+        ({"type": "lightgbm.LGBMClassifier"}, True),
+        ({"type": "lightgbm.LGBMClassifier", "grid": {"device_type": ["cpu", "gpu"]}}, False),
+        ({"type": "threaded.Model"}, False),
+    ],
+)
+def test_workers_are_not_forked_where_a_library_may_need_its_threads_or_a_gpu(bench, model, forks):
+    bench.write("threaded.py", "import psutil\nfrom sklearn.dummy import DummyClassifier as Model")
+    assert bench.plan(bench.table(), {"m": model}).resolved.survives_fork is forks
+
+
+def test_there_is_time_left_just_as_long_as_there_are_fits_left(bench):
+    left = []
+    plan = bench.plan(bench.table(), {"knn": {"grid": {"n_neighbors": [1, 5]}}})
+    bench.run(plan, progress=lambda done, total, label, seconds: left.append((done < total, seconds > 0)))
+    assert set(left) == {(True, True), (False, False)}
 
 
 @pytest.fixture

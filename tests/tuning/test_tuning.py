@@ -178,7 +178,7 @@ def test_the_plan_counts_the_fits_and_progress_reaches_them(bench, fitted, model
         bench.plan(bench.table(), {"logistic_regression": model}, split=split, tuning={"folds": 3}),
         [],
     )
-    bench.run(plan, progress=lambda done, total, label: steps.append((done, total)))
+    bench.run(plan, progress=lambda done, total, *_: steps.append((done, total)))
     assert steps == sorted(steps)
     assert steps[-2] == (len(fitted), list(plan.sources.values())[-1].fits) == (len(fitted), len(fitted))
 

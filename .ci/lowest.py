@@ -1,0 +1,13 @@
+"""Prints the lowest version that pyproject.toml allows of each dependency, as constraints for pip."""
+
+import re
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+for_users = (
+    each for name, each in project["optional-dependencies"].items() if name not in ("test", "lint", "bench")
+)
+for requirements in (project["dependencies"], *for_users):
+    for requirement in requirements:
+        print(re.sub(r"(\[.*\])?>=", "==", requirement))
