@@ -15,7 +15,8 @@ Formats = Annotated[
     typer.Option(
         "--format",
         metavar="LIST",
-        help="Any of html, pdf, md, predictions and json, with commas. Default: the spec's, else html,pdf.",
+        help="Any of html, pdf, md, figures, latex, predictions and json, with commas. "
+        "Default: the spec's, else html,pdf.",
     ),
 ]
 
@@ -83,11 +84,12 @@ def render(
     """Write the documents again from results.json alone."""
     from reportgen.cli.report_view import show_files
     from reportgen.pipeline.publishing import check_writable, parse_formats, publish
+    from reportgen.render import DOCUMENT_FORMATS
     from reportgen.results import from_json, read_stored
 
     file, stored = read_stored(results)
     parsed = from_json(stored, str(file))
-    usual = [name for name in parsed.presentation.formats if name in ("html", "pdf", "md")]
+    usual = [name for name in parsed.presentation.formats if name in DOCUMENT_FORMATS]
     chosen = usual or ["html", "pdf"] if formats is None else parse_formats(formats)
     if "predictions" in chosen:
         hint = "run `reportgen build --format predictions`"

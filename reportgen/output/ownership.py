@@ -16,7 +16,8 @@ from reportgen.results import FILES, PREDICTION_COLUMNS, STAMP
 
 MANIFEST = ".reportgen.sha256"
 PREDICTIONS = FILES["predictions"]
-DOCUMENTS = tuple(name for name in FILES.values() if name != RESULTS)
+FIGURES = FILES["figures"]
+_DOCUMENTS = tuple(name for name in FILES.values() if name not in (RESULTS, FIGURES))
 
 _MARK = re.compile(STAMP.encode() + rb"([0-9a-f]{64})")
 _OURS = {
@@ -53,6 +54,12 @@ class ReportFolder:
         text = manifest.read_text("ascii", "replace") if manifest.is_file() else ""
         return cls(folder, {name: sha for sha, name in re.findall(r"([0-9a-f]{64})  (\S+)", text)})
 
+    def documents(self) -> list[str]:
+        """The names that may be ours, results.json aside. A link may lead to another report's figures."""
+        figures = self.folder / FIGURES
+        found = [] if figures.is_symlink() else sorted(figures.glob("*.svg"))
+        return [*_DOCUMENTS, *(f"{FIGURES}/{file.name}" for file in found)]
+
     def has(self, name: str) -> bool:
         return (self.folder / name).is_file()
 
@@ -79,6 +86,8 @@ class ReportFolder:
     def _search(self, name: str) -> re.Match[bytes] | None:
         with (self.folder / name).open("rb") as stream:
             start = stream.read(100 if name == PREDICTIONS else _SEARCHED_BYTES)
+        if name.startswith(f"{FIGURES}/"):
+            return re.search(re.escape(os.fsencode(f"<!-- {name} ")) + _MARK.pattern, start)
         return _OURS.get(name, _MARK).search(start)
 
 
@@ -102,10 +111,21 @@ def _folder_problems(folder: Path, file_names: Iterable[str]) -> Iterable[Proble
         yield Problem("is not writable, so it cannot hold the report", Place(str(nearest)), _ELSEWHERE)
     else:
         stored = ReportFolder.read(folder)
-        for name in dict.fromkeys([RESULTS, *file_names]):
-            if os.path.lexists(folder / name) and not stored.may_replace(name):
+        names = list(dict.fromkeys([RESULTS, *file_names]))
+        if any(name.partition("/")[0] == FIGURES for name in names):
+            yield from _figures_problems(folder / FIGURES)
+        for name in names:
+            if name != FIGURES and os.path.lexists(folder / name) and not stored.may_replace(name):
                 message = "reportgen did not write this file, and will not replace it"
                 yield Problem(message, Place(str(folder / name)), f"move it away, or {_ELSEWHERE}")
+
+
+def _figures_problems(figures: Path) -> Iterable[Problem]:
+    place, hint = Place(str(figures)), f"move it away, or {_ELSEWHERE}"
+    if figures.is_symlink() or figures.is_file():
+        yield Problem("is a file or a link, so it cannot hold the figures", place, hint)
+    elif figures.exists() and not os.access(figures, os.W_OK | os.X_OK):
+        yield Problem("is not writable, so it cannot hold the figures", place, hint)
 
 
 def mismatches(folder: Path) -> list[str]:
@@ -115,9 +135,12 @@ def mismatches(folder: Path) -> list[str]:
     found = []
     if stored.listed.get(RESULTS, results_sha256) != results_sha256:
         found.append(f"{RESULTS} is not the file that the last build wrote")
-    for name in filter(stored.may_replace, DOCUMENTS):
+    for name in filter(stored.may_replace, stored.documents()):
         if stored.is_ours(name) and not stored.belongs(name, results_sha256):
             found.append(f"{name} does not belong to this {RESULTS}")
         elif name in stored.listed and not stored.is_intact(name):
             found.append(f"{name} was changed after it was written")
-    return found
+    markdown = FILES["md"]
+    text = (folder / markdown).read_bytes() if stored.is_ours(markdown) else b""
+    shown = (name for name in stored.listed if f"]({name})".encode() in text)
+    return found + [f"{markdown} shows {name}, which is missing" for name in shown if not stored.has(name)]

@@ -3,14 +3,14 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from reportgen.errors import Place, Problem, RunError
 from reportgen.output.locking import locked_folder
 from reportgen.output.ownership import (
-    DOCUMENTS,
+    FIGURES,
     MANIFEST,
     ReportFolder,
     check_folder,
@@ -42,13 +42,20 @@ def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
 
 def _write(folder: Path, stage: Path, files: Mapping[str, Content]) -> None:
     _save(stage / ".gitignore", b"*\n")
+    (stage / FIGURES).mkdir()
     for name, content in files.items():
         _save(stage / name, content)
     hashes = {name: fingerprint(stage / name) for name in files}
 
     stored = ReportFolder.read(folder)
-    earlier = [name for name in DOCUMENTS if name not in files and stored.is_ours(name)]
-    obsolete = [name for name in earlier if not stored.belongs(name, hashes[RESULTS])]
+    earlier = [name for name in stored.documents() if name not in files and stored.is_ours(name)]
+    # The figures are one set: those that a new set lacks go, even if the results are the same.
+    redrawn = any(map(_is_figure, files))
+    obsolete = [
+        name
+        for name in earlier
+        if (redrawn and _is_figure(name)) or not stored.belongs(name, hashes[RESULTS])
+    ]
     # A kept document keeps its listed hash, so that an edit by hand is still noticed.
     kept = {
         name: stored.listed.get(name) or fingerprint(folder / name)
@@ -58,7 +65,24 @@ def _write(folder: Path, stage: Path, files: Mapping[str, Content]) -> None:
     _save(stage / MANIFEST, manifest_text(kept | hashes))
 
     # With the manifest first and results.json last, `verify` notices a kill between any two steps.
-    _swap(folder, stage, [MANIFEST, *obsolete, *(name for name in files if name != RESULTS), RESULTS])
+    names = [MANIFEST, *obsolete, *(name for name in files if name != RESULTS), RESULTS]
+    with _figures_folder(folder) if any(map(_is_figure, names)) else nullcontext():
+        _swap(folder, stage, names)
+
+
+def _is_figure(name: str) -> bool:
+    return name.startswith(f"{FIGURES}/")
+
+
+@contextmanager
+def _figures_folder(folder: Path) -> Iterator[None]:
+    """Create it, and remove it again if it is left empty."""
+    (folder / FIGURES).mkdir(exist_ok=True)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (folder / FIGURES).rmdir()
 
 
 def _save(file: Path, content: Content) -> None:

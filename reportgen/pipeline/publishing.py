@@ -53,4 +53,6 @@ def publish(
     files: dict[str, bytes | Iterable[bytes]] = {FILE_NAME: stored, **rendered.files}
     if predictions is not None:
         files[FILES["predictions"]] = predictions
-    return Report(results, write_report(folder, files), rendered.warnings)
+    # The figures are named by their folder.
+    paths = (folder / path.relative_to(folder).parts[0] for path in write_report(folder, files))
+    return Report(results, list(dict.fromkeys(paths)), rendered.warnings)

@@ -14,7 +14,10 @@ from reportgen.render.pdf_engine import require_pdf_engine
 if TYPE_CHECKING:
     from reportgen.results import Results
 
-__all__ = ["Rendered", "check_templates", "render", "require_pdf_engine"]
+__all__ = ["DOCUMENT_FORMATS", "Rendered", "check_templates", "render", "require_pdf_engine"]
+
+DOCUMENT_FORMATS = ("html", "pdf", "md", "figures", "latex")
+"""What can be drawn from results.json alone."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Rendered:
 
 def render(results: Results, formats: Iterable[str], results_json: bytes) -> Rendered:
     """The documents among `formats`. `results` must be what `results_json` holds."""
-    wanted = set(formats) & {"html", "pdf", "md"}
+    wanted = set(formats) & set(DOCUMENT_FORMATS)
     if not wanted:
         return Rendered({})
     with _collector_paused():

@@ -40,13 +40,15 @@ class Drawing:
     """The function draws on the axes, and may set their limits, labels, locators and formatters."""
 
     _draw: Callable[[Axes], None]
-    _uris: dict[str, str] = field(default_factory=dict)
+    _svgs: dict[str, bytes] = field(default_factory=dict)
+
+    def svg(self, size: str) -> bytes:
+        if size not in self._svgs:
+            self._svgs[size] = simplify_svg(_drawn(self._draw, size))
+        return self._svgs[size]
 
     def uri(self, size: str) -> str:
-        if size not in self._uris:
-            svg = simplify_svg(_drawn(self._draw, size))
-            self._uris[size] = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
-        return self._uris[size]
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg(size)).decode()
 
 
 def plot_area(size: str) -> tuple[float, float, float, float]:

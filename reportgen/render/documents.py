@@ -7,12 +7,18 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from markupsafe import Markup
+
 from reportgen.errors import InputError, Problem, RunError, printable
+from reportgen.render.figure_files import figure_files
+from reportgen.render.latex import latex_tables
 from reportgen.render.outline import outline
 from reportgen.render.pdf_engine import import_weasyprint
+from reportgen.render.standalone import standalone_svg
 from reportgen.render.templating import Templates
 from reportgen.results import FILE_NAME, FILES, STAMP, Results
 from reportgen.text.english import shortened
+from reportgen.text.escaping import markdown_text
 
 
 def documents(
@@ -21,8 +27,9 @@ def documents(
     """The files by name, and warnings for the terminal."""
     digest = hashlib.sha256(results_json).hexdigest()
     overrides, folder = results.presentation.templates, _template_folder(results)
+    report = outline(results, digest)
     # Plain data, because a record's methods would lead a template out of the sandbox.
-    variables = {"report": outline(results, digest), "results": results.model_dump() if overrides else {}}
+    variables = {"report": report, "results": results.model_dump() if overrides else {}}
     # Added here and not in a template, so that no override can lose it.
     stamp = f"\n<!-- {STAMP}{digest} -->\n"
     html = Templates("html", overrides, folder)
@@ -36,8 +43,20 @@ def documents(
         import_weasyprint()
         pages = html.fill("report.html", format="pdf", **variables)
         files[FILES["pdf"]], warnings = _pdf(pages, results, results_json, STAMP + digest)
+    figures = figure_files(report) if "figures" in formats else []
+    for figure in figures:
+        # With its name in the stamp, a copy under another name is the user's own file.
+        svg = f"{standalone_svg(figure.part, figure.subject)}\n<!-- {figure.path} {STAMP}{digest} -->\n"
+        files[figure.path] = svg.encode()
+    if "latex" in formats:
+        files[FILES["latex"]] = f"{latex_tables(report)}\n% {STAMP}{digest}\n".encode()
     if "md" in formats:
-        text = Templates("md", overrides, folder).fill("report.md", format="md", **variables)
+        images = {
+            id(each.part): Markup("![{}]({})").format(markdown_text(each.alternative), each.path)
+            for each in figures
+        }
+        markdown = Templates("md", overrides, folder, images)
+        text = markdown.fill("report.md", format="md", has_figures=bool(figures), **variables)
         files[FILES["md"]] = (text.strip() + "\n" + stamp).encode()
     return files, warnings
 

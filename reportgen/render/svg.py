@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -26,12 +26,27 @@ def _character_width(character: str) -> float:
 
 def simplify_svg(svg: str) -> bytes:
     source = ElementTree.fromstring(svg[svg.index("<svg") :])
-    sizes = {name: source.attrib[name] for name in ("width", "height", "viewBox")}
-    inherited = {"font-family": _FONTS, "stroke-linejoin": "round"}
-    root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", **sizes, **inherited})
+    root = root_element({name: source.attrib[name] for name in ("width", "height", "viewBox")})
     root.extend(_children(source))
     content: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=False)
     return content
+
+
+def root_element(attributes: Mapping[str, str]) -> Element:
+    inherited = {"font-family": _FONTS, "stroke-linejoin": "round"}
+    return Element("svg", {"xmlns": "http://www.w3.org/2000/svg", **attributes, **inherited})
+
+
+def shapes_of(svg: str | bytes, prefix: str) -> list[Element]:
+    """A picture's elements, to be placed in another. The prefix keeps their ids apart."""
+    root = ElementTree.fromstring(svg)
+    for element in root.iter():
+        element.tag = _local(element.tag)
+        if name := element.get("id"):
+            element.set("id", prefix + name)
+        if target := element.get("href"):
+            element.set("href", target.replace("#", f"#{prefix}"))
+    return list(root)
 
 
 def _children(parent: Element) -> Iterator[Element]:

@@ -49,9 +49,15 @@ def bundled_names() -> list[str]:
 
 
 class Templates:
-    """The templates of one language: `html` or `md`."""
+    """The templates of one language: `html` or `md`. `images` are Markdown's figures, by their part's `id`."""
 
-    def __init__(self, language: str, overrides: Mapping[str, str], folder: str) -> None:
+    def __init__(
+        self,
+        language: str,
+        overrides: Mapping[str, str],
+        folder: str,
+        images: Mapping[int, Markup] | None = None,
+    ) -> None:
         self._loader = _TemplateLoader(overrides, folder)
         self._numbers = Counter[str]()
         self._environment = ImmutableSandboxedEnvironment(
@@ -76,6 +82,7 @@ class Templates:
         del self._environment.filters["random"], self._environment.globals["lipsum"]
         self._environment.globals |= {
             "next_number": self._next_number(),
+            "image_of": lambda part: (images or {}).get(id(part)),
             "plot_area": plot_area,
             "unit_margin": UNIT_MARGIN,
         }

@@ -17,10 +17,12 @@ FILES = {
     "html": "report.html",
     "pdf": "report.pdf",
     "md": "report.md",
+    "figures": "figures",
+    "latex": "tables.tex",
     "predictions": "predictions.csv",
     "json": FILE_NAME,
 }
-"""By format."""
+"""By format. `figures` is a folder."""
 
 STAMP = "reportgen results sha256:"
 """Marks a document as ours. It is stored uncompressed, followed by the hash of results.json."""

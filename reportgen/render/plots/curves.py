@@ -91,14 +91,11 @@ def _draw_curve(axes: Axes, curve: ThinnedCurve, trace: Trace, steps: bool) -> N
 
 
 def _zoom(traces: Sequence[Trace]) -> float | None:
-    """The side of the smallest corner in which most curves make their turn; None if they do not crowd."""
+    """The side of the smallest corner that holds the usual curve's turn; None if they do not crowd."""
     curves = [trace.curves.roc for trace in traces if trace.curves]
-    # A curve turns where it comes nearest to the corner, at about its equal error rate.
-    turns = sorted(float(np.interp(1, np.add(curve.x, curve.y), curve.x)) for curve in curves)
-    if not turns or turns[-1] == 0:
-        return None
-    usual = turns[(2 * len(turns) - 1) // 3] or turns[-1]
-    return next((side for side in _ZOOMS if side >= 2.5 * usual), None)
+    # A curve turns at about its equal error rate. A perfect one has nothing to enlarge.
+    turns = [turn for curve in curves if (turn := np.interp(1, np.add(curve.x, curve.y), curve.x)) > 0]
+    return next((side for side in _ZOOMS if turns and side >= 2.2 * np.median(turns)), None)
 
 
 def _draw_inset(axes: Axes, traces: Sequence[Trace], zoom: float) -> None:

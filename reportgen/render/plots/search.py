@@ -92,11 +92,8 @@ def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool)
 
     def draw(axes: Axes) -> None:
         at = _rows(axes, shown) if in_rows else _columns(axes, shown, numbers)
-        axes.set(
-            **dict(
-                zip(("xlabel", "ylabel"), (name, capitalised(title))[:: -1 if in_rows else 1], strict=True)
-            )
-        )
+        across, up = (capitalised(title), name) if in_rows else (name, capitalised(title))
+        axes.set(xlabel=across, ylabel=up)
 
         def place(text: str, score: float) -> tuple[float, float]:
             return (score, at[text]) if in_rows else (at[text], score)

@@ -1,0 +1,64 @@
+"""Which figures a report has, and the name of each one's file."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reportgen.render.outline import Outline
+from reportgen.render.parts import Figure, Part, SideBySide, Table
+from reportgen.results import FILES
+
+_LONGEST_WORD = 40
+
+
+@dataclass(frozen=True)
+class FigureFile:
+    path: str
+    """From the report's folder."""
+    part: Figure | Table
+    subject: str
+
+    @property
+    def alternative(self) -> str:
+        panels = self.part.panels if isinstance(self.part, Figure) else ()
+        return " ".join([f"{self.part.title}.", *dict.fromkeys(panel.alternative for panel in panels)])
+
+
+def owned_parts(report: Outline) -> Iterator[tuple[list[str], Part]]:
+    """Every part in order, with the names of the dataset and the model that it is about."""
+    for section in (report.summary, *(each for top in report.sections for each in (top, *top.subsections))):
+        owner = [name for name in (section.dataset, section.block == "model" and section.title) if name]
+        for part in section.parts:
+            for each in (part.left, part.right) if isinstance(part, SideBySide) else (part,):
+                yield owner, each
+
+
+def figure_files(report: Outline) -> list[FigureFile]:
+    """Named by dataset, model and title, so that no name changes with the ranking or with other figures."""
+    found = [
+        (owner, part)
+        for owner, part in owned_parts(report)
+        if isinstance(part, Figure) or (isinstance(part, Table) and "diagram" in part.style)
+    ]
+    keys = [(*owner, part.title) for owner, part in found]
+    sharing = Counter(map(_slug, set(keys)))
+    files, seen = [], Counter[str]()
+    for key, (owner, part) in zip(keys, found, strict=True):
+        name = _slug(key)
+        if sharing[name] > 1:
+            name += "_" + hashlib.sha256(ascii(key).encode()).hexdigest()[:6]
+        seen[name] += 1
+        name += f"_{seen[name]}" * (seen[name] > 1)
+        files.append(FigureFile(f"{FILES['figures']}/{name}.svg", part, ", ".join(owner) or report.title))
+    return files
+
+
+def _slug(words: Sequence[str]) -> str:
+    """Safe in an address and on every file system, also one that ignores case."""
+    plain = (unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode() for word in words)
+    return "-".join(re.findall("[a-z0-9]+", " ".join(word[:_LONGEST_WORD] for word in plain).lower()))
