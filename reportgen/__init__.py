@@ -12,7 +12,8 @@ from reportgen.version import VERSION as __version__
 if TYPE_CHECKING:
     from reportgen import metrics
     from reportgen.api import build
-    from reportgen.results import Results, load_results
+    from reportgen.pipeline.prediction_frame import load_results
+    from reportgen.results import Results
 
 __all__ = [
     "InputError",
@@ -26,7 +27,11 @@ __all__ = [
 ]
 
 # Imported on first use, so that `reportgen --help` does not wait for NumPy and pandas.
-_HOMES = {"build": "reportgen.api", "load_results": "reportgen.results", "Results": "reportgen.results"}
+_HOMES = {
+    "build": "reportgen.api",
+    "load_results": "reportgen.pipeline.prediction_frame",
+    "Results": "reportgen.results",
+}
 
 
 def __getattr__(name: str) -> Any:

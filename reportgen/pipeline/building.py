@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -12,9 +13,10 @@ from reportgen.errors import InputError, Problem
 from reportgen.evaluate import Evaluation, evaluate, predictions_csv, with_required
 from reportgen.execution.executor import Progress
 from reportgen.pipeline.checking import Plan, check
+from reportgen.pipeline.prediction_frame import with_predictions
 from reportgen.pipeline.provenance import provenance
 from reportgen.pipeline.publishing import Report, check_writable, publish
-from reportgen.results import to_json
+from reportgen.results import from_json, to_json
 from reportgen.runner import run
 from reportgen.spec import SpecFile
 
@@ -45,7 +47,9 @@ def build_report(
         execution.warn(warning)
     evaluations = fit(plan, execution)
     predictions = predictions_csv(evaluations) if "predictions" in formats else None
-    return publish(store(plan, evaluations), folder, formats, predictions)
+    stored = store(plan, evaluations)
+    results = with_predictions(from_json(stored), stored, folder, partial(predictions_csv, evaluations))
+    return publish(stored, folder, formats, predictions, results)
 
 
 def fit(plan: Plan, execution: Execution) -> list[Evaluation]:

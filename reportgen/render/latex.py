@@ -91,7 +91,7 @@ def _formats(columns: Sequence[Column], rows: Sequence[Sequence[Cell]]) -> tuple
         max((max(len(row[at].text), len(row[at].detail)) for row in rows), default=0)
         for at in range(len(columns))
     ]
-    wraps = [length > 40 for length in lengths]
+    wraps = [n > 40 and any(" " in row[at].text for row in rows) for at, n in enumerate(lengths)]
     used = sum(length + 4 for length, wrap in zip(lengths, wraps, strict=True) if not wrap)
     characters = max((_PROSE_CHARACTERS - used) // max(sum(wraps), 1), 28)
     paragraph = rf">{{\raggedright\arraybackslash}}p{{{0.42 * characters:.0f}em}}"

@@ -49,7 +49,7 @@ def bundled_names() -> list[str]:
 
 
 class Templates:
-    """The templates of one language: `html` or `md`. `images` are Markdown's figures, by their part's `id`."""
+    """The templates of one language: `html` or `md`. `images` are Markdown's, by their part's `id`."""
 
     def __init__(
         self,

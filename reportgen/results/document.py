@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue
@@ -76,6 +77,18 @@ class Provenance(Record):
     """The same for the logo and the override templates."""
 
 
+@dataclass(frozen=True)
+class PredictionSource:
+    """Where the rows behind the results are. Results are equal wherever that is."""
+
+    stored: Callable[[Results], pd.DataFrame] | None = field(default=None, compare=False)
+    in_memory: Callable[[Results], pd.DataFrame] | None = field(default=None, compare=False)
+
+    def __reduce__(self) -> tuple[type[PredictionSource], tuple[object]]:
+        """A pickle leaves out the build's data, which can be large and can hold the user's functions."""
+        return PredictionSource, (self.stored,)
+
+
 class Results(Record):
     """Everything that a report shows. The fields are those of results.json."""
 
@@ -92,6 +105,7 @@ class Results(Record):
     """What the audit looked for, by finding code."""
     presentation: Presentation = Presentation()
     provenance: Provenance
+    _predictions: PredictionSource = PredictionSource()
 
     @property
     def passed(self) -> bool:
@@ -113,7 +127,7 @@ class Results(Record):
                     yield f"datasets.{name}.models.{model} chose a candidate that it does not hold"
 
     def to_frame(self, table: str = "metrics") -> pd.DataFrame:
-        """leaderboard, metrics, tuning, comparisons, classes, findings, requirements, or an analysis."""
+        """One of the tables that docs/python.md lists, such as leaderboard, tuning or predictions."""
         from reportgen.results.frames import frame
 
         return frame(self, table)

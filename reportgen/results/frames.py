@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from reportgen.analyses import ANALYSES, Analysis
-from reportgen.errors import suggestion
+from reportgen.errors import InputError, Problem, suggestion
 from reportgen.records import estimate_rows
 
 if TYPE_CHECKING:
@@ -20,8 +20,14 @@ Rows = Iterator[dict[str, Any]]
 
 
 def frame(results: Results, table: str) -> pd.DataFrame:
+    if table == "predictions":
+        if read := results._predictions.in_memory or results._predictions.stored:
+            return read(results)
+        hint = "open the report's folder with `reportgen.load_results`"
+        raise InputError(Problem("these results have no folder to read predictions.csv from", hint=hint))
     if table not in _TABLES:
-        raise ValueError(f'there is no table "{table}"; {suggestion(table, _TABLES)}')
+        hint = suggestion(table, [*_TABLES, "predictions"])
+        raise ValueError(f'there is no table "{table}"; {hint}')
     return pd.DataFrame(list(_TABLES[table](results)))
 
 

@@ -21,14 +21,15 @@ def build_in(folder, *flags, **environment):
     (folder / "penguins.csv").write_bytes((bundled_folder("specs") / "penguins.csv").read_bytes())
     (folder / "spec.yaml").write_text(SPEC)
     command = [sys.executable, "-m", "reportgen", "build", str(folder / "spec.yaml"), "-o", "out", *flags]
-    command += ["--format", "html,pdf,md,predictions"]
+    command += ["--format", "html,pdf,md,figures,latex,predictions"]
     subprocess.run(command, cwd=folder, env=os.environ | environment, check=True, capture_output=True)
-    return {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
+    return {path.name: path.read_bytes() for path in (folder / "out").rglob("*") if path.is_file()}
 
 
 def test_every_file_is_the_same_in_another_place_time_zone_locale_and_cache_state(tmp_path):
     first = build_in(tmp_path / "first", "--jobs", "1", PYTHONHASHSEED="1", TZ="UTC", LC_ALL="C.UTF-8")
     assert {"report.pdf", "report.html", "report.md", "predictions.csv", "results.json"} <= set(first)
+    assert {"birds-random-forest-curves.svg", "tables.tex"} <= set(first)
     assert not any(str(tmp_path).encode() in content for content in first.values())
 
     elsewhere = tmp_path / "quite/elsewhere"

@@ -8,17 +8,20 @@ import numpy as np
 import pytest
 
 from reportgen import results as r
+from reportgen.analyses.curves import ThinnedCurve
 from reportgen.analyses.residuals import Density
 from reportgen.render import marks, palette
 from reportgen.render.analyses.learning_curve import learning_panel
 from reportgen.render.analyses.loss import loss_panel
 from reportgen.render.analyses.residuals import residual_panels
 from reportgen.render.canvas import SIZES, plot_area
-from reportgen.render.context import ModelViewContext
+from reportgen.render.context import ModelViewContext, ViewContext
+from reportgen.render.parts import Figure
 from reportgen.render.plots.curves import Trace, curve_panel
 from reportgen.render.plots.search import search_panels
 from reportgen.render.plots.strokes import UNIT_MARGIN
-from tests.render.samples import curves, dataset, model
+from reportgen.render.sections.intervals import interval_plot
+from tests.render.samples import ACCURACY, curves, dataset, estimate, model
 
 STYLE = palette.line_style(0)
 
@@ -90,3 +93,54 @@ def test_a_far_baseline_does_not_squeeze_the_models():
     models = [0.95, 0.96, 0.97, 0.99]
     assert marks.Scale.favouring(models, [0.5], 100).leaves_out(0.5)
     assert not marks.Scale.favouring(models, [0.93], 100).leaves_out(0.93)
+
+
+def test_categories_are_neither_joined_nor_cut():
+    names = ["squared_epsilon_insensitive", "epsilon_insensitive", "huber"]
+    trials = [
+        r.Trial(params={"loss": name}, score=score)
+        for name, score in zip(names, (0.9, 0.8, 0.6), strict=True)
+    ]
+    (panel,) = search_panels(trials, [0, 1, 2], 0, "Accuracy", STYLE)
+    assert set(names) <= set(texts(panel))
+    dots = strokes(panel)[0]
+    assert not any(" L " in path.get("d") for path in svg(panel) if path.get("stroke") == STYLE.colour)
+    assert (dots[:, 0].max() - np.median(dots[:, 0])) / np.ptp(dots[:, 0]) == pytest.approx(1 / 3, abs=1e-3)
+
+
+def test_operating_points_are_labelled_and_joined_in_the_order_of_their_values():
+    points = {17: (0.7, 0.9), 3: (0.9, 0.5), 9: (0.8, 0.8)}
+    trials = [
+        r.Trial(
+            params={"k": k}, score=0.5, point=r.OperatingPoint(fpr=0.1, recall=recall, precision=precision)
+        )
+        for k, (recall, precision) in points.items()
+    ]
+    _, panel = search_panels(trials, [0, 1, 2], 0, "Accuracy", STYLE)
+    assert {"3", "9", "17"} <= set(texts(panel))
+    x, y = strokes(panel)[0].T
+    assert (x - x.min()) / np.ptp(x) == pytest.approx([1, 0.5, 0], abs=1e-3)
+    assert (y - y.min()) / np.ptp(y) == pytest.approx([0, 0.75, 1], abs=1e-3)
+
+
+def test_a_curve_in_the_corner_is_drawn_again_enlarged():
+    good = curves().model_copy(update={"roc": ThinnedCurve(x=[0, 0, 0.04, 1], y=[0, 0.96, 1, 1], area=0.999)})
+    panel = curve_panel("roc", [Trace("forest", STYLE, good)], 0.45)
+    assert {"0.95", "0.05"} <= set(texts(panel))
+    _, inset = strokes(panel)
+    shares = (inset - inset.min(axis=0)) / np.ptp(inset, axis=0)
+    assert shares == pytest.approx(np.array([(0, 0), (0, 0.2), (0.8, 1), (1, 1)]), abs=1e-3)
+
+
+def test_the_interval_plot_shows_every_metric():
+    infos = {f"m{n}": ACCURACY.model_copy(update={"title": f"m{n}"}) for n in range(7)}
+    models = dict.fromkeys("ab", model(metrics=dict.fromkeys(infos, estimate(0.8))))
+    context = ViewContext("mail", dataset(models, metrics=infos), 0.95, dict.fromkeys("ab", STYLE))
+    assert [column.title for plot in interval_plot(context) for column in plot.columns[1:]] == list(infos)
+
+
+@pytest.mark.parametrize("count", range(1, 9))
+def test_no_row_of_panels_is_wider_than_the_page(count):
+    figure = Figure("", [curve_panel("roc", [], None)] * count)
+    assert sum(map(len, figure.rows)) == count
+    assert max(map(len, figure.rows)) * SIZES[figure.size][0] <= 486

@@ -86,8 +86,8 @@ def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool)
     in_rows = len(numbers) < len(values) and (max(map(len, values)) + 1) * len(values) > _AXIS_CHARACTERS
     shown = [*numbers, *(text for text in values if text not in numbers)]
     if in_rows:
-        kept = list(dict.fromkeys([profile.choice, *(text for text, _ in profile.trials), *shown]))
-        kept = [text for text in kept if text is not None][:_MOST_ROWS]
+        ranked = dict.fromkeys([profile.choice, *(text for text, _ in profile.trials), *shown])
+        kept = [text for text in ranked if text is not None][:_MOST_ROWS]
         shown = [text for text in shown if text in kept]
 
     def draw(axes: Axes) -> None:
@@ -140,7 +140,7 @@ def _points_panel(profile: _Profile, style: LineStyle) -> Iterator[Panel]:
     path = [places[text] for text in profile.numbers if text in places]
     is_joined, has_others = 1 < len(path) <= _MOST_JOINED, len(every) > len(places)
     chosen = place_of(profile.chosen.point, space)
-    names: dict[tuple[float, float], list[str]] = {chosen: []} if chosen in places.values() else {}
+    names: dict[tuple[float, float], list[str]] = {chosen: []} if chosen and chosen in places.values() else {}
     for text, at in places.items():
         names.setdefault(at, []).append(text)
 
@@ -151,7 +151,8 @@ def _points_panel(profile: _Profile, style: LineStyle) -> Iterator[Panel]:
         if has_others:
             strokes.dots(axes, _thinned(every), FAINT, 1.8, layer=1)
         if is_joined:
-            strokes.line(axes, *zip(*path, strict=True), replace(style, dashes=(), width=0.6), opacity=0.5)
+            across, up = zip(*path, strict=True)
+            strokes.line(axes, across, up, replace(style, dashes=(), width=0.6), opacity=0.5)
         strokes.dots(axes, _thinned(list(places.values())), style.colour)
         if chosen:
             strokes.point(axes, *chosen, style)

@@ -9,7 +9,7 @@ from reportgen.spec.parts.estimator import Limits
 from reportgen.spec.parts.slices import SlicingName, slicing_key
 from reportgen.spec.scalars import PlainScalar
 
-Format = Literal["html", "pdf", "md", "predictions", "json"]
+Format = Literal["html", "pdf", "md", "figures", "latex", "predictions", "json"]
 Section = Literal[
     "contents", "data", "comparison", "models", "glossary", "methods", "checklist", "provenance", "sign_off"
 ]

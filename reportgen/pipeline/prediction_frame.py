@@ -1,0 +1,71 @@
+"""`to_frame("predictions")`: results.json holds no rows, so they come from the build or from its folder."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen.errors import InputError, Place, Problem
+from reportgen.output.ownership import PREDICTIONS, ReportFolder
+from reportgen.results import FILE_NAME, Results, from_json, read_stored
+from reportgen.results.document import PredictionSource
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TEXTS = ("dataset", "model", "truth", "prediction", "id", "group", "time", "run")
+
+
+def load_results(path: str | Path) -> Results:
+    """Open a results.json, or the one in a report's folder."""
+    file, stored = read_stored(path)
+    return with_predictions(from_json(stored, str(file)), stored, file.parent)
+
+
+def with_predictions(
+    results: Results, stored: bytes, folder: Path, lines: Callable[[], Iterable[bytes]] | None = None
+) -> Results:
+    """`lines` gives the content of predictions.csv, whether or not that was written."""
+    digest = hashlib.sha256(stored.replace(b"\r", b"")).hexdigest()
+    results._predictions = PredictionSource(
+        partial(_from_folder, folder.absolute(), digest),
+        lines and (lambda results: _frame(io.BytesIO(b"".join(lines())), results)),
+    )
+    return results
+
+
+def _from_folder(folder: Path, digest: str, results: Results) -> pd.DataFrame:
+    report = ReportFolder.read(folder)
+    if not report.has(PREDICTIONS):
+        fault = f"there is no such file, and {FILE_NAME} holds no rows"
+    elif PREDICTIONS in report.listed and not report.is_intact(PREDICTIONS):
+        fault = "was changed after it was written"
+    elif not (report.is_ours(PREDICTIONS) and report.belongs(PREDICTIONS, digest)):
+        fault = "does not belong to these results"
+    else:
+        return _frame(folder / PREDICTIONS, results)
+    hint = "build with the format `predictions`, and open the results again"
+    raise InputError(Problem(fault, Place(str(folder / PREDICTIONS)), hint))
+
+
+def _frame(source: Path | io.BytesIO, results: Results) -> pd.DataFrame:
+    """Labels stay text, as in results.json, also where they read as a number or as NA."""
+    import pandas as pd
+
+    from reportgen.evaluate.predictions_csv import escape_formula
+
+    frame = pd.read_csv(source, dtype=dict.fromkeys(_TEXTS, str), keep_default_na=False, na_values=[""])
+    names = {name for key, data in results.datasets.items() for name in (key, *data.models, *data.labels)}
+    for column in frame.columns.intersection(list(_TEXTS)):
+        quoted = (text for text in frame[column].dropna().unique() if text[0] == "'" and text not in names)
+        if escaped := {text: text[1:] for text in quoted if escape_formula(text[1:]) == text}:
+            frame[column] = frame[column].replace(escaped)
+    is_number = frame["dataset"].isin([name for name, data in results.datasets.items() if not data.labels])
+    for column in ("truth", "prediction") if is_number.any() else ():
+        numbers = frame[column].where(is_number).astype(float)
+        frame[column] = numbers if is_number.all() else frame[column].astype(object).mask(is_number, numbers)
+    return frame
