@@ -47,7 +47,9 @@ def test_reused(context: AuditContext) -> Iterator[Observation]:
 
 
 def _fitted_on_this_data(context: AuditContext, name: str, origin: ExportedFrom) -> Iterator[Evidence]:
-    if origin.all_rows or origin.test_fingerprint != context.result.split.test_fingerprint:
+    if origin.used_rows and (
+        origin.all_rows or origin.test_fingerprint != context.result.split.test_fingerprint
+    ):
         how = "was fitted on all of its rows" if origin.all_rows else "was tested on other rows there"
         yield Evidence(
             f'"{name}" was exported from a report on this same data, and {how}, so its scores here are '

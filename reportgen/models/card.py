@@ -27,6 +27,8 @@ class ModelCard(Record):
     seed: int
     all_rows: bool
     """If so, the test rows helped to fit this very model, or to calibrate it or choose its threshold."""
+    used_rows: bool = True
+    """False for a saved model that no row of the report's data helped to fit, calibrate or tune."""
     versions: dict[str, str]
     modules: dict[str, str]
     """The hashes of the user's own modules that loading it needs."""

@@ -20,6 +20,7 @@ MOST_METRIC_COLUMNS = 6
 MOST_FOLD_TICKS = 50
 OFF_SCALE = "An arrow points to a value off the scale."
 SIGNED_ERROR = "predicted − actual"
+_RECALL = "TP / (TP + FN)"
 _DIRECTIONS = {
     "higher": "higher is better",
     "lower": "lower is better",
@@ -66,6 +67,11 @@ class ViewContext:
     @property
     def has_folds(self) -> bool:
         return self.dataset.split.folds > 1 or self.dataset.split.repeats > 1
+
+    @property
+    def recall_title(self) -> str | None:
+        """Its title among the spec's metrics, which may name it sensitivity."""
+        return next((info.title for info in self.dataset.metrics.values() if info.formula == _RECALL), None)
 
     def thresholded(self, metrics: Iterable[str]) -> list[ModelResult]:
         """All models if a threshold affects one of these metrics, and otherwise none."""

@@ -84,6 +84,12 @@ def comparison_of(dataset: DatasetResult, model: str, other: str) -> Comparison 
     return None
 
 
+def difference_texts(dataset: DatasetResult, pair: Comparison) -> tuple[str, str]:
+    """The difference and its interval, with the decimals of the leader's score."""
+    like = _value(dataset, dataset.leader or pair.model)
+    return format_difference(pair, dataset.metrics[dataset.primary_metric], like)
+
+
 def _negated(value: float | None) -> float | None:
     return None if value is None else 0.0 - value
 
@@ -134,8 +140,7 @@ def _difference(dataset: DatasetResult, model: str, other: str) -> str:
     pair = comparison_of(dataset, model, other)
     if pair is None or pair.difference is None:
         return ""
-    like = _value(dataset, dataset.leader or model)
-    difference, span = format_difference(pair, dataset.metrics[dataset.primary_metric], like)
+    difference, span = difference_texts(dataset, pair)
     return f"{model} minus {other} is {difference}" + f" ({span})" * bool(span)
 
 
@@ -159,7 +164,7 @@ def _against_champion(dataset: DatasetResult, champion: str, challengers: list[s
     for names, verdict in groups:
         relation = _RELATIONS.get(verdict)
         claim = f"{_is(names)} {relation}" if relation else "could not be tested against"
-        difference = _difference(dataset, *sorted((names[0], champion), key=dataset.ranking.index))
+        difference = _difference(dataset, names[0], champion)
         numbers = f": {difference}" * bool(difference and len(names) == 1)
         sentences.append(f"{joined(names)} {claim} {champion}{numbers}.")
     if len(challengers) > 1:

@@ -34,7 +34,7 @@ def table_classes(table: Table) -> str:
 
 def shown_count(total: int, most: int) -> int:
     """How many of `total` rows to show: `most`, unless cutting would save too few to be worth it."""
-    return total if total <= most + max(2, most // 2) else most
+    return total if total <= most + max(2, 2 * most // 3) else most
 
 
 def fits_page(table: Table) -> bool:

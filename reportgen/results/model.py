@@ -82,6 +82,7 @@ class ExportedFrom(Record):
     data_sha256: str
     test_fingerprint: str
     all_rows: bool
+    used_rows: bool = True
 
 
 class SavedFile(Record):

@@ -70,3 +70,11 @@ def test_one_row_is_never_the_evidence_of_miscalibration():
 def test_a_perfect_baseline_is_blamed_on_the_metric():
     (found,) = findings(scored(), "no_better_than_baseline", READY, baseline=True, metrics=["recall"])
     assert found.advice.startswith("No model can beat it, since a rule without features has a perfect recall")
+
+
+def test_the_advice_never_names_the_calibration_that_is_already_set():
+    # The scores are too high on the test rows alone, which no calibration on the others can mend.
+    table = pd.concat([scored().assign(part="validation"), scored(shift=1.5).assign(part="test")])
+    models = {"m": READY["m"] | {"calibrate": "sigmoid"}}
+    (found,) = findings(table, "miscalibrated", models, split={"strategy": "predefined", "column": "part"})
+    assert "`calibrate: sigmoid` did not correct them. Try `calibrate: isotonic`" in found.advice

@@ -112,6 +112,11 @@ def test_nothing_sticks_out_at_phone_width(visit):
     assert visit(360).evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_the_verdicts_need_no_sideways_scrolling_at_phone_width(visit):
+    overflow = "[...document.querySelectorAll('.ranked .scroll')].map((e) => e.scrollWidth - e.clientWidth)"
+    assert visit(390).evaluate(overflow) == [0, 0]
+
+
 def test_every_figure_loads_and_has_a_text_alternative(visit):
     images = visit().evaluate("[...document.images].map((image) => [image.naturalWidth, image.alt])")
     assert len(images) >= 8

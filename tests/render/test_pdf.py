@@ -135,6 +135,15 @@ def test_a_short_summary_has_page_one_to_itself(pdf):
     assert "The data has 500 rows" in pdf.pages[1].extract_text()
 
 
+def test_a_table_that_continues_is_named_on_the_next_page_and_only_there():
+    models = {f"model {place}": model() for place in range(60)}
+    pages = PdfReader(io.BytesIO(document(results(dataset(models), presentation=brief()), "pdf"))).pages
+    texts = [page.extract_text() for page in pages]
+    continued = ["Table 1, continued. Leaderboard." in text for text in texts]
+    assert continued == [place > 0 and "Paired test" in text for place, text in enumerate(texts)]
+    assert continued[1]
+
+
 def test_letter_paper_can_be_chosen(pdf):
     letter = PdfReader(io.BytesIO(document(results(presentation=brief(page="Letter")), "pdf")))
     assert [round(side) for side in pdf.pages[0].mediabox[2:]] == [595, 842]

@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reportgen.records import Estimate
 from reportgen.render.marks import Scale
 from reportgen.text.numbers import (
     format_beside_limits,
     format_change,
     format_difference,
+    format_estimate,
     format_interval,
     format_p_value,
     format_share,
@@ -133,3 +135,17 @@ def test_a_metric_that_may_pass_one_is_rounded_to_it_from_both_sides():
     slope = ACCURACY.model_copy(update={"better": "one", "unit": "other"})
     assert [format_value(value, slope) for value in (0.9996, 1.0004)] == ["1.000", "1.000"]
     assert format_beside_limits(0.9996, slope, [1]) == "0.9996"
+
+
+@given(st.floats(0.01, 1e6), st.floats(1.001, 100))
+def test_both_ends_of_an_interval_have_the_same_decimals(low, times):
+    cost = ACCURACY.model_copy(update={"unit": "other"})
+    ends = format_interval(low, min(low * times, 9e6), cost, low).split(" to ")
+    assert len({len(end.partition(".")[2]) for end in ends}) == 1
+
+
+def test_the_rounding_error_of_a_sum_that_is_zero_reads_as_zero():
+    bias = Estimate(value=-6.754e-14, low=-12.5, high=12.5)
+    assert format_estimate(bias, RMSE) == ("0.00", "−12.50 to 12.50")
+    assert format_value(-2.2e-16, ACCURACY) == "0.000"
+    assert format_estimate(Estimate(value=2e-14, low=1e-14, high=3e-14), RMSE)[0] == "2.000e−14"

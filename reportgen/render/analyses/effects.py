@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -173,7 +174,12 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
     room = (max(drawn) - min(drawn)) / 20 or 0.01
     limits, title = (min(drawn) - room, max(drawn) + room), capitalised(output.split()[0])
     panels = [
-        Panel("", "", f"The mean {output} by {each.column}.", Drawing(_drawing(each, styles, limits, title)))
+        Panel(
+            shortened(each.column, 32),
+            "",
+            f"The mean {output} by {each.column}.",
+            Drawing(_drawing(each, styles, limits, title)),
+        )
         for each in curves
     ]
     legend = [
@@ -214,12 +220,13 @@ def _drawing(
     curve: Dependence, styles: dict[int, LineStyle], limits: tuple[float, float], title: str
 ) -> Callable[[Axes], None]:
     def draw(axes: Axes) -> None:
-        axes.set(xlabel=curve.column, ylabel=title, ylim=limits)
+        axes.set(ylabel=title, ylim=limits)
         x: list[float]
         if curve.kind == "categorical":
             x = list(range(len(curve.at)))
             most = max(30 // len(x), 3)
-            strokes.ticks(axes.xaxis, {at: shortened(str(name), most) for at, name in enumerate(curve.at)})
+            names = (textwrap.fill(str(name), most, max_lines=2, placeholder="…") for name in curve.at)
+            strokes.ticks(axes.xaxis, dict(enumerate(names)))
             axes.set(xlim=(-0.5, len(x) - 0.5))
         elif curve.kind == "date":
             x = [float(np.datetime64(str(at)[:19], "s").astype(np.int64)) for at in curve.at]

@@ -15,7 +15,6 @@ from reportgen.results import Estimate, MetricInfo
 from reportgen.text.english import joined, quoted, sentence
 
 _SHARE = MetricInfo(title="", better="higher", unit="share", formula="", use_when="", uses_threshold=True)
-_RECALL = "TP / (TP + FN)"
 _TOO_SMALL = (
     f"Too small to judge: under {MIN_ROWS} rows, or under {MIN_CASES} of those that the metric is based on."
 )
@@ -45,12 +44,11 @@ def fairness_tables(by_model: Mapping[str, Fairness], context: ViewContext) -> I
 def _distinct(found: Mapping[str, Disparity], context: ViewContext) -> dict[str, Disparity]:
     """Without the rates that the spec lists under another name, as it may list recall as sensitivity."""
     listed = context.dataset.metrics
-    formulas = {info.formula for info in listed.values()}
     titles = {info.title for info in listed.values()}
     return {
         name: each
         for name, each in found.items()
-        if name in listed or not (each.title in titles or (name == "recall" and _RECALL in formulas))
+        if name in listed or not (each.title in titles or (name == "recall" and context.recall_title))
     }
 
 

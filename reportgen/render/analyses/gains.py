@@ -13,7 +13,7 @@ from reportgen.render.context import ModelViewContext, ViewContext, first_run
 from reportgen.render.palette import GUIDE
 from reportgen.render.parts import Cell, Column, Figure, Panel, Table
 from reportgen.render.plots import strokes
-from reportgen.text.numbers import format_interval, format_short, format_value
+from reportgen.text.numbers import format_interval, format_quantity, format_value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,13 +26,7 @@ def gains_table(gains: Gains, context: ModelViewContext) -> Iterator[Table]:
     rows = [
         [
             Cell(str(place)),
-            Cell(
-                " to ".join(
-                    dict.fromkeys(
-                        format_short(s, 3 + (abs(s) >= 1)) for s in (band.first_score, band.last_score)
-                    )
-                )
-            ),
+            Cell(" to ".join(dict.fromkeys(map(format_quantity, (band.first_score, band.last_score))))),
             Cell(f"{band.rows:,.{decimals}f}"),
             Cell(f"{band.positives:,.{decimals}f}"),
             _share_cell(band.rate, band.rate_low, band.rate_high),

@@ -68,8 +68,13 @@ def _own_cells(mistake: Mistake, like: float, context: ModelViewContext) -> dict
             )
     if mistake.score is not None:
         of = "of the actual class" * context.task.scores_each_class
-        cells[Column("Score", "number", of)] = Cell(format_short(mistake.score), order=mistake.score)
+        cells[Column("Score", "number", of)] = Cell(_score(mistake.score), order=mistake.score)
     return cells
+
+
+def _score(score: float) -> str:
+    """Probabilities line up, except those so near 0 or 1 that four decimals would hide the distance."""
+    return f"{score:.4f}" if 0.001 <= score <= 0.999 else format_short(score, 7 if 0.5 < score < 1 else 4)
 
 
 def _reading(record: Mistakes, count: int, context: ModelViewContext) -> str:

@@ -38,7 +38,7 @@ def slider(sweep: ThresholdSweep, context: ModelViewContext) -> Iterator[Slider]
 
 
 def threshold_panel(sweep: ThresholdSweep, threshold: float | None, style: LineStyle) -> Panel:
-    reading = "" if threshold is None else f"The upright line is the threshold, {format_short(threshold)}."
+    reading = "" if threshold is None else f"The vertical line is the threshold, {format_short(threshold)}."
     if sweep.goal:
         return _goal_panel(sweep, sweep.goal, threshold, style, reading)
     lines = {

@@ -20,10 +20,10 @@ from reportgen.render.parts import Cell, Column, Footnotes, Paragraph, Part, Sec
 from reportgen.render.sections.curves import compared_curves
 from reportgen.render.sections.intervals import interval_plot
 from reportgen.render.sections.leaderboards import leaderboard
-from reportgen.render.summary import comparison_of
+from reportgen.render.summary import comparison_of, difference_texts
 from reportgen.results import Comparison, Lead
 from reportgen.text.english import in_prose, joined, sentence
-from reportgen.text.numbers import format_difference, format_p_value, format_short
+from reportgen.text.numbers import format_p_value, format_short
 
 MOST_PAIRS = 21
 """All pairs of seven. Beyond it, only the leader's are shown."""
@@ -71,9 +71,12 @@ def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> 
 
 
 def _shown_pairs(context: ViewContext) -> list[Comparison]:
-    """Each with the better-ranked model first, in the order of the ranking."""
+    """In the order of the ranking. Each has the better-ranked model first, or `compare.against` second."""
     dataset, place = context.dataset, context.dataset.ranking.index
-    names = [sorted((pair.model, pair.against), key=place) for pair in dataset.comparisons]
+    names = [
+        sorted((pair.model, pair.against), key=lambda name: (name == dataset.compared_against, place(name)))
+        for pair in dataset.comparisons
+    ]
     if len(names) > MOST_PAIRS:
         names = (
             [pair for pair in names if dataset.leader in pair] if len(names) >= len(dataset.models) else names
@@ -106,8 +109,7 @@ def _differences(context: ViewContext) -> Iterator[Table]:
     for pair in pairs:
         style = LineStyle(ACCENT if pair.verdict in ("better", "worse") else MUTED, marker="o")
         letters = notes.letters([pair.reason and sentence(pair.reason)])
-        like = context.dataset.models[pairs[0].model].metrics[context.dataset.primary_metric].value
-        difference, span = format_difference(pair, info, like)
+        difference, span = difference_texts(context.dataset, pair)
         rows.append([
             Cell(pair.model, f"minus {pair.against}"),
             Cell(difference, span, order=pair.difference),

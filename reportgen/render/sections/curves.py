@@ -55,4 +55,4 @@ def compared_curves(context: ViewContext) -> Iterator[Figure]:
     reading += spread_phrase(context, traces)
     reading += context.first_runs(models)
     reading += f" AUC and AP (average precision) are the areas under the curves. {context.test_conditions()}"
-    yield Figure("All thresholds at once", panels, reading.strip(), legend, tall=True)
+    yield Figure("ROC and precision–recall curves", panels, reading.strip(), legend, tall=True)

@@ -129,7 +129,7 @@ def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
     warnings.sort(key=lambda pair: (bool(pair[1].acknowledged), firsts[pair[1].code] is not pair[1]))
     shown = MOST_WARNINGS + (len(warnings) == MOST_WARNINGS + 1)
     entries = [
-        finding_entry(finding, dataset=context.name if len(contexts) > 1 else None, with_advice=False)
+        finding_entry(finding, context, with_advice=False, with_dataset=len(contexts) > 1)
         for context, finding in warnings[:shown]
     ]
     if rest := [finding_name(finding.code) for _, finding in warnings[shown:]]:

@@ -80,7 +80,9 @@ def _entry(requirement: RequirementResult, results: Results, in_full: bool) -> E
     if not in_full:
         shown = evidence[: _on_page_one(requirement)]
         rest = len(evidence) - len(shown)
-        evidence = [" ".join(shown + [f"{rest:,} more are under “{_IN_FULL}”."] * bool(rest))] * bool(shown)
+        evidence = [" ".join(shown + [f"The other {rest:,} are under “{_IN_FULL}”."] * bool(rest))] * bool(
+            shown
+        )
     term, style = ("Met", "good") if requirement.passed else ("Failed", "bad")
     statement = with_full_stop(_in_words(requirement.statement, requirement, results))
     return Entry(term, statement, details=evidence, style=style)

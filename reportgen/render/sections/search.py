@@ -9,6 +9,7 @@ from reportgen.render.context import ViewContext, count_cell, value_cell
 from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Column, Footnotes, Panel, Table
 from reportgen.render.plots.search import search_panels
+from reportgen.render.table_layout import shown_count
 from reportgen.results import MetricInfo, ModelResult, Params, Search, merit
 from reportgen.text.english import counted, in_prose, shortened
 from reportgen.text.numbers import UNDEFINED, format_setting, format_settings, format_value
@@ -83,9 +84,9 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
         reading += " Scores are means over the outer folds."
     if len(search.choice_by_metric) > 1:
         columns.append((Column("Best by", "prose"), [_choosers(context, search, index) for index in shown]))
-        reading += " The last column names the metrics that favour each candidate."
+        reading += context.once(" The last column names the metrics that favour each candidate.")
     if len(shown) < len(model.tuning):
-        reading += f" Of {len(model.tuning):,}, the winners and the best are shown; results.json has all."
+        reading += f" Of {len(model.tuning):,}, the winners and the best are shown."
     rows = [[cells[row] for _, cells in columns] for row in range(len(shown))]
     chosen = shown.index(search.chosen)
     yield Table(
@@ -109,7 +110,7 @@ def _best_first(model: ModelResult, search: Search) -> list[int]:
 
 def _shown(model: ModelResult, search: Search) -> list[int]:
     """All, in grid order; or the choice, a failure, the other winners and then the best."""
-    if len(model.tuning) <= MOST_CANDIDATES:
+    if shown_count(len(model.tuning), MOST_CANDIDATES) == len(model.tuning):
         return list(range(len(model.tuning)))
     ranked = _best_first(model, search)
     failures = [index for index, trial in enumerate(model.tuning) if trial.error][:1]

@@ -1,0 +1,154 @@
+"""The decision, and the words and numbers around it."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reportgen
+from reportgen import results as r
+from reportgen.render.sections.checks import unchecked_phrase
+from reportgen.render.sections.requirements import decision_sentences
+from reportgen.render.summary import summary_sentences
+from tests.render.samples import comparison, dataset, document, finding, model, results
+from tests.render.test_content import markdown, page_one
+
+TWO = {"forest": model(0.9), "knn": model(0.8)}
+
+
+def requirement(statement="accuracy of the leader is at least 0.8", kind="metric", **fields):
+    passed = all(fields.get("models", {}).values())
+    return r.RequirementResult(kind=kind, statement=statement, **{"passed": passed, "evidence": []} | fields)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "says"),
+    [
+        ([{"forest": True}] * 3, "forest, the leading model, meets all 3 requirements."),
+        ([{"knn": True}, {"knn": False}], "knn fails 1 of the 2 requirements."),
+        (
+            [{"forest": True}, {"knn": False}, {"knn": False}],
+            "knn fails both its requirements. forest, the leading model, meets its requirement.",
+        ),
+        ([{}], "The evaluation meets the requirement. The leading model is forest."),
+    ],
+)
+def test_the_decision_names_each_model_that_was_judged(outcomes, says):
+    made = results(dataset(TWO), requirements=[requirement(models=each) for each in outcomes])
+    assert " ".join(decision_sentences(made)) == says
+
+
+def test_the_summary_opens_with_the_decision_and_what_qualifies_it():
+    undecided = requirement(models={"forest": False}, undecided=True)
+    text = markdown(dataset(findings=[finding("target_leak")]), requirements=[undecided])
+    assert (
+        "## Summary\n\n**Requirements not met.** forest fails the requirement. "
+        "The failure is for lack of evidence. The audit raised 1 warning."
+    ) in text
+
+
+def test_evidence_beyond_page_ones_room_is_printed_later():
+    evidence = [f"forest, where site is {site}, has 0.9" for site in range(11)]
+    text = markdown(requirements=[requirement(evidence=evidence)])
+    assert "The other 8 are under “Requirements in full”" in page_one(text)
+    assert all(each in text for each in evidence)
+    assert "Requirements in full" not in markdown(requirements=[requirement(evidence=evidence[:5])])
+
+
+def test_page_one_has_titles_for_codes_and_no_backticks_but_a_users_own():
+    clear = requirement(
+        "No finding of target_leak or id_feature for the leader",
+        "no_findings",
+        evidence=["target_leak was checked and not found"],
+    )
+    found = finding("weak_slice", message='Set `slices` for "a `b` c".')
+    checks = {"target_leak": "", "id_feature": ""}
+    text = page_one(markdown(dataset(findings=[found]), requirements=[clear], checks=checks))
+    assert "_" not in text
+    assert "No finding of target leakage or identifier among the features" in text
+    assert 'Set “slices” for "a \\`b\\` c".' in text
+
+
+def test_each_challenger_is_stated_against_the_champion():
+    pairs = [comparison("forest", "old", 0.1, "better"), comparison("knn", "old", -0.1, "worse")]
+    models = {"forest": model(0.9), "old": model(0.8), "knn": model(0.7)}
+    data = dataset(models, comparisons=pairs, compared_against="old")
+    text = " ".join(summary_sentences(data, 0.95))
+    assert "forest is significantly better than old: forest minus old is 0.100 (0.080 to 0.120)." in text
+    assert "knn is significantly worse than old: knn minus old is −0.100 (−0.120 to −0.080)." in text
+    assert "| knn (minus old) | −0.100 (−0.120 to −0.080) |" in markdown(data)
+
+
+def test_the_mean_over_seeds_is_beside_the_first_seeds_value():
+    spread = {"accuracy": r.Spread(values=[0.9, 0.8, 0.7], mean=0.8, std=0.1)}
+    text = page_one(markdown(dataset({"forest": model(0.9, seed_spread=spread)})))
+    assert "| 0.900 (mean 0.800) |" in text
+    assert "the mean of 3 seeds is 0.800" in text
+    assert "mean 0.800" not in markdown(dataset({"net": model(0.8, seed_spread=spread, runs=list("012"))}))
+
+
+def test_a_fault_that_was_found_in_a_model_is_not_also_listed_as_unchecked_for_it():
+    notes = {"test_reused": [r.CheckNote(outcome="not_checked", reason="it was trained elsewhere")]}
+    fields = {"findings": [finding("test_reused", model="forest")], "check_notes": notes}
+    assert unchecked_phrase([dataset(**fields)]) == ""
+    assert unchecked_phrase([dataset(TWO, **fields)]) == "for knn: reuse of test rows"
+
+
+@pytest.mark.parametrize(("features", "shown"), [(14, 14), (40, 12)])
+def test_a_table_is_cut_only_where_that_saves_many_rows(features, shown):
+    profiles = {f"x{place}": r.ColumnProfile(missing=0, distinct=2) for place in range(features)}
+    text = markdown(dataset(columns=dict.fromkeys(profiles, "numeric"), column_profiles=profiles))
+    assert len(re.findall(r"^\| x\d+ \|", text, re.MULTILINE)) == shown
+
+
+def test_a_reading_note_is_given_under_the_first_model_only():
+    models = {name: model(train_metrics={"accuracy": 1}) for name in ("forest", "knn", "tree")}
+    text = markdown(dataset(models))
+    assert (text.count("**Scores by part.**"), text.count("suggest underfitting")) == (3, 1)
+
+
+def test_what_stands_before_the_first_models_section_is_in_the_html():
+    assert "explained where it first appears" in document(results(dataset(TWO)), "html")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder, random = tmp_path_factory.mktemp("dated"), np.random.default_rng(0)
+    p = random.random(200).round(3)
+    day = pd.date_range("2025-01-01", periods=200)
+    table = pd.DataFrame({"case": day.strftime("c%j"), "day": day, "p": p, "y": (random.random(200) < p) * 1})
+    table.to_csv(folder / "d.csv", index=False)
+    (folder / "spec.yaml").write_text(
+        "datasets: {d: {path: d.csv, target: y, time: day, id: case}}\n"
+        "models: {m: {predictions: {score: p}}}\n"
+        "metrics: [sensitivity, {name: net_benefit, at: 0.333}]\n"
+        "diagnostics: {decision_curve: true, cutoffs: true, mistakes: 3}\n"
+        "requirements: [{metric: sensitivity, min: 0.1}]\n"
+    )
+    reportgen.build(folder / "spec.yaml", folder / "out", formats=["md"], cache=False)
+    return table, (folder / "out" / "report.md").read_text(encoding="utf-8")
+
+
+def test_page_one_of_a_build_gives_the_test_period_and_the_model(built):
+    assert "test period 2025-01-01 to 2025-07-19" in page_one(built[1])
+    assert "**Requirements met.** m meets the requirement." in page_one(built[1])
+
+
+def test_a_metric_has_the_title_of_the_name_that_the_spec_used(built):
+    assert "Sensitivity of the leader is at least 0.1" in built[1]
+    assert "| Threshold | Selection rate | Sensitivity |" in built[1]
+
+
+def test_the_specs_threshold_has_a_column_of_net_benefit(built):
+    table, text = built
+    head, _, row = text.partition("**Net benefit.**")[2].strip().splitlines()[2:5]
+    cell = row.split(" | ")[head.split(" | ").index("At 0.333")]
+    benefit = np.mean((table.p >= 0.333) * np.where(table.y, 1, -0.333 / 0.667))
+    assert cell.startswith(f"{100 * benefit:.1f} (")
+
+
+def test_the_mistakes_say_how_to_see_their_ids_and_show_none_unasked(built):
+    table, text = built
+    assert "list “case” under" in text
+    assert not any(name in text.partition("## D ")[0] for name in table.case)
