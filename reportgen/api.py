@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +21,17 @@ def build(
     jobs: int | None = None,
     cluster: str | None = None,
     cache: bool = True,
+    overrides: Mapping[str, Any] | Sequence[str] = (),
 ) -> Results:
     """Do what `reportgen build` does, and return the results.
 
     `spec` is a path, or a mapping with the spec's keys, in which a DataFrame may stand for any data file.
     `output` defaults to `reports/<spec's name>/`. A failed requirement raises nothing: see `Results.passed`.
+    `overrides` does what `--set` does: `{"split.folds": 10}`, or `["split.folds=10"]`.
 
     Raises `InputError` for a bad spec or file, and `RunError` when the run cannot finish.
     """
-    spec_file = load_spec(spec)
+    spec_file = load_spec(spec, overrides)
     folder = default_folder(spec_file.name) if output is None else Path(output)
     chosen = None if formats is None else parse_formats(formats)
     execution = Execution(

@@ -20,7 +20,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from reportgen.spec.files import path_from
+from reportgen.spec.paths import path_from
 
 _LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
 _NOT_THE_USERS = (Path(__file__).parent, Path(os.__file__).parent)
@@ -42,8 +42,10 @@ def is_library(module: str) -> bool:
 class UserCode:
     """The user's source files, by their path from `folder`. While active, it is their import finder."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, base_folders: Iterable[str] = ()) -> None:
         self.folder = folder.resolve()
+        self._spec_folders = list(dict.fromkeys([".", *base_folders]))
+        """Those of the spec and of the files that it extends, nearest first."""
         self.sources: dict[str, bytes] = {}
         self.libraries: set[str] = set()
         """Every module that the user's own files import."""
@@ -61,7 +63,7 @@ class UserCode:
         self._working_folder: Path | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        carried = ("sources", "_names", "_roots")
+        carried = ("sources", "_names", "_roots", "_spec_folders")
         return vars(UserCode(self.folder)) | {name: getattr(self, name) for name in carried}
 
     @property
@@ -76,7 +78,7 @@ class UserCode:
 
     def needed_by(self, module: str) -> tuple[dict[str, str], set[str]]:
         """The digests of the files that a loaded module may use, and the modules that those import."""
-        part = UserCode(self.folder)
+        part = UserCode(self.folder, self._spec_folders)
         part._roots = self._roots
         part._gather(module)
         return self._digests(part.sources.keys() & self.sources | self._unforeseen), part.libraries
@@ -98,7 +100,7 @@ class UserCode:
 
     def copied_to(self, folder: Path) -> UserCode:
         """The same code under another folder, for a machine that does not have the spec's."""
-        copy = UserCode(folder.joinpath(*self.folder.parts[1:]))
+        copy = UserCode(folder.joinpath(*self.folder.parts[1:]), self._spec_folders)
         copy.sources, copy._names, copy._roots = self.sources, self._names, self._roots
         copy.folder.mkdir(parents=True)
         for path, source in self.sources.items():
@@ -106,9 +108,10 @@ class UserCode:
             (copy.folder / path).write_bytes(source)
         return copy
 
-    def module(self, name: str) -> ModuleType:
-        """From beside the spec, or else from Python's path."""
+    def module(self, name: str, beside: str = ".") -> ModuleType:
+        """From the folder of the file that names it, or else another of the spec's, or Python's path."""
         importlib.invalidate_caches()
+        self._prefer(name, beside)
         self._gather(name)
         with self.active():
             module = importlib.import_module(name)
@@ -165,13 +168,24 @@ class UserCode:
     def _find(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
         if path is not None:
             return PathFinder.find_spec(name, path)
-        near = PathFinder.find_spec(name, [os.path.normpath(self.folder / self._roots.get(name, "."))])
+        roots = [self._roots[name]] if name in self._roots else self._spec_folders
+        near = PathFinder.find_spec(name, [os.path.normpath(self.folder / root) for root in roots])
         if near and (near.origin or name in self._roots):
             return near
         others = (
             each for each in sys.meta_path if hasattr(each, "find_spec") and not isinstance(each, UserCode)
         )
         return next(filter(None, (finder.find_spec(name, None) for finder in others)), near)
+
+    def _prefer(self, module: str, root: str | None) -> None:
+        """Take the module from this one of the spec's folders, if it is there."""
+        top = module.partition(".")[0]
+        if root not in self._spec_folders or len(self._spec_folders) == 1 or top in OUR_LIBRARIES:
+            return
+        files = (f"{top}.py", f"{top}/__init__.py", f"{module.replace('.', '/')}.py")
+        is_there = any((self.folder / root / file).is_file() for file in files)
+        if is_there and (other := self._roots.setdefault(top, root)) != root:
+            raise ImportError(f'the folders "{other}" and "{root}" each have a module "{top}"; rename one')
 
     def _own_file(self, found: ModuleSpec) -> Path | None:
         file = Path(os.path.normpath(found.origin)) if found.origin and found.has_location else None
@@ -214,6 +228,7 @@ class UserCode:
         for imported in _imports(self._read(file), name.split(".")[: None if is_package else -1]):
             if imported.partition(".")[0] not in sys.stdlib_module_names:
                 self.libraries.add(imported)
+                self._prefer(imported, self._roots.get(name.partition(".")[0]))
                 self._gather(imported)
 
     def _read(self, file: Path) -> bytes:

@@ -24,6 +24,10 @@ Folder = Annotated[
         help="The report's folder; with several specs, the one above theirs. Default: reports/<name>.",
     ),
 ]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key of the spec, as in split.folds=10."),
+]
 
 
 def spec_paths(given: list[Path] | None) -> list[Path]:

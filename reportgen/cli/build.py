@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli.arguments import Folder, Specs, for_each_report, spec_paths
+from reportgen.cli.arguments import Folder, Overrides, Specs, for_each_report, spec_paths
 from reportgen.cli.exits import DONE, GATE_FAILED, run_guarded
 from reportgen.errors import InputError, Problem
 
@@ -21,14 +21,14 @@ Formats = Annotated[
 ]
 
 
-def check(specs: Specs = None) -> None:
+def check(specs: Specs = None, overrides: Overrides = None) -> None:
     """Validate spec and data and print the plan; fit nothing."""
     from reportgen.cli.plan_view import show_plan
     from reportgen.pipeline import checking
     from reportgen.spec import load_spec
 
     def check_one(spec: Path) -> int:
-        show_plan(spec, checking.check(load_spec(spec)))
+        show_plan(spec, checking.check(load_spec(spec, overrides or ())))
         return DONE
 
     raise typer.Exit(max(run_guarded(partial(check_one, spec)) for spec in spec_paths(specs)))
@@ -38,6 +38,7 @@ def build(
     specs: Specs = None,
     output: Folder = None,
     formats: Formats = None,
+    overrides: Overrides = None,
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", metavar="N", help="Fits at once. Default: every core.")
     ] = None,
@@ -61,9 +62,8 @@ def build(
     def build_one(spec: Path, folder: Path) -> int:
         with progress_bar(hidden=quiet) as progress:
             warn = (lambda problem: None) if quiet else show_warning
-            report = build_report(
-                load_spec(spec), folder, chosen, Execution(jobs, cluster, not no_cache, progress, warn)
-            )
+            execution = Execution(jobs, cluster, not no_cache, progress, warn)
+            report = build_report(load_spec(spec, overrides or ()), folder, chosen, execution)
         if quiet:
             show_failures(report.results)
         else:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli.arguments import DEFAULT_SPEC, spec_paths
+from reportgen.cli.arguments import DEFAULT_SPEC, Overrides, spec_paths
 from reportgen.cli.exits import GATE_FAILED
 from reportgen.errors import InputError, printable
 
@@ -23,6 +23,7 @@ def export(
         str | None, typer.Option(metavar="NAME", help="Needed where there are several.")
     ] = None,
     all_rows: Annotated[bool, typer.Option("--all-rows", help="Tune and fit on the test rows too.")] = False,
+    overrides: Overrides = None,
 ) -> None:
     """Write the model that a report describes, and FILE.json beside it."""
     from reportgen import history
@@ -31,7 +32,7 @@ def export(
     from reportgen.pipeline.publishing import default_folder
     from reportgen.spec import load_spec
 
-    spec_file = load_spec(spec_paths([spec] if spec else None)[0])
+    spec_file = load_spec(spec_paths([spec] if spec else None)[0], overrides or ())
     if spec_file.problems:
         raise InputError(*spec_file.problems)
     folder = report or default_folder(spec_file.name)

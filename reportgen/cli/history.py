@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from reportgen.cli.arguments import Folder, Specs, for_each_report
+from reportgen.cli.arguments import Folder, Overrides, Specs, for_each_report
 from reportgen.cli.exits import DONE, GATE_FAILED
 from reportgen.errors import InputError, Problem, printable
 
@@ -48,13 +48,14 @@ def verify(
     specs: Specs = None,
     output: Folder = None,
     rerun: Annotated[bool, typer.Option("--rerun", help="Also fit everything afresh and compare.")] = False,
+    overrides: Overrides = None,
 ) -> None:
     """Check that a stored report still matches its spec and data."""
     from reportgen import history
     from reportgen.spec import load_spec
 
     def verify_one(spec: Path, folder: Path) -> int:
-        spec_file = load_spec(spec)
+        spec_file = load_spec(spec, overrides or ())
         if spec_file.problems:
             raise InputError(*spec_file.problems)
         causes = history.verify(spec_file, folder)

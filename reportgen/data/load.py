@@ -31,7 +31,7 @@ from reportgen.data.rows import RowsWithTarget, complete_rows, rows_with_target
 from reportgen.data.shown import match_shown, read_shown
 from reportgen.data.slices import read_slices
 from reportgen.data.sources import read_input
-from reportgen.data.table import RawColumn
+from reportgen.data.table import RawColumn, RawTable
 from reportgen.errors import InputError
 from reportgen.predictions import Predictions
 from reportgen.spec import SpecFile
@@ -68,8 +68,9 @@ def load_dataset(
 def _load(context: LoadContext) -> Dataset:
     read = read_input(context, request_for(context))
     passed_over = sum(context.rows_passed_over)  # before any file of predictions is read
-    whole = with_markers(context, read.table)
-    roles = match_roles(context, whole)
+    unqueried = with_markers(context, read.table)
+    whole = _queried(context, unqueried) if context.spec.query else unqueried
+    roles = match_roles(context, whole, unqueried)
     inputs = match_inputs(context, whole, roles)
     names_are_right = not context.problems
     shown = match_shown(context, whole)
@@ -101,7 +102,7 @@ def _load(context: LoadContext) -> Dataset:
         return read.parts(whole.rows) or read_parts(whole.column(roles.single["split"]), allow_gaps=True)
 
     classes = kept.truth if isinstance(kept.truth, Categories) else None
-    rows = DatasetRows(table, whole, classes, roles.single.get("id"), parts, parts_of_whole)
+    rows = DatasetRows(table, whole, unqueried, classes, roles.single.get("id"), parts, parts_of_whole)
     ready = find_predictions(context, models, rows)
     logged = [model for model in models if model in context.ready and context.ready[model].history]
     histories = {model: found for model in logged if (found := context.attempt(read_history, context, model))}
@@ -153,6 +154,15 @@ def _load(context: LoadContext) -> Dataset:
         decisions=tuple(context.decisions),
         notes=tuple(dict.fromkeys(context.notes)),
     )
+
+
+def _queried(context: LoadContext, table: RawTable) -> RawTable:
+    try:
+        from reportgen.data.query import run_query
+    except ImportError:
+        hint = 'install it with: pip install "reportgen[sql]"'
+        raise context.error(context.keys("query"), "this needs DuckDB", hint, at_key=True) from None
+    return run_query(context, table)
 
 
 def _suited_models(context: LoadContext, kept: RowsWithTarget) -> list[str]:

@@ -52,6 +52,8 @@ class DatasetRows:
     table: RawTable
     whole: RawTable
     """The table before rows were dropped."""
+    unqueried: RawTable
+    """The table before the dataset's query, if it has one."""
     truth: Categories | None
     id: str | None
     parts: CodedColumn | None
@@ -191,6 +193,9 @@ def _by_id(
         replace(table, cells={rows.id: table.cells[rows.id]}, markers={}).take(chosen).column(rows.id)
         for table, chosen in ((rows.table, kept), (rows.whole, whole))
     )
+    if rows.unqueried is not rows.whole and rows.id in rows.unqueried.cells:  # the query left rows out
+        known = [*all_ids.text.chunks, *replace(rows.unqueried.column(rows.id), markers=()).text.chunks]
+        all_ids = replace(all_ids, cells=pa.chunked_array(known, pa.string()))
     return join_positions(ids, all_ids, file.table.column(file.id), needed[kept])
 
 
@@ -203,12 +208,18 @@ def _by_order(
         wanted = counted(count, f"{part} row" if part else "row")
         message = f"the file has predictions for {counted(len(file.table), 'row')}, and the data has {wanted}"
         hint = "without an id, the predictions follow the rows in order, one for each"
-        if len(file.table) == kept.sum():
+        if rows.unqueried is not rows.whole:
+            hint += "; the rows are those that the query returns"
+        elif len(file.table) == kept.sum():
             hint += (
                 f"; that includes the {counted(count - len(file.table), 'row')} dropped from the evaluation"
             )
         elif part is None and rows.parts and "test" in rows.parts.names:
             hint += "; for some parts only, write `path: {validation: …, test: …}`"
+        raise InputError(Problem(message, Place(file.table.rows.files[0]), hint))
+    if rows.whole.rows.is_reordered:
+        message = "the query reorders the rows, so it is unclear which order these predictions follow"
+        hint = "join by `id`, in the dataset and under `predictions`"
         raise InputError(Problem(message, Place(file.table.rows.files[0]), hint))
     predicted = {
         folded(name) for _, spec in _all_runs(reader.context) for name in prediction_columns(spec).values()

@@ -89,11 +89,13 @@ def column_hint(written: str, table: RawTable) -> str:
     return hint
 
 
-def match_roles(context: LoadContext, table: RawTable) -> Roles:
+def match_roles(context: LoadContext, table: RawTable, unqueried: RawTable) -> Roles:
     """Match the spec's column names. Unmatched ones are recorded as problems in the context."""
+    removed = set(map(folded, unqueried.names)) - set(map(folded, table.names))
 
     def listed(key: str) -> tuple[str, ...]:
-        names = enumerate(getattr(context.spec, key) or ())
+        written = enumerate(getattr(context.spec, key) or ())
+        names = [(at, name) for at, name in written if key != "drop" or folded(name) not in removed]
         found = (
             context.attempt(find_column, context, table, context.keys(key, at), name) for at, name in names
         )

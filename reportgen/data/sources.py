@@ -1,6 +1,7 @@
 """A dataset's files, built-in table or DataFrames as one table."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,14 +15,18 @@ from reportgen.data.files import read_file
 from reportgen.data.files.builtin import read_builtin
 from reportgen.data.files.columnar import read_frame
 from reportgen.data.files.request import ReadRequest
-from reportgen.data.stacking import stacked
+from reportgen.data.parts import find_parts, with_partitions
+from reportgen.data.stacking import as_one_file, stacked
 from reportgen.data.table import RawTable, RowLocations
 from reportgen.errors import suggestion
 from reportgen.results import Source
-from reportgen.spec.model import PathsSpec, PredictionsSpec
+from reportgen.spec.model import PredictionsSpec
+from reportgen.spec.paths import DataFile
 from reportgen.spec.tree import KeyPath
+from reportgen.text.english import joined
 
 PARTS = ("train", "validation", "test")
+_MOST_PATHS_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +44,7 @@ class SourceTable:
 
     def parts(self, rows: RowLocations) -> CodedColumn | None:
         """The split that separate files imply."""
-        names = tuple(source.role for source in self.sources if source.role)
+        names = tuple(dict.fromkeys(source.role for source in self.sources if source.role))
         return CodedColumn("file", rows.file_codes.astype(np.intp), names) if names else None
 
 
@@ -52,23 +57,74 @@ def read_input(context: LoadContext, request: ReadRequest) -> SourceTable:
             name=spec.builtin, kind="builtin", sha256=sha256, rows=len(table), reading=[*table.reading]
         )
         return SourceTable(table, (source,))
-    if not isinstance(spec.path, PathsSpec):
-        table, source = read_source(context, context.keys("path"), spec.path or "", request)
-        return SourceTable(table, (source,))
+    if spec.query:  # the spec names the columns of its result, and not those of the files
+        request = replace(request, only_expected=False, numeric=frozenset())
+    optional = _optional_columns(context)
     attempts = [
-        context.attempt(read_source, context, context.keys("path", part), path, request, part)
-        for part in PARTS
-        if (path := getattr(spec.path, part))
+        context.attempt(_read_parts, context, files, request, role, optional)
+        for role, files in _files_by_role(context).items()
     ]
     read = [each for each in attempts if each]
     if len(read) < len(attempts):
         raise context.failure()
-    table = stacked([table for table, _ in read], request, _optional_columns(context))
-    return SourceTable(table, tuple(source for _, source in read))
+    table = read[0].table if None in spec.paths else stacked([each.table for each in read], request, optional)
+    return SourceTable(table, tuple(source for each in read for source in each.sources))
+
+
+def _files_by_role(context: LoadContext) -> dict[str | None, dict[DataFile, KeyPath]]:
+    """Each file with the key that names it."""
+    found: dict[str | None, dict[DataFile, KeyPath]] = {}
+    seen: dict[str, str] = {}
+    is_plain, problems = True, len(context.problems)
+    for role, paths in context.spec.paths.items():
+        found[role] = {}
+        for at, written in enumerate(paths):
+            keys = context.keys("path", *filter(None, [role]), at)
+            files = context.attempt(find_parts, context, keys, written) or []
+            # One file may be named as both training and test rows, which the audit then reports.
+            is_plain &= at == 0 and files == [DataFile(written)]
+            for file in files:
+                real = os.path.realpath(context.spec_file.folder / file.name.replace("\0", ""))
+                if real in seen and not is_plain:
+                    message = f'{file.name} would be read twice, as "{seen[real]}" holds it too'
+                    raise context.error(keys, message, "name each file once")
+                found[role][file], seen[real] = keys, written
+    if len(context.problems) > problems:
+        raise context.failure()
+    return found
+
+
+def _read_parts(
+    context: LoadContext,
+    files: dict[DataFile, KeyPath],
+    request: ReadRequest,
+    role: str | None,
+    optional: set[str],
+) -> SourceTable:
+    """Among several parts some may be empty, as Spark writes them."""
+    read = [
+        read_source(context, keys, file.name, request, role, may_be_empty=len(files) > 1)
+        for file, keys in files.items()
+    ]
+    tables = [
+        with_partitions(table, file) for (table, _), file in zip(read, files, strict=True) if len(table)
+    ]
+    if not tables:
+        keys = next(iter(files.values()))
+        raise context.error(keys, f"none of these {len(files):,} files has a row", "export them again")
+    if len(files) > 1:
+        name = joined(context.spec.paths[role], _MOST_PATHS_NAMED)
+        tables = [as_one_file(tables, name, request, optional)]
+    return SourceTable(tables[0], tuple(source for _, source in read))
 
 
 def read_source(
-    context: LoadContext, keys: KeyPath, path: str, request: ReadRequest, role: str | None = None
+    context: LoadContext,
+    keys: KeyPath,
+    path: str,
+    request: ReadRequest,
+    role: str | None = None,
+    may_be_empty: bool = False,
 ) -> tuple[RawTable, Source]:
     """One file or DataFrame, which the spec names at `keys`."""
     frames = context.spec_file.frames
@@ -81,7 +137,7 @@ def read_source(
         request = replace(request, file=shown_path(file))
         table, sha256 = read_file(file, request)
         name = Path(path).as_posix()
-    if not len(table):
+    if not len(table) and not may_be_empty:
         raise request.error("the table has a header, but no rows", "export it again with its rows")
     context.record_reading(name, table)
     kind = "dataframe" if path in frames else "file"
@@ -124,7 +180,7 @@ def find_file(context: LoadContext, keys: KeyPath, path: str) -> Path:
     if "://" in path:
         hint = "download it and name the copy; nothing is fetched"
     elif not hint.startswith("did you mean"):
-        hint = "a path is relative to the spec's folder"
+        hint = "a path is relative to the file that states it"
     raise context.error(keys, f'there is no file "{path}"', hint)
 
 

@@ -1,4 +1,4 @@
-"""Separate training, validation and test files as one table."""
+"""Several files as one table: the parts of an export, or the training, validation and test rows."""
 
 from dataclasses import replace
 
@@ -6,10 +6,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
-from reportgen.data.cells.text import as_text, folded, match_names
+from reportgen.data.cells.text import MISSING_WORDS, as_text, folded, is_null, match_names, null_markers
 from reportgen.data.files.request import ReadRequest
-from reportgen.data.table import RawTable, RowLocations
+from reportgen.data.table import RawColumn, RawTable, RowLocations
 from reportgen.errors import InputError, Place, Problem, listing
+
+_MOST_FILES_NAMED = 3
+
+
+def as_one_file(parts: list[RawTable], name: str, request: ReadRequest, optional: set[str]) -> RawTable:
+    """The parts' rows, numbered throughout. An error still names the part and its line."""
+    table = stacked(parts, request, optional)
+    parts = [_renamed(part, table.names) for part in parts]
+    for column in (each for each in table.cells if folded(each) not in optional):
+        _check_kinds([part.column(column) for part in parts if column in part.cells])
+    return replace(table, rows=replace(RowLocations.of(name, len(table)), origins=table.rows))
 
 
 def stacked(tables: list[RawTable], request: ReadRequest, optional: set[str]) -> RawTable:
@@ -41,8 +52,22 @@ def _check_columns(tables: list[RawTable], required: list[str]) -> None:
             message = f"this file lacks columns that {other} has: {listing(lacking)}"
             hint = "give the files the same columns, or leave these out with `drop`"
             problems.append(Problem(message, Place(table.rows.files[0], table.header_line), hint))
+    if len(problems) > _MOST_FILES_NAMED:
+        problems[_MOST_FILES_NAMED:] = [Problem(f"{len(problems) - _MOST_FILES_NAMED:,} more lack columns")]
     if problems:
         raise InputError(*problems)
+
+
+def _check_kinds(parts: list[RawColumn]) -> None:
+    """Numbers in one part and words in another would silently make the whole column categories."""
+    if len({part.cells.type for part in parts}) == 1:
+        return
+    filled = [part for part in parts if null_markers(part.text, MISSING_WORDS).null_count < len(part)]
+    by_kind = {may_hold_numbers(part): part for part in reversed(filled)}
+    if len(by_kind) > 1:
+        other = by_kind[False]
+        complaint = f"it holds cells such as {{}} here, but numbers in {by_kind[True].rows.files[0]}"
+        raise other.error(~is_null(other.text), complaint, "give it one type in every part, or `drop` it")
 
 
 def _with_decimal_points(table: RawTable) -> RawTable:

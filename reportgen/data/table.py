@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -24,33 +25,45 @@ class RowLocations:
     """Where each row of a table came from."""
 
     files: tuple[str, ...]
-    file_codes: NDArray[np.int8]
+    file_codes: NDArray[np.int32]
     numbers: NDArray[np.intp]
     """The position among the file's data rows, from 1."""
     lines: NDArray[np.intp]
     """0 in a format that has no lines."""
+    origins: RowLocations | None = None
+    """Where a "file" stands for several parts or a query's result, each row's place in a real one."""
+    is_reordered: bool = False
+    """A query gave as many rows as it got, and maybe in another order."""
 
     @staticmethod
     def of(file: str, count: int, lines: NDArray[np.intp] | None = None) -> RowLocations:
         lines = np.zeros(count, np.intp) if lines is None else lines
-        return RowLocations((file,), np.zeros(count, np.int8), np.arange(1, count + 1), lines)
+        return RowLocations((file,), np.zeros(count, np.int32), np.arange(1, count + 1), lines)
 
     @staticmethod
     def joined(parts: list[RowLocations]) -> RowLocations:
+        starts = accumulate((len(part.files) for part in parts), initial=0)
+        has_origins = any(part.origins is not None for part in parts)
         return RowLocations(
-            tuple(part.files[0] for part in parts),
-            np.repeat(np.arange(len(parts), dtype=np.int8), [len(part) for part in parts]),
+            tuple(file for part in parts for file in part.files),
+            np.concatenate([part.file_codes + start for part, start in zip(parts, starts, strict=False)]),
             np.concatenate([part.numbers for part in parts]),
             np.concatenate([part.lines for part in parts]),
+            RowLocations.joined([part.origins or part for part in parts]) if has_origins else None,
+            any(part.is_reordered for part in parts),
         )
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def take(self, chosen: NDArray[Any]) -> RowLocations:
-        return RowLocations(self.files, self.file_codes[chosen], self.numbers[chosen], self.lines[chosen])
+        origins = None if self.origins is None else self.origins.take(chosen)
+        arrays = (self.file_codes[chosen], self.numbers[chosen], self.lines[chosen])
+        return RowLocations(self.files, *arrays, origins, self.is_reordered)
 
     def place(self, row: int) -> Place:
+        if self.origins is not None:
+            return self.origins.place(row)
         file = self.files[self.file_codes[row]]
         if self.lines[row]:
             return Place(file, int(self.lines[row]))

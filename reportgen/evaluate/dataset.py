@@ -43,6 +43,7 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
         rows_dropped=dataset.rows_dropped,
         sha256=dataset.sha256,
         sources=list(dataset.sources),
+        query=described.query,
         target=_target_profile(dataset, described.unit),
         labels=list(dataset.labels),
         positive=None if dataset.positive is None else dataset.labels[dataset.positive],

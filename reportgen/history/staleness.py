@@ -2,15 +2,18 @@
 
 import hashlib
 import os
+import shlex
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 from reportgen.errors import InputError, listing
 from reportgen.history.changes import changes
 from reportgen.output.ownership import ReportFolder, mismatches
-from reportgen.results import FILE_NAME, LFS_POINTER, Provenance, load_results
+from reportgen.results import FILE_NAME, LFS_POINTER, Provenance, Results, load_results
 from reportgen.spec import SpecFile
 from reportgen.spec.files import input_files, sha256_of
+from reportgen.spec.paths import data_files
 
 _POINTER = "is a Git LFS pointer; fetch it with `git lfs pull`"
 
@@ -32,6 +35,7 @@ def verify(spec_file: SpecFile, folder: Path) -> list[str]:
     return [
         *_spec_causes(spec_file, provenance),
         *_file_causes("data file", data, spec_file.folder),
+        *_new_data_files(spec_file, results),
         *_file_causes("module", provenance.modules, spec_file.folder),
         *_file_causes("file", provenance.files | provenance.assets, spec_file.folder),
         *(f"the file {name} is new" for name in input_files(spec_file) if name not in provenance.files),
@@ -41,10 +45,30 @@ def verify(spec_file: SpecFile, folder: Path) -> list[str]:
 
 
 def _spec_causes(spec_file: SpecFile, provenance: Provenance) -> Iterator[str]:
+    if list(spec_file.overrides) != provenance.overrides:
+        options = shlex.join(word for each in provenance.overrides for word in ("--set", each))
+        yield f"it was built with {options or 'no --set'}"
+    for name in provenance.bases | dict(spec_file.bases):
+        if name not in spec_file.bases:
+            yield f"the spec no longer extends {name}"
+        elif spec_file.bases[name] != provenance.bases.get(name):
+            yield f"the base {name} {'changed' if name in provenance.bases else 'is new'}"
     if spec_file.sha256 != provenance.spec_sha256:
         keys = [change.what for change in changes(provenance.settings, spec_file.settings)]
         where = listing(keys) if keys else "its comments, layout or order, and the report holds its text"
         yield f"the spec changed in {where}"
+
+
+def _new_data_files(spec_file: SpecFile, results: Results) -> Iterator[str]:
+    for name in [name for name in results.datasets if name in spec_file.spec.datasets]:
+        read = {source.name for source in results.datasets[name].sources}
+        for written in chain(*spec_file.spec.datasets[name].paths.values()):
+            try:
+                files = data_files(spec_file.folder, written)
+            except OSError as error:
+                yield f"{written} cannot be read: {error.strerror}"
+            else:
+                yield from (f"the data file {file.name} is new" for file in files if file.name not in read)
 
 
 def _file_causes(kind: str, hashes: Mapping[str, str], folder: Path) -> Iterator[str]:

@@ -33,11 +33,15 @@ def provenance(
     spec_file: SpecFile, files: Mapping[str, str], versions: Mapping[str, str], assets: Mapping[str, str]
 ) -> Provenance:
     ours = {"reportgen": VERSION, "python": platform.python_version()}
+    if any(dataset.query for dataset in spec_file.spec.datasets.values()):
+        versions = {**versions, "duckdb": version("duckdb")}
     return Provenance(
         spec_name=spec_file.name,
         spec=spec_file.text,
         spec_sha256=spec_file.sha256,
         settings=spec_file.settings,
+        bases=dict(spec_file.bases),
+        overrides=list(spec_file.overrides),
         seed=spec_file.spec.seed,
         versions=ours | {name: version(name) for name in LIBRARIES} | dict(sorted(versions.items())),
         files=dict(sorted(files.items())),

@@ -150,6 +150,8 @@ class DatasetResult(WithAnalyses):
     rows_dropped: int
     sha256: str
     sources: list[Source]
+    query: str | None = None
+    """The SQL that made the rows from those of `sources`."""
     target: TargetProfile
     labels: list[str]
     positive: str | None

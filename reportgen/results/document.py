@@ -63,10 +63,14 @@ class Presentation(Record):
 class Provenance(Record):
     spec_name: str
     spec: str
-    """Its text."""
+    """Its text. With `bases` or `overrides`, that of the whole resolved spec."""
     spec_sha256: str
     settings: JsonValue
     """The keys that the spec set, as understood."""
+    bases: dict[str, str] = {}
+    """SHA-256 of the text of each file that the spec extends, by its path from the spec's folder."""
+    overrides: list[str] = []
+    """Each --set, as KEY=VALUE."""
     seed: int
     versions: dict[str, str]
     modules: dict[str, str] = {}

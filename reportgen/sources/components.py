@@ -23,8 +23,8 @@ from reportgen.sources import parameters
 from reportgen.sources.base import ModelSource
 from reportgen.sources.importing import Importer, code_hash, distributions
 from reportgen.sources.parameters import Setting, settings_for
-from reportgen.spec.files import path_from
 from reportgen.spec.instances import Instance, default_arguments, public_path
+from reportgen.spec.paths import path_from
 from reportgen.spec.tree import KeyPath
 from reportgen.usercode import is_library
 

@@ -28,7 +28,7 @@ _distributions_by_module = functools.cache(metadata.packages_distributions)
 class Importer:
     def __init__(self, spec_file: SpecFile, cache: bool) -> None:
         self.spec_file = spec_file
-        self.code = UserCode(spec_file.folder)
+        self.code = UserCode(spec_file.folder, spec_file.base_folders)
         self.cache = Cache(on_disk=cache)
         """Remembers the checks that have passed."""
         self.versions: dict[str, str] = {}
@@ -53,7 +53,7 @@ class Importer:
             raise InputError(problem(path, f'"{dotted}" is not a dotted path', "write it as module.Name"))
         try:
             with silence(), doing(f'importing "{dotted}"'):
-                module = self.code.module(module_name)
+                module = self.code.module(module_name, self.spec_file.folder_of(path))
                 found = getattr(module, name, None)
         except (Exception, SystemExit) as error:
             raise InputError(problem(path, *_import_failure(dotted, error, self.code))) from None

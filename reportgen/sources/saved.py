@@ -32,7 +32,8 @@ from reportgen.sources.calibration import apply_calibrator, fit_calibrator
 from reportgen.sources.importing import Importer, distributions
 from reportgen.sources.pretrained import PretrainedSource, set_aside
 from reportgen.sources.saved_scoring import SavedScorer
-from reportgen.spec.files import files_at, path_from, sha256_of
+from reportgen.spec.files import files_at, sha256_of
+from reportgen.spec.paths import path_from
 from reportgen.tuning.diagnostics import diagnose_saved
 from reportgen.tuning.experiment import Experiment
 

@@ -27,8 +27,8 @@ U = TypeVar("U")
 _TUPLE = re.compile(r"\(\d+(,|\)?$)")
 """The start of a tuple such as (64, 32), even after a flow list has split it at the comma."""
 
-BRANCHES = ("\0value", "\0mapping")
-"""The tags that ValueOrMapping adds to an error's path. No key can contain their NUL."""
+BRANCHES = ("\0value", "\0mapping", "\0list")
+"""The tags that ValueOrMapping and Files add to an error's path. No key can contain their NUL."""
 
 
 class InvalidValue(ValueError):
@@ -152,6 +152,11 @@ Many = Annotated[list[T], BeforeValidator(as_list)]
 ValueOrMapping = Annotated[
     Annotated[T, Tag("\0value")] | Annotated[U, Tag("\0mapping")], Discriminator(_branch)
 ]
+Files = Annotated[
+    Annotated[Name, Tag("\0value")] | Annotated[list[Name], Field(min_length=1), Tag("\0list")],
+    Discriminator(lambda data: "\0list" if isinstance(data, list) else "\0value"),
+]
+"""A file, a pattern or a folder, or a list of those. One alone is stored as it was written, not as a list."""
 
 
 _MAPPING = ("a mapping", "write `key: value` lines below it, with a space after each colon")

@@ -2,19 +2,24 @@
 
 import hashlib
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import posixpath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import Problem
 from reportgen.spec.instances import Instance
-from reportgen.spec.mapping import write_mapping
+from reportgen.spec.mapping import Writer, write_tree
+from reportgen.spec.merging import merged
 from reportgen.spec.model import Spec
 from reportgen.spec.parse import Document, parse, read_text, without_paste_marks
 from reportgen.spec.scalars import resolve
 from reportgen.spec.tree import KeyPath
 from reportgen.spec.validation import validate
+
+Overrides = Sequence[str] | Mapping[str, Any]
+"""Each as KEY=VALUE, or the values by their dotted keys."""
 
 
 @dataclass(frozen=True)
@@ -25,16 +30,20 @@ class SpecFile:
     folder: Path
     """What the paths in the spec are relative to."""
     text: str
+    """As it was written, or with bases or overrides the whole resolved spec."""
     problems: tuple[Problem, ...]
     frames: Mapping[str, Any] = field(repr=False)
     """The DataFrames of a spec given from Python, by the placeholder that replaces their path."""
     document: Document = field(repr=False)
     instances: Mapping[str, Instance] = field(default_factory=dict, repr=False)
     """Its estimator objects, by the text that stands as their `type`."""
+    bases: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of the text of each file that it extends, by its path from `folder`, farthest first."""
+    overrides: tuple[str, ...] = ()
 
     @property
     def sha256(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()
+        return _sha256(self.text)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -46,6 +55,11 @@ class SpecFile:
                     self.document.root.nearest(("models", name, "grid")).data()
                 )
         return {key: _json_form(value) for key, value in settings.items()}
+
+    @property
+    def base_folders(self) -> list[str]:
+        """Nearest first."""
+        return [posixpath.dirname(name) or "." for name in reversed([*self.bases])]
 
     def template_files(self) -> dict[str, Path]:
         """The override templates, by their path inside `report.templates`, without hidden files."""
@@ -68,19 +82,41 @@ class SpecFile:
         node = root.nearest(path)
         return self.document.source.problem(node, message, hint, at_key, node.keys() or path)
 
+    def problem_within(self, path: KeyPath, before: str, message: str, hint: str | None) -> Problem:
+        """A problem in a text, such as a query, at the place that follows `before`."""
+        source, node = self.document.source, self.document.root.nearest(path)
+        return source.problem(replace(node, span=source.within(node, before)), message, hint)
 
-def load_spec(source: str | Path | Mapping[str, Any]) -> SpecFile:
+    def folder_of(self, path: KeyPath) -> str:
+        """The folder of the file that states this key, by its path from the spec's."""
+        return (self.document.root.nearest(path).span.source or self.document.source).folder
+
+
+def load_spec(source: str | Path | Mapping[str, Any], overrides: Overrides = ()) -> SpecFile:
     """Read a spec. It raises only if nothing is usable; other errors are returned in `problems`."""
+    writer = Writer()
     if isinstance(source, Mapping):
-        text, frames, instances = write_mapping(source)
-        document, name, folder = parse(text, "<spec>"), "report", Path.cwd()
+        path, name, text = Path("<spec>"), "report", writer.spec(source)
+        document = parse(text, str(path))
     else:
         path = Path(source)
-        text, frames, instances = read_text(path), {}, {}
+        name, text = path.stem, read_text(path, str(path))
         document = parse(without_paste_marks(text), str(path))
-        name, folder = path.stem, path.absolute().parent
+    if isinstance(overrides, Mapping):
+        overrides = [writer.override(str(key), value) for key, value in overrides.items()]
+    overrides = (overrides,) if isinstance(overrides, str) else tuple(overrides)
+    document, bases = merged(document, path, overrides)
+    if bases or overrides:
+        text = write_tree(document.root)
     spec, problems = validate(document)
-    return SpecFile(spec, name, folder, text, problems, frames, document, instances)
+    folder, digests = path.absolute().parent, {name: _sha256(base) for name, base in bases.items()}
+    return SpecFile(
+        spec, name, folder, text, problems, writer.frames, document, writer.instances, digests, overrides
+    )
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _json_form(value: Any) -> Any:

@@ -9,16 +9,9 @@ from typing import Any
 
 from reportgen.spec.file import SpecFile
 from reportgen.spec.model import MetricSpec
+from reportgen.spec.paths import path_from, split_pattern
 
 _LONGEST_PATH = 1000
-
-
-def path_from(folder: Path, file: Path) -> str:
-    """How a report names a file: by its path from the spec's folder."""
-    try:
-        return Path(os.path.relpath(file, folder)).as_posix()
-    except ValueError:  # on another drive
-        return file.as_posix()
 
 
 def sha256_of(path: Path) -> str:
@@ -28,14 +21,13 @@ def sha256_of(path: Path) -> str:
 
 def files_at(folder: Path, written: str) -> dict[str, Path]:
     """The file, the files in the folder or those that match the pattern, without hidden ones."""
-    matches = (
-        [written] if os.path.exists(folder / written) else glob.glob(written, root_dir=folder, recursive=True)
-    )
+    start, pattern = split_pattern(folder, written)
+    matches = glob.glob(pattern, root_dir=folder / start, recursive=True) if pattern else [""]
     found = []
-    for path in (folder / match for match in matches):
-        inside = glob.glob("**", root_dir=path, recursive=True) if path.is_dir() else []
+    for path in (folder / start / match for match in matches):
+        inside = glob.glob("**", root_dir=path, recursive=True) if os.path.isdir(path) else []
         found += [path, *(path / name for name in inside if "__pycache__" not in name)]
-    return {path_from(folder, path): path for path in sorted(found) if path.is_file()}
+    return {path_from(folder, path): path for path in sorted(found) if os.path.isfile(path)}
 
 
 def model_files(spec_file: SpecFile, name: str) -> dict[str, Path]:
@@ -43,8 +35,8 @@ def model_files(spec_file: SpecFile, name: str) -> dict[str, Path]:
     found = {name: path for name, path in named_paths(spec_file, name).items() if path.is_file()}
     model = spec_file.spec.models[name]
     # Beside a saved model may lie the description that `export` wrote, or an ONNX model's weights.
-    saved = [glob.escape(f"{model.file}{suffix}") for suffix in ("", ".json", ".data")] if model.file else []
-    for written in (*saved, *model.depends_on):
+    saved = [f"{model.file}{suffix}" for suffix in ("", ".json", ".data")] if model.file else []
+    for written in (*(name for name in saved if os.path.exists(spec_file.folder / name)), *model.depends_on):
         found |= files_at(spec_file.folder.resolve(), written)
     return found
 

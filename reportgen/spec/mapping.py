@@ -1,4 +1,4 @@
-"""A spec given from Python, written out as YAML so that it is read, hashed and stored like any other."""
+"""A spec that is given from Python or merged, as YAML, so that it is hashed and stored like any other."""
 
 import datetime
 import os
@@ -15,7 +15,8 @@ import yaml
 from reportgen.errors import InputError, Problem
 from reportgen.spec.instances import Instance, is_instance
 from reportgen.spec.parse import MOST_BYTES, MOST_LEVELS, MOST_VALUES, SHORTEN, TOO_LARGE
-from reportgen.spec.scalars import CORE_SCHEMA
+from reportgen.spec.scalars import CORE_SCHEMA, PlainScalar
+from reportgen.spec.tree import Node
 
 
 class _Dumper(yaml.SafeDumper):
@@ -27,21 +28,57 @@ for _tag, _pattern, _ in CORE_SCHEMA:
 _Dumper.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"[Nn]one\Z"), None)
 
 
-def write_mapping(mapping: Mapping[Any, Any]) -> tuple[str, dict[str, Any], dict[str, Instance]]:
-    """The YAML text, and the DataFrames and estimators by the placeholders that stand for them in it."""
-    converter = _Converter()
-    data = converter.plain(mapping, ())
-    text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    if len(text.encode()) > MOST_BYTES:
-        raise InputError(Problem(TOO_LARGE, hint=SHORTEN))
-    return text, converter.frames, converter.instances
+def write_tree(root: Node) -> str:
+    """A merged spec as one YAML text, which reads as the same spec."""
+    return str(yaml.serialize(_yaml_node(root), Dumper=yaml.BaseDumper, allow_unicode=True, width=100))
+
+
+def _yaml_node(node: Node) -> yaml.Node:
+    content, tags = node.content, yaml.resolver.BaseResolver
+    if isinstance(content, str):
+        return _yaml_scalar(content)
+    is_flat = all(isinstance(child.content, str) and child.content for child in node.children())
+    if isinstance(content, list):
+        return yaml.SequenceNode(
+            tags.DEFAULT_SEQUENCE_TAG, list(map(_yaml_node, content)), flow_style=is_flat
+        )
+    pairs = [(_yaml_scalar(key, is_key=True), _yaml_node(child)) for key, child in content.items()]
+    return yaml.MappingNode(tags.DEFAULT_MAPPING_TAG, pairs, flow_style=False)
+
+
+def _yaml_scalar(text: str, is_key: bool = False) -> yaml.Node:
+    is_plain = isinstance(text, PlainScalar) or (is_key and text.isidentifier())
+    style = "|" if "\n" in text else None if is_plain else "'"
+    return yaml.ScalarNode(yaml.resolver.BaseResolver.DEFAULT_SCALAR_TAG, str(text), style=style)
 
 
 @dataclass
-class _Converter:
+class Writer:
+    """Keeps the DataFrames and estimators by the placeholders that stand for them in its texts."""
+
     frames: dict[str, Any] = field(default_factory=dict)
     instances: dict[str, Instance] = field(default_factory=dict)
     values: int = 0
+
+    def spec(self, mapping: Mapping[Any, Any]) -> str:
+        data = self.plain(mapping, ())
+        text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        if len(text.encode()) > MOST_BYTES:
+            raise InputError(Problem(TOO_LARGE, hint=SHORTEN))
+        return text
+
+    def override(self, key: str, value: Any) -> str:
+        """As --set takes it."""
+        data = [self.plain(value, tuple(key.split(".")))]
+        text = yaml.dump(
+            data,
+            Dumper=_Dumper,
+            sort_keys=False,
+            allow_unicode=True,
+            default_flow_style=True,
+            width=MOST_BYTES,
+        )
+        return f"{key}={text.strip()[1:-1]}"
 
     def plain(self, value: Any, keys: tuple[str, ...]) -> Any:
         self.values += 1

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reportgen.spec.fields import BaseSpec, Count, Many, Numeric, Text
+from reportgen.spec.fields import BaseSpec, Count, Many, Name, Numeric, Text
 from reportgen.spec.parts.dataset import DatasetSpec, GroupSpec, PathsSpec, ReadingSpec
 from reportgen.spec.parts.diagnostics import DiagnosticsSpec
 from reportgen.spec.parts.estimator import (
@@ -57,6 +57,8 @@ __all__ = [
 class Spec(BaseSpec):
     """A model evaluation for reportgen to run and report."""
 
+    extends: Many[Name] = []
+    """Specs to start from, relative to this one. Mappings merge, and lists are replaced."""
     title: Text | None = None
     """The report's title."""
     description: Text | None = None

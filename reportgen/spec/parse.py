@@ -28,7 +28,7 @@ _QUOTED_OR_GAP = re.compile(
 )
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, shown: str) -> str:
     """The file's text with its line ends normalised, so that a checkout on Windows has the same hash."""
     try:
         with path.open("rb") as file:
@@ -36,13 +36,13 @@ def read_text(path: Path) -> str:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         hint = "name a spec file, or write one with `reportgen init DATA --target COLUMN`"
-        raise InputError(Problem(f"the spec cannot be read: {cause}", Place(str(path)), hint)) from None
+        raise InputError(Problem(f"the spec cannot be read: {cause}", Place(shown), hint)) from None
     if len(content) > MOST_BYTES:
-        raise InputError(Problem(TOO_LARGE, Place(str(path)), f"if it is a spec and not data, {SHORTEN}"))
+        raise InputError(Problem(TOO_LARGE, Place(shown), f"if it is a spec and not data, {SHORTEN}"))
     try:
         text = content.decode(json.detect_encoding(content))  # YAML 1.2 has the same encodings as JSON
     except UnicodeDecodeError as error:
-        place = Place(str(path), content.count(b"\n", 0, error.start) + 1)
+        place = Place(shown, content.count(b"\n", 0, error.start) + 1)
         raise InputError(Problem("the spec is not UTF-8 text", place, "save it as UTF-8")) from None
     return re.sub(r"\r\n?", "\n", text)
 
@@ -82,8 +82,35 @@ class Document:
     problems: tuple[Problem, ...]
 
 
-def parse(text: str, file: str) -> Document:
-    source = SourceLines(file, _LINE_BREAK.split(text))
+def parse(text: str, file: str, folder: str = ".") -> Document:
+    return _parse(text, SourceLines(file, _LINE_BREAK.split(text), folder))
+
+
+def parse_override(override: str) -> tuple[str, Document]:
+    """The key and the value of KEY=VALUE. A value is YAML if it starts with a bracket or a quote."""
+    key, equals, written = override.partition("=")
+    source = SourceLines("--set", _LINE_BREAK.split(override))
+    key_span = Span(0, 0, len(key), source)
+    if not equals or not key.isprintable():
+        raise InputError(
+            Problem("this is not KEY=VALUE", source.place(key_span), "write it like split.folds=10")
+        )
+    # Other text is taken whole, so that neither a # nor a colon in it needs quotes.
+    is_yaml = written.lstrip().startswith(("[", "{", "'", '"'))
+    padded = "k: ".ljust(len(key) + 1) + (written if is_yaml else json.dumps(written, ensure_ascii=False))
+    document = _parse(padded, source)
+    value, *others = document.root.children()
+    if others:
+        raise InputError(
+            Problem("this is more than one value", source.place(key_span), "give each its --set")
+        )
+    if not is_yaml:
+        value = Node(PlainScalar(written.strip()), Span(0, len(key) + 1, len(written), source))
+    value.key_span = key_span
+    return key, Document(value, source, document.problems)
+
+
+def _parse(text: str, source: SourceLines) -> Document:
     if found := _NOT_PRINTABLE.search(text):
         before = _LINE_BREAK.split(text[: found.start()])
         place = source.place(Span(len(before) - 1, len(before[-1])))
@@ -139,7 +166,8 @@ class _Builder:
 
     def node(self, event: Any, level: int) -> Node:
         start, end = event.start_mark, event.end_mark
-        span = Span(start.line, start.column, end.column - start.column if end.line == start.line else 1)
+        width = end.column - start.column if end.line == start.line else 1
+        span = Span(start.line, start.column, width, self.source)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 self.fail(span, f"no finished value has the anchor &{event.anchor}", _QUOTE)

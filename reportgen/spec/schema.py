@@ -25,6 +25,8 @@ def json_schema() -> dict[str, Any]:
     for part, key in (("SplitSpec", "validation"), ("PreprocessSpec", "pca")):
         parts[part]["properties"][key]["anyOf"] += [_any_case(["none", "false"]), {"const": False}]
     parts["MetricSpec"]["properties"]["type"]["examples"] = list(DEFINITIONS)
+    schema["patternProperties"] = {"^x-": {"description": "Ignored. It can hold anchors."}}
+    schema |= {"if": {"required": ["extends"]}, "else": {"required": schema.pop("required")}}
     return {"$schema": _Generator.schema_dialect, **schema, "title": "reportgen spec"}
 
 

@@ -19,6 +19,8 @@ class Span:
     line: int
     column: int
     width: int = 1
+    source: SourceLines | None = field(default=None, repr=False, compare=False)
+    """The file or the override that it lies in."""
 
 
 @dataclass(eq=False)
@@ -60,6 +62,13 @@ class Node:
         elif isinstance(self.content, dict) and key is not None:
             self.content[key] = child
 
+    def put(self, child: Node, step: str | int) -> None:
+        """Set a key of a mapping, or replace an item of a list."""
+        if isinstance(step, int) and isinstance(self.content, list):
+            child.parent, child.key, self.content[step] = self, None, child
+        else:
+            self.add(child, str(step))
+
     def remove(self, child: Node) -> None:
         if isinstance(self.content, list) and child in self.content:
             self.content.remove(child)
@@ -83,14 +92,32 @@ class SourceLines:
 
     file: str
     lines: Sequence[str]
+    folder: str = "."
+    """The path to this file's folder from that of the spec that extends it."""
 
     def place(self, span: Span) -> Place:
+        if span.source and span.source is not self:
+            return span.source.place(span)
         line = self.lines[span.line] if span.line < len(self.lines) else ""
         if not line.strip() or span.column > _SHOWN_COLUMNS:
             return Place(self.file, span.line + 1, span.column + 1)
         width = min(span.width, _SHOWN_COLUMNS)
         line = line.replace("\t", " ")[: 2 * _SHOWN_COLUMNS]
         return Place(self.file, span.line + 1, span.column + 1, width, line)
+
+    def within(self, node: Node, before: str) -> Span:
+        """Where a text goes on after its start, `before`. Blanks do not count, since YAML folds them."""
+        span, left = node.span, len("".join(before.split()))
+        lines = (span.source or self).lines
+        opening = lines[span.line][span.column : span.column + 1]
+        first = span.line + (opening in ("|", ">"))
+        start = 0 if first > span.line else span.column + (opening in ("'", '"'))
+        for line in range(first, len(lines)):
+            columns = [at for at, char in enumerate(lines[line]) if at >= start and not char.isspace()]
+            if left < len(columns):
+                return Span(line, columns[left], 1, span.source)
+            left, start = left - len(columns), 0
+        return span
 
     def problem(
         self, node: Node, message: str, hint: str | None = None, at_key: bool = False, keys: KeyPath = ()

@@ -1,6 +1,7 @@
 """Validate a spec. Invalid parts are reported and removed, so that later stages can check the rest."""
 
 from collections.abc import Iterator
+from dataclasses import astuple
 from itertools import islice
 from typing import Any
 
@@ -110,9 +111,7 @@ class _Validator:
                 self.problems[problem] = None
 
     def in_order(self) -> tuple[Problem, ...]:
-        return tuple(
-            sorted(self.problems, key=lambda each: (each.place.line, each.place.column) if each.place else ())
-        )
+        return tuple(sorted(self.problems, key=lambda each: astuple(each.place)[:3] if each.place else ()))
 
 
 def _is_essential(keys: tuple[str, ...]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +11,7 @@ from reportgen.render.parts import Cell, Column, Heading, Listing, Paragraph, Pa
 from reportgen.render.sections.checks import checks_table
 from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import with_quoted_keys
-from reportgen.results import MetricInfo, Results
+from reportgen.results import MetricInfo, Provenance, Results
 from reportgen.text.english import in_prose, joined, sentence, shortened
 
 MOST_SPEC_LINES = 120
@@ -88,7 +89,7 @@ def _users_of_methods(contexts: Sequence[ViewContext]) -> dict[str, dict[str, bo
 
 def provenance_section(results: Results, digest: str) -> Section:
     provenance = results.provenance
-    hashes = [("results.json", digest), ("The spec", provenance.spec_sha256)]
+    hashes = [("results.json", digest), ("The spec", provenance.spec_sha256), *provenance.bases.items()]
     for name, dataset in results.datasets.items():
         hashes += [(source.name, source.sha256) for source in dataset.sources]
         if dataset.sha256 not in {source.sha256 for source in dataset.sources}:
@@ -112,9 +113,20 @@ def provenance_section(results: Results, digest: str) -> Section:
         ),
         Table("Fingerprints", reading, [Column("Of"), Column("Digest")], rows, style="unsorted"),
         Heading("The spec"),
+        *_resolution(provenance),
         Listing("\n".join(shown)),
     ]
     return Section("provenance", "Provenance", parts)
+
+
+def _resolution(provenance: Provenance) -> Iterator[Part]:
+    if provenance.overrides:
+        yield Paragraph("The build overrode these keys, and “reportgen verify” needs the same options:")
+        yield Listing("\n".join(f"--set {shlex.quote(each)}" for each in provenance.overrides))
+    if provenance.bases:
+        yield Paragraph(f"The spec extends {joined(provenance.bases)}. This is the resolved spec:")
+    elif provenance.overrides:
+        yield Paragraph("This is the resolved spec:")
 
 
 def sign_off_section(results: Results, digest: str) -> Section:

@@ -42,6 +42,11 @@ _OWED = (
     ),
 )
 """Each with the words that mark one of the author's own sections as its answer."""
+_OF_A_QUERY = (
+    "The query.",
+    "Does it compute each row without later information, and each training row without test rows?",
+    ("query",),
+)
 _DOUBTED_BY = {
     _AT_PREDICTION_TIME: ("target_leak",),
     _INDEPENDENT_ROWS: ("undeclared_groups", "near_duplicates", "duplicate_rows", "time_ignored"),
@@ -64,6 +69,8 @@ def checklist_section(results: Results, contexts: Sequence[ViewContext]) -> Sect
         _reproducible(contexts),
     ]
     owed = [_owed(lead, question, words, results.presentation.sections) for lead, question, words in _OWED]
+    if any(context.dataset.query for context in contexts):
+        owed.append(_owed(*_OF_A_QUERY, results.presentation.sections))
     owed = [_with_findings(entry, contexts) for entry in owed]
     parts: list[Part] = [Heading("What the build checked"), Entries(checked)]
     parts += [Heading("What only the author can answer"), Entries(owed)]
@@ -141,6 +148,8 @@ def _tuning(contexts: Sequence[ViewContext]) -> Entry:
         text = "Test rows were used to fit a model, or to choose its settings or its threshold"
         return _not_met(lead, f"{text}, so the scores are optimistic.")
     checked = "The build passed no test row to a fit, a preprocessing step, a search or a threshold."
+    if any(context.dataset.query for context in contexts):
+        checked += " That does not cover the query."
     if any(sum(model.kind != "baseline" for _, model in context.ranked) > 1 for context in contexts):
         checked += " The leader was chosen on the test rows."
     return _as_far_as_seen(lead, checked, contexts)

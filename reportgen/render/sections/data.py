@@ -10,7 +10,7 @@ from reportgen.render import marks
 from reportgen.render.analyses import analysis_parts, skipped_parts
 from reportgen.render.context import ViewContext, count_cell
 from reportgen.render.palette import ACCENT, tint
-from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Prose, Section, Table
+from reportgen.render.parts import Cell, Column, Figure, Listing, Paragraph, Part, Prose, Section, Table
 from reportgen.render.plots.histogram import histogram_panel
 from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import with_quoted_keys
@@ -48,6 +48,9 @@ def data_section(context: ViewContext) -> Section:
     parts: list[Part] = [Prose(dataset.description)] if dataset.description else []
     parts.append(Paragraph(" ".join(_about(dataset))))
     parts.append(Paragraph(" ".join(_readings(dataset.sources)), lead="Source."))
+    if dataset.query:
+        parts.append(Paragraph("The rows are the result of this SQL over the source.", lead="Query."))
+        parts.append(Listing(dataset.query.strip().expandtabs(4)))
     if left_out := _left_out(dataset):
         parts.append(Paragraph(f"{left_out}.", lead="Not used as features."))
     parts.append(Paragraph(" ".join(_about_split(dataset.split)), lead="Split."))
@@ -91,15 +94,17 @@ def _left_out(dataset: DatasetResult) -> str:
 
 
 def _readings(sources: list[Source]) -> Iterator[str]:
-    """Files that have the same role and were read alike, such as a model's runs, share a sentence."""
+    """Files that have the same role and were read alike, such as parts or runs, share a sentence."""
     for _, group in groupby(sources, key=lambda source: (source.kind, source.role, source.reading)):
         first, *others = group
         if not others or first.kind != "file":
             yield from map(_reading, [first, *others])
             continue
-        rows = joined([f"{count:,}" for count in dict.fromkeys(each.rows for each in (first, *others))])
+        counts = [each.rows for each in (first, *others)]
+        is_run = first.role not in (None, *_PARTS) and len(set(counts)) == 1
+        rows = f"{first.rows:,} rows each" if is_run else f"{sum(counts):,} rows in all"
         role = f" ({first.role})" if first.role else ""
-        facts = "; ".join([f"{rows} rows", *first.reading])
+        facts = "; ".join([rows, *first.reading])
         yield f"{first.name} and {counted(len(others), 'more file')}{role}: {facts}."
 
 

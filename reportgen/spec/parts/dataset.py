@@ -6,7 +6,18 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from reportgen.spec.fields import AnyCase, BaseSpec, Count, InvalidValue, Many, Name, Text, ValueOrMapping
+from reportgen.spec.fields import (
+    AnyCase,
+    BaseSpec,
+    Count,
+    Files,
+    InvalidValue,
+    Many,
+    Name,
+    Text,
+    ValueOrMapping,
+    as_list,
+)
 from reportgen.spec.parts.slices import SlicingSpec
 from reportgen.spec.parts.split import SplitSpec
 from reportgen.tasks import TaskName
@@ -46,6 +57,17 @@ class PathsSpec(BaseSpec):
     """The file of test rows."""
 
 
+class DataPathsSpec(BaseSpec):
+    """The files of each part of a predefined split."""
+
+    train: Files | None = None
+    """The training rows: a file, a pattern, a folder of Parquet parts, or a list of those."""
+    validation: Files | None = None
+    """The validation rows, in the same forms."""
+    test: Files
+    """The test rows, in the same forms."""
+
+
 class ReadingSpec(BaseSpec):
     """How to read a file, where detection cannot know."""
 
@@ -72,10 +94,12 @@ class ReadingSpec(BaseSpec):
 class DatasetSpec(ReadingSpec):
     """A table, and the roles of its columns."""
 
-    path: ValueOrMapping[Name, PathsSpec] | None = None
-    """The data file, relative to the spec; or {train, validation, test}, which implies a predefined split."""
+    path: ValueOrMapping[Files, DataPathsSpec] | None = None
+    """A file, a pattern, a folder of Parquet parts or a list; or {train, validation, test}, a ready split."""
     builtin: BuiltinName | None = None
     """A dataset that comes with scikit-learn, instead of `path`."""
+    query: Name | None = None
+    """One SQL SELECT over the table `data`, whose result is the dataset. It needs the `sql` extra."""
     description: Text | None = None
     """Markdown: where the data came from."""
     target: Name | None = None
@@ -116,3 +140,9 @@ class DatasetSpec(ReadingSpec):
     """Drop the rows that lack a feature, instead of imputing."""
     split: SplitSpec | None = None
     """Replaces the spec's split for this dataset."""
+
+    @property
+    def paths(self) -> dict[str | None, list[str]]:
+        """By part, or under None those of all rows."""
+        written = dict(self.path) if isinstance(self.path, DataPathsSpec) else {None: self.path}
+        return {part: as_list(files) for part, files in written.items() if files}

@@ -29,6 +29,12 @@ def _switched(data: Any, list_key: str | None) -> Any:
     return _SWITCH.get(data.casefold(), data) if isinstance(data, str) else data
 
 
+def shorthand_of(key: str, written: str) -> str | None:
+    """The option that a single value under this key stands for."""
+    options = (each.options for each in ANALYSES.values() if each.key == key and each.options)
+    return None if written.casefold() in _SWITCH else next((each.shorthand for each in options), None)
+
+
 def _keys() -> dict[str, Any]:
     """Where analyses share a key, the one with options defines it."""
     keys: dict[str, Any] = {}

@@ -1,0 +1,113 @@
+"""A dataset's `query`: SQL over its rows, through DuckDB."""
+
+import re
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.data.cells.numbers import may_hold_numbers
+from reportgen.data.cells.text import folded
+from reportgen.data.context import LoadContext
+from reportgen.data.files.columnar import _simplify_type, headings_of
+from reportgen.data.files.request import ReadRequest
+from reportgen.data.query.columns import passed_on, sql_column, why_text
+from reportgen.data.query.engine import Engine, QueryError
+from reportgen.data.query.ordering import Answer, in_order
+from reportgen.data.query.rules import checked_select
+from reportgen.data.stacking import stacked
+from reportgen.data.table import RawTable, RowLocations
+from reportgen.errors import InputError, listing
+from reportgen.spec.model import ReadingSpec
+from reportgen.text.english import counted
+
+_UNUSABLE = {pa.month_day_nano_interval(): "an interval", pa.binary(): "binary"}
+
+
+def run_query(context: LoadContext, table: RawTable) -> RawTable:
+    """Separate training and test files are queried separately, so that neither can reach the other."""
+    sql, request = str(context.spec.query), ReadRequest("the query", ReadingSpec())
+    names = _name_columns(context)
+    data = pa.table({name: sql_column(table.column(name), folded(name) in names) for name in table.cells})
+    results = []
+    try:
+        with closing(Engine()) as engine:
+            select = checked_select(engine, sql, {name.lower() for name in table.cells})
+            for code, file in enumerate(table.rows.files):
+                chosen = table.rows.file_codes == code
+                part = data if chosen.all() else data.filter(chosen)
+                plain = _checked(engine.run(sql, data=part), file)
+                answer = in_order(engine, select, part, plain)
+                results.append(_as_table(context, answer, part, table.take(chosen), file, request))
+    except QueryError as error:
+        before = sql.encode()[: error.position].decode(errors="ignore") if error.position < 2**32 else ""
+        hint = _hint_for_text(sql, table, data) if "VARCHAR" in str(error) else None
+        problem = context.spec_file.problem_within(
+            context.keys("query"), before, str(error), hint or error.hint
+        )
+        raise InputError(problem) from None
+    except RecursionError:
+        raise context.error(context.keys("query"), "it is nested too deeply", "simplify it") from None
+    markers = {name: each for result in results for name, each in result.markers.items()}
+    return results[0] if len(results) == 1 else replace(stacked(results, request, set()), markers=markers)
+
+
+def _name_columns(context: LoadContext) -> set[str]:
+    spec = context.spec
+    named = [spec.id, spec.group and spec.group.column, *spec.categorical, *spec.text]
+    if spec.labels or spec.relabel:
+        named += [spec.target, *(run.label for run in context.ready_runs)]
+    return {folded(name) for name in named if name}
+
+
+def _checked(result: pa.Table, file: str) -> pa.Table:
+    if not len(result):
+        raise QueryError(f"it leaves none of the rows of {file}", "check its conditions")
+    if twice := [name for name, count in Counter(map(folded, result.column_names)).items() if count > 1]:
+        hint = "rename one; to change a column, write SELECT * REPLACE (x * 2 AS x)"
+        raise QueryError(f"its result has several columns named {listing(twice)}", hint)
+    for field in result.schema:
+        if field.type in _UNUSABLE:
+            hint = "make it a number or a text, as with epoch(...) or date_diff('day', start, stop)"
+            raise QueryError(f'its column "{field.name}" is {_UNUSABLE[field.type]}', hint)
+    return result
+
+
+def _as_table(
+    context: LoadContext, answer: Answer, data: pa.Table, source: RawTable, file: str, request: ReadRequest
+) -> RawTable:
+    result = answer.table.rename_columns(headings_of(answer.table.column_names, request))
+    rows, kept, order = RowLocations.of(f"the query's result for {file}", len(result)), {}, ""
+    if answer.rows is None:
+        order = ", which do not follow the order of the files"
+    else:
+        kept = dict(passed_on(result, data, answer.rows))
+        taken = source.rows.take(answer.rows)
+        rows = replace(rows, origins=taken.origins or taken)
+        if (np.diff(answer.rows) > 0).all():
+            rows = replace(rows, numbers=taken.numbers)
+        elif (np.diff(answer.rows) < 0).any():
+            order = ", in another order"
+    if order and len(result) == len(source):
+        rows = replace(rows, is_reordered=True)
+    context.notes.append(
+        f"The query turned the {counted(len(source), 'row')} of {file} into {len(result):,}{order}."
+    )
+    cells = {
+        name: source.cells[kept[name]].take(answer.rows) if name in kept else _simplify_type(column)
+        for name, column in zip(result.column_names, result.columns, strict=True)
+    }
+    markers = {name: source.markers[old] for name, old in kept.items() if old in source.markers}
+    return RawTable(
+        tuple(cells), cells, rows, source.notation, source.nameless & cells.keys(), markers=markers
+    )
+
+
+def _hint_for_text(sql: str, table: RawTable, data: pa.Table) -> str | None:
+    for name in data.column_names:
+        is_named = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sql, re.IGNORECASE)
+        if is_named and pa.types.is_string(data[name].type) and may_hold_numbers(table.column(name)):
+            return f'"{name}" is text, since {why_text(table.column(name))}'
+    return None

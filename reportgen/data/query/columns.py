@@ -1,0 +1,92 @@
+"""Gives SQL typed columns, and takes back as they were written the cells that it only passed on."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reportgen.data.cells.dates import holds_dates, read_dates
+from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
+from reportgen.data.cells.text import MISSING_WORDS, is_null, null_markers
+from reportgen.data.table import RawColumn
+from reportgen.errors import InputError
+
+_EXACT_FLOATS = 2**53
+_FIRST_ROWS = 64
+
+
+def sql_column(column: RawColumn, is_name: bool) -> pa.ChunkedArray:
+    """Numbers or dates as the dataset would read them, or else text. A gap is NULL.
+
+    In a column of names, such as ids or labels, cells that differ must stay different.
+    """
+    kind = column.cells.type
+    if pa.types.is_nested(kind) or (pa.types.is_integer(kind) and not column.markers):
+        return column.cells
+    with suppress(InputError):  # as text it can still be passed on, and is refused only where it is used
+        values = _numbers(column) if pa.types.is_floating(kind) else _typed(column)
+        if values is not None and (not is_name or _count(values) == _count(column.text)):
+            return values
+    return column.text
+
+
+def why_text(column: RawColumn) -> str:
+    """For a column that looks like numbers, and is text to SQL."""
+    try:
+        invalid = read_numbers(column).invalid
+    except InputError:
+        return "its decimal mark is unclear; give `decimal`"
+    if not invalid.any():
+        return "it holds codes, such as 007; CAST it to compute with it"
+    row = int(invalid.argmax())
+    return f'{column.rows.place(row)} holds "{column.text[row]}"; list that under `missing`, or use TRY_CAST'
+
+
+def passed_on(result: pa.Table, data: pa.Table, rows: NDArray[np.intp]) -> Iterator[tuple[str, str]]:
+    """Each column of the result that equals one of the data in these rows, with the name of that one."""
+    first, known = data.take(rows[:_FIRST_ROWS]), set(data.column_names)
+    for name, cells in zip(result.column_names, result.columns, strict=True):
+        start = cells.slice(0, _FIRST_ROWS)
+        for source in [name] if name in known else data.column_names:
+            if first[source].equals(start) and data[source].take(rows).equals(cells):
+                yield name, source
+                break
+
+
+def _typed(column: RawColumn) -> pa.ChunkedArray | None:
+    may_be_numbers = may_hold_numbers(column)
+    if (column.notation.date_format or not may_be_numbers) and holds_dates(column):
+        stamps = read_dates(column).values
+        days = stamps.astype("datetime64[D]")
+        return pa.chunked_array([pa.array(days if np.array_equal(days, stamps, True) else stamps)])
+    if not may_be_numbers or pc.any(pc.match_substring_regex(column.text, r"^0[0-9]+$")).as_py():
+        return None
+    return _numbers(column)
+
+
+def _numbers(column: RawColumn) -> pa.ChunkedArray | None:
+    numbers = read_numbers(column)
+    if numbers.invalid.any():
+        return None
+    values, gaps = numbers.values, np.isnan(numbers.values)
+    doubles = pa.chunked_array([pa.array(values, mask=gaps)])
+    present = values[~gaps]
+    if pa.types.is_floating(column.cells.type) or not (
+        np.isfinite(present).all() and (present % 1 == 0).all()
+    ):
+        return doubles
+    if (np.abs(present) < _EXACT_FLOATS).all():
+        return doubles.cast(pa.int64())
+    text = null_markers(column.text, MISSING_WORDS)
+    if not pc.all(pc.match_substring_regex(text, r"^-?[0-9]+$")).as_py():
+        return doubles
+    with suppress(pa.ArrowInvalid):  # beyond 64 bits, only text keeps every digit
+        return text.cast(pa.int64())
+    return None
+
+
+def _count(cells: pa.ChunkedArray) -> int:
+    return int(pc.count_distinct(cells.filter(~is_null(cells))).as_py())

@@ -1,0 +1,106 @@
+"""A DuckDB connection that reaches nothing but the tables that it is given."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from reportgen.data.limits import MOST_PARQUET_CELLS
+
+Syntax = dict[str, Any]
+"""A node of DuckDB's syntax tree."""
+
+_SETTINGS: dict[str, Any] = {
+    "enable_external_access": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_community_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+    "threads": 1,  # or sums of floats and the order of rows would vary
+    "errors_as_json": True,
+}
+
+
+class QueryError(Exception):
+    """`position` counts the bytes of the query before the mistake."""
+
+    def __init__(self, message: str, hint: str | None = None, position: int | str | None = None) -> None:
+        super().__init__(message)
+        self.hint = hint
+        self.position = int(position or 0)
+
+
+class Engine:
+    def __init__(self) -> None:
+        self._connection = duckdb.connect(":memory:", config=_SETTINGS)
+        # The zone and the calendar would otherwise follow the machine's locale.
+        self._connection.execute(
+            "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false;"
+            "SET lock_configuration = true"
+        )
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def run(self, sql: str, *parameters: str, **tables: pa.Table) -> pa.Table:
+        batches, cells = [], 0
+        try:
+            for name, table in tables.items():
+                self._connection.register(name, table)
+            # DuckDB warns of an extra copy, but only `execute` tells where in the query a mistake lies.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                reader: Any = self._connection.execute(sql, parameters).to_arrow_reader()
+            for batch in reader:
+                batches.append(batch)
+                if (cells := cells + len(batch) * batch.num_columns) > MOST_PARQUET_CELLS:
+                    message = f"its result has more than {MOST_PARQUET_CELLS:,} cells, the limit"
+                    raise QueryError(message, "check the conditions of its joins")
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            raise _explained(str(error)) from None
+        except RuntimeError as error:  # how DuckDB passes on Ctrl-C
+            raise error.__cause__ or error from None
+        return pa.Table.from_batches(batches, reader.schema)
+
+    def parse(self, sql: str) -> list[Syntax]:
+        """The statements, none of which is run. DuckDB gives a tree only for a SELECT."""
+        tree = json.loads(self.run("SELECT json_serialize_sql(?)", sql)[0][0].as_py())
+        if tree.get("error_type") == "parser":
+            hint = 'put a name that holds a space or is a word of SQL in "double quotes"'
+            raise QueryError(tree["error_message"], hint, tree.get("position"))
+        return [statement["node"] for statement in tree.get("statements", ())]
+
+    def write(self, select: Syntax) -> str:
+        tree = json.dumps({"error": False, "statements": [{"node": select}]})
+        return str(self.run("SELECT json_deserialize_sql(?)", tree)[0][0].as_py())
+
+
+@cache
+def aggregate_functions() -> frozenset[str]:
+    with closing(Engine()) as engine:
+        names = engine.run("SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'")
+    return frozenset(names[0].to_pylist())
+
+
+def nodes(tree: Any, subqueries: bool = True) -> Iterator[Syntax]:
+    if isinstance(tree, dict):
+        yield tree
+        tree = [value for key, value in tree.items() if subqueries or key != "subquery"]
+    for item in tree if isinstance(tree, list) else ():
+        yield from nodes(item, subqueries)
+
+
+def _explained(text: str) -> QueryError:
+    try:
+        details = json.loads(text[text.index("{") :])
+        text = details["exception_message"]
+    except (ValueError, KeyError):
+        details = {}
+    message, _, advice = text.strip().partition("\n")
+    hint = "no extension is loaded" if "extension" in message else advice.strip().partition("\n")[0]
+    return QueryError(message.rstrip("!"), hint or None, details.get("position"))
