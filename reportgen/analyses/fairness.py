@@ -68,12 +68,9 @@ def _table(fairness: Fairness) -> Iterator[dict[str, Any]]:
             yield {"column": column, "metric": metric, **found.model_dump(exclude={"title", "groups"})}
 
 
-def _summary(fairness: Fairness) -> dict[str, float | None]:
-    return {
-        f"{row['column']}.{row['metric']}.{key}": row[key]
-        for row in _table(fairness)
-        for key in ("gap", "ratio")
-    }
+def _summary(fairness: Fairness) -> dict[str, list[str]]:
+    """Only the columns: `diff` judges their gaps against their intervals."""
+    return {"columns": list(fairness)}
 
 
 @analysis(Fairness, title="Fairness", with_baseline=True, table=_table, summary=_summary)

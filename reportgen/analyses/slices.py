@@ -70,14 +70,9 @@ def _table(slices: Slices) -> Iterator[dict[str, Any]]:
                 }
 
 
-def _summary(slices: Slices) -> dict[str, float | None]:
-    """The primary metric in each slice."""
-    return {
-        f"{column}.{value}.{name}": estimate.value
-        for column, by_value in slices.items()
-        for value, part in by_value.items()
-        for name, estimate in list(part.metrics.items())[:1]
-    }
+def _summary(slices: Slices) -> dict[str, list[str]]:
+    """Only which slices there are: `diff` judges their metrics against their intervals."""
+    return {column: list(by_value) for column, by_value in slices.items()}
 
 
 @analysis(Slices, title="Slices", with_baseline=True, table=_table, summary=_summary)

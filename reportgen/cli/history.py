@@ -1,8 +1,9 @@
-"""The commands `diff` and `verify`."""
+"""The commands `diff`, `history` and `verify`."""
 
 from __future__ import annotations
 
 import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,38 +11,105 @@ import typer
 
 from reportgen.cli.arguments import Folder, Overrides, Specs, for_each_report
 from reportgen.cli.exits import DONE, GATE_FAILED
-from reportgen.errors import InputError, Problem, printable
+from reportgen.errors import InputError, Problem, listing, printable
 
 if TYPE_CHECKING:
     from reportgen.spec import SpecFile
 
 _REFERENCE = "A report's folder, a results.json, or REVISION:PATH in git."
+_FORM_BY_SUFFIX: dict[str, Literal["text", "md", "json", "html", "pdf"]] = {
+    ".md": "md",
+    ".json": "json",
+    ".html": "html",
+    ".pdf": "pdf",
+}
 
 
 def diff(
     old: Annotated[str, typer.Argument(metavar="OLD", help=_REFERENCE)],
     new: Annotated[str, typer.Argument(metavar="NEW", help=_REFERENCE)],
     form: Annotated[
-        Literal["text", "md", "json"], typer.Option("--format", help="md suits a pull request.")
-    ] = "text",
+        Literal["text", "md", "json", "html", "pdf"] | None,
+        typer.Option(
+            "--format",
+            help="md suits a pull request, html and pdf a committee. Default: by -o's ending, or text.",
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")
+    ] = None,
     fail_on_regression: Annotated[
         bool, typer.Option("--fail-on-regression", help="Exit 1 when a model got worse or vanished.")
     ] = False,
     tolerance: Annotated[
         float | None,
         typer.Option(
-            metavar="X", help="How far a primary metric may worsen. Default: to the old interval's end."
+            metavar="X", help="How far a gated metric may worsen. Default: to the old interval's end."
         ),
     ] = None,
+    all_metrics: Annotated[
+        bool, typer.Option("--all-metrics", help="Gate on every metric, not only the primary one.")
+    ] = False,
+    paired: Annotated[
+        bool, typer.Option("--paired", help="Test the versions row by row, from their predictions.csv.")
+    ] = False,
 ) -> None:
     """Show what changed between two reports."""
-    from reportgen import history
+    from reportgen.history import diff, format_diff, open_report
+    from reportgen.history.headline import headline
+    from reportgen.output.single_files import check_diff_file, write_files
 
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise InputError(Problem(f"--tolerance cannot be {tolerance:g}", hint="give a number of at least 0"))
-    changes = history.diff(history.open_results(old), history.open_results(new), tolerance)
-    print(history.format_diff(changes, form).rstrip("\n"))
+    form = form or _FORM_BY_SUFFIX.get(output.suffix.lower() if output else "", "text")
+    if output:
+        check_diff_file(output)
+    elif form in ("html", "pdf"):
+        raise InputError(Problem(f"--format {form} needs a file", hint=f"add -o changes.{form}"))
+    before, after = open_report(old), open_report(new)
+    results, tests = (before.results, after.results), None
+    if paired:
+        from reportgen.history.paired import paired_tests
+
+        tests = paired_tests(before, after)
+    changes = diff(*results, tolerance, all_metrics, tests)
+    if form == "html" or form == "pdf":
+        from reportgen.render.changes import change_report
+
+        content, warnings = change_report(changes, before, after, form)
+        for warning in warnings:
+            print(f"warning: {warning}", file=sys.stderr)
+    else:
+        content = format_diff(changes, form).encode()
+    if output:
+        write_files({output: content})
+        print(printable(f"{headline(changes)}."), printable(f"Wrote {output}"), sep="\n")
+    else:
+        print(content.decode(), end="")
     raise typer.Exit(GATE_FAILED if fail_on_regression and changes.regressed else DONE)
+
+
+def history(
+    report: Annotated[
+        Path | None,
+        typer.Argument(metavar="[REPORT]", help="A report's folder. Default: the only one in reports/."),
+    ] = None,
+    form: Annotated[
+        Literal["text", "md", "json"], typer.Option("--format", help="The output's form.")
+    ] = "text",
+) -> None:
+    """List the committed versions of a report."""
+    from reportgen.history import format_versions, versions
+
+    print(format_versions(versions(report or _only_report()), form), end="")
+
+
+def _only_report() -> Path:
+    folders = sorted(file.parent for file in Path("reports").glob("*/results.json"))
+    default = Path("reports", "reportgen")
+    if len(folders) > 1 and default not in folders:
+        raise InputError(Problem("there are several reports", hint=f"name one of {listing(folders)}"))
+    return folders[0] if len(folders) == 1 else default
 
 
 def verify(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -13,11 +12,9 @@ from reportgen.evaluate.evaluation import Evaluation
 from reportgen.metrics.arrays import Array
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import PREDICTION_COLUMNS
+from reportgen.text.escaping import escape_formula
 
 CELLS_AT_ONCE = 1_000_000
-
-_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 def predictions_csv(evaluations: Sequence[Evaluation]) -> Iterator[bytes]:
@@ -35,11 +32,6 @@ def predictions_csv(evaluations: Sequence[Evaluation]) -> Iterator[bytes]:
             for name, run in (model.runs or {"": model}).items():
                 for piece in _pieces(evaluation, run, by_role, max(CELLS_AT_ONCE // len(header), 1)):
                     yield _csv(piece.assign(run=escape_formula(name)).reindex(columns=header), header=False)
-
-
-def escape_formula(text: str) -> str:
-    """The text, behind an apostrophe if a spreadsheet would take it for a formula."""
-    return f"'{text}" if _FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def _csv(frame: pd.DataFrame, *, header: bool) -> bytes:

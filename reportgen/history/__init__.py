@@ -2,9 +2,21 @@
 
 from reportgen.history.changes import Diff
 from reportgen.history.comparing import diff
-from reportgen.history.formats import format_diff
-from reportgen.history.references import open_results
+from reportgen.history.formats import format_diff, format_versions
+from reportgen.history.references import StoredReport, open_report
 from reportgen.history.rerun import RERUN_TOLERANCE, rerun_differences
 from reportgen.history.staleness import verify
+from reportgen.history.versions import versions
 
-__all__ = ["RERUN_TOLERANCE", "Diff", "diff", "format_diff", "open_results", "rerun_differences", "verify"]
+__all__ = [
+    "RERUN_TOLERANCE",
+    "Diff",
+    "StoredReport",
+    "diff",
+    "format_diff",
+    "format_versions",
+    "open_report",
+    "rerun_differences",
+    "verify",
+    "versions",
+]

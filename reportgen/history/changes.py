@@ -17,7 +17,22 @@ class Change:
 
 
 @dataclass(frozen=True)
+class PairedTest:
+    """Of the new value minus the old one. Without a p-value, `reason` says why there is no test."""
+
+    low: float | None = None
+    high: float | None = None
+    test: str | None = None
+    p_value: float | None = None
+    approximate: bool = False
+    reason: str | None = None
+    p_adjusted: float | None = None
+
+
+@dataclass(frozen=True)
 class MetricChange:
+    """A metric on all test rows, on one slice of a column, or as a gap or ratio across a column."""
+
     dataset: str
     model: str
     metric: str
@@ -28,19 +43,44 @@ class MetricChange:
     new: float | None
     change: float | None
     verdict: Verdict
+    title: str
     unit: str
+    better: str
+    new_low: float | None
+    new_high: float | None
+    baseline: bool = False
+    tolerated: bool = False
+    """It would be a regression, were it not for the tolerance."""
+    paired: PairedTest | None = None
+    column: str | None = None
+    slice: str | None = None
+    measure: str | None = None
+    """gap or ratio."""
+
+    @property
+    def is_notable(self) -> bool:
+        return self.tolerated or self.verdict in ("regression", "worse", "better", "changed")
 
 
 @dataclass(frozen=True)
 class FindingChange:
     dataset: str
     status: str
-    """new, resolved, no longer checked, now a warning or a note, acknowledged, or no longer acknowledged."""
+    """Such as new, resolved or no longer checked; docs/git-and-ci.md lists them all."""
     code: str
     severity: str
     model: str | None
     column: str | None
     message: str
+    acknowledged: bool = False
+
+    @property
+    def is_new_warning(self) -> bool:
+        return self.severity == "warning" and self.status in (
+            "new",
+            "now a warning",
+            "no longer acknowledged",
+        )
 
 
 @dataclass(frozen=True)
@@ -54,7 +94,11 @@ class Diff:
     libraries: list[Change]
     code: list[Change]
     """The user's own modules, logo and templates."""
+    files: list[Change]
+    """Saved models, and the files that models and metrics read."""
     metrics: list[MetricChange]
+    slices: list[MetricChange]
+    gaps: list[MetricChange]
     analyses: list[Change]
     """The values in each analysis's summary."""
     settings: list[Change]

@@ -1,40 +1,48 @@
-"""The diff of two results, and the rule that tells a regression from noise."""
+"""The diff of two results: what changed in their making, and what came of it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from decimal import Decimal
 from typing import Any
 
-from reportgen.history.changes import Change, Diff, FindingChange, MetricChange, Verdict, changes
-from reportgen.results import DatasetResult, Estimate, Finding, Results, merit
+from reportgen.history.changes import Change, Diff, MetricChange, changes
+from reportgen.history.findings import finding_changes
+from reportgen.history.metric_specs import definition
+from reportgen.history.verdicts import Rule, Tests, gap_changes, metric_changes, slice_changes
+from reportgen.results import DatasetResult, Results
 from reportgen.text.numbers import format_short, format_value
 
 _HASH_DIGITS = 12
 
 Pairs = dict[str, tuple[DatasetResult, DatasetResult]]
 
-_ABSENT = Estimate(value=None)
 
-
-def diff(old: Results, new: Results, tolerance: float | None = None) -> Diff:
+def diff(
+    old: Results,
+    new: Results,
+    tolerance: float | None = None,
+    all_metrics: bool = False,
+    tests: Tests | None = None,
+) -> Diff:
+    """With `tests`, a metric that has one is judged by it and not by its old interval."""
     pairs = {name: (old.datasets[name], each) for name, each in new.datasets.items() if name in old.datasets}
-    metrics = [change for name, pair in pairs.items() for change in metric_changes(name, *pair, tolerance)]
+    rule = Rule(tolerance, all_metrics, tests, new.confidence)
+    metrics = metric_changes(pairs, rule)
+    before, after = old.provenance, new.provenance
     return Diff(
-        rule=rule(tolerance),
+        rule=str(rule),
         regressions=[*_vanished(old, new), *_worsened(metrics, new)],
-        warnings=[warning for name, pair in pairs.items() for warning in _warnings(name, *pair)],
+        warnings=[*_warnings(old, new, pairs, is_paired=tests is not None), *_untested(metrics)],
         spec=_spec_changes(old, new),
         data=_in_datasets(pairs, _data) + list(changes(_unpaired(old, pairs), _unpaired(new, pairs))),
         split=_in_datasets(pairs, _split),
-        libraries=list(changes(old.provenance.versions, new.provenance.versions)),
-        code=list(changes(_own_files(old), _own_files(new))),
+        libraries=list(changes(before.versions, after.versions)),
+        code=_file_changes(before.modules | before.assets, after.modules | after.assets),
+        files=_file_changes(before.files, after.files),
         metrics=metrics,
+        slices=[change for name, pair in pairs.items() for change in slice_changes(name, *pair)],
+        gaps=[change for name, pair in pairs.items() for change in gap_changes(name, *pair)],
         analyses=list(_analysis_changes(pairs)),
         settings=[change for name, pair in pairs.items() for change in _chosen(name, *pair)],
-        findings=[
-            change
-            for name, dataset in new.datasets.items()
-            for change in _findings(name, pairs[name][0].findings if name in pairs else [], dataset)
-        ],
+        findings=list(finding_changes(old, new)),
         requirements=_requirements(old, new),
     )
 
@@ -44,15 +52,17 @@ def _vanished(old: Results, new: Results) -> Iterator[str]:
         if name not in new.datasets:
             yield f"{name}: the dataset vanished, with its models"
             continue
+        models = [model for model, result in dataset.models.items() if result.kind != "baseline"]
         for kind, before, after in (
-            ("model", dataset.models, new.datasets[name].models),
+            ("model", models, new.datasets[name].models),
             ("metric", dataset.metrics, new.datasets[name].metrics),
         ):
             yield from (f"{name}: the {kind} {each} vanished" for each in before if each not in after)
 
 
 def _worsened(metrics: Sequence[MetricChange], new: Results) -> Iterator[str]:
-    for each in metrics:
+    """Those without a value come first."""
+    for each in sorted(metrics, key=lambda each: each.new is not None):
         estimate = new.datasets[each.dataset].models[each.model].metrics.get(each.metric)
         if each.verdict == "regression" and estimate:
             subject = f"{each.dataset}: {each.metric} of {each.model}"
@@ -63,17 +73,33 @@ def _worsened(metrics: Sequence[MetricChange], new: Results) -> Iterator[str]:
                 yield f"{subject} worsened from {before} to {after}"
 
 
-def _warnings(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[str]:
-    if old.split.test_fingerprint != new.split.test_fingerprint:
-        yield f"{name}: the test rows differ, so a change may come from the rows and not from the models"
-    if (old.task, old.positive) != (new.task, new.positive):
-        yield f"{name}: the task or the positive class differs, so the metrics measure different things"
-    if old.primary_metric != new.primary_metric:
-        yield f"{name}: the primary metric was {old.primary_metric} and is {new.primary_metric}; both count"
-    for metric, before in old.metrics.items():
-        after = new.metrics.get(metric, before)
-        if (before.title, before.better) != (after.title, after.better):
-            yield f"{name}: {metric} is defined differently: it was {before.title} and is {after.title}"
+def _warnings(old: Results, new: Results, pairs: Pairs, is_paired: bool) -> Iterator[str]:
+    if old.format != new.format:
+        yield (
+            f"the results have formats {old.format} and {new.format}, so changes in the baseline, "
+            "the analyses and the findings may come from reportgen's release"
+        )
+    for name, (before, after) in pairs.items():
+        # Pairing has matched the rows, perhaps by their ids in another order.
+        if before.split.test_fingerprint != after.split.test_fingerprint and not is_paired:
+            yield f"{name}: the test rows differ, so a change may come from the rows and not from the models"
+        if (before.task, before.positive) != (after.task, after.positive):
+            yield f"{name}: the task or the positive class differs, so the metrics measure different things"
+        if before.primary_metric != after.primary_metric:
+            primaries = f"was {before.primary_metric} and is {after.primary_metric}"
+            yield f"{name}: the primary metric {primaries}; both count"
+        for metric, was in before.metrics.items():
+            if (now := after.metrics.get(metric)) and definition(old, metric) != definition(new, metric):
+                titles = f": it was {was.title} and is {now.title}" * (was.title != now.title)
+                yield f"{name}: {metric} is defined differently{titles}"
+
+
+def _untested(metrics: Sequence[MetricChange]) -> Iterator[str]:
+    yield from dict.fromkeys(
+        f"{each.dataset}: {each.metric} is judged without a paired test: {each.paired.reason}"
+        for each in metrics
+        if each.paired and each.paired.p_value is None
+    )
 
 
 def _spec_changes(old: Results, new: Results) -> list[Change]:
@@ -122,9 +148,9 @@ def _rounded(value: Any) -> Any:
     return float(f"{value:.4g}") if isinstance(value, float) else value
 
 
-def _own_files(results: Results) -> dict[str, str]:
-    files = results.provenance.modules | results.provenance.files | results.provenance.assets
-    return {path: sha256[:_HASH_DIGITS] for path, sha256 in files.items()}
+def _file_changes(old: dict[str, str], new: dict[str, str]) -> list[Change]:
+    before, after = ({path: sha256[:_HASH_DIGITS] for path, sha256 in side.items()} for side in (old, new))
+    return list(changes(before, after))
 
 
 def _chosen(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[Change]:
@@ -136,36 +162,6 @@ def _chosen(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[Chang
         yield from changes(before, after, f"{name}.{model}")
 
 
-def _findings(name: str, old: Sequence[Finding], new: DatasetResult) -> Iterator[FindingChange]:
-    """Findings are matched by what they are about, since the numbers in their messages always move."""
-    before, after = (
-        {(each.code, each.model, each.column): each for each in sorted(side, key=lambda each: each.severity)}
-        for side in (old, new.findings)
-    )
-    for key, each in (before | after).items():
-        if status := _status(before.get(key), after.get(key)):
-            if status == "resolved" and _is_unchecked(each, new):
-                status = "no longer checked"
-            yield FindingChange(name, status, each.code, each.severity, each.model, each.column, each.message)
-
-
-def _is_unchecked(finding: Finding, dataset: DatasetResult) -> bool:
-    return any(
-        note.outcome == "not_checked" and (not note.models or finding.model in note.models)
-        for note in dataset.check_notes.get(finding.code, [])
-    )
-
-
-def _status(old: Finding | None, new: Finding | None) -> str | None:
-    if old is None or new is None:
-        return "resolved" if old else "new"
-    if old.severity != new.severity:
-        return f"now a {new.severity}"
-    if bool(old.acknowledged) != bool(new.acknowledged):
-        return "acknowledged" if new.acknowledged else "no longer acknowledged"
-    return None
-
-
 def _requirements(old: Results, new: Results) -> list[Change]:
     before, after = (
         {each.statement: "passed" if each.passed else "failed" for each in side.requirements}
@@ -173,72 +169,3 @@ def _requirements(old: Results, new: Results) -> list[Change]:
     )
     outcomes = (Change(each, before.get(each), after.get(each)) for each in before | after)
     return [each for each in outcomes if (each.old, each.new) != ("passed", "passed")]
-
-
-def rule(tolerance: float | None) -> str:
-    limit = (
-        "beyond its old interval (or at all, where it had none)"
-        if tolerance is None
-        else f"by more than the tolerance of {tolerance:g}"
-    )
-    return f"A regression is a model's primary metric worsening {limit}, or a model or metric that vanished."
-
-
-def metric_changes(
-    name: str, old: DatasetResult, new: DatasetResult, tolerance: float | None
-) -> Iterator[MetricChange]:
-    # Both primary metrics are guarded, so that reordering `metrics` cannot hide a loss.
-    primaries = {old.primary_metric, new.primary_metric}
-    for model, result in new.models.items():
-        earlier = old.models[model].metrics if model in old.models else {}
-        for metric in dict.fromkeys([*earlier, *result.metrics]):
-            before, after = earlier.get(metric, _ABSENT), result.metrics.get(metric, _ABSENT)
-            primary = metric in primaries
-            if metric not in earlier or metric not in result.metrics:
-                verdict: Verdict = "regression" if metric in earlier else "new"
-            else:
-                verdict = _verdict(before, after.value, old.metrics[metric].better, primary, tolerance)
-            change = (
-                None if before.value is None or after.value is None else _minus(after.value, before.value)
-            )
-            yield MetricChange(
-                name,
-                model,
-                metric,
-                primary,
-                before.value,
-                before.low,
-                before.high,
-                after.value,
-                change,
-                verdict,
-                (old.metrics | new.metrics)[metric].unit,
-            )
-
-
-def _verdict(
-    old: Estimate, new: float | None, better: str, primary: bool, tolerance: float | None
-) -> Verdict:
-    if new == old.value:
-        return "unchanged"
-    if old.value is None or new is None:
-        return "regression" if new is None else "new"
-    if better == "neither":
-        is_inside = old.low is not None and old.high is not None and old.low <= new <= old.high
-        return "within noise" if is_inside else "changed"
-    gain = _minus(merit(new, better), merit(old.value, better))
-    if primary and tolerance is not None:
-        is_noise = abs(gain) <= tolerance
-    elif old.low is None or old.high is None:
-        is_noise = gain == 0
-    else:
-        worst = min(merit(old.low, better), merit(old.high, better))
-        is_noise = merit(new, better) >= worst if gain <= 0 else old.low <= new <= old.high
-    if is_noise:
-        return "within noise"
-    return "better" if gain > 0 else "regression" if primary else "worse"
-
-
-def _minus(first: float, second: float) -> float:
-    """In decimals, so that a fall from 0.8 to 0.7 is exactly the tolerance 0.1."""
-    return float(Decimal(repr(first)) - Decimal(repr(second)))

@@ -1,7 +1,8 @@
-"""A diff for a terminal, a pull request or a program. Its tables give causes first, then effects."""
+"""A diff or a history for a terminal, a pull request or a program. A diff gives causes, then effects."""
 
 import json
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -9,12 +10,18 @@ from rich.cells import cell_len
 
 from reportgen.errors import printable
 from reportgen.history.changes import Change, Diff, MetricChange
-from reportgen.text.english import counted
+from reportgen.history.git import UNSHALLOW
+from reportgen.history.headline import headline
+from reportgen.history.versions import Standing, Version
+from reportgen.text.english import counted, shortened
 from reportgen.text.escaping import markdown_text
-from reportgen.text.numbers import UNDEFINED, format_change, format_interval, format_value
+from reportgen.text.numbers import UNDEFINED, format_change, format_interval, format_p_value, format_value
 
+Form = Literal["text", "md", "json"]
+
+_SUBJECT_CHARACTERS = 50
 _MOST_CHARACTERS = 100
-_ORDER = ("regression", "worse", "better", "changed", "within noise", "new")
+_ORDER = ("regression", "worse", "better", "changed", "within noise", "new", "unchanged")
 
 MOST_MARKDOWN_ROWS = 40
 """For each table or list, since a comment on a pull request has a limited size."""
@@ -32,15 +39,28 @@ def tables(diff: Diff) -> list[DiffTable]:
     return [table for table in _all_tables(diff) if table.rows]
 
 
-def _all_tables(diff: Diff) -> Iterator[DiffTable]:
+def causes(diff: Diff) -> Iterator[DiffTable]:
     yield _values("Spec", "key", diff.spec)
     yield _values("Data", "what", diff.data)
     yield _values("Split", "what", diff.split)
     yield _values("Libraries", "library", diff.libraries)
     yield _values("Own modules and templates", "file", diff.code)
-    yield _metrics(diff.metrics)
+    yield _values("Saved models and other files", "file", diff.files)
+
+
+def chosen(diff: Diff) -> DiffTable:
+    return _values("Chosen settings", "what", diff.settings)
+
+
+def _all_tables(diff: Diff) -> Iterator[DiffTable]:
+    yield from causes(diff)
+    yield _metrics("Metrics", diff.metrics, [each for each in diff.metrics if each.verdict != "unchanged"])
+    yield _metrics("Slices", diff.slices, [each for each in diff.slices if _is_shown(each, each.primary)])
+    yield _metrics(
+        "Fairness gaps", diff.gaps, [each for each in diff.gaps if _is_shown(each, each.measure == "gap")]
+    )
     yield _values("Analyses", "what", diff.analyses)
-    yield _values("Chosen settings", "what", diff.settings)
+    yield chosen(diff)
     findings = [
         (
             each.status,
@@ -78,49 +98,73 @@ def _excerpts(old: Any, new: Any) -> list[str]:
     return ["…" * bool(start) + text[start:end] + "…" * (len(text) > end) for text in texts]
 
 
-def _metrics(metrics: Sequence[MetricChange]) -> DiffTable:
-    moved = [each for each in metrics if each.verdict != "unchanged"]
-    moved.sort(key=lambda each: (_ORDER.index(each.verdict), not each.primary))
-    rows = [
-        (
-            each.dataset,
-            each.model,
-            each.metric + " (primary)" * each.primary,
-            format_value(each.old, each),
-            format_interval(each.old_low, each.old_high, each, each.old),
-            format_value(each.new, each),
-            format_change(each.change, each),
-            each.verdict,
-        )
-        for each in moved
-    ]
-    header = ("dataset", "model", "metric", "old", "old interval", "new", "change", "verdict")
-    unchanged = len(metrics) - len(moved)
-    return DiffTable(
-        "Metrics", header, rows, f"Unchanged values, not shown: {unchanged:,}." if unchanged else ""
-    )
+def _is_shown(change: MetricChange, is_main: bool) -> bool:
+    return change.is_notable or (is_main and change.verdict != "unchanged")
 
 
-def format_diff(diff: Diff, form: Literal["text", "md", "json"]) -> str:
+def gravest_first(change: MetricChange) -> tuple[bool, int, bool]:
+    return change.baseline, _ORDER.index(change.verdict), not change.primary
+
+
+def verdict_text(change: MetricChange) -> str:
+    return "within tolerance" if change.tolerated else change.verdict
+
+
+def _metrics(title: str, changes: Sequence[MetricChange], shown: Sequence[MetricChange]) -> DiffTable:
+    is_paired = any(each.paired for each in shown)
+    rows = [_metric_cells(each, is_paired) for each in sorted(shown, key=gravest_first)]
+    hidden = len(changes) - len(shown)
+    kind = "Unchanged values" if title == "Metrics" else "Values unchanged or within noise"
+    note = f"{kind}, not shown: {hidden:,}." if hidden else ""
+    return DiffTable(title, list(rows[0]) if rows else (), [list(row.values()) for row in rows], note)
+
+
+def _metric_cells(each: MetricChange, is_paired: bool) -> dict[str, str]:
+    cells = {"dataset": each.dataset, "model": each.model}
+    if each.column is not None:
+        cells |= {"across": each.column} if each.measure else {"slice": f"{each.column} = {each.slice}"}
+    cells |= {
+        "metric": f"{each.metric} {each.measure}"
+        if each.measure
+        else each.metric + " (primary)" * each.primary,
+        "old": format_value(each.old, each),
+        "old interval": format_interval(each.old_low, each.old_high, each, each.old),
+        "new": format_value(each.new, each),
+        "change": format_change(each.change, each),
+    }
+    if is_paired:
+        cells["paired interval"] = paired_interval(each) or UNDEFINED
+        cells["adjusted p"] = format_p_value(each.paired.p_adjusted if each.paired else None)
+    return cells | {"verdict": verdict_text(each)}
+
+
+def paired_interval(change: MetricChange) -> str:
+    if change.paired is None or change.paired.low is None:
+        return ""
+    return " to ".join(format_change(end, change) for end in (change.paired.low, change.paired.high))
+
+
+def format_diff(diff: Diff, form: Form) -> str:
     if form == "json":
-        return json.dumps({"regressed": diff.regressed, **asdict(diff)}, indent=2) + "\n"
-    blocks = _markdown(diff) if form == "md" else _text(diff)
+        return (
+            json.dumps({"regressed": diff.regressed, "headline": headline(diff), **asdict(diff)}, indent=2)
+            + "\n"
+        )
+    return _joined(_markdown(diff) if form == "md" else _text(diff))
+
+
+def _joined(blocks: Iterable[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
 
 
-def _headline(diff: Diff) -> str:
-    if count := len(diff.regressions):
-        return counted(count, "regression")
-    if any(each.verdict != "unchanged" for each in diff.metrics):
-        return "No regression"
-    return "No regression, and no metric changed" if tables(diff) else "No changes"
-
-
 def _text(diff: Diff) -> Iterator[list[str]]:
-    for table in tables(diff):
+    """The headline also ends a long diff, since that is the part that a terminal shows."""
+    verdict, shown = printable(f"{headline(diff)}."), tables(diff)
+    yield [verdict] * bool(shown)
+    for table in shown:
         yield [table.title, *_aligned(table), *[f"  {table.note}"] * bool(table.note)]
     yield [printable(f"Warning: {warning}") for warning in diff.warnings]
-    yield [f"{_headline(diff)}.", *(printable(f"  {regression}") for regression in diff.regressions)]
+    yield [verdict, *(printable(f"  {regression}") for regression in diff.regressions)]
     yield [diff.rule]
 
 
@@ -133,22 +177,25 @@ def _aligned(table: DiffTable) -> Iterator[str]:
 
 
 def _markdown(diff: Diff) -> Iterator[list[str]]:
-    yield [f"## reportgen: {_headline(diff)}"]
+    yield [f"## reportgen: {_escaped(headline(diff))}"]
     yield from _capped([f"- **Warning:** {_escaped(warning)}" for warning in diff.warnings])
     for table in tables(diff):
         yield [f"### {table.title}"]
-        head = [_row(table.header), "|" + " --- |" * len(table.header)]
-        yield from _capped([_row(row) for row in table.rows], head)
+        yield from _capped([_row(row) for row in table.rows], _head(table))
         yield [table.note] * bool(table.note)
     yield ["### Verdict"]
     yield from _capped([f"- **Regression:** {_escaped(regression)}" for regression in diff.regressions])
-    yield [diff.rule if diff.regressed else f"There is no regression. {diff.rule}"]
+    yield [diff.rule if diff.regressed else f"Nothing here counts as a regression. {diff.rule}"]
 
 
 def _capped(lines: Sequence[str], head: Sequence[str] = ()) -> Iterator[list[str]]:
     yield [*head, *lines[:MOST_MARKDOWN_ROWS]]
     if (rest := len(lines) - MOST_MARKDOWN_ROWS) > 0:
         yield [f"And {rest:,} more, which `--format text` shows."]
+
+
+def _head(table: DiffTable) -> list[str]:
+    return [_row(table.header), "|" + " --- |" * len(table.header)]
 
 
 def _row(cells: Sequence[str]) -> str:
@@ -158,3 +205,71 @@ def _row(cells: Sequence[str]) -> str:
 def _escaped(text: str) -> str:
     """With its line breaks spelt out, since one may be the change."""
     return str(markdown_text(printable(text)))
+
+
+def format_versions(versions: Sequence[Version], form: Form) -> str:
+    if form == "json":
+        return json.dumps([asdict(each) for each in versions], indent=2) + "\n"
+    header = (
+        "commit",
+        "date",
+        "subject",
+        "dataset",
+        "leader",
+        "metric",
+        "value",
+        "interval",
+        "requirements",
+        "looks",
+        "note",
+    )
+    rows = [
+        row
+        for before, each in zip([None, *versions], versions, strict=False)
+        for row in _version_rows(each, before)
+    ]
+    kept = [at for at in range(len(header)) if any(row[at] for row in rows)]
+    table = DiffTable("", [header[at] for at in kept], [[row[at] for at in kept] for row in rows])
+    notes = list(_version_notes(versions))
+    if form == "md":
+        return _joined([[*_head(table), *map(_row, table.rows)], *([_escaped(note)] for note in notes)])
+    return _joined([[line[2:] for line in _aligned(table)], list(map(printable, notes))])
+
+
+def _version_rows(version: Version, before: Version | None) -> Iterator[tuple[str, ...]]:
+    commit = (version.commit[:8], version.date[:10], shortened(version.subject, _SUBJECT_CHARACTERS))
+    total, failed = len(version.requirements), list(version.requirements.values()).count(False)
+    gates = f"{failed or total} of {total} {'failed' if failed else 'met'}" if total else ""
+    note = {
+        "moved": f"moved from {posixpath.dirname(before.path) or '.'}" if before else "moved",
+        "restored": "restores an earlier version",
+        "deleted": "deleted",
+        "unreadable": version.problem or "",
+    }.get(version.status, "the clone starts here" * version.shallow)
+    if not version.datasets:
+        yield (*commit, *[""] * 7, note)
+    for name, each in version.datasets.items():
+        yield (*commit, name, *_standing_cells(each), gates, str(each.looks), note)
+        commit, gates, note = ("", "", ""), "", ""
+
+
+def _standing_cells(each: Standing) -> tuple[str, ...]:
+    interval = format_interval(each.low, each.high, each, each.value)
+    return each.leader or UNDEFINED, each.metric, format_value(each.value, each), interval
+
+
+def _version_notes(versions: Sequence[Version]) -> Iterator[str]:
+    is_shallow, unreadable = (
+        any(each.shallow for each in versions),
+        [each for each in versions if each.problem],
+    )
+    latest = next((each.datasets for each in reversed(versions) if each.datasets), {})
+    for name, each in latest.items():
+        looks = "at least " * bool(is_shallow or unreadable) + counted(each.looks, "committed version")
+        yield f"{name}: {looks} looked at the latest version's {counted(each.test_rows, 'test row')}."
+    if any(each.looks > 1 for each in latest.values()):
+        yield "Each choice that followed a look makes the later scores on those rows more optimistic."
+    if unreadable:
+        yield f"Not counted: {counted(len(unreadable), 'version')} that cannot be read."
+    if is_shallow:
+        yield f"This clone is shallow, so earlier versions may be missing: {UNSHALLOW}."

@@ -1,63 +1,103 @@
-"""Opens the results in a folder, in a file, or at REVISION:PATH in git."""
+"""Opens the report in a folder, in a file, or at REVISION:PATH in git."""
 
+import hashlib
 import os
 import posixpath
-import subprocess
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
 
 from reportgen.errors import InputError, Place, Problem
-from reportgen.results import FILE_NAME, Results, from_json, load_results
+from reportgen.history.git import UNSHALLOW, Git
+from reportgen.results import FILE_NAME, LFS_POINTER, Results, from_json, read_stored
 
 
-def open_results(reference: str) -> Results:
+@dataclass(frozen=True, eq=False)
+class StoredReport:
+    file: str
+    """The path of its results.json, on disk or in the revision."""
+    content: bytes
+    revision: str | None = None
+    """Empty for git's index."""
+
+    @cached_property
+    def results(self) -> Results:
+        return from_json(_fetched(self.content, self.place(), self.revision), self.place())
+
+    @cached_property
+    def digest(self) -> str:
+        return text_digest(self.content)
+
+    @property
+    def commit(self) -> str | None:
+        if not self.revision:
+            return None
+        return Git(self.place()).text("rev-parse", "--verify", f"{self.revision}^{{commit}}") or None
+
+    def place(self, name: str | None = None) -> str:
+        """How a message names the results, or the file of this name beside them."""
+        path = self.file if name is None else posixpath.join(posixpath.dirname(self.file), name)
+        return path if self.revision is None else f"{self.revision}:{path}"
+
+    def read(self, name: str) -> bytes | None:
+        """The file of this name beside the results, if there is one."""
+        place = self.place(name)
+        if self.revision is not None:
+            content = Git(place).blob(place)
+        else:
+            content = read_stored(place)[1] if Path(place).is_file() else None
+        return content and _fetched(content, place, self.revision)
+
+
+def text_digest(content: bytes) -> str:
+    """As the manifest has it: without the carriage returns that git adds on Windows."""
+    return hashlib.sha256(content.replace(b"\r", b"")).hexdigest()
+
+
+def _fetched(content: bytes, place: str, revision: str | None) -> bytes:
+    if content.startswith(LFS_POINTER):
+        command = f"git lfs fetch origin {revision}" if revision else "git lfs pull"
+        raise InputError(Problem("this is a Git LFS pointer", Place(place), f"fetch it with `{command}`"))
+    return content
+
+
+def open_report(reference: str) -> StoredReport:
     revision, colon, path = reference.partition(":")
     if not colon or PurePath(reference).is_absolute() or os.path.lexists(reference):
-        return load_results(reference)
+        file, content = read_stored(reference)
+        return StoredReport(file.as_posix(), content)
+    git = Git(reference)
     if revision.startswith("-"):
-        raise _refusal(reference, f'"{revision}" is not a revision', "write it like HEAD~1:reports/churn")
+        raise git.refusal(f'"{revision}" is not a revision', "write it like HEAD~1:reports/churn")
     if PurePath(path).is_absolute():
         path = f"./{Path(os.path.relpath(path)).as_posix()}"
     # Git counts a path from the top of the repository, while every other argument counts from here.
-    from_here = _stored(reference, revision, f"./{posixpath.normpath(path)}")
+    from_here = _stored(git, revision, f"./{posixpath.normpath(path)}")
     is_local = path.partition("/")[0] in (".", "..")
-    from_top = None if is_local else _stored(reference, revision, path)
-    if from_here and from_top and from_here != from_top:
+    from_top = None if is_local else _stored(git, revision, path)
+    if from_here and from_top and from_here.content != from_top.content:
         message = "this path holds one report from the top of the repository and another from this folder"
-        raise _refusal(reference, message, f"write {revision}:./{path}, or run the command from the top")
-    content = from_top if from_here is None else from_here
-    if content is None:
-        raise _not_found(reference, revision, path)
-    return from_json(content, reference)
+        raise git.refusal(message, f"write {revision}:./{path}, or run the command from the top")
+    if from_here and from_top and not git.text("rev-parse", "--show-prefix"):
+        return from_top
+    if found := from_here or from_top:
+        return found
+    raise _not_found(git, revision, path)
 
 
-def _stored(reference: str, revision: str, path: str) -> bytes | None:
+def _stored(git: Git, revision: str, path: str) -> StoredReport | None:
     for file in (posixpath.join(path, FILE_NAME), path):
-        answer = _git(reference, "cat-file", "blob", f"{revision}:{file}")
-        if answer.returncode == 0:
-            return answer.stdout
+        if (content := git.blob(f"{revision}:{file}")) is not None:
+            return StoredReport(file, content, revision)
     return None
 
 
-def _not_found(reference: str, revision: str, path: str) -> InputError:
-    if (answer := _git(reference, "rev-parse", "--git-dir")).returncode:
-        cause = answer.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-        return _refusal(
-            reference, f"there is no such file, and git says: {cause}", "run this inside the repository"
-        )
-    if revision and _git(reference, "rev-parse", "--verify", "--quiet", revision).returncode:
-        hint = "check its name; in CI, fetch it first, as a shallow clone lacks other revisions"
-        return _refusal(reference, f'git knows no revision "{revision}"', hint)
+def _not_found(git: Git, revision: str, path: str) -> InputError:
+    git.require_repository("there is no such file, and ")
+    # Without ^{tree}, git accepts any full hash, even of a commit that it lacks.
+    if revision and not git.text("rev-parse", "--verify", "--quiet", f"{revision}^{{tree}}"):
+        if git.is_shallow:
+            return git.refusal(f'this clone is shallow, and has no revision "{revision}"', UNSHALLOW)
+        return git.refusal(f'git knows no revision "{revision}"', "check its name, or fetch it first")
     message = f'"{path}" is not a report in {revision or "the index"}'
-    return _refusal(reference, message, f"name a committed {FILE_NAME}, or its folder")
-
-
-def _git(reference: str, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run(["git", *arguments], capture_output=True, stdin=subprocess.DEVNULL, check=False)
-    except (OSError, ValueError) as error:
-        message = f"there is no such file, and git cannot be run: {error}"
-        raise _refusal(reference, message, "install git, or name a report's folder") from None
-
-
-def _refusal(reference: str, message: str, hint: str) -> InputError:
-    return InputError(Problem(message, Place(reference), hint))
+    return git.refusal(message, f"name a committed {FILE_NAME}, or its folder")

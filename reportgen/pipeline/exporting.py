@@ -16,6 +16,7 @@ from reportgen.evaluate.model import evaluate_model
 from reportgen.execution.executor import Progress
 from reportgen.history import RERUN_TOLERANCE
 from reportgen.models.card import ModelCard, card_path
+from reportgen.output.single_files import write_files
 from reportgen.pipeline import model_file
 from reportgen.pipeline.checking import check
 from reportgen.predictions import ModelPredictions
@@ -67,7 +68,7 @@ def export_model(
     card = _card(results, stored, dataset, name, final, all_rows, content).model_copy(
         update=model_file.needs(modules, plan.resolved.code)
     )
-    model_file.write(
+    write_files(
         {request.file: content, card_path(request.file): card.model_dump_json(indent=2).encode() + b"\n"}
     )
     return card, [*_notes(card, reported, len(rows)), *final.notes]

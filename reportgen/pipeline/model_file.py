@@ -5,8 +5,7 @@ from __future__ import annotations
 import io
 import pickle
 import platform
-import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -118,19 +117,3 @@ def needs(modules: set[str], code: UserCode) -> dict[str, dict[str, str]]:
     for digests, libraries in map(code.needed_by, sorted(filter(code.is_users, modules))):
         own, modules = own | digests, modules | libraries
     return {"versions": versions | distributions(modules, code), "modules": own}
-
-
-def write(files: Mapping[Path, bytes]) -> None:
-    """An earlier file is replaced only once all the new ones are whole."""
-    staged = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}") for path in files}
-    try:
-        for path, part in staged.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            part.write_bytes(files[path])
-        for path, part in staged.items():
-            part.replace(path)
-    except OSError as error:
-        raise RunError(Problem(f"cannot be written: {error.strerror}", Place(str(path)))) from None
-    finally:
-        for part in filter(Path.exists, staged.values()):
-            part.unlink()

@@ -218,7 +218,7 @@ def test_gaps_reach_the_frame_and_the_diff_and_names_stay_text(build, tmp_path):
     old = build()
     new = build(TABLE.assign(guess=Y))
     assert old.to_frame("fairness").set_index("metric")["gap"]["selection_rate"] == pytest.approx(0.15)
-    assert "fairness.g.recall.gap" in format_diff(diff(old, new), "text")
+    assert "recall gap" in format_diff(diff(old, new), "text")
     build(TABLE.replace({"g": {"a": "<i>a|b</i>"}}), formats="html,md")
     assert "<i>a" not in (tmp_path / "out/report.html").read_text("utf-8")
     assert "a|b" not in (tmp_path / "out/report.md").read_text("utf-8")

@@ -1,11 +1,13 @@
 import json
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from reportgen.history import diff, format_diff
 from reportgen.history.changes import Change
-from reportgen.results import Results, load_results
+from reportgen.history.headline import headline
+from reportgen.results import Finding, Results, load_results
 
 
 @pytest.fixture
@@ -111,12 +113,17 @@ def test_findings_are_new_or_resolved(results):
 
 
 @pytest.mark.parametrize(
-    ("models", "status"),
-    [([], "no longer checked"), (["filter"], "no longer checked"), (["other"], "resolved")],
+    ("outcome", "models", "status"),
+    [
+        ("not_checked", [], "no longer checked"),
+        ("not_checked", ["filter"], "no longer checked"),
+        ("not_checked", ["other"], "resolved"),
+        ("not_applicable", [], "no longer applies"),
+    ],
 )
-def test_a_finding_is_not_resolved_by_a_check_that_did_not_run(results, models, status):
+def test_a_finding_is_not_resolved_by_a_check_that_did_not_run(results, outcome, models, status):
     bad, stored, code = results(50), results(90).model_dump(), "no_better_than_baseline"
-    note = {"outcome": "not_checked", "reason": "there is no baseline", "models": models}
+    note = {"outcome": outcome, "reason": "there is no baseline", "models": models}
     stored["datasets"]["mail"]["check_notes"][code] = [note]
     changes = diff(bad, Results.model_validate(stored))
     assert [each.status for each in changes.findings if each.code == code] == [status]
@@ -144,3 +151,125 @@ def test_the_text_of_users_stays_text_in_every_format(results, project):
     assert title.replace("\x1b", "\\x1b") in [cell[0].content for cell in cells]
     assert "\x1b" not in format_diff(changes, "text")
     assert json.loads(format_diff(changes, "json"))["spec"] == [{"what": "title", "old": None, "new": title}]
+
+
+SCORED = {"m": {"predictions": {"score": "p"}}}
+
+
+def scored(high):
+    """Whatever `high` is, the ranking is the same."""
+    return {"y": [1] * 100 + [0] * 100, "p": [high] * 90 + [0.2] * 10 + [0.3] * 100}
+
+
+def test_the_headline_tells_of_a_collapse_that_is_no_regression(build_table):
+    gate = [{"metric": "recall", "min": 0.8}]
+    spec = {"models": SCORED, "metrics": ["roc_auc", "accuracy", "recall"], "requirements": gate}
+    old, new = (build_table(scored(high), **spec) for high in (0.8, 0.4))
+    changes = diff(old, new)
+    assert not changes.regressed
+    assert headline(changes).startswith(
+        "1 requirement newly failed: recall of the leader is at least 0.8; "
+        "2 metrics worsened (recall and accuracy), most of all recall of m, from 0.900 to 0.000; "
+    )
+    assert "new warning" in headline(changes)
+    assert len(diff(old, new, all_metrics=True).regressions) == 2
+    assert "still failing" in headline(diff(new, new))
+    assert "requirement removed" in headline(
+        diff(new, build_table(scored(0.4), **spec | {"requirements": []}))
+    )
+
+
+def test_the_headline_tells_of_a_fall_that_the_tolerance_lets_pass(results):
+    said = headline(diff(results(90), results(50), 0.5))
+    assert "within the tolerance: accuracy of filter, from 0.900 to 0.500" in said
+
+
+def test_the_baseline_is_never_a_regression(build_table):
+    def build(positives, **spec):
+        y = [1] * positives + [0] * (200 - positives)
+        return build_table({"y": y, "p": y}, models=SCORED, metrics=["accuracy"], **spec)
+
+    old = build(20)
+    changes = diff(old, build(80), all_metrics=True)
+    assert [(each.old, each.new, each.verdict) for each in changes.metrics if each.baseline] == [
+        (0.9, 0.6, "changed")
+    ]
+    assert not changes.regressed
+    assert not diff(old, build(20, baseline=False)).regressed
+
+
+def test_a_slice_and_a_gap_that_worsen_unseen_overall_reach_the_headline(build_table):
+    def build(wrong_in_a, wrong_in_b, **dataset):
+        y = [row % 2 for row in range(400)]
+        wrong = {*range(wrong_in_a), *range(200, 200 + wrong_in_b)}
+        table = {
+            "y": y,
+            "p": [each ^ (row in wrong) for row, each in enumerate(y)],
+            "g": [*"a" * 200, *"b" * 200],
+        }
+        return build_table(
+            table, dataset, models={"m": {"predictions": {"label": "p"}}}, metrics=["accuracy"]
+        )
+
+    even, uneven = build(40, 40, protected=["g"]), build(0, 80, protected=["g"])
+    changes = diff(even, uneven, all_metrics=True)
+    assert not changes.regressed
+    assert [(each.slice, each.new, each.verdict) for each in changes.slices] == [
+        ("a", 1, "better"),
+        ("b", 0.6, "worse"),
+    ]
+    assert "gap of m across g, from 0.000 to 0.400" in headline(changes)
+    assert "accuracy of m where g is b, from 0.800 to 0.600" in headline(changes)
+    for new, status in ((even, "resolved"), (build(0, 80, slices=["y"]), "no longer checked")):
+        assert [each.status for each in diff(uneven, new).findings if each.column == "g"] == [status]
+
+
+def test_a_weak_segment_is_resolved_only_by_another_search(results):
+    def with_model(report, findings, **fields):
+        dataset = report.datasets["mail"]
+        models = dataset.models | {"filter": dataset.models["filter"].model_copy(update=fields)}
+        dataset = dataset.model_copy(update={"models": models, "findings": findings})
+        return report.model_copy(update={"datasets": {"mail": dataset}})
+
+    report = results()
+    weak = Finding(code="weak_slice", severity="warning", message="", model="filter", column=None, advice="")
+    for analyses, status in (({}, "no longer checked"), ({"segments": {}}, "resolved")):
+        [change] = diff(with_model(report, [weak]), with_model(report, [], analyses=analyses)).findings
+        assert change.status == status
+
+
+def test_a_saved_model_is_not_listed_as_a_module(results):
+    report = results()
+    old, new = (
+        report.model_copy(
+            update={"provenance": report.provenance.model_copy(update={"files": {"m.pkl": sha}})}
+        )
+        for sha in "ab"
+    )
+    text = format_diff(diff(old, new), "text")
+    assert ("Saved models and other files" in text, "Own modules" in text) == (True, False)
+
+
+def test_a_value_beside_its_target_of_one_is_written_as_one(results):
+    report = results()
+    old, new = (with_accuracy(report, "one", value=value) for value in (0.9, 0.9998))
+    text = format_diff(diff(old, new), "text")
+    assert ("1.000" in text, ">0.999" in text) == (True, False)
+
+
+def test_a_metric_is_redefined_by_its_parameters_and_not_by_its_title(results, project):
+    old, new = (results(spec=project.spec.replace("recall", f"{{type: fbeta, beta: {b}}}")) for b in (2, 3))
+    assert "fbeta is defined differently" in diff(old, new).warnings[0]
+    stored = old.model_dump()
+    stored["datasets"]["mail"]["metrics"]["fbeta"]["title"] = "Reworded"
+    assert diff(old, Results.model_validate(stored)).warnings == []
+
+
+def test_a_released_format_mixes_with_the_current_one():
+    for file in sorted((Path(__file__).parents[1] / "results" / "released").glob("*.json")):
+        old = load_results(file)
+        emptied = {name: each.model_copy(update={"findings": []}) for name, each in old.datasets.items()}
+        changes = diff(old.model_copy(update={"format": 2}), old.model_copy(update={"datasets": emptied}))
+        assert not changes.regressed
+        assert "formats 2 and 1" in changes.warnings[0]
+        assert {each.status for each in changes.findings} <= {"no longer reported"}

@@ -1,6 +1,9 @@
 """The commands in a real repository."""
 
+import hashlib
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +54,96 @@ class TestWithACommittedReport:
         monkeypatch.chdir("team")
         code, printed = command("diff", f":{REPORT}", REPORT)
         assert (code, f":./{REPORT}" in printed) == (2, True)
+
+    def test_pairing_reads_the_predictions_of_a_revision(self, project, command):
+        project(84, formats="predictions")
+        compare = ("diff", f"HEAD:{REPORT}", REPORT, "--fail-on-regression")
+        assert (command(*compare)[0], command(*compare, "--paired")[0]) == (0, 1)
+
+    def test_a_shallow_clone_is_named_as_the_cause(self, project, git, command, monkeypatch, tmp_path):
+        first = git("rev-parse", "HEAD").strip()
+        project(80)
+        git("commit", "--quiet", "-am", "Second")
+        git("clone", "--quiet", "--depth", "1", tmp_path.as_uri(), "clone")
+        monkeypatch.chdir("clone")
+        for revision in (first, "HEAD~1"):
+            code, printed = command("diff", f"{revision}:{REPORT}", REPORT)
+            assert (code, "this clone is shallow" in printed) == (2, True), printed
+        printed = command("history")[1]
+        assert ("at least 1 committed version" in printed, "--unshallow" in printed) == (True, True)
+
+    def test_a_file_in_lfs_is_read_once_it_is_fetched(self, git, command):
+        file = Path(REPORT, "predictions.csv")
+        content = file.read_bytes()
+        oid = hashlib.sha256(content).hexdigest()
+        file.write_text(
+            f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(content)}\n"
+        )
+        git("commit", "--quiet", "-am", "Pointer")
+        file.write_bytes(content)
+        compare = ("diff", f"HEAD:{REPORT}", REPORT, "--paired")
+        code, printed = command(*compare)
+        assert (code, "Git LFS pointer" in printed) == (2, True)
+        stored = Path(".git/lfs/objects", oid[:2], oid[2:4], oid)
+        stored.parent.mkdir(parents=True)
+        stored.write_bytes(content)
+        assert command(*compare)[0] == 0
+
+    def test_history_counts_the_versions_on_the_same_rows_through_every_event(self, project, git, command):
+        def commit(subject):
+            git("add", "--all")
+            git("commit", "--quiet", "-m", subject)
+
+        file = Path(REPORT, "results.json")
+        first = file.read_bytes()
+        project(80)
+        commit("Second | <b>")
+        Path("notes.txt").touch()
+        commit("Unrelated")
+        file.write_text("<<<<<<<")
+        commit("Bad merge")
+        file.unlink()
+        commit("Gone")
+        file.write_bytes(first)
+        commit("Back")
+        project(80, project.spec + "split: {test: 0.5}")
+        commit("Other rows")
+        project(70)
+        Path(REPORT).rename("reports/[new]")
+        commit("Rename and rebuild")
+        shutil.copy(
+            Path(__file__).parents[1] / "results/released/format-1-binary.json", "reports/[new]/results.json"
+        )
+        commit("Released")
+        found = json.loads(command("history", "--format", "json")[1])
+        assert [(each["status"], *(d["looks"] for d in each["datasets"].values())) for each in found] == [
+            ("added", 1),
+            ("changed", 2),
+            ("unreadable",),
+            ("deleted",),
+            ("restored", 2),
+            ("changed", 1),
+            ("moved", 3),
+            ("changed", 1),
+        ]
+        assert [each["datasets"]["mail"]["value"] for each in found[:2]] == [0.9, 0.8]
+        assert r"Second \| &lt;b&gt;" in command("history", "--format", "md")[1]
+
+    def test_history_lists_a_merged_branch_once_and_no_copy(self, project, git, command):
+        git("checkout", "--quiet", "-b", "trial")
+        project(80)
+        git("commit", "--quiet", "-am", "Trial")
+        git("checkout", "--quiet", "-")
+        git("merge", "--quiet", "--no-ff", "trial", "-m", "Merge")
+        shutil.copytree(REPORT, "reports/copy")
+        git("add", ".")
+        git("commit", "--quiet", "-m", "Copy")
+        for folder, subjects in ((REPORT, ["Report", "Trial"]), ("reports/copy", ["Copy"])):
+            assert [
+                each["subject"] for each in json.loads(command("history", folder, "--format", "json")[1])
+            ] == subjects
+        code, printed = command("history", "reports/other")
+        assert (code, "no commit has reports/other/results.json" in printed) == (2, True)
 
     def test_a_wrong_reference_names_its_cause(self, command):
         causes = {

@@ -1,0 +1,150 @@
+"""Paired tests of each model against its earlier version, on the rows that both were tested on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import InputError, Place, Problem
+from reportgen.history.changes import PairedTest
+from reportgen.history.metric_specs import built_in_metric
+from reportgen.history.prediction_lines import HeldOut, PredictionsFile, foreign
+from reportgen.history.references import StoredReport
+from reportgen.history.verdicts import Tests
+from reportgen.inference import Design, compare, values
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+from reportgen.output.ownership import PREDICTIONS
+from reportgen.text.english import counted
+
+# A build may have computed with 32-bit scores, which the file holds as 64-bit ones.
+_AGREEMENT = 1e-5
+_UNPAIRED = "compare them without --paired, or test both on the same rows with the same split and seed"
+
+
+def paired_tests(old: StoredReport, new: StoredReport) -> Tests:
+    """A test for each metric that moved. Raises InputError unless both files hold the same rows."""
+    before, after = PredictionsFile.beside(old), PredictionsFile.beside(new)
+    return {
+        (name, model, metric): test
+        for name in new.results.datasets
+        if name in old.results.datasets
+        for model, metric, test in _dataset_tests(HeldOut(before, name), HeldOut(after, name))
+    }
+
+
+def _dataset_tests(old: HeldOut, new: HeldOut) -> Iterator[tuple[str, str, PairedTest]]:
+    order = _matched(old, new)
+    design = _joint_design(old, new, order)
+    for model, result in new.dataset.models.items():
+        if result.kind == "baseline" or model not in old.dataset.models:
+            continue
+        (before, old_metrics), (after, new_metrics) = _checked(old, model), _checked(new, model)
+        before = before.take(order)
+        for name, earlier in old.dataset.models[model].metrics.items():
+            value = result.metrics[name].value if name in result.metrics else None
+            if value is None or earlier.value in (None, value):
+                continue
+            first, second = old_metrics[name], new_metrics[name]
+            if isinstance(first, str) or isinstance(second, str):
+                yield model, name, PairedTest(reason=first if isinstance(first, str) else str(second))
+            elif first != second:
+                yield model, name, PairedTest(reason="it is defined differently")
+            else:
+                found = compare(second, after, before, design)
+                reason = found.reason and found.reason.removeprefix("no test: ")
+                yield (
+                    model,
+                    name,
+                    PairedTest(found.low, found.high, found.test, found.p_value, found.approximate, reason),
+                )
+
+
+def _checked(side: HeldOut, model: str) -> tuple[Sample, dict[str, Metric | str]]:
+    """The sample, and each metric whose stored value it gives; for any other, the reason."""
+    report = side.file.report
+    try:
+        sample, design = side.sample(model), side.design
+    except (KeyError, ValueError) as error:
+        raise foreign(report, f"a column or a number is missing ({error})") from None
+    metrics: dict[str, Metric | str] = {}
+    for name, stored in side.dataset.models[model].metrics.items():
+        if (metric := built_in_metric(report.results, name)) is None:
+            metrics[name] = "it is your own function, which diff does not run"
+        elif stored.value is not None:
+            value = values([metric], sample, design).get(name)
+            if value is not None and math.isclose(value, stored.value, rel_tol=_AGREEMENT, abs_tol=1e-9):
+                metrics[name] = metric
+            elif side.file.is_listed:
+                metrics[name] = f"this release does not get the stored value from {PREDICTIONS}"
+            else:
+                raise foreign(report, f'its lines do not give the {name} of "{model}"')
+    return sample, metrics
+
+
+def _matched(old: HeldOut, new: HeldOut) -> Array:
+    """For each entry of the new version, its place in the old one."""
+    if (old.dataset.task, old.dataset.positive) != (new.dataset.task, new.dataset.positive):
+        raise _unpairable(new, "the task or the positive class differs")
+    sides = old.entries, new.entries
+    by_id = all("id" in side and side["id"].notna().all() for side in sides)
+    by_id = by_id and not any(side.duplicated(["repeat", "id"]).any() for side in sides)
+    before, after = (_keys(side, "id" if by_id else "row") for side in sides)
+    order = before.get_indexer(after)
+    if len(before) != len(after) or (order < 0).any():
+        first, second = (set(keys.droplevel("repeat")) for keys in (before, after))
+        if first == second:
+            raise _unpairable(new, "the repeats of the split differ")
+        counts = f"of {len(first):,} old and {len(second):,} new ones, {len(first & second):,} are in both"
+        raise _unpairable(new, f"the test rows differ: {counts}")
+    for column in ("id", "truth", "fold", "weight"):
+        was, now = (_comparable(side, column) for side in (old, new))
+        if was is not None and now is not None and (differs := was[order] != now).any():
+            what = "true value" if column == "truth" else column
+            rows = counted(int(differs.sum()), "test row")
+            raise _unpairable(
+                new, f"the {what} differs in {rows}, first in row {sides[1]['row'].iloc[differs.argmax()]}"
+            )
+    return np.asarray(order)
+
+
+def _keys(entries: pd.DataFrame, column: str) -> pd.MultiIndex:
+    names = entries[["repeat", column]].astype(str)
+    return pd.MultiIndex.from_frame(names.assign(nth=names.groupby(["repeat", column]).cumcount()))
+
+
+def _comparable(side: HeldOut, column: str) -> Array | None:
+    if column not in side.entries:
+        return np.ones(len(side.entries)) if column == "weight" else None
+    return side.entries[column].astype(object).fillna("").to_numpy()
+
+
+def _joint_design(old: HeldOut, new: HeldOut, order: Array) -> Design:
+    """The new version's design, with the groups or times that only the old one knew of."""
+    before, after = old.design, new.design
+    units = {}
+    for unit, field in (("group", "groups"), ("time", "times")):
+        was, now = getattr(before, field), getattr(after, field)
+        was = None if was is None else was[order]
+        if was is not None and now is not None and (pd.factorize(was)[0] != pd.factorize(now)[0]).any():
+            raise _unpairable(new, f"the rows' {field} differ")
+        units[field] = was if now is None else now
+        for side in (new, old):
+            if units[field] is None and side.dataset.split.unit == unit:
+                message = (
+                    f'the rows of "{side.name}" depend on their {unit}, and this file has no such column'
+                )
+                hint = "an earlier release wrote it; build either version again with `--format predictions`"
+                raise InputError(Problem(message, Place(side.file.report.place(PREDICTIONS)), hint))
+    ratio = max(before.test_train_ratio, after.test_train_ratio)
+    return replace(after, groups=units["groups"], times=units["times"], test_train_ratio=ratio)
+
+
+def _unpairable(new: HeldOut, cause: str) -> InputError:
+    message = f'the two versions of "{new.name}" cannot be paired, as {cause}'
+    return InputError(Problem(message, Place(new.file.report.place(PREDICTIONS)), _UNPAIRED))

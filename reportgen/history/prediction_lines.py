@@ -1,0 +1,177 @@
+"""Reads a report's predictions.csv back into samples."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from reportgen.errors import InputError, Place, Problem
+from reportgen.history.metric_specs import setting
+from reportgen.history.references import StoredReport, text_digest
+from reportgen.inference import Design
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.sample import Sample
+from reportgen.output.ownership import MANIFEST, PREDICTIONS
+from reportgen.results import FILE_NAME, PREDICTION_COLUMNS, DatasetResult
+from reportgen.seeds import derive_seed
+from reportgen.tasks import TASKS
+from reportgen.text.escaping import escape_formula
+
+REBUILD = "build that version with `--format predictions`, and keep the file beside its results.json"
+_TEXTS = ("dataset", "model", "truth", "prediction", "id", "group", "time", "run")
+_TYPES = {
+    **dict.fromkeys(_TEXTS, pa.dictionary(pa.int32(), pa.string())),
+    **dict.fromkeys(("repeat", "fold", "row"), pa.int64()),
+}
+_SERIAL_STRATEGIES = ("time", "predefined", "none")
+
+
+@dataclass(frozen=True, eq=False)
+class PredictionsFile:
+    report: StoredReport
+    lines: pd.DataFrame
+    is_listed: bool
+    """The folder's manifest shows that one build wrote it and the results."""
+
+    @classmethod
+    def beside(cls, report: StoredReport) -> PredictionsFile:
+        place, content = Place(report.place(PREDICTIONS)), report.read(PREDICTIONS)
+        if content is None:
+            raise InputError(Problem("--paired needs this file, and it is absent", place, REBUILD))
+        listed = dict(re.findall(r"([0-9a-f]{64})  (\S+)", (report.read(MANIFEST) or b"").decode("latin-1")))
+        has_manifest = listed.get(report.digest) == FILE_NAME
+        if has_manifest and listed.get(text_digest(content)) != PREDICTIONS:
+            raise foreign(report, "the build of those results did not write it, or it was edited")
+        try:
+            lines = csv.read_csv(
+                pa.BufferReader(content),
+                parse_options=csv.ParseOptions(newlines_in_values=True),
+                convert_options=csv.ConvertOptions(
+                    column_types=_TYPES, null_values=[""], strings_can_be_null=True
+                ),
+            ).to_pandas()
+        except ValueError as error:
+            raise InputError(Problem(f"the file is damaged: {str(error).strip()}", place, REBUILD)) from None
+        if tuple(lines.columns[: len(PREDICTION_COLUMNS)]) != PREDICTION_COLUMNS:
+            raise foreign(report, "it has other columns")
+        return cls(report, lines, has_manifest)
+
+
+def foreign(report: StoredReport, cause: str) -> InputError:
+    message = f"this file does not belong to the {FILE_NAME} beside it: {cause}"
+    return InputError(Problem(message, Place(report.place(PREDICTIONS)), REBUILD))
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One dataset's lines. Every model and run has the same entries, in the same order."""
+
+    file: PredictionsFile
+    name: str
+
+    @property
+    def dataset(self) -> DatasetResult:
+        return self.file.report.results.datasets[self.name]
+
+    @cached_property
+    def entries(self) -> pd.DataFrame:
+        """The lines of any one run, for the columns that describe the rows."""
+        lines = self._runs(next(iter(self.dataset.models)))[0].dropna(axis="columns", how="all")
+        tested = self.dataset.split.held_out_rows
+        if not tested <= len(lines) <= tested * self.dataset.split.repeats:
+            raise foreign(
+                self.file.report, f'it has {len(lines):,} lines for the {tested:,} rows of "{self.name}"'
+            )
+        if lines.reindex(columns=["repeat", "fold", "row", "truth"]).isna().any(axis=None):
+            raise foreign(self.file.report, "some lines lack their row or its true value")
+        return lines
+
+    def column(self, name: str) -> Array | None:
+        return self.entries[name].to_numpy() if name in self.entries else None
+
+    def sample(self, model: str) -> Sample:
+        first, *others = (self._sample(model, lines) for lines in self._runs(model))
+        return replace(first, other_runs=tuple(others))
+
+    @cached_property
+    def design(self) -> Design:
+        """As the build made it, except that a file of format 1 has neither groups nor times."""
+        results, split, entries = self.file.report.results, self.dataset.split, self.entries
+        folds = entries.groupby(["repeat", "fold"]).ngroup().to_numpy()
+        is_single = split.folds * split.repeats == 1
+        # Only the first folds' sizes are stored.
+        trained = np.mean([fold.sizes.train + fold.sizes.validation for fold in split.layout] or [0])
+        # Rows of several files can share a number.
+        rows = entries.assign(nth=entries.groupby(["repeat", "row"]).cumcount()).groupby(["row", "nth"])
+        return Design(
+            scheme="single"
+            if is_single
+            else "leave_one_out"
+            if split.strategy == "leave_one_out"
+            else "folds",
+            confidence=results.confidence,
+            seed=derive_seed(results.provenance.seed, "intervals"),
+            rows=rows.ngroup().to_numpy(),
+            folds=None if is_single else folds,
+            groups=_ranks(self.column("group")),
+            times=_ranks(self.column("time"), by_value=True)
+            if split.strategy in _SERIAL_STRATEGIES
+            else None,
+            test_train_ratio=len(entries) / max(float(trained) * split.folds * split.repeats, 1),
+        )
+
+    def _runs(self, model: str) -> list[pd.DataFrame]:
+        lines, runs = self.file.lines, self.dataset.models[model].runs
+        lines = lines[
+            (lines["dataset"] == escape_formula(self.name)) & (lines["model"] == escape_formula(model))
+        ]
+        return [lines[lines["run"] == escape_formula(run)] for run in runs if "run" in lines] or [lines]
+
+    def _sample(self, model: str, lines: pd.DataFrame) -> Sample:
+        dataset, task = self.dataset, TASKS[self.dataset.task]
+        if not all(np.array_equal(lines[key], self.entries[key]) for key in ("row", "fold", "truth")):
+            raise foreign(self.file.report, f'its lines of "{model}" are missing, or are of other rows')
+        scores = lines[task.score_columns(dataset.labels)].to_numpy(np.float64)
+        if dataset.models[model].direction == "lower":
+            scores = -scores
+        truth = self._coded(lines["truth"])
+        if task.has_classes and truth.max() >= len(dataset.labels):
+            raise foreign(self.file.report, "it has other classes")
+        return Sample(
+            task=task,
+            truth=truth,
+            predicted=None if lines["prediction"].isna().any() else self._coded(lines["prediction"]),
+            scores=None
+            if not scores.size or np.isnan(scores).any()
+            else scores[:, 0]
+            if task.has_threshold
+            else scores,
+            # Only metrics that have a stored value are asked for, so any that needs probabilities had them.
+            probabilities=True,
+            weights=lines["weight"].to_numpy(np.float64) if dataset.weighted else None,
+            labels=tuple(dataset.labels),
+            positive=None if dataset.positive is None else dataset.labels.index(dataset.positive),
+            fixed_classes=setting(self.file.report.results, "datasets", self.name, "labels") is not None,
+        )
+
+    def _coded(self, cells: pd.Series[str]) -> Array:
+        """Values, or codes into the labels. A label that is no class gets the next code."""
+        codes, texts = pd.factorize(cells)
+        if not self.dataset.labels:
+            return np.array([float(text) for text in texts])[codes]
+        known = {escape_formula(label): code for code, label in enumerate(self.dataset.labels)}
+        return np.array([known.get(text, len(known)) for text in texts], dtype=np.intp)[codes]
+
+
+def _ranks(texts: Array | None, by_value: bool = False) -> Array | None:
+    """Dates are written year first, so their text sorts as they do."""
+    if texts is None:
+        return None
+    numbers = pd.to_numeric(pd.Series(texts), errors="coerce")
+    return np.asarray(pd.factorize(numbers if by_value and numbers.notna().all() else texts, sort=True)[0])

@@ -1,0 +1,188 @@
+"""The change report: a diff as a document of a few pages, for those who approve a new version."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.errors import Problem, RunError, printable
+from reportgen.history import Diff, StoredReport
+from reportgen.history.headline import setbacks
+from reportgen.history.metric_specs import setting
+from reportgen.output.single_files import DIFF_STAMP
+from reportgen.render import trimmed
+from reportgen.render.changes import tables
+from reportgen.render.changes.figures import overlay
+from reportgen.render.outline import SHORT_DIGEST
+from reportgen.render.parts import Cell, Column, Entries, Entry, Paragraph, Part, Section, Table
+from reportgen.render.pdf_engine import import_weasyprint
+from reportgen.render.templating import Templates
+from reportgen.results import Results
+from reportgen.text.english import counted, shortened
+from reportgen.text.numbers import format_value
+
+_TERMS = {
+    "regression": ("Regression", "bad"),
+    "failed": ("Failed", "bad"),
+    "failing": ("Failed", "bad"),
+    "worse": ("Worse", "warning"),
+    "warning": ("Warning", "warning"),
+    "removed": ("Removed", "warning"),
+}
+
+
+@dataclass(frozen=True)
+class ChangeOutline:
+    """What changes.html and the style sheets know as `report`."""
+
+    title: str
+    subject: str
+    page: str
+    digest: str
+    status: Sequence[Cell]
+    sections: Sequence[Section]
+
+
+def change_report(
+    diff: Diff, old: StoredReport, new: StoredReport, form: Literal["html", "pdf"]
+) -> tuple[bytes, list[str]]:
+    """The document, and warnings for the terminal. It names no path, so it is the same in any folder."""
+    stamp = f"{DIFF_STAMP}{old.digest} {new.digest}"
+    html = Templates("html", {}, "").fill("changes.html", format=form, report=_outline(diff, old, new))
+    if form == "html":
+        return trimmed(f"{html}<!-- {stamp} -->".encode()), []
+    import_weasyprint()
+    from reportgen.render.pdf import write_pdf
+
+    sides = {"old-results.json": old, "new-results.json": new}
+    pdf = write_pdf(html, {name: side.content.replace(b"\r", b"") for name, side in sides.items()}, stamp)
+    if pdf.errors:
+        raise RunError(
+            *(Problem(f"the PDF would lack a part: {shortened(each, 300)}") for each in pdf.errors)
+        )
+    missing = printable(shortened(pdf.missing_glyphs, 12))
+    return pdf.content, [f'no installed font has "{missing}", so the PDF shows boxes there'] * bool(missing)
+
+
+def _outline(diff: Diff, old: StoredReport, new: StoredReport) -> ChangeOutline:
+    before, after = old.results, new.results
+    shared = [name for name in after.datasets if name in before.datasets]
+    sections = [
+        Section("summary", "Summary", list(_summary(diff, before, after, shared))),
+        Section("causes", "What changed", list(tables.causes_table(diff))),
+        *(
+            Section(
+                f"dataset-{place}",
+                f"{name}: old and new" if len(after.datasets) > 1 else "Old and new",
+                [*overlay(diff, name, before, after), *tables.side_by_side(diff, name, before, after)],
+            )
+            for place, name in enumerate(shared)
+        ),
+        Section("gates", "Requirements and findings", list(tables.gates(diff, after))),
+        Section("sign_off", "Versions and sign-off", list(_sign_off(old, new))),
+    ]
+    return ChangeOutline(
+        title=after.title,
+        subject=f"From {_name(old)} to {_name(new)}",
+        page=after.presentation.page,
+        digest=f"{old.digest[:SHORT_DIGEST]} to {new.digest[:SHORT_DIGEST]}",
+        status=list(_status(diff, after)),
+        sections=[section for section in sections if section.parts],
+    )
+
+
+def _name(report: StoredReport) -> str:
+    version, date = (setting(report.results, "report", key) for key in ("version", "date"))
+    name = f"version {version}" if version else f"results {report.digest[:SHORT_DIGEST]}"
+    return f"{name} of {date}" if date else name
+
+
+def _status(diff: Diff, new: Results) -> Iterator[Cell]:
+    worse = sum(
+        each.verdict == "worse" or each.tolerated for each in (*diff.metrics, *diff.slices, *diff.gaps)
+    )
+    if diff.regressed:
+        yield Cell(counted(len(diff.regressions), "regression"), style="bad")
+    elif worse:
+        yield Cell(f"{counted(worse, 'value')} worse", style="warning")
+    else:
+        yield Cell("No regression", style="good")
+    if total := len(new.requirements):
+        failed = sum(not each.passed for each in new.requirements)
+        text = f"{failed or total} of {counted(total, 'requirement')} {'failed' if failed else 'met'}"
+        yield Cell(text, style="bad" if failed else "good")
+    warnings = sum(each.is_new_warning for each in diff.findings)
+    yield (
+        Cell(counted(warnings, "new warning"), style="warning")
+        if warnings
+        else Cell("No new warnings", style="plain")
+    )
+
+
+def _summary(diff: Diff, old: Results, new: Results, shared: Sequence[str]) -> Iterator[Part]:
+    for name in shared:
+        lead = f"On {name}:" * (len(new.datasets) > 1)
+        yield Paragraph(_leaders(name, old, new, diff), "" if lead else "verdict", lead)
+    entries = [
+        Entry(_TERMS[each.kind][0], f"{each.brief}{each.detail}.", style=_TERMS[each.kind][1])
+        for each in setbacks(diff, with_titles=True)
+    ]
+    entries += [Entry("Caution", f"{warning}.", style="note") for warning in diff.warnings]
+    if entries:
+        yield Entries(entries)
+    yield Paragraph(diff.rule, "aside")
+
+
+def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
+    before, after = old.datasets[name], new.datasets[name]
+    metric, info = after.primary_metric, after.metrics[after.primary_metric]
+    if after.leader is None:
+        return f"No model has a value of {info.title} now."
+    value = format_value(after.models[after.leader].metrics[metric].value, info)
+    verb = "now leads" if before.leader != after.leader else "still leads"
+    is_alone = all(each.kind == "baseline" or model == after.leader for model, each in after.models.items())
+    text = (
+        f"{info.title} of {after.leader} is {value}"
+        if is_alone
+        else f"{after.leader} {verb} on {info.title}, with {value}"
+    )
+    change = next(
+        each
+        for each in diff.metrics
+        if (each.dataset, each.model, each.metric) == (name, after.leader, metric)
+    )
+    if change.old is not None:
+        text += (
+            ", as before"
+            if change.verdict == "unchanged"
+            else f", against {format_value(change.old, info)} before"
+        )
+    if before.leader not in (None, after.leader):
+        earlier = before.models[before.leader or ""].metrics.get(metric)
+        text += f". The leader was {before.leader}" + (
+            f", with {format_value(earlier.value, info)}" if earlier else ""
+        )
+    if before.split.test_fingerprint == after.split.test_fingerprint:
+        text += f". Both versions were tested on the same {counted(after.split.held_out_rows, 'row')}"
+    return f"{text}."
+
+
+def _sign_off(old: StoredReport, new: StoredReport) -> Iterator[Part]:
+    rows = [
+        [
+            Cell(side),
+            Cell(report.digest, style="hash"),
+            Cell((report.commit or "")[:SHORT_DIGEST], style="hash"),
+        ]
+        for side, report in (("Old", old), ("New", new))
+    ]
+    shown = 3 if any(row[2].text for row in rows) else 2
+    columns = [Column(title) for title in ("Version", "SHA-256 of results.json", "Commit")]
+    yield Table("", "", columns[:shown], [row[:shown] for row in rows], style="unsorted")
+    yield Paragraph(
+        "A signature below applies to the change between these two results, and to no other.", "title"
+    )
+    people = [[Cell(role), Cell(), Cell(), Cell()] for role in ("Author", "Reviewer", "Approver")]
+    columns = [Column(title) for title in ("Role", "Name", "Date", "Signature")]
+    yield Table("", "", columns, people, style="signatures unsorted")

@@ -1,0 +1,190 @@
+"""The change report's tables. What they leave out is counted, and no value that regressed is left out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from reportgen.history import Diff
+from reportgen.history.changes import MetricChange
+from reportgen.history.formats import causes, chosen, paired_interval, verdict_text
+from reportgen.history.headline import relative_loss
+from reportgen.render.parts import Cell, Column, Entries, Entry, Footnotes, Paragraph, Part, Table
+from reportgen.results import DatasetResult, Results
+from reportgen.text.english import counted, sentence, with_full_stop
+from reportgen.text.numbers import format_change, format_interval, format_level, format_p_value, format_value
+
+MOST_CAUSES = 12
+MOST_METRICS = 12
+MOST_PARTS = 6
+MOST_FINDINGS = 5
+_STYLES = {"regression": "bad", "worse": "warning", "within tolerance": "warning", "better": "good"}
+
+
+def causes_table(diff: Diff) -> Iterator[Part]:
+    groups = [table for table in (*causes(diff), chosen(diff)) if table.rows]
+    if not groups:
+        yield Paragraph("The spec, the data, the split, the libraries and the author’s files are the same.")
+        return
+    # The kinds take turns, so that a long list of libraries cannot crowd out a change in the data.
+    turns = sorted((at, kind) for kind, table in enumerate(groups) for at in range(len(table.rows)))
+    rows = [
+        [Cell("" if at else groups[kind].title), *map(Cell, groups[kind].rows[at])]
+        for at, kind in sorted(turns[:MOST_CAUSES], key=lambda turn: turn[1])
+    ]
+    columns = [Column(title) for title in ("Where", "What", "Old", "New")]
+    reading = "Only what differs. A dash means absent, and a file is shown by its hash."
+    notes = _left_out(len(turns) - len(rows), "change")
+    yield Table("Spec, data, code and chosen settings", reading, columns, rows, notes, "unsorted")
+
+
+def side_by_side(diff: Diff, name: str, old: Results, new: Results) -> Iterator[Part]:
+    dataset = new.datasets[name]
+    changes = [each for each in diff.metrics if each.dataset == name and not each.baseline]
+    shown = _most_telling(changes, dataset)
+    is_paired, notes = any(each.paired for each in shown), Footnotes()
+    rows = []
+    for model in dict.fromkeys(each.model for each in shown):
+        rows.append(
+            [Cell(model, "the leader" * (model == dataset.leader and len(dataset.models) > 2), "band")]
+        )
+        rows += [
+            [Cell(each.title, "primary" * each.primary), *_cells(each, is_paired, notes)]
+            for each in shown
+            if each.model == model
+        ]
+    levels = " and ".join(dict.fromkeys(format_level(each.confidence) for each in (old, new)))
+    reading = f"Under each value is its {levels} interval."
+    if is_paired:
+        reading += " The change has a paired interval, which is not adjusted; p is adjusted by Holm’s method."
+    else:
+        reading += " The verdict is no significance test." * all(each.verdict != "new" for each in shown)
+    lines = notes.lines() + _left_out(len(changes) - len(shown), "value")
+    if rows:
+        yield Table("Metrics", reading, [Column("Metric"), *_columns(is_paired)], rows, lines, "unsorted")
+    yield from _parts_of_the_rows(diff, name)
+
+
+def _most_telling(changes: Sequence[MetricChange], dataset: DatasetResult) -> list[MetricChange]:
+    def urgency(each: MetricChange) -> tuple[bool, ...]:
+        is_bad = each.verdict in ("regression", "worse") or each.tolerated
+        is_main = each.primary and each.model == dataset.leader
+        return (
+            each.verdict == "regression",
+            is_main,
+            is_bad,
+            each.primary,
+            each.is_notable,
+            each.model == dataset.leader,
+        )
+
+    most = max(MOST_METRICS, 1 + sum(each.verdict == "regression" for each in changes))
+    kept = set(sorted(changes, key=urgency, reverse=True)[:most])
+    return sorted(
+        (each for each in changes if each in kept), key=lambda each: dataset.ranking.index(each.model)
+    )
+
+
+def _parts_of_the_rows(diff: Diff, name: str) -> Iterator[Part]:
+    compared = [each for each in (*diff.gaps, *diff.slices) if each.dataset == name]
+    # The worst gaps and the worst slices take turns.
+    ranked = (
+        sorted(
+            (each for each in kind if each.dataset == name and each.is_notable),
+            key=relative_loss,
+            reverse=True,
+        )
+        for kind in (diff.gaps, diff.slices)
+    )
+    turns = [each for pair in zip_longest(*ranked) for each in pair if each]
+    notable = sorted(turns, key=lambda each: each.verdict != "worse")
+    subject = "slices and fairness gaps" if any(each.measure for each in compared) else "slices"
+    if not notable:
+        if compared:
+            yield Paragraph(
+                f"None of the {counted(len(compared), 'value')} for {subject} left its old interval."
+            )
+        return
+    rows = [
+        [
+            Cell(each.model),
+            Cell(f"across {each.column}" if each.measure else f"{each.column} = {each.slice}"),
+            Cell(each.title, each.measure or ""),
+            *_cells(each, False, Footnotes()),
+        ]
+        for each in sorted(notable[:MOST_PARTS], key=lambda each: not each.measure)
+    ]
+    counts = f"{len(notable):,} of {counted(len(compared), 'value')}"
+    reading = f"{counts} left the old interval. These never count as regressions."
+    columns = [Column("Model"), Column("Rows"), Column("Metric"), *_columns(is_paired=False)]
+    yield Table(subject.capitalize(), reading, columns, rows, _left_out(len(notable) - len(rows), "value"))
+
+
+def _columns(is_paired: bool) -> list[Column]:
+    numbers = ["Old", "New", "Change", *["p"] * is_paired]
+    return [*(Column(title, "number") for title in numbers), Column("Verdict")]
+
+
+def _cells(change: MetricChange, is_paired: bool, notes: Footnotes) -> list[Cell]:
+    sides = (change.old, change.old_low, change.old_high), (change.new, change.new_low, change.new_high)
+    cells = [
+        Cell(format_value(value, change), "" if low is None else format_interval(low, high, change, value))
+        for value, low, high in sides
+    ]
+    cells.append(
+        Cell(
+            "" if change.verdict == "unchanged" else format_change(change.change, change),
+            paired_interval(change),
+        )
+    )
+    if is_paired and (test := change.paired):
+        method = test.test if test.p_value is not None else None
+        remarks = [
+            method and f"Test: {method}{' (approximate)' * test.approximate}.",
+            test.reason and sentence(test.reason),
+        ]
+        cells.append(Cell(format_p_value(test.p_adjusted), notes=notes.letters(remarks)))
+    elif is_paired:
+        cells.append(Cell())
+    return [*cells, Cell(verdict_text(change), style=_STYLES.get(verdict_text(change), "quiet"))]
+
+
+def gates(diff: Diff, new: Results) -> Iterator[Part]:
+    evidence = {each.statement: each.evidence for each in new.requirements}
+    before = {"passed": "It was met before.", "failed": "It failed before.", None: "It is new."}
+    entries = []
+    for each in sorted(diff.requirements, key=lambda each: each.new != "failed"):
+        term, style = {"passed": ("Met", "good"), "failed": ("Failed", "bad"), None: ("Removed", "warning")}[
+            each.new
+        ]
+        details = [with_full_stop(text) for text in evidence.get(each.what, [])[:1]]
+        entries.append(
+            Entry(term, f"{with_full_stop(each.what)} {before[each.old]}", details=details, style=style)
+        )
+    if steady := len(evidence.keys() - {each.what for each in diff.requirements}):
+        entries.append(
+            Entry(
+                "Met",
+                f"{counted(steady, 'other requirement' if entries else 'requirement')}, in both versions.",
+                style="good",
+            )
+        )
+    findings = sorted(diff.findings, key=lambda each: (not each.is_new_warning, each.severity != "warning"))
+    for found in findings[:MOST_FINDINGS]:
+        lead = f"{found.status.capitalize()}{f' ({found.dataset})' * (len(new.datasets) > 1)}, {found.code}:"
+        is_gone = found.status in ("resolved", "no longer checked", "no longer applies", "no longer reported")
+        text = "It was: " * is_gone + with_full_stop(found.message)
+        entries.append(
+            Entry(found.severity.title(), text, lead, style="warning" if found.is_new_warning else "note")
+        )
+    if rest := findings[MOST_FINDINGS:]:
+        codes = dict.fromkeys(f"{each.code} ({each.status})" for each in rest)
+        entries.append(Entry("", f"{counted(len(rest), 'more finding')}: {', '.join(codes)}."))
+    if entries:
+        yield Entries(entries)
+    if not findings:
+        yield Paragraph("No finding of the audit came or went.")
+
+
+def _left_out(count: int, noun: str) -> list[str]:
+    return [f"Not shown: {counted(count, f'more {noun}')}."] if count else []
