@@ -23,6 +23,7 @@ class Cost:
 
 def run(*command: str, folder: Path, **environment: str) -> Cost:
     variables = {**os.environ, "REPORTGEN_CACHE": str(folder / "cache"), **environment}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # or every run would compile the source again
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
@@ -33,7 +34,7 @@ def run(*command: str, folder: Path, **environment: str) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_bytes / 1e9, output)
 
 
-def build(folder: Path, spec: str, *flags: str) -> Cost:
+def build(folder: Path, spec: str, *flags: str, **environment: str) -> Cost:
     """Build this spec into `folder / "out"`."""
     (folder / "spec.yaml").write_text(spec)
-    return run(REPORTGEN, "build", "spec.yaml", "-o", "out", "--quiet", *flags, folder=folder)
+    return run(REPORTGEN, "build", "spec.yaml", "-o", "out", "--quiet", *flags, folder=folder, **environment)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import shutil
+import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +35,7 @@ models:
 """
 # The two sides draw other inner folds and other trees, so they may choose another candidate.
 SCORE_TOLERANCE = 0.04
+FIRST_RELEASE = "9642c64"
 
 
 def simulated_credit() -> pd.DataFrame:
@@ -61,31 +64,58 @@ def credit_rows(folder: Path, credit: Path | None) -> list[Row]:
     build(folder, CREDIT, "--format", "predictions", "--no-cache")
     pd.read_csv(folder / "out/predictions.csv")[["row"]].drop_duplicates().to_csv(folder / "test_rows.csv")
 
-    cold, warm, script = [], [], []
-    for _ in range(3):
+    earlier = _first_release(folder)
+    script = [sys.executable, str(Path(__file__).with_name("tuning_script.py"))]
+    costs = defaultdict(list)
+    for attempt in range(3):
+        retitled = CREDIT.replace("Credit default", f"Title {attempt}")
         shutil.rmtree(folder / "cache", ignore_errors=True)
-        cold.append(build(folder, CREDIT).cpu)
+        costs["cold"].append(build(folder, CREDIT))
         first = json.loads((folder / "out/results.json").read_text())["datasets"]
-        warm.append(build(folder, CREDIT.replace("Credit default", "Another title")).cpu)
+        costs["warm"].append(build(folder, retitled))
         assert json.loads((folder / "out/results.json").read_text())["datasets"] == first
-        script.append(run(sys.executable, str(Path(__file__).with_name("tuning_script.py")), folder=folder))
-    for name, theirs in json.loads(script[0].output).items():
+        costs["earlier"].append(build(earlier, retitled, PYTHONPATH=str(earlier / "source")))
+        costs["serial"].append(run(*script, "1", folder=folder))
+        costs["parallel"].append(run(*script, "-1", folder=folder))
+    for name, theirs in json.loads(costs["serial"][0].output).items():
         ours = first["credit"]["models"][name]["metrics"]["average_precision"]["value"]
         assert abs(ours - theirs) < SCORE_TOLERANCE, (name, ours, theirs)
-    peer = min(cost.cpu for cost in script)
+    cpu = {name: min(each.cpu for each in runs) for name, runs in costs.items()}
+    wall = {name: min(each.wall for each in runs) for name, runs in costs.items()}
+    whole, retitling = "the credit case, whole process to PDF", "that case after a change of title"
+    evaluation = "all of its evaluation, intervals and audit included"
     return [
+        Row(whole, "a script that only tunes", cpu["cold"], cpu["serial"], at_most=1.0),
         Row(
-            "the credit case, whole process to PDF", "a script that only tunes", min(cold), peer, at_most=1.0
+            "the same, wall time on all cores",
+            "that script with `n_jobs=-1`",
+            wall["cold"],
+            wall["parallel"],
+            at_most=0.85,
         ),
-        Row("that case after a change of title", "its cold build", min(warm), min(cold), at_most=0.4),
+        Row(retitling, "its cold build", cpu["warm"], cpu["cold"], at_most=0.4),
         Row(
-            "all of its evaluation, intervals and audit included",
-            "its cold build",
-            _evaluation(folder),
-            min(cold),
-            at_most=0.2,
+            "the same, wall time",
+            f"reportgen at {FIRST_RELEASE}",
+            wall["warm"],
+            wall["earlier"],
+            at_most=0.75,
         ),
+        Row(evaluation, "its cold build", _evaluation(folder), cpu["cold"], at_most=0.2),
     ]
+
+
+def _first_release(folder: Path) -> Path:
+    """A folder with that commit's source, the data, and a cache that holds the credit case's fits."""
+    earlier = folder / "earlier"
+    earlier.mkdir()
+    archive = ["git", "archive", "--output", str(earlier / "source.zip"), FIRST_RELEASE]
+    subprocess.run(archive, cwd=Path(__file__).parents[1], check=True)
+    shutil.unpack_archive(earlier / "source.zip", earlier / "source")
+    shutil.copy(folder / "credit.csv", earlier)
+    build(earlier, CREDIT, PYTHONPATH=str(earlier / "source"))
+    assert json.loads((earlier / "out/results.json").read_text())["format"] == 1
+    return earlier
 
 
 def _evaluation(folder: Path) -> float:

@@ -1,9 +1,11 @@
 """The peer of the credit case: a scikit-learn script that tunes the same grids, and writes no report.
 
 It reads credit.csv and the numbers of the test rows, and prints each model's choice and its test score.
+Its one argument is `n_jobs`.
 """
 
 import json
+import sys
 
 import pandas as pd
 from sklearn.compose import make_column_transformer
@@ -32,8 +34,7 @@ scores = {}
 for name, (estimator, grid) in GRIDS.items():
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     pipeline = Pipeline([("prepare", prepare), ("model", estimator)])
-    search = GridSearchCV(pipeline, grid, scoring="average_precision", cv=folds).fit(
-        table[~is_test], truth[~is_test]
-    )
+    search = GridSearchCV(pipeline, grid, scoring="average_precision", cv=folds, n_jobs=int(sys.argv[1]))
+    search.fit(table[~is_test], truth[~is_test])
     scores[name] = search.score(table[is_test], truth[is_test])
 print(json.dumps(scores))

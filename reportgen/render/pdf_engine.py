@@ -40,7 +40,8 @@ def import_weasyprint() -> None:
 
 def install_command() -> str:
     if sys.platform == "darwin":
-        return "brew install pango"
+        # Homebrew's folder is not among those that macOS searches for a library.
+        return 'brew install pango && export DYLD_FALLBACK_LIBRARY_PATH="$(brew --prefix)/lib"'
     if sys.platform == "win32":
         return "pacman -S mingw-w64-ucrt-x86_64-pango  (in an MSYS2 shell)"
     found = (command for manager, command in _INSTALL_COMMANDS.items() if shutil.which(manager))
