@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from reportgen.cli.report_view import show_encoding_guesses
 from reportgen.cli.terminal import show, show_table, show_warning
 from reportgen.errors import listing
 from reportgen.pipeline.checking import Plan
@@ -43,6 +44,7 @@ def _show_dataset(plan: DatasetPlan) -> None:
             show(f"  {name + ':':<13}{fact}")
     for note in (*(decision.message for decision in dataset.decisions), *dataset.notes, *split.notes):
         show(f"  {'Note:':<13}{note}")
+    show_encoding_guesses(dataset.sources)
     show()
     rows = [
         (

@@ -1,10 +1,13 @@
 """What `build` and `render` print."""
 
+from collections.abc import Iterable
+
 from reportgen.cli.terminal import show, show_table, width
+from reportgen.data.files.encoding import encoding_guesses
 from reportgen.pipeline.publishing import Report
 from reportgen.render.sections.checks import unchecked_phrase
 from reportgen.render.summary import seed_mean, summary_sentences
-from reportgen.results import DatasetResult, RequirementResult, Results
+from reportgen.results import DatasetResult, RequirementResult, Results, Source
 from reportgen.text.english import with_full_stop
 from reportgen.text.numbers import format_estimate, format_level
 
@@ -21,11 +24,18 @@ def show_results(results: Results) -> None:
         show()
         show(" ".join(summary_sentences(dataset, results.confidence)))
         _show_findings(dataset)
+        show_encoding_guesses(dataset.sources)
         show()
     for requirement in results.requirements:
         _show_requirement(requirement)
     if results.requirements:
         show()
+
+
+def show_encoding_guesses(sources: Iterable[Source]) -> None:
+    guesses = (guess for each in sources for guess in encoding_guesses(each.name, each.reading))
+    for guess in dict.fromkeys(guesses):
+        show(str(guess), "yellow", lead="note:")
 
 
 def show_failures(results: Results) -> None:

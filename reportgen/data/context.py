@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
 from reportgen.data.dataset import LoadDecision, ModelSignature
+from reportgen.data.files.encoding import encoding_guesses
 from reportgen.data.table import RawTable
-from reportgen.errors import InputError, Place, Problem
+from reportgen.errors import InputError, Problem
 from reportgen.spec import SpecFile
 from reportgen.spec.model import DatasetSpec, PredictionsSpec, SplitSpec
 from reportgen.spec.tree import KeyPath
@@ -86,10 +87,7 @@ class LoadContext:
 
     def record_reading(self, name: str, table: RawTable) -> None:
         """Keep what the reader of the file `name` guessed and passed over."""
-        if table.encoding_guess:
-            hint = "if that is wrong, give the file's `encoding`"
-            message = f"its encoding was guessed as {table.encoding_guess}"
-            self.encoding_guesses.append(Problem(message, Place(table.rows.files[0]), hint))
+        self.encoding_guesses.extend(encoding_guesses(table.rows.files[0], table.reading))
         self.rows_passed_over.append(len(table.passed_over))
         lines = defaultdict(list)
         for line, reason in sorted(table.passed_over.items()):

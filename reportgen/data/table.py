@@ -18,6 +18,10 @@ from reportgen.text.english import counted
 
 Mask = NDArray[np.bool_]
 LONGEST_QUOTED = 60
+UNITS_HINT = (
+    "if the row holds units, skip it and the header with `skip_rows`, and list the names under `columns`"
+)
+_MOST_FOOTER_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +115,11 @@ class RawColumn:
         cell = as_text(self.cells.slice(row, 1))[0].as_py() or ""
         shown = f'"{cell[:LONGEST_QUOTED]}…"' if len(cell) > LONGEST_QUOTED else f'"{cell}"'
         message = f'column "{self.name}": {complaint.replace("{}", shown)}{more_rows_suffix(faulty)}'
+        if self.rows.lines[row] and np.count_nonzero(faulty) <= min(_MOST_FOOTER_ROWS, len(self) // 3):
+            if row == 0 and not faulty[1:].any():
+                hint += f"; {UNITS_HINT}"
+            elif faulty[row:].all():
+                hint += "; if the table ends above this row, give `skip_footer`"
         return InputError(Problem(message, self.rows.place(row), hint.replace("{}", shown)))
 
 
@@ -129,8 +138,6 @@ class RawTable:
     markers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     passed_over: Mapping[int, str] = field(default_factory=dict)
     """By line, the rows below the header that were proved to be no data: what each is, and the proof."""
-    encoding_guess: str | None = None
-    """A guessed encoding, with a sample of the text as read."""
 
     def __len__(self) -> int:
         return len(self.rows)

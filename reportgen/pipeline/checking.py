@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 from reportgen.data import load_dataset
 from reportgen.data.dataset import ModelSignature
+from reportgen.data.files.encoding import encoding_guesses
 from reportgen.data.shown import unknown_shown
 from reportgen.errors import InputError, Problem
 from reportgen.evaluate import RequirementScope, idle_requirements, unknown_codes
 from reportgen.pipeline.provenance import read_assets
-from reportgen.results import Presentation
+from reportgen.results import Presentation, Source
 from reportgen.runner import DatasetPlan, Resolved, idle_models, plan_dataset, resolve
 from reportgen.spec import SpecFile
 from reportgen.splits import make_split
@@ -45,10 +46,12 @@ def check(
     is_whole = not problems
 
     plans, signatures = [], ({exported: ModelSignature()} if exported else {}) | resolved.signatures
+    sources: list[Source] = []
     for name in spec.datasets:
         with _gathered(problems):
             dataset = load_dataset(spec_file, name, resolved.model_tasks, signatures)
             if is_whole:
+                sources += dataset.sources
                 plans.append(plan_dataset(spec_file, resolved, dataset, make_split(spec_file, dataset)))
     if fits_here:
         problems += [each for plan in plans for effort in plan.sources.values() for each in effort.too_large]
@@ -58,6 +61,8 @@ def check(
         problems += idle_requirements(
             spec_file, {plan.dataset.name: _scope(spec_file, plan) for plan in plans}
         )
+    if problems:  # such as a slice that was not found
+        problems += [guess for each in sources for guess in encoding_guesses(each.name, each.reading)]
     with _gathered(problems):
         presentation, assets = read_assets(spec_file)
 

@@ -29,6 +29,14 @@ def test_build_prints_the_leaderboard_and_the_paths(command, spec):
     assert "\x1b" not in said
 
 
+@pytest.mark.parametrize("name", ["check", "build"])
+def test_a_guessed_encoding_is_printed_with_a_sample_and_its_key(command, spec, name):
+    spec.with_name("mail.csv").write_bytes(MAIL.replace("ham", "não").encode("cp1252"))
+    code, said = command(name)
+    assert code == 0
+    assert 'mail.csv: read as cp1252 (a guess, which reads "não"; if that is wrong, give `encoding`)' in said
+
+
 def test_quiet_prints_only_a_failed_requirement(command, spec, tmp_path):
     assert command("build", "--quiet") == (0, "")
     spec.write_text(SPEC + "requirements: [{metric: recall, min: 0.9}]\n")

@@ -72,6 +72,8 @@ SPELLINGS = {
     "margins": CLEAN + "All,1220.25,1.625,\n",
     "average": CLEAN + "Average,305.06,0.41,\n",
     "footnote": CLEAN + "\nAll figures are estimates\nand may change\n",
+    "row names": HEADER.replace(",", "\t")
+    + "".join(f"\n{at}\t" + line.replace(",", "\t") for at, line in enumerate(BODY.splitlines())),
     "code fence": f"```csv\n{CLEAN}```\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
@@ -82,23 +84,31 @@ SPELLINGS = {
 }
 
 
-@pytest.mark.parametrize("content", SPELLINGS.values(), ids=SPELLINGS)
-def test_every_ordinary_spelling_gives_the_same_table(load, content):
-    dataset = load(content)
+PASSED_OVER = dict.fromkeys(
+    ["units", "one unit", "header repeated", "total", "total without a label", "margins", "average"], 1
+) | {"footnote": 2, "code fence": 1}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_ordinary_spelling_gives_the_same_table(load, spelling):
+    dataset = load(SPELLINGS[spelling])
     assert dataset.features.to_dict("list") == {
         "city": ["Köln", "São Paulo", "Köln", "Oslo"],
         "size": [1204.5, -3.5, 12.25, 7],
         "share": [0.25, 0.5, 0.125, 0.75],
     }
     assert (dataset.labels, dataset.truth.tolist()) == (("no", "yes"), [1, 0, 0, 1])
-    assert (dataset.rows_dropped, dataset.row_numbers.tolist()) == (0, [1, 2, 3, 4])
+    assert (dataset.rows_dropped, dataset.row_numbers.tolist()) == (
+        PASSED_OVER.get(spelling, 0),
+        [1, 2, 3, 4],
+    )
 
 
-@pytest.mark.parametrize("content", SPELLINGS.values(), ids=SPELLINGS)
-def test_reading_only_the_needed_columns_gives_the_same_rows(load, content):
-    dataset = load(content, ready={"score": "share"})
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_reading_only_the_needed_columns_gives_the_same_rows(load, spelling):
+    dataset = load(SPELLINGS[spelling], ready={"score": "share"})
     assert dataset.ready["m"].scores.tolist() == [0.25, 0.5, 0.125, 0.75]
-    assert (dataset.truth.tolist(), dataset.rows_dropped) == ([1, 0, 0, 1], 0)
+    assert (dataset.truth.tolist(), dataset.rows_dropped) == ([1, 0, 0, 1], PASSED_OVER.get(spelling, 0))
 
 
 def test_the_source_says_how_the_file_was_read(load):
@@ -112,7 +122,6 @@ def test_the_source_says_how_the_file_was_read(load):
         "separated by semicolons",
         "decimal commas",
         "1 line above the table passed over",
-        "line 7 passed over as a total",
     ]
 
 
@@ -202,6 +211,13 @@ def test_tab_separated_text_may_hold_lone_quotes(load):
         ("1,2.5\n0,3.5\n", "list the names under `columns`"),
         ("y:x\n1:2\n0:3\n", "give the `separator`"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "git lfs pull"),
+        ("y,x\n1,0,9\n2,0,1\n3,0,8\n", "d.csv:2: this row has 3 cells"),
+        ("y;x\n1;0;9\n0;0;1\n1;0;8\n", "d.csv:2: this row has 3 cells"),
+        ("% plants\r\n\r\n@RELATION plants\n@attribute y numeric\n@data\n1\n", "an ARFF file"),
+        ("+1 1:0.37 3:-2e-3\n-1 2:1\n", "a LIBSVM file"),
+        ("2 qid:1 1:0.5 # first\n", "a LIBSVM file"),
+        (b"$FL2@(#) SPSS DATA FILE \x00\x02", "an SPSS file"),
+        (("y,x\n" + "a,1.5\nb,2.5\n" * 3).encode("utf-16-le"), "give `encoding: utf-16-le`"),
         (b"\x80\x04\x95\x00", "a pickle"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
         (zipped(a=CLEAN, b=CLEAN), 'holds 2 files: "a", "b"'),
@@ -217,6 +233,8 @@ def test_a_faulty_file_is_refused_with_its_place_and_cause(refusal, content, exp
         ({"path": "e.csv"}, 'did you mean "d.csv"?'),
         ({"path": "."}, "is a folder"),
         ({"encoding": "ascii"}, "d.csv:2: the text is not ascii"),
+        ({"escape": "ab"}, "cannot be an escape character"),
+        ({"skip_footer": 4}, "`skip_footer` leaves none of the 4 rows"),
         ({"columns": ["a", "y"]}, "`columns` lists 2 names, but this row has 4 cells"),
     ],
 )
@@ -224,6 +242,54 @@ def test_a_key_that_does_not_fit_the_file_is_named(refusal, keys, expected):
     assert expected in refusal(CLEAN, **keys)
 
 
-def test_lines_in_utf8_and_in_cp1252_give_one_spelling(load):
-    content = "y,x\nKöln,1\nOslo,5\n".encode() + "Köln,2\n".encode("cp1252")
-    assert load(content).labels == ("Köln", "Oslo")
+@pytest.mark.parametrize("keys", [{"target": "result"}, {"positive": "Lodz"}])
+def test_a_guessed_encoding_is_shown_with_a_sample_when_a_name_is_not_found(refusal, keys):
+    content = "y,x\n" + "não,1\ncorreção,2\nnão sei,3\n" * 3
+    message = refusal(content.encode("cp1252"), **keys)
+    assert 'd.csv: read as cp1252 (a guess, which reads "não", "correção"' in message
+    assert "`encoding`" in message
+    assert "a guess" not in refusal(content, **keys)
+    assert "a guess" not in refusal(content.encode("cp1252"), encoding="cp1252", **keys)
+
+
+def test_an_accent_far_down_the_file_decides_the_encoding(load):
+    content = "y,x\n" + "no,1\nyes,2\n" * 30_000 + "refusé,3\n"
+    assert "refusé" in load(content).labels
+    assert '"refusé"' in load(content.encode("cp1252")).sources[0].reading[0]
+
+
+@pytest.mark.parametrize("name", ["BMI", "MZ", "ID3"])
+def test_a_header_that_starts_like_a_binary_format_is_text(load, name):
+    assert load(f"{name},y\n1.5,é\n2.5,e\n").features[name].tolist() == [1.5, 2.5]
+
+
+def test_an_arff_file_is_still_read_with_its_columns_listed(load):
+    assert len(load("@relation r\n@data\n1.5,a\n2.5,b\n", columns=["x", "y"], skip_rows=2)) == 2
+
+
+def test_r_quotes_its_row_names_between_commas(load):
+    dataset = load('"y","x"\n"Mazda RX4",21,6\n"Valiant",18.1,8\n', {"value": "x"}, task="regression")
+    assert (dataset.truth.tolist(), dataset.ready["m"].predicted.tolist()) == ([21, 18.1], [6, 8])
+
+
+@pytest.mark.parametrize("blank", ["", "\n"], ids=["arrow", "csv"])
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (r'"a \"fine\", cheap lamp"', 'a "fine", cheap lamp'),
+        (r'"so called \"steel\""', 'so called "steel"'),
+        (r'"5\""', '5"'),
+        (r'"5\", or more"', '5", or more'),
+        (r"red\, green", "red, green"),
+    ],
+)
+def test_backslash_escapes_are_refused_until_the_spec_names_them(load, refusal, written, meant, blank):
+    content = f"y,x\na,C:\\temp\n{blank}b,{written}\n"
+    assert f"d.csv:{3 + len(blank)}: a backslash" in refusal(content)
+    assert "`escape: '\\'`" in refusal(content)
+    assert load(content, escape="\\", text=["x"]).features["x"].tolist() == ["C:\\temp", meant]
+
+
+def test_a_backslash_is_a_plain_character_in_a_well_formed_file(load):
+    dataset = load('x,y\n"C:\\temp\\",a\n"say \\""hi",b\nD:\\,a\n', text=["x"])
+    assert dataset.features["x"].tolist() == ["C:\\temp\\", 'say \\"hi', "D:\\"]

@@ -2,13 +2,16 @@ import datetime
 import gzip
 import io
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import parquet
 from sklearn import datasets
 
 from reportgen.data import limits
@@ -174,3 +177,58 @@ def test_an_opendocument_sheet_is_read_like_any_workbook(load):
 
 def test_json_by_columns_is_refused_with_the_way_to_write_rows(refusal):
     assert 'orient="records"' in refusal('{"y": {"0": 1, "1": 0}, "x": {"0": 0.9, "1": 0.1}}')
+
+
+def parquet_of(columns, **options):
+    parquet.write_table(pa.table(columns), packed := io.BytesIO(), **options)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("scale", [0, 9])
+def test_decimal_keys_too_long_for_a_double_stay_apart(load, scale):
+    keys = pa.array([Decimal(10**17 + at) for at in range(4)], pa.decimal128(38, scale))
+    prices = pa.array([Decimal("0.1"), Decimal("2.5")] * 2, pa.decimal128(38, 18))
+    dataset = load(parquet_of({"key": keys, "x": prices, "y": [0, 1] * 2}), group="key")
+    assert dataset.groups.names == tuple(str(10**17 + at) for at in range(4))
+    assert dataset.features["x"].tolist() == [0.1, 2.5] * 2
+
+
+def test_int96_dates_beyond_the_range_of_nanoseconds_keep_their_year(load):
+    days = [datetime.datetime(9999, 12, 31), datetime.datetime(1500, 1, 1)]
+    content = parquet_of({"day": days, "y": [0, 1]}, use_deprecated_int96_timestamps=True)
+    assert load(content).features["day"].dt.year.tolist() == [9999, 1500]
+
+
+def test_a_named_index_in_the_metadata_of_parquet_is_a_column(load):
+    frame = FRAME.set_axis(pd.RangeIndex(10, 18, 2, name="case"))
+    assert load(frame.to_parquet(), group="case").groups.names == ("10", "12", "14", "16")
+    assert list(load(FRAME.iloc[[3, 0, 2, 1]].to_parquet()).kinds) == list(FRAME)[:-1]
+
+
+def test_a_cell_merged_downwards_holds_in_each_of_its_rows(load):
+    book = openpyxl.Workbook()
+    rows = [["site", "y", "x"], [None, None, "kg"], ["north", "a", 1], [None, "b", None], [], [None, "a", 2]]
+    for row in [*rows, ["south", "b", 2], [None, "a", 5]]:
+        book.active.append([None, *row])
+    for cells in ("B1:B2", "C1:C2", "B3:B6", "D6:D7"):
+        book.active.merge_cells(cells)
+    book.save(packed := io.BytesIO())
+    features = load(packed.getvalue()).features.astype(object).fillna("gap")
+    assert features.to_dict("list") == {"site": [*["north"] * 3, "south", "gap"], "x": [1, "gap", 2, 2, 5]}
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_a_stata_file_is_named(refusal, version):
+    FRAME[["x", "y"]].to_stata(packed := io.BytesIO(), version=version)
+    assert "this is a Stata file" in refusal(packed.getvalue())
+
+
+def test_an_unfinished_line_of_json_is_refused_at_its_own_line(refusal):
+    assert "d.csv:3: this is not JSON" in refusal('{"y": 0}\n\n{"y": 1\n{"y": 0}\n')
+    assert "d.csv:2: a row is not a JSON object" in refusal('{"y": 0}\n7\n')
+    assert "d.csv:3: this is not JSON" in refusal('[{"y": 0},\n\n{"y" 1}]')
+
+
+def test_skip_footer_applies_to_every_format(load):
+    for content in (FRAME.to_parquet(), workbook(data=rows_of(FRAME))):
+        assert load(content, skip_footer=1).features["count"].tolist() == [3, 1, 2]

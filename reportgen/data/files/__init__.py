@@ -22,12 +22,21 @@ _OTHER_FORMATS = {
     b"\x93NUMPY": "a NumPy array",
     b"\x89HDF": "an HDF5 file",
     b"ARROW1": "an Arrow file",
+    b"$FL2@(#)": "an SPSS file",
+    b"$FL3@(#)": "an SPSS file",
+    b"<stata_dta>": "a Stata file",
+    **{bytes([version, order, 1]): "a Stata file" for version in range(104, 116) for order in (1, 2)},
     b"SQLite format": "an SQLite database",
     b"<!DOCTYPE html": "a web page",
     b"<!doctype html": "a web page",
     b"<html": "a web page",
     b"<?xml": "an XML document",
 }
+_OTHER_TEXT = {
+    "an ARFF file": re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE),
+    "a LIBSVM file": re.compile(rb"(?:\s|#[^\r\n]*+)*+[-+\d.,]++(?:[ \t]++(?:qid|\d++):[-+.\deE]++)++\s"),
+}
+_OUR_FORMATS = "give the table as CSV, xlsx, Parquet or JSON Lines"
 
 
 def read_file(path: Path, request: ReadRequest) -> tuple[RawTable, str]:
@@ -62,7 +71,13 @@ def _read_content(content: bytes, request: ReadRequest) -> RawTable:
     start = content[:100].lstrip()
     for magic, kind in _OTHER_FORMATS.items():
         if start.startswith(magic):
-            raise request.error(f"this is {kind}", "give the table as CSV, xlsx, Parquet or JSON Lines")
+            raise request.error(f"this is {kind}", _OUR_FORMATS)
     content, encoding = as_utf8(content, request)
+    if b"\0" in content[:4]:
+        hint = f"if it is UTF-16, give `encoding: utf-16-le` or `utf-16-be`; or else {_OUR_FORMATS}"
+        raise request.error("this is neither text in a known encoding, nor a workbook, nor Parquet", hint)
+    for kind, opening in _OTHER_TEXT.items():
+        if not request.options.columns and opening.match(content):  # with `columns`, their rows can be read
+            raise request.error(f"this is {kind}", _OUR_FORMATS)
     read = read_json_lines if _JSON.match(content) else read_delimited
     return read(content, request).described_as(encoding)

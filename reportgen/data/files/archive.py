@@ -1,47 +1,40 @@
 """Compressed files, expanded no further than the limits allow."""
 
-import bz2
-import gzip
 import io
 import lzma
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable
-from functools import partial
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO
 
-import pyarrow as pa
+from xopen import xopen
 
 from reportgen.data import limits
 from reportgen.data.files.request import ReadRequest
-from reportgen.errors import listing
+from reportgen.errors import ReportgenError, listing
 
 ZIP = b"PK\x03\x04"
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 _BLOCK = 2**22
-_CODECS: dict[bytes, tuple[str, Callable[[io.BytesIO], Any]]] = {
-    b"\x1f\x8b": ("gzip", gzip.open),
-    b"\xfd7zXZ\x00": ("xz", lzma.open),
-    b"\x28\xb5\x2f\xfd": ("zstd", lambda packed: pa.input_stream(packed, compression="zstd")),
-    **{b"BZh%d1AY&SY" % level: ("bzip2", bz2.open) for level in range(1, 10)},
-}
 
 
 def unpacked(content: bytes, request: ReadRequest) -> tuple[bytes, list[str]]:
-    """The content without its compression, if it has any, and a note of what that was."""
+    """The content without its compression, if it has any, and a note of that."""
+    packed = io.BytesIO(content)
     try:
         if content.startswith(ZIP) and not is_workbook(content):
-            member = _only_member(zipfile.ZipFile(io.BytesIO(content)).namelist(), request)
-            expanded = _expanded(content, partial(_open_member, member), request)
-            return expanded, [f'"{member}" in a zip archive']
-        for magic, (codec, opener) in _CODECS.items():
-            if content.startswith(magic):
-                return _untarred(_expanded(content, opener, request), request), [f"compressed with {codec}"]
-        return _untarred(content, request), []
-    except (*DAMAGE, tarfile.TarError) as error:
+            archive = zipfile.ZipFile(packed)
+            member = _only_member(archive.namelist(), request)
+            return _expanded(archive.open(member), packed, request), [f'"{member}" in a zip archive']
+        stream = xopen(packed, "rb", threads=0)
+        if stream is packed:
+            return _untarred(content, request), []
+        return _untarred(_expanded(stream, packed, request), request), ["compressed"]
+    except ReportgenError:
+        raise
+    except Exception as error:  # each of xopen's codecs has an exception of its own
         hint = "copy or download it again, or unpack it and name the table inside"
         raise request.error(f"the compressed file cannot be unpacked: {error}", hint) from None
 
@@ -62,19 +55,11 @@ def check_expansion(expanded: int, packed: int, most: int, request: ReadRequest,
         )
 
 
-def _expanded(content: bytes, opener: Callable[[io.BytesIO], Any], request: ReadRequest) -> bytes:
-    """Decompress twice, first only to measure, so that rejecting a file takes no memory."""
-    packed, size = io.BytesIO(content), 0
-    stream = opener(packed)
-    while block := stream.read(_BLOCK):
-        size += len(block)
-        hint = "unpack it yourself and name the unpacked file"
-        check_expansion(size, packed.tell(), limits.MOST_EXPANDED_BYTES, request, hint)
-    return bytes(opener(io.BytesIO(content)).read(size))
-
-
-def _open_member(member: str, packed: io.BytesIO) -> IO[bytes]:
-    return zipfile.ZipFile(packed).open(member)
+def _expanded(stream: IO[bytes], packed: io.BytesIO, request: ReadRequest) -> bytes:
+    expanded, hint = io.BytesIO(), "unpack it yourself and name the unpacked file"
+    while expanded.write(stream.read(_BLOCK)):
+        check_expansion(expanded.tell(), packed.tell(), limits.MOST_EXPANDED_BYTES, request, hint)
+    return expanded.getvalue()
 
 
 def _untarred(content: bytes, request: ReadRequest) -> bytes:

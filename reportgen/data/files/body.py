@@ -1,4 +1,4 @@
-"""Build a table from the rows below the header, without blank rows, totals and footnotes."""
+"""Build a table from the rows below the header, without those that are proved to be no data."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -14,12 +14,13 @@ from reportgen.data.files.footer import without_footer
 from reportgen.data.files.header import Header, TextRecord
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.files.totals import without_subtotals
-from reportgen.data.table import Mask, Notation, RawTable, RowLocations
+from reportgen.data.table import UNITS_HINT, Mask, Notation, RawTable, RowLocations
 from reportgen.errors import InputError, Problem
 from reportgen.text.english import counted
 
 _MOST_RAGGED_NAMED = 5
 _BATCH_CELLS = 500_000
+_UNITS = "a row of units or headings: it has no number, and nothing to evaluate"
 
 
 def table_of_records(
@@ -59,7 +60,11 @@ def table_of_columns(
     table = table.take(
         ~blank_rows(list(table.cells.values()), len(table)) | np.isin(lines, list(ragged or ()))
     )
-    table = without_footer(without_subtotals(_without_repeated_headers(table)))
+    if header.units_line:
+        table = replace(table, passed_over={header.units_line: _UNITS})
+    table = _without_repeated_headers(without_last_rows(table, request))
+    if request.options.skip_footer != 0:
+        table = without_footer(without_subtotals(table), request, ragged or ())
     if ragged:
         _refuse_ragged(ragged, table, len(header.names), request)
     return renumbered(table.with_notes(_nameless_notes(table)))
@@ -85,13 +90,22 @@ def named_table(
     return RawTable(tuple(names), cells, rows, notation, frozenset(nameless))
 
 
+def without_last_rows(table: RawTable, request: ReadRequest) -> RawTable:
+    if not (count := request.options.skip_footer):
+        return table
+    if count >= len(table) > 0:
+        raise request.error(f"`skip_footer` leaves none of the {counted(len(table), 'row')}", "lower it")
+    table = table.take(np.arange(len(table)) < len(table) - count)
+    return table.with_notes([f"the last {counted(count, 'row')} left out by `skip_footer`"])
+
+
 def renumbered(table: RawTable) -> RawTable:
     return replace(table, rows=replace(table.rows, numbers=np.arange(1, len(table) + 1)))
 
 
 def blank_rows(columns: Iterable[pa.ChunkedArray], count: int) -> Mask:
     blank = np.ones(count, bool)
-    for cells in columns:
+    for cells in sorted(columns, key=lambda each: pa.types.is_string(each.type)):  # numbers are quicker
         if not blank.any():
             break
         rest = cells if blank.all() else cells.filter(pa.array(blank))
@@ -124,9 +138,7 @@ def _without_repeated_headers(table: RawTable) -> RawTable:
     # A heading that also occurs in other rows, such as "y" in a column of "y" and "n", is data.
     if len(table.cells) < 2 or not 0 < repeated.sum() == most_in_a_column:
         return table
-    return table.take(~repeated).with_notes(
-        [f"{counted(int(repeated.sum()), 'repeat')} of the header passed over"]
-    )
+    return table.passing_over(dict.fromkeys(table.rows.lines[repeated].tolist(), "a repeat of the header"))
 
 
 def _refuse_ragged(ragged: Mapping[int, int], table: RawTable, width: int, request: ReadRequest) -> None:
@@ -146,6 +158,11 @@ def _refuse_ragged(ragged: Mapping[int, int], table: RawTable, width: int, reque
             hint = "put quotes around a value that holds the separator, or remove the extra cell"
         else:
             hint = "complete the row, with a blank cell for each missing value, or remove it"
+        if len(lines) < len(table) and table.rows.lines[-len(lines)] == lines[0]:
+            count = len(lines) + (request.options.skip_footer or 0)
+            hint += f"; if the table ends above it, add `skip_footer: {count}`"
+        elif lines == [table.rows.lines[0]]:
+            hint += f"; {UNITS_HINT}"
         problems.extend(request.error(message, hint, line).problems)
     if problems:
         raise InputError(*problems)

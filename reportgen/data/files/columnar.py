@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from reportgen.data import limits
 from reportgen.data.cells.text import as_text, tidy
 from reportgen.data.files.archive import check_expansion
-from reportgen.data.files.body import blank_rows, named_table, renumbered
+from reportgen.data.files.body import blank_rows, named_table, renumbered, without_last_rows
 from reportgen.data.files.header import check_names
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.table import RawTable, RowLocations
@@ -26,14 +26,17 @@ def read_parquet(content: bytes, request: ReadRequest) -> RawTable:
     from pyarrow import parquet
 
     try:
-        file = parquet.ParquetFile(pa.BufferReader(content))
+        file = parquet.ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us")
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-        headings = headings_of(names, request)
+        ranges = {} if request.options.columns else _range_indexes(file)
+        headings = headings_of([*names, *ranges], request)
+        names += ranges
         wanted = [at for at, heading in enumerate(headings) if request.wants(heading)]
         _check_parquet_size(file.metadata, len(wanted), len(content), request)
-        read = file.read([names[at] for at in wanted])
-        columns = {at: _simplify_type(read.column(names[at])) for at in wanted}
-    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+        read = file.read([names[at] for at in wanted if names[at] not in ranges])
+        counts = {name: pa.chunked_array([np.arange(*steps)]) for name, steps in ranges.items()}
+        columns = {at: _simplify_type(counts.get(names[at]) or read.column(names[at])) for at in wanted}
+    except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
         raise request.error(f"the Parquet file cannot be read: {error}", "write or copy it again") from None
     return typed_table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
 
@@ -76,9 +79,21 @@ def typed_table(
     lines: NDArray[np.intp] | None = None,
 ) -> RawTable:
     table = named_table(headings, columns, RowLocations.of(request.file, count, lines), request.notation())
-    if len(columns) < len(headings):
-        return table
-    return renumbered(table.take(~blank_rows(table.cells.values(), count)))
+    if len(columns) == len(headings):
+        table = renumbered(table.take(~blank_rows(table.cells.values(), count)))
+    return without_last_rows(table, request)
+
+
+def _range_indexes(file: Any) -> dict[str, tuple[int, int, int]]:
+    """pandas stores a named index of evenly spaced numbers in the file's metadata, and not as a column."""
+    stored = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+    named = (each for each in stored if isinstance(each, dict) and each["name"] is not None)
+    ranges = {str(each["name"]): (each["start"], each["stop"], each["step"]) for each in named}
+    return {
+        name: steps
+        for name, steps in ranges.items()
+        if name not in file.schema_arrow.names and len(range(*steps)) == file.metadata.num_rows
+    }
 
 
 def _check_parquet_size(metadata: Any, columns: int, packed: int, request: ReadRequest) -> None:
@@ -108,7 +123,11 @@ def _simplify_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return cells
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         # Converting through text makes a float32 0.1 equal to the 0.1 of the same table in CSV.
-        return cells.cast(pa.string()).cast(pa.float64())
+        text = cells.cast(pa.string())
+        numbers = text.cast(pa.float64())
+        if pa.types.is_decimal(kind) and (pc.max(pc.abs(numbers)).as_py() or 0) >= 2**53:
+            return pc.replace_substring_regex(text, r"\.0+$", "")  # keys, which doubles would merge
+        return numbers
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return cells.cast(pa.timestamp("us"), safe=False)
     try:

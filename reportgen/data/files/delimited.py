@@ -1,7 +1,9 @@
 """Delimited text. Arrow reads regular files; the csv module reads the rest and locates errors."""
 
 import re
+import string
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 
 from reportgen.data.files.body import table_of_records
@@ -19,14 +21,25 @@ _SNIFFED_BYTES = 2**18
 
 
 def read_delimited(content: bytes, request: ReadRequest) -> RawTable:
+    escape = request.options.escape
+    if escape and not (len(escape) == 1 and escape in string.punctuation and escape not in _SEPARATORS):
+        raise request.error(
+            f'"{escape}" cannot be an escape character', "give one sign, as in `escape: '\\'`"
+        )
     text = _with_separator(content, request)
+    if text.escape:
+        # Both parsers drop the sign before any character, which would spoil C:\temp and MySQL's \N.
+        sign = re.escape(text.escape.encode())
+        pattern = rb'(%s[%s"%s\r\n])|%s' % (sign, sign, re.escape(text.separator.encode()), sign)
+        text = replace(text, content=re.sub(pattern, lambda found: found[1] or 2 * found[0], content))
     head = text.head()
-    header = find_header(head, request)
+    # Between commas, the extra cell could come from a decimal comma, unless the names are quoted.
+    header = find_header(head, request, text.separator != "," or b'\n"' in text.content[:_SNIFFED_BYTES])
     # Semicolons are usual in locales with decimal commas, where 1.234 may mean 1234.
     notation = request.notation((cell for record in head for cell in record.cells), text.separator != ";")
     table = read_with_arrow(text, header, notation)
     if table is None:
-        table = table_of_records(text.records(), header, notation, request)
+        table = table_of_records(text.records(len(header.names)), header, notation, request)
     separator = _SEPARATORS.get(text.separator, f'"{text.separator}"')
     comma = ["decimal commas"] if notation.likely_decimal == "," else []
     return table.described_as(f"separated by {separator}", *comma)
@@ -38,7 +51,7 @@ def _with_separator(content: bytes, request: ReadRequest) -> DelimitedText:
     stated = request.options.separator or (declared[1].decode(errors="replace") if declared else None)
     if stated:
         separator = _SEPARATOR_NAMES.get(stated.lower(), stated)
-        if len(separator) != 1 or separator in '"\r\n':
+        if len(separator) != 1 or separator in ('"', "\r", "\n", request.options.escape):
             raise request.error(f'"{stated}" cannot be a separator', "give one character, or tab, or space")
         return DelimitedText(content, separator, skipped, request)
     offset = line_offset(content, skipped)
@@ -55,6 +68,8 @@ def _with_separator(content: bytes, request: ReadRequest) -> DelimitedText:
 def _separator_score(text: DelimitedText) -> tuple[int, float]:
     """How many of the spec's columns this separator finds, and the share of rows of equal length."""
     head: list[TextRecord] = []
+    if text.separator != " " and text.separator.encode() not in text.content:
+        return 0, 0
     try:
         for record in islice(text.records(), HEAD_RECORDS):
             if record.filled:

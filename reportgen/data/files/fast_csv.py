@@ -28,6 +28,10 @@ def read_with_arrow(text: DelimitedText, header: Header, notation: Notation) -> 
     padded_quote = re.compile(rb' "(?<=[%s\n ] ")' % re.escape(text.separator.encode()))
     if quoted and padded_quote.search(content, start):
         return None
+    # It also lets a cell go on after its closing quote, which hides quotes that a backslash escapes.
+    escaped_quote = re.compile(rb'\\"(?:[^"%s\r\n]|"\s*\Z)' % re.escape(text.separator.encode()))
+    if quoted and not text.escape and b"\\" in content and escaped_quote.search(content, start):
+        return None
     everything = list(range(len(header.names)))
     wanted = [at for at in everything if request.wants(header.names[at])]
     if len(wanted) < 2 or SUMMARY_WORD.search(_last_lines(content)):
@@ -42,7 +46,7 @@ def read_with_arrow(text: DelimitedText, header: Header, notation: Notation) -> 
     if columns is None:
         return None
     count = len(columns[wanted[0]])
-    if quoted and count != _count_lines(content, start):
+    if (quoted or text.escape) and count != _count_lines(content, start):
         return None
     if wanted != everything and _has_gaps(columns, count):
         # The unread columns are needed to tell a blank row or a footnote from a row with missing values.
@@ -63,7 +67,9 @@ def _parse(
         table = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(text.content)[start : max(start, _end(text.content))]),
             arrow_csv.ReadOptions(column_names=list(map(str, range(width))), block_size=2**24),
-            arrow_csv.ParseOptions(delimiter=text.separator, ignore_empty_lines=False),
+            arrow_csv.ParseOptions(
+                delimiter=text.separator, escape_char=text.escape or False, ignore_empty_lines=False
+            ),
             arrow_csv.ConvertOptions(
                 column_types={str(at): pa.float64() if at in numeric else pa.string() for at in wanted},
                 include_columns=list(map(str, wanted)),

@@ -1,25 +1,31 @@
-"""Detect and remove the totals and footnotes at the end of a table."""
+"""Pass over the totals and notes at the end of a table, each on proof that it is no data."""
 
 import re
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.data.cells.text import MISSING_WORDS, as_text, sample_cells
 from reportgen.data.files.header import is_value
-from reportgen.data.files.totals import Values, is_beyond_chance, is_mean, is_sum, numbers_of
+from reportgen.data.files.request import ReadRequest
+from reportgen.data.files.totals import SUM_SLACK, TOTAL, Values, numbers_of
 from reportgen.data.table import RawTable
 
 MOST_FOOTER_ROWS = 20
 SUMMARY_WORD = re.compile(
     r"\b(?:(?P<total>(grand |sub)?totals?|sum|summe|gesamt(summe)?|totaal|totale|somme|suma|итого|合计|合計)"
-    r"|(?P<mean>average|avg|mean|mittelwert|moyenne)"
-    r"|(?P<whole>all|overall)|median|min(imum)?|max(imum)?|count|std|stdev|sd)\b( ?\(.{0,40}\))? ?:?",
+    r"|(?P<mean>average|avg|mean|mittelwert|moyenne|all|overall)"
+    r"|median|min(imum)?|max(imum)?|count|std|stdev|sd)\b( ?\(.{0,40}\))? ?:?",
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(r"#|\*|```|©|\(\d+ rows|(sources?|notes?|quelle|generated|exported)\b", re.IGNORECASE)
-_SURE_ROWS = 6
+_STATISTICS = (np.sum, np.mean, np.median, np.min, np.max, np.size, np.std, partial(np.std, ddof=1))
+_SUMMARY = "a summary: its numbers are statistics of the rows above"
+_NOTE = "a note: it holds one cell of text and nothing to evaluate"
 
 
 @dataclass(frozen=True)
@@ -40,21 +46,49 @@ class _Row:
         return next((name for name, cell in self.words.items() if SUMMARY_WORD.match(cell)), None)
 
 
-def without_footer(table: RawTable) -> RawTable:
-    """The footer starts at the first row that is certainly not data and has no data below it."""
-    doubtful: list[_Row] = []
+def without_footer(table: RawTable, request: ReadRequest, ragged: Collection[int]) -> RawTable:
+    """`ragged` has the lines of a wrong length. A row without proof is data, unless it cannot be."""
+    foot: list[_Row] = []
     for at in range(len(table) - 1, max(0, len(table) - 1 - MOST_FOOTER_ROWS), -1):
         row = _row(table, at)
         if not (row.is_lone_text or row.summary_column or _is_unmarked_total(table, row)):
             break
-        doubtful.insert(0, row)
-    start = next((row.at for row in doubtful if _starts_footer(table, row)), None)
-    if start is None:
-        return table
-    notes = [
-        f"line {table.rows.lines[row.at]} passed over as {_kind(row)}" for row in doubtful if row.at >= start
-    ]
-    return table.take(np.arange(len(table)) < start).with_notes(notes)
+        foot.insert(0, row)
+    lines, reasons, notes = table.rows.lines, {}, []
+    totals = [line for line, reason in table.passed_over.items() if reason == TOTAL]
+    end = None  # of the data, once a row has shown it
+    for row in foot:
+        line = int(lines[row.at])
+        if end is None and any(lines[row.at - 1] < total < line for total in totals[-1:]):
+            end = row.at
+        name = row.summary_column or [*row.words, *row.values][0]
+        label, cells = row.words.get(name, ""), as_text(table.cells[name])
+        if end is None and (pc.sum(pc.equal(cells, label)).as_py() or 0) > 1:
+            continue  # a class or a category
+        is_under_numbers = all(map(is_value, sample_cells(cells.slice(0, end or row.at), 20)))
+        word = SUMMARY_WORD.fullmatch(label)
+        is_plain = bool(word and (word["total"] or word["mean"]))
+        if row.is_lone_text:
+            is_doubtful = is_plain or bool(
+                _FOOTNOTE.match(label) or (" " in label and _follows_gap(table, row))
+            )
+            is_proved = line in ragged or is_under_numbers or request.targets(table.names) != [name]
+            reason = _NOTE if is_proved and (is_doubtful or end is not None) else None
+        else:
+            is_doubtful, reason = is_plain and is_under_numbers, _by_numbers(table, row, word, end)
+        if reason:
+            reasons[line], end = reason, end or row.at
+        elif is_doubtful or end is not None:
+            count = len(table) - (end or row.at) + (request.options.skip_footer or 0)
+            count += sum(total > lines[(end or row.at) - 1] for total in totals)
+            message = f'this row, "{label}", looks like a total or a note, but nothing proves that it is one'
+            hint = (
+                f"end the table above it with `skip_footer: {count}`, or keep every row with `skip_footer: 0`"
+            )
+            raise request.error(message, hint, line)
+        elif is_plain:
+            notes.append(f'line {line}, "{label}", kept as data, since it does not sum up the rows above')
+    return table.passing_over(reasons).with_notes(notes)
 
 
 def _row(table: RawTable, at: int) -> _Row:
@@ -65,70 +99,50 @@ def _row(table: RawTable, at: int) -> _Row:
     return _Row(at, [name for name in filled if name not in others], words, len(filled) < len(table.cells))
 
 
-def _kind(row: _Row) -> str:
-    found = SUMMARY_WORD.match(row.words[row.summary_column]) if row.summary_column else None
-    if found and not found["total"]:
-        return "an average" if found["mean"] else "a summary"
-    return "a total" if row.values else "a note"
-
-
-def _starts_footer(table: RawTable, row: _Row) -> bool:
-    if not row.words:
-        return _is_unmarked_total(table, row)
-    name = row.summary_column or next(iter(row.words))
-    label, cells = row.words[name], as_text(table.cells[name])
-    if (pc.sum(pc.equal(cells, label)).as_py() or 0) > 1:
-        return False
-    if row.summary_column and _is_summary(table, row, label, sample_cells(cells.slice(0, row.at), 20)):
-        return True
-    if row.is_lone_text:
-        return bool(_FOOTNOTE.match(label)) or (" " in label and _follows_gap(table, row.at))
-    return _is_unmarked_total(table, row)
-
-
-def _is_summary(table: RawTable, row: _Row, label: str, cells_above: list[str]) -> bool:
-    """Whether a label such as Total is confirmed by the row's numbers or by the cells above it."""
-    plain = SUMMARY_WORD.fullmatch(label) if len(row.words) == 1 else None
-    is_total, is_average = bool(plain and plain["total"]), bool(plain and plain["mean"])
-    if (is_total or is_average) and all(map(is_value, cells_above)):
-        return True
-    # In a column of unique names, "Total" is a total. In a column of classes it may be a class.
-    is_among_names = len(set(cells_above)) == len(cells_above)
-    if is_total and ((is_among_names and not label.islower()) or not row.values):
-        return True
-    columns = _values_and_rows_above(table, row)
-    sums = [is_sum(value, parts) and is_beyond_chance(value, parts, 2) for value, parts in columns]
-    if is_total:
-        return any(sums)
+def _by_numbers(table: RawTable, row: _Row, word: re.Match[str] | None, end: int | None) -> str | None:
+    """What the row's numbers prove it to be, if anything. `word` is its label, if that is a summary's."""
+    columns = [(values[row.at], values[: end or row.at]) for values in numbers_of(table, row.values)]
+    has_sum = any(_is_sum(*column, 2) for column in columns)
+    if (has_sum and word and word["total"]) or _is_unmarked_total(table, row):
+        return TOTAL
+    statistics = _STATISTICS[:2] if end is None else _STATISTICS
+    if not columns or not all(any(_equals(each, *column) for each in statistics) for column in columns):
+        return None
     is_new = any(value not in parts for value, parts in columns)
-    may_be_chance = len(columns) == 1 and label.islower()
-    are_means = (is_average or bool(plain and plain["whole"] and is_new)) and not may_be_chance
-    fits = [is_sum(*column) or is_mean(*column) for column in columns]
-    return bool(fits) and all(fits) and (any(sums) or are_means)
+    is_mean = is_new and word and (word["total"] or word["mean"])
+    return TOTAL if has_sum else _SUMMARY if is_mean or end is not None else None
 
 
 def _is_unmarked_total(table: RawTable, row: _Row) -> bool:
     """A total without a label. In a small table sums match by chance, so it must also have blanks."""
-    is_sure = row.at >= _SURE_ROWS and len(row.values) > 1
+    is_sure = row.at >= 6 and len(row.values) > 1
     if len(row.words) > 1 or not (is_sure or (row.has_blanks and len(row.values) > len(row.words))):
         return False
     is_telling = False
     for name in row.values:  # parsed one by one, since the first column rules out nearly every table
         (values,) = numbers_of(table, [name])
-        if not is_sum(values[row.at], values[: row.at]):
+        if not _equals(np.sum, values[row.at], values[: row.at]):
             return False
-        is_telling |= is_beyond_chance(values[row.at], values[: row.at], 3 if row.has_blanks else 4)
+        is_telling |= _is_sum(values[row.at], values[: row.at], 3 if row.has_blanks else 4)
     return is_telling
 
 
-def _values_and_rows_above(table: RawTable, row: _Row) -> list[tuple[float, Values]]:
-    return [(values[row.at], values[: row.at]) for values in numbers_of(table, row.values)]
+def _is_sum(value: float, parts: Values, fewest_parts: int) -> bool:
+    """Class codes such as 0, 1 and 2 often add up by chance, so the sum must be new and have enough parts."""
+    is_telling = np.count_nonzero(np.nan_to_num(parts)) >= fewest_parts and value not in parts
+    return bool(is_telling) and _equals(np.sum, value, parts)
 
 
-def _follows_gap(table: RawTable, at: int) -> bool:
-    """Whether a blank line separates this row, and any notes just above it, from the table."""
-    first = at
-    while first > max(1, at - MOST_FOOTER_ROWS) and _row(table, first - 1).is_lone_text:
-        first -= 1
-    lines = table.rows.lines
-    return bool(lines[at] - lines[first - 1] > at - first + 1 and (np.diff(lines[:first]) == 1).any())
+def _equals(statistic: Callable[[Values], Any], value: float, parts: Values) -> bool:
+    """Whether the value is this statistic of the parts. Any but a sum may be rounded, by 2% at most."""
+    parts = parts[np.isfinite(parts)]
+    last_digit = 10.0 ** -len(np.format_float_positional(value).partition(".")[2])
+    rounding = 0 if statistic is np.sum else min(0.51 * last_digit, 0.02 * abs(value))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.count_nonzero(parts) > 1 and np.isclose(value, statistic(parts), SUM_SLACK, rounding))
+
+
+def _follows_gap(table: RawTable, row: _Row) -> bool:
+    """Whether a blank line stands above this row, in a table that is not double-spaced."""
+    steps = np.diff(table.rows.lines[: row.at + 1])
+    return bool(steps[-1] > 1 and (steps == 1).any())

@@ -46,9 +46,10 @@ class Header:
     last_line: int
     """The data starts after this line."""
     notes: tuple[str, ...] = ()
+    units_line: int | None = None
 
 
-def find_header(head: Sequence[TextRecord], request: ReadRequest) -> Header:
+def find_header(head: Sequence[TextRecord], request: ReadRequest, may_name_rows: bool = False) -> Header:
     """The header, from the first records that are not blank."""
     if not head:
         cause = "`skip_rows` leaves no row" if request.options.skip_rows else "the file is empty"
@@ -66,9 +67,11 @@ def find_header(head: Sequence[TextRecord], request: ReadRequest) -> Header:
     at += has_header
     if not has_header:
         notes.append("column names from the spec")
-    if _holds_units(head[at:], request, replaces_header=not has_header):
-        notes.append(f"line {head[at].line} passed over as a row of units or headings")
-        last_line = head[at].last_line
+    if may_name_rows and not stated and _have_row_names(head[at:], len(cells)):
+        names.insert(0, "")
+        notes.append("row names in a first column that the header lacks, as R writes them")
+    if _holds_units(head[at:], names, request, has_header):
+        return Header(tuple(names), line, head[at].last_line, tuple(notes), head[at].line)
     return Header(tuple(names), line, last_line, tuple(notes))
 
 
@@ -162,28 +165,45 @@ def _is_title(head: Sequence[TextRecord], at: int) -> bool:
     return head[at].filled == 1 and not is_data
 
 
-def _holds_units(records: Sequence[TextRecord], request: ReadRequest, replaces_header: bool) -> bool:
-    """Whether the first record is a row of units: words above numbers, none of which recurs below."""
+def _have_row_names(records: Sequence[TextRecord], width: int) -> bool:
+    """Whether each record has one cell more than the header, and starts with a name of its own."""
+    names = {record.cells[0] for record in records if len(record.cells) == width + 1}
+    is_last_used = 2 * sum(record.extent > width for record in records) > len(records)
+    are_names = all(name.isdigit() or (name and parse_number(name) is None) for name in names)
+    return len(names) == len(records) and is_last_used and are_names
+
+
+def _holds_units(
+    records: Sequence[TextRecord], names: list[str], request: ReadRequest, has_header: bool
+) -> bool:
+    """Whether the first record holds units. Its target proves it, if empty or a word above numbers."""
     if len(records) < 3:
         return False
-    first, below = records[0], records[1:30]
-    units = 0
-    for position, cell in enumerate(first.cells):
-        if not cell or cell.lower() in MISSING_WORDS:
-            continue
-        if folded(cell) in _NO_UNITS or folded(cell) in request.values:
-            return False
-        if is_value(cell) or any(record.cell(position) == cell for record in records[1:]):
-            return False
-        seen = [value for record in below if (value := record.cell(position)).lower() not in _GAPS]
-        units += bool(seen) and all(map(is_value, seen))
-    words = [cell for cell in first.cells if cell.lower() not in _GAPS]
-    if not words:
-        return set(first.cells) <= {"", "-"} and all("-" not in record.cells for record in below)
-    # One word above numbers, in a row that has other words too, may be data with one bad cell.
-    are_bracketed = all(map(_is_bracketed, words)) and not any(map(_is_bracketed, below[0].cells))
-    return units > 1 or (units == 1 and (replaces_header or len(words) == 1)) or are_bracketed
+    first, below = records[0], records[1:]
 
+    def recurs(at: int) -> bool:
+        return any(record.cell(at) == first.cell(at) for record in below)
 
-def _is_bracketed(cell: str) -> bool:
-    return cell[:1] + cell[-1:] in ("()", "[]")
+    def is_above_numbers(at: int) -> bool:
+        seen = [cell for record in below[:30] if (cell := record.cell(at)).lower() not in _GAPS]
+        return bool(seen) and all(map(is_value, seen))
+
+    def is_empty(at: int) -> bool:
+        return not first.cell(at) or not (first.cell(at).strip("-–—:+=") or recurs(at))
+
+    words = {at: cell for at, cell in enumerate(first.cells) if cell.lower() not in _GAPS}
+    if any(
+        is_value(cell) or folded(cell) in _NO_UNITS | request.values or recurs(at)
+        for at, cell in words.items()
+    ):
+        return False
+    has_units = any(map(is_above_numbers, words))
+    if not has_units and not all(is_empty(at) or first.cell(at)[0] in "([" for at in range(len(first.cells))):
+        return False
+    targets = [names.index(name) for name in request.targets(names)] or list(words)
+    is_proved = all(is_empty(at) or is_above_numbers(at) for at in targets)
+    if has_units and not (is_proved or has_header) and request.options.skip_rows is None:
+        hint = f"if it is a header that `columns` replaces, add `skip_rows: {first.last_line}`"
+        hint += f"; if it is data, add `skip_rows: {first.line - 1}`"
+        raise request.error("this row has words where the rows below have numbers", hint, first.line)
+    return is_proved

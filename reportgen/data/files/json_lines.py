@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -44,31 +43,26 @@ def read_json_lines(content: bytes, request: ReadRequest) -> RawTable:
 
 
 def _batches(texts: list[bytes], request: ReadRequest) -> Iterator[tuple[Objects, list[int]]]:
-    """Objects, with the line of each. Many lines are decoded at once, and one by one only if that fails."""
+    """Objects, with the line of each. Arrow's reader would not do: it reads 2.10 as 2.1, and has no lines."""
     filled = [line for line, text in enumerate(texts, 1) if text.strip()]
     for start in range(0, len(filled), _BATCH_LINES):
         lines = filled[start : start + _BATCH_LINES]
-        objects = []
-        with suppress(json.JSONDecodeError, RecursionError):
-            objects = _DECODER.decode(f"[{b','.join([texts[line - 1] for line in lines]).decode()}]")
-        if len(objects) != len(lines) or not all(isinstance(each, dict) for each in objects):
-            found = [(each, line) for line in lines for each in _objects(texts[line - 1], line, request)]
-            objects, lines = [each for each, _ in found], [line for _, line in found]
-        yield objects, lines
-
-
-def _objects(text: bytes, line: int, request: ReadRequest) -> Objects:
-    try:
-        value = _DECODER.decode(text.decode())
-    except json.JSONDecodeError as error:
-        message = f"this is not JSON: {error.msg}"
-        raise request.error(message, _ONE_OBJECT_A_LINE, line + error.lineno - 1) from None
-    except RecursionError:
-        raise request.error("the JSON is nested too deeply", _ONE_OBJECT_A_LINE, line) from None
-    objects = value if isinstance(value, list) else [value]
-    if not all(isinstance(each, dict) for each in objects):
-        raise request.error("a row is not a JSON object", _ONE_OBJECT_A_LINE, line)
-    return objects
+        try:
+            values = _DECODER.decode("[" + b",\n".join([texts[line - 1] for line in lines]).decode() + "]")
+        except json.JSONDecodeError as error:
+            is_unfinished_above = error.colno == 1 and error.msg != "Expecting value"
+            line = lines[error.lineno - 1 - is_unfinished_above] if len(texts) > 1 else error.lineno
+            raise request.error(f"this is not JSON: {error.msg}", _ONE_OBJECT_A_LINE, line) from None
+        except RecursionError:
+            raise request.error("the JSON is nested too deeply", _ONE_OBJECT_A_LINE) from None
+        if len(values) != len(lines):
+            raise request.error("the objects are not one on each line", _ONE_OBJECT_A_LINE)
+        if list in map(type, values):
+            lines = np.repeat(lines, [len(each) if type(each) is list else 1 for each in values]).tolist()
+            values = [each for value in values for each in (value if type(value) is list else [value])]
+        if others := [line for line, each in zip(lines, values, strict=True) if type(each) is not dict]:
+            raise request.error("a row is not a JSON object", _ONE_OBJECT_A_LINE, others[0])
+        yield values, lines
 
 
 def _cells(values: list[Any]) -> pa.Array:

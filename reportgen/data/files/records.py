@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -25,17 +26,22 @@ class DelimitedText:
     """The number of lines to skip at the top."""
     request: ReadRequest
 
+    @property
+    def escape(self) -> str | None:
+        """A quote that escapes a quote is the default."""
+        return None if self.request.options.escape == '"' else self.request.options.escape
+
     @cached_property
     def has_quoting(self) -> bool:
         """Tab-separated files often use no quoting. Each line is then a row, and a quote is plain text."""
-        if self.separator != "\t" or b'"' not in self.content:
+        if self.separator != "\t" or self.escape or b'"' not in self.content:
             return True
         lines = [line for line in self.content.splitlines()[self.skipped :] if line]
         is_even = len({line.count(b"\t") for line in lines}) == 1
         return not (is_even and any(line.count(b'"') % 2 for line in lines))
 
-    def records(self) -> Iterator[TextRecord]:
-        """Every record but the blank lines."""
+    def records(self, width: int | None = None) -> Iterator[TextRecord]:
+        """Every record but the blank lines. `width` is the header's."""
         csv.field_size_limit(2**31 - 1)
         stream = io.TextIOWrapper(io.BytesIO(self.content), encoding="utf-8", errors="replace", newline="")
         is_spaced = self.separator == " "
@@ -51,10 +57,10 @@ class DelimitedText:
                     pending[number] = line.strip().replace("\t", " ") + "\n" if is_spaced else line
                     yield pending[number]
 
-        quote = '"' if self.has_quoting else None
-        for cells in csv.reader(lines(), delimiter=self.separator, skipinitialspace=True, quotechar=quote):
-            if len(pending) > 1:
-                self._check_quotes(list(pending.values()), min(pending))
+        for cells in self._split(lines()):
+            if len(pending) > 1 or "\\" in pending[max(pending)]:
+                is_too_wide = width is not None and any(map(tidy, cells[width:]))
+                self._check_quotes(list(pending.values()), min(pending), is_too_wide)
             yield TextRecord(min(pending), max(pending), cells)
             pending.clear()
 
@@ -69,13 +75,33 @@ class DelimitedText:
                 break
         return head
 
-    def _check_quotes(self, lines: list[str], line: int) -> None:
-        """A stray quote would absorb the rows below it, so a multi-line cell must be strictly quoted."""
-        try:
-            list(csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True))
-        except csv.Error:
-            hint = 'close the quote; inside a quoted cell, write a quote twice: "5"" disk"'
-            raise self.request.error("a quote opens here and is not closed properly", hint, line) from None
+    def _split(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            skipinitialspace=True,
+            quotechar='"' if self.has_quoting else None,
+            escapechar=self.escape,
+            strict=strict,
+        )
+
+    def _check_quotes(self, lines: list[str], line: int, is_too_wide: bool) -> None:
+        """A stray quote would absorb the rows below it, and one after a backslash would garble its cell."""
+        text = "".join(lines)
+        has_escapes = not self.escape and ('\\"' in text or f"\\{self.separator}" in text)
+        with suppress(csv.Error):
+            if len(lines) > 1 or has_escapes:
+                list(self._split(lines, strict=True))
+            if not (has_escapes and is_too_wide):
+                return
+        if has_escapes:
+            message = (
+                "a backslash before a quote or a separator keeps this row from being split into its cells"
+            )
+            hint = "if backslashes escape them, as in files from Spark or MySQL, add `escape: '\\'`"
+            raise self.request.error(message, hint, line)
+        hint = 'close the quote; inside a quoted cell, write a quote twice: "5"" disk"'
+        raise self.request.error("a quote opens here and is not closed properly", hint, line)
 
 
 def line_offset(content: bytes, lines: int) -> int:

@@ -10,7 +10,7 @@ from reportgen.data.cells.text import folded
 from reportgen.data.limits import MOST_COLUMNS
 from reportgen.data.table import Notation
 from reportgen.errors import InputError, Place, Problem
-from reportgen.spec.model import ReadingSpec
+from reportgen.spec.model import DatasetSpec, ReadingSpec
 
 _SAMPLED_CELLS = 5_000
 
@@ -36,6 +36,12 @@ class ReadRequest:
     def wants(self, name: str) -> bool:
         """A column without a name is always read, since it may hold cells that were shifted out of place."""
         return not self.only_expected or not name or folded(name) in self.keys
+
+    def targets(self, names: Iterable[str]) -> list[str]:
+        """The columns without which a row is of no use: the target, or else all that the spec expects."""
+        target = self.options.target if isinstance(self.options, DatasetSpec) else None
+        keys = {folded(target)} if target else self.keys
+        return [name for name in names if folded(name) in keys]
 
     def notation(self, cells: Iterable[str] = (), point_is_usual: bool = True) -> Notation:
         """The number and date formats, from the spec's keys and the file's first cells."""

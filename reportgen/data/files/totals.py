@@ -1,4 +1,4 @@
-"""Detect rows of totals by their sums. A label is not enough, since "total" may be a class."""
+"""Prove a row to be a total by its sums. A label is not enough, since Total may be a class or a company."""
 
 from collections.abc import Iterable
 
@@ -11,37 +11,36 @@ from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
 from reportgen.data.cells.text import to_mask
 from reportgen.data.table import Mask, RawTable
 from reportgen.errors import InputError
-from reportgen.text.english import counted
 
 Values = NDArray[np.float64]
 
+TOTAL = "a total: its numbers are the sums of other rows"
+SUM_SLACK = 1e-4
 LABEL_COLUMNS = 2
 """A subtotal's label is sought in this many columns from the left."""
 _SUBTOTAL = r"^\s*(sub[- ]?|grand )?totals?\b|\b(sub)?total:?\s*$"
-_SUM_SLACK = 1e-4
-_MEAN_SLACK = 0.02
 _MOST_SUBTOTALS = 10_000
 
 
-def may_have_subtotals(content: bytes, start: int) -> bool:
+def may_have_subtotals(content: bytes, start: int = 0) -> bool:
     """A fast test on the raw bytes, which rules out most files."""
     return any(content.find(word, start) >= 0 for word in (b"otal", b"OTAL"))
 
 
 def without_subtotals(table: RawTable) -> RawTable:
-    """Remove rows labelled as totals that, in most columns, equal the sum of their section or table."""
+    """Pass over rows labelled as totals that, in most columns, equal the sum of their section or table."""
     for name in table.names[:LABEL_COLUMNS]:
         cells = table.cells.get(name)
         if cells is None or not pa.types.is_string(cells.type):
+            continue
+        if not any(may_have_subtotals(bytes(chunk.buffers()[2] or b"")) for chunk in cells.chunks):
             continue
         marked = to_mask(pc.match_substring_regex(cells, _SUBTOTAL, ignore_case=True))
         if not 0 < marked.sum() <= min(len(table) // 2, _MOST_SUBTOTALS):
             continue
         columns = [values for values in numbers_of(table, table.cells) if np.isfinite(values[marked]).any()]
         if 2 * sum(_are_subtotals(values, marked) for values in columns) > len(columns):
-            first, *others = table.rows.lines[marked]
-            more = f", and {counted(len(others), 'more total')} below it" if others else ""
-            return table.take(~marked).with_notes([f"line {first} passed over as a total{more}"])
+            return table.passing_over(dict.fromkeys(table.rows.lines[marked].tolist(), TOTAL))
     return table
 
 
@@ -58,29 +57,10 @@ def numbers_of(table: RawTable, names: Iterable[str]) -> list[Values]:
     return [numbers(name) for name in names]
 
 
-def is_sum(value: float, parts: Values) -> bool:
-    return _is_close(value, parts, 1, _SUM_SLACK)
-
-
-def is_mean(value: float, parts: Values) -> bool:
-    return _is_close(value, parts, int(np.isfinite(parts).sum()), _MEAN_SLACK)
-
-
-def is_beyond_chance(value: float, parts: Values, fewest_parts: int) -> bool:
-    """Whether a matching sum is evidence. Class codes such as 0, 1 and 2 often add up by chance."""
-    return int(np.count_nonzero(np.nan_to_num(parts))) >= fewest_parts and value not in parts
-
-
-def _is_close(value: float, parts: Values, divisor: int, slack: float) -> bool:
-    parts = parts[np.isfinite(parts)]
-    with np.errstate(over="ignore", invalid="ignore"):
-        return bool(np.count_nonzero(parts) > 1 and np.isclose(value, parts.sum() / divisor, slack, 0))
-
-
 def _are_subtotals(values: Values, marked: Mask) -> bool:
     rows = np.flatnonzero(marked)
     parts = np.where(marked | ~np.isfinite(values), 0, values)
     with np.errstate(over="ignore", invalid="ignore"):
         runs = np.bincount(np.cumsum(marked), parts, minlength=len(rows) + 1)
-        fits = [np.isclose(values[rows], sums, _SUM_SLACK, 0) for sums in (runs[:-1], runs[1:], runs.sum())]
+        fits = [np.isclose(values[rows], sums, SUM_SLACK, 0) for sums in (runs[:-1], runs[1:], runs.sum())]
     return bool(np.any(fits, axis=0).all()) and not np.isin(values[rows], parts).all()

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -13,7 +14,7 @@ from reportgen.data import limits
 from reportgen.data.cells.text import match_names, tidy
 from reportgen.data.files.archive import DAMAGE, ZIP, check_expansion
 from reportgen.data.files.body import table_of_records
-from reportgen.data.files.header import HEAD_RECORDS, TextRecord, find_header, names_found
+from reportgen.data.files.header import HEAD_RECORDS, Header, TextRecord, find_header, names_found
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.table import RawTable
 from reportgen.errors import listing, suggestion
@@ -29,7 +30,7 @@ def read_workbook(content: bytes, request: ReadRequest) -> RawTable:
         sheet, head = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), request)
         header = find_header(head, request)
         notation = request.notation((cell for record in head for cell in record.cells), point_is_usual=False)
-        table = table_of_records(_records(sheet, request), header, notation, request)
+        table = table_of_records(_unmerged(sheet, header, request), header, notation, request)
     except (CalamineError, *DAMAGE) as error:
         hint = "open it in a spreadsheet program and save it again without a password, or as CSV"
         raise request.error(f"the workbook cannot be read: {error}", hint) from None
@@ -94,6 +95,23 @@ def _records(sheet: CalamineSheet, request: ReadRequest) -> Iterator[TextRecord]
         yield TextRecord(
             line, line, [cell if type(cell) is str else _cell_text(cell, decimal) for cell in cells]
         )
+
+
+def _unmerged(sheet: CalamineSheet, header: Header, request: ReadRequest) -> Iterator[TextRecord]:
+    """The records, with a cell that is merged downwards repeated in each of its rows but the blank ones."""
+    left = sheet.start[1] if sheet.start else 0
+    ends = defaultdict(list)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if header.last_line <= top < bottom and column >= left:
+            ends[top + 1].append((column - left, bottom + 1))
+    merged: list[tuple[int, int, str]] = []
+    for record in _records(sheet, request):
+        if merged or record.line in ends:
+            merged = [(at, last, cell) for at, last, cell in merged if last >= record.line]
+            for at, _, cell in merged if record.filled else ():
+                record.cells[at] = cell
+            merged += [(at, last, record.cell(at)) for at, last in ends[record.line] if record.cell(at)]
+        yield record
 
 
 def _cell_text(cell: Any, decimal: str) -> str:
