@@ -193,6 +193,8 @@ def _notes(card: ModelCard, reported: DatasetResult, rows: int) -> list[str]:
             f"{why} {what}. The report's scores are those of the procedure: no row has tested this very "
             "model."
         ]
+    if reported.query:
+        notes.append("It takes the columns of the query's result. The query is not part of it.")
     if not card.requirements_met:
         notes.append("The report fails some of its requirements.")
     if own := [*card.modules, *(["reportgen"] if "reportgen" in card.versions else [])]:

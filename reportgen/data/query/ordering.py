@@ -36,7 +36,10 @@ def in_order(engine: Engine, select: Syntax, data: pa.Table, plain: pa.Table) ->
         tree = copy.deepcopy(select)
         if _Tracer(engine, breaks_ties).trace(tree, {"data": False}, is_outermost=True) is None:
             raise QueryError("its rows cannot be traced")
-        return engine.run(engine.write(tree), data=numbered)
+        table = engine.run(engine.write(tree), data=numbered)
+        if table.column_names.count(_ROW) != 1:
+            raise QueryError("its rows cannot be traced")
+        return table
 
     def is_plain(table: pa.Table) -> bool:
         contents = "SELECT count(*), sum(hash(*COLUMNS(*)))::VARCHAR FROM result"

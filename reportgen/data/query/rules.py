@@ -8,7 +8,7 @@ from reportgen.data.query.engine import Engine, QueryError, Syntax, nodes
 _TABLE_FUNCTIONS = frozenset({"range", "generate_series", "unnest", "json_each", "json_tree"})
 _CLOCK_WORDS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
 _CLOCK = re.compile(r"now|today|ago|transaction_timestamp|(get_)?current_(local)?(date|time|timestamp)")
-_RANDOM = re.compile(r"random|setseed|uuid(v\d)?|gen_random_uuid")
+_RANDOM = re.compile(r"random|reservoir_quantile|setseed|uuid(v\d)?|gen_random_uuid")
 _OF_THE_SYSTEM = re.compile(
     r"(current|pg|txid)_\w+|version|getenv|getvariable|get_block_size|sleep_ms|write_log"
 )
@@ -40,7 +40,7 @@ def common_tables(node: Syntax) -> dict[str, Syntax]:
 def _check_source(node: Syntax, tables: Collection[str]) -> None:
     kind, at = node.get("type"), node.get("query_location")
     if kind == "BASE_TABLE" and (node["table_name"].lower() not in tables or node["schema_name"]):
-        raise QueryError(f'there is no table "{node["table_name"]}"', _ONLY_DATA, at)
+        raise QueryError(f'there is no table "{".".join(node["qualified_name"]["path"])}"', _ONLY_DATA, at)
     if (
         kind == "TABLE_FUNCTION"
         and (name := node["function"]["function_name"]).lower() not in _TABLE_FUNCTIONS
@@ -58,7 +58,7 @@ def _check_value(node: Syntax, columns: Collection[str]) -> None:
         word = node["column_names"][-1].lower()
         if word in _CLOCK_WORDS and word not in columns:
             raise QueryError(f"{word} {_VARIES}", "write the date, like DATE '2026-03-01'", at)
-    elif _CLOCK.fullmatch(name) or (name == "age" and len(node["arguments"]) == 1):
+    elif _CLOCK.fullmatch(name) or (name == "age" and len(node["arguments"]) < 2):
         raise QueryError(f"{name}() {_VARIES}", "write the date, like DATE '2026-03-01'", at)
     elif _RANDOM.fullmatch(name):
         raise QueryError(f"{name}() {_VARIES}", "for a fixed tenth of the rows, write hash(id) % 10 = 0", at)

@@ -15,6 +15,8 @@ from reportgen.results import MetricInfo, Provenance, Results
 from reportgen.text.english import in_prose, joined, sentence, shortened
 
 MOST_SPEC_LINES = 120
+MOST_PARTS = 12
+_DATA_ROLES = (None, "train", "validation", "test")
 _UNITS = {"share": "0 to 1", "target": "the target’s unit", "target_squared": "the target’s unit, squared"}
 
 
@@ -91,9 +93,11 @@ def provenance_section(results: Results, digest: str) -> Section:
     provenance = results.provenance
     hashes = [("results.json", digest), ("The spec", provenance.spec_sha256), *provenance.bases.items()]
     for name, dataset in results.datasets.items():
-        hashes += [(source.name, source.sha256) for source in dataset.sources]
+        parts_of_data = [each for each in dataset.sources if each.role in _DATA_ROLES]
+        summed = {each.name for each in parts_of_data} if len(parts_of_data) > MOST_PARTS else set()
+        hashes += [(source.name, source.sha256) for source in dataset.sources if source.name not in summed]
         if dataset.sha256 not in {source.sha256 for source in dataset.sources}:
-            hashes.append((f"Data of {name}", dataset.sha256))
+            hashes.append((f"Data of {name}" + f", in {len(summed):,} files" * bool(summed), dataset.sha256))
         hashes += [
             (f"Split of {name}", dataset.split.fingerprint),
             (f"Test rows of {name}", dataset.split.test_fingerprint),
