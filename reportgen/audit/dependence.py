@@ -58,7 +58,7 @@ def group_overlap(context: AuditContext) -> Iterator[Observation]:
         yield Evidence(
             f'The split divides {counted(int(is_shared.sum()), "group")} of "{groups.column}": {affected:,} '
             f"of {tested:,} test rows ({format_share(affected, tested)}) belong to a group that the model "
-            "has met.",
+            "has seen.",
             column=groups.column,
         )
 

@@ -29,7 +29,7 @@ SeenAndTest = list[tuple[Rows, Rows]]
 
 
 @check(
-    looks_for="test rows that also stand among the training rows, beyond chance",
+    looks_for="test rows that are also among the training rows, beyond chance",
     advice="A model can recall these rows instead of predicting them. Remove the repeats, or name a "
     "`group` that keeps them on one side of the split.",
 )
@@ -61,7 +61,7 @@ def duplicate_rows(context: AuditContext) -> Iterator[Observation]:
         if not _is_excess(repeats, expected, len(tested), margin=_DEPENDENCE):
             return
     yield Evidence(
-        f"{repeats:,} of {len(tested):,} test rows ({format_share(repeats, len(tested))}) also stand among "
+        f"{repeats:,} of {len(tested):,} test rows ({format_share(repeats, len(tested))}) are also among "
         f"the training rows, with the same features and target. Chance would explain about {expected:,.0f}."
     )
 

@@ -39,7 +39,7 @@ _MIN_VALUES = 8
 
 @check(
     looks_for="one feature that carries most of what the features say of the target",
-    advice="Make sure that it is known, as it stands here, when the prediction is made.",
+    advice="Make sure that it is known, in the form used here, when the prediction is made.",
 )
 def dominant_feature(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_features(context)
@@ -55,7 +55,7 @@ def dominant_feature(context: AuditContext) -> Iterator[Observation]:
     bins = {column.name: _bins(column) for column in context.sampled_features}
     names = sorted(bins, key=lambda name: -round(_explained_alone(bins[name], responses), 9))[:_MAX_TERMS]
     if len(names) < len(bins):
-        yield Sampled(f"among the {len(names)} columns that say most by themselves")
+        yield Sampled(f"among the {len(names)} individually most predictive columns")
     folds = context.generator("folds").permutation(len(rows)) % _FOLDS
     full, *without = _held_out_errors([bins[name] for name in names], responses, folds)
     total, losses = np.square(responses).sum(), np.array(without) - full
@@ -122,7 +122,7 @@ def _held_out_errors(terms: list[Array], responses: Array, folds: Array) -> Arra
 
 @check(
     looks_for="a number such as 0, -1 or 999 that lies apart from a feature's other values",
-    advice="If it stands for a gap, list it under the dataset's `missing`, or models take it for a "
+    advice="If it marks a missing value, list it under the dataset's `missing`, or models take it for a "
     "measurement.",
 )
 def disguised_missing(context: AuditContext) -> Iterator[Observation]:
@@ -142,7 +142,7 @@ def disguised_missing(context: AuditContext) -> Iterator[Observation]:
             column=name,
         )
     if others := [name for name, *_ in found[MAX_NAMED:]]:
-        yield Evidence(f"Such a value also stands in {named('column', others)}.", False, column=others[0])
+        yield Evidence(f"Such a value also occurs in {named('column', others)}.", False, column=others[0])
 
 
 def _lies_apart(marker: float, share: float, rest: Array) -> bool:

@@ -37,8 +37,8 @@ _QUERIES = 200
 
 @check(
     looks_for="a column, or a part of an ID, whose rows are alike and lie on both sides of the split",
-    advice="If the model will meet new ones, the scores may be too good: add that line to the dataset, "
-    "and keep its groups whole in the split. If it will meet the same ones again, acknowledge this.",
+    advice="If the model will see new groups, the scores may be optimistic: add that line to the dataset, "
+    "and keep its groups whole in the split. If it will see the same ones again, acknowledge this.",
 )
 def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
     if context.is_forecast:
@@ -73,7 +73,7 @@ def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
             yield Evidence(
                 f'The rows fall into {grouping.codes.max() + 1:,} groups by "{grouping.column}", and '
                 f"are alike within them: {', and '.join(signs)}. {format_share(known, 1)} of the test rows "
-                f"belong to a group that the model has met. To declare them, write `{_line(grouping)}`.",
+                f"belong to a group that the model has seen. To declare them, write `{_line(grouping)}`.",
                 column=grouping.column,
             )
             return

@@ -73,7 +73,7 @@ def other_version(context: AuditContext) -> Iterator[Observation]:
 
 @check(
     looks_for="candidates of a grid that could not be fitted",
-    advice="They took no part in the choice. Mend their values, or take them out of the grid.",
+    advice="They took no part in the choice. Correct their values, or take them out of the grid.",
 )
 def fit_failed(context: AuditContext) -> Iterator[Observation]:
     yield from _without_search(context)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,7 +17,13 @@ from reportgen.metrics.counts import Counts
 from reportgen.metrics.definition import Metric
 from reportgen.results import DatasetResult, Estimate, MetricInfo, rounded
 from reportgen.spec.model import RequirementSpec
-from reportgen.text.numbers import format_beside_limits, format_change, format_p_value
+from reportgen.text.numbers import (
+    estimate_scale,
+    format_beside_limits,
+    format_change,
+    format_p_value,
+    largest_size,
+)
 
 _Z_OF_80_PERCENT_POWER = 0.8416
 _MOST_TIMES_THE_ROWS = 1000
@@ -110,7 +116,7 @@ class Gate:
         least, most = limits
 
         def shown(value: float) -> str:
-            return format_beside_limits(rounded(value), info, limits)
+            return format_beside_limits(rounded(value), info, limits, estimate_scale(found))
 
         if found.value is None:
             return RequirementCheck(False, f"{subject} has no value: {found.reason}")
@@ -147,7 +153,11 @@ class Gate:
             self.result.metrics[metric.name],
             metric.merit(rounded(ours)) - metric.merit(rounded(theirs)),
         )
-        evidence = f"{metric.name} of {model} minus {rival} is {format_change(pair.difference, info)}"
+        best = self.result.models[self.result.leader or model].metrics[metric.name].value
+        change = partial(
+            format_change, metric=info, like=largest_size(best, pair.difference, pair.low, pair.high)
+        )
+        evidence = f"{metric.name} of {model} minus {rival} is {change(pair.difference)}"
         if self.requirement.beats and not margin:
             p_value = min(pair.p_value * self._factor, 1)
             shown = format_p_value(p_value)
@@ -160,10 +170,9 @@ class Gate:
             if not math.isfinite(least):
                 return RequirementCheck(False, f"{evidence}, but there is no interval to judge it by")
             if pair.low is not None and info.better in ("higher", "lower"):
-                evidence += f", with an interval from {format_change(pair.low, info)} to "
-                evidence += format_change(pair.high, info)
+                evidence += f", with an interval from {change(pair.low)} to {change(pair.high)}"
             else:
-                evidence += f", and at worst its gain is {format_change(least, info)}"
+                evidence += f", and at worst its gain is {change(least)}"
             evidence += self._allowance
             passed = rounded(least) > margin
         if passed or gain <= margin:

@@ -10,7 +10,7 @@ _FOLDS = (
 )
 
 _INTERVALS = {
-    "Wilson": "The score interval for a proportion of independent rows. It stays sound near 0 and 1.",
+    "Wilson": "The score interval for a proportion of independent rows. It remains accurate near 0 and 1.",
     "Wilson on Jaccard": "Wilson's interval for J = TP / (TP + FP + FN), mapped to F1 = 2J / (1 + J).",
     "DeLong": "DeLong's standard error of the ROC AUC, applied on the logit scale.",
     "Newcombe": "Newcombe's score interval for the ROC AUC, which needs only the value and the class sizes. "
@@ -39,7 +39,7 @@ _INTERVALS = {
 _TESTS = {
     "exact McNemar": "An exact binomial test on the rows that only one of the two models gets right.",
     "paired DeLong": "DeLong's test for two ROC AUCs on the same rows. When a class has fewer than 40 rows, "
-    "its variance is padded and Student's t replaces the normal law.",
+    "its variance is padded and Student's t replaces the normal distribution.",
     "corrected paired t": "Student's t on the folds' differences, widened because the folds share training "
     "rows (Nadeau and Bengio). It compares training procedures, not fitted models.",
     "paired over rows and runs": "The difference between the means over the runs. Its margin joins that of "
@@ -54,7 +54,7 @@ _TESTS = {
 _UNITS = (
     ("rows", "row", _FIXED_MODEL),
     ("groups", "group", "The result is never surer than it would be for independent rows."),
-    ("time blocks", "block of neighbouring times", "Drift, and what outlasts a block, are not covered."),
+    ("time blocks", "block of neighbouring times", "Drift and dependence beyond a block are not covered."),
 )
 
 

@@ -60,7 +60,7 @@ def format_interval(
 
 
 def format_estimate(estimate: Estimate, metric: HasUnit | None) -> tuple[str, str]:
-    """The value and its interval, which is empty where there is none."""
+    """The value and its interval, with the same decimals. The interval is empty where there is none."""
     value, low, high = estimate.value, estimate.low, estimate.high
     if low is None or high is None:
         return format_value(value, metric), ""
@@ -69,30 +69,36 @@ def format_estimate(estimate: Estimate, metric: HasUnit | None) -> tuple[str, st
 
 
 def estimate_scale(estimate: Estimate) -> float:
-    """What sets the decimals of an estimate and of the numbers beside it: its size, unless that is noise."""
+    """What sets the decimals of an estimate and of the numbers beside it: its size, or its interval's."""
     width = 0 if estimate.low is None or estimate.high is None else estimate.high - estimate.low
-    size = abs(estimate.value or 0)
-    return size if size >= _NOISE * width else width
+    return max(abs(estimate.value or 0), width)
 
 
-def format_beside_limits(value: float, metric: HasUnit | None, limits: Iterable[float | None]) -> str:
+def format_beside_limits(
+    value: float, metric: HasUnit | None, limits: Iterable[float | None], like: float | None = None
+) -> str:
     """With all its digits where rounding would hide on which side of a limit it lies."""
-    text = format_value(value, metric)
-    is_unclear = any(limit != value and format_value(limit, metric) == text for limit in limits)
+    text = format_value(value, metric, like)
+    is_unclear = any(limit != value and format_value(limit, metric, like) == text for limit in limits)
     return format_short(value, 10) if is_unclear else text
 
 
-def format_change(value: float | None, metric: HasUnit | None) -> str:
+def format_change(value: float | None, metric: HasUnit | None, like: float | None = None) -> str:
     """A difference with its sign, plus or minus."""
-    return UNDEFINED if value is None else "+" * (value >= 0) + _difference(value, metric)
+    return UNDEFINED if value is None else "+" * (value >= 0) + _difference(value, metric, like)
 
 
 def format_difference(pair: Comparison, metric: HasUnit, like: float | None) -> tuple[str, str]:
     """The difference and its interval, with the decimals of the scores, `like`; empty where undefined."""
     numbers = (pair.difference, pair.low, pair.high)
-    like = max(abs(number or 0) for number in (like, *numbers))
+    like = largest_size(like, *numbers)
     difference, low, high = ("" if x is None else _difference(x, metric, like) for x in numbers)
     return difference, f"{low} to {high}" if low and high else ""
+
+
+def largest_size(*numbers: float | None) -> float:
+    """For `like`, where several numbers are to have the same decimals."""
+    return max(abs(number or 0) for number in numbers)
 
 
 def format_quantity(value: float | None, like: float | None = None) -> str:
@@ -102,14 +108,13 @@ def format_quantity(value: float | None, like: float | None = None) -> str:
     if like and abs(value) < _NOISE * abs(like):
         value = 0
     size = abs(value)
-    scale = abs(like) if like and (size == 0 or 0.002 <= size / abs(like) <= 100) else size
+    scale = abs(like) if like and (size == 0 or _shows_beside(size, abs(like))) else size
     if scale == 0 or (size == 0 and not _is_plain(scale)):
         return "0"
-    magnitude = int(f"{scale:.{_DECIMALS}e}".partition("e")[2])
     if not _is_plain(scale):
+        magnitude = _magnitude(scale)
         return _signed(value, f"{size / 10.0**magnitude:.{_DECIMALS}f}e{magnitude}".replace("-", MINUS))
-    decimals = max(0, _DECIMALS - magnitude) if magnitude >= 0 else 2 - magnitude
-    return _fixed(value, decimals)
+    return _fixed(value, _decimals(scale))
 
 
 def format_short(value: float, digits: int = 4) -> str:
@@ -182,6 +187,21 @@ def with_minus_signs(digits: str) -> str:
 
 def format_settings(params: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {format_setting(value)}" for name, value in params.items())
+
+
+def _magnitude(scale: float) -> int:
+    return int(f"{scale:.{_DECIMALS}e}".partition("e")[2])
+
+
+def _decimals(scale: float) -> int:
+    magnitude = _magnitude(scale)
+    return max(0, _DECIMALS - magnitude) if magnitude >= 0 else 2 - magnitude
+
+
+def _shows_beside(size: float, like: float) -> bool:
+    """Whether the format of `like` suits it: it would neither round to 0 nor get needless digits."""
+    is_visible = round(size, _decimals(like)) > 0 if _is_plain(like) else size >= 0.002 * like
+    return is_visible and size <= 100 * like
 
 
 def _is_quantity(value: float, metric: HasUnit | None) -> bool:

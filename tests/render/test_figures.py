@@ -72,7 +72,7 @@ def test_tiny_values_name_their_factor_and_every_cell_is_a_dot():
     residuals = r.Residuals(predicted_by_actual=density, residual_by_predicted=density, histogram=histogram)
     fit, _, spread = residual_panels(residuals, STYLE)
     assert "Actual (×1e−6)" in texts(fit)
-    assert "Residual (×1e−6)" in texts(spread)
+    assert "Actual − predicted (×1e−6)" in texts(spread)
     assert len(strokes(fit)[0]) == 2
 
 

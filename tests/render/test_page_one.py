@@ -66,6 +66,7 @@ def test_page_one_has_titles_for_codes_and_no_backticks_but_a_users_own():
     checks = {"target_leak": "", "id_feature": ""}
     text = page_one(markdown(dataset(findings=[found]), requirements=[clear], checks=checks))
     assert "_" not in text
+    assert "Target leakage: checked and not found." in text
     assert "No finding of target leakage or identifier among the features" in text
     assert 'Set “slices” for "a \\`b\\` c".' in text
 
@@ -152,3 +153,18 @@ def test_the_mistakes_say_how_to_see_their_ids_and_show_none_unasked(built):
     table, text = built
     assert "list “case” under" in text
     assert not any(name in text.partition("## D ")[0] for name in table.case)
+
+
+def test_one_difference_has_one_form_in_the_requirement_the_summary_and_the_table(tmp_path):
+    y, error = np.random.default_rng(0).normal(0, 50, (2, 300))
+    pd.DataFrame({"y": y, "a": y + error, "b": y + 1.03 * error}).to_csv(tmp_path / "d.csv", index=False)
+    (tmp_path / "spec.yaml").write_text(
+        "datasets: {d: {path: d.csv, target: y}}\n"
+        "models: {a: {predictions: {value: a}}, b: {predictions: {value: b}}}\n"
+        "metrics: [rmse, bias]\nrequirements: [{model: a, beats: b}]\n"
+    )
+    reportgen.build(tmp_path / "spec.yaml", tmp_path / "out", formats=["md"], cache=False)
+    text = (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
+    gap = f"−{0.03 * np.sqrt(np.mean(error**2)):.2f}"
+    assert re.findall(r"a (?:minus b is|\(minus b\) \|) (−[\d.]+)", text) == [gap] * 3
+    assert "Bias (predicted − actual)" in text

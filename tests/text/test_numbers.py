@@ -144,6 +144,13 @@ def test_both_ends_of_an_interval_have_the_same_decimals(low, times):
     assert len({len(end.partition(".")[2]) for end in ends}) == 1
 
 
+def test_a_value_has_no_more_decimals_than_its_interval():
+    assert format_estimate(Estimate(value=-0.0748, low=-254.8, high=255.3), RMSE) == (
+        "−0.1",
+        "−254.8 to 255.3",
+    )
+
+
 def test_the_rounding_error_of_a_sum_that_is_zero_reads_as_zero():
     bias = Estimate(value=-6.754e-14, low=-12.5, high=12.5)
     assert format_estimate(bias, RMSE) == ("0.00", "−12.50 to 12.50")

@@ -19,7 +19,7 @@ from reportgen.render.parts import Cell, Column, Figure, Panel, Paragraph, Part,
 from reportgen.render.plots import strokes
 from reportgen.render.table_layout import shown_count
 from reportgen.text.english import capitalised, joined, quoted, shortened
-from reportgen.text.numbers import UNDEFINED, format_quantity, format_settings, format_short
+from reportgen.text.numbers import UNDEFINED, format_quantity, format_settings, format_short, largest_size
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -131,8 +131,7 @@ def _coefficients(record: Effects, context: ModelViewContext) -> Table:
 
 
 def _with_same_decimals(numbers: list[float]) -> list[str]:
-    like = max(map(abs, numbers))
-    return [format_quantity(number, like) for number in numbers]
+    return [format_quantity(number, largest_size(*numbers)) for number in numbers]
 
 
 def _ratios(coefficients: list[float]) -> list[str]:
@@ -202,7 +201,7 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
         cells = [Cell(curve.column), *(Cell(label) for label in record.classes[place : place + 1])]
         for at in (int(np.argmin(means)), int(np.argmax(means))):
             cells += [
-                Cell(format_quantity(means[at], max(map(abs, drawn))), order=means[at]),
+                Cell(format_quantity(means[at], largest_size(*drawn)), order=means[at]),
                 Cell(_value(curve.at[at])),
             ]
         rows.append(cells)

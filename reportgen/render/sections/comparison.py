@@ -64,7 +64,7 @@ def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> 
     estimates = [model.metrics[metric] for _, model in context.ranked for metric in metrics]
     is_mean = any(estimate.folds and not estimate.is_pooled for estimate in estimates)
     reading = f"{'Means over the folds' if is_mean else 'Values'}, with {context.level} intervals."
-    reading += context.baseline_by_metric
+    reading += context.baseline_by_metric * first
     reading += f"{approximation(estimates)} {context.over_runs}{context.test_conditions(models)}"
     columns = [Column("Model"), *map(context.metric_column, metrics)]
     return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines())

@@ -15,7 +15,7 @@ from reportgen.render.summary import summary_sentences
 from reportgen.render.table_layout import body_lines
 from reportgen.render.wording import finding_name
 from reportgen.results import DatasetResult, Finding, Results
-from reportgen.text.english import capitalised, counted, joined, sentence
+from reportgen.text.english import capitalised, counted, joined
 
 MOST_WARNINGS = 5
 _MOST_LEADING_VERDICTS = 4
@@ -138,6 +138,6 @@ def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
     if notes := _notes([finding for _, finding in found if finding.severity == "note"]):
         entries.append(Entry("Notes", f"{notes}. See Findings.", style="note"))
     if gaps := unchecked_phrase(context.dataset for context in contexts):
-        entries.append(Entry("Unchecked", sentence(gaps), style="note"))
+        entries.append(Entry("Unchecked", f"{capitalised(gaps)}. These checks could not run.", style="note"))
     if entries:
         yield from (Heading("From the audit"), Entries(entries))

@@ -39,5 +39,6 @@ def _plot(context: ViewContext, metrics: Sequence[str], title: str) -> Table:
     key = dict.fromkeys(
         text for metric, scale in scales.items() for text in picture_key(by_metric[metric], scale)
     )
-    reading = " ".join([f"Each marker is a value and each line its {context.level} interval.", *key])
+    notes = [f"Each marker is a value and each line its {context.level} interval.", *key]
+    reading = " ".join(filter(None, map(context.once, notes)))
     return Table(title, reading, [Column("Model"), *columns], rows, style="diagram pictures")

@@ -20,7 +20,14 @@ from reportgen.render.parts import Cell, Column, Footnotes, Table
 from reportgen.render.summary import comparison_of, seed_mean
 from reportgen.results import MeanRanks, MetricInfo, ModelResult, Results
 from reportgen.text.english import in_prose, sentence, shortened
-from reportgen.text.numbers import UNDEFINED, format_p_statement, format_short, format_value
+from reportgen.text.numbers import (
+    UNDEFINED,
+    estimate_scale,
+    format_estimate,
+    format_p_statement,
+    format_short,
+    format_value,
+)
 
 _MOST_DATASET_COLUMNS = 5
 _OVERLAP = "Significance comes from the paired test, not from overlap of the intervals. "
@@ -83,13 +90,14 @@ def other_metrics(context: ViewContext) -> Iterator[Table]:
 def _bare(model: ModelResult, metric: str, info: MetricInfo, notes: Footnotes) -> Cell:
     """The value without its interval. Only an undefined one gets a footnote."""
     estimate = model.metrics[metric]
-    cell = estimate_cell(estimate, info, notes if estimate.value is None else Footnotes())
-    return replace(cell, detail=_beside(model, metric, info))
+    if estimate.value is None:
+        return estimate_cell(estimate, info, notes)
+    return Cell(format_estimate(estimate, info)[0], _beside(model, metric, info), order=estimate.value)
 
 
 def _beside(model: ModelResult, metric: str, info: MetricInfo) -> str:
     estimate, mean = model.metrics[metric], seed_mean(model, metric, info)
-    pooled = [f"pooled {format_value(estimate.pooled, info, estimate.value)}"] * estimate.is_biased
+    pooled = [f"pooled {format_value(estimate.pooled, info, estimate_scale(estimate))}"] * estimate.is_biased
     return "; ".join(pooled + [f"mean {mean}"] * bool(mean))
 
 
@@ -136,10 +144,9 @@ def across_datasets(results: Results, contexts: Sequence[ViewContext]) -> Iterat
 def _score(context: ViewContext, name: str) -> Cell:
     if name not in context.dataset.models:
         return Cell()
-    value = context.dataset.models[name].metrics[context.dataset.primary_metric].value
-    return Cell(
-        format_value(value, context.primary), style="leader" * (name == context.dataset.leader), order=value
-    )
+    estimate = context.dataset.models[name].metrics[context.dataset.primary_metric]
+    style = "leader" * (name == context.dataset.leader)
+    return Cell(format_estimate(estimate, context.primary)[0], style=style, order=estimate.value)
 
 
 def _friedman(ranks: MeanRanks, confidence: float) -> str:

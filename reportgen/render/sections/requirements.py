@@ -91,8 +91,9 @@ def _entry(requirement: RequirementResult, results: Results, in_full: bool) -> E
 def _in_words(text: str, requirement: RequirementResult, results: Results) -> str:
     """With titles for the spec's names of metrics and findings, at the places where the gates write those."""
     if requirement.kind == "no_findings":
+        text = re.sub(r" (?:was ((?:not )?checked)|(does not apply))", r": \1\2", text, count=1)
         names = {code: finding_name(code) for code in results.checks}
-        place = r"(?:^|(?<=: )|(?<=, )|(?<=finding of )|(?<= or )|(?<=found ))({})(?=$|[ ,])"
+        place = r"(?:^|(?<=: )|(?<=, )|(?<=finding of )|(?<= or )|(?<=found ))({})(?=$|[ ,:])"
     else:
         infos = (each for dataset in results.datasets.values() for each in dataset.metrics.items())
         names = {name: in_prose(info.title) for name, info in infos}
