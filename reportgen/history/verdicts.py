@@ -99,7 +99,7 @@ def gap_changes(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[M
         for column, by_metric in _shared(*(each.analyses.get("fairness", {}) for each in (before, after))):
             # The standard rates can recur under the spec's own names for them.
             distinct = {
-                (sides[1].gap, sides[0].gap, sides[1].title): (metric, sides)
+                tuple(side.model_dump_json(exclude={"title"}) for side in sides): (metric, sides)
                 for metric, sides in _shared(*by_metric)
             }
             for metric, sides in distinct.values():

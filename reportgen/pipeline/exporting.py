@@ -65,8 +65,10 @@ def export_model(
 
     with plan.resolved.code.active():
         content, modules = model_file.checked_bytes(final, plan.dataset, request.file.suffix)
+    origin = (saved := reported.models[name].saved) and saved.exported_from
+    used_rows = len(rows) > 0 or bool(origin and origin.used_rows and origin.data_sha256 == reported.sha256)
     card = _card(results, stored, dataset, name, final, all_rows, content).model_copy(
-        update=model_file.needs(modules, plan.resolved.code)
+        update={**model_file.needs(modules, plan.resolved.code), "used_rows": used_rows}
     )
     write_files(
         {request.file: content, card_path(request.file): card.model_dump_json(indent=2).encode() + b"\n"}

@@ -226,6 +226,17 @@ def test_a_saved_model_is_never_said_to_be_fitted_on_all_rows(bench, export, spl
     assert json.loads(Path("m.joblib.json").read_text())["all_rows"] == bool(keys)
 
 
+@pytest.mark.parametrize("keys", [{}, {"calibrate": "sigmoid"}])
+def test_a_saved_model_that_was_exported_again_is_optimistic_only_if_it_learnt_here(bench, export, keys):
+    table = bench.table()
+    table.to_csv("d.csv", index=False)
+    joblib.dump(LogisticRegression().fit(table[["a", "b"]], table.y), "old.joblib")
+    export({"file": "old.joblib", **keys}, dataset={}, split={"validation": 0.25, "test": 0.25})
+    spec = {"datasets": {"d": {"path": "d.csv", "target": "y"}}, "models": {"m": {"file": "m.joblib"}}}
+    later = reportgen.build(spec, "later", formats="json").datasets["d"]
+    assert ("test_reused" in [each.code for each in later.findings]) == bool(keys)
+
+
 def test_an_exported_model_keeps_words_such_as_na_when_a_later_report_scores_it(bench, export):
     table, random = bench.table(), np.random.default_rng(0)
     table["region"] = random.choice(["NA", "None", "EU"], 120)

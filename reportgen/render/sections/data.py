@@ -36,7 +36,9 @@ def split_phrase(split: SplitSummary) -> str:
         "holdout": "holdout",
         "kfold": f"{split.folds}-fold cross-validation",
         "leave_one_out": "leave-one-group-out" if split.unit == "group" else "leave-one-out",
-        "time": "split by time" if split.folds == 1 else f"rolling origin with {split.folds} test windows",
+        "time": "out-of-time holdout"
+        if split.folds == 1
+        else f"rolling origin with {split.folds} test windows",
         "predefined": "predefined split" if split.folds == 1 else f"{split.folds} predefined folds",
         "none": "all rows tested",
     }.get(split.strategy, split.strategy)
