@@ -12,18 +12,20 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.errors import printable
 from reportgen.render.palette import FAINT, INK, MUTED, RULE
-from reportgen.render.svg import simplify_svg
+from reportgen.render.svg import FONT_SIZE, simplify_svg, text_element
 from reportgen.text.english import shortened
 from reportgen.text.numbers import format_ticks
 
 if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
 SIZES = {"third": (162, 136), "half": (243, 136), "large": (243, 180)}
 """In points. Each panel is a picture of its own, so that panels wrap on a narrow screen."""
 _LEFT, _RIGHT, _TOP, _BOTTOM = 35, 8, 5, 24
-FONT_SIZE = 6.4
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 _CHARACTER = 3.6
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -44,7 +46,7 @@ class Drawing:
 
     def svg(self, size: str) -> bytes:
         if size not in self._svgs:
-            self._svgs[size] = simplify_svg(_drawn(self._draw, size))
+            self._svgs[size] = _drawn(self._draw, size)
         return self._svgs[size]
 
     def uri(self, size: str) -> str:
@@ -70,7 +72,7 @@ def _own_style() -> Iterator[None]:
         yield
 
 
-def _drawn(draw: Callable[[Axes], None], size: str) -> str:
+def _drawn(draw: Callable[[Axes], None], size: str) -> bytes:
     from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
@@ -82,16 +84,16 @@ def _drawn(draw: Callable[[Axes], None], size: str) -> str:
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
         draw(axes)
-        _frame(axes, width, height)
+        texts = _frame(axes, width, height)
         for artist in axes.get_children():
             artist.set_clip_on(False)
         text = io.StringIO()
         FigureCanvasSVG(figure).print_svg(text, metadata={"Date": None})  # type: ignore[no-untyped-call]
-    return text.getvalue()
+    return simplify_svg(text.getvalue(), texts)
 
 
-def _frame(axes: Axes, width: float, height: float) -> None:
-    """Grid, ticks and labels at fixed places, which takes a third of the time of matplotlib's own axis."""
+def _frame(axes: Axes, width: float, height: float) -> list[Element]:
+    """Draw the grid, and return the texts at fixed places. matplotlib's axis and text layout are slow."""
     axes.set_axis_off()
     (xs, x_factor), (ys, y_factor) = _ticks(axes.xaxis, axes.get_xlim()), _ticks(axes.yaxis, axes.get_ylim())
     gap = (float("nan"), float("nan"))
@@ -101,15 +103,11 @@ def _frame(axes: Axes, width: float, height: float) -> None:
     axes.plot(*zip(*grid, strict=True), color=RULE, linewidth=0.4, **fixed)
     axes.plot((0, 0, 1), (1, 0, 0), color=FAINT, linewidth=0.6, **fixed)
 
-    def write(x: float, y: float, text: str, colour: str, align: str = "center", turn: int = 0) -> None:
+    texts = []
+
+    def write(x: float, y: float, text: str, colour: str, align: str = "center", turn: bool = False) -> None:
         if text:
-            style: dict[str, Any] = {
-                "color": colour,
-                "ha": align,
-                "rotation": turn,
-                "rotation_mode": "anchor",
-            }
-            axes.figure.text(x / width, y / height, printable(text), **style)
+            texts.append(text_element(x, height - y, printable(text), colour, _ANCHORS[align], turn))
 
     across, up = width - _LEFT - _RIGHT, height - _TOP - _BOTTOM
     for x, label in xs:
@@ -123,8 +121,14 @@ def _frame(axes: Axes, width: float, height: float) -> None:
         _BOTTOM + up / 2,
         _title(axes.get_ylabel(), y_factor, up),
         INK,
-        turn=90,
+        turn=True,
     )
+    for note in [note for note in axes.texts if note.get_transform() is axes.transAxes]:
+        x, y = note.get_position()
+        words, colour = note.get_text(), str(note.get_color())
+        write(_LEFT + x * across, _BOTTOM + y * up, words, colour, note.get_horizontalalignment())
+        note.remove()
+    return texts
 
 
 def _title(label: str, factor: str, room: float) -> str:

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+FONT_SIZE = 6.4
 _FONTS = "Reportgen Sans,DejaVu Sans,Verdana,sans-serif"
 _UNSEEN_DIGITS = re.compile(r"(\.\d\d)\d+")
 _DOT = re.compile(r"M (\S+ \S+) L \1(?!\S)")
@@ -24,10 +25,21 @@ def _character_width(character: str) -> float:
     return 0.38 if character in " .,:;'’()[]fijlrt" else 0.75 if character.isupper() else 0.64
 
 
-def simplify_svg(svg: str) -> bytes:
+def text_element(x: float, y: float, text: str, colour: str, anchor: str, turn: bool = False) -> Element:
+    """With `turn`, it reads upwards."""
+    style = {"font-size": str(FONT_SIZE), "text-anchor": anchor, "fill": colour}
+    element = Element("text", style, x=f"{x:.1f}", y=f"{y:.1f}")
+    if turn:
+        element.set("transform", f"rotate(-90 {x:.1f} {y:.1f})")
+    element.text = text
+    return element
+
+
+def simplify_svg(svg: str, texts: Iterable[Element]) -> bytes:
+    """The picture, with the texts on top."""
     source = ElementTree.fromstring(svg[svg.index("<svg") :])
     root = root_element({name: source.attrib[name] for name in ("width", "height", "viewBox")})
-    root.extend(_children(source))
+    root.extend([*_children(source), *texts])
     content: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=False)
     return content
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from reportgen.render.canvas import FONT_SIZE, SIZES, plot_area
+from reportgen.render.canvas import SIZES, plot_area
 from reportgen.render.palette import INK
 from reportgen.render.plots import strokes
-from reportgen.render.svg import text_width
+from reportgen.render.svg import FONT_SIZE, text_width
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from reportgen.errors import printable
 from reportgen.render.palette import LineStyle
 from reportgen.text.numbers import format_short
 
@@ -84,7 +83,7 @@ def segments(axes: Axes, ends: Iterable[Sequence[tuple[float, float]]], colour: 
 
 def text(axes: Axes, x: float, y: float, words: str, colour: str, align: str = "left") -> None:
     """`x` and `y` are shares of the axes."""
-    axes.text(x, y, printable(words), color=colour, ha=align, transform=axes.transAxes, zorder=6)
+    axes.text(x, y, words, color=colour, ha=align, transform=axes.transAxes)
 
 
 def whiskers(axes: Axes, spans: Iterable[tuple[float, float, float]], colour: str) -> None:
