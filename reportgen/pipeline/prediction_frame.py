@@ -13,6 +13,7 @@ from reportgen.errors import InputError, Place, Problem
 from reportgen.output.ownership import PREDICTIONS, ReportFolder
 from reportgen.results import FILE_NAME, Results, from_json, read_stored
 from reportgen.results.document import PredictionSource
+from reportgen.text.escaping import escape_formula
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,8 +56,6 @@ def _from_folder(folder: Path, digest: str, results: Results) -> pd.DataFrame:
 def _frame(source: Path | io.BytesIO, results: Results) -> pd.DataFrame:
     """Labels stay text, as in results.json, also where they read as a number or as NA."""
     import pandas as pd
-
-    from reportgen.evaluate.predictions_csv import escape_formula
 
     frame = pd.read_csv(source, dtype=dict.fromkeys(_TEXTS, str), keep_default_na=False, na_values=[""])
     names = {name for key, data in results.datasets.items() for name in (key, *data.models, *data.labels)}

@@ -36,10 +36,12 @@ class ViewContext:
     dataset: DatasetResult
     confidence: float
     styles: Mapping[str, LineStyle]
-    explained: set[str] = field(default_factory=set, kw_only=True)
+    explained: set[str] | None = field(default_factory=set, kw_only=True)
 
     def once(self, note: str) -> str:
         """A note on how to read a table or figure, for the first model that has one; then empty."""
+        if self.explained is None:
+            return note
         is_new = note not in self.explained
         self.explained.add(note)
         return note * is_new

@@ -43,18 +43,20 @@ def documents(
         import_weasyprint()
         pages = html.fill("report.html", format="pdf", **variables)
         files[FILES["pdf"]], warnings = _pdf(pages, results, results_json, STAMP + digest)
-    figures = figure_files(report) if "figures" in formats else []
+    apart = outline(results, digest, repeat_notes=True) if {"figures", "latex"} & set(formats) else report
+    figures = figure_files(apart) if "figures" in formats else []
     for figure in figures:
         # With its name in the stamp, a copy under another name is the user's own file.
         svg = f"{standalone_svg(figure.part, figure.subject)}\n<!-- {figure.path} {STAMP}{digest} -->\n"
         files[figure.path] = svg.encode()
     if "latex" in formats:
-        files[FILES["latex"]] = f"{latex_tables(report)}\n% {STAMP}{digest}\n".encode()
+        files[FILES["latex"]] = f"{latex_tables(apart)}\n% {STAMP}{digest}\n".encode()
     if "md" in formats:
         images = {
             id(each.part): Markup("![{}]({})").format(markdown_text(each.alternative), each.path)
             for each in figures
         }
+        variables["report"] = apart if figures else report
         markdown = Templates("md", overrides, folder, images)
         text = markdown.fill("report.md", format="md", has_figures=bool(figures), **variables)
         files[FILES["md"]] = (text.strip() + "\n" + stamp).encode()

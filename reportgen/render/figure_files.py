@@ -14,6 +14,7 @@ from reportgen.render.parts import Figure, Part, SideBySide, Table
 from reportgen.results import FILES
 
 _LONGEST_WORD = 40
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
@@ -60,5 +61,5 @@ def figure_files(report: Outline) -> list[FigureFile]:
 
 def _slug(words: Sequence[str]) -> str:
     """Safe in an address and on every file system, also one that ignores case."""
-    plain = (unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode() for word in words)
+    plain = (_ACCENTS.sub("", unicodedata.normalize("NFKD", word)) for word in words)
     return "-".join(re.findall("[a-z0-9]+", " ".join(word[:_LONGEST_WORD] for word in plain).lower()))

@@ -58,8 +58,11 @@ class Outline:
         return [entries[start : start + height] for start in range(0, len(entries), height)]
 
 
-def outline(results: Results, digest: str) -> Outline:
+def outline(results: Results, digest: str, repeat_notes: bool = False) -> Outline:
+    """With `repeat_notes`, every table and figure says how to read it, and so can stand alone."""
     presentation, contexts = results.presentation, _contexts(results)
+    if repeat_notes:
+        contexts = [replace(context, explained=None) for context in contexts]
 
     def is_included(block: str) -> bool:
         return presentation.include is None or block in (*presentation.include, *_ALWAYS_SHOWN)

@@ -11,7 +11,7 @@ import pytest
 from reportgen import load_results
 from reportgen import results as r
 from reportgen.render.latex import latex_text
-from tests.render.samples import curves, dataset, model, rendered, results
+from tests.render.samples import curves, dataset, model, rendered, results, searched
 
 ODD = "[*<b>a_b</b> & 5% $x^2$ \\input{x} #~ -- \x07é"
 POINT = r.OperatingPoint(fpr=0.1, recall=0.8, precision=0.9)
@@ -36,13 +36,19 @@ def test_markdown_shows_every_figure_if_there_are_files(odd):
 
 
 def test_a_figure_has_a_title_a_legend_a_caption_and_a_ground(odd):
-    svg = ElementTree.fromstring(odd["figures/mail-all-thresholds-at-once.svg"])
+    svg = ElementTree.fromstring(odd["figures/mail-roc-and-precision-recall-curves.svg"])
     texts = [text.text for text in svg.iterfind(".//{*}text")]
-    assert {"All thresholds at once", "forest", ODD.replace("\x07", "\\x07")} <= set(texts)
+    assert {"ROC and precision–recall curves", "forest", ODD.replace("\x07", "\\x07")} <= set(texts)
     assert "100 test rows" in " ".join(texts)
     assert svg.find("{*}rect").get("fill") == "white"
     ids = [element.get("id") for element in svg.iterfind(".//*[@id]")]
     assert sorted(ids) == sorted({use.get("href")[1:] for use in svg.iterfind(".//{*}use")})
+
+
+def test_a_later_figure_repeats_how_to_read_it():
+    tuned = searched([r.Trial(params={"k": k}, score=1 / k) for k in (1, 2)])
+    made = rendered(results(dataset({"a": tuned, "b": tuned})), "figures").files
+    assert b"marker is the choice" in made["figures/mail-b-the-search.svg"]
 
 
 def test_names_that_would_clash_keep_their_files_whatever_the_ranking():
