@@ -71,6 +71,8 @@ def read_assets(spec_file: SpecFile) -> tuple[Presentation, dict[str, str]]:
         page=report.page,
         formats=list(report.formats),
         authors=report.authors,
+        date=report.date,
+        version=report.version,
         logo=logo,
         sections=report.sections,
         include=None if report.include is None else list(report.include),

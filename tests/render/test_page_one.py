@@ -126,6 +126,7 @@ def built(tmp_path_factory):
         "metrics: [sensitivity, {name: net_benefit, at: 0.333}]\n"
         "diagnostics: {decision_curve: true, cutoffs: true, mistakes: 3}\n"
         "requirements: [{metric: sensitivity, min: 0.1}]\n"
+        "report: {date: 2026-03-01, version: 2.10}\n"
     )
     reportgen.build(folder / "spec.yaml", folder / "out", formats=["md"], cache=False)
     return table, (folder / "out" / "report.md").read_text(encoding="utf-8")
@@ -134,6 +135,10 @@ def built(tmp_path_factory):
 def test_page_one_of_a_build_gives_the_test_period_and_the_model(built):
     assert "test period 2025-01-01 to 2025-07-19" in page_one(built[1])
     assert "**Requirements met.** m meets the requirement." in page_one(built[1])
+
+
+def test_the_date_and_the_version_are_shown_as_typed(built):
+    assert "\nVersion 2.10 · 2026-03-01\n" in page_one(built[1])
 
 
 def test_a_metric_has_the_title_of_the_name_that_the_spec_used(built):

@@ -127,6 +127,10 @@ class ReportSpec(BaseSpec):
     """The PDF's paper size."""
     authors: Many[Text] = []
     """Names for the first page."""
+    date: Name | None = None
+    """The report's date, for the first page. It is shown as typed."""
+    version: Name | None = None
+    """The report's version, for the first page. It is shown as typed."""
     logo: Name | None = None
     """An image file, relative to the spec."""
     templates: Name | None = None
