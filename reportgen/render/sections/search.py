@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from reportgen.render.context import ViewContext, count_cell, value_cell
 from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Column, Footnotes, Panel, Table
+from reportgen.render.plots.race import folds_run, race_panels
 from reportgen.render.plots.search import search_panels
 from reportgen.render.table_layout import shown_count
-from reportgen.results import MetricInfo, ModelResult, Params, Search, merit
-from reportgen.text.english import counted, in_prose, shortened
-from reportgen.text.numbers import UNDEFINED, format_setting, format_settings, format_value
+from reportgen.results import MetricInfo, ModelResult, Params, Search, Trial, merit
+from reportgen.text.english import counted, in_prose, joined, shortened
+from reportgen.text.numbers import UNDEFINED, format_setting, format_settings, format_short, format_value
 
 MOST_CANDIDATES = 12
+MOST_OF_A_RACE = 40
 _MOST_SETTING_COLUMNS = 3
 _MOST_LISTED_FOLDS = 10
 
@@ -22,6 +24,8 @@ _MOST_LISTED_FOLDS = 10
 def panels(model: ModelResult, style: LineStyle) -> list[Panel]:
     if not (search := model.search):
         return []
+    if _has_dropped(model):
+        return race_panels(model.tuning, _best_first(model, search), search, style)
     return search_panels(model.tuning, _best_first(model, search), search.chosen, search.title, style)
 
 
@@ -37,8 +41,10 @@ def search_sentences(model: ModelResult) -> Iterator[str]:
         "test": "the test rows, which makes the reported scores optimistic",
     }[search.scored_on]
     yield f"The search scored {tried} by {in_prose(search.title)} on {rows}."
+    if search.raced:
+        yield from _race_sentences(model, search)
     if failed := sum(trial.error is not None for trial in model.tuning):
-        yield f"Of these, {failed:,} failed."
+        yield f"Of {'the candidates' if search.raced else 'these'}, {failed:,} failed."
     if search.select == "one_se":
         yield "The first within one standard error of the best was taken."
     choice = format_settings(model.params) or "the default settings"
@@ -71,7 +77,8 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
         )
         for t in trials
     ]
-    columns.append((Column("Score", "number"), scores))
+    if not _has_dropped(model) or any(t.score is not None or t.error for t in trials):
+        columns.append((Column("Score", "number"), scores))
     for title, values in (
         ("Std. error", [t.std_error for t in trials]),
         ("Training", [t.train_score for t in trials]),
@@ -81,10 +88,18 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
     reading = f"Scored by {in_prose(search.title)}; the choice is in bold."
     if len(search.fold_winners) > 1:
         columns.append(_wins(search, shown))
-        reading += " Scores are means over the outer folds."
+        reading += f" {'Numbers' if _has_dropped(model) else 'Scores'} are means over the outer folds."
+    if is_raced := _has_dropped(model):
+        columns.append((Column("Behind", "number"), [value_cell(t.behind, info, like) for t in trials]))
+        columns.append((Column("Dropped"), [_dropped(trial, search) for trial in trials]))
+        reading += (
+            " A dropped candidate has no score, as it ran on only some of the inner folds. “Behind” is how"
+            " much worse than the winner a candidate scored on the folds that both ran on."
+        )
     if len(search.choice_by_metric) > 1:
         columns.append((Column("Best by", "prose"), [_choosers(context, search, index) for index in shown]))
-        reading += context.once(" The last column names the metrics that favour each candidate.")
+        among = ", among those that finished" * is_raced
+        reading += context.once(f" The last column names the metrics that favour each candidate{among}.")
     if len(shown) < len(model.tuning):
         reading += f" Of {len(model.tuning):,}, the winners and the best are shown."
     rows = [[cells[row] for _, cells in columns] for row in range(len(shown))]
@@ -94,16 +109,48 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
     )
 
 
+def _has_dropped(model: ModelResult) -> bool:
+    return any(trial.dropped_in for trial in model.tuning)
+
+
+def _race_sentences(model: ModelResult, search: Search) -> Iterator[str]:
+    yield (
+        "It was a race: after each fold, it dropped those that a one-sided paired test at 5% put behind "
+        "the best."
+    )
+    dropped, searches = [trial for trial in model.tuning if trial.dropped_in], len(search.fold_winners)
+    if not dropped:
+        yield "None was dropped."
+    elif searches > 1:
+        always = sum(trial.dropped_in == searches for trial in dropped)
+        yield f"It dropped {always:,} in every outer fold, and {len(dropped) - always:,} in some."
+    else:
+        counts = sorted(Counter(trial.dropped_after for trial in dropped).items())
+        yield f"It dropped {joined((f'{count:,} after fold {fold:g}' for fold, count in counts), len(counts))}."
+
+
+def _dropped(trial: Trial, search: Search) -> Cell:
+    order, searches = folds_run(trial, search), len(search.fold_winners)
+    if trial.dropped_after is None:
+        return Cell(order=order)
+    after = format_short(trial.dropped_after, 2)
+    if searches > 1:
+        return Cell(f"in {trial.dropped_in:,} of {searches:,}, after fold {after}", order=order)
+    return Cell(f"after fold {after}", order=order)
+
+
 def _info(context: ViewContext, search: Search) -> MetricInfo | None:
     return context.dataset.metrics.get(search.metric)
 
 
 def _best_first(model: ModelResult, search: Search) -> list[int]:
-    def loss(index: int) -> float:
-        score = model.tuning[index].score
-        if score is None:
-            return float("inf")
-        return -merit(score, search.better)
+    """After those with a score come the dropped ones, the longest lasting first."""
+
+    def loss(index: int) -> tuple[float, ...]:
+        trial = model.tuning[index]
+        if trial.score is not None:
+            return (0, -merit(trial.score, search.better))
+        return (1, -folds_run(trial, search), trial.behind or 0) if trial.dropped_in else (2,)
 
     return sorted(range(len(model.tuning)), key=loss)
 
@@ -112,12 +159,12 @@ def _shown(model: ModelResult, search: Search) -> list[int]:
     """All, in grid order; or the choice, a failure, the other winners and then the best."""
     if shown_count(len(model.tuning), MOST_CANDIDATES) == len(model.tuning):
         return list(range(len(model.tuning)))
-    ranked = _best_first(model, search)
+    ranked, most = _best_first(model, search), MOST_OF_A_RACE if _has_dropped(model) else MOST_CANDIDATES
     failures = [index for index, trial in enumerate(model.tuning) if trial.error][:1]
     winners = [index for index, _ in Counter(search.fold_winners).most_common()]
     favoured = [index for index in search.choice_by_metric.values() if index is not None]
     notable = list(dict.fromkeys([search.chosen, ranked[0], *failures, *winners, *favoured, *ranked]))
-    kept = set(notable[:MOST_CANDIDATES])
+    kept = set(notable[:most])
     return [index for index in ranked if index in kept]
 
 
