@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import reportgen
 from reportgen.errors import InputError
 
 # It ignores its training rows, so a test knows every prediction. Column 0 is `a`, and column 1 is `b`.
@@ -200,3 +201,23 @@ def test_a_race_can_draw_its_candidates_but_cannot_run_on_the_test_rows(fixed):
     assert (len(found.trials), found.search.grid_size, found.search.raced) == (3, 30, True)
     with pytest.raises(InputError, match="a race runs on inner folds"):
         fixed([3, 0], tuning={"using": "test"})
+
+
+@pytest.mark.parametrize("split", ["holdout", {"strategy": "kfold", "folds": 2}])
+def test_the_report_tells_when_each_was_dropped_and_compares_like_with_like(bench, split):
+    spec = {
+        "datasets": {"d": {"path": bench.table(400, classes=0), "target": "y"}},
+        "models": {"m": {"type": "ridge", "grid": {"alpha": [1e5, 1e4, 100]}}},
+        **{"tuning": RACE, "split": split, "metrics": ["mse"], "baseline": False},
+    }
+    results = reportgen.build(spec, "out", formats=["md"], jobs=1, cache=False)
+    frame, searches = results.to_frame("tuning"), 1 if split == "holdout" else 2
+    assert frame.score.isna().tolist() == [True, True, False]
+    assert frame.dropped_in.tolist() == [searches, searches, 0]
+    assert frame.behind[0] > frame.behind[1] > frame.behind[2] == 0
+    text = (bench.folder / "out" / "report.md").read_text(encoding="utf-8")
+    assert ("It dropped 2 after fold 1." if searches == 1 else "It dropped 2 in every outer fold") in text
+    assert "| Dropped after fold |" in text
+    (edge,) = (each for each in results.datasets["d"].findings if each.code == "grid_edge")
+    assert f"{frame.behind[1]:.2f}" in edge.message
+    assert "on the same folds" in edge.message

@@ -34,7 +34,7 @@ def race_panels(trials: Sequence[Trial], best_first: Sequence[int], search: Sear
     ]
     reading = "The most folds that a candidate with each value ran on; grey dots are the others."
     along = search_panels(lasting, best_first, search.chosen, _FOLDS_RUN, style)
-    return [_gaps_panel(trials, search, style), *(replace(panel, reading=reading) for panel in along)]
+    return [_gaps_panel(trials, search, style), *(replace(panel, reading=reading) for panel in along[:2])]
 
 
 def _gaps_panel(trials: Sequence[Trial], search: Search, style: LineStyle) -> Panel:

@@ -91,7 +91,7 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
         reading += f" {'Numbers' if _has_dropped(model) else 'Scores'} are means over the outer folds."
     if is_raced := _has_dropped(model):
         columns.append((Column("Behind", "number"), [value_cell(t.behind, info, like) for t in trials]))
-        columns.append((Column("Dropped"), [_dropped(trial, search) for trial in trials]))
+        columns += _dropped(trials, search)
         reading += (
             " A dropped candidate has no score, as it ran on only some of the inner folds. “Behind” is how"
             " much worse than the winner a candidate scored on the folds that both ran on."
@@ -129,14 +129,15 @@ def _race_sentences(model: ModelResult, search: Search) -> Iterator[str]:
         yield f"It dropped {joined((f'{count:,} after fold {fold:g}' for fold, count in counts), len(counts))}."
 
 
-def _dropped(trial: Trial, search: Search) -> Cell:
-    order, searches = folds_run(trial, search), len(search.fold_winners)
-    if trial.dropped_after is None:
-        return Cell(order=order)
-    after = format_short(trial.dropped_after, 2)
-    if searches > 1:
-        return Cell(f"in {trial.dropped_in:,} of {searches:,}, after fold {after}", order=order)
-    return Cell(f"after fold {after}", order=order)
+def _dropped(trials: list[Trial], search: Search) -> Iterator[tuple[Column, list[Cell]]]:
+    after = [
+        Cell(format_short(t.dropped_after, 2) if t.dropped_after else "", order=folds_run(t, search))
+        for t in trials
+    ]
+    yield Column("Dropped after fold", "number"), after
+    if len(search.fold_winners) > 1:
+        counts = [count_cell(t.dropped_in) if t.dropped_in else Cell(order=0) for t in trials]
+        yield Column("In outer folds", "number"), counts
 
 
 def _info(context: ViewContext, search: Search) -> MetricInfo | None:
