@@ -131,14 +131,18 @@ def grid_edge(context: AuditContext) -> Iterator[Observation]:
         winner = model.tuning[search.chosen]
         for key, value in winner.params.items():
             edge = _edge(key, winner, model.tuning, search.better)
-            if edge is None or winner.score is None:
+            if edge is None:
                 continue
-            end, neighbour, score = edge
+            end, neighbour, rival, gain = edge
+            if winner.score is None or rival.score is None:
+                scores = f"{context.format(gain, search.metric)} better on the same folds than"
+            else:
+                own, other = (context.format(each, search.metric) for each in (winner.score, rival.score))
+                scores = f"{own}, against {other}"
             yield Evidence(
                 f'"{name}" did best with {key} = {format_setting(value)}, the {end} value tried: '
-                f"{search.metric} {context.format(winner.score, search.metric)}, against "
-                f"{context.format(score, search.metric)} with {format_setting(neighbour)}.",
-                is_warning=abs(winner.score - score) > 2 * (winner.std_error or float("inf")),
+                f"{search.metric} {scores} with {format_setting(neighbour)}.",
+                is_warning=gain > 2 * (winner.std_error or float("inf")),
                 model=name,
             )
 
@@ -149,12 +153,14 @@ def _without_search(context: AuditContext) -> Iterator[NotApplicable]:
             yield NotApplicable("the build searched no grid for the model", name)
 
 
-def _edge(key: str, winner: Trial, trials: list[Trial], better: str) -> tuple[str, float, float] | None:
-    """The end of the grid that won, with the next value and its best score; None if extending cannot help."""
-    chosen, best = winner.params[key], winner.score
+def _edge(
+    key: str, winner: Trial, trials: list[Trial], better: str
+) -> tuple[str, float, Trial, float] | None:
+    """The end that won, the next value, its best candidate and the gain; None if extending cannot help."""
+    chosen = winner.params[key]
     tried = [trial.params[key] for trial in trials if key in trial.params]
     values = sorted({value for value in tried if _is_number(value)})
-    if not _is_number(chosen) or best is None or len(values) < _MIN_VALUES or values[0] < chosen < values[-1]:
+    if not _is_number(chosen) or len(values) < _MIN_VALUES or values[0] < chosen < values[-1]:
         return None
     parameter = key.rpartition("__")[2]
     is_count = all(isinstance(value, int) for value in values) and parameter not in ("C", "alpha", "gamma")
@@ -167,15 +173,24 @@ def _edge(key: str, winner: Trial, trials: list[Trial], better: str) -> tuple[st
     ):
         return None
     neighbour = values[-2] if is_largest else values[1]
-    scores = [
-        trial.score for trial in trials if trial.params.get(key) == neighbour and trial.score is not None
+    gains = [
+        (gain, trial)
+        for trial in trials
+        if trial.params.get(key) == neighbour and (gain := _gain(winner, trial, better)) is not None
     ]
-    if not scores:
+    if not gains:
         return None
-    rival = max(scores, key=lambda score: merit(score, better))
-    if merit(best, better) - merit(rival, better) <= _NEGLIGIBLE_GAIN * abs(best):
+    least, rival = min(gains, key=lambda pair: pair[0])
+    if least <= _NEGLIGIBLE_GAIN * abs(winner.score or 0):
         return None
-    return "largest" if is_largest else "smallest", neighbour, rival
+    return "largest" if is_largest else "smallest", neighbour, rival, least
+
+
+def _gain(winner: Trial, rival: Trial, better: str) -> float | None:
+    """A candidate that a race dropped has no score, only its gap on the folds that it ran on."""
+    if winner.score is not None and rival.score is not None:
+        return merit(winner.score, better) - merit(rival.score, better)
+    return None if winner.behind is None or rival.behind is None else rival.behind - winner.behind
 
 
 def _is_number(value: object) -> TypeGuard[float]:
