@@ -208,7 +208,10 @@ def test_the_report_tells_when_each_was_dropped_and_compares_like_with_like(benc
     spec = {
         "datasets": {"d": {"path": bench.table(400, classes=0), "target": "y"}},
         "models": {"m": {"type": "ridge", "grid": {"alpha": [1e5, 1e4, 100]}}},
-        **{"tuning": RACE, "split": split, "metrics": ["mse"], "baseline": False},
+        "tuning": RACE,
+        "split": split,
+        "metrics": ["mse"],
+        "baseline": False,
     }
     results = reportgen.build(spec, "out", formats=["md"], jobs=1, cache=False)
     frame, searches = results.to_frame("tuning"), 1 if split == "holdout" else 2

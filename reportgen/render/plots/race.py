@@ -27,10 +27,13 @@ def folds_run(trial: Trial, search: Search) -> float:
     return folds - share * (folds - (trial.dropped_after or 0))
 
 
-def race_panels(trials: Sequence[Trial], best_first: Sequence[int], search: Search, style: LineStyle) -> list[Panel]:
+def race_panels(
+    trials: Sequence[Trial], best_first: Sequence[int], search: Search, style: LineStyle
+) -> list[Panel]:
     """The race as a whole, then how long the candidates lasted along each hyperparameter."""
     lasting = [
-        Trial(params=trial.params, score=None if trial.error else folds_run(trial, search)) for trial in trials
+        Trial(params=trial.params, score=None if trial.error else folds_run(trial, search))
+        for trial in trials
     ]
     reading = "The most folds that a candidate with each value ran on; grey dots are the others."
     along = search_panels(lasting, best_first, search.chosen, _FOLDS_RUN, style)

@@ -126,7 +126,8 @@ def _race_sentences(model: ModelResult, search: Search) -> Iterator[str]:
         yield f"It dropped {always:,} in every outer fold, and {len(dropped) - always:,} in some."
     else:
         counts = sorted(Counter(trial.dropped_after for trial in dropped).items())
-        yield f"It dropped {joined((f'{count:,} after fold {fold:g}' for fold, count in counts), len(counts))}."
+        drops = [f"{count:,} after fold {fold:g}" for fold, count in counts]
+        yield f"It dropped {joined(drops, len(drops))}."
 
 
 def _dropped(trials: list[Trial], search: Search) -> Iterator[tuple[Column, list[Cell]]]:
