@@ -15,6 +15,7 @@ from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.render.plots.curves import AXES, Space, place_of
 from reportgen.render.plots.labels import label_points
+from reportgen.render.svg import FONT_SIZE, text_width
 from reportgen.results import Trial
 from reportgen.text.english import capitalised, shortened
 from reportgen.text.numbers import format_setting, format_short
@@ -28,6 +29,8 @@ _MOST_JOINED = 15
 _DOTS_ACROSS = 60
 _AXIS_CHARACTERS = 32
 """How many fit side by side in the narrowest panel."""
+_NAME_WIDTH = 122
+"""In points, for the same panel."""
 
 
 @dataclass(frozen=True)
@@ -120,11 +123,11 @@ def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool)
         if profile.choice is not None and profile.chosen.score is not None:
             strokes.point(axes, *place(profile.choice, profile.chosen.score), style)
 
-    reading = _reading(list(best.values()), has_others) if explain else f"Likewise for {name}."
+    reading = _reading(list(best.values()), has_others) if explain else ""
     if len(shown) < len(values):
         reading += f" Of {len(values):,} values, the best {len(shown)} are shown."
     alternative = f"{capitalised(title)} at {len(values):,} values of {name}."
-    return Panel(f"Search over {shortened(name, _AXIS_CHARACTERS)}", reading, alternative, Drawing(draw))
+    return Panel(f"Search over {_fitted(name)}", reading.strip(), alternative, Drawing(draw))
 
 
 def _points_panel(profile: _Profile, style: LineStyle) -> Iterator[Panel]:
@@ -162,7 +165,7 @@ def _points_panel(profile: _Profile, style: LineStyle) -> Iterator[Panel]:
     reading = f"The operating point {'of the best candidate ' * has_others}at each value of {profile.name}"
     reading += f"{', joined in order' * is_joined}, on the rows that scored the search."
     alternative = f"{' and '.join(AXES[space])} at {len(places):,} values of {profile.name}."
-    title = f"Trade-off by {shortened(profile.name, _AXIS_CHARACTERS)}"
+    title = f"Trade-off by {_fitted(profile.name)}"
     yield Panel(title, reading, alternative, Drawing(draw))
 
 
@@ -173,6 +176,13 @@ def _label(texts: Sequence[str]) -> str:
         if len(texts) <= 3
         else f"{shortened(texts[0], 12)} and {len(texts) - 1} more"
     )
+
+
+def _fitted(name: str) -> str:
+    """Whole, unless it is wider than a panel."""
+    lengths = range(min(len(name), 2 * _AXIS_CHARACTERS), 0, -1)
+    tries = (shortened(name, length) for length in lengths)
+    return next((text for text in tries if text_width(text, FONT_SIZE) <= _NAME_WIDTH), "")
 
 
 def _around(shares: Sequence[float]) -> tuple[float, float]:
@@ -201,7 +211,7 @@ def _reading(profile: Sequence[Trial], others: bool) -> str:
 def _rows(axes: Axes, texts: Sequence[str]) -> dict[str, float]:
     """Each value's height. Its name stands above its row, where it has the panel's whole width."""
     for row, text in enumerate(texts):
-        name = shortened(text, _AXIS_CHARACTERS)
+        name = _fitted(text)
         strokes.text(axes, 0.025, 1 - (row + 0.7) / len(texts) + 0.035, name, INK)
     at = {text: -float(row) for row, text in enumerate(texts)}
     strokes.ticks(axes.yaxis, dict.fromkeys(at.values(), ""))
