@@ -136,8 +136,21 @@ def test_the_connection_itself_is_locked(load, sql):
 
 
 def test_a_stray_word_among_numbers_is_named(refusal):
-    message = refusal(TABLE.replace("2.5", "n.k."), query="FROM data WHERE x > 1")
+    message = refusal(TABLE.replace("2.5", "n.k."), query="FROM data WHERE x + 1 > 1")
     assert '"x" is text, since d.csv:4 holds "n.k."' in message
+
+
+@pytest.mark.parametrize(
+    "query", ["FROM data WHERE x > '2'", "FROM data ORDER BY x", "SELECT max(x) FROM data"]
+)
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [(("9", "10", "n.k."), '"n.k." is not a number'), (("01/02/2024", "02/01/2024"), "date_format")],
+)
+def test_numbers_or_dates_that_could_not_be_read_are_not_sorted_as_text(
+    refusal, column, query, cells, expected
+):
+    assert expected in refusal(column(*cells), query=query)
 
 
 @pytest.mark.parametrize("style", ["|", ">-"])

@@ -13,10 +13,11 @@ from reportgen.data.cells.text import folded
 from reportgen.data.context import LoadContext
 from reportgen.data.files.columnar import _simplify_type, headings_of
 from reportgen.data.files.request import ReadRequest
+from reportgen.data.kinds import read_typed
 from reportgen.data.query.columns import passed_on, sql_column, why_text
 from reportgen.data.query.engine import Engine, QueryError
 from reportgen.data.query.ordering import Answer, in_order
-from reportgen.data.query.rules import checked_select
+from reportgen.data.query.rules import checked_select, ranked_columns
 from reportgen.data.stacking import stacked
 from reportgen.data.table import RawTable, RowLocations
 from reportgen.errors import InputError, listing
@@ -35,6 +36,7 @@ def run_query(context: LoadContext, table: RawTable) -> RawTable:
     try:
         with closing(Engine()) as engine:
             select = checked_select(engine, sql, {name.lower() for name in table.cells})
+            _check_ranked(table, data, ranked_columns(select) - names)
             for code, file in enumerate(table.rows.files):
                 chosen = table.rows.file_codes == code
                 part = data if chosen.all() else data.filter(chosen)
@@ -60,6 +62,13 @@ def _name_columns(context: LoadContext) -> set[str]:
     if spec.labels or spec.relabel:
         named += [spec.target, *(run.label for run in context.ready_runs)]
     return {folded(name) for name in named if name}
+
+
+def _check_ranked(table: RawTable, data: pa.Table, ranked: set[str]) -> None:
+    """Numbers with a stray word, or unclear dates, are text to SQL, which sorts text by letter."""
+    for name in data.column_names:
+        if name.lower() in ranked and pa.types.is_string(data[name].type):
+            read_typed(table.column(name))
 
 
 def _checked(result: pa.Table, file: str) -> pa.Table:

@@ -12,6 +12,7 @@ _RANDOM = re.compile(r"random|reservoir_quantile|setseed|uuid(v\d)?|gen_random_u
 _OF_THE_SYSTEM = re.compile(
     r"(current|pg|txid)_\w+|version|getenv|getvariable|get_block_size|sleep_ms|write_log"
 )
+_BY_SIZE = re.compile(r"(arg_?)?(min|max)(_by)?|least|greatest|median|quantile\w*")
 _ONLY_DATA = "a query reads only the table `data`, which holds the rows of `path`"
 _VARIES = "would give another report on each build"
 
@@ -35,6 +36,19 @@ def checked_select(engine: Engine, sql: str, columns: Collection[str]) -> Syntax
 def common_tables(node: Syntax) -> dict[str, Syntax]:
     """The queries that the node's WITH names."""
     return {each["key"]: each["value"]["query_node"] for each in node.get("cte_map", {}).get("map", ())}
+
+
+def ranked_columns(select: Syntax) -> set[str]:
+    """The names, in lower case, whose values the query sorts or compares by size."""
+    operands: list[Syntax] = []
+    for node in nodes(select):
+        if "null_order" in node:
+            operands.append(node["expression"])
+        elif node.get("class") in ("COMPARISON", "BETWEEN") and re.search("THAN|BETWEEN", node["type"]):
+            operands += [each for each in node.values() if isinstance(each, dict)]
+        elif _BY_SIZE.fullmatch(node.get("function_name", "").lower()):
+            operands += [each["expression"] for each in node["arguments"]]
+    return {each["column_names"][-1].lower() for each in operands if each.get("class") == "COLUMN_REF"}
 
 
 def _check_source(node: Syntax, tables: Collection[str]) -> None:
