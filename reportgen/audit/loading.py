@@ -36,8 +36,8 @@ def positive_inferred(context: AuditContext) -> Iterator[Observation]:
 
 @check(
     looks_for="rows that were left out: totals, notes, and those that lack a target or a feature",
-    advice="The scores say nothing of such rows. Check that no data is lost, or none that differs "
-    "in kind from the rest.",
+    advice="The scores say nothing of such rows. If they are data, check that they do not differ in "
+    "kind from the others.",
 )
 def rows_dropped(context: AuditContext) -> Iterator[Observation]:
     return _report_decisions(context, "rows_dropped")

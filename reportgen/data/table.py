@@ -116,7 +116,7 @@ class RawColumn:
         shown = f'"{cell[:LONGEST_QUOTED]}…"' if len(cell) > LONGEST_QUOTED else f'"{cell}"'
         message = f'column "{self.name}": {complaint.replace("{}", shown)}{more_rows_suffix(faulty)}'
         if self.rows.lines[row] and np.count_nonzero(faulty) <= min(_MOST_FOOTER_ROWS, len(self) // 3):
-            if row == 0 and not faulty[1:].any():
+            if row == 0 and cell and not any(map(str.isdecimal, cell)) and not faulty[1:].any():
                 hint += f"; {UNITS_HINT}"
             elif faulty[row:].all():
                 hint += "; if the table ends above this row, give `skip_footer`"

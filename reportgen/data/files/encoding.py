@@ -8,19 +8,8 @@ from reportgen.data.files.request import ReadRequest
 from reportgen.errors import Place, Problem, listing
 
 _CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Hebrew, Thai and Baltic are left out, as they spoil small Western files: "Sí" would be read as Hebrew.
-_CODE_PAGES = (
-    "cp1252",
-    "cp1250",
-    "cp1254",
-    "cp1251",
-    "cp1253",
-    "cp1256",
-    "cp932",
-    "gb18030",
-    "cp949",
-    "cp950",
-)
+# Hebrew, Thai, Baltic and Big5 are left out, as they spoil Western files: "Sí" would be read as Hebrew.
+_CODE_PAGES = ("cp1252", "cp1250", "cp1254", "cp1251", "cp1253", "cp1256", "cp932", "gb18030", "cp949")
 _FROM_FIRST_ACCENT = re.compile(rb"[\0-\x7f]*+(?=.)")
 _WORD = re.compile(r'[^\s,;|"]{1,20}')
 
@@ -57,9 +46,8 @@ def _detected(content: bytes) -> str:
     found = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_CERTAIN + _CODE_PAGES, compat_names=False
     )
-    return (
-        found["encoding"] or "utf-8"
-    )  # it names none for a header such as "BMI", which starts like a bitmap
+    # It names none for a header such as "BMI", which starts like a bitmap.
+    return found["encoding"] or "utf-8"
 
 
 def _sample(text: bytes) -> str:
