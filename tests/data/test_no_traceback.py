@@ -77,6 +77,8 @@ roles = st.sampled_from(
         {"path": {"train": "d.csv", "test": "d.csv"}},
         {"columns": ["y", "x", "z"]},
         {"skip_rows": 1},
+        {"skip_footer": 1},
+        {"escape": "\\"},
         {},
     ]
 )

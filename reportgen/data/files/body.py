@@ -13,7 +13,7 @@ from reportgen.data.cells.text import as_text, is_null, tidy, to_mask
 from reportgen.data.files.footer import without_footer
 from reportgen.data.files.header import Header, TextRecord
 from reportgen.data.files.request import ReadRequest
-from reportgen.data.files.totals import without_subtotals
+from reportgen.data.files.totals import may_hold, without_subtotals
 from reportgen.data.table import UNITS_HINT, Mask, Notation, RawTable, RowLocations
 from reportgen.errors import InputError, Problem
 from reportgen.text.english import counted
@@ -130,7 +130,7 @@ def _without_repeated_headers(table: RawTable) -> RawTable:
     most_in_a_column = 0
     for name, cells in table.cells.items():
         if name not in table.nameless:
-            if not pa.types.is_string(cells.type) or not repeated.any():
+            if not (pa.types.is_string(cells.type) and repeated.any() and may_hold(cells, name.encode())):
                 return table
             as_heading = to_mask(pc.equal(pc.utf8_trim(cells, " \ufeff"), name))
             most_in_a_column = max(most_in_a_column, int(as_heading.sum()))

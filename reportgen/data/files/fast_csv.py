@@ -11,7 +11,7 @@ from reportgen.data.files.body import blank_rows, table_of_columns
 from reportgen.data.files.footer import MOST_FOOTER_ROWS, SUMMARY_WORD
 from reportgen.data.files.header import Header
 from reportgen.data.files.records import DelimitedText, line_offset
-from reportgen.data.files.totals import LABEL_COLUMNS, may_have_subtotals
+from reportgen.data.files.totals import LABEL_COLUMNS, TOTAL_BYTES
 from reportgen.data.table import Notation, RawTable
 
 _TAIL_BYTES = 2**18
@@ -36,7 +36,9 @@ def read_with_arrow(text: DelimitedText, header: Header, notation: Notation) -> 
     wanted = [at for at in everything if request.wants(header.names[at])]
     if len(wanted) < 2 or SUMMARY_WORD.search(_last_lines(content)):
         wanted = everything
-    elif may_have_subtotals(content, start):
+    elif wanted[:LABEL_COLUMNS] != everything[:LABEL_COLUMNS] and any(
+        word[-1:] in content and content.find(word, start) >= 0 for word in TOTAL_BYTES
+    ):
         wanted = sorted({*wanted, *everything[:LABEL_COLUMNS]})
     numeric = {at for at in wanted if folded(header.names[at]) in request.numeric}
     columns = None

@@ -119,7 +119,8 @@ def _is_unmarked_total(table: RawTable, row: _Row) -> bool:
     if len(row.words) > 1 or not (is_sure or (row.has_blanks and len(row.values) > len(row.words))):
         return False
     is_telling = False
-    for name in row.values:  # parsed one by one, since the first column rules out nearly every table
+    # One column rules out nearly every table, so those that need no parsing come first.
+    for name in sorted(row.values, key=lambda name: table.cells[name].type == "string"):
         (values,) = numbers_of(table, [name])
         if not _equals(np.sum, values[row.at], values[: row.at]):
             return False

@@ -15,6 +15,7 @@ from reportgen.errors import InputError
 Values = NDArray[np.float64]
 
 TOTAL = "a total: its numbers are the sums of other rows"
+TOTAL_BYTES = (b"otal", b"OTAL")
 SUM_SLACK = 1e-4
 LABEL_COLUMNS = 2
 """A subtotal's label is sought in this many columns from the left."""
@@ -22,18 +23,16 @@ _SUBTOTAL = r"^\s*(sub[- ]?|grand )?totals?\b|\b(sub)?total:?\s*$"
 _MOST_SUBTOTALS = 10_000
 
 
-def may_have_subtotals(content: bytes, start: int = 0) -> bool:
-    """A fast test on the raw bytes, which rules out most files."""
-    return any(content.find(word, start) >= 0 for word in (b"otal", b"OTAL"))
+def may_hold(cells: pa.ChunkedArray, *words: bytes) -> bool:
+    """A fast test on the raw bytes of a column of text, which rules out most."""
+    return any(word in bytes(chunk.buffers()[2] or b"") for chunk in cells.chunks for word in words)
 
 
 def without_subtotals(table: RawTable) -> RawTable:
     """Pass over rows labelled as totals that, in most columns, equal the sum of their section or table."""
     for name in table.names[:LABEL_COLUMNS]:
         cells = table.cells.get(name)
-        if cells is None or not pa.types.is_string(cells.type):
-            continue
-        if not any(may_have_subtotals(bytes(chunk.buffers()[2] or b"")) for chunk in cells.chunks):
+        if cells is None or not pa.types.is_string(cells.type) or not may_hold(cells, *TOTAL_BYTES):
             continue
         marked = to_mask(pc.match_substring_regex(cells, _SUBTOTAL, ignore_case=True))
         if not 0 < marked.sum() <= min(len(table) // 2, _MOST_SUBTOTALS):
