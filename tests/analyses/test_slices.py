@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 AT = np.arange(1200)
-TABLE = pd.DataFrame({"y": AT % 2, "a": AT % 2, "b": AT % 2, "box": [f"box{at // 60}" for at in AT]})
+TABLE = pd.DataFrame({"y": AT % 2, "a": AT % 2, "b": AT % 2, "box": [f"box{at // 40}" for at in AT]})
 MODELS = {name: {"predictions": {"label": name}} for name in "ab"}
 
 
@@ -17,20 +17,20 @@ def test_one_table_holds_every_metric_every_model_and_the_positives(build_table,
         build_table, tmp_path, metrics=["accuracy", "precision", "recall", "f1", "fpr"]
     )
     assert all(each.title in text for each in results.datasets["d"].metrics.values())
-    assert text.count("| a |") == text.count("| b |") == text.count("60 rows, 30 positive") == 16
-    assert "of 20 slices are shown" in text and "baseline" not in text
+    assert text.count("| a |") == text.count("| b |") == text.count("40 rows, 20 positive") == 16
+    assert "of 30 slices are shown" in text and "baseline" not in text
     assert len({line.count("|") for line in text.splitlines() if line.startswith("|")}) == 1
 
 
 def test_slices_stay_in_a_report_that_includes_only_the_models(build_table, tmp_path):
     _, text = slice_table(build_table, tmp_path, metrics=["accuracy"], report={"include": ["models"]})
-    assert text.count("60 rows, 30 positive") == 16
+    assert text.count("40 rows, 20 positive") == 16
 
 
 def test_every_slice_that_a_requirement_covers_is_shown(build_table, tmp_path):
     gate = {"metric": "npv", "min": 0.5, "slices": "each"}
     _, text = slice_table(build_table, tmp_path, metrics=["accuracy"], requirements=[gate])
-    assert text.count("| a |") == 20
+    assert text.count("| a |") == 30
 
 
 def test_a_weakness_on_a_metric_without_a_column_is_shown(build_table, tmp_path):

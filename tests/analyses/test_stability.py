@@ -140,6 +140,6 @@ def test_the_report_says_what_is_lacking(build, tmp_path):
     results = build(TABLE.drop(columns="part"), {"time": None}, split={"strategy": "none"}, formats="md")
     text = (tmp_path / "out/report.md").read_text("utf-8")
     assert results.datasets["d"].skipped_analyses == {"drift": "the split has no training rows"}
-    assert "has no \\`time\\` column" in text and "Left out for m, as the split has no training rows" in text
+    assert "has no “time” column" in text and "Left out for m, as the split has no training rows" in text
     found = record(build(TABLE.assign(p=TABLE["p"].where(AT > 3))))
     assert (found.score, found.score_note) == (None, "not all the training rows have predictions")

@@ -140,7 +140,7 @@ def test_many_classes_show_the_largest_confusions():
 
 def test_a_pair_is_shown_with_the_better_model_first():
     text = markdown(dataset(comparisons=[comparison("baseline", "forest", -0.3, "worse")]))
-    assert "0.300 (0.280 to 0.320) | 0.010 | 0.020 | significant (favours forest) |" in text
+    assert "0.300 (0.280 to 0.320) | 0.010 | 0.020 | significantly better |" in text
 
 
 def test_several_datasets_get_a_table_across_them():

@@ -19,7 +19,7 @@ from reportgen.render.palette import ACCENT, MUTED, LineStyle
 from reportgen.render.parts import Cell, Column, Footnotes, Paragraph, Part, Section, Table
 from reportgen.render.sections.curves import compared_curves
 from reportgen.render.sections.intervals import interval_plot
-from reportgen.render.sections.leaderboards import leaderboard
+from reportgen.render.sections.leaderboards import VERDICTS, leaderboard
 from reportgen.render.summary import comparison_of, difference_texts
 from reportgen.results import Comparison, Lead
 from reportgen.text.english import in_prose, joined, sentence
@@ -27,12 +27,6 @@ from reportgen.text.numbers import format_p_value, format_short
 
 MOST_PAIRS = 21
 """All pairs of seven. Beyond it, only the leader's are shown."""
-_VERDICTS = {
-    "better": "significant",
-    "worse": "significant",
-    "indistinguishable": "not significant",
-    "untested": "not tested",
-}
 
 
 def comparison_section(context: ViewContext, with_leaderboard: bool) -> Section:
@@ -95,11 +89,6 @@ def _difference_scale(context: ViewContext, pairs: Sequence[Comparison]) -> mark
     return marks.Scale.favouring(rivals, baseline, 90)
 
 
-def _better_of(pair: Comparison) -> str:
-    winner = {"better": pair.model, "worse": pair.against}.get(pair.verdict)
-    return f"favours {winner}" if winner else ""
-
-
 def _differences(context: ViewContext) -> Iterator[Table]:
     if not (pairs := _shown_pairs(context)):
         return
@@ -116,7 +105,7 @@ def _differences(context: ViewContext) -> Iterator[Table]:
             Cell(mark=marks.interval(scale, style, pair.difference, (pair.low, pair.high), reference=0)),
             Cell(format_p_value(pair.p_value), order=pair.p_value),
             Cell(format_p_value(pair.p_adjusted), order=pair.p_adjusted),
-            Cell(_VERDICTS[pair.verdict], _better_of(pair), notes=letters),
+            Cell(VERDICTS[pair.verdict], notes=letters),
         ])  # fmt: skip
     columns = [
         Column("Pair"),
@@ -124,7 +113,7 @@ def _differences(context: ViewContext) -> Iterator[Table]:
         Column("", "picture", ends=scale.ends),
         Column("p-value", "number"),
         Column("Adjusted", "number"),
-        Column("Verdict"),
+        Column("Verdict", detail="on the first model"),
     ]
     reading = f"In {in_prose(info.title)}, on the same rows; {direction(info)}."
     if tests := dict.fromkeys(pair.test for pair in pairs if pair.test):

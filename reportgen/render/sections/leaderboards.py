@@ -31,10 +31,11 @@ from reportgen.text.numbers import (
 
 _MOST_DATASET_COLUMNS = 5
 _OVERLAP = "Significance comes from the paired test, not from overlap of the intervals. "
-_STANDINGS = {
+VERDICTS = {
     "better": "significantly better",
     "worse": "significantly worse",
     "indistinguishable": "not significant",
+    "untested": "not tested",
 }
 
 
@@ -112,7 +113,7 @@ def _standing(context: ViewContext, name: str, reference: str) -> Cell:
         role = "reference" if dataset.compared_against else "leader"
         return Cell(role if len(dataset.models) > 1 else UNDEFINED)
     pair = comparison_of(dataset, name, reference)
-    return Cell(_STANDINGS.get(pair.verdict, "not tested") if pair else "not tested")
+    return Cell(VERDICTS[pair.verdict if pair else "untested"])
 
 
 def across_datasets(results: Results, contexts: Sequence[ViewContext]) -> Iterator[Table]:
