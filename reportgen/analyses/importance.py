@@ -32,32 +32,33 @@ class Importance(Record):
 
 @dataclass(frozen=True)
 class _Shuffled:
-    """A probe: the responses by feature, shuffle and held-out row."""
+    """A probe: the responses by column, shuffle and held-out row. A list's numbers are shuffled together."""
 
     def __call__(self, model: Probed, partition: Partition) -> Array:
         table = model.features.take(np.tile(partition.held_out, SHUFFLES))
 
-        def respond(column: str, order: Rows) -> Array:
+        def respond(features: list[str], order: Rows) -> Array:
             shuffled = table.copy(deep=False)
-            shuffled[column] = table[column].array.take(order)
+            for name in features:
+                shuffled[name] = table[name].array.take(order)
             return model.respond_to(shuffled)
 
         # A model that was fitted here need not encode the other columns again for each shuffle.
         quick = model.shuffler(table) if hasattr(model, "shuffler") else None
 
-        def responses(column: str) -> list[Array]:
+        def responses(column: str, features: list[str]) -> list[Array]:
             random = np.random.default_rng(derive_seed(partition.seed, "shuffle", column))
             order = np.concatenate([random.permutation(len(partition.held_out)) for _ in range(SHUFFLES)])
-            return np.split((quick or respond)(column, order), SHUFFLES)
+            return np.split((quick or respond)(features, order), SHUFFLES)
 
-        return np.array(list(map(responses, table.columns)))
+        return np.array([responses(*each) for each in model.dataset.columns_of(table.columns).items()])
 
 
 @analysis(list[Importance], title="Permutation importance", key="importance", verified=False)
 def importance(fits: FitContext) -> Rounds[list[Importance]]:
     """Permutation importance on held-out rows."""
     experiment = fits.experiment
-    columns = fits.columns
+    columns = experiment.dataset.columns_of(fits.columns)
     most = min(max(MOST_CELLS // (len(columns) * SHUFFLES * experiment.cells_a_row), FEWEST_ROWS), MOST_ROWS)
     finished = yield (_shuffling(task, most) for task in fits.tasks)
     tables = [table for fold, done in enumerate(finished) for table in _worsenings(fits, fold, *done)]

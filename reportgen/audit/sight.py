@@ -14,7 +14,9 @@ def unseen_features(context: AuditContext) -> Iterator[NotChecked]:
     for name, model in context.models.items():
         if not context.features or (model.kind == "ready" and not is_listed):
             yield NotChecked("the model's features are not known", _LIST_FEATURES, name)
-        elif model.saved and not set(model.saved.columns) <= set(context.features):
+        elif model.saved and not set(context.dataset.features_of(model.saved.columns)) <= set(
+            context.features
+        ):
             yield NotChecked("the model reads columns that are not among the features", _LIST_FEATURES, name)
 
 

@@ -1,13 +1,18 @@
 """A classification target's labels: their spellings, their order, and the positive class."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells.categories import Categories, read_labels
+from reportgen.data.cells.categories import (
+    Categories,
+    merged_fractions,
+    read_labels,
+    read_verbatim,
+    spelt_alike,
+)
 from reportgen.data.cells.text import canonical_number, is_plain_number, match_names, natural_order, tidy
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import LoadDecision
@@ -20,13 +25,19 @@ from reportgen.spec.tree import KeyPath
 from reportgen.text.english import counted
 
 
-def canonical_label(written: str) -> str:
+def canonical_label(written: str, apart: Collection[str] = ()) -> str:
     """A label from the spec, normalised in the same way as the labels in the data."""
-    return canonical_number(tidy(written))
+    return tidy(written) if tidy(written) in apart else canonical_number(tidy(written))
+
+
+def _kept_apart(context: LoadContext) -> set[str]:
+    """The spellings of one number, such as 2.1 and 2.10, that the spec lists side by side."""
+    lists = (map(tidy, each) for each in (context.spec.labels or (), context.spec.relabel))
+    return {name for each in lists for alike in spelt_alike(each, canonical_number) for name in alike}
 
 
 def match_labels(written: str, labels: Collection[str]) -> list[str]:
-    label = canonical_label(written)
+    label = canonical_label(written, labels)
     return [label] if label in labels else match_names(label, labels)
 
 
@@ -40,8 +51,9 @@ def find_label(context: LoadContext, keys: KeyPath, written: str, labels: Collec
 
 def read_classes(context: LoadContext, column: RawColumn) -> Categories:
     """A column of labels, after the spec's `relabel`."""
-    coded = read_labels(column, [*(context.spec.labels or ()), *context.spec.relabel])
-    relabel = {canonical_label(old): canonical_label(new) for old, new in context.spec.relabel.items()}
+    spec, apart = context.spec, _kept_apart(context)
+    coded = read_labels(column, [*(spec.labels or ()), *spec.relabel], apart)
+    relabel = {canonical_label(old, apart): canonical_label(new, apart) for old, new in spec.relabel.items()}
     ignoring_case = {old.casefold(): new for old, new in relabel.items() if old not in coded.names}
     return coded.renamed(lambda name: relabel.get(name, ignoring_case.get(name.casefold(), name)) or None)
 
@@ -51,19 +63,22 @@ def merge_cases(
 ) -> dict[str, str]:
     """Map labels that differ only in case to one spelling: that in `labels`, else the commonest."""
     rows = dict(zip(truth.names, truth.counts.tolist(), strict=True))
-    spellings = defaultdict(set)
-    for coded in (truth, *predicted):
-        for name in coded.names:
-            spellings[name.casefold()].add(name)
     listed = {canonical_label(label) for label in context.spec.labels or ()}
     merged: dict[str, str] = {}
-    for names in (sorted(names) for _, names in sorted(spellings.items()) if len(names) > 1):
+    for names in spelt_alike((name for coded in (truth, *predicted) for name in coded.names), str.casefold):
         kept = max(names, key=lambda name: (name in listed, rows.get(name, 0)))
         if others := [name for name in names if name != kept and name not in listed]:
             merged |= dict.fromkeys(others, kept)
             message = f'{listing(others)} counted as "{kept}", since the labels differ only in case.'
             context.decisions.append(LoadDecision("labels_merged", message, column))
     return merged
+
+
+def _note_merged_numbers(context: LoadContext, target: RawColumn, truth: Categories) -> None:
+    if any(map(_is_fraction, truth.names)):
+        for names in merged_fractions(set(read_verbatim(target).names) - _kept_apart(context)):
+            message = f"{listing(names)} counted as one class, since they are the same number."
+            context.decisions.append(LoadDecision("labels_merged", message, target.name, is_warning=True))
 
 
 @dataclass(frozen=True)
@@ -99,6 +114,7 @@ def resolve_classes(
     merged = merge_cases(context, target.name, truth, [coded for _, coded in predicted])
     truth = truth.renamed(lambda name: merged.get(name, name))
     _check_truth(context, target, truth)
+    _note_merged_numbers(context, target, truth)
     note_tag_lists(context, target.name, truth)
     names = set(truth.names)
     for column, coded in predicted:
@@ -107,9 +123,9 @@ def resolve_classes(
     unseen = names - {found for label in expected for found in match_labels(label, names)}
     unknown = sorted(unseen, key=natural_order) if context.spec.labels else []
     names -= set(unknown)
-    scored_labels = set(map(canonical_label, scored))
+    scored_labels = {canonical_label(label, _kept_apart(context)) for label in scored}
     if len(scored) > len(names) and all(match_labels(name, scored_labels) for name in names):
-        names |= {canonical_label(label) for label in scored if not match_labels(label, names)}
+        names |= {label for label in scored_labels if not match_names(label, names)}
     unseen |= {old for old, new in merged.items() if new in unseen}
     classes = _classes(context, target, truth, names, merged, scorers)
     return replace(
@@ -206,11 +222,13 @@ def _in_display_order(context: LoadContext, names: set[str], truth: Categories) 
     natural = sorted(names, key=natural_order)
     if context.spec.labels is None:
         return tuple(natural)
-    listed = [found[0] for label in context.spec.labels if (found := match_labels(label, names))]
+    apart = _kept_apart(context)
+    found = {label: match_names(canonical_label(label, apart), names) for label in context.spec.labels}
+    listed = [each[0] for each in found.values() if each]
     if unlisted := sorted(set(truth.names) - set(listed), key=natural_order):
         hint = "list every label, or merge some with `relabel`"
         raise context.error(context.keys("labels"), f"the target also has {listing(unlisted)}", hint)
-    if absent := [label for label in context.spec.labels if not match_labels(label, names)]:
+    if absent := [label for label, each in found.items() if not each]:
         context.notes.append(f"The spec lists {listing(absent)} among the labels, but no row has that label.")
     return tuple(dict.fromkeys([*listed, *natural]))
 

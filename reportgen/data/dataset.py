@@ -1,6 +1,6 @@
 """A dataset after loading: typed features, the target, and the columns that the spec gives a role."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from reportgen.data.cells.durations import DurationForm
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import Predictions
 from reportgen.results import ColumnKind, LossCurve, Source
@@ -54,9 +55,15 @@ class Timeline:
     column: str
     ranks: NDArray[np.intp]
     values: NDArray[Any]
-    """The distinct values in ascending order, as datetime64 or float."""
+    """The distinct values in order of time: floats, or dates in the rows' shared zone or else in UTC."""
     test_from: int | None = None
     """The rank of the first value at or after the split's `test_from`."""
+    instants: NDArray[Any] | None = None
+    """`values` in UTC, if they are local. A local hour repeats when the clocks go back."""
+
+    @property
+    def in_utc(self) -> "Timeline":
+        return self if self.instants is None else Timeline(self.column, self.ranks, self.instants)
 
     def text(self, rank: int) -> str:
         value = self.values[rank]
@@ -108,6 +115,10 @@ class Dataset:
     kinds: Mapping[str, ColumnKind]
     row_numbers: NDArray[np.intp]
     """Each row's position among its file's data rows, from 1."""
+    lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The columns that hold lists of numbers, each with the features that it became."""
+    durations: Mapping[str, DurationForm] = field(default_factory=dict)
+    """The features that are durations or clock times, in seconds."""
     labels: tuple[str, ...] = ()
     positive: int | None = None
     fixed_classes: bool = False
@@ -146,6 +157,18 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    def features_of(self, columns: Iterable[str]) -> list[str]:
+        """These names, with each column of lists replaced by its features."""
+        return list(dict.fromkeys(name for column in columns for name in self.lists.get(column, (column,))))
+
+    def columns_of(self, features: Iterable[str]) -> dict[str, list[str]]:
+        """These features, by the column of the table that they come from."""
+        source = {name: column for column, names in self.lists.items() for name in names}
+        columns: dict[str, list[str]] = {}
+        for name in features:
+            columns.setdefault(source.get(name, name), []).append(name)
+        return columns
 
     def sample(self, output: Predictions) -> Sample:
         """A model's predictions with the true values of their rows, as the metrics take them."""

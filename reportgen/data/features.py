@@ -1,12 +1,17 @@
 """Which columns a model may learn from, and why the others are left out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import pandas as pd
+import pyarrow as pa
+
+from reportgen.data.cells.number_lists import as_matrix, list_lengths, read_lists
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import LoadDecision
 from reportgen.data.identifiers import IDENTIFIER, identifies_rows
 from reportgen.data.kinds import TypedColumn, read_typed
+from reportgen.data.limits import MOST_COLUMNS
 from reportgen.data.roles import Roles
 from reportgen.data.table import RawTable
 from reportgen.errors import listing
@@ -17,6 +22,9 @@ from reportgen.results import ColumnKind
 class Features:
     typed: Mapping[str, TypedColumn]
     left_out: Mapping[str, str]
+    columns: tuple[str, ...] = ()
+    """The table's columns that the features come from."""
+    lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def stated_kind(roles: Roles, name: str) -> ColumnKind | None:
@@ -37,37 +45,75 @@ def choose_features(
         candidates, otherwise = [name for name in table.names if name not in reasons], ""
     else:
         candidates, otherwise = [], "not used, as no model is trained"
-    typed = {}
-    for name in candidates:
-        feature = context.attempt(read_typed, table.column(name), stated_kind(roles, name))
-        if feature and (reason := _reason_to_exclude(context, table, roles, name, feature)):
-            reasons[name] = reason
-        elif feature:
-            typed[name] = feature
-    left_out = {name: reasons.get(name, otherwise) for name in table.names if name not in typed}
+    read = {name: context.attempt(_read_column, context, table, roles, name) for name in candidates}
+    reasons |= {name: found for name, found in read.items() if isinstance(found, str)}
+    used = {name: found for name, found in read.items() if isinstance(found, dict)}
+    typed = {name: feature for found in used.values() for name, feature in found.items()}
+    left_out = {name: reasons.get(name, otherwise) for name in table.names if name not in used}
     if is_trained and not typed and not context.problems:
         found = listing(f"{name} ({reason})" for name, reason in left_out.items()).replace('"', "")
         hint = "list the columns to learn from under `features`"
         raise context.error(context.keys(), f"no column is left to be a feature: {found}", hint, at_key=True)
     for name, feature in typed.items():
         context.remark(name, feature.remarks)
-    return Features(typed, left_out)
+    lists = {name: tuple(found) for name, found in used.items() if name not in found}
+    return Features(typed, left_out, tuple(used), lists)
+
+
+def _read_column(
+    context: LoadContext, table: RawTable, roles: Roles, name: str
+) -> dict[str, TypedColumn] | str:
+    """The features that a column gives, or else why it is left out."""
+    column, kind = table.column(name), stated_kind(roles, name)
+    if kind is None and (lists := read_lists(column)) is not None:
+        return _from_lists(context, table, name, lists)
+    feature = read_typed(column, kind)
+    return _reason_to_exclude(context, table, roles, name, feature) or {name: feature}
+
+
+def _from_lists(
+    context: LoadContext, table: RawTable, name: str, lists: pa.ChunkedArray
+) -> dict[str, TypedColumn] | str:
+    column, lengths = table.column(name), list_lengths(lists)
+    if not (width := int(lengths.max())):
+        return "has no values"
+    if (shortest := lengths[lengths > 0].min()) < width:
+        if context.spec.features is None:
+            return f"holds lists of unequal length, from {shortest:,} to {width:,} numbers"
+        first = lengths[lengths > 0][0]
+        complaint = f"the list {{}} is not as long as the first, which has {first:,} numbers"
+        hint = "make the lists equally long, or list the column under `text` or `categorical`"
+        raise column.error((lengths > 0) & (lengths != first), complaint, hint)
+    if width > MOST_COLUMNS:
+        complaint = f"each list would be {width:,} features, and the limit is {MOST_COLUMNS:,}"
+        raise column.error(lengths > 0, complaint, "leave the column out with `drop`")
+    names = [f"{name}.{place}" for place in range(width)]
+    if taken := sorted(set(names) & set(table.names)):
+        complaint = (
+            f"its numbers would become features such as {listing(taken, 1)}, which names another column"
+        )
+        raise column.error(lengths > 0, complaint, "rename one of the two")
+    span = f"{width:,} features, {names[0]} to {names[-1]}" if width > 1 else f"the feature {names[0]}"
+    context.remark(name, [f"its lists of numbers read as {span}"])
+    parts = zip(names, as_matrix(column, lists).T, strict=True)
+    return {each: TypedColumn("numeric", pd.Series(values)) for each, values in parts}
 
 
 def _reason_to_exclude(
     context: LoadContext, table: RawTable, roles: Roles, name: str, feature: TypedColumn
 ) -> str | None:
     listed = roles.features is not None
+    why = "a saved model names it" if context.spec.features is None else "`features` lists it"
     if feature.values.isna().all():
         if listed:
-            context.remark(name, ["left out although `features` lists it, since it has no values"])
+            context.remark(name, [f"left out although {why}, since it has no values"])
         return "has no values"
     if name in roles.text or name == roles.single.get("time"):
         return None
     evidence = identifies_rows(table.column(name), feature)
     if evidence is None:
         return None
-    outcome = "It is used because `features` lists it." if listed else "It was left out."
+    outcome = f"It is used because {why}." if listed else "It was left out."
     context.decisions.append(
         LoadDecision("id_feature", f'Column "{name}" {evidence}. {outcome}', name, listed)
     )

@@ -17,6 +17,9 @@ _SUBJECTS = frozenset(
     | {"household", "account", "student", "player", "animal", "device", "machine", "session", "site"}
 )
 _NUMBERED = frozenset({"no", "nr", "nbr", "num", "number", "code", "key", "name"})
+_RECORDS = frozenset({"cust", "member", "employee", "order", "invoice", "policy", "record", "transaction"})
+_NUMBERED_THINGS = frozenset(thing + end for thing in _SUBJECTS | _RECORDS for end in (*_NUMBERED, "id"))
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ENOUGH_ROWS = 20
 """With fewer rows, unique values prove little, so the column's name or order must also suggest an ID."""
@@ -25,30 +28,32 @@ _NEARLY_ALL = 0.95
 
 def identifies_rows(column: RawColumn, typed: TypedColumn) -> str | None:
     """Why the column is an identifier, or None. With several files, only the first is examined."""
-    if typed.kind == "date" or _has_early_repeats_or_fractions(typed):
+    if typed.kind != "date" and _PANDAS_INDEX.fullmatch(column.name):
+        return "is the index of the rows, as pandas stores it"
+    if typed.kind == "date" or typed.duration or _has_early_repeats_or_fractions(typed):
         return None
     in_first_file = column.rows.file_codes == column.rows.file_codes[0]
     values = typed.values[in_first_file].dropna()
     rows = int(in_first_file.sum())
     if rows < 3 or len(values) < _NEARLY_ALL * rows:
         return None
-    if typed.kind == "numeric" and (values % 1 != 0).any():
-        return None
-    different = values.nunique()
-    if different < _NEARLY_ALL * len(values):
-        return None
     is_name = typed.kind != "numeric" and name_words(column.name)[-1:] in (["name"], ["key"])
-    named = is_name or is_id_name(column.name)
-    evidence = f"names the rows: it has {different:,} different values in {rows:,} rows"
+    named = is_name or is_id_name(column.name) or "".join(name_words(column.name)) in _NUMBERED_THINGS
     if typed.kind == "numeric":
+        if (np.floor(values) != values).any():
+            return None
         if len(values) == rows and _is_row_counter(
             values.to_numpy(), column.rows.numbers[in_first_file], named
         ):
             return f"counts the rows, from {values.min():.0f} to {values.max():.0f}"
-        return evidence if named else None
-    if typed.kind == "text":
-        return evidence if named and mean_words(column) < 6 else None
-    return evidence if named or rows >= _ENOUGH_ROWS or _are_serial_codes(column) else None
+        may_be_id = named
+    elif typed.kind == "text":
+        may_be_id = named and mean_words(column) < 6
+    else:
+        may_be_id = named or rows >= _ENOUGH_ROWS or _are_serial_codes(column)
+    if not may_be_id or (different := values.nunique()) < _NEARLY_ALL * len(values):
+        return None
+    return f"names the rows: it has {different:,} different values in {rows:,} rows"
 
 
 def is_id_name(name: str) -> bool:
@@ -80,10 +85,11 @@ def _is_row_counter(values: NDArray[np.float64], row_numbers: NDArray[np.intp], 
     offsets = values - row_numbers
     if (offsets == offsets[0]).all():
         return named or len(values) >= _ENOUGH_ROWS or (len(values) >= 10 and offsets[0] in (-1, 0))
-    if len(values) < _ENOUGH_ROWS or len(np.unique(values)) < len(values):
-        return False
     # A shuffled counter, or one from which a few rows were removed.
-    return bool(len(values) >= 0.9 * (values.max() - values.min() + 1))
+    span = np.ptp(values) + 1
+    return bool(
+        max(_ENOUGH_ROWS, 0.9 * span) <= len(values) <= span and len(np.unique(values)) == len(values)
+    )
 
 
 def _are_serial_codes(column: RawColumn) -> bool:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.text import is_null, to_mask
+from reportgen.data.cells.text import as_keys, is_null, to_mask
 from reportgen.data.table import Mask, RawColumn
 from reportgen.errors import InputError, Problem, listing
 from reportgen.text.english import counted
@@ -26,7 +26,8 @@ def join_positions(
     for column, rows in ((ids, needed), (their_ids, True)):
         if (blank := is_null(column.text) & rows).any():
             raise column.error(blank, "the id is missing", "give every row an id")
-    both = pc.dictionary_encode(pa.chunked_array([*ids.text.chunks, *their_ids.text.chunks]), "encode")
+    our_keys, their_keys = as_keys(ids.text), as_keys(their_ids.text)
+    both = pc.dictionary_encode(pa.chunked_array([*our_keys.chunks, *their_keys.chunks]), "encode")
     codes = np.concatenate([chunk.indices.to_numpy() for chunk in both.chunks])
     ours, theirs = codes[: len(ids)], codes[len(ids) :]
     places = np.full(len(codes), -1)
@@ -34,7 +35,7 @@ def join_positions(
     positions = places[ours]
     extra = np.bincount(ours, minlength=len(codes))[theirs] == 0
     if extra.any():
-        extra &= ~to_mask(pc.is_in(their_ids.text, all_ids.text.combine_chunks()))
+        extra &= ~to_mask(pc.is_in(their_keys, as_keys(all_ids.text).combine_chunks()))
     our_file, their_file = ids.rows.files[ids.rows.file_codes.max(initial=0)], their_ids.rows.files[0]
     problems = [
         *_id_problems(ids, _repeats(ours, needed), "more than one row for", "keep one row for each id"),
@@ -54,7 +55,8 @@ def join_positions(
 def check_order(ours: RawColumn, among: Mask, theirs: RawColumn) -> None:
     """Raise if a file that is matched by order has the cells of one of our columns in another order."""
     cells = [
-        each.fill_null("") for each in (replace(ours, markers=()).text.filter(pa.array(among)), theirs.text)
+        as_keys(each).fill_null("")
+        for each in (replace(ours, markers=()).text.filter(pa.array(among)), theirs.text)
     ]
     differs = to_mask(pc.not_equal(*cells))
     if differs.any() and pc.all(pc.equal(*(each.take(pc.sort_indices(each)) for each in cells))).as_py():
@@ -69,7 +71,8 @@ def _repeats(codes: NDArray[np.int32], among: Mask | None = None) -> Mask:
     """Mark every occurrence of a code but its first."""
     rows = np.arange(len(codes)) if among is None else np.flatnonzero(among)
     repeats = np.zeros(len(codes), bool)
-    repeats[rows] = pd.Index(codes[rows]).duplicated()
+    if np.bincount(codes[rows]).max(initial=0) > 1:
+        repeats[rows] = pd.Index(codes[rows]).duplicated()
     return repeats
 
 

@@ -10,12 +10,14 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.categories import read_categories
+from reportgen.data.cells.categories import merged_fractions, read_categories, read_verbatim
 from reportgen.data.cells.dates import are_serial_dates, holds_dates, read_dates
+from reportgen.data.cells.durations import DurationForm
 from reportgen.data.cells.number_format import parse_number
 from reportgen.data.cells.numbers import ParsedNumbers, may_hold_numbers, read_numbers, require_finite
-from reportgen.data.cells.text import MISSING_WORDS, sample_cells
+from reportgen.data.cells.text import MISSING_WORDS, is_plain_number, sample_cells
 from reportgen.data.table import RawColumn
+from reportgen.errors import listing
 from reportgen.results import ColumnKind
 
 _MOST_INVALID_WORDS = 3
@@ -28,6 +30,7 @@ class TypedColumn:
     kind: ColumnKind
     values: pd.Series[Any]
     remarks: tuple[str, ...] = ()
+    duration: DurationForm | None = None
 
 
 def read_typed(column: RawColumn, kind: ColumnKind | None = None) -> TypedColumn:
@@ -51,7 +54,8 @@ def read_typed(column: RawColumn, kind: ColumnKind | None = None) -> TypedColumn
         )
     hint = "correct the cell, read it as a gap with `missing: [{}]`, or list the column under `categorical`"
     values = require_finite(column, numbers, hint)
-    return TypedColumn("numeric", pd.Series(values), (*numbers.remarks, *_serial_remarks(values)))
+    remarks = (*numbers.remarks, *(() if numbers.duration else _serial_remarks(values)))
+    return TypedColumn("numeric", pd.Series(values), remarks, numbers.duration)
 
 
 def mean_words(column: RawColumn) -> float:
@@ -65,6 +69,10 @@ def mean_words(column: RawColumn) -> float:
 
 def _categories(column: RawColumn, *remarks: str) -> TypedColumn:
     coded = read_categories(column)
+    if any("." in name and is_plain_number(name) for name in coded.names):
+        merged = merged_fractions(set(read_verbatim(column).names))
+        if merged and not set(merged[0]) <= set(coded.names):
+            remarks += (f"equal numbers such as {listing(merged[0])} read as one category",)
     values = pd.Categorical.from_codes(coded.codes, categories=pd.Index(coded.names, dtype="str"))
     return TypedColumn("categorical", pd.Series(values), (*remarks, *coded.remarks))
 

@@ -115,7 +115,7 @@ def _load(context: LoadContext) -> Dataset:
     if target is None:
         raise context.failure()
     columns = {name: feature.values for name, feature in features.typed.items()}
-    tables = read_inputs(table, inputs, list(columns))
+    tables = read_inputs(table, inputs, features.columns)
     first_runs = {
         each.model: each for each in reversed(ready) if context.spec_file.spec.diagnostics.stability
     }
@@ -127,6 +127,8 @@ def _load(context: LoadContext) -> Dataset:
         features=pd.DataFrame(columns, index=pd.RangeIndex(len(table))),
         kinds={name: feature.kind for name, feature in features.typed.items()},
         row_numbers=table.rows.numbers,
+        lists=features.lists,
+        durations={name: feature.duration for name, feature in features.typed.items() if feature.duration},
         labels=target.labels,
         positive=target.positive,
         fixed_classes=context.spec.labels is not None,

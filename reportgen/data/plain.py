@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.data.cells.number_lists import read_lists
 from reportgen.data.kinds import read_typed
 from reportgen.data.table import RawColumn
 from reportgen.errors import InputError
@@ -20,7 +22,15 @@ def plain_column(column: RawColumn) -> pd.Series[Any]:
     """Whatever kind the spec gives it, booleans and numeric codes are not text here."""
     is_text = pa.types.is_string(column.cells.type)
     if pa.types.is_timestamp(column.cells.type):
-        return read_typed(column).values
+        dates, zone = read_typed(column).values, column.cells.type.tz
+        return dates.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else dates
+    if pa.types.is_temporal(column.cells.type) or pa.types.is_list(column.cells.type):
+        return pd.Series(column.cells.to_pandas())
+    # JSON's numbers are kept as text, so they stand in quotes here. In a CSV file, a list is text to pandas.
+    if is_text and pc.any(pc.starts_with(column.text, "['")).as_py():
+        with suppress(InputError):
+            if (lists := read_lists(column)) is not None:
+                return pd.Series(lists.to_pylist())
     if is_text and not column.rows.lines.any():  # Parquet or a DataFrame, where text is meant as text
         levels = read_typed(column, "categorical").values
         is_boolean = set(levels.cat.categories) <= {"true", "false"}
@@ -29,7 +39,7 @@ def plain_column(column: RawColumn) -> pd.Series[Any]:
         typed = read_typed(column)
     except InputError:
         typed = read_typed(column, "categorical")
-    if typed.kind == "numeric":
+    if typed.kind == "numeric" and not typed.duration:
         values = typed.values
         has_points = pc.any(pc.match_substring(column.text, ".")).as_py() if is_text else None
         is_whole = not (has_points or pa.types.is_floating(column.cells.type)) and (values % 1 == 0).all()

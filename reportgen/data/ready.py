@@ -11,7 +11,7 @@ from reportgen.data.dataset import LoadDecision
 from reportgen.data.prediction_columns import PredictionColumns
 from reportgen.data.table import Mask, RawColumn, more_rows_suffix
 from reportgen.errors import InputError, Problem, listing, suggestion
-from reportgen.metrics.inputs import in_unit_interval, rows_not_summing_to_one
+from reportgen.metrics.inputs import clip_rounding_errors, in_unit_interval, rows_not_summing_to_one
 from reportgen.predictions import Predictions
 from reportgen.text.english import counted
 
@@ -86,7 +86,23 @@ def _one_score(context: LoadContext, ready: PredictionColumns, classes: ClassLab
         hint = "give `scores` by class or set `task: binary`; `labels` or `relabel` settles a stray label"
         raise context.error(ready.keys("score"), message, hint)
     _check_logits(context, ready, scores)
-    return scores
+    return _clipped(context, ready, scores)
+
+
+def _clipped(context: LoadContext, ready: PredictionColumns, scores: Scores) -> Scores:
+    spec = context.ready[ready.model]
+    clipped = scores if spec.logits or spec.direction == "lower" else clip_rounding_errors(scores)
+    if clipped is not scores:
+        context.notes.append(clipping_note(f'Model "{ready.model}"', scores))
+    return clipped
+
+
+def clipping_note(who: str, scores: Scores) -> str:
+    excess = np.maximum(-scores, scores - 1)
+    return (
+        f"{who} has {counted(int((excess > 0).sum()), 'score')} outside 0 to 1, by at most "
+        f"{excess.max():.2g}. That was taken as rounding, so they were clipped and count as probabilities."
+    )
 
 
 def _check_logits(context: LoadContext, ready: PredictionColumns, scores: Scores) -> None:
@@ -174,6 +190,7 @@ def _stacked(
         block = [_numbers(context, ready, column) for column in columns[start : start + _COLUMNS_AT_ONCE]]
         scores[:, start : start + _COLUMNS_AT_ONCE] = np.array(block).T
     _check_logits(context, ready, scores if len(columns) > 1 else scores[:, 0])
+    scores = _clipped(context, ready, scores)
     if has_all and not context.ready[ready.model].logits:
         _check_sums(scores, columns, ready.needed)
     return scores

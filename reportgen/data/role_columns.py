@@ -4,12 +4,21 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.data.cells.categories import read_labels, read_verbatim
-from reportgen.data.cells.dates import are_serial_dates, date_of, holds_dates, read_dates, serial_day
+from reportgen.data.cells.dates import (
+    are_serial_dates,
+    date_of,
+    has_zone,
+    holds_dates,
+    local_offsets,
+    read_dates,
+    serial_day,
+)
 from reportgen.data.cells.numbers import read_numbers, require_finite
-from reportgen.data.cells.text import is_plain_number
+from reportgen.data.cells.text import as_keys, is_plain_number
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn, Timeline
 from reportgen.data.sources import PARTS
@@ -44,6 +53,9 @@ def read_groups(context: LoadContext, column: RawColumn) -> CodedColumn:
         if coded.missing.any():
             hint = "write a pattern that fits every value, with the group's name in brackets"
             raise column.error(coded.missing, f"{{}} does not fit the group pattern {pattern}", hint)
+    written = pa.chunked_array([coded.names], pa.string())
+    if not (keys := as_keys(written)).equals(written):
+        coded = coded.renamed(dict(zip(coded.names, keys.to_pylist(), strict=True)).__getitem__)
     context.remark(
         column.name, (remark.replace("; `missing` makes it a gap", "") for remark in coded.remarks)
     )
@@ -53,9 +65,10 @@ def read_groups(context: LoadContext, column: RawColumn) -> CodedColumn:
 
 def read_timeline(context: LoadContext, column: RawColumn) -> Timeline:
     moments: NDArray[np.datetime64] | NDArray[np.float64]
+    offsets = None
     if holds_dates(column):
         dates = read_dates(column)
-        moments, remarks = dates.values, dates.remarks
+        moments, remarks, offsets = dates.values, dates.remarks, local_offsets(column)
     else:
         numbers = read_numbers(column)
         if numbers.share < 0.5 and numbers.invalid.any():
@@ -65,10 +78,28 @@ def read_timeline(context: LoadContext, column: RawColumn) -> Timeline:
     _check_complete(column, np.isnan(moments), "time")
     context.remark(column.name, remarks)
     values, ranks = np.unique(moments, return_inverse=True)
-    if context.split.test_from is None:
-        return Timeline(column.name, ranks, values)
-    start = _test_start(context, context.split.test_from, column.name, values)
-    return Timeline(column.name, ranks, values, int(np.searchsorted(values, start)))
+    local = values if offsets is None else _local_times(context, column.name, values, ranks, offsets)
+    instants = None if local is values else values
+    if (written := context.split.test_from) is None:
+        return Timeline(column.name, ranks, local, None, instants)
+    start = _test_start(context, written, column.name, values)
+    # Clocks go back in autumn, and the cut falls where they first reach it.
+    clock = values if has_zone(written, context.spec.date_format) else np.maximum.accumulate(local)
+    return Timeline(column.name, ranks, local, int(np.searchsorted(clock, start)), instants)
+
+
+def _local_times(
+    context: LoadContext, column: str, instants: NDArray[Any], ranks: NDArray[np.intp], offsets: NDArray[Any]
+) -> NDArray[Any]:
+    """The rows' own clock if they share a zone, whose offset daylight saving moves by an hour. Else UTC."""
+    if np.ptp(offsets) > np.timedelta64(1, "h"):
+        context.remark(column, ["its times are in several zones, so periods and a cut date are in UTC"])
+        return instants
+    if offsets.any():
+        context.remark(column, ["periods, and a cut date without a zone, are in the rows' local time"])
+    local = instants.copy()
+    local[ranks] = instants[ranks] + offsets
+    return local
 
 
 def read_parts(column: RawColumn, allow_gaps: bool = False) -> CodedColumn:

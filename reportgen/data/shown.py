@@ -33,7 +33,9 @@ def read_shown(table: RawTable, names: Sequence[str]) -> dict[str, pa.ChunkedArr
 
 def unknown_shown(spec_file: SpecFile, datasets: Sequence[Dataset]) -> Iterator[Problem]:
     """The names that fit no column of any dataset."""
-    columns = list(dict.fromkeys(name for each in datasets for name in (*each.kinds, *each.left_out)))
+    columns = list(
+        dict.fromkeys(name for each in datasets for name in (*each.columns_of(each.kinds), *each.left_out))
+    )
     for at, name in enumerate(spec_file.spec.shown_columns):
         if not match_names(name, columns):
             message = f'no dataset has a column "{name}"'

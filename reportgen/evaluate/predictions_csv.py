@@ -46,7 +46,7 @@ def _role_columns(dataset: Dataset) -> dict[str, Array]:
     if groups := dataset.groups:
         columns["group"] = _escaped(groups.names)[groups.codes]
     if times := dataset.times:
-        columns["time"] = _escaped(map(times.text, range(len(times.values))))[times.ranks]
+        columns["time"] = _escaped(map(times.in_utc.text, range(len(times.values))))[times.ranks]
     return columns
 
 

@@ -58,5 +58,12 @@ def _column(column: pd.Series[float]) -> bytes:
         names = json.dumps([str(name) for name in column.cat.categories]).encode()
         return hashlib.sha256(names + column.cat.codes.to_numpy().tobytes()).digest()
     values = column.to_numpy()
-    spelt = json.dumps(values.tolist(), default=str).encode() if values.dtype == object else values.tobytes()
+    spelt = (
+        json.dumps(values.tolist(), default=_spelt).encode() if values.dtype == object else values.tobytes()
+    )
     return hashlib.sha256(str(column.dtype).encode() + spelt).digest()
+
+
+def _spelt(cell: object) -> str:
+    """An array prints only some of its numbers, and rounds those."""
+    return cell.tobytes().hex() if isinstance(cell, np.ndarray) else str(cell)

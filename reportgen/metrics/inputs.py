@@ -15,6 +15,8 @@ _USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
 """The second label of each pair is the positive class."""
 _SUM_TOLERANCE = 0.005
 """Enough for a softmax in half precision."""
+_OVERSHOOT = 0.001
+"""The rounding error of half precision, as a share of the scores' range."""
 
 
 def usual_positive(labels: Iterable[str]) -> str | None:
@@ -26,6 +28,12 @@ def usual_positive(labels: Iterable[str]) -> str | None:
 def in_unit_interval(scores: Array) -> bool:
     """Scores are probabilities if this holds and `rows_not_summing_to_one` marks no row."""
     return bool(scores.min() >= 0 and scores.max() <= 1)
+
+
+def clip_rounding_errors(scores: Array) -> Array:
+    """Clip scores to [0, 1] if only rounding took them outside. Otherwise this is the same array."""
+    low, high = scores.min(), scores.max()
+    return scores.clip(0, 1) if 0 < max(-low, high - 1) <= _OVERSHOOT * (high - low) else scores
 
 
 def rows_not_summing_to_one(scores: Array, among: Array | bool = True) -> Array:
@@ -133,9 +141,11 @@ def _scores(scores: ArrayLike, rows: int, classes: int, positive: int | None) ->
     """The scores in the shape that a Sample takes, and whether they are probabilities."""
     table = _numbers("scores", scores)
     if table.shape == (rows, classes):
+        table = clip_rounding_errors(table)
         kept = table if positive is None else table[:, positive].copy()
         return kept, in_unit_interval(kept) and not rows_not_summing_to_one(table).any()
     if table.shape == (rows,) and positive is not None:
+        table = clip_rounding_errors(table)
         return table, in_unit_interval(table)
     expected = f"({rows},) or ({rows}, 2)" if positive is not None else f"({rows}, {classes})"
     raise ValueError(

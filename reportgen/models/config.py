@@ -127,6 +127,11 @@ class ModelConfig:
         if self.features is not None:
             others = [name for name in dataset.kinds if name not in self.features]
             lead, names = ("without", others) if len(others) < len(self.features) else ("only", self.features)
+            names = [
+                name
+                for column, parts in dataset.columns_of(names).items()
+                for name in ([column] if len(parts) == len(dataset.features_of([column])) else parts)
+            ]
             yield f"{lead} {joined(map(quoted, names))}" if names else "all the features"
         yield from self._describe_preprocessing(with_features(dataset, self.features))
         for step in self.steps:

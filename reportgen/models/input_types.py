@@ -15,6 +15,8 @@ import pandas as pd
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from reportgen.data.cells.durations import DurationForm
+from reportgen.data.cells.number_lists import GAPS, PUNCTUATION
 from reportgen.data.cells.text import MISSING_WORDS, canonical_number, is_plain_number
 from reportgen.data.plain import as_pandas_reads
 from reportgen.models.preprocessing import method
@@ -29,15 +31,25 @@ def input_reader(
     markers: Mapping[str, Sequence[str]],
     date_format: str | None,
     keeps_categories: bool,
+    durations: Mapping[str, DurationForm] = {},
+    lists: Mapping[str, Sequence[str]] = {},
 ) -> Pipeline:
-    """`markers` are each column's further markers of a gap. `keeps_categories` is for `preprocess: none`."""
-    numbers = {str(name): markers.get(str(name), ()) for name in features if kinds[str(name)] == "numeric"}
+    """`kinds` has the columns to read, and `markers` each one's further markers of a gap.
+
+    `keeps_categories` is for `preprocess: none`. `lists` has the features that each column of lists becomes.
+    """
+    converted = {*durations, *lists}
+    numbers = {
+        name: markers.get(name, ()) for name in kinds if kinds[name] == "numeric" and name not in converted
+    }
     no_number = {name: _any_of(["", *MISSING_WORDS, *gaps]) for name, gaps in numbers.items()}
     marked = {name: list(map(float, filter(is_plain_number, gaps))) for name, gaps in numbers.items()}
     readers = {}
-    for name in map(str, features):
+    for name in kinds:
         calls: list[Any] = []
-        if kinds[name] == "categorical":
+        if name in durations:
+            calls = _duration_calls(durations[name], markers.get(name, ()))
+        elif kinds[name] == "categorical":
             calls = _category_calls(features[name], markers.get(name, ()), keeps_categories)
         elif kinds[name] == "text":
             calls = [
@@ -56,12 +68,66 @@ def input_reader(
         if calls:
             readers[name] = _chain(itemgetter(name), *calls).transform
     return _chain(
-        itemgetter(list(features.columns)),
+        itemgetter(list(kinds)),
+        *([*_expanding(lists, markers, list(kinds)), itemgetter(list(features.columns))] if lists else ()),
         method("assign", **readers),
         method("replace", to_replace=no_number, value=np.nan, regex=True),
         methodcaller("astype", dict.fromkeys(numbers, "float64")),
         methodcaller("replace", {name: gaps for name, gaps in marked.items() if gaps}, np.nan),
-    ).fit(features.head(1))
+    ).fit(features.head(1).assign(**dict.fromkeys(converted, np.nan))[list(kinds)])
+
+
+def _duration_calls(form: DurationForm, markers: Sequence[str]) -> list[Any]:
+    # `to_timedelta` raises on a cell that is marked so, where it would take a bare number for nanoseconds.
+    refusal = (rf"(?s)^(?!{form.pattern})(.+)", r"not a duration as in the training data: \1")
+    return [
+        methodcaller("astype", "object"),
+        methodcaller("astype", "str"),
+        *_STRIP,
+        methodcaller("astype", "object"),
+        _words_as_gaps(["", *MISSING_WORDS, *markers]),
+        *(_replacing(*each) for each in (refusal, *form.respellings)),
+        pd.to_timedelta,
+        attrgetter("dt"),
+        methodcaller("total_seconds"),
+    ]
+
+
+def _expanding(
+    lists: Mapping[str, Sequence[str]], markers: Mapping[str, Sequence[str]], columns: list[str]
+) -> list[Any]:
+    """The calls that turn each column of lists into a column for each number."""
+    calls = [
+        method("reset_index", drop=True),
+        methodcaller("astype", "object"),
+        method("reindex", columns=[*columns, *(name for names in lists.values() for name in names)]),
+    ]
+    for name, names in lists.items():
+        is_text = _chain(
+            methodcaller("map", type), methodcaller("astype", "str"), methodcaller("eq", str(str))
+        )
+        split = _chain(
+            methodcaller("where", is_text.transform, ""),
+            _replacing(_any_of([*MISSING_WORDS, *markers.get(name, ())]), ""),
+            _replacing(GAPS, "nan"),
+            _replacing(PUNCTUATION, " "),
+            attrgetter("str"),
+            methodcaller("split"),
+        )
+        is_empty = _chain(methodcaller("map", len), methodcaller("eq", 0))
+        gaps = _chain(methodcaller("map", len), methodcaller("map", {0: [np.nan] * len(names)}))
+        # NumPy raises on words and on lists of unequal length, and pandas on another length than the names'.
+        matrix = _chain(
+            itemgetter(name),
+            *_AS_TEXT,
+            methodcaller("mask", is_text.transform, split.transform),
+            methodcaller("mask", is_empty.transform, gaps.transform),
+            methodcaller("tolist"),
+            FunctionTransformer(np.array, kw_args={"dtype": "float64"}),
+            FunctionTransformer(pd.DataFrame, kw_args={"columns": list(names)}),
+        )
+        calls.append(methodcaller("where", pd.notna, matrix.transform))  # fills the new, empty columns
+    return calls
 
 
 def ambiguous_gaps(column: pd.Series[Any]) -> list[str]:
@@ -93,9 +159,7 @@ def _category_calls(column: pd.Series[Any], markers: Sequence[str], keeps_catego
     # The `str` accessor raises on numbers, which is right for a column of words.
     calls = [*_AS_TEXT, *[methodcaller("astype", "str")] * is_coded, *_STRIP]
     if is_coded and not any(level.endswith(".0") for level in levels):
-        calls.append(
-            method("replace", to_replace=r"^(-?\d+)\.0$", value=r"\1", regex=True)
-        )  # codes beside gaps are floats
+        calls.append(_replacing(r"^(-?\d+)\.0$", r"\1"))  # codes beside gaps are floats
     if markers:
         whole = (each for each in map(canonical_number, markers) if each.removeprefix("-").isdecimal())
         calls.append(_words_as_gaps([*markers, *(each + end for each in whole for end in ("", ".0"))]))
@@ -112,6 +176,10 @@ def _as_gaps(markers: Sequence[Any]) -> Any:
 
 def _words_as_gaps(words: Iterable[str]) -> Any:
     return method("replace", to_replace=_any_of(words), value=np.nan, regex=True)
+
+
+def _replacing(pattern: str, replacement: str) -> Any:
+    return method("replace", to_replace=pattern, value=replacement, regex=True)
 
 
 def _any_of(words: Iterable[str]) -> str:

@@ -163,10 +163,10 @@ class Learner:
     def respond_to(self, table: pd.DataFrame) -> Array:
         return self.respond(self.data.transform(table))
 
-    def shuffler(self, table: pd.DataFrame) -> Callable[[str, Rows], Array] | None:
-        """A quicker `respond_to`, for the table with one of its columns in another order."""
+    def shuffler(self, table: pd.DataFrame) -> Callable[[list[str], Rows], Array] | None:
+        """A quicker `respond_to`, for the table with some of its columns in another order."""
         shuffled = self.data.shuffler(table)
-        return shuffled and (lambda column, order: self.respond(shuffled(column, order)))
+        return shuffled and (lambda columns, order: self.respond(shuffled(columns, order)))
 
     def decode(self, raw: Array) -> Array:
         """What the estimator's own method returned, in the dataset's terms."""

@@ -78,6 +78,11 @@ def _grid(asked: Questioned, name: str) -> tuple[list[Any], pd.Series[Any]]:
         rows = np.arange(len(column)) if column.dtype == "category" else asked.rows
         levels = asked.levels(name, rows, MOST_LEVELS)
         return list(levels), column.take([each[0] for each in levels.values()])
+    if name in asked.dataset.durations and column.dtype.kind != "f":  # a saved model takes them as written
+        seconds = pd.Series(asked.numbers(name)).dropna()
+        picked = seconds.quantile(np.linspace(0.02, 0.98, POINTS), interpolation="nearest")
+        shown = seconds[seconds.isin(picked)].drop_duplicates().sort_values()
+        return [float(f"{each:.4g}") for each in shown], column.take(shown.index.to_numpy())
     present = column.dropna()
     cells = present.drop_duplicates().sort_values()
     if len(cells) > POINTS:

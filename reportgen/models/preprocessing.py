@@ -5,6 +5,7 @@ No step is a function of ours, so a pickled model loads without reportgen.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -26,6 +27,7 @@ from sklearn.preprocessing import (
 
 from reportgen.models.config import DENSE_CELLS, MOST_DENSE_LEVELS, is_wide
 from reportgen.models.cost import MOST_POLYNOMIAL_CELLS, polynomial_terms
+from reportgen.models.scripts import CHARACTERS_AND_PAIRS, MARKED, UNSPACED, WORD, is_written_in
 from reportgen.models.traits import InputForm
 from reportgen.spec.model import PreprocessSpec
 
@@ -176,11 +178,22 @@ def _words(column: pd.Series[Any], steps: PreprocessSpec, must_be_dense: bool, n
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     vectorizer, seen = TfidfVectorizer(analyzer=steps.analyzer, ngram_range=steps.ngrams), set[str]()
-    for words in map(vectorizer.build_analyzer(), column.dropna()):
+    parts = [("gaps", method("to_numpy", "object", False, GAP)), ("tfidf", vectorizer)]
+    texts = iter(column.dropna())
+    if steps.analyzer == "word" and is_written_in(column, MARKED + UNSPACED):
+        vectorizer.set_params(token_pattern=WORD)
+        if is_written_in(column, UNSPACED):
+            notes.append(
+                f'"{column.name}" has text without spaces, whose terms are characters and their pairs.'
+            )
+        pattern, spaced = CHARACTERS_AND_PAIRS
+        parts.insert(0, ("spaces", method("replace", to_replace=pattern, value=spaced, regex=True)))
+        parts.insert(0, ("objects", method("astype", "object")))
+        texts = (re.sub(pattern, spaced, text) for text in texts)
+    for words in map(vectorizer.build_analyzer(), texts):
         seen.update(words)
         if len(seen) > TEXT_COMPONENTS:
             break
-    parts = [("gaps", method("to_numpy", "object", False, GAP)), ("tfidf", vectorizer)]
     if not seen:
         notes.append(f'The text column "{column.name}" has no word in the training rows, so it was not used.')
         vectorizer.set_params(vocabulary=[GAP])  # a column of zeros

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 
 from reportgen.data.cells.text import canonical_number, is_plain_number
 from reportgen.metrics.arrays import Array
@@ -38,9 +39,10 @@ class Questioned:
             stated = self.dataset.kinds.get(name)
             if column.dtype.kind == "M":
                 return "date"
-            if column.dtype.kind in "iuf" and stated != "categorical":
+            if name in self.dataset.durations or (column.dtype.kind in "iuf" and stated != "categorical"):
                 return "numeric"
-            return "text" if stated in ("text", "date") else "categorical"
+            is_list = name in self.dataset.lists or not all(map(is_hashable, column.head(100)))
+            return "text" if stated in ("text", "date") or is_list else "categorical"
 
         return {str(name): kind(str(name), column) for name, column in self.features.items()}
 
@@ -58,8 +60,8 @@ class Questioned:
         return np.concatenate([self.model.respond_to(self.table(part)) for part in parts])
 
     def numbers(self, name: str) -> Array:
-        """A column of numbers, or of dates as days."""
-        column = self.features[name]
+        """A column of numbers, or of dates as days, or of durations as seconds."""
+        column = (self.dataset.features if name in self.dataset.durations else self.features)[name]
         if self.kinds[name] == "date":
             column = (column - column.min()) / pd.Timedelta(days=1)
         return column.to_numpy(np.float64, na_value=np.nan)

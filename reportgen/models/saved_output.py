@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.data.dataset import Dataset
+from reportgen.data.ready import clipping_note
 from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
-from reportgen.metrics.inputs import in_unit_interval, rows_not_summing_to_one
+from reportgen.metrics.inputs import clip_rounding_errors, in_unit_interval, rows_not_summing_to_one
 from reportgen.models.classes import ClassCoding, code_of_label, typed_labels
 from reportgen.models.fits import FitResult
 from reportgen.models.saved import RawOutput
@@ -43,7 +44,9 @@ def decode_output(
     if raw.scores is None:
         return FitResult("labels", own)
     codes = outliers.codes if outliers else _column_codes(raw, dataset, relabel)
-    scores = _finite(raw.scores.astype(np.float64))
+    given = _finite(raw.scores.astype(np.float64))
+    scores = given if raw.response == "decisions" else clip_rounding_errors(given)
+    clipped = () if scores is given else (clipping_note("The model", given),)
     sums_to_one = scores.size == rows or not rows_not_summing_to_one(scores).any()
     response: Response = raw.response or (
         "probabilities" if in_unit_interval(scores) and sums_to_one else "decisions"
@@ -52,9 +55,8 @@ def decode_output(
         scores = scores[:, 1] - scores[:, 0]
     scores = ClassCoding(dataset.labels, dataset.positive, codes, codes).decode_scores(scores, response)
     unknown = [label for code, label in enumerate(dataset.labels) if code not in codes]
-    notes = (f"The model does not know the data's {listing(unknown)}, so it is never right there.",) * bool(
-        unknown
-    )
+    never_right = f"The model does not know the data's {listing(unknown)}, so it is never right there."
+    notes = (*clipped, *[never_right] * bool(unknown))
     return FitResult(
         response, scores if dataset.positive is None else scores[:, dataset.positive], probed=own, notes=notes
     )

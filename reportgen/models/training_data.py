@@ -103,8 +103,8 @@ class TrainingData:
             )
         return self._encoded[key]
 
-    def shuffler(self, table: pd.DataFrame) -> Callable[[str, Rows], Matrix] | None:
-        """Gives `transform` of the table with one column in another order, and encodes it only once.
+    def shuffler(self, table: pd.DataFrame) -> Callable[[list[str], Rows], Matrix] | None:
+        """Gives `transform` of the table with some columns in another order, and encodes it only once.
 
         The encoder treats each cell by itself, so its output can be shuffled in place of its input.
         Each answer is valid until the next call.
@@ -116,8 +116,8 @@ class TrainingData:
         is_sparse = sparse.issparse(encoded)
         intact, changed = encoded.tocsc() if is_sparse else encoded.copy(), list[int]()
 
-        def shuffled(column: str, order: Rows) -> Matrix:
-            places, matrix = list(layout.positions[column]), encoded
+        def shuffled(columns: list[str], order: Rows) -> Matrix:
+            places, matrix = [place for name in columns for place in layout.positions[name]], encoded
             block = intact[:, places][order]
             if is_sparse:
                 taken = np.arange(layout.width)

@@ -132,6 +132,13 @@ class SavedSource(PretrainedSource):
             )
             if self._card and self._card.kind == "trained":
                 table = _as_trained(table, dataset, self._card.features)
+            elif self.saved.columns is None and self.saved.width == len(
+                names := dataset.features_of(table.columns)
+            ):
+                # It takes one matrix, so each number of a list is a column.
+                table = pd.DataFrame(
+                    {name: (table if name in table else dataset.features)[name] for name in names}
+                )
             running = partial(self._running, "scoring", self._identity)
             code, cache = self.importer.code, self.importer.cache
             self._scorers[dataset.name] = SavedScorer(

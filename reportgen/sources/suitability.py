@@ -66,7 +66,7 @@ def feature_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Proble
             is_harmless = key == "drop" and (name in dataset.left_out or not source.has_one_dataset)
             if name in listed[:index]:
                 yield source.problem((key, index), f'"{name}" is listed twice', "remove one")
-            elif name in dataset.kinds or is_harmless:
+            elif name in dataset.kinds or name in dataset.lists or is_harmless:
                 continue
             elif reason := dataset.left_out.get(name):
                 message = f'"{name}" is not a feature of "{dataset.name}": {reason}'
@@ -74,7 +74,7 @@ def feature_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Proble
             else:
                 message = f'"{dataset.name}" has no feature "{name}"'
                 yield source.problem((key, index), message, suggestion(name, dataset.kinds))
-    if dataset.kinds and set(model.drop) >= dataset.kinds.keys():
+    if dataset.kinds and set(dataset.features_of(model.drop)) >= dataset.kinds.keys():
         yield source.problem(("drop",), f'this leaves none of the features of "{dataset.name}"', "drop fewer")
 
 

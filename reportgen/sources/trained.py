@@ -119,7 +119,7 @@ class TrainedSource(ModelSource):
             if searched := [index for index, block in enumerate(model.grid) if f"preprocess.{key}" in block]:
                 yield ("grid", searched[0], f"preprocess.{key}"), message
         for index, name in enumerate(model.drop):
-            if name not in dataset.kinds and name not in dataset.left_out:
+            if not any(name in each for each in (dataset.kinds, dataset.lists, dataset.left_out)):
                 yield ("drop", index), f'`drop` names "{name}", which "{dataset.name}" does not have'
         yield from super().unsuited_keys(dataset)
 
@@ -211,7 +211,10 @@ class TrainedSource(ModelSource):
         return Step(name, step.path, params, step.instance)
 
     def _features(self, dataset: Dataset) -> tuple[str, ...] | None:
-        listed = self.model.features or [name for name in dataset.kinds if name not in self.model.drop]
+        dropped = set(dataset.features_of(self.model.drop))
+        listed = dataset.features_of(
+            self.model.features or [name for name in dataset.kinds if name not in dropped]
+        )
         return None if listed == list(dataset.kinds) else tuple(listed)
 
     def _seen(self, dataset: Dataset) -> Dataset:

@@ -16,6 +16,7 @@ from reportgen.models.worker import Worker
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.seeds import sample_rows
 from reportgen.sources.base import FinalModel
+from reportgen.text.english import counted
 from reportgen.tuning.experiment import Experiment
 from reportgen.tuning.search import SearchSpace
 from reportgen.tuning.training import choose, json_ready
@@ -47,12 +48,22 @@ def final_model(
         threshold = dataset.task.default_threshold(learner.response)
     rows, features = task.partition.held_out, learner.features
     expected = Predictions.of(rows, learner.response, responses).labelled(threshold, dataset.positive)
-    kinds = {column: dataset.kinds[column] for column in map(str, features)}
+    columns = dataset.columns_of(map(str, features))
+    kinds = {column: dataset.kinds[names[0]] for column, names in columns.items()}
+    lists = {column: dataset.lists[column] for column in columns if column in dataset.lists}
     missing = (
         described.missing if isinstance(described.missing, dict) else dict.fromkeys(kinds, described.missing)
     )
     markers = {column: each for written, each in missing.items() for column in match_names(written, kinds)}
-    reader = input_reader(features, kinds, markers, described.date_format, task.config.preprocess is None)
+    reader = input_reader(
+        features,
+        kinds,
+        markers,
+        described.date_format,
+        task.config.preprocess is None,
+        dataset.durations,
+        lists,
+    )
     table, notes = dataset.inputs[name].table[list(kinds)].take(rows), []
     for column, kind in kinds.items():
         words = ambiguous_gaps(features[column]) if kind in ("categorical", "text") else []
@@ -60,6 +71,10 @@ def final_model(
             notes.append(
                 f'Read "{column}" with `keep_default_na=False`, or pandas turns {listing(words)} into gaps.'
             )
+        if column in lists:
+            notes.append(f'"{column}" takes a list of {counted(len(lists[column]), "number")} in each cell.')
+        elif column in dataset.durations:
+            notes.append(f'"{column}" takes durations or clock times as the data has them, not seconds.')
         if kind == "date" or words:
             table[column] = features[column].take(rows)
     return FinalModel(

@@ -70,7 +70,8 @@ def test_doubles_survive_every_format_to_the_last_bit(load, values):
         pd.DataFrame({"x": values, "y": [y for _, y in lines]}).to_parquet(),
     ]
     for content in contents:
-        assert load(content, ready={"score": "x"}).ready["m"].scores.tolist()[: len(values)] == values
+        read = load(content, ready={"value": "x"}, task="regression").ready["m"].predicted
+        assert read.tolist()[: len(values)] == values
 
 
 def test_single_precision_scores_are_those_that_their_csv_shows(load):
@@ -85,7 +86,7 @@ def test_a_dataframe_is_hashed_by_its_content_and_its_named_index_is_a_column(lo
 
 
 def test_a_dataframe_of_mixed_objects_is_read_like_text(load):
-    frame = pd.DataFrame({"x": [1, "2.5", None, "?"], "y": [1, "1.0", 0, 0.0], 7: [[1], [2], [1], [2]]})
+    frame = pd.DataFrame({"x": [1, "2.5", None, "?"], "y": [1, "1.0", 0, 0.0], 7: [["a"], ["b"], ["a"], ["b"]]})
     dataset = load(path=frame)
     assert dataset.features["x"].tolist()[:2] == [1, 2.5]
     assert (dataset.truth.tolist(), dataset.kinds["7"]) == ([1, 1, 0, 0], "categorical")

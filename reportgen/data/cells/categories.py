@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from reportgen.data.cells.text import (
 )
 from reportgen.data.table import Mask, RawColumn
 from reportgen.errors import listing
+from reportgen.text.english import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +37,16 @@ class Categories:
 
     @property
     def remarks(self) -> tuple[str, ...]:
-        kept = sorted(name for name in self.names if name.lower() in MISSING_WORDS)
-        if not kept:
-            return ()
-        return (f"{listing(kept)} kept as a value, since the column holds words; `missing` makes it a gap",)
+        lowered, remarks = list(map(str.lower, self.names)), []
+        distinct = set(lowered)
+        if distinct & MISSING_WORDS:
+            kept = listing(sorted(name for name in self.names if name.lower() in MISSING_WORDS))
+            remarks.append(f"{kept} kept as a value, since the column holds words; `missing` makes it a gap")
+        if len(distinct) < len(lowered):
+            first, *others = spelt_alike(self.names, str.lower)
+            more = f", as {'is' if len(others) == 1 else 'are'} {counted(len(others), 'more such set')}"
+            remarks.append(f"{listing(first)} differ only in case, and are kept apart{more * bool(others)}")
+        return tuple(remarks)
 
     def renamed(self, rename: Callable[[str], str | None]) -> Categories:
         """Rename the categories. Those given the same name merge, and None makes one missing."""
@@ -63,21 +71,38 @@ class Categories:
         return np.array([*(code_of.get(name, -1) for name in old), -1], np.intp)[self.codes]
 
 
+def spelt_alike(names: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
+    """The sets of two or more names that share a key, in sorted order."""
+    by_key = defaultdict(set)
+    for name in names:
+        by_key[key(name)].add(name)
+    return [sorted(by_key[each]) for each in sorted(each for each in by_key if len(by_key[each]) > 1)]
+
+
+def merged_fractions(names: Iterable[str]) -> list[list[str]]:
+    """Spellings such as 2.1 and 2.10, which are one number but may be two sections or versions."""
+    alike = spelt_alike((name for name in names if "." in name), canonical_number)
+    return [each for each in alike if "." in canonical_number(each[0])]
+
+
 def read_verbatim(column: RawColumn) -> Categories:
     """The cells exactly as written, since identifiers such as 007 and 7 must stay distinct."""
     codes, names = factorize(column.text)
     return Categories(codes, tuple(names))
 
 
-def read_labels(column: RawColumn, stated: Collection[str] = ()) -> Categories:
-    """Merge equal numbers such as 1 and 1.0. Among numbers, NA is missing unless it is `stated`."""
+def read_labels(column: RawColumn, stated: Collection[str] = (), apart: Collection[str] = ()) -> Categories:
+    """Merge equal numbers such as 1 and 1.0, except for the spellings in `apart`.
+
+    Among numbers, NA is missing unless it is `stated`.
+    """
     coded = read_verbatim(column)
     comma = column.notation.likely_decimal == ","
     markers = {canonical_number(marker) for marker in column.markers}
 
     def canonical(name: str) -> str:
         pointed = name.replace(",", ".") if comma else name
-        return canonical_number(pointed) if is_plain_number(pointed) else name
+        return canonical_number(pointed) if is_plain_number(pointed) and name not in apart else name
 
     real = [canonical(name) for name in coded.names if name.lower() not in MISSING_WORDS]
     # "None" and "-" mean missing in a column of numbers, but are labels in any other column.

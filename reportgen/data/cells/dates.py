@@ -26,9 +26,10 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _FULL_YEAR = r"(?P<year>[12]\d{3})"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_OFFSET = r"[+-]\d\d(?::?\d\d)?"
 _CLOCK = (
     r"(?:(?:t|,? +|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
-    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
+    rf" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|{_OFFSET})?)?"
 )
 _FORMS = [
     re.compile(_WEEKDAY + date + _CLOCK, re.IGNORECASE | re.ASCII)
@@ -79,6 +80,26 @@ def read_dates(column: RawColumn) -> ParsedDates:
         hint = "correct the cell, read it as a gap with `missing: [{}]`, or give `date_format`"
         raise column.error(dates.invalid, "{} is not a date like the rest of the column", hint)
     return dates
+
+
+def has_zone(text: str, date_format: str | None) -> bool:
+    if parts := _parts(text):
+        return bool(parts["zone"])
+    return "%z" in (date_format or "") and not np.isnat(_by_format([text], date_format)[0])
+
+
+def local_offsets(column: RawColumn) -> NDArray[np.timedelta64] | None:
+    """How far each row's clock is ahead of UTC, or None if the dates have no zone."""
+    if pa.types.is_timestamp(column.cells.type):
+        if not column.cells.type.tz:
+            return None
+        return np.asarray(column.cells.to_pandas().dt.tz_localize(None).to_numpy() - column.cells.to_numpy())
+    if not any(has_zone(cell, column.notation.date_format) for cell in sample_cells(column.text, 20)):
+        return None
+    codes, ends = factorize(pc.utf8_slice_codeunits(column.text, -6))
+    # A date without a time, such as 2024-07-01, ends like an offset.
+    zones = (re.search(rf"(?<!^-\d\d){_OFFSET}$", end) for end in ends)
+    return np.array([*(_offset(zone and zone[0]) for zone in zones), _offset(None)])[codes]
 
 
 def are_serial_dates(values: NDArray[np.float64]) -> bool:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from reportgen.data.cells.durations import DurationForm, are_durations, read_seconds
 from reportgen.data.cells.number_format import NumberParts, parse_number
 from reportgen.data.cells.text import (
     MISSING_WORDS,
@@ -32,6 +33,8 @@ class ParsedNumbers:
     """The cells that are neither numbers nor missing."""
     remarks: tuple[str, ...] = ()
     unit: str = ""
+    duration: DurationForm | None = None
+    """Set if the cells are durations or clock times, and so the values are seconds."""
 
     @property
     def share(self) -> float:
@@ -43,19 +46,23 @@ class ParsedNumbers:
 def may_hold_numbers(column: RawColumn) -> bool:
     """A check of a sample, which saves parsing a whole column of words."""
     if not pa.types.is_string(column.cells.type):
-        return not pa.types.is_timestamp(column.cells.type)
-    seen = [cell for cell in sample_cells(column.text, 200) if cell.lower() not in MISSING_WORDS]
-    return 4 * sum(is_plain_number(cell) or bool(parse_number(cell)) for cell in seen) >= len(seen)
+        return not (pa.types.is_timestamp(column.cells.type) or pa.types.is_list(column.cells.type))
+    seen = _sample(column)
+    numbers = sum(is_plain_number(cell) or bool(parse_number(cell)) for cell in seen)
+    return 4 * numbers >= len(seen) or are_durations(seen)
 
 
 def read_numbers(column: RawColumn) -> ParsedNumbers:
     if pa.types.is_floating(column.cells.type) or pa.types.is_integer(column.cells.type):
         values = column.cells.cast(pa.float64(), safe=False).to_numpy()
         numbers = ParsedNumbers(values, np.zeros(len(values), bool))
+    elif pa.types.is_duration(column.cells.type) and not column.markers:
+        seconds = column.cells.to_numpy() / np.timedelta64(1, "s")
+        numbers = _durations(seconds, np.zeros(len(seconds), bool), DurationForm.NEITHER)
     else:
         numbers = _parse_plain(column, column.text) or _with_missing_words(column)
     marked = [float(marker) for marker in column.markers if is_plain_number(marker)]
-    if marked:
+    if marked and numbers.duration is None:
         numbers = replace(numbers, values=np.where(np.isin(numbers.values, marked), np.nan, numbers.values))
     return numbers
 
@@ -70,6 +77,15 @@ def require_finite(
         hint = "correct the cell, or read it as a gap with `missing: [{}]`"
         raise column.error(infinite, "{} is infinite", hint)
     return numbers.values
+
+
+def _sample(column: RawColumn) -> list[str]:
+    return [cell for cell in sample_cells(column.text, 200) if cell.lower() not in MISSING_WORDS]
+
+
+def _durations(seconds: NDArray[np.float64], invalid: Mask, form: DurationForm) -> ParsedNumbers:
+    short = f", with a cell such as 12:30 taken as {form.value}" if form.value else ""
+    return ParsedNumbers(seconds, invalid, (f"durations or clock times read as seconds{short}",), "s", form)
 
 
 def _parse_plain(column: RawColumn, text: pa.ChunkedArray) -> ParsedNumbers | None:
@@ -99,6 +115,9 @@ def _with_missing_words(column: RawColumn) -> ParsedNumbers:
 
 
 def _parse_formatted(column: RawColumn, text: pa.ChunkedArray) -> ParsedNumbers:
+    if are_durations(_sample(column)):
+        seconds, form = read_seconds(column, text)
+        return _durations(seconds, np.isnan(seconds) & ~is_null(text), form)
     codes, cells = factorize(text)
     parsed = [parse_number(cell) for cell in cells]
     units = Counter(found.unit for found in parsed if found and found.unit)

@@ -58,7 +58,13 @@ def match_names(written: str, names: Iterable[str]) -> list[str]:
 def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Every cell as tidy text, with null for a blank."""
     if pa.types.is_timestamp(cells.type):
-        return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?\.0+$", "")
+        in_utc = cells.cast(pa.timestamp(cells.type.unit))
+        return pc.replace_substring_regex(in_utc.cast(pa.string()), r"( 00:00:00)?\.0+$", "")
+    if pa.types.is_duration(cells.type):
+        return pa.chunked_array([pa.array(cells.to_pandas().astype(object).astype("str"))]).cast(pa.string())
+    if pa.types.is_list(cells.type):
+        items = pa.chunked_array([_joined(chunk) for chunk in cells.chunks], pa.string())
+        return pc.binary_join_element_wise("[", items, "]", "")
     if pa.types.is_floating(cells.type):
         whole = pc.and_(pc.equal(pc.floor(cells), cells), pc.less(pc.abs(cells), 2.0**63))
         digits = pc.if_else(whole, cells, 0).cast(pa.int64(), safe=False).cast(pa.string())
@@ -69,6 +75,21 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         tidied = pa.array([tidy(value) for value in values], pa.string())
         text = pa.chunked_array([tidied.take(pa.array(codes, mask=codes < 0))])
     return _blanked(text, pc.equal(text, ""))
+
+
+def as_keys(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Ids and groups, with whole numbers that went through a float, such as 101.0 or 1e+05, as digits."""
+    # Searching the bytes costs far less than a pattern for each cell.
+    stored = (buffer.to_pybytes() for chunk in text.chunks if (buffer := chunk.buffers()[2]))
+    if not any(b"." in each or b"," in each or b"+" in each for each in stored):
+        return text
+    # 1.000 may be a thousand.
+    text = pc.replace_substring_regex(text, r"^(0|-?[1-9][0-9]*)[.,](?:0|00|0{4,})$", r"\1")
+    # Beyond 15 digits, a float has lost some of the key.
+    scientific = pc.match_substring_regex(text, r"^-?[1-9](?:\.[0-9]+)?[eE]\+(?:0[0-9]|1[0-4])$")
+    if not pc.any(scientific).as_py():
+        return text
+    return pc.coalesce(as_text(pc.if_else(scientific, text, NO_TEXT).cast(pa.float64())), text)
 
 
 def null_markers(text: pa.ChunkedArray, markers: Iterable[str]) -> pa.ChunkedArray:
@@ -105,6 +126,11 @@ def natural_order(text: str) -> tuple[int, float, list[tuple[int, str]], str]:
         return 0, float(text), [], text
     pieces = re.split(r"([0-9]{1,18})", text.casefold())
     return 1, 0, [(int(piece), "") if at % 2 else (0, piece) for at, piece in enumerate(pieces)], text
+
+
+def _joined(lists: pa.ListArray) -> pa.Array:
+    items = pa.ListArray.from_arrays(lists.offsets, lists.values.cast(pa.string()).fill_null("nan"))
+    return pc.if_else(lists.is_null(), NO_TEXT, pc.binary_join(items, ", "))
 
 
 def _blanked(text: pa.ChunkedArray, blank: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -53,6 +53,7 @@ def read_frame(frame: pd.DataFrame, request: ReadRequest) -> tuple[RawTable, str
         if pa.types.is_floating(cells.type):
             digest.update(np.nan_to_num(cells.to_numpy(), nan=np.inf, posinf=np.inf).astype("<f8").tobytes())
         else:
+            cells = cells.cast(pa.int64()) if pa.types.is_duration(cells.type) else cells
             text = as_text(cells).fill_null("").cast(pa.large_string()).combine_chunks()
             whole = pa.LargeListArray.from_arrays([0, len(text)], text)
             digest.update(pc.binary_join(whole, pa.scalar("\0", pa.large_string()))[0].as_buffer())
@@ -115,7 +116,7 @@ def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:
 
 
 def _simplify_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As integers, doubles, timestamps in UTC, or else text."""
+    """As integers, doubles, timestamps, durations, clock times, lists of doubles, or else text."""
     kind = cells.type
     if pa.types.is_dictionary(kind):
         return _simplify_type(cells.cast(kind.value_type))
@@ -129,7 +130,12 @@ def _simplify_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
             return pc.replace_substring_regex(text, r"\.0+$", "")  # keys, which doubles would merge
         return numbers
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        return cells.cast(pa.timestamp("us"), safe=False)
+        return cells.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
+    if pa.types.is_duration(kind) or pa.types.is_time(kind):
+        return cells
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+    if is_list and (pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type)):
+        return cells.cast(pa.list_(pa.float64()), safe=False)
     try:
         return cells.cast(pa.string())
     except pa.ArrowException:
