@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from reportgen.data import Dataset
 from reportgen.data.identifiers import name_words
 from reportgen.errors import printable
+from reportgen.scaffold.predictions import FoundPredictions
 from reportgen.scaffold.profile import TableProfile
 
 _PLAIN = re.compile(r"(\.\./)*[^\W\d][\w./-]*( [\w./-]+)*")
@@ -35,6 +37,13 @@ def draft_spec(profile: TableProfile, path: str) -> str:
         "datasets:",
         f"  {_quoted(name)}:",
         f"    path: {_quoted(path)}",
+        *(_evaluation(profile) if profile.predictions else _training(profile)),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _training(profile: TableProfile) -> list[str]:
+    return [
         *_target(profile.dataset),
         *_roles(profile),
         *_columns(profile),
@@ -49,7 +58,45 @@ def draft_spec(profile: TableProfile, path: str) -> str:
         "",
         *_diagnostics(profile),
     ]
-    return "\n".join(lines) + "\n"
+
+
+def _evaluation(profile: TableProfile) -> list[str]:
+    """The rest of a spec for a table that holds predictions."""
+    dataset, found = profile.dataset, profile.predictions
+    if positive := next((each.positive for each in found if each.positive), None):
+        dataset = replace(dataset, positive=dataset.labels.index(positive))
+    markers = profile.missing.get(dataset.target)
+    has_scores = all(each.score or each.scores for each in found)
+    has_labels = all(each.label or not each.is_ranking for each in found)
+    return [
+        *_target(dataset),
+        *_roles(profile),
+        *([f"    missing: {{{_quoted(dataset.target)}: {_list(markers)}}}"] if markers else []),
+        "",
+        "# These columns look like predictions, so all rows test them and nothing is trained.",
+        "# If they are features, replace the models with one such as `random_forest: {}`.",
+        "models:",
+        *(line for each in found for line in _ready_model(each, positive, len(found) == 1)),
+        "",
+        *_metrics(dataset, has_scores, has_labels),
+        "",
+        *_diagnostics(profile, has_scores),
+    ]
+
+
+def _ready_model(found: FoundPredictions, positive: str | None, is_alone: bool) -> Iterator[str]:
+    column = found.value or found.score or found.label or next(iter(found.scores.values()))
+    yield f"  {'model' if is_alone else _quoted(column)}:"
+    yield "    predictions:"
+    if found.score:
+        yield _line(f"      score: {_quoted(found.score)}", f"check that a higher score means {positive}")
+    if found.scores:
+        yield "      scores:"
+        yield from (f"        {_quoted(label)}: {_quoted(name)}" for label, name in found.scores.items())
+    if found.logits:
+        yield "      logits: true"
+    if found.label or found.value:
+        yield f"      {'label' if found.label else 'value'}: {_quoted(found.label or column)}"
 
 
 def _quoted(text: str) -> str:
@@ -177,7 +224,7 @@ def _models(dataset: Dataset) -> Iterator[str]:
         )
 
 
-def _metrics(dataset: Dataset) -> Iterator[str]:
+def _metrics(dataset: Dataset, has_scores: bool = True, has_labels: bool = True) -> Iterator[str]:
     shares = np.bincount(dataset.truth) / len(dataset) if dataset.labels else np.ones(1)
     is_uneven = shares.min() < _RARE_SHARE * 2 / len(shares)
     caution = " The classes are uneven, so accuracy would flatter." if is_uneven else ""
@@ -186,6 +233,10 @@ def _metrics(dataset: Dataset) -> Iterator[str]:
         names = "rmse, mae, r2"
     elif dataset.positive is None:
         names = "f1_macro, balanced_accuracy, accuracy" if is_uneven else "accuracy, f1_macro"
+    elif not has_labels:
+        names = "roc_auc, average_precision" if has_scores else "roc_auc, average_precision, f1"
+    elif not has_scores:
+        names = f"{'balanced_accuracy' if is_uneven else 'accuracy'}, precision, recall, f1"
     elif shares[dataset.positive] < _RARE_SHARE:
         names = "average_precision, roc_auc, precision, recall, f1"
     else:
@@ -193,17 +244,21 @@ def _metrics(dataset: Dataset) -> Iterator[str]:
     yield f"metrics: [{names}]"
 
 
-def _diagnostics(profile: TableProfile) -> Iterator[str]:
+def _diagnostics(profile: TableProfile, has_scores: bool = True) -> Iterator[str]:
     dataset = profile.dataset
     texts = [name for name, kind in dataset.kinds.items() if kind == "text"]
-    has_columns, is_binary = len(texts) < len(dataset.kinds), dataset.task.has_threshold
+    is_trained = not profile.predictions
+    has_columns, is_binary = (
+        is_trained and len(texts) < len(dataset.kinds),
+        dataset.task.has_threshold and has_scores,
+    )
     mistakes = f"mistakes: {{show: {_list(texts[:1])}}}" if texts else "mistakes: true"
     by_period = "metrics by period, and " * profile.is_in_time_order
     suggestions = [
         (is_binary, "gains: true", "how well does it rank? The positives in each tenth of the scores"),
         (is_binary, "cutoffs: true", "where should the cut be? What other thresholds would do"),
         (is_binary, "decision_curve: true", "does acting on it beat treating all or none?"),
-        (True, "effects: true", "what drives it? Coefficients, or else partial dependence"),
+        (is_trained, "effects: true", "what drives it? Coefficients, or else partial dependence"),
         (True, mistakes, "the worst test rows; `show` copies their cells into the report"),
         (has_columns and len(dataset) >= _SEGMENT_ROWS, "segments: true", "where does it fail?"),
         (has_columns, "stability: true", f"will it last? Shows {by_period}drift from the training rows"),

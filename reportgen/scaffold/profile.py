@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from reportgen.data import Dataset, load_dataset
+from reportgen.data.cells.number_lists import read_lists
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
 from reportgen.data.cells.text import factorize, is_plain_number, match_names
 from reportgen.data.files import read_file
@@ -21,6 +22,7 @@ from reportgen.data.roles import column_hint
 from reportgen.data.sources import shown_path
 from reportgen.data.table import RawColumn, RawTable
 from reportgen.errors import InputError, Place, Problem
+from reportgen.scaffold.predictions import FoundPredictions, find_predictions
 from reportgen.spec import load_spec
 from reportgen.spec.model import GroupSpec, ReadingSpec
 
@@ -51,11 +53,15 @@ class TableProfile:
     """Whether every class has enough groups for them to be kept whole in every fold."""
     date: str | None
     is_in_time_order: bool
+    predictions: list[FoundPredictions]
+    """If there are any, the spec evaluates them and trains nothing."""
 
 
 def profile_table(data: Path, typed_target: str) -> TableProfile:
     request = ReadRequest(shown_path(data), ReadingSpec(), (typed_target,))
     table, _ = read_file(data, request)
+    if not len(table):
+        raise request.error("the table has a header, but no rows", "export it again with its rows")
     found = match_names(typed_target, table.names)
     if len(found) != 1:
         raise request.error(f'there is no column "{typed_target}"', column_hint(typed_target, table))
@@ -90,6 +96,7 @@ def profile_table(data: Path, typed_target: str) -> TableProfile:
         groups_suffice=group is not None and not ordered and _groups_suffice(data, keys, group),
         date=next(iter(ordered + dates), None),
         is_in_time_order=bool(ordered),
+        predictions=find_predictions(dataset),
     )
 
 
@@ -117,7 +124,8 @@ def _problem_columns(table: RawTable, target: str) -> tuple[dict[str, list[str]]
             continue
         column = table.column(name)
         try:
-            read_typed(column)
+            if read_lists(column) is None:
+                read_typed(column)
         except InputError as error:
             invalid, different = _invalid_cells(column)
             if invalid and different <= _MOST_CATEGORIES:

@@ -131,3 +131,50 @@ def test_a_counter_is_listed_when_it_is_the_only_column(start):
 def test_the_only_column_gives_its_own_error_when_it_cannot_be_read(start):
     with pytest.raises(InputError, match="decimal"):
         start({"x": ["1,250", "2,500", "3,500", "7,125"], "y": list("abab")})
+
+
+SCORES = np.linspace(0.02, 0.98, 40).round(3)
+LABELS = np.where(SCORES + noise(40) / 4 > 0.5, "spam", "ham")
+GUESSES = np.where(SCORES > 0.3, "spam", "ham")
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"p_ham": 1 - SCORES, "p_spam": SCORES}, [{"scores": {"ham": "p_ham", "spam": "p_spam"}}]),
+        ({"x": noise(40), "score": SCORES, "y_pred": GUESSES}, [{"score": "score", "label": "y_pred"}]),
+        ({"predicted": GUESSES, "score": np.maximum(SCORES, 1 - SCORES)}, [{"label": "predicted"}]),
+        ({"xgb_prob": SCORES, "rf_prob": SCORES**2}, [{"score": "xgb_prob"}, {"score": "rf_prob"}]),
+        ({"logit": 8 * SCORES - 4}, [{"score": "logit", "logits": True}]),
+        ({"risk_score": 800 * SCORES + noise(40)}, [{"score": "risk_score"}]),
+        ({"x": noise(40), "y": SCORES, "y_forecast": SCORES**2}, [{"value": "y_forecast"}]),
+    ],
+)
+def test_predictions_get_a_spec_that_evaluates_them(start, columns, expected):
+    spec = start({"y": LABELS} | columns).spec
+    assert [model.predictions.model_dump(exclude_defaults=True) for model in spec.models.values()] == expected
+    results = reportgen.build("specs/first.yaml", "out", formats=["json"], jobs=1).datasets["my data"]
+    first = results.models[next(iter(spec.models))].metrics[spec.metrics[0].name].value
+    assert first > 0.7 if results.labels else first < 0.3
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"credit_score": 800 * SCORES},
+        {"score": 800 * SCORES},
+        {"rain_probability": SCORES},
+        {"p": SCORES},
+        {"is_ham": 1 * (LABELS == "ham"), "is_spam": 1 * (LABELS == "spam")},
+        {"previous": GUESSES},
+        {"y": SCORES, "predicted_rainfall": SCORES**2},
+    ],
+)
+def test_an_ordinary_feature_is_not_taken_for_a_prediction(start, columns):
+    spec = start({"x": noise(40), "y": LABELS} | columns).spec
+    assert not any(model.predictions for model in spec.models.values())
+
+
+def test_a_table_with_only_a_header_is_refused(start):
+    with pytest.raises(InputError, match="a header, but no rows"):
+        start({"x": [], "y": []})

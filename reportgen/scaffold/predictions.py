@@ -1,0 +1,192 @@
+"""Recognise the columns of a table that hold a model's predictions of its target."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from reportgen.data import Dataset
+from reportgen.data.cells.text import canonical_number
+from reportgen.data.identifiers import name_words
+from reportgen.metrics.inputs import (
+    clip_rounding_errors,
+    in_unit_interval,
+    rows_not_summing_to_one,
+    usual_positive,
+)
+
+_PREDICTED = frozenset(
+    {"pred", "preds", "predict", "predicted", "prediction", "predictions", "ypred", "yhat", "hat"}
+)
+_SCORED = frozenset({"score", "scores", "prob", "probs", "proba", "probability", "logit", "logits"})
+_VAGUE = frozenset({"p", "guess", "forecast", "estimate", "estimated", "fitted", "output"})
+"""These mean a prediction only beside the target's name, or in a table that has nothing else."""
+_NEUTRAL = frozenset(
+    {
+        "y",
+        "class",
+        "label",
+        "value",
+        "target",
+        "positive",
+        "pos",
+        "model",
+        "v",
+        "oof",
+        "old",
+        "new",
+        "baseline",
+    }
+    | {
+        "champion",
+        "challenger",
+        "lr",
+        "logreg",
+        "logistic",
+        "linear",
+        "ridge",
+        "tree",
+        "rf",
+        "random",
+        "forest",
+    }
+    | {"gbm", "xgb", "xgboost", "lgbm", "lightgbm", "catboost", "svm", "knn", "nn", "mlp", "a", "b"}
+)
+_BOOKKEEPING = frozenset({"fold", "resample", "split", "id", "confidence"})
+_SMALLEST_SHARE_OF_CLASSES = 0.9
+
+
+@dataclass(frozen=True)
+class FoundPredictions:
+    """The columns of one model, by their keys under `predictions`."""
+
+    label: str | None = None
+    value: str | None = None
+    score: str | None = None
+    scores: dict[str, str] = field(default_factory=dict)
+    logits: bool = False
+    is_ranking: bool = False
+    """The score is no probability, so it gives no labels."""
+    positive: str | None = None
+    """The class that the score stands for."""
+
+
+def find_predictions(dataset: Dataset) -> list[FoundPredictions]:
+    """A column needs both a name and values that say so, unless it is one of a set of class probabilities."""
+    by_class = list(_class_scores(dataset))
+    taken = {name for found in by_class for name in found.scores.values()}
+    others = [name for name in dataset.kinds if name not in taken]
+    found = {name: each for name in others if (each := _by_values(dataset, name))}
+    has_features = any(
+        name not in found
+        and dataset.kinds[name] in ("numeric", "categorical")
+        and _BOOKKEEPING.isdisjoint(name_words(name))
+        for name in others
+    )
+    single = [each for name, each in found.items() if not has_features or _is_plain(dataset, name, each)]
+    return _paired(dataset, [*by_class, *single])
+
+
+def _class_scores(dataset: Dataset) -> Iterator[FoundPredictions]:
+    """Columns such as p_cat and p_dog, which differ only in the class and whose rows sum to 1."""
+    numeric = {name.casefold(): name for name, kind in dataset.kinds.items() if kind == "numeric"}
+    first = dataset.labels[0].casefold() if dataset.labels else None
+    for name in numeric if first else ():
+        before, label, after = name.rpartition(first or "")
+        columns = {each: numeric.get(before + each.casefold() + after, "") for each in dataset.labels}
+        if not label or not all(columns.values()):
+            continue
+        scores = clip_rounding_errors(dataset.features[list(columns.values())].fillna(0).to_numpy())
+        words = set(name_words(numeric[name]))
+        if words & {"logit", "logits"} and not in_unit_interval(scores):
+            yield FoundPredictions(scores=columns, logits=True)
+        # One-hot columns sum to 1 as well, and so do shares such as soil_0 and soil_1.
+        elif in_unit_interval(scores) and (scores % 1).any():
+            is_named = not name_words(before + " " + after) or words & (
+                _PREDICTED | _SCORED | _VAGUE | {"class"}
+            )
+            if is_named and not rows_not_summing_to_one(scores, scores.sum(axis=1) > 0).any():
+                yield FoundPredictions(scores=columns)
+
+
+def _by_values(dataset: Dataset, name: str) -> FoundPredictions | None:
+    """What a column with a fitting word in its name could be."""
+    words, column = set(name_words(name)), dataset.features[name].dropna()
+    if not words & (_PREDICTED | _SCORED | _VAGUE):
+        return None
+    is_number, is_score = dataset.kinds[name] == "numeric", not words & (_PREDICTED | _VAGUE)
+    if not dataset.task.has_classes:
+        is_on_scale = is_number and dataset.truth.min() <= column.median() <= dataset.truth.max()
+        return FoundPredictions(value=name) if is_on_scale and not is_score else None
+    if not is_score and (_as_classes(dataset, column) >= 0).mean() >= _SMALLEST_SHARE_OF_CLASSES:
+        return FoundPredictions(label=name)
+    if not is_number or dataset.positive is None or column.nunique() <= 2:
+        return None
+    is_probability = in_unit_interval(clip_rounding_errors(column.to_numpy()))
+    logits = not is_probability and bool(words & {"logit", "logits"})
+    is_ranking = not (is_probability or logits)
+    return FoundPredictions(
+        score=name, logits=logits, is_ranking=is_ranking, positive=_class_of(dataset, name)
+    )
+
+
+def _is_plain(dataset: Dataset, name: str, found: FoundPredictions) -> bool:
+    """Among features, a name must say nothing else: credit_score and predicted_rainfall are features."""
+    words = set(name_words(name))
+    own = {word for text in (dataset.target, *dataset.labels) for word in name_words(text)}
+    # In a table about exam_score, "score" tells nothing.
+    is_named = (words - own) & (_PREDICTED | _SCORED) or (words & _VAGUE and words & own)
+    has_scale = not found.is_ranking or words & _PREDICTED
+    return bool(is_named and has_scale) and words <= _PREDICTED | _SCORED | _VAGUE | _NEUTRAL | own
+
+
+def _as_classes(dataset: Dataset, column: pd.Series[float]) -> NDArray[np.intp]:
+    """Each cell's code among the labels, or -1."""
+    known = {label.casefold(): code for code, label in enumerate(dataset.labels)}
+    codes, cells = pd.factorize(column)
+    return np.array([*(known.get(canonical_number(str(cell)).casefold(), -1) for cell in cells), -1])[codes]
+
+
+def _class_of(dataset: Dataset, name: str) -> str:
+    """The class in the score's name, else the usual positive one, else the one with the higher scores."""
+    for label in dataset.labels:
+        is_named = re.search(rf"(?i)(?:p|pred|prob[a-z]*|score|class)[_. (]+{re.escape(label)}\)?$", name)
+        if is_named and (label == "0" or not label.isdigit()):  # the 2 of pred_2 may number a model
+            return label
+    means = dataset.features[name].groupby(dataset.truth).mean()
+    return usual_positive(dataset.labels) or dataset.labels[int(means.argmax())]
+
+
+def _paired(dataset: Dataset, found: list[FoundPredictions]) -> list[FoundPredictions]:
+    """Predicted labels belong to the scores that they follow from."""
+    labels = [each.label for each in found if each.label]
+    models = []
+    positive = next((each.positive for each in found if each.positive), None)
+    # A dataset has one positive class, so a lone score for the other one cannot stand beside it.
+    for each in (each for each in found if not each.label and each.positive in (None, positive)):
+        label = next((name for name in labels if _follows(dataset, name, each)), None)
+        if label:
+            labels.remove(label)
+        # Beside labels that do not follow from it, a score that is never below a half is their confidence.
+        elif labels and each.score and not each.is_ranking and dataset.features[each.score].min() >= 0.5:
+            continue
+        models.append(replace(each, label=label))
+    return [*models, *(FoundPredictions(label=name) for name in labels)]
+
+
+def _follows(dataset: Dataset, label: str, found: FoundPredictions) -> bool:
+    predicted = _as_classes(dataset, dataset.features[label])
+    if not found.score and len(found.scores) > 2:
+        scores = dataset.features[list(found.scores.values())].to_numpy()
+        return bool((scores[np.arange(len(scores)), predicted] == scores.max(axis=1)).all())
+    positive = found.positive or dataset.labels[1]
+    score = dataset.features[found.score or found.scores[positive]]
+    if found.logits and found.scores:
+        score = score - dataset.features[found.scores[dataset.labels[0]]]
+    is_positive = predicted == dataset.labels.index(positive)
+    return not score[is_positive].min() < score[~is_positive].max()
