@@ -86,7 +86,7 @@ def test_a_dataframe_is_hashed_by_its_content_and_its_named_index_is_a_column(lo
 
 
 def test_a_dataframe_of_mixed_objects_is_read_like_text(load):
-    frame = pd.DataFrame({"x": [1, "2.5", None, "?"], "y": [1, "1.0", 0, 0.0], 7: [["a"], ["b"], ["a"], ["b"]]})
+    frame = pd.DataFrame({"x": [1, "2.5", None, "?"], "y": [1, "1.0", 0, 0.0], 7: [["a"], ["b"]] * 2})
     dataset = load(path=frame)
     assert dataset.features["x"].tolist()[:2] == [1, 2.5]
     assert (dataset.truth.tolist(), dataset.kinds["7"]) == ([1, 1, 0, 0], "categorical")
