@@ -86,6 +86,7 @@ def _values(title: str, subject: str, changes: Sequence[Change]) -> DiffTable:
 
 def _excerpts(old: Any, new: Any) -> list[str]:
     """Both values, cut where they are long so that the first difference still shows."""
+    old, new = ("present" if each == {} else each for each in (old, new))
     texts = [
         UNDEFINED if each is None else each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
         for each in (old, new)

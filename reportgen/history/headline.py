@@ -43,7 +43,8 @@ def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
             names = dict.fromkeys(map(name, ranked))
             worst = _fall(ranked[0], name(ranked[0]), several)
             if len(ranked) > 1:
-                yield Setback(kind, f"{brief} ({joined(names, _MOST_NAMED)})", f", most of all {worst}")
+                among = "" if with_titles else f" ({joined(names, _MOST_NAMED)})"  # titles have brackets
+                yield Setback(kind, brief + among, f", most of all {worst}")
             else:
                 yield Setback(kind, f"{brief}: {worst}")
 

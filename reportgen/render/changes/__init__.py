@@ -19,9 +19,10 @@ from reportgen.render.parts import Cell, Column, Entries, Entry, Paragraph, Part
 from reportgen.render.pdf_engine import import_weasyprint
 from reportgen.render.templating import Templates
 from reportgen.results import Results
-from reportgen.text.english import counted, shortened
+from reportgen.text.english import capitalised, counted, in_prose, joined, shortened
 from reportgen.text.numbers import format_value
 
+_MOST_NAMED = 4
 _TERMS = {
     "regression": ("Regression", "bad"),
     "failed": ("Failed", "bad"),
@@ -71,6 +72,7 @@ def _outline(diff: Diff, old: StoredReport, new: StoredReport) -> ChangeOutline:
     sections = [
         Section("summary", "Summary", list(_summary(diff, before, after, shared))),
         Section("causes", "What changed", list(tables.causes_table(diff))),
+        Section("gates", "Requirements and findings", list(tables.gates(diff, after))),
         *(
             Section(
                 f"dataset-{place}",
@@ -79,7 +81,6 @@ def _outline(diff: Diff, old: StoredReport, new: StoredReport) -> ChangeOutline:
             )
             for place, name in enumerate(shared)
         ),
-        Section("gates", "Requirements and findings", list(tables.gates(diff, after))),
         Section("sign_off", "Versions and sign-off", list(_sign_off(old, new))),
     ]
     return ChangeOutline(
@@ -128,7 +129,12 @@ def _summary(diff: Diff, old: Results, new: Results, shared: Sequence[str]) -> I
         Entry(_TERMS[each.kind][0], f"{each.brief}{each.detail}.", style=_TERMS[each.kind][1])
         for each in setbacks(diff, with_titles=True)
     ]
-    entries += [Entry("Caution", f"{warning}.", style="note") for warning in diff.warnings]
+    if better := [each for each in diff.metrics if each.verdict == "better"]:
+        names = joined((f"{in_prose(each.title)} of {each.model}" for each in better), _MOST_NAMED)
+        entries.append(Entry("Better", f"{counted(len(better), 'metric')} improved: {names}.", style="good"))
+    for warning in diff.warnings:
+        text = warning if warning.partition(": ")[0] in shared else capitalised(warning)
+        entries.append(Entry("Caution", f"{text}.", style="note"))
     if entries:
         yield Entries(entries)
     yield Paragraph(diff.rule, "aside")
@@ -158,6 +164,7 @@ def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
             if change.verdict == "unchanged"
             else f", against {format_value(change.old, info)} before"
         )
+        text += ", which is within noise" * (change.verdict == "within noise" and not change.tolerated)
     if before.leader not in (None, after.leader):
         earlier = before.models[before.leader or ""].metrics.get(metric)
         text += f". The leader was {before.leader}" + (

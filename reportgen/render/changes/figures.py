@@ -60,13 +60,18 @@ def overlay(diff: Diff, name: str, old: Results, new: Results) -> Iterator[Figur
         return
     drawn = [each for each in drawn if each[2].classes or each[2].residuals]
     legend = [
-        Cell(label, mark=marks.swatch(style if not task.has_classes else replace(style, width=0)))
+        Cell(
+            label,
+            mark=marks.swatch(replace(style, width=0) if task.has_classes else replace(style, marker="")),
+        )
         for label, style, _ in drawn
     ]
     if drawn and task.has_classes:
         yield Figure("Classes, old and new", [_recall_panel(drawn)], remark.strip(), legend)
     elif drawn:
-        yield Figure("Errors, old and new", [_residual_panel(drawn)], remark.strip(), legend)
+        yield Figure(
+            "Errors, old and new", _error_panels(drawn), f"Drawn from binned residuals.{remark}", legend
+        )
 
 
 def _drawn(diff: Diff, name: str, old: DatasetResult, new: DatasetResult) -> Iterator[Drawn]:
@@ -85,18 +90,34 @@ def _drawn(diff: Diff, name: str, old: DatasetResult, new: DatasetResult) -> Ite
             yield f"{model}, old", LineStyle(palette.tint(colour, 0.6), (3, 1.5), "s"), old.models[model]
 
 
-def _residual_panel(drawn: Sequence[Drawn]) -> Panel:
+def _error_panels(drawn: Sequence[Drawn]) -> list[Panel]:
     """Cumulative shares, since the versions' histograms have different bins."""
+    lines = [
+        (style, binned.edges, np.cumsum([0, *binned.counts]) / sum(binned.counts))
+        for _, style, model in reversed(drawn)
+        if model.residuals and (binned := model.residuals.histogram)
+    ]
 
-    def draw(axes: Axes) -> None:
+    def draw_sizes(axes: Axes) -> None:
+        axes.set(xlabel="Absolute error", ylabel="Share of rows within")
+        for style, edges, shares in lines:
+            sizes = np.unique(np.abs([0, *edges]))
+            within = np.interp(sizes, edges, shares) - np.interp(-sizes, edges, shares)
+            strokes.line(axes, sizes.tolist(), within.tolist(), style)
+
+    def draw_signs(axes: Axes) -> None:
         axes.set(xlabel="Residual (actual minus predicted)", ylabel="Share of rows at or below")
-        for _, style, model in reversed(drawn):
-            if model.residuals:
-                totals = np.cumsum([0, *model.residuals.histogram.counts])
-                strokes.line(axes, model.residuals.histogram.edges, (totals / totals[-1]).tolist(), style)
+        for style, edges, shares in lines:
+            strokes.line(axes, edges, shares.tolist(), style)
 
-    reading = "A steeper rise means smaller errors, and it is best centred on 0."
-    return Panel("Spread of residuals", reading, "Cumulative distributions of the residuals.", Drawing(draw))
+    return [
+        Panel(
+            "Size of errors", "Higher is better.", "Distributions of absolute errors.", Drawing(draw_sizes)
+        ),
+        Panel(
+            "Residuals", "Best steep, and centred on 0.", "Distributions of residuals.", Drawing(draw_signs)
+        ),
+    ]
 
 
 def _recall_panel(drawn: Sequence[Drawn]) -> Panel:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from reportgen.history import Diff
-from reportgen.history.changes import MetricChange
+from reportgen.history.changes import FindingChange, MetricChange
 from reportgen.history.formats import causes, chosen, paired_interval, verdict_text
 from reportgen.history.headline import relative_loss
 from reportgen.render.parts import Cell, Column, Entries, Entry, Footnotes, Paragraph, Part, Table
@@ -58,7 +58,7 @@ def side_by_side(diff: Diff, name: str, old: Results, new: Results) -> Iterator[
     if is_paired:
         reading += " The change has a paired interval, which is not adjusted; p is adjusted by Holm’s method."
     else:
-        reading += " The verdict is no significance test." * all(each.verdict != "new" for each in shown)
+        reading += " The verdict is a guard, not a significance test."
     lines = notes.lines() + _left_out(len(changes) - len(shown), "value")
     if rows:
         yield Table("Metrics", reading, [Column("Metric"), *_columns(is_paired)], rows, lines, "unsorted")
@@ -170,13 +170,7 @@ def gates(diff: Diff, new: Results) -> Iterator[Part]:
             )
         )
     findings = sorted(diff.findings, key=lambda each: (not each.is_new_warning, each.severity != "warning"))
-    for found in findings[:MOST_FINDINGS]:
-        lead = f"{found.status.capitalize()}{f' ({found.dataset})' * (len(new.datasets) > 1)}, {found.code}:"
-        is_gone = found.status in ("resolved", "no longer checked", "no longer applies", "no longer reported")
-        text = "It was: " * is_gone + with_full_stop(found.message)
-        entries.append(
-            Entry(found.severity.title(), text, lead, style="warning" if found.is_new_warning else "note")
-        )
+    entries += [_finding(each, len(new.datasets) > 1) for each in findings[:MOST_FINDINGS]]
     if rest := findings[MOST_FINDINGS:]:
         codes = dict.fromkeys(f"{each.code} ({each.status})" for each in rest)
         entries.append(Entry("", f"{counted(len(rest), 'more finding')}: {', '.join(codes)}."))
@@ -184,6 +178,16 @@ def gates(diff: Diff, new: Results) -> Iterator[Part]:
         yield Entries(entries)
     if not findings:
         yield Paragraph("No finding of the audit came or went.")
+
+
+def _finding(found: FindingChange, with_dataset: bool) -> Entry:
+    code, message = found.code + f" on {found.dataset}" * with_dataset, with_full_stop(found.message)
+    if found.status == "resolved":
+        return Entry("Resolved", f"It read: {message}", f"{code}.", style="good")
+    if found.status in ("no longer checked", "no longer applies", "no longer reported"):
+        return Entry("Gone", f"It read: {message}", f"{code}, {found.status}.", style="note")
+    style = "warning" if found.is_new_warning else "note"
+    return Entry(found.severity.title(), message, f"{code}, {found.status}.", style=style)
 
 
 def _left_out(count: int, noun: str) -> list[str]:
