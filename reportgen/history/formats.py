@@ -131,7 +131,7 @@ def _metric_cells(each: MetricChange, is_paired: bool) -> dict[str, str]:
         "old": format_value(each.old, each),
         "old interval": format_interval(each.old_low, each.old_high, each, each.old),
         "new": format_value(each.new, each),
-        "change": format_change(each.change, each),
+        "change": format_change(each.change, each, each.old),
     }
     if is_paired:
         cells["paired interval"] = paired_interval(each) or UNDEFINED
@@ -142,7 +142,9 @@ def _metric_cells(each: MetricChange, is_paired: bool) -> dict[str, str]:
 def paired_interval(change: MetricChange) -> str:
     if change.paired is None or change.paired.low is None:
         return ""
-    return " to ".join(format_change(end, change) for end in (change.paired.low, change.paired.high))
+    return " to ".join(
+        format_change(end, change, change.old) for end in (change.paired.low, change.paired.high)
+    )
 
 
 def format_diff(diff: Diff, form: Form) -> str:

@@ -32,7 +32,7 @@ def headline(diff: Diff) -> str:
 
 
 def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
-    """Each kind of bad news, the gravest first. Metrics go by their keys, or else by their titles."""
+    """Each kind of bad news, the gravest first. `with_titles` suits a document, which names no codes."""
     several = len({each.dataset for each in diff.metrics}) > 1
 
     def name(change: MetricChange) -> str:
@@ -43,7 +43,7 @@ def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
             names = dict.fromkeys(map(name, ranked))
             worst = _fall(ranked[0], name(ranked[0]), several)
             if len(ranked) > 1:
-                among = "" if with_titles else f" ({joined(names, _MOST_NAMED)})"  # titles have brackets
+                among = "" if with_titles else f" ({joined(names, _MOST_NAMED)})"
                 yield Setback(kind, brief + among, f", most of all {worst}")
             else:
                 yield Setback(kind, f"{brief}: {worst}")
@@ -68,9 +68,8 @@ def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
     ):
         yield from worsened(changes, "worse", f"{counted(len(changes), noun)} {verb}")
     if codes := [each.code for each in diff.findings if each.is_new_warning]:
-        yield Setback(
-            "warning", f"{counted(len(codes), 'new warning')} ({joined(dict.fromkeys(codes), _MOST_NAMED)})"
-        )
+        among = "" if with_titles else f" ({joined(dict.fromkeys(codes), _MOST_NAMED)})"
+        yield Setback("warning", counted(len(codes), "new warning") + among)
     yield from _requirements([each for each in failed if each.old == "failed"], "failing", "still failing")
     yield from _requirements([each for each in diff.requirements if each.new is None], "removed", "removed")
 

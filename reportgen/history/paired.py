@@ -92,12 +92,11 @@ def _matched(old: HeldOut, new: HeldOut) -> Array:
     if (old.dataset.task, old.dataset.positive) != (new.dataset.task, new.dataset.positive):
         raise _unpairable(new, "the task or the positive class differs")
     sides = old.entries, new.entries
-    by_id = all("id" in side and side["id"].notna().all() for side in sides)
-    by_id = by_id and not any(side.duplicated(["repeat", "id"]).any() for side in sides)
-    before, after = (_keys(side, "id" if by_id else "row") for side in sides)
+    key = "id" if old.has_ids and new.has_ids else "row"
+    before, after = (pd.MultiIndex.from_frame(side[["repeat", key]].astype(object)) for side in sides)
     order = before.get_indexer(after)
     if len(before) != len(after) or (order < 0).any():
-        first, second = (set(keys.droplevel("repeat")) for keys in (before, after))
+        first, second = (set(keys.get_level_values(key)) for keys in (before, after))
         if first == second:
             raise _unpairable(new, "the repeats of the split differ")
         counts = f"of {len(first):,} old and {len(second):,} new ones, {len(first & second):,} are in both"
@@ -111,11 +110,6 @@ def _matched(old: HeldOut, new: HeldOut) -> Array:
                 new, f"the {what} differs in {rows}, first in row {sides[1]['row'].iloc[differs.argmax()]}"
             )
     return np.asarray(order)
-
-
-def _keys(entries: pd.DataFrame, column: str) -> pd.MultiIndex:
-    names = entries[["repeat", column]].astype(str)
-    return pd.MultiIndex.from_frame(names.assign(nth=names.groupby(["repeat", column]).cumcount()))
 
 
 def _comparable(side: HeldOut, column: str) -> Array | None:

@@ -90,6 +90,8 @@ class HeldOut:
             )
         if lines.reindex(columns=["repeat", "fold", "row", "truth"]).isna().any(axis=None):
             raise foreign(self.file.report, "some lines lack their row or its true value")
+        if lines.duplicated(["repeat", "row"]).any():
+            raise foreign(self.file.report, "it holds a row twice")
         return lines
 
     def column(self, name: str) -> Array | None:
@@ -107,8 +109,6 @@ class HeldOut:
         is_single = split.folds * split.repeats == 1
         # Only the first folds' sizes are stored.
         trained = np.mean([fold.sizes.train + fold.sizes.validation for fold in split.layout] or [0])
-        # Rows of several files can share a number.
-        rows = entries.assign(nth=entries.groupby(["repeat", "row"]).cumcount()).groupby(["row", "nth"])
         return Design(
             scheme="single"
             if is_single
@@ -117,7 +117,7 @@ class HeldOut:
             else "folds",
             confidence=results.confidence,
             seed=derive_seed(results.provenance.seed, "intervals"),
-            rows=rows.ngroup().to_numpy(),
+            rows=pd.factorize(entries["row"], sort=True)[0],
             folds=None if is_single else folds,
             groups=_ranks(self.column("group")),
             times=_ranks(self.column("time"), by_value=True)
@@ -125,6 +125,12 @@ class HeldOut:
             else None,
             test_train_ratio=len(entries) / max(float(trained) * split.folds * split.repeats, 1),
         )
+
+    @cached_property
+    def has_ids(self) -> bool:
+        """Whether every row has an id of its own."""
+        is_complete = "id" in self.entries and self.entries["id"].notna().all()
+        return bool(is_complete and not self.entries.duplicated(["repeat", "id"]).any())
 
     def _runs(self, model: str) -> list[pd.DataFrame]:
         lines, runs = self.file.lines, self.dataset.models[model].runs

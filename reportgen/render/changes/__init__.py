@@ -20,9 +20,10 @@ from reportgen.render.pdf_engine import import_weasyprint
 from reportgen.render.templating import Templates
 from reportgen.results import Results
 from reportgen.text.english import capitalised, counted, in_prose, joined, shortened
-from reportgen.text.numbers import format_value
+from reportgen.text.numbers import format_p_statement, format_value
 
 _MOST_NAMED = 4
+_OF_REQUIREMENTS = ("failed", "failing", "removed")
 _TERMS = {
     "regression": ("Regression", "bad"),
     "failed": ("Failed", "bad"),
@@ -126,7 +127,12 @@ def _summary(diff: Diff, old: Results, new: Results, shared: Sequence[str]) -> I
         lead = f"On {name}:" * (len(new.datasets) > 1)
         yield Paragraph(_leaders(name, old, new, diff), "" if lead else "verdict", lead)
     entries = [
-        Entry(_TERMS[each.kind][0], f"{each.brief}{each.detail}.", style=_TERMS[each.kind][1])
+        Entry(
+            _TERMS[each.kind][0],
+            each.brief
+            + (tables.in_words(each.detail, new) if each.kind in _OF_REQUIREMENTS else f"{each.detail}."),
+            style=_TERMS[each.kind][1],
+        )
         for each in setbacks(diff, with_titles=True)
     ]
     if better := [each for each in diff.metrics if each.verdict == "better"]:
@@ -164,7 +170,8 @@ def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
             if change.verdict == "unchanged"
             else f", against {format_value(change.old, info)} before"
         )
-        text += ", which is within noise" * (change.verdict == "within noise" and not change.tolerated)
+        if change.verdict == "within noise" and change.paired and (p_value := change.paired.p_adjusted):
+            text += f" ({format_p_statement(p_value)})"
     if before.leader not in (None, after.leader):
         earlier = before.models[before.leader or ""].metrics.get(metric)
         text += f". The leader was {before.leader}" + (

@@ -10,6 +10,7 @@ from reportgen.history.changes import FindingChange, MetricChange
 from reportgen.history.formats import causes, chosen, paired_interval, verdict_text
 from reportgen.history.headline import relative_loss
 from reportgen.render.parts import Cell, Column, Entries, Entry, Footnotes, Paragraph, Part, Table
+from reportgen.render.wording import finding_name, finding_title, with_metric_titles, with_quoted_keys
 from reportgen.results import DatasetResult, Results
 from reportgen.text.english import counted, sentence, with_full_stop
 from reportgen.text.numbers import format_change, format_interval, format_level, format_p_value, format_value
@@ -133,7 +134,7 @@ def _cells(change: MetricChange, is_paired: bool, notes: Footnotes) -> list[Cell
     ]
     cells.append(
         Cell(
-            "" if change.verdict == "unchanged" else format_change(change.change, change),
+            "" if change.verdict == "unchanged" else format_change(change.change, change, change.old),
             paired_interval(change),
         )
     )
@@ -157,9 +158,9 @@ def gates(diff: Diff, new: Results) -> Iterator[Part]:
         term, style = {"passed": ("Met", "good"), "failed": ("Failed", "bad"), None: ("Removed", "warning")}[
             each.new
         ]
-        details = [with_full_stop(text) for text in evidence.get(each.what, [])[:1]]
+        details = [in_words(text, new) for text in evidence.get(each.what, [])[:1]]
         entries.append(
-            Entry(term, f"{with_full_stop(each.what)} {before[each.old]}", details=details, style=style)
+            Entry(term, f"{in_words(each.what, new)} {before[each.old]}", details=details, style=style)
         )
     if steady := len(evidence.keys() - {each.what for each in diff.requirements}):
         entries.append(
@@ -170,9 +171,9 @@ def gates(diff: Diff, new: Results) -> Iterator[Part]:
             )
         )
     findings = sorted(diff.findings, key=lambda each: (not each.is_new_warning, each.severity != "warning"))
-    entries += [_finding(each, len(new.datasets) > 1) for each in findings[:MOST_FINDINGS]]
+    entries += [_finding(each, new) for each in findings[:MOST_FINDINGS]]
     if rest := findings[MOST_FINDINGS:]:
-        codes = dict.fromkeys(f"{each.code} ({each.status})" for each in rest)
+        codes = dict.fromkeys(f"{finding_name(each.code)} ({each.status})" for each in rest)
         entries.append(Entry("", f"{counted(len(rest), 'more finding')}: {', '.join(codes)}."))
     if entries:
         yield Entries(entries)
@@ -180,14 +181,21 @@ def gates(diff: Diff, new: Results) -> Iterator[Part]:
         yield Paragraph("No finding of the audit came or went.")
 
 
-def _finding(found: FindingChange, with_dataset: bool) -> Entry:
-    code, message = found.code + f" on {found.dataset}" * with_dataset, with_full_stop(found.message)
+def in_words(text: str, results: Results) -> str:
+    """A stored sentence, with titles for the metrics' keys."""
+    metrics = {key: info for dataset in results.datasets.values() for key, info in dataset.metrics.items()}
+    return with_full_stop(with_quoted_keys(with_metric_titles(text, metrics)))
+
+
+def _finding(found: FindingChange, new: Results) -> Entry:
+    title = finding_title(found.code) + f" on {found.dataset}" * (len(new.datasets) > 1)
+    message = in_words(found.message, new)
     if found.status == "resolved":
-        return Entry("Resolved", f"It read: {message}", f"{code}.", style="good")
+        return Entry("Resolved", f"It read: {message}", f"{title}.", style="good")
     if found.status in ("no longer checked", "no longer applies", "no longer reported"):
-        return Entry("Gone", f"It read: {message}", f"{code}, {found.status}.", style="note")
+        return Entry("Gone", f"It read: {message}", f"{title}, {found.status}.", style="note")
     style = "warning" if found.is_new_warning else "note"
-    return Entry(found.severity.title(), message, f"{code}, {found.status}.", style=style)
+    return Entry(found.severity.title(), message, f"{title}, {found.status}.", style=style)
 
 
 def _left_out(count: int, noun: str) -> list[str]:
