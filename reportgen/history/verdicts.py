@@ -8,7 +8,6 @@ from decimal import Decimal
 from typing import Any
 
 from reportgen.history.changes import MetricChange, PairedTest, Verdict
-from reportgen.inference.multiple_comparisons import holm
 from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult, merit, rounded
 from reportgen.text.numbers import format_level
 
@@ -39,6 +38,13 @@ def metric_changes(
     pairs: Mapping[str, tuple[DatasetResult, DatasetResult]], rule: Rule
 ) -> list[MetricChange]:
     found = [change for name, pair in pairs.items() for change in _by_interval(name, *pair)]
+    tests = _adjusted(found, rule) if rule.tests else {}
+    return [_judged(replace(each, paired=tests.get(each)), rule) for each in found]
+
+
+def _adjusted(found: list[MetricChange], rule: Rule) -> dict[MetricChange, PairedTest]:
+    from reportgen.inference import holm  # which loads SciPy
+
     tests: dict[MetricChange, PairedTest] = {}
     # What can fail the gate is a family of its own, so that further metrics cost it no power.
     for is_gated in (True, False):
@@ -50,7 +56,7 @@ def metric_changes(
         }
         adjusted = holm([test.p_value for test in family.values()])
         tests |= {each: replace(family[each], p_adjusted=p) for each, p in zip(family, adjusted, strict=True)}
-    return [_judged(replace(each, paired=tests.get(each)), rule) for each in found]
+    return tests
 
 
 def _by_interval(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[MetricChange]:
