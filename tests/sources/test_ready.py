@@ -29,7 +29,7 @@ def test_a_row_at_or_below_a_lower_threshold_is_positive(build_table, tmp_path):
     assert (
         pd.read_csv(tmp_path / "out/predictions.csv").query("model == 'm'").score.tolist() == POINTS["points"]
     )
-    assert "A score of 550 or less is called positive" in (tmp_path / "out/report.md").read_text()
+    assert "A score of 550 or less counts as positive" in (tmp_path / "out/report.md").read_text()
 
 
 def test_a_lower_threshold_is_tuned_in_the_score_s_own_unit(build_table):
