@@ -30,6 +30,10 @@ def identifies_rows(column: RawColumn, typed: TypedColumn) -> str | None:
     """Why the column is an identifier, or None. With several files, only the first is examined."""
     if typed.kind != "date" and _PANDAS_INDEX.fullmatch(column.name):
         return "is the index of the rows, as pandas stores it"
+    if typed.kind == "numeric" and is_id_name(column.name) and (origins := column.rows.origins):
+        offsets = typed.values.to_numpy() - origins.numbers
+        if len(origins.files) > 1 and offsets[0] in (-1, 0) and (offsets == offsets[0]).all():
+            return "counts the rows of each file"
     if typed.kind == "date" or typed.duration or _has_early_repeats_or_fractions(typed):
         return None
     in_first_file = column.rows.file_codes == column.rows.file_codes[0]

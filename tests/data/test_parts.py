@@ -38,6 +38,11 @@ def test_a_path_that_exists_is_no_pattern(load):
     assert load(files=files, path=["d[1].csv", "t[1]/*.csv"]).features["x"].tolist() == [1.5, 2.5, 3.5, 4.5]
 
 
+def test_an_index_that_starts_again_in_each_part_is_no_feature(load):
+    files = dict.fromkeys(("m1.csv", "m2.csv"), "Unnamed: 0,x,y\n0,1.5,a\n1,2.5,b\n2,0.5,a\n")
+    assert load(files=files, path="m*.csv").kinds == {"x": "numeric"}
+
+
 def test_each_part_of_a_split_may_have_many_files(load):
     files = {f"a{number}.csv": rows(number + 0.5) for number in range(130)}
     dataset = load(rows(0.1, 0.2), files=files, path={"train": "a*.csv", "test": "d.csv"})

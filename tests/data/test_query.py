@@ -50,10 +50,10 @@ def test_cells_mean_what_they_mean_without_a_query(load):
     table = (
         "id;zip;x;share;day;count;y\n"
         "900000000000000001;007;1,5;10%;31.01.2024;-1;2.1\n"
-        "900000000000000002;010;NA;20%;01.02.2024;3;2.2\n"
+        "900000000000000002;010;NA;20%;01.02.2024;3;2.10\n"
         "900000000000000003;007;1.200,25;;02.02.2024;2;2.1\n"
     )
-    keys = {"id": "id", "labels": ["2.1", "2.2"], "missing": [-1]}
+    keys = {"id": "id", "labels": ["2.1", "2.10"], "missing": [-1]}
     plain, passed = load(table, **keys), load(table, query="SELECT * FROM data", **keys)
     pd.testing.assert_frame_equal(passed.features, plain.features)
     assert (passed.labels, passed.truth.tolist()) == (plain.labels, plain.truth.tolist())
@@ -67,6 +67,25 @@ def test_cells_mean_what_they_mean_without_a_query(load):
         "less": ["gap", 0, -1],
         "days": [1, 2, 3],
     }
+
+
+@pytest.mark.parametrize(("offset", "hours"), [("+02:00", [0, 2]), ("+01:00", [22, 1])])
+def test_times_are_local_if_they_share_one_offset_and_else_in_utc(load, column, offset, hours):
+    table = column("2024-07-01 00:00+02:00", f"2024-07-01 02:00{offset}")
+    dataset = load(table, query="SELECT *, hour(x) AS h FROM data")
+    assert dataset.features["h"].tolist() == hours
+    assert dataset.features["x"].equals(load(table).features["x"])
+    assert any("UTC" in note for note in dataset.notes) == (hours[0] == 22)
+
+
+def test_typed_columns_pass_through_and_durations_are_seconds(load):
+    frame = pd.DataFrame(
+        {"y": ["a", "b"], "v": [[0.5, 1.5], [2.5, 3.5]], "stay": pd.to_timedelta([1, 2], "h")}
+    )
+    frame["t"] = pd.to_datetime(["2024-07-01", "2024-07-02"]).tz_localize("Europe/Berlin")
+    found = load(path=frame, query="SELECT *, stay / 3600 + v[1] + day(t) AS total FROM data").features
+    assert found.pop("total").tolist() == [2.5, 6.5]
+    pd.testing.assert_frame_equal(found, load(path=frame).features)
 
 
 def test_training_and_test_files_are_queried_apart(load):

@@ -35,7 +35,7 @@ def read_parquet(content: bytes, request: ReadRequest) -> RawTable:
         _check_parquet_size(file.metadata, len(wanted), len(content), request)
         read = file.read([names[at] for at in wanted if names[at] not in ranges])
         counts = {name: pa.chunked_array([np.arange(*steps)]) for name, steps in ranges.items()}
-        columns = {at: _simplify_type(counts.get(names[at]) or read.column(names[at])) for at in wanted}
+        columns = {at: simplify_type(counts.get(names[at]) or read.column(names[at])) for at in wanted}
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
         raise request.error(f"the Parquet file cannot be read: {error}", "write or copy it again") from None
     return typed_table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
@@ -109,17 +109,17 @@ def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:
     try:
         cells = pa.array(series, from_pandas=True)
         if not isinstance(cells.type, pa.ExtensionType) and not isinstance(series.dtype, pd.CategoricalDtype):
-            return _simplify_type(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+            return simplify_type(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         pass  # cells of several types
     return from_objects(series.astype(object).where(series.notna(), None))
 
 
-def _simplify_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def simplify_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """As integers, doubles, timestamps, durations, clock times, lists of doubles, or else text."""
     kind = cells.type
     if pa.types.is_dictionary(kind):
-        return _simplify_type(cells.cast(kind.value_type))
+        return simplify_type(cells.cast(kind.value_type))
     if pa.types.is_integer(kind) or pa.types.is_float64(kind):
         return cells
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):

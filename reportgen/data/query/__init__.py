@@ -11,10 +11,10 @@ import pyarrow as pa
 from reportgen.data.cells.numbers import may_hold_numbers
 from reportgen.data.cells.text import folded
 from reportgen.data.context import LoadContext
-from reportgen.data.files.columnar import _simplify_type, headings_of
+from reportgen.data.files.columnar import headings_of, simplify_type
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.kinds import read_typed
-from reportgen.data.query.columns import passed_on, sql_column, why_text
+from reportgen.data.query.columns import passed_on, sql_table, why_text
 from reportgen.data.query.engine import Engine, QueryError
 from reportgen.data.query.ordering import Answer, in_order
 from reportgen.data.query.rules import checked_select, ranked_columns
@@ -31,7 +31,9 @@ def run_query(context: LoadContext, table: RawTable) -> RawTable:
     """Separate training and test files are queried separately, so that neither can reach the other."""
     sql, request = str(context.spec.query), ReadRequest("the query", ReadingSpec())
     names = _name_columns(context)
-    data = pa.table({name: sql_column(table.column(name), folded(name) in names) for name in table.cells})
+    data, is_in_utc = sql_table(table, names)
+    if is_in_utc:
+        context.notes.append("The times have several offsets, so the query saw them in UTC.")
     results = []
     try:
         with closing(Engine()) as engine:
@@ -105,7 +107,7 @@ def _as_table(
         f"The query turned the {counted(len(source), 'row')} of {file} into {len(result):,}{order}."
     )
     cells = {
-        name: source.cells[kept[name]].take(answer.rows) if name in kept else _simplify_type(column)
+        name: source.cells[kept[name]].take(answer.rows) if name in kept else simplify_type(column)
         for name, column in zip(result.column_names, result.columns, strict=True)
     }
     markers = {name: source.markers[old] for name, old in kept.items() if old in source.markers}

@@ -1,6 +1,6 @@
 """Gives SQL typed columns, and takes back as they were written the cells that it only passed on."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -8,17 +8,36 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.dates import holds_dates, read_dates
+from reportgen.data.cells.dates import Timestamps, holds_dates, local_offsets, read_dates
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
-from reportgen.data.cells.text import MISSING_WORDS, is_null, null_markers
-from reportgen.data.table import RawColumn
+from reportgen.data.cells.text import MISSING_WORDS, folded, is_null, null_markers
+from reportgen.data.table import RawColumn, RawTable
 from reportgen.errors import InputError
 
 _EXACT_FLOATS = 2**53
 _FIRST_ROWS = 64
 
 
-def sql_column(column: RawColumn, is_name: bool) -> pa.ChunkedArray:
+def sql_table(table: RawTable, names: Collection[str]) -> tuple[pa.Table, bool]:
+    """The table `data`, and whether its times are in UTC instead of as they were written.
+
+    Local clocks can be compared only if they all have one offset. `names` holds folded names.
+    """
+    columns = {name: _sql_column(table.column(name), folded(name) in names) for name in table.cells}
+    offsets = {
+        name: np.unique(found[~is_null(cells)])
+        for name, cells in columns.items()
+        if (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
+        and (found := local_offsets(table.column(name))) is not None
+    }
+    distinct = {offset for found in offsets.values() for offset in found}
+    if len(distinct) == 1:
+        (offset,) = distinct
+        columns |= {name: _dates(columns[name].to_numpy() + offset) for name in offsets}
+    return pa.table(columns), len(distinct) > 1
+
+
+def _sql_column(column: RawColumn, is_name: bool) -> pa.ChunkedArray:
     """Numbers or dates as the dataset would read them, or else text. A gap is NULL.
 
     In a column of names, such as ids or labels, cells that differ must stay different.
@@ -59,12 +78,16 @@ def passed_on(result: pa.Table, data: pa.Table, rows: NDArray[np.intp]) -> Itera
 def _typed(column: RawColumn) -> pa.ChunkedArray | None:
     may_be_numbers = may_hold_numbers(column)
     if (column.notation.date_format or not may_be_numbers) and holds_dates(column):
-        stamps = read_dates(column).values
-        days = stamps.astype("datetime64[D]")
-        return pa.chunked_array([pa.array(days if np.array_equal(days, stamps, True) else stamps)])
+        return _dates(read_dates(column).values)
     if not may_be_numbers or pc.any(pc.match_substring_regex(column.text, r"^0[0-9]+$")).as_py():
         return None
     return _numbers(column)
+
+
+def _dates(stamps: Timestamps) -> pa.ChunkedArray:
+    days = stamps.astype("datetime64[D]")
+    is_daily = np.array_equal(days, stamps, equal_nan=True)
+    return pa.chunked_array([pa.array(days if is_daily else stamps.astype("datetime64[us]"))])
 
 
 def _numbers(column: RawColumn) -> pa.ChunkedArray | None:
