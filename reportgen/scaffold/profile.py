@@ -15,6 +15,7 @@ from reportgen.data.cells.number_lists import read_lists
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
 from reportgen.data.cells.text import factorize, is_plain_number, match_names
 from reportgen.data.files import read_file
+from reportgen.data.files.encoding import encoding_guesses
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.identifiers import IDENTIFIER, identifies_rows, is_id_name, name_words
 from reportgen.data.kinds import read_typed
@@ -64,7 +65,8 @@ def profile_table(data: Path, typed_target: str) -> TableProfile:
         raise request.error("the table has a header, but no rows", "export it again with its rows")
     found = match_names(typed_target, table.names)
     if len(found) != 1:
-        raise request.error(f'there is no column "{typed_target}"', column_hint(typed_target, table))
+        error = request.error(f'there is no column "{typed_target}"', column_hint(typed_target, table))
+        raise InputError(*error.problems, *encoding_guesses(request.file, table.reading))
     missing, categorical, unreadable = _problem_columns(table, found[0])
     keys = {"target": found[0], "missing": missing, "categorical": categorical, "drop": list(unreadable)}
     if counters := _counters_if_alone(table, found[0], unreadable):
