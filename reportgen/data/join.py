@@ -55,9 +55,11 @@ def join_positions(
 def check_order(ours: RawColumn, among: Mask, theirs: RawColumn) -> None:
     """Raise if a file that is matched by order has the cells of one of our columns in another order."""
     cells = [
-        as_keys(each).fill_null("")
-        for each in (replace(ours, markers=()).text.filter(pa.array(among)), theirs.text)
+        each.fill_null("") for each in (replace(ours, markers=()).text.filter(pa.array(among)), theirs.text)
     ]
+    if cells[0].equals(cells[1]):
+        return
+    cells = list(map(as_keys, cells))
     differs = to_mask(pc.not_equal(*cells))
     if differs.any() and pc.all(pc.equal(*(each.take(pc.sort_indices(each)) for each in cells))).as_py():
         complaint = f'it holds the values of the dataset\'s "{ours.name}" in another order, from {{}} on'

@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.data import Dataset
 from reportgen.data.identifiers import name_words
 from reportgen.errors import printable
-from reportgen.scaffold.predictions import FoundPredictions
+from reportgen.scaffold.predictions import FoundPredictions, respelt_labels
 from reportgen.scaffold.profile import TableProfile
 
 _PLAIN = re.compile(r"(\.\./)*[^\W\d][\w./-]*( [\w./-]+)*")
@@ -66,10 +66,14 @@ def _evaluation(profile: TableProfile) -> list[str]:
     if positive := next((each.positive for each in found if each.positive), None):
         dataset = replace(dataset, positive=dataset.labels.index(positive))
     markers = profile.missing.get(dataset.target)
+    relabel, has_strays = respelt_labels(dataset, found)
+    pairs = ", ".join(f"{_quoted(old)}: {_quoted(new)}" for old, new in sorted(relabel.items()))
     has_scores = all(each.score or each.scores for each in found)
     has_labels = all(each.label or not each.is_ranking for each in found)
     return [
         *_target(dataset),
+        *[_line(f"    labels: {_list(dataset.labels)}", "any other prediction counts as wrong")] * has_strays,
+        *[_line(f"    relabel: {{{pairs}}}", "as the predictions write the labels")] * bool(relabel),
         *_roles(profile),
         *([f"    missing: {{{_quoted(dataset.target)}: {_list(markers)}}}"] if markers else []),
         "",

@@ -58,7 +58,6 @@ _NEUTRAL = frozenset(
     | {"gbm", "xgb", "xgboost", "lgbm", "lightgbm", "catboost", "svm", "knn", "nn", "mlp", "a", "b"}
 )
 _BOOKKEEPING = frozenset({"fold", "resample", "split", "id", "confidence"})
-_SMALLEST_SHARE_OF_CLASSES = 0.9
 
 
 @dataclass(frozen=True)
@@ -78,23 +77,31 @@ class FoundPredictions:
 
 def find_predictions(dataset: Dataset) -> list[FoundPredictions]:
     """A column needs both a name and values that say so, unless it is one of a set of class probabilities."""
-    by_class = list(_class_scores(dataset))
+    columns = [name for name in dataset.columns_of(dataset.kinds) if name not in dataset.lists]
+    by_class = list(_class_scores(dataset, columns))
     taken = {name for found in by_class for name in found.scores.values()}
-    others = [name for name in dataset.kinds if name not in taken]
+    others = [name for name in columns if name not in taken]
     found = {name: each for name in others if (each := _by_values(dataset, name))}
-    has_features = any(
+    has_features = bool(dataset.lists) or any(
         name not in found
         and dataset.kinds[name] in ("numeric", "categorical")
         and _BOOKKEEPING.isdisjoint(name_words(name))
         for name in others
     )
-    single = [each for name, each in found.items() if not has_features or _is_plain(dataset, name, each)]
+    single = [each for name, each in found.items() if _is_well_named(dataset, name, each, has_features)]
     return _paired(dataset, [*by_class, *single])
 
 
-def _class_scores(dataset: Dataset) -> Iterator[FoundPredictions]:
+def respelt_labels(dataset: Dataset, found: list[FoundPredictions]) -> tuple[dict[str, str], bool]:
+    """The `relabel` that the predicted labels need, and whether some of them are no class."""
+    columns = [dataset.features[each.label].dropna() for each in found if each.label]
+    relabel = {old: new for column in columns for old, new in _other_pair(dataset, column).items()}
+    return relabel, any((_as_classes(dataset, column) < 0).any() for column in columns)
+
+
+def _class_scores(dataset: Dataset, names: list[str]) -> Iterator[FoundPredictions]:
     """Columns such as p_cat and p_dog, which differ only in the class and whose rows sum to 1."""
-    numeric = {name.casefold(): name for name, kind in dataset.kinds.items() if kind == "numeric"}
+    numeric = {name.casefold(): name for name in names if dataset.kinds[name] == "numeric"}
     first = dataset.labels[0].casefold() if dataset.labels else None
     for name in numeric if first else ():
         before, label, after = name.rpartition(first or "")
@@ -123,7 +130,8 @@ def _by_values(dataset: Dataset, name: str) -> FoundPredictions | None:
     if not dataset.task.has_classes:
         is_on_scale = is_number and dataset.truth.min() <= column.median() <= dataset.truth.max()
         return FoundPredictions(value=name) if is_on_scale and not is_score else None
-    if not is_score and (_as_classes(dataset, column) >= 0).mean() >= _SMALLEST_SHARE_OF_CLASSES:
+    # A language model may give many stray answers, while a score may often be exactly 0.
+    if not is_score and (_as_classes(dataset, column) >= 0).mean() >= (0.99 if is_number else 0.5):
         return FoundPredictions(label=name)
     if not is_number or dataset.positive is None or column.nunique() <= 2:
         return None
@@ -135,19 +143,33 @@ def _by_values(dataset: Dataset, name: str) -> FoundPredictions | None:
     )
 
 
-def _is_plain(dataset: Dataset, name: str, found: FoundPredictions) -> bool:
+def _is_well_named(dataset: Dataset, name: str, found: FoundPredictions, has_features: bool) -> bool:
     """Among features, a name must say nothing else: credit_score and predicted_rainfall are features."""
     words = set(name_words(name))
     own = {word for text in (dataset.target, *dataset.labels) for word in name_words(text)}
+    says_no_more = words <= _PREDICTED | _SCORED | _VAGUE | _NEUTRAL | own
+    if found.is_ranking and not words & _PREDICTED:  # any test or rating gives a score
+        return says_no_more and not has_features
     # In a table about exam_score, "score" tells nothing.
     is_named = (words - own) & (_PREDICTED | _SCORED) or (words & _VAGUE and words & own)
-    has_scale = not found.is_ranking or words & _PREDICTED
-    return bool(is_named and has_scale) and words <= _PREDICTED | _SCORED | _VAGUE | _NEUTRAL | own
+    return not has_features or bool(is_named and says_no_more)
+
+
+def _other_pair(dataset: Dataset, column: pd.Series[float]) -> dict[str, str]:
+    """The target's labels by the column's, if they are two usual pairs, such as 0 and 1 for no and yes."""
+    cells = [canonical_number(str(cell)) for cell in column.dropna().unique()[:3]]
+    ours, theirs = usual_positive(dataset.labels), usual_positive(cells)
+    if not (ours and theirs):
+        return {}
+    (negative,) = set(dataset.labels) - {ours}
+    pairs = {cell: ours if cell == theirs else negative for cell in cells}
+    return {old: new for old, new in pairs.items() if old.casefold() != new.casefold()}
 
 
 def _as_classes(dataset: Dataset, column: pd.Series[float]) -> NDArray[np.intp]:
     """Each cell's code among the labels, or -1."""
     known = {label.casefold(): code for code, label in enumerate(dataset.labels)}
+    known |= {old.casefold(): known[new.casefold()] for old, new in _other_pair(dataset, column).items()}
     codes, cells = pd.factorize(column)
     return np.array([*(known.get(canonical_number(str(cell)).casefold(), -1) for cell in cells), -1])[codes]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from reportgen.errors import InputError, Place, Problem
 from reportgen.scaffold.predictions import FoundPredictions, find_predictions
 from reportgen.spec import load_spec
 from reportgen.spec.model import GroupSpec, ReadingSpec
+from reportgen.tasks import REGRESSION
 
 _PEOPLE = ("subject", "patient", "participant", "person", "customer", "client", "user", "speaker")
 _SUBJECTS = (*_PEOPLE, "session", "group")
@@ -79,6 +80,13 @@ def profile_table(data: Path, typed_target: str) -> TableProfile:
     ):
         keys["task"] = "regression"  # in a small table, numbers that seldom repeat are not classes
         dataset = _loaded(data, keys)
+    predictions = find_predictions(dataset)
+    if not predictions and dataset.task.scores_each_class and all(map(is_plain_number, dataset.labels)):
+        # Ratings may be predicted as amounts, such as 4.3.
+        values = np.array(dataset.labels, float)[dataset.truth]
+        if predictions := find_predictions(replace(dataset, task=REGRESSION, truth=values, labels=())):
+            keys["task"] = "regression"
+            dataset = _loaded(data, keys)
     ids = [
         name
         for name, reason in dataset.left_out.items()
@@ -98,7 +106,7 @@ def profile_table(data: Path, typed_target: str) -> TableProfile:
         groups_suffice=group is not None and not ordered and _groups_suffice(data, keys, group),
         date=next(iter(ordered + dates), None),
         is_in_time_order=bool(ordered),
-        predictions=find_predictions(dataset),
+        predictions=predictions,
     )
 
 

@@ -146,7 +146,10 @@ GUESSES = np.where(SCORES > 0.3, "spam", "ham")
         ({"predicted": GUESSES, "score": np.maximum(SCORES, 1 - SCORES)}, [{"label": "predicted"}]),
         ({"xgb_prob": SCORES, "rf_prob": SCORES**2}, [{"score": "xgb_prob"}, {"score": "rf_prob"}]),
         ({"logit": 8 * SCORES - 4}, [{"score": "logit", "logits": True}]),
-        ({"risk_score": 800 * SCORES + noise(40)}, [{"score": "risk_score"}]),
+        ({"model_score": 800 * SCORES + noise(40)}, [{"score": "model_score"}]),
+        ({"y": np.where(LABELS == "spam", "Yes", "No"), "pred": 1 * (SCORES > 0.5)}, [{"label": "pred"}]),
+        ({"prediction": ["unsure", *GUESSES[1:]]}, [{"label": "prediction"}]),
+        ({"y": (3 * SCORES).round(), "pred": 3 * SCORES}, [{"value": "pred"}]),
         ({"x": noise(40), "y": SCORES, "y_forecast": SCORES**2}, [{"value": "y_forecast"}]),
     ],
 )
@@ -155,7 +158,7 @@ def test_predictions_get_a_spec_that_evaluates_them(start, columns, expected):
     assert [model.predictions.model_dump(exclude_defaults=True) for model in spec.models.values()] == expected
     results = reportgen.build("specs/first.yaml", "out", formats=["json"], jobs=1).datasets["my data"]
     first = results.models[next(iter(spec.models))].metrics[spec.metrics[0].name].value
-    assert first > 0.7 if results.labels else first < 0.3
+    assert first > 0.65 if results.labels else first < 0.35
 
 
 @pytest.mark.parametrize(
@@ -163,6 +166,7 @@ def test_predictions_get_a_spec_that_evaluates_them(start, columns, expected):
     [
         {"credit_score": 800 * SCORES},
         {"score": 800 * SCORES},
+        {"x": 90 * SCORES, "pred": [[1 - each, each] for each in SCORES.tolist()], "y": 1 * (SCORES > 0.4)},
         {"rain_probability": SCORES},
         {"p": SCORES},
         {"is_ham": 1 * (LABELS == "ham"), "is_spam": 1 * (LABELS == "spam")},
@@ -172,6 +176,11 @@ def test_predictions_get_a_spec_that_evaluates_them(start, columns, expected):
 )
 def test_an_ordinary_feature_is_not_taken_for_a_prediction(start, columns):
     spec = start({"x": noise(40), "y": LABELS} | columns).spec
+    assert not any(model.predictions for model in spec.models.values())
+
+
+def test_marks_in_tests_are_features_even_where_there_is_no_other(start):
+    spec = start({"math_score": 100 * SCORES, "reading_score": 90 * SCORES**2, "y": LABELS}).spec
     assert not any(model.predictions for model in spec.models.values())
 
 

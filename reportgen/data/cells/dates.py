@@ -96,9 +96,13 @@ def local_offsets(column: RawColumn) -> NDArray[np.timedelta64] | None:
         return np.asarray(column.cells.to_pandas().dt.tz_localize(None).to_numpy() - column.cells.to_numpy())
     if not any(has_zone(cell, column.notation.date_format) for cell in sample_cells(column.text, 20)):
         return None
-    codes, ends = factorize(pc.utf8_slice_codeunits(column.text, -6))
+    # Slicing bytes is five times as fast as slicing characters.
+    ends = pc.dictionary_encode(pc.binary_slice(column.text.cast(pa.binary()), -6, 2**30)).combine_chunks()
+    codes = ends.indices.fill_null(-1).to_numpy()
     # A date without a time, such as 2024-07-01, ends like an offset.
-    zones = (re.search(rf"(?<!^-\d\d){_OFFSET}$", end) for end in ends)
+    zones = (
+        re.search(rf"(?<!^-\d\d){_OFFSET}$", end.decode("latin-1")) for end in ends.dictionary.to_pylist()
+    )
     return np.array([*(_offset(zone and zone[0]) for zone in zones), _offset(None)])[codes]
 
 
