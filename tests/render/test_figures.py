@@ -14,12 +14,12 @@ from reportgen.render import marks, palette
 from reportgen.render.analyses.learning_curve import learning_panel
 from reportgen.render.analyses.loss import loss_panel
 from reportgen.render.analyses.residuals import residual_panels
-from reportgen.render.canvas import SIZES, plot_area
+from reportgen.render.canvas import SIZES, Drawing, plot_area
 from reportgen.render.context import ModelViewContext, ViewContext
-from reportgen.render.parts import Figure
+from reportgen.render.parts import Figure, Panel
 from reportgen.render.plots.curves import Trace, curve_panel
 from reportgen.render.plots.search import search_panels
-from reportgen.render.plots.strokes import UNIT_MARGIN
+from reportgen.render.plots.strokes import UNIT_MARGIN, ticks
 from reportgen.render.sections.intervals import interval_plot
 from tests.render.samples import ACCURACY, curves, dataset, estimate, model
 
@@ -144,3 +144,8 @@ def test_no_row_of_panels_is_wider_than_the_page(count):
     figure = Figure("", [curve_panel("roc", [], None)] * count)
     assert sum(map(len, figure.rows)) == count
     assert max(map(len, figure.rows)) * SIZES[figure.size][0] <= 486
+
+
+def test_a_long_label_of_an_axis_without_a_title_takes_two_lines():
+    drawing = Drawing(lambda axes: ticks(axes.xaxis, {0.5: "Fiber\noptic"}))
+    assert {"Fiber", "optic"} <= set(texts(Panel("", "", "", drawing)))

@@ -223,7 +223,7 @@ def _drawing(
         x: list[float]
         if curve.kind == "categorical":
             x = list(range(len(curve.at)))
-            most = max(30 // len(x), 3)
+            most = max(33 // len(x), 3)
             names = (textwrap.fill(str(name), most, max_lines=2, placeholder="…") for name in curve.at)
             strokes.ticks(axes.xaxis, dict(enumerate(names)))
             axes.set(xlim=(-0.5, len(x) - 0.5))
