@@ -103,7 +103,8 @@ def local_offsets(column: RawColumn) -> NDArray[np.timedelta64] | None:
     zones = (
         re.search(rf"(?<!^-\d\d){_OFFSET}$", end.decode("latin-1")) for end in ends.dictionary.to_pylist()
     )
-    return np.array([*(_offset(zone and zone[0]) for zone in zones), _offset(None)])[np.asarray(codes)]
+    offsets = np.array([*(_offset(zone and zone[0]) for zone in zones), _offset(None)])
+    return np.asarray(offsets[codes])
 
 
 def are_serial_dates(values: NDArray[np.float64]) -> bool:
