@@ -48,6 +48,14 @@ app.command("list")(info.list_names)
 app.command("schema")(info.schema)
 
 
+def set_up_streams() -> None:
+    """Windows would write redirected output in its ANSI code page, which lacks most characters."""
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
 def main(supervised: bool = True) -> None:
     if supervised:
         supervise()
@@ -57,9 +65,7 @@ def main(supervised: bool = True) -> None:
     # The libraries create half a million long-lived objects, which the collector would keep scanning.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    set_up_streams()
     try:
         sys.exit(run_guarded(lambda: app(prog_name="reportgen")))
     except SystemExit as end:

@@ -1,5 +1,6 @@
 """The commands `check`, `build` and `render`."""
 
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -51,19 +52,26 @@ def build(
     ] = False,
 ) -> None:
     """Run the spec and write its report."""
-    from reportgen.cli.report_view import show_failures, show_files, show_results
-    from reportgen.cli.terminal import progress_bar, show_warning
-    from reportgen.pipeline.building import Execution, build_report
     from reportgen.pipeline.publishing import parse_formats
+    from reportgen.render.background import Renderer
     from reportgen.spec import load_spec
 
     chosen = None if formats is None else parse_formats(formats)
+    renderer = Renderer()
 
     def build_one(spec: Path, folder: Path) -> int:
+        spec_file = load_spec(spec, overrides or ())
+        if jobs != 1:  # before the slow imports, so that both processes load their libraries at once
+            renderer.start(spec_file.spec.report.formats if chosen is None else chosen)
+        from reportgen.cli.progress import progress_bar
+        from reportgen.cli.report_view import show_failures, show_files, show_results
+        from reportgen.cli.terminal import show_warning
+        from reportgen.pipeline.building import Execution, build_report
+
         with progress_bar(hidden=quiet) as progress:
             warn = (lambda problem: None) if quiet else show_warning
-            execution = Execution(jobs, cluster, not no_cache, progress, warn)
-            report = build_report(load_spec(spec, overrides or ()), folder, chosen, execution)
+            execution = Execution(jobs, cluster, not no_cache, progress, warn, renderer)
+            report = build_report(spec_file, folder, chosen, execution)
         if quiet:
             show_failures(report.results)
         else:
@@ -71,7 +79,8 @@ def build(
             show_files(report)
         return DONE if report.results.passed else GATE_FAILED
 
-    for_each_report(specs, output, build_one)
+    with closing(renderer):
+        for_each_report(specs, output, build_one)
 
 
 def render(

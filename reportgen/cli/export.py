@@ -27,7 +27,7 @@ def export(
 ) -> None:
     """Write the model that a report describes, and FILE.json beside it."""
     from reportgen import history
-    from reportgen.cli.terminal import progress_bar
+    from reportgen.cli.progress import progress_bar
     from reportgen.pipeline.exporting import ExportRequest, export_model
     from reportgen.pipeline.publishing import default_folder
     from reportgen.spec import load_spec

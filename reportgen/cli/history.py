@@ -142,7 +142,7 @@ def verify(
 
 
 def _rerun(spec_file: SpecFile, folder: Path) -> list[str]:
-    from reportgen.cli.terminal import progress_bar
+    from reportgen.cli.progress import progress_bar
     from reportgen.history import rerun_differences
     from reportgen.pipeline.building import Execution, fit, store
     from reportgen.pipeline.checking import check

@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from uuid import uuid4
 
 from reportgen.errors import Place, Problem, RunError
 from reportgen.output.locking import locked_folder
@@ -31,8 +31,13 @@ def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
         with locked_folder(folder):
             for left_by_a_killed_build in folder.glob(f"{_STAGE}*"):
                 shutil.rmtree(left_by_a_killed_build, ignore_errors=True)
-            with tempfile.TemporaryDirectory(prefix=_STAGE, dir=folder, ignore_cleanup_errors=True) as stage:
-                _write(folder, Path(stage), files)
+            # Not `mkdtemp`: on Windows, files keep its owner-only access list when they are moved out.
+            stage = folder / f"{_STAGE}{uuid4().hex}"
+            stage.mkdir()
+            try:
+                _write(folder, stage, files)
+            finally:
+                shutil.rmtree(stage, ignore_errors=True)
     except OSError as error:
         message = f"the report could not be written: {error.strerror or error}"
         hint = "any earlier report is as it was; make room, or close the program that holds it, and run again"

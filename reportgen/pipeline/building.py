@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from reportgen.pipeline.checking import Plan, check
 from reportgen.pipeline.prediction_frame import with_predictions
 from reportgen.pipeline.provenance import provenance
 from reportgen.pipeline.publishing import Report, check_writable, publish
+from reportgen.render.background import Renderer
 from reportgen.results import from_json, to_json
 from reportgen.runner import run
 from reportgen.spec import SpecFile
@@ -23,13 +24,14 @@ from reportgen.spec import SpecFile
 
 @dataclass(frozen=True)
 class Execution:
-    """Where the fits run. None of this changes a byte of the report."""
+    """Where the work runs. None of this changes a byte of the report."""
 
     jobs: int | None = None
     cluster: str | None = None
     cache: bool = True
     progress: Progress = lambda *_: None
     warn: Callable[[Problem], None] = lambda problem: None
+    renderer: Renderer = field(default_factory=Renderer)
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
@@ -49,7 +51,7 @@ def build_report(
     predictions = predictions_csv(evaluations) if "predictions" in formats else None
     stored = store(plan, evaluations)
     results = with_predictions(from_json(stored), stored, folder, partial(predictions_csv, evaluations))
-    return publish(stored, folder, formats, predictions, results)
+    return publish(stored, folder, formats, predictions, results, execution.renderer)
 
 
 def fit(plan: Plan, execution: Execution) -> list[Evaluation]:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from reportgen.errors import InputError, Problem, suggestion
 from reportgen.output import check_folder, write_report
-from reportgen.render import render, require_pdf_engine
+from reportgen.render import require_pdf_engine
+from reportgen.render.background import Renderer
 from reportgen.results import FILE_NAME, FILES, Results, from_json
 
 
@@ -46,10 +47,11 @@ def publish(
     formats: Sequence[str],
     predictions: Iterable[bytes] | None = None,
     parsed: Results | None = None,
+    renderer: Renderer | None = None,
 ) -> Report:
     """Documents are drawn from the stored bytes alone, so `render` later gives the same ones."""
     results = parsed or from_json(stored)
-    rendered = render(results, formats, stored)
+    rendered = (renderer or Renderer()).render(results, formats, stored)
     files: dict[str, bytes | Iterable[bytes]] = {FILE_NAME: stored, **rendered.files}
     if predictions is not None:
         files[FILES["predictions"]] = predictions

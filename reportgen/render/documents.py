@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from markupsafe import Markup
 
 from reportgen.errors import InputError, Problem, RunError, printable
+from reportgen.render.canvas import Drawing
 from reportgen.render.figure_files import figure_files
 from reportgen.render.latex import latex_tables
 from reportgen.render.outline import outline
@@ -61,6 +62,16 @@ def documents(
         text = markdown.fill("report.md", format="md", has_figures=bool(figures), **variables)
         files[FILES["md"]] = (text.strip() + "\n" + stamp).encode()
     return files, warnings
+
+
+def warm_up(with_pdf: bool) -> None:
+    """Draw and lay out a scrap, since the libraries load much of themselves and the fonts on first use."""
+    picture = Drawing(lambda axes: axes.set_axis_off()).uri("third")
+    if with_pdf:
+        import_weasyprint()
+        from reportgen.render.pdf import write_pdf
+
+        write_pdf(f'<table><tr><td>x</table><img src="{picture}">', {}, "")
 
 
 def _pdf(pages: str, results: Results, results_json: bytes, stamp: str) -> tuple[bytes, list[str]]:

@@ -10,6 +10,8 @@ from reportgen.spec.fields import AnyCase, BaseSpec, Numeric, as_list
 
 _READERS: dict[Any, Any] = {int: Numeric, float: Numeric, list: BeforeValidator(as_list), Literal: AnyCase}
 _SWITCH: dict[str, Any] = {"true": {}, "yes": {}, "on": {}, "false": None, "no": None, "off": None}
+# A generated class has no source, and pydantic would search every loaded module for it.
+_NO_SOURCE = {"use_attribute_docstrings": False}
 
 
 def _as_spec(options: type[Options]) -> Any:
@@ -19,7 +21,7 @@ def _as_spec(options: type[Options]) -> Any:
         for name, field in options.model_fields.items()
         if (reader := _READERS.get(get_origin(field.annotation) or field.annotation))
     }
-    return create_model(options.__name__, __base__=(options, BaseSpec), **fields)
+    return create_model(options.__name__, __base__=(options, BaseSpec), __cls_kwargs__=_NO_SOURCE, **fields)
 
 
 def _switched(data: Any, list_key: str | None) -> Any:
@@ -60,5 +62,9 @@ if TYPE_CHECKING:
 
 else:
     DiagnosticsSpec = create_model(
-        "DiagnosticsSpec", __base__=BaseSpec, __doc__="Analyses that run only on request.", **_keys()
+        "DiagnosticsSpec",
+        __base__=BaseSpec,
+        __doc__="Analyses that run only on request.",
+        __cls_kwargs__=_NO_SOURCE,
+        **_keys(),
     )

@@ -1,0 +1,81 @@
+"""The progress bar. It follows the clock, so that it moves during a long fit too."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from rich.console import RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from reportgen.cli.terminal import console
+from reportgen.errors import printable
+
+_STEADY_PART = 0.8
+_BAR_WIDTH = 24
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """At the time `made`, this share of the work was done, and the rest was to take `seconds`."""
+
+    made: float
+    share: float = 0.0
+    seconds: float = 0.0
+
+    def share_at(self, now: float) -> float:
+        """It slows down near the end, and so still moves when the work takes longer than forecast."""
+        used = (now - self.made) / self.seconds if self.seconds else 0.0
+        if used > _STEADY_PART:
+            used = 1 - (1 - _STEADY_PART) * _STEADY_PART / used
+        return self.share + (1 - self.share) * used
+
+    def time_left_at(self, now: float) -> str:
+        left = self.made + self.seconds - now
+        return f"about {_clock(left + 1)} left" if left > -1 else "taking longer than expected"
+
+    def revised(self, now: float, seconds: float) -> Forecast:
+        return Forecast(now, self.share_at(now), seconds)
+
+
+class _Bar:
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+        self._label, self._forecast, self._is_fitting = "Reading the data", Forecast(self._start), False
+
+    def advance(self, done: int, total: int, label: str, seconds_left: float) -> None:
+        self._is_fitting = done < total
+        self._forecast = self._forecast.revised(time.monotonic(), seconds_left)
+        fitting = f"{label or 'Fitting'}, {done:,} of {total:,} fits"
+        self._label = printable(fitting) if self._is_fitting else "Writing the report"
+
+    def __rich__(self) -> RenderableType:
+        now, line = time.monotonic(), Table.grid(padding=(0, 1))
+        left = f", {self._forecast.time_left_at(now)}" if self._is_fitting else ""
+        line.add_row(
+            ProgressBar(1 if self._is_fitting else None, self._forecast.share_at(now), _BAR_WIDTH),
+            Text(_clock(now - self._start) + left, no_wrap=True),
+            Text(self._label, "dim"),
+        )
+        return line
+
+
+@contextmanager
+def progress_bar(*, hidden: bool = False) -> Iterator[Callable[[int, int, str, float], None]]:
+    """Yield a progress callback. The bar is drawn on a terminal only, and erased at the end."""
+    screen, bar = console(stderr=True), _Bar()
+    if hidden or not screen.is_terminal:
+        yield lambda *_: None
+        return
+    with Live(bar, console=screen, transient=True, redirect_stdout=False, redirect_stderr=False):
+        yield bar.advance
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=int(seconds))).removeprefix("0:")

@@ -1,0 +1,43 @@
+import io
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reportgen.cli import set_up_streams
+from reportgen.cli.progress import Forecast
+
+
+def test_the_bar_moves_and_the_time_left_falls_while_no_fit_ends():
+    forecast = Forecast(made=100, share=0.2, seconds=80)
+    assert forecast.share_at(140) == pytest.approx(0.2 + 0.8 / 2)
+    assert forecast.time_left_at(110.5) == "about 01:10 left"
+    assert forecast.time_left_at(200) == "taking longer than expected"
+    assert forecast.share_at(200) < forecast.share_at(300) < 1
+
+
+@given(st.lists(st.tuples(st.floats(0, 1e4), st.floats(0.001, 1e4)), max_size=8))
+def test_the_bar_never_goes_back_however_the_forecast_changes(steps):
+    now, forecast, shares = 0.0, Forecast(0), []
+    for waited, seconds in steps:
+        now += waited
+        shares.append(forecast.share_at(now))
+        forecast = forecast.revised(now, seconds)
+        shares.append(forecast.share_at(now))
+    assert shares == sorted(shares)
+    assert all(0 <= share <= 1 for share in shares)
+
+
+@pytest.mark.parametrize(
+    ("platform", "written"), [("win32", "Łódź".encode()), ("linux", b"\\u0141\xf3d\\u017a")]
+)
+def test_redirected_output_is_utf8_on_windows(monkeypatch, platform, written):
+    stream = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    with monkeypatch.context() as patch:
+        patch.delenv("PYTHONIOENCODING", raising=False)
+        for name, value in {"platform": platform, "stdout": stream, "stderr": stream}.items():
+            patch.setattr(sys, name, value)
+        set_up_streams()
+    stream.write("Łódź")
+    assert stream.buffer.getvalue() == written
