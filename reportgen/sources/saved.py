@@ -74,7 +74,8 @@ class SavedSource(PretrainedSource):
         columns = self.saved.columns or (tuple(self.model.features) if self.model.features else None)
         self.signature = ModelSignature(columns, self.saved.classes)
         importer.versions.update(distributions(importer.code.libraries | self.saved.libraries, importer.code))
-        self._identity = digest(self.model.loader, self.file_hashes, importer.code.digests, importer.versions)
+        code = (self.model.loader, importer.code.digests, importer.versions)
+        self._identity = digest(self.file_hashes, code, self.spec_file.spec.seed)
         card = read_card(self._path)
         self._card = card if card and self._path.is_file() and card.sha256 == sha256_of(self._path) else None
 

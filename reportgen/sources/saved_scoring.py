@@ -35,7 +35,7 @@ class SavedScorer:
     code: UserCode
     cache: Cache
     identity: str
-    """A hash of the model's files, code and libraries."""
+    """A hash of the model's files, code and libraries, and of the seed that it runs under."""
     notes: list[str] = field(default_factory=list)
 
     @cached_property

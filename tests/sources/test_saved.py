@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import sklearn
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import IsolationForest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -311,3 +312,10 @@ def test_only_a_build_opens_the_file_and_its_scores_are_cached(bench, command):
     assert after("verify") == (1, [])
     assert after("build", "--format", "json") == (0, ["opened", "scored"])
     assert reportgen.load_results("out").datasets["d"].models["m"].metrics["mae"].value == 1.5
+
+
+def test_a_model_that_draws_at_random_is_scored_again_under_another_seed(bench):
+    data = table(bench)
+    model = save(DummyClassifier(strategy="uniform").fit(data[NUMBERS], data.y), "m.joblib")
+    first, second, again = (build(data, model, seed=seed).models["m"].confusion for seed in (1, 2, 1))
+    assert first == again != second
