@@ -81,9 +81,11 @@ def multilabel_target(context: AuditContext) -> Iterator[Observation]:
 def _report_decisions(context: AuditContext, code: str) -> Iterator[Evidence]:
     decisions = [decision for decision in context.dataset.decisions if decision.code == code]
     decisions.sort(key=lambda decision: not decision.is_warning)
-    for decision in decisions[:MAX_NAMED]:
+    # A finding without a model counts against every model, so those about one are never summed up.
+    named_count = len(decisions) if any(decision.model for decision in decisions) else MAX_NAMED
+    for decision in decisions[:named_count]:
         yield Evidence(decision.message, decision.is_warning, decision.model, decision.column)
-    if rest := decisions[MAX_NAMED:]:
+    if rest := decisions[named_count:]:
         columns = list(dict.fromkeys(decision.column for decision in rest if decision.column))
         where = f", in {named('column', columns)}" if columns else ""
         yield Evidence(f"There are {len(rest):,} more cases of this{where}.", rest[0].is_warning)

@@ -120,3 +120,15 @@ def test_the_finding_says_how_stray_answers_were_counted(build_table, keys, seve
     assert (found.severity, found.model) == (severity, "m")
     assert "1 of 30 rows" in found.message
     assert effect in found.message
+
+
+def test_a_model_is_not_charged_with_the_unknown_answers_of_many_others(build_table):
+    y = ["no", "yes"] * 10
+    answers = {f"m{number}": ["unsure", *y[1:]] for number in range(6)} | {"clean": y}
+    results = build_table(
+        {"y": y, **answers},
+        {"labels": ["no", "yes"]},
+        models={name: {"predictions": {"label": name}} for name in answers},
+        requirements=[{"model": name, "no_findings": ["unknown_predictions"]} for name in ("m5", "clean")],
+    )
+    assert [each.passed for each in results.requirements] == [False, True]
