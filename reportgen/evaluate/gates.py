@@ -12,6 +12,7 @@ import numpy as np
 from reportgen.evaluate.comparisons import choice_factor
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.inference import Design, Difference, compare, estimate
+from reportgen.inference.comparisons import same_predictions
 from reportgen.inference.interval import critical_value
 from reportgen.metrics.counts import Counts
 from reportgen.metrics.definition import Metric
@@ -92,13 +93,19 @@ class Gate:
         for column in self.evaluation.dataset.slices:
             if not self.requirement.covers(column.column):
                 continue
-            for value, part in self.result.models[self.model].slices[column.column].items():
-                found = part.metrics[name]
+            tested = self.result.models[self.model].slices[column.column]
+            for code, value in enumerate(column.names):
+                subject = f"{self.model}, where {column.column} is {value},"
+                if value not in tested:
+                    if value != column.missing:
+                        yield RequirementCheck(False, f"{subject} has no test rows", undecided=True)
+                    continue
+                found = tested[value].metrics[name]
                 if self._is_adjusted:
-                    entries = np.flatnonzero(column.codes[self._design.rows] == column.names.index(value))
+                    entries = np.flatnonzero(column.codes[self._design.rows] == code)
                     sample = self.evaluation.sample(self.model, self._metric).take(entries)
                     found = estimate([self._metric], sample, self._design.take(entries))[name]
-                yield self._within(found, f"{self.model}, where {column.column} is {value},", part.rows)
+                yield self._within(found, subject, tested[value].rows)
 
     def _within(self, found: Estimate, subject: str, rows: int) -> RequirementCheck:
         limits = self.requirement.min, self.requirement.max
@@ -183,7 +190,7 @@ class Gate:
         """The end of the interval that is worst for the model, with a gain being positive."""
         metric = self._metric
         if pair.low is None or pair.high is None:
-            return -self._unseen_loss()
+            return -self._unseen_loss(rival)
         if metric.definition.better in ("higher", "lower"):
             return min(metric.merit(pair.low), metric.merit(pair.high))
         # Where the best value lies inside the range, a difference does not say which model is nearer to it.
@@ -193,11 +200,23 @@ class Gate:
         best = max(map(metric.merit, np.linspace(theirs.low, theirs.high, 1001).tolist()))
         return min(metric.merit(ours.low), metric.merit(ours.high)) - best
 
-    def _unseen_loss(self) -> float:
+    def _unseen_loss(self, rival: str) -> float:
+        """How far the model may be behind a rival that scores alike on every test row."""
+        metric = self._metric
+        sample, against = (self.evaluation.sample(name, metric) for name in (self.model, rival))
+        if metric.definition.reads == "counts":
+            return self._loss_on_rare_rows()
+        # Equal scores or values show the same model. Equal labels, or two perfect rankings, do not.
+        if (sample.scores is not None or not sample.task.has_classes) and same_predictions(sample, against):
+            return 0.0
+        own = self._estimate(self.model)
+        if own.value is None or own.low is None or own.high is None:
+            return math.inf
+        return metric.merit(own.value) - min(metric.merit(own.low), metric.merit(own.high))
+
+    def _loss_on_rare_rows(self) -> float:
         """Two models with the same labels may differ on rows too rare to be here (the rule of three)."""
         metric, sample = self._metric, self.evaluation.sample(self.model, self._metric)
-        if metric.definition.reads != "counts":
-            return 0.0
         counts, losses = sample.counts, [0.0]
         units = min(self._design.effective_count(unit) for unit in (*self._design.clusters, "rows"))
         unseen = -math.log(self._design.tail) * sample.total_weight / units

@@ -48,7 +48,7 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
             test = replace(test, p_value=1.0)
         test = test.clamped(difference, floor - ceiling, ceiling - floor)
     except (NoDifferenceError, NoValidMethodError) as error:
-        if isinstance(error, NoDifferenceError) or _same_predictions(sample, against):
+        if isinstance(error, NoDifferenceError) or same_predictions(sample, against):
             return Difference(
                 difference, test="no difference", p_value=1.0, reason="they score alike throughout"
             )
@@ -57,7 +57,7 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
     if (
         design.scheme == "leave_one_out"
         and "groups" not in design.clusters
-        and not _same_predictions(sample, against)
+        and not same_predictions(sample, against)
     ):
         reason = "no test: under leave-one-out all fits share nearly all their rows"
         return replace(result, test="descriptive", p_value=None, reason=reason)
@@ -68,7 +68,7 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
     return result
 
 
-def _same_predictions(sample: Sample, against: Sample) -> bool:
+def same_predictions(sample: Sample, against: Sample) -> bool:
     pairs = (sample.predicted, against.predicted), (sample.scores, against.scores)
     return all(np.array_equal(np.asarray(ours), np.asarray(theirs)) for ours, theirs in pairs)
 

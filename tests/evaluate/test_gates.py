@@ -129,3 +129,37 @@ def test_a_gate_without_an_interval_or_a_test_gives_its_reason_once(build):
     ).requirements
     assert "but no interval: the largest error" in str(limit.evidence)
     assert "could not be tested on max_error: the largest error" in str(pair.evidence)
+
+
+@pytest.mark.parametrize(("rows", "passed"), [(8, False), (4000, True)])
+def test_two_perfect_rankings_need_enough_rows_to_count_as_equal(build, rows, passed):
+    y = np.arange(rows) % 2
+    table = pd.DataFrame({"y": y, "old": 0.2 + 0.6 * y, "new": 0.4 + 0.2 * y, "twin": 0.2 + 0.6 * y})
+    gates = [{"model": name, "not_worse_than": "old", "margin": 0.01} for name in ("new", "twin")]
+    other, twin = build(*gates, table=table, kind="score", metrics=["roc_auc"]).requirements
+    assert (other.passed, other.undecided) == (passed, not passed)
+    assert twin.passed
+
+
+def test_the_same_few_labels_do_not_show_equality_in_a_metric_that_is_no_count(build):
+    table = pd.DataFrame({"y": [0, 1, 2] * 4, "old": [0, 1, 2, 1] * 3, "new": [0, 1, 2, 1] * 3})
+    gate = {"model": "new", "not_worse_than": "old", "margin": 0.01}
+    (found,) = build(gate, table=table, metrics=["kappa_linear"]).requirements
+    assert (found.passed, found.undecided) == (False, True)
+
+
+@pytest.mark.parametrize(("untested", "passed"), [("north", False), (None, True)])
+def test_a_slice_without_test_rows_fails_unless_its_value_is_missing(build_table, untested, passed):
+    table = {
+        "y": [0, 1] * 10,
+        "part": ["train"] * 4 + ["test"] * 16,
+        "region": [untested] * 4 + ["south"] * 16,
+    }
+    (found,) = build_table(
+        table | {"label": table["y"]},
+        {"slices": ["region"], "split": {"column": "part"}},
+        models={"m": {"predictions": {"label": "label"}}},
+        requirements=[{"metric": "accuracy", "min": 0.9, "slices": "each"}],
+    ).requirements
+    assert (found.passed, found.undecided) == (passed, not passed)
+    assert ("north, has no test rows" in found.evidence[0]) != passed
