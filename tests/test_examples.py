@@ -4,17 +4,44 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 
 import reportgen
 from reportgen.bundled import examples
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDES = {
+    "compare-models": "quickstart",
+    "review-a-saved-model": "champion",
+    "score-a-network": "logits",
+    "check-fairness": "credit",
+    "gate-a-pull-request": "gate",
+}
+
+
+def specs_on(page):
+    blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+    keys = ("datasets", "models")
+    return [block for block in blocks if all(re.search(f"^{key}:", block, re.M) for key in keys)]
+
+
+def without_code_blocks(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+
+
+def anchors_of(page):
+    """As GitHub derives them from the headings."""
+    headings = re.findall(r"^#+ (.+)", without_code_blocks(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 SHOWN = {
     f"{page.stem}-{number}": block
     for page in PAGES
-    for number, block in enumerate(re.findall(r"^```yaml\n(.*?)^```", page.read_text("utf-8"), re.S | re.M))
-    if re.search(r"^datasets:", block, re.M) and re.search(r"^models:", block, re.M)
+    if page.stem not in GUIDES
+    for number, block in enumerate(specs_on(page))
+    if not block.startswith("extends:")  # its base is not shown
 }
 
 
@@ -36,11 +63,32 @@ def test_a_spec_in_the_manual_builds(name, command, tmp_path):
     assert code == 0, said
 
 
+@pytest.mark.parametrize(("guide", "example"), GUIDES.items())
+def test_a_guide_shows_the_example_that_it_tells_users_to_build(guide, example):
+    page = ROOT / "docs" / f"{guide}.md"
+    built = yaml.safe_load((ROOT / "specs" / f"{example}.yaml").read_text("utf-8"))
+    for part in (built, *built["datasets"].values()):
+        part.pop("title", None)
+        part.pop("description", None)
+    assert f"reportgen init --example {example}" in page.read_text("utf-8")
+    assert list(map(yaml.safe_load, specs_on(page))) == [built]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_in_the_manual_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_in_the_manual_lead_to_a_file_and_a_heading(page):
+    prose = re.sub(r"`[^`\n]*`", "", without_code_blocks(page))
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
+        path, _, anchor = link.partition("#")
+        target = page.parent / (path or page.name)
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(link)
+    assert broken == []
+
+
+def test_the_readme_links_to_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
 def test_the_committed_example_report_belongs_to_the_quickstart_spec(command):
