@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import statistics
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -13,6 +11,7 @@ import numpy as np
 
 from reportgen.analyses.definition import NotApplicableError, analysis
 from reportgen.errors import InputError
+from reportgen.metrics.arrays import mean_of_defined
 from reportgen.records import Record
 from reportgen.seeds import derive_seed
 
@@ -51,7 +50,7 @@ def learning_curve(fits: FitContext) -> Rounds[list[LearningPoint]]:
             by_share[share].append((len(task.partition.train), train, held_out))
     points = {}
     for folds in by_share.values():
-        rows, train, held_out = map(_mean, zip(*folds, strict=True))
+        rows, train, held_out = map(mean_of_defined, zip(*folds, strict=True))
         points[round(rows or 0)] = LearningPoint(rows=round(rows or 0), train=train, held_out=held_out)
     return list(points.values())
 
@@ -66,8 +65,3 @@ def _smaller(dataset: Dataset, partition: Partition, share: float) -> Partition:
     places = np.arange(len(rows)) - np.searchsorted(classes[order], classes[order])
     kept = rows[order][places < share * np.bincount(classes)[classes[order]]]
     return replace(partition, pool=np.sort(kept), withheld=rows[:0])
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    defined = [value for value in values if value is not None]
-    return statistics.fmean(defined) if defined else None

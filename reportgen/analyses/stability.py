@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.analyses.definition import ModelContext, NotApplicableError, Options, analysis
 from reportgen.analyses.drift import Drift, compared_folds, mean_drift, populations
 from reportgen.analyses.slices import count_rows
-from reportgen.metrics.arrays import Array, weighted_mean
+from reportgen.metrics.arrays import Array, rows_by_part, weighted_mean
 from reportgen.records import Estimate, Record, estimate_rows
 
 if TYPE_CHECKING:
@@ -100,16 +100,12 @@ def stability(model: ModelContext, options: StabilityOptions) -> Stability:
         # Folds that follow each other cut a period into unequal parts, whose mean would mislead.
         model = replace(model, design=replace(model.design, scheme="single", folds=None))
     periods = []
-    for name, entries in zip(names, _entries_by_code(codes[places]), strict=True):
+    for name, entries in zip(names, rows_by_part(codes[places]), strict=True):
         rows, positives = count_rows(model, entries)
         metrics = model.estimates(model.metrics, entries)
         periods.append(Period(period=name, rows=rows, positives=positives, metrics=metrics))
     course = None if model.dataset.task.has_classes else _course(model, times, tested, places)
     return Stability(time=times.column, by=by, periods=periods, periods_note=note, course=course, **fields)
-
-
-def _entries_by_code(codes: Array) -> list[Array]:
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
 def _date_periods(dates: Array, asked: str) -> tuple[Unit, Array, list[str], str | None]:
@@ -136,7 +132,7 @@ def _period_starts(dates: Array, unit: Unit) -> Array:
 
 def _number_periods(times: Timeline, tested: Array) -> tuple[Array, list[str]]:
     codes = _even_spans(len(tested), USUAL_PERIODS)
-    ends = ((tested[each[0]], tested[each[-1]]) for each in _entries_by_code(codes))
+    ends = ((tested[each[0]], tested[each[-1]]) for each in rows_by_part(codes))
     return codes, [" to ".join(map(times.text, dict.fromkeys(pair))) for pair in ends]
 
 
@@ -148,7 +144,7 @@ def _course(model: ModelContext, times: Timeline, tested: Array, places: Array) 
     sample, spans = model.sample, _even_spans(len(tested), MOST_POINTS)
     outputs = np.mean([run.require_predicted() for run in sample.runs], axis=0)
     starts, actual, predicted = [], [], []
-    for entries in _entries_by_code(spans[places]):
+    for entries in rows_by_part(spans[places]):
         weights = None if sample.weights is None else sample.weights[entries]
         if weights is None or weights.any():
             starts.append(times.text(tested[places[entries].min()]))

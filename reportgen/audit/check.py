@@ -13,14 +13,14 @@ from reportgen.audit.calendar import timelines
 from reportgen.audit.columns import EncodedColumn, feature, row_budget
 from reportgen.data.dataset import Dataset, Timeline
 from reportgen.errors import listing
-from reportgen.metrics.arrays import Array
+from reportgen.metrics.arrays import Array, rows_by_part
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import ModelPredictions
 from reportgen.results import CheckNote, Comparison, DatasetResult, Finding, ModelResult, Outcome
 from reportgen.seeds import derive_seed
 from reportgen.spec import Spec
 from reportgen.splits.by_time import is_in_time_order
-from reportgen.splits.split import Fold, Rows, Split, rows_by_part
+from reportgen.splits.split import Fold, Rows, Split
 from reportgen.text.english import plural
 from reportgen.text.numbers import format_value
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import re
-import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,6 +15,7 @@ import numpy as np
 
 from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, check
 from reportgen.audit.sight import unseen_training
+from reportgen.metrics.arrays import mean_of_defined
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Predictions
 from reportgen.splits.resampling import count_units, units_by_class
@@ -148,8 +148,7 @@ def _mean_value(context: AuditContext, metric: str, outputs: list[Predictions]) 
         samples = [
             sample.take(context.sample_rows(np.arange(len(sample)), _MAX_RANKED_ROWS)) for sample in samples
         ]
-    values = [value for sample in samples if (value := make_metric(metric)(sample).value) is not None]
-    return statistics.fmean(values) if values else None
+    return mean_of_defined(make_metric(metric)(sample).value for sample in samples)
 
 
 def _r2_margin(context: AuditContext, r2: float) -> float:

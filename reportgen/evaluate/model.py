@@ -11,6 +11,7 @@ from reportgen.analyses import ModelContext, run_analyses
 from reportgen.evaluate import classification
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.inference import values
+from reportgen.metrics.arrays import mean_of_defined
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import ModelPredictions, Predictions
@@ -78,11 +79,7 @@ def _samples(evaluation: Evaluation, outputs: Sequence[Predictions | None]) -> l
 
 
 def _mean_values(metrics: Sequence[Metric], samples: Sequence[Sample]) -> dict[str, float | None]:
-    means: dict[str, float | None] = {}
-    for metric in metrics if samples else ():
-        defined = [value for sample in samples if (value := metric(sample).value) is not None]
-        means[metric.name] = statistics.fmean(defined) if defined else None
-    return means
+    return {m.name: mean_of_defined(m(sample).value for sample in samples) for m in metrics if samples}
 
 
 def _seed_spread(evaluation: Evaluation, model: ModelPredictions) -> dict[str, Spread]:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from reportgen.metrics.arrays import Array
+from reportgen.metrics.arrays import Array, renumbered, rows_by_part
 from reportgen.metrics.sample import Sample
 from reportgen.seeds import derive_seed
 
@@ -32,9 +32,8 @@ class Units:
     @classmethod
     def of(cls, keys: Array) -> "Units":
         """Renumber small integer keys from 0 without gaps, keeping their order."""
-        keys = keys - keys.min(initial=0)
-        places = np.cumsum(np.bincount(keys, minlength=1) > 0)
-        return cls(places[keys] - 1, int(places[-1]))
+        codes = renumbered(keys - keys.min(initial=0))
+        return cls(codes, int(codes.max(initial=-1)) + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,8 +124,7 @@ class Design:
         """Each fold's entries, where values are averaged over folds; otherwise nothing."""
         if self.scheme != "folds" or self.folds is None or self.fold_count < 2:
             return []
-        ends = np.cumsum(np.bincount(self.folds, minlength=self.fold_count))
-        return np.split(np.argsort(self.folds, kind="stable"), ends[:-1])
+        return rows_by_part(self.folds, self.fold_count)
 
     @cached_property
     def has_repeats(self) -> bool:

@@ -10,7 +10,7 @@ from reportgen.inference.design import Design
 from reportgen.inference.resampling import MAX_UNITS_NARROW
 from reportgen.inference.statistic import drop_zero_weights
 from reportgen.inference.sufficient_statistics import cell_sums
-from reportgen.metrics.arrays import Array
+from reportgen.metrics.arrays import Array, renumbered
 from reportgen.metrics.from_probabilities import forecasts
 from reportgen.metrics.sample import Sample
 
@@ -84,7 +84,7 @@ class _Cells:
         weights = np.ones(len(stated)) if sample.weights is None else sample.weights / sample.weights.mean()
         probability = _unrounded(stated, outcome)
         keys = np.rint((special.logit(probability) + _MAX_LOGIT) * _CELLS_A_LOGIT).astype(np.intp)
-        places = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
+        places = renumbered(keys)
         gaps = (outcome - probability) * weights
         rows, weight, said, expected, actual, variance = (
             np.bincount(places, each)

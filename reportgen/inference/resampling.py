@@ -154,7 +154,7 @@ def table_bootstrap(stat: Statistic, unit: Unit, from_sums: FromSums) -> Replica
     resample = bootstrap_resampler(stat.design, units.count)
     parts = stat.folds() if stat.is_mean else [(stat, slice(None))]
     values = [from_sums(part, Units(units.codes[entries], units.count), resample) for part, entries in parts]
-    return Replicates.of(stat, _mean_of_defined(np.array(values)), "bootstrap", unit, units.count)
+    return Replicates.of(stat, _mean_over_folds(np.array(values)), "bootstrap", unit, units.count)
 
 
 def bootstrap_of_maximum(stat: Statistic, unit: Unit, from_sums: FromSums) -> Replicates:
@@ -163,7 +163,7 @@ def bootstrap_of_maximum(stat: Statistic, unit: Unit, from_sums: FromSums) -> Re
     return replace(replicates, bias=2 * max(float(replicates.defined.mean()) - stat.value, 0))
 
 
-def _mean_of_defined(by_fold: Array) -> Array:
+def _mean_over_folds(by_fold: Array) -> Array:
     """A resample may leave a small fold without a class."""
     is_defined = np.isfinite(by_fold)
     return divide(np.where(is_defined, by_fold, 0).sum(axis=0), is_defined.sum(axis=0))
@@ -199,7 +199,7 @@ def row_bootstrap(stat: Statistic, unit: Unit) -> Replicates:
         times = np.bincount(generator.integers(units.count, size=units.count), minlength=units.count)
         drawn = (np.repeat(entries, times[units.codes[entries]]) for entries in parts)
         values[:, index] = [stat.metric(sample.take(entries)).value for entries in drawn]
-    return Replicates.of(stat, _mean_of_defined(values), "bootstrap", unit, units.count)
+    return Replicates.of(stat, _mean_over_folds(values), "bootstrap", unit, units.count)
 
 
 def replicate_interval(stat: Statistic, replicates: Replicates) -> Interval:

@@ -24,7 +24,7 @@ def values(metrics: Iterable[Metric], sample: Sample, design: Design) -> dict[st
     """The values that `estimate` reports, without the cost of their intervals."""
     metrics = list(metrics)
     by_run = [estimates.values(metrics, run, design) for run in sample.runs]
-    return {name: _mean([run[name] for run in by_run]) for name in by_run[0]}
+    return {name: _mean_if_all_defined([run[name] for run in by_run]) for name in by_run[0]}
 
 
 def estimate(metrics: Iterable[Metric], sample: Sample, design: Design) -> dict[str, Estimate]:
@@ -94,8 +94,8 @@ def _over_runs(runs: Sequence[Estimate], bounds: tuple[float, float], confidence
     value = fmean(defined)
     mean = {
         "value": value,
-        "pooled": _mean([run.pooled for run in runs]),
-        "folds": [_mean(fold) for fold in zip(*(run.folds for run in runs), strict=True)],
+        "pooled": _mean_if_all_defined([run.pooled for run in runs]),
+        "folds": [_mean_if_all_defined(fold) for fold in zip(*(run.folds for run in runs), strict=True)],
     }
     ends = [(run.low, run.high) for run in runs if run.low is not None and run.high is not None]
     if len(ends) < len(runs):
@@ -111,7 +111,7 @@ def _over_runs(runs: Sequence[Estimate], bounds: tuple[float, float], confidence
     return runs[0].model_copy(update=mean | interval)
 
 
-def _mean(numbers: Sequence[float | None]) -> float | None:
+def _mean_if_all_defined(numbers: Sequence[float | None]) -> float | None:
     defined = [number for number in numbers if number is not None]
     return fmean(defined) if len(defined) == len(numbers) else None
 

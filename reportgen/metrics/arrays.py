@@ -1,5 +1,7 @@
-"""Array types and the arithmetic that every metric shares. Inside the core, NaN stands for undefined."""
+"""Array types and shared arithmetic. Inside the core, NaN stands for undefined."""
 
+from collections.abc import Iterable
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -36,3 +38,23 @@ def weighted_median(values: Array, weights: Array | None) -> float:
     share = np.cumsum(weights[order]) / weights.sum()
     middle = np.searchsorted(share, [0.5 - 1e-12, 0.5 + 1e-12])
     return float(values[order[middle]].mean())
+
+
+def mean_of_defined(values: Iterable[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return fmean(defined) if defined else None
+
+
+def renumbered(codes: Array) -> Array:
+    """The codes from 0 without gaps, in the same order."""
+    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
+
+
+def rows_by_part(parts: Array, count: int = 0) -> list[Array]:
+    """The rows of each part, given each row's part. There are at least `count` parts."""
+    return np.split(order_by(parts), np.cumsum(np.bincount(parts, minlength=count))[:-1])
+
+
+def order_by(codes: Array) -> Array:
+    """A stable argsort of small integers. NumPy sorts 8-bit and 16-bit types in linear time."""
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.metrics.arrays import Floats
+from reportgen.metrics.arrays import Floats, renumbered
 from reportgen.splits.assign_rows import Codes, first_rows
 
 _EXCHANGED_GROUPS = 96
@@ -13,11 +13,6 @@ _MOST_ROUNDS = 3
 _MOST_EXCHANGES = 40
 _SIZE_WEIGHT = 2.0
 """A part's size weighs more than its class balance, since the user asked for that size."""
-
-
-def renumbered(codes: Codes) -> Codes:
-    """The codes from 0 without gaps, in the same order."""
-    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
 
 
 def assign_groups(

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.splits.split import Rows, order_by
+from reportgen.metrics.arrays import order_by
+from reportgen.splits.split import Rows
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset

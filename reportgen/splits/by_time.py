@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reportgen.splits.assign_groups import nearest_cuts, renumbered
+from reportgen.metrics.arrays import renumbered
+from reportgen.splits.assign_groups import nearest_cuts
 from reportgen.splits.assign_rows import Codes
 from reportgen.splits.request import SplitRequest
 from reportgen.splits.split import Fold, Rows, Split

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reportgen.errors import listing
+from reportgen.metrics.arrays import renumbered, rows_by_part
 from reportgen.spec.parts.split import Strategy
-from reportgen.splits.assign_groups import assign_groups, renumbered
+from reportgen.splits.assign_groups import assign_groups
 from reportgen.splits.assign_rows import Codes, assign_folds, assign_parts, strata_of
 from reportgen.splits.request import SplitRequest
-from reportgen.splits.split import Fold, Rows, Split, rows_by_part
+from reportgen.splits.split import Fold, Rows, Split
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset

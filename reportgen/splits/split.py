@@ -17,16 +17,6 @@ def no_rows() -> Rows:
     return np.empty(0, dtype=np.intp)
 
 
-def rows_by_part(parts: NDArray[np.intp], count: int) -> list[Rows]:
-    """The rows of each of `count` parts, given each row's part."""
-    return np.split(order_by(parts), np.cumsum(np.bincount(parts, minlength=count))[:-1])
-
-
-def order_by(codes: NDArray[np.intp]) -> NDArray[np.intp]:
-    """A stable argsort of small integers. NumPy sorts 8-bit and 16-bit types in linear time."""
-    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
-
-
 @dataclass(frozen=True, eq=False)
 class Fold:
     pool: Rows

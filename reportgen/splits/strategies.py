@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reportgen.errors import listing
+from reportgen.metrics.arrays import rows_by_part
 from reportgen.spec.parts.split import Strategy
 from reportgen.splits.by_time import by_time, is_in_time_order
 from reportgen.splits.request import SplitRequest
 from reportgen.splits.resampling import holdout, kfold, leave_one_out
-from reportgen.splits.split import Fold, Split, no_rows, rows_by_part
+from reportgen.splits.split import Fold, Split, no_rows
 
 PARTS = frozenset({"train", "validation", "test"})
 

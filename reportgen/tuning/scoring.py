@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -126,8 +126,3 @@ def _blocks(dataset: Dataset, rows: Rows) -> Array:
         places_in_time = np.argsort(np.argsort(dataset.times.ranks[rows], kind="stable"))
         return places_in_time * JACKKNIFE_BLOCKS // len(rows)
     return np.random.default_rng(0).permutation(len(rows)) % JACKKNIFE_BLOCKS
-
-
-def mean_of_defined(values: Iterable[float | None]) -> float | None:
-    defined = [value for value in values if value is not None]
-    return statistics.fmean(defined) if defined else None

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
+from reportgen.metrics.arrays import mean_of_defined
 from reportgen.metrics.definition import Metric
 from reportgen.results import OperatingPoint, Params, Trial, rounded
-from reportgen.tuning.scoring import CandidateScore, mean_of_defined
+from reportgen.tuning.scoring import CandidateScore
 
 
 class Selection:
