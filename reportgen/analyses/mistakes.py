@@ -66,7 +66,7 @@ def mistakes(model: ModelContext, options: MistakesOptions) -> Mistakes:
     sample, rows = model.sample, model.design.rows
     order, severity = _severity(model)
     is_wrong = severity > 0 if sample.predicted is None else sample.predicted != sample.truth
-    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    weights = sample.row_weights
     wrong = np.flatnonzero(is_wrong & (weights > 0))
     wrong = wrong[np.lexsort((rows[wrong], -weights[wrong], -severity[wrong]))]
     # A row that was tested in several repeats counts once, with its worst prediction.
@@ -98,7 +98,7 @@ def _severity(model: ModelContext) -> tuple[Order, Array]:
 def _outranked(sample: Sample) -> Array:
     """For each row, the share of the other class that is ranked on its wrong side."""
     scores, shares = sample.require_scores().astype(np.float64), np.zeros(len(sample))
-    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    weights = sample.row_weights
     for own, signed in ((sample.is_positive, -scores), (~sample.is_positive, scores)):
         others = np.flatnonzero(~own)[np.argsort(signed[~own])]
         below = np.concatenate([[0], np.cumsum(weights[others])])

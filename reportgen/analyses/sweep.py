@@ -14,7 +14,7 @@ from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.counts import Counts
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
-from reportgen.metrics.thresholds import predict_labels, threshold_counts
+from reportgen.metrics.thresholds import predict_labels
 from reportgen.metrics.user import UserFunction
 from reportgen.records import Estimate, Record, nan_to_none
 
@@ -139,7 +139,7 @@ def _thresholds(sample: Sample, own: float | None) -> Array:
 
 def _counts_at(sample: Sample, thresholds: Array) -> tuple[Array, Array, float]:
     """The positives and the negatives that score at least each threshold, and all positives."""
-    table = threshold_counts(sample)
+    table = sample.ranking
     rising = table.thresholds[::-1].astype(np.float64)
     levels = len(rising) - np.searchsorted(rising, thresholds)
     tp, fp = (np.where(levels > 0, counts[levels - 1], 0) for counts in (table.tp, table.fp))

@@ -51,7 +51,7 @@ class Fault:
 
     def p_value(self, sign: int, entries: Array, sample: Sample, design: Design) -> float:
         """One-sided, from a score test with a sandwich variance. It is 1 for a fault that is too small."""
-        weights = np.ones(len(entries)) if sample.weights is None else sample.weights[entries]
+        weights = sample.row_weights[entries]
         terms = sign * self.terms[:, entries] * weights
         totals, direction = terms.sum(axis=1), self.direction[entries]
         error = (weights * direction**2).sum() * (

@@ -81,7 +81,7 @@ class _Cells:
     @staticmethod
     def of(sample: Sample, design: Design) -> "_Cells":
         stated, outcome = forecasts(sample)
-        weights = np.ones(len(stated)) if sample.weights is None else sample.weights / sample.weights.mean()
+        weights = sample.row_weights / sample.row_weights.mean()
         probability = _unrounded(stated, outcome)
         keys = np.rint((special.logit(probability) + _MAX_LOGIT) * _CELLS_A_LOGIT).astype(np.intp)
         places = renumbered(keys)

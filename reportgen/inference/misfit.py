@@ -40,7 +40,7 @@ class MisfitTest:
         readings = [self.expected]
         if self.sample.probabilities or not self.sample.task.has_classes:
             readings.append(outputs)
-        weights = np.ones(len(entries)) if self.sample.weights is None else self.sample.weights[entries]
+        weights = self.sample.row_weights[entries]
         design = self.design.take(entries)
         units = [design.units(unit) for unit in design.clusters or ("rows",)]
         if weights.sum() <= 0 or min(each.count for each in units) < 3:
@@ -79,7 +79,7 @@ class MisfitTest:
         some = slice(None, None, -(-len(sample) // _MOST_FITTED_ROWS))
         knots = np.unique(np.quantile(outputs[some], np.linspace(0, 1, _KNOTS)))
         basis = np.stack([np.interp(outputs[some], knots, hat) for hat in np.eye(len(knots))], axis=1)
-        roots = np.ones(len(basis)) if sample.weights is None else np.sqrt(sample.weights[some])
+        roots = np.sqrt(sample.row_weights[some])
         heights = np.linalg.lstsq(basis * roots[:, None], outcomes[some] * roots)[0]
         expected = np.interp(outputs, knots, heights)
         return np.asarray(expected.clip(0, 1) if sample.task.has_classes else expected)

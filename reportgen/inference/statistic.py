@@ -42,7 +42,7 @@ class Observations:
         """Kish's effective sample size, of all entries or of those that a mask selects."""
         if self.counts_as_rows:
             return float(len(self.sample) if among is None else np.count_nonzero(among)) / self.inflation
-        weights = np.ones(len(self.sample)) if self.sample.weights is None else self.sample.weights
+        weights = self.sample.row_weights
         weights = weights / weights.max() * (1 if among is None else among)
         if self.groups_as_rows or self.design.has_repeats:
             units = self.design.units("groups" if self.groups_as_rows else "rows")

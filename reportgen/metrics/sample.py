@@ -66,6 +66,11 @@ class Sample:
     def total_weight(self) -> float:
         return float(len(self) if self.weights is None else self.weights.sum())
 
+    @property
+    def row_weights(self) -> Array:
+        """`weights`, or ones where there are none."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
     @cached_property
     def class_weights(self) -> Array:
         """The rows of each true class, weighted."""

@@ -30,8 +30,7 @@ def fit_calibrator(method: str, dataset: Dataset, held_out: Predictions) -> Any:
     steps = _to_logits(method, scores) if held_out.probabilities and method != "isotonic" else []
     classifier = _classifier(steps, scores.shape[1])
     places = sample.is_positive.astype(np.intp) if dataset.task.has_threshold else sample.truth
-    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-    return calibrated(classifier, method, classifier.decision_function(scores), places, weights)
+    return calibrated(classifier, method, classifier.decision_function(scores), places, sample.row_weights)
 
 
 def apply_calibrator(calibrator: Any, given: Predictions) -> Predictions:

@@ -11,8 +11,9 @@ import numpy as np
 from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric
+from reportgen.metrics.from_scores import separation
 from reportgen.metrics.sample import Sample
-from reportgen.metrics.thresholds import metric_by_threshold, predict_labels, threshold_counts
+from reportgen.metrics.thresholds import metric_by_threshold, predict_labels
 from reportgen.predictions import Predictions
 from reportgen.spec.model import ConstraintSpec
 
@@ -76,7 +77,8 @@ class ThresholdRule:
         is_eligible = ~np.isnan(merit + shortfall)
         if not is_eligible.any():
             return Threshold(default, f"{self.goal.name} has no value at any threshold, so none was tuned.")
-        informedness, met = _informedness(sample), is_eligible & (shortfall <= _TIED)
+        # Recall less the false positive rate breaks ties between equally good thresholds.
+        informedness, met = np.append(0, separation(sample.ranking)), is_eligible & (shortfall <= _TIED)
         if any(limit.bound for _, limit in self.constraints) and met.any():
             best_first = np.flatnonzero(met)[np.lexsort((-informedness[met], -merit[met]))]
             best_first = best_first[np.append(True, np.diff(merit[best_first]) < 0)]
@@ -136,12 +138,6 @@ def _swept(metric: Metric, sample: Sample) -> tuple[Array, Array]:
     )
     first = np.nan if none_positive.value is None else none_positive.value
     return np.concatenate([[above], levels]), np.concatenate([[first], values])
-
-
-def _informedness(sample: Sample) -> Array:
-    """Recall less the false positive rate, which breaks ties between equally good thresholds."""
-    counts = threshold_counts(sample)
-    return np.concatenate([[0], counts.tp / counts.tp[-1] - counts.fp / counts.fp[-1]])
 
 
 def _midpoint(levels: Array, place: int) -> float:
