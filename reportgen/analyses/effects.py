@@ -179,7 +179,7 @@ def effects(fits: FitContext) -> Rounds[Effects]:
         response=response,
         classes=classes,
         fits=len(readings),
-        before_calibration=fits.is_calibrated_later,
+        before_calibration=fits.calibrate is not None,
         **_dependence(readings[: len(tasks)]),
         **(_linear(fits, readings, classes) if _is_linear(readings) else {}),
     )

@@ -175,7 +175,7 @@ def _is_too_small(metric: Metric, sample: Sample, design: Design) -> bool:
 
     stat = statistic_of(metric, 0, sample, design)
     rows, cases = stat.design.rows, []
-    if sample.task.has_threshold and is_share(stat):
+    if sample.task.has_threshold and is_share(metric, stat.sample):
         cases = [] if (counted := trials(stat)) is None else [counted]
     elif sample.task.has_threshold and metric.definition.reads in ("counts", "ranking"):
         cases = [stat.sample.is_positive, ~stat.sample.is_positive]

@@ -103,8 +103,7 @@ def segments(model: ModelContext) -> Segments:
 def _segment(model: ModelContext, found: Confirmed, entries: Array, confirms: Array) -> Segment:
     inside, outside = entries[confirms & found.inside], entries[confirms & ~found.inside]
     primary, part = model.metrics[0], model.sample.take(inside)
-    if model.sample.other_runs:
-        model = replace(model, sample=replace(model.sample, other_runs=()))
+    model = replace(model, sample=model.first_run)
     means: list[Any] = [None, None]
     if part.probabilities or not part.task.has_classes:
         pairs = forecasts(part) if part.task.has_classes else (part.require_predicted(), part.truth)

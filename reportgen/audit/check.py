@@ -16,7 +16,7 @@ from reportgen.errors import listing
 from reportgen.metrics.arrays import Array, rows_by_part
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import ModelPredictions
-from reportgen.results import CheckNote, Comparison, DatasetResult, Finding, ModelResult, Outcome
+from reportgen.results import CheckNote, DatasetResult, Finding, ModelResult, Outcome
 from reportgen.seeds import derive_seed
 from reportgen.spec import Spec
 from reportgen.splits.by_time import is_in_time_order
@@ -25,6 +25,8 @@ from reportgen.text.english import plural
 from reportgen.text.numbers import format_value
 
 MAX_NAMED = 5
+MAX_QUOTED_LENGTH = 30
+"""A longer value may be private text, which must not be copied into the report."""
 _MIN_ROWS_PER_CLASS = 12
 _MAX_DATED_FOLDS = 20
 
@@ -41,8 +43,6 @@ class AuditContext:
     metrics: tuple[Metric, ...]
     other_targets: Mapping[str, str] = field(default_factory=dict)
     """The name of each other dataset on the same file, by its target."""
-    against_baseline: Mapping[str, Comparison] = field(default_factory=dict)
-    """Each model minus the baseline; empty without one."""
     other_runs: Mapping[tuple[str, str], AuditContext] = field(default_factory=dict)
     """By model and run, a context that holds only that run. `result` describes each model's first."""
 

@@ -19,6 +19,7 @@ from reportgen.audit.check import (
 from reportgen.audit.columns import EncodedColumn, correlation
 from reportgen.metrics.arrays import Array
 from reportgen.predictions import Predictions
+from reportgen.splits.resampling import count_units
 from reportgen.text.numbers import format_share, format_value
 
 LEVEL = 0.005
@@ -148,8 +149,7 @@ def _association(
         output = _output(part, places, code)
         r = correlation(_ranks(output), _ranks(truth))
         strengths.append(r if code is None else _auc(output, truth))
-        groups = context.dataset.groups
-        units = len(rows if groups is None else np.unique(groups.codes[rows]))
+        units = count_units(context.dataset, rows)
         total, variance = total + r * (units - 1), variance + units - 1
     return (
         (float(np.mean(strengths)), float(ndtr(total / math.sqrt(max(variance, 1))))) if strengths else None

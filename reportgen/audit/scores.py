@@ -38,7 +38,7 @@ def no_better_than_baseline(context: AuditContext) -> Iterator[Observation]:
     metric = context.primary
     if not context.spec.baseline:
         yield NotChecked("the spec turns the baseline off", "Remove `baseline: false`.")
-    for name, pair in context.against_baseline.items():
+    for name, pair in context.result.against_baseline.items():
         own, baseline = (
             context.result.models[each].metrics[metric.name].value for each in (name, pair.against)
         )

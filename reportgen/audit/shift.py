@@ -10,10 +10,20 @@ import numpy as np
 from scipy.special import chdtrc, kolmogorov
 
 from reportgen.audit.calendar import follows_the_calendar, same_season
-from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, Sampled, check, named
+from reportgen.audit.check import (
+    MAX_QUOTED_LENGTH,
+    AuditContext,
+    Evidence,
+    NotApplicable,
+    Observation,
+    Sampled,
+    check,
+    named,
+)
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget
 from reportgen.audit.sight import sampled_rows, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
+from reportgen.splits.resampling import count_units
 from reportgen.splits.split import Fold, Rows
 from reportgen.text.numbers import format_quantity, format_share
 
@@ -23,7 +33,6 @@ WARNING_DISTANCE = 0.2
 _RARE_CLASS_FACTOR = 2
 MAX_FOLDS = 5
 _MAX_LEVELS = 30
-_MAX_VALUE_LENGTH = 30
 _MIN_EXPECTED = 5
 
 
@@ -158,8 +167,7 @@ class ColumnShift:
         moved = int(((shares[1] - shares[0]) ** 2 / shares.sum(axis=0)).argmax())
         code = column.values[column.levels == moved][0]
         text = "" if np.isnan(code) else column.texts[int(code)]
-        # A long value may be private text, which must not be copied into the report.
-        value = f'"{text}"' if 0 < len(text) <= _MAX_VALUE_LENGTH else "one value"
+        value = f'"{text}"' if 0 < len(text) <= MAX_QUOTED_LENGTH else "one value"
         return f"the share of {value} is", *(format_share(share, 1) for share in shares[:, moved])
 
 
@@ -191,12 +199,10 @@ def _fold_samples(context: AuditContext) -> list[FoldSample]:
 
 
 def _fold_sample(context: AuditContext, fold: Fold, seasonal: Rows | None) -> FoldSample:
-    most, groups = row_budget(len(context.features)), context.dataset.groups
+    most = row_budget(len(context.features))
     train = context.sample_rows(fold.train if seasonal is None else seasonal, most)
     test = context.sample_rows(fold.test, most)
-    trained, tested = (
-        len(rows if groups is None else np.unique(groups.codes[rows])) for rows in (train, test)
-    )
+    trained, tested = (count_units(context.dataset, rows) for rows in (train, test))
     rows = np.concatenate([train, test])
     where = f" of fold {fold.number + 1}" if len(context.split.folds) > context.split.repeats else ""
     where += "" if seasonal is None else ", at the same time of year"

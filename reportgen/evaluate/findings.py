@@ -28,7 +28,6 @@ def audited(evaluation: Evaluation, result: DatasetResult, datasets: Sequence[Da
         other_targets={
             other.target: other.name for other in datasets if _files(other) & _files(evaluation.dataset)
         },
-        against_baseline=result.against_baseline,
     )
     checks = audit(replace(context, other_runs=dict(_other_runs(evaluation, context))))
     findings = [

@@ -7,7 +7,6 @@ from reportgen.inference.leads import range_leaders
 from reportgen.inference.methods import METHODS
 from reportgen.inference.miscalibration import calibration_test, miscalibration
 from reportgen.inference.multiple_comparisons import friedman, holm
-from reportgen.inference.proportions import wilson
 from reportgen.inference.runs import compare, estimate, values
 from reportgen.inference.selection import effective_models, optimism
 
@@ -27,5 +26,4 @@ __all__ = [
     "range_leaders",
     "roc_band",
     "values",
-    "wilson",
 ]

@@ -8,9 +8,9 @@ from reportgen.inference.folds import FoldScores, are_periods, corrected_t, scor
 from reportgen.inference.interval import Interval, NoValidMethodError
 from reportgen.inference.policy import AUCS, built_in_name, check_valid
 from reportgen.inference.pooled import pooled_interval
+from reportgen.inference.proportions import is_share
 from reportgen.inference.statistic import Statistic, drop_zero_weights
 from reportgen.metrics.arrays import Array
-from reportgen.metrics.counts import Share
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.records import Estimate
@@ -94,9 +94,7 @@ def _is_biased(metric: Metric, scored: FoldScores, interval: Interval, sample: S
     name, reads = built_in_name(metric), metric.definition.reads
     if not scored.is_mean or scored.value is None or scored.pooled.value is None or interval.method == EXACT:
         return False
-    if not name or name in (*AUCS, "gini") or reads == "rows":
-        return False
-    if reads == "counts" and isinstance(metric.apply(sample.counts), Share):
+    if not name or name in (*AUCS, "gini") or reads == "rows" or is_share(metric, sample):
         return False
     noticeable = BIAS_SHARE * (interval.high - interval.low)
     return abs(scored.value - scored.pooled.value) > (

@@ -115,7 +115,7 @@ def rule_for(stat: Statistic) -> Rule:
     if name in POWERS:
         is_small = len(stat.sample.labels) <= bayesian_bootstrap.MAX_CLASSES
         return _WEIGHTED_KAPPA if is_small else Rule(_WEIGHTED_KAPPA.replicate, approximate_below=ALWAYS)
-    if proportions.is_share(stat):
+    if proportions.is_share(stat.metric, stat.sample):
         return SHARE
     if reads == "counts" and stat.sample.task.has_threshold:
         return COUNTS

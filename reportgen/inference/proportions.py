@@ -9,24 +9,20 @@ from reportgen.inference.interval import Interval, NoValidMethodError, critical_
 from reportgen.inference.statistic import Statistic
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.counts import Counts, Share
-
-
-def wilson(successes: float, n: float, confidence: float) -> tuple[float, float]:
-    """Wilson's interval; (0, 1) without trials. Unlike SciPy's, it takes an effective, fractional n."""
-    return wilson_bounds(successes / n, n, critical_value(confidence)) if n > 0 else (0.0, 1.0)
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
 
 
 def wilson_bounds(share: float, n: float, z: float) -> tuple[float, float]:
+    """Wilson's interval. Unlike SciPy's, it takes an effective, fractional n."""
     centre = share * n + z * z / 2
     margin = z * math.sqrt(max(n * share * (1 - share), 0) + z * z / 4)
     low, high = (centre - margin) / (n + z * z), (centre + margin) / (n + z * z)
     return (max(low, 0.0) if share > 0 else 0.0), (min(high, 1.0) if share < 1 else 1.0)
 
 
-def is_share(stat: Statistic) -> bool:
-    return stat.metric.definition.reads == "counts" and isinstance(
-        stat.metric.apply(stat.sample.counts), Share
-    )
+def is_share(metric: Metric, sample: Sample) -> bool:
+    return metric.definition.reads == "counts" and isinstance(metric.apply(sample.counts), Share)
 
 
 def trials(stat: Statistic) -> Array | None:

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from reportgen.analyses.residuals import Histogram
+from reportgen.metrics.definition import Unit
 from reportgen.metrics.direction import Better
 from reportgen.records import ColumnKind, Record
 from reportgen.results.model import ModelResult
@@ -81,7 +82,7 @@ class SplitSummary(Record):
 class MetricInfo(Record):
     title: str
     better: Better
-    unit: Literal["share", "target", "target_squared", "other"]
+    unit: Unit
     formula: str
     use_when: str
     uses_threshold: bool = False

@@ -222,9 +222,10 @@ class SavedSource(PretrainedSource):
         calibrator = cache(lambda fold: self._calibrator(experiment, given, fold))
 
         def calibrate(fold: int, part: Predictions) -> Predictions:
-            return apply_calibrator(calibrator(fold), part) if self.calibrates(dataset) else part
+            return apply_calibrator(calibrator(fold), part)
 
-        return diagnose_saved(experiment, predictions, list(scorer.features.columns), scorer.score, calibrate)
+        columns, later = list(scorer.features.columns), calibrate if self.calibrates(dataset) else None
+        return diagnose_saved(experiment, predictions, columns, scorer.score, later)
 
     def _given(self, experiment: Experiment, every_row: bool = False) -> tuple[Predictions, FitResult]:
         """With an entry for every row, of which those that no fold needs are zero."""

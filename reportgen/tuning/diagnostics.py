@@ -35,9 +35,8 @@ class FitContext:
     """The model's own."""
     can_refit: bool = True
     """False for a saved model, whose tasks may differ only in their held-out rows and their probe."""
-    calibrate: Callable[[int, Predictions], Predictions] = lambda fold, predictions: predictions
-    """For a saved model, whose results come before its calibration."""
-    is_calibrated_later: bool = False
+    calibrate: Callable[[int, Predictions], Predictions] | None = None
+    """For a calibrated saved model, whose results come before its calibration."""
     further_tasks: Sequence[FitTask] = ()
     """The final fits of some more folds, for what is cheap to repeat."""
 
@@ -53,7 +52,8 @@ class FitContext:
     def value(self, fold: int, rows: Rows, response: Response, values: Array | None) -> float | None:
         """The primary metric of these predictions, at the fold's threshold."""
         dataset = self.experiment.dataset
-        predictions = self.calibrate(fold, Predictions.of(rows, response, values))
+        predictions = Predictions.of(rows, response, values)
+        predictions = self.calibrate(fold, predictions) if self.calibrate else predictions
         predictions = predictions.labelled(self.thresholds[fold], dataset.positive)
         return self.experiment.metrics[0](dataset.sample(predictions)).value
 
@@ -79,7 +79,7 @@ def diagnose_saved(
     predictions: ModelPredictions,
     columns: Sequence[str],
     score: Callable[[Partition, Probe | None], FitResult],
-    calibrate: Callable[[int, Predictions], Predictions],
+    calibrate: Callable[[int, Predictions], Predictions] | None,
 ) -> ModelPredictions:
     """As `diagnose`, for a saved model, which answers each task itself."""
     split, diagnostics, records = experiment.split, experiment.spec.diagnostics, dict[str, Any]()
@@ -91,8 +91,6 @@ def diagnose_saved(
     context = FitContext(
         experiment, tasks, [fold.threshold for fold in predictions.folds], columns, False, calibrate
     )
-    if experiment.spec.models[predictions.name].calibrate != "none" and experiment.dataset.task.has_classes:
-        context = replace(context, is_calibrated_later=True)
     for analysis in fitting_analyses(diagnostics):
         rounds, finished = analysis.call(context, diagnostics), None
         try:

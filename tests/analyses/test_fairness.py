@@ -8,8 +8,9 @@ from sklearn.linear_model import LogisticRegression
 
 from reportgen import InputError
 from reportgen.history import diff, format_diff
-from reportgen.inference import wilson
 from reportgen.inference.gaps import Bounded, gap_bounds, level_for_all_pairs, ratio_bounds
+from reportgen.inference.interval import critical_value
+from reportgen.inference.proportions import wilson_bounds
 
 AT = np.arange(600)
 Y = (AT * 7 % 11 < 5) * 1
@@ -85,7 +86,10 @@ def test_two_groups_get_newcombes_interval(build):
 
 
 def bounded(counts, level):
-    return [Bounded(hits / rows, *wilson(hits, rows, level)) for hits, rows in counts]
+    return [
+        Bounded(hits / rows, *wilson_bounds(hits / rows, rows, critical_value(level)))
+        for hits, rows in counts
+    ]
 
 
 @given(

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from reportgen.inference import estimate, values, wilson
+from reportgen.inference import estimate, values
+from reportgen.inference.proportions import wilson_bounds
 from reportgen.metrics.catalogue import make_metric, user_metric
 from reportgen.metrics.sample import Sample
 from reportgen.tasks import TASKS
@@ -149,7 +150,7 @@ class TestGroupsAndTime:
     def test_groups_that_are_all_right_count_as_a_row_each(self, make):
         groups = np.arange(200) // 20
         found = make.estimate("accuracy", make.binary(groups % 2, groups % 2), groups=groups)
-        assert ends(found) == pytest.approx(wilson(10, 10, 0.95))
+        assert ends(found) == pytest.approx((10 / (10 + 1.959964**2), 1))
 
     def test_groups_of_one_row_are_rows(self, make):
         sample = scored(make, 50)
@@ -189,7 +190,7 @@ class TestFolds:
         assert (found.value, found.pooled, found.is_pooled) == (pytest.approx(0.7125), 0.72, False)
         assert found.folds == [0.7, 0.8, 0.6, 0.75]
         rows = 1 / (1 / 50 + 1 / 37.5)
-        assert ends(found) == pytest.approx(wilson(0.7125 * rows, rows, 0.95))
+        assert ends(found) == pytest.approx(wilson_bounds(0.7125, rows, 1.959964))
 
     def test_periods_get_the_corrected_t(self, make):
         sample, times = make.binary([1] * 50, self.PREDICTED), np.arange(50)
@@ -251,7 +252,7 @@ class TestFolds:
     def test_folds_that_agree_fall_back_on_the_rows_and_repeats_add_none(self, make):
         rows, sample = np.arange(60) % 20, make.binary([1] * 60, [1] * 60)
         found = make.estimate("accuracy", sample, "folds", rows, folds=np.arange(60) // 10)
-        assert ends(found) == pytest.approx(wilson(20, 20, 0.95))
+        assert ends(found) == pytest.approx((20 / (20 + 1.959964**2), 1))
 
     @pytest.mark.parametrize(("entries", "expected"), [(np.r_[20:50], 0.675), (np.r_[25:50], 16 / 25)])
     def test_whole_folds_keep_their_mean_and_a_slice_that_misses_one_is_pooled(self, make, entries, expected):

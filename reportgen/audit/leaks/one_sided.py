@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.audit.check import MAX_QUOTED_LENGTH
 from reportgen.audit.columns import EncodedColumn
 from reportgen.audit.leaks.measures import Leak, TargetSample
 from reportgen.errors import listing
@@ -24,7 +25,6 @@ MAX_LIKELIHOOD_RATIO = 0.02
 MIN_PRECISION = 0.9
 MAX_FLAGS = 10
 MAX_CATEGORIES = 30
-_MAX_VALUE_LENGTH = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +73,7 @@ def _marks(column: EncodedColumn) -> Iterator[Mark]:
         value = column.values[column.levels == level][0]
         if counts[level] >= len(column.values) / 10 and not np.isnan(value):
             text = format_quantity(value) if column.is_ordered else f'"{column.texts[int(value)]}"'
-            # A long value may be private text, which must not be copied into the report.
-            is_shown = len(text) <= _MAX_VALUE_LENGTH and not column.is_date
+            is_shown = len(text) <= MAX_QUOTED_LENGTH and not column.is_date
             yield Mark(
                 column.name, f"is not {text if is_shown else 'its usual value'}", column.levels != level
             )
