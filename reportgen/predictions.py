@@ -123,7 +123,7 @@ class ModelPredictions:
     warnings: tuple[str, ...] = ()
     """The estimator's warnings as "Category: message", each once."""
     converged: bool = True
-    """False when a fit that met the test rows stopped at its iteration limit."""
+    """False when a fit that predicted the test rows stopped at its iteration limit."""
     notes: tuple[str, ...] = ()
     direction: Direction = "higher"
     """With "lower", all scores and thresholds here are the negatives of the model's own."""

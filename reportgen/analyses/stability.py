@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from reportgen.data.dataset import Timeline
     from reportgen.predictions import Predictions
 
-Unit = Literal["day", "week", "month", "quarter", "year"]
+PeriodLength = Literal["day", "week", "month", "quarter", "year"]
 USUAL_PERIODS = 12
 MOST_PERIODS = 60
 MOST_POINTS = 120
@@ -49,7 +49,7 @@ class Course(Record):
 
 class Stability(Record):
     time: str | None = None
-    by: Unit | None = None
+    by: PeriodLength | None = None
     """None where the time column holds numbers."""
     periods: list[Period] = []
     periods_note: str | None = None
@@ -108,9 +108,9 @@ def stability(model: ModelContext, options: StabilityOptions) -> Stability:
     return Stability(time=times.column, by=by, periods=periods, periods_note=note, course=course, **fields)
 
 
-def _date_periods(dates: Array, asked: str) -> tuple[Unit, Array, list[str], str | None]:
+def _date_periods(dates: Array, asked: str) -> tuple[PeriodLength, Array, list[str], str | None]:
     """The unit, each date's period, the periods' names, and a note if the unit is not the one asked for."""
-    units: tuple[Unit, ...] = get_args(Unit)
+    units: tuple[PeriodLength, ...] = get_args(PeriodLength)
     most = USUAL_PERIODS if asked == "auto" else MOST_PERIODS
     for unit in units if asked == "auto" else units[units.index(asked) :]:
         starts, codes = np.unique(_period_starts(dates, unit), return_inverse=True)
@@ -123,7 +123,7 @@ def _date_periods(dates: Array, asked: str) -> tuple[Unit, Array, list[str], str
     return unit, codes, names, note
 
 
-def _period_starts(dates: Array, unit: Unit) -> Array:
+def _period_starts(dates: Array, unit: PeriodLength) -> Array:
     starts = dates.astype({"month": "M8[M]", "quarter": "M8[M]", "year": "M8[Y]"}.get(unit, "M8[D]"))
     if unit == "week":
         return np.asarray(starts - (starts.astype(np.int64) + _EPOCH_AFTER_MONDAY) % 7)

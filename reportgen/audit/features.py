@@ -160,5 +160,5 @@ def _lies_apart(marker: float, share: float, rest: Array) -> bool:
 
 
 def _step(values: Array) -> float:
-    """The usual distance between neighbouring values. 0 is no stranger among 1, 2 and 3, or 10, 20 and 30."""
+    """The usual distance between neighbouring values. Beside 10, 20 and 30, a 0 is just the next step."""
     return float(np.median(np.diff(np.unique(values))))

@@ -21,7 +21,7 @@ def unseen_features(context: AuditContext) -> Iterator[NotChecked]:
 
 
 def unseen_training_rows(context: AuditContext) -> Iterator[NotChecked | Sampled]:
-    """Only a given split says which rows trained such a model: one that the build draws came later."""
+    """The training rows of a model from elsewhere are known only where the data marks them."""
     yield from own_code(context)
     if not context.is_training_given:
         for name in context.trained_elsewhere:

@@ -55,7 +55,7 @@ def comparisons(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> li
 def against_baseline(
     evaluation: Evaluation, models: Mapping[str, ModelResult], reported: Sequence[Comparison]
 ) -> dict[str, Comparison]:
-    """Each model minus the baseline. That question must not pay for the other pairs that are compared."""
+    """Each model minus the baseline, adjusted only for the choice among the models."""
     if not evaluation.spec.baseline:
         return {}
     found = {pair.model: pair for pair in reported if pair.against == BASELINE}
@@ -166,8 +166,8 @@ def leads(evaluation: Evaluation) -> list[Lead]:
         return []
     names, places = list(samples), range_leaders(list(samples.values()), evaluation.design)
     ranges = zip((None if place is None else names[place] for place in places), pairwise(EDGES), strict=True)
-    runs = [(name, [edges for _, edges in run]) for name, run in groupby(ranges, key=lambda entry: entry[0])]
-    return [Lead(model=name, fpr_from=run[0][0], fpr_to=run[-1][1], tested=True) for name, run in runs]
+    spans = [(name, [edges for _, edges in led]) for name, led in groupby(ranges, key=lambda entry: entry[0])]
+    return [Lead(model=name, fpr_from=span[0][0], fpr_to=span[-1][1], tested=True) for name, span in spans]
 
 
 def mean_ranks(evaluations: Sequence[Evaluation], datasets: Mapping[str, DatasetResult]) -> MeanRanks | None:

@@ -47,7 +47,7 @@ class GapGate(Gate):
         return stored
 
     def _on_all_groups(self, check: RequirementCheck, found: Disparity) -> RequirementCheck:
-        """A pass speaks for every group, so each needs a value. An interval allows for a group's size."""
+        """Fails a check if some group has no value. Small groups get a remark, unless `bound` is set."""
         evidence, doubts = check.evidence, []
         if lacking := found.without_value:
             reason = found.groups[lacking[0]].reason

@@ -66,7 +66,7 @@ class Gate:
 
     @cached_property
     def _factor(self) -> float:
-        """A named model was not chosen on these rows, and a bare value has no level to adjust."""
+        """The factor on p-values for the choice of the leader. 1 for a named model or a bare value."""
         if self.requirement.model or not (self.requirement.bound or self.requirement.rival):
             return 1
         return choice_factor(self.evaluation, self.result.models, self._metric, self.requirement.rival)

@@ -12,7 +12,7 @@ EXACT = "exact"
 
 
 def is_exact(metric: Metric, scored: FoldScores, sample: Sample, design: Design) -> bool:
-    """Predictions that ignore the rows leave only the class shares to vary, so change those and look."""
+    """Whether the predictions ignore the rows, and the value stays when the class shares change."""
     is_ranking = metric.definition.reads == "ranking"
     if not sample.task.has_classes or not (is_ranking or isinstance(sample, Featureless)):
         return False

@@ -24,7 +24,7 @@ _MOST_CONFUSIONS = 8
 _MEDIAN_LIKE = 0.2
 # The Cornish-Fisher term of a studentised mean, (2z² + 1) / 6, at z = 1.96.
 _SKEW_ALLOWANCE = 1.45
-# That of a log-normal distribution. Without a cap, one outlier would hide every fault.
+# The skewness of a log-normal distribution. Without a cap, one outlier would hide every fault.
 _MOST_SKEW = 6
 
 
@@ -36,7 +36,7 @@ class Fault:
     floors: Array
     """Each term's variance under a sound model, where that is known, and otherwise 0."""
     direction: Array
-    """By entry, the change in the output that would mend the fault."""
+    """By entry, the change in the output that would correct the fault."""
     residuals: Array
     opposite: Kind | None = None
     """The fault that a negative sum shows."""
@@ -68,9 +68,8 @@ class Fault:
                 return 1.0
             sums = np.array([np.bincount(codes, each) for each in terms])
             squares = np.square(sums).sum(axis=1)
-            if (
-                unit == "time blocks"
-            ):  # They are few, and uncentred squares would cap t at their count's root.
+            if unit == "time blocks":
+                # Blocks are few, and without centring t could not exceed the square root of their number.
                 squares = (squares - totals**2 / count) * count / (count - 1)
             statistic = divide(totals, np.sqrt(np.maximum(squares, floors)), 0).min()
             statistic -= _SKEW_ALLOWANCE * skew / np.sqrt(np.count_nonzero(direction))
@@ -134,7 +133,7 @@ def _of_labels(sample: Sample) -> list[Fault]:
         is_said, cost = predicted == said, max(1, float(divide(sizes[better], sizes[said], 1)))
         gain = is_said * ((sample.truth == better) - cost * (sample.truth == said))
         if np.average(gain, weights=sample.weights) < 0:  # or it is wrong everywhere, and no segment's fault
-            # The variance is cost a row where the two labels do equally well.
+            # Where the two labels do equally well, each row that counts has a variance of `cost`.
             gains[said, better] = gain, cost * (gain != 0)
     faults = [_relabelling("label", pair, *each) for pair, each in gains.items()]
     for (said, better), (gain, variance) in gains.items():

@@ -59,13 +59,13 @@ def miscalibration(sample: Sample, design: Design) -> Miscalibration | None:
     sample, design = drop_zero_weights(sample, design)
     if any(design.units(unit).count < 2 for unit in design.clusters):
         return None
-    cells = _Cells.of(sample, design)
+    cells = _LogOddsCells.of(sample, design)
     p_ranges, worst = _range_tests(cells)
     return Miscalibration(min(1, _cox_test(cells) / _COX_SHARE, p_ranges / (1 - _COX_SHARE)), worst)
 
 
 @dataclass(frozen=True, eq=False)
-class _Cells:
+class _LogOddsCells:
     """Sums over narrow cells of the log-odds, in ascending order. Nothing later reads the rows."""
 
     rows: Array
@@ -79,7 +79,7 @@ class _Cells:
     """For each kind of cluster, `actual` less `expected` in each cell and cluster."""
 
     @staticmethod
-    def of(sample: Sample, design: Design) -> "_Cells":
+    def of(sample: Sample, design: Design) -> "_LogOddsCells":
         stated, outcome = forecasts(sample)
         weights = sample.row_weights / sample.row_weights.mean()
         probability = _unrounded(stated, outcome)
@@ -109,7 +109,7 @@ class _Cells:
         # often when a few clusters hold all the rare events.
         by_rows = max(float(np.square(gaps).sum()), 1e-300)
         effects = (table.sum(axis=0).var(ddof=1) * table.shape[1] / by_rows for table in tables)
-        return _Cells(
+        return _LogOddsCells(
             rows / repeats, weight, said, expected, actual, variance * max([repeats, *effects]), tables
         )
 
@@ -127,7 +127,7 @@ def _unrounded(probability: Array, outcome: Array) -> Array:
     return np.asarray(np.clip(probability, special.expit(-_MAX_LOGIT), special.expit(_MAX_LOGIT)))
 
 
-def _cox_test(cells: _Cells) -> float:
+def _cox_test(cells: _LogOddsCells) -> float:
     """The likelihood ratio for a slope of 1 and an intercept of 0, with Rao and Scott's correction."""
     logits = special.logit(cells.expected / cells.weight)
     centred = logits - np.average(logits, weights=cells.binomial_variance)
@@ -155,7 +155,7 @@ def _cox_test(cells: _Cells) -> float:
     return float(max(p_values))
 
 
-def _range_tests(cells: _Cells) -> tuple[float, Range | None]:
+def _range_tests(cells: _LogOddsCells) -> tuple[float, Range | None]:
     """The p-value of all runs of bins together, by Simes' rule, and the run that is furthest off."""
     edges = _bin_edges(cells)
     first, last = np.triu_indices(len(edges), 1)
@@ -179,7 +179,7 @@ def _range_tests(cells: _Cells) -> tuple[float, Range | None]:
     )
 
 
-def _bin_edges(cells: _Cells) -> Array:
+def _bin_edges(cells: _LogOddsCells) -> Array:
     """Bins share out both the rows and their variance, so that small and large probabilities get some."""
     mass = np.cumsum(
         cells.weight / cells.weight.sum() + cells.binomial_variance / cells.binomial_variance.sum()

@@ -253,7 +253,7 @@ def _fay_feuer(stat: Statistic, replicates: Replicates) -> tuple[float, float]:
 
 
 def _log_scale_step(distance: float, margin: float) -> float:
-    """A distance from a bound, moved by `reach` on the log scale."""
+    """A distance from a bound, moved by `margin` on the log scale."""
     if distance <= 0:
         return max(margin, 0)
     ratio = margin / distance

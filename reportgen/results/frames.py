@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from reportgen.results.document import Results
     from reportgen.results.model import ModelResult
 
-Rows = Iterator[dict[str, Any]]
+_Lines = Iterator[dict[str, Any]]
 
 
 def frame(results: Results, table: str) -> pd.DataFrame:
@@ -37,30 +37,30 @@ def _models(results: Results) -> Iterator[tuple[dict[str, str], ModelResult]]:
             yield {"dataset": name, "model": model}, dataset.models[model]
 
 
-def _leaderboard(results: Results) -> Rows:
+def _leaderboard(results: Results) -> _Lines:
     for key, model in _models(results):
         yield {**key, **{metric: estimate.value for metric, estimate in model.metrics.items()}}
 
 
-def _metrics(results: Results) -> Rows:
+def _metrics(results: Results) -> _Lines:
     for key, model in _models(results):
         yield from ({**key, **row} for row in estimate_rows(model.metrics))
 
 
-def _tuning(results: Results) -> Rows:
+def _tuning(results: Results) -> _Lines:
     for key, model in _models(results):
         unused = () if model.search and model.search.raced else ("behind", "dropped_after", "dropped_in")
         for trial in model.tuning:
             yield {**key, **trial.model_dump(exclude={"point", *unused})}
 
 
-def _classes(results: Results) -> Rows:
+def _classes(results: Results) -> _Lines:
     for key, model in _models(results):
         for label, scores in model.classes.items():
             yield {**key, "label": label, **scores.model_dump()}
 
 
-def _of_analysis(analysis: Analysis, results: Results) -> Rows:
+def _of_analysis(analysis: Analysis, results: Results) -> _Lines:
     datasets = (({"dataset": name}, dataset) for name, dataset in results.datasets.items())
     for key, result in (*datasets, *_models(results)):
         for each, record in result._records():
@@ -68,21 +68,21 @@ def _of_analysis(analysis: Analysis, results: Results) -> Rows:
                 yield from ({**key, **row} for row in each.table(record))
 
 
-def _comparisons(results: Results) -> Rows:
+def _comparisons(results: Results) -> _Lines:
     for name, dataset in results.datasets.items():
         yield from ({"dataset": name, **comparison.model_dump()} for comparison in dataset.comparisons)
 
 
-def _findings(results: Results) -> Rows:
+def _findings(results: Results) -> _Lines:
     for name, dataset in results.datasets.items():
         yield from ({"dataset": name, **finding.model_dump()} for finding in dataset.findings)
 
 
-def _requirements(results: Results) -> Rows:
+def _requirements(results: Results) -> _Lines:
     yield from (requirement.model_dump() for requirement in results.requirements)
 
 
-_TABLES: dict[str, Callable[[Results], Rows]] = {
+_TABLES: dict[str, Callable[[Results], _Lines]] = {
     "leaderboard": _leaderboard,
     "metrics": _metrics,
     "tuning": _tuning,

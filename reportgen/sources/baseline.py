@@ -66,7 +66,7 @@ class BaselineSource(ModelSource):
 
 
 def _keeps_scores(experiment: Experiment) -> bool:
-    """Unless they are very many, and no model's scores are compared with them."""
+    """Whether the baseline keeps its scores: not if they are very many and no comparison reads them."""
     dataset, spec = experiment.dataset, experiment.spec
     if not dataset.task.scores_each_class or len(dataset) * len(dataset.labels) <= _MOST_UNUSED_SCORES:
         return True

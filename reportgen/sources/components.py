@@ -136,7 +136,7 @@ class _Loader:
         found, code = self._import(path, place), self.importer.code
         if inspect.isclass(found) or not callable(found) or not is_factory(found):
             raise self._error(place, f'"{path}" is not a function', "name a class under `type`")
-        # Or a spec could call any installed function with any arguments.
+        # Without this check, a spec could call any installed function with any arguments.
         modules = (path, str(getattr(found, "__module__", "")))
         if not all(code.is_users(each) or each.partition(".")[0] == "__main__" for each in modules):
             hint = "write a function in a module beside the spec that returns the estimator"

@@ -130,7 +130,7 @@ def target_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Problem
         yield source.problem(("target_transform",), message, hint)
 
 
-def class_problems(source: TrainedSource, experiment: Experiment) -> Iterator[Problem]:
+def classification_problems(source: TrainedSource, experiment: Experiment) -> Iterator[Problem]:
     model, dataset, named = source.model, experiment.dataset, source.estimator.named
     title = source.title(dataset)
     if source.detects_outliers and not dataset.task.has_threshold:

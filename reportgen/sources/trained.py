@@ -89,7 +89,7 @@ class TrainedSource(ModelSource):
         yield from super().problems(experiment)
         yield from suitability.column_problems(self, experiment, self._seen(dataset).kinds)
         if dataset.task.has_classes:
-            yield from suitability.class_problems(self, experiment)
+            yield from suitability.classification_problems(self, experiment)
         else:
             yield from suitability.target_problems(self, dataset)
         if not self.takes_weights and dataset.weights is not None:

@@ -81,7 +81,7 @@ def diagnose_saved(
     score: Callable[[Partition, Probe | None], FitResult],
     calibrate: Callable[[int, Predictions], Predictions] | None,
 ) -> ModelPredictions:
-    """As `diagnose`, for a saved model, which answers each task itself."""
+    """As `diagnose`, for a saved model, which is scored in this process and not by the executor."""
     split, diagnostics, records = experiment.split, experiment.spec.diagnostics, dict[str, Any]()
     partitions = list(map(experiment.final, range(min(len(split.folds), STUDIED_FOLDS))))
     if split.strategy == "leave_one_out":

@@ -67,7 +67,7 @@ class Experiment:
         return min(max(_SAMPLED_CELLS // max(len(self.dataset.labels), 1), FEWEST_SAMPLED), MOST_SAMPLED)
 
     def final(self, index: int) -> Partition:
-        """Of the fit that meets a fold's test rows."""
+        """The rows of the fit that predicts a fold's test rows."""
         fold = self.split.folds[index]
         is_refitted = self.spec.tuning.refit or not len(fold.validation)
         withheld = fold.test if is_refitted else np.union1d(fold.test, fold.validation)

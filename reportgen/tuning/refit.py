@@ -1,4 +1,4 @@
-"""The fits of each fold's winner, which meet the test rows."""
+"""Refits each fold's winner, and predicts the test rows with it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One trained model on one dataset: search, choose, refit, and meet the test rows once."""
+"""One trained model on one dataset: search, choose, refit, and predict the test rows once."""
 
 from __future__ import annotations
 
