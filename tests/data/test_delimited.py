@@ -137,7 +137,7 @@ def test_a_source_is_named_by_its_path_as_the_spec_has_it(load, tmp_path):
         ("cp1252", "y", ("accepté", "refusé")),
         ("cp1252", "y", ("no", "sí")),
         ("cp1252", "y", ("não", "sim")),
-        ("cp1250", "výsledek řízení", ("přijat", "zamítnut")),
+        ("cp1254", "sonuç", ("doğru", "hayır")),
         ("cp1251", "исход", ("да", "нет")),
         ("cp1251", "y", ("болен", "здоров")),
         ("cp1253", "κλάση", ("ναι", "όχι")),
@@ -149,6 +149,12 @@ def test_code_pages_are_told_apart(load, encoding, target, labels):
     dataset = load(text.encode(encoding), target=target)
     assert dataset.labels == labels
     assert "a guess" in dataset.sources[0].reading[0]
+
+
+@pytest.mark.parametrize("sign", "£€")
+def test_a_currency_sign_in_a_table_of_numbers_is_read_as_western(load, sign):
+    rows = "".join(f"{at % 2},{at * 37 % 199},{at * 0.731:.3f},{sign}{at % 97}.50\n" for at in range(300))
+    assert load(f"y,n,x,fee\n{rows}".encode("cp1252")).features["fee"][:2].tolist() == [0.5, 1.5]
 
 
 def test_stated_keys_replace_detection(load):

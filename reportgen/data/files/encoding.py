@@ -8,8 +8,9 @@ from reportgen.data.files.request import ReadRequest
 from reportgen.errors import Place, Problem, listing
 
 _CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Hebrew, Thai, Baltic and Big5 are left out, as they spoil Western files: "Sí" would be read as Hebrew.
-_CODE_PAGES = ("cp1252", "cp1250", "cp1254", "cp1251", "cp1253", "cp1256", "cp932", "gb18030", "cp949")
+# chardet takes many Western tables of numbers for cp1250, cp1251, Hebrew, Thai or Big5, and reads £5 as Ł5.
+# So those are left out. kz1048 does not attract them, and has the Russian letters where cp1251 has them.
+_CODE_PAGES = ("cp1252", "cp1254", "kz1048", "cp1253", "cp1256", "cp932", "gb18030", "cp949")
 _FROM_FIRST_ACCENT = re.compile(rb"[\0-\x7f]*+(?=.)")
 _WORD = re.compile(r'[^\s,;|"]{1,20}')
 
