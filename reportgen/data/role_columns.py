@@ -25,7 +25,7 @@ from reportgen.data.sources import PARTS
 from reportgen.data.table import Mask, RawColumn
 from reportgen.errors import listing
 
-_PART_NAMES = {
+PART_NAMES = {
     **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
     **dict.fromkeys(("validation", "validate", "valid", "val", "dev", "development"), "validation"),
     **dict.fromkeys(("test", "testing", "tst", "te", "holdout"), "test"),
@@ -107,7 +107,7 @@ def read_parts(column: RawColumn, allow_gaps: bool = False) -> CodedColumn:
     coded = read_labels(column)
     if not allow_gaps:
         _check_complete(column, coded.missing, "part of the split")
-    known = {name: _PART_NAMES.get(name.casefold()) for name in coded.names}
+    known = {name: PART_NAMES.get(name.casefold()) for name in coded.names}
     if not any(known.values()):
         coded = coded.ordered()
         return CodedColumn(column.name, coded.codes, coded.names)

@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.data import Dataset
 from reportgen.data.identifiers import name_words
+from reportgen.data.role_columns import PART_NAMES
 from reportgen.errors import printable
 from reportgen.scaffold.predictions import FoundPredictions, respelt_labels
 from reportgen.scaffold.profile import TableProfile
@@ -76,8 +77,9 @@ def _evaluation(profile: TableProfile) -> list[str]:
         *[_line(f"    relabel: {{{pairs}}}", "as the predictions write the labels")] * bool(relabel),
         *_roles(profile),
         *([f"    missing: {{{_quoted(dataset.target)}: {_list(markers)}}}"] if markers else []),
+        *_test_rows(dataset),
         "",
-        "# These columns look like predictions, so all rows test them and nothing is trained.",
+        "# These columns look like predictions, so they are tested and nothing is trained.",
         "# If they are features, replace the models with one such as `random_forest: {}`.",
         "models:",
         *(line for each in found for line in _ready_model(each, positive, len(found) == 1)),
@@ -88,6 +90,15 @@ def _evaluation(profile: TableProfile) -> list[str]:
     ]
 
 
+def _test_rows(dataset: Dataset) -> Iterator[str]:
+    """Predictions for the rows that a model learnt from would flatter it."""
+    for name in (name for name, kind in dataset.kinds.items() if kind == "categorical"):
+        parts = {PART_NAMES.get(each.casefold()) for each in dataset.features[name].cat.categories}
+        if {"train", "test"} <= parts and None not in parts and not dataset.features[name].hasnans:
+            yield _line(f"    split: {{column: {_quoted(name)}}}", "only the test rows are scored")
+            return
+
+
 def _ready_model(found: FoundPredictions, positive: str | None, is_alone: bool) -> Iterator[str]:
     column = found.value or found.score or found.label or next(iter(found.scores.values()))
     yield f"  {'model' if is_alone else _quoted(column)}:"
@@ -95,7 +106,7 @@ def _ready_model(found: FoundPredictions, positive: str | None, is_alone: bool) 
     if found.score:
         yield _line(f"      score: {_quoted(found.score)}", f"check that a higher score means {positive}")
     if found.scores:
-        yield "      scores:"
+        yield _line("      scores:", "check that each column is that of its class")
         yield from (f"        {_quoted(label)}: {_quoted(name)}" for label, name in found.scores.items())
     if found.logits:
         yield "      logits: true"

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.data import Dataset
-from reportgen.data.cells.text import canonical_number
+from reportgen.data.cells.text import canonical_number, is_plain_number
 from reportgen.data.identifiers import name_words
 from reportgen.metrics.inputs import (
     clip_rounding_errors,
@@ -24,7 +24,7 @@ _PREDICTED = frozenset(
     {"pred", "preds", "predict", "predicted", "prediction", "predictions", "ypred", "yhat", "hat"}
 )
 _SCORED = frozenset({"score", "scores", "prob", "probs", "proba", "probability", "logit", "logits"})
-_VAGUE = frozenset({"p", "guess", "forecast", "estimate", "estimated", "fitted", "output"})
+_VAGUE = frozenset({"p", "guess", "forecast", "estimate", "estimated", "fitted", "output", "model", "oof"})
 """These mean a prediction only beside the target's name, or in a table that has nothing else."""
 _NEUTRAL = frozenset(
     {
@@ -35,9 +35,7 @@ _NEUTRAL = frozenset(
         "target",
         "positive",
         "pos",
-        "model",
         "v",
-        "oof",
         "old",
         "new",
         "baseline",
@@ -57,6 +55,8 @@ _NEUTRAL = frozenset(
     }
     | {"gbm", "xgb", "xgboost", "lgbm", "lightgbm", "catboost", "svm", "knn", "nn", "mlp", "a", "b"}
 )
+_DERIVED = frozenset({"lower", "upper", "std", "se", "error", "residual"})
+"""These describe a prediction, as yhat_lower does."""
 _BOOKKEEPING = frozenset({"fold", "resample", "split", "id", "confidence"})
 
 
@@ -78,14 +78,18 @@ class FoundPredictions:
 def find_predictions(dataset: Dataset) -> list[FoundPredictions]:
     """A column needs both a name and values that say so, unless it is one of a set of class probabilities."""
     columns = [name for name in dataset.columns_of(dataset.kinds) if name not in dataset.lists]
-    by_class = list(_class_scores(dataset, columns))
+    # `predict_proba` gives the classes in sorted order, and its columns are often just numbered.
+    numbered = {label: str(at) for at, label in enumerate(sorted(dataset.labels))}
+    spellings = [{label: label.casefold() for label in dataset.labels}]
+    spellings += [numbered] * (not any(map(is_plain_number, dataset.labels)))
+    by_class = [found for each in spellings if each for found in _class_scores(dataset, columns, each)]
     taken = {name for found in by_class for name in found.scores.values()}
     others = [name for name in columns if name not in taken]
     found = {name: each for name in others if (each := _by_values(dataset, name))}
     has_features = bool(dataset.lists) or any(
         name not in found
         and dataset.kinds[name] in ("numeric", "categorical")
-        and _BOOKKEEPING.isdisjoint(name_words(name))
+        and (_BOOKKEEPING | _DERIVED).isdisjoint(name_words(name))
         for name in others
     )
     single = [each for name, each in found.items() if _is_well_named(dataset, name, each, has_features)]
@@ -99,13 +103,12 @@ def respelt_labels(dataset: Dataset, found: list[FoundPredictions]) -> tuple[dic
     return relabel, any((_as_classes(dataset, column) < 0).any() for column in columns)
 
 
-def _class_scores(dataset: Dataset, names: list[str]) -> Iterator[FoundPredictions]:
-    """Columns such as p_cat and p_dog, which differ only in the class and whose rows sum to 1."""
+def _class_scores(dataset: Dataset, names: list[str], spelt: dict[str, str]) -> Iterator[FoundPredictions]:
+    """Columns such as p_cat and p_dog, which differ only in how a class is `spelt`, and sum to 1."""
     numeric = {name.casefold(): name for name in names if dataset.kinds[name] == "numeric"}
-    first = dataset.labels[0].casefold() if dataset.labels else None
-    for name in numeric if first else ():
-        before, label, after = name.rpartition(first or "")
-        columns = {each: numeric.get(before + each.casefold() + after, "") for each in dataset.labels}
+    for name in numeric:
+        before, label, after = name.rpartition(spelt[dataset.labels[0]])
+        columns = {each: numeric.get(before + spelt[each] + after, "") for each in dataset.labels}
         if not label or not all(columns.values()):
             continue
         scores = clip_rounding_errors(dataset.features[list(columns.values())].fillna(0).to_numpy())
@@ -124,7 +127,7 @@ def _class_scores(dataset: Dataset, names: list[str]) -> Iterator[FoundPredictio
 def _by_values(dataset: Dataset, name: str) -> FoundPredictions | None:
     """What a column with a fitting word in its name could be."""
     words, column = set(name_words(name)), dataset.features[name].dropna()
-    if not words & (_PREDICTED | _SCORED | _VAGUE):
+    if not words & (_PREDICTED | _SCORED | _VAGUE) or words & _DERIVED - set(name_words(dataset.target)):
         return None
     is_number, is_score = dataset.kinds[name] == "numeric", not words & (_PREDICTED | _VAGUE)
     if not dataset.task.has_classes:
@@ -148,7 +151,7 @@ def _is_well_named(dataset: Dataset, name: str, found: FoundPredictions, has_fea
     words = set(name_words(name))
     own = {word for text in (dataset.target, *dataset.labels) for word in name_words(text)}
     says_no_more = words <= _PREDICTED | _SCORED | _VAGUE | _NEUTRAL | own
-    if found.is_ranking and not words & _PREDICTED:  # any test or rating gives a score
+    if found.is_ranking and not words & (_PREDICTED | {"y"}):  # any test or rating gives a score
         return says_no_more and not has_features
     # In a table about exam_score, "score" tells nothing.
     is_named = (words - own) & (_PREDICTED | _SCORED) or (words & _VAGUE and words & own)

@@ -145,6 +145,10 @@ GUESSES = np.where(SCORES > 0.3, "spam", "ham")
         ({"x": noise(40), "score": SCORES, "y_pred": GUESSES}, [{"score": "score", "label": "y_pred"}]),
         ({"predicted": GUESSES, "score": np.maximum(SCORES, 1 - SCORES)}, [{"label": "predicted"}]),
         ({"xgb_prob": SCORES, "rf_prob": SCORES**2}, [{"score": "xgb_prob"}, {"score": "rf_prob"}]),
+        ({"prob_0": 1 - SCORES, "prob_1": SCORES}, [{"scores": {"ham": "prob_0", "spam": "prob_1"}}]),
+        ({"model_a": SCORES, "oof": SCORES**2}, [{"score": "model_a"}, {"score": "oof"}]),
+        ({"x": noise(40), "y_score": 8 * SCORES - 4}, [{"score": "y_score"}]),
+        ({"y": SCORES, "yhat": SCORES**2, "yhat_lower": SCORES**3}, [{"value": "yhat"}]),
         ({"logit": 8 * SCORES - 4}, [{"score": "logit", "logits": True}]),
         ({"model_score": 800 * SCORES + noise(40)}, [{"score": "model_score"}]),
         ({"y": np.where(LABELS == "spam", "Yes", "No"), "pred": 1 * (SCORES > 0.5)}, [{"label": "pred"}]),
@@ -177,6 +181,13 @@ def test_predictions_get_a_spec_that_evaluates_them(start, columns, expected):
 def test_an_ordinary_feature_is_not_taken_for_a_prediction(start, columns):
     spec = start({"x": noise(40), "y": LABELS} | columns).spec
     assert not any(model.predictions for model in spec.models.values())
+
+
+def test_predictions_are_scored_on_the_test_rows_that_the_table_marks(start):
+    is_test = np.arange(40) % 4 == 0
+    start({"y": LABELS, "part": np.where(is_test, "test", "train"), "prob": np.where(is_test, SCORES, None)})
+    results = reportgen.build("specs/first.yaml", "out", formats=["json"], jobs=1).datasets["my data"]
+    assert results.split.sizes.test == 10
 
 
 def test_marks_in_tests_are_features_even_where_there_is_no_other(start):
