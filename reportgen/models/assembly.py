@@ -166,7 +166,9 @@ def around_saved(
         getattr(model, METHODS[response]),
         itemgetter((slice(None), columns if threshold is None else columns[1:])),
     ]
-    if threshold is not None and response == "decisions":
+    if response == "probabilities":
+        calls.append(methodcaller("clip", 0, 1))  # the calibrator was fitted without rounding errors
+    elif threshold is not None:
         calls[1:] = [methodcaller("reshape", -1, 1), methodcaller("__mul__", 1 if columns[1] else -1)]
     return make_pipeline(
         *map(FunctionTransformer, calls), labelled(calibrator, coding, "probabilities", threshold)

@@ -81,6 +81,8 @@ def _compare(model: Any, final: FinalModel, dataset: Dataset) -> None:
             getattr(model, METHODS[expected.response])(table),
             codes_of(model.classes_, dataset, final.relabel),
         )
+        if expected.response == "probabilities":
+            scores = scores.clip(0, 1)  # as the report did with a saved model's rounding errors
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         if expected.scores.ndim == 1:
             is_same = np.allclose(

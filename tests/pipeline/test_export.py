@@ -212,6 +212,21 @@ def test_a_saved_model_leaves_with_the_reports_calibration_and_threshold(bench, 
     )
 
 
+class Overshooting(LogisticRegression):
+    def predict_proba(self, X):
+        return (super().predict_proba(X).round(1) - 0.5) * 1.0001 + 0.5
+
+
+@pytest.mark.parametrize("keys", [{}, {"calibrate": "sigmoid"}])
+def test_a_saved_model_whose_probabilities_were_clipped_is_exported(bench, export, keys):
+    table = bench.table()
+    table.to_csv("d.csv", index=False)
+    model = Overshooting().fit(table[["a", "b"]], 1 * (table.a > 0))
+    assert model.predict_proba(table[["a", "b"]]).max() > 1
+    joblib.dump(model, "old.joblib")
+    assert "Wrote" in export({"file": "old.joblib", **keys}, dataset={}, split={"validation": 0.3})
+
+
 @pytest.mark.parametrize("split", ["kfold", {"validation": 0.25, "test": 0.25}])
 @pytest.mark.parametrize("keys", [{}, {"calibrate": "sigmoid"}])
 def test_a_saved_model_is_never_said_to_be_fitted_on_all_rows(bench, export, split, keys):
