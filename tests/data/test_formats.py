@@ -233,3 +233,10 @@ def test_an_unfinished_line_of_json_is_refused_at_its_own_line(refusal):
 def test_skip_footer_applies_to_every_format(load):
     for content in (FRAME.to_parquet(), workbook(data=rows_of(FRAME))):
         assert load(content, skip_footer=1).features["count"].tolist() == [3, 1, 2]
+
+
+def test_an_infinite_date_in_parquet_is_an_error_or_a_stated_gap(load, refusal):
+    days = pa.array([0, 1, 2**31 - 1], pa.int32()).cast(pa.date32())
+    parquet.write_table(pa.table({"y": ["a", "b", "a"], "due": days}), "d.csv")
+    assert 'row 3: column "due": "infinity" is not a date' in refusal()
+    assert load(missing=["infinity"]).features["due"].isna().tolist() == [False, False, True]

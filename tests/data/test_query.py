@@ -1,3 +1,4 @@
+import socket
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -76,6 +77,56 @@ def test_times_are_local_if_they_share_one_offset_and_else_in_utc(load, column, 
     assert dataset.features["h"].tolist() == hours
     assert dataset.features["x"].equals(load(table).features["x"])
     assert any("UTC" in note for note in dataset.notes) == (hours[0] == 22)
+
+
+@pytest.mark.parametrize("offset", ["+02:00", "-03:30", "+05:45", "Z"])
+@pytest.mark.parametrize(
+    "cut", ["'2024-07-02'", "'2024-07-02 00:00:00{}'", "TIMESTAMPTZ '2024-07-02 00:00:00{}'"]
+)
+def test_a_time_in_the_query_is_local_unless_it_has_a_zone(load, column, offset, cut):
+    table = column(*(f"2024-07-0{time}{offset}" for time in ("1 23:59", "2 00:00", "2 00:01")))
+    query = f"SELECT y, minute(x) AS m FROM data WHERE x >= {cut.format(offset)}"
+    assert load(table, query=query).features["m"].tolist() == [0, 1]
+
+
+def test_a_named_zone_holds_across_daylight_saving_and_in_derived_times(load):
+    days = pd.date_range("2024-03-30", periods=4, tz="Europe/Paris")
+    frame = pd.DataFrame({"y": ["a", "b"] * 2, "t": days})
+    query = "SELECT y, day(t) AS d, t + INTERVAL 1 DAY AS due FROM data WHERE t >= '2024-03-31'"
+    dataset = load(path=frame, query=query, time="due")
+    assert dataset.features["d"].tolist() == [31, 1, 2]
+    assert dataset.times.values.tolist() == pd.date_range("2024-04-01", periods=3).tolist()
+
+
+def test_printed_lists_are_lists_to_the_query(load, column):
+    query = "SELECT y, x[1] AS first, [x[2]::DECIMAL(4, 1), 0.5] AS pair FROM data"
+    found = load(column("[1.5, 2]", "[3.5, 4]"), query=query).features.to_dict("list")
+    assert found == {"first": [1.5, 3.5], "pair.0": [2, 4], "pair.1": [0.5, 0.5]}
+
+
+@pytest.mark.parametrize(
+    "value", ["'infinity'::DATE", "'-infinity'::TIMESTAMP", "'infinity'::TIMESTAMPTZ", "1 / (x - 0.5)"]
+)
+def test_an_infinite_result_is_refused(refusal, value):
+    message = refusal(TABLE, query=f"SELECT *, {value} AS due FROM data")
+    assert "is infinite" in message
+    assert "isfinite(x)" in message
+
+
+def test_a_duration_compared_with_an_interval_is_explained(refusal, column):
+    assert "seconds" in refusal(column("1h 30m", "2h 5m"), query="FROM data WHERE x > INTERVAL 1 HOUR")
+
+
+def test_the_connection_sends_no_request():
+    """Even without the checks of the query's text, which refuse it first."""
+    with socket.create_server(("127.0.0.1", 0)) as server, closing(Engine()) as engine:
+        server.setblocking(False)
+        address = f"http://127.0.0.1:{server.getsockname()[1]}"
+        for sql in (f"FROM read_csv('{address}/d.csv')", f"INSTALL httpfs FROM '{address}'"):
+            with pytest.raises(QueryError, match=r"disabled|extension"):
+                engine.run(sql)
+        with pytest.raises(BlockingIOError):
+            server.accept()
 
 
 def test_typed_columns_pass_through_and_durations_are_seconds(load):

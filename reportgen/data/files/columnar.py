@@ -130,16 +130,28 @@ def simplify_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
             return pc.replace_substring_regex(text, r"\.0+$", "")  # keys, which doubles would merge
         return numbers
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        return cells.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
+        return _timestamps(cells)
     if pa.types.is_duration(kind) or pa.types.is_time(kind):
         return cells
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
-    if is_list and (pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type)):
+    are_numbers = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
+    if is_list and any(test(kind.value_type) for test in are_numbers):
         return cells.cast(pa.list_(pa.float64()), safe=False)
     try:
         return cells.cast(pa.string())
     except pa.ArrowException:
         return from_objects(cells.to_pylist())
+
+
+def _timestamps(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """SQL's infinite dates are stored as the extreme integers. They become words, as in a CSV export."""
+    stamps = cells.cast(pa.timestamp("us", getattr(cells.type, "tz", None)), safe=False)
+    ticks, most = cells.cast(f"int{cells.type.bit_width}"), 2 ** (cells.type.bit_width - 1) - 1
+    late, early = pc.greater_equal(ticks, most), pc.less_equal(ticks, -most)
+    if not pc.any(infinite := pc.or_(late, early)).as_py():
+        return stamps
+    words = pc.if_else(late, "infinity", "-infinity")
+    return pc.if_else(infinite, words, as_text(pc.if_else(infinite, None, stamps)))
 
 
 def from_objects(values: Iterable[Any]) -> pa.ChunkedArray:

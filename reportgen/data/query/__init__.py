@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from reportgen.data.cells.numbers import may_hold_numbers
-from reportgen.data.cells.text import folded
+from reportgen.data.cells.text import folded, to_mask
 from reportgen.data.context import LoadContext
 from reportgen.data.files.columnar import headings_of, simplify_type
 from reportgen.data.files.request import ReadRequest
@@ -19,7 +20,7 @@ from reportgen.data.query.engine import Engine, QueryError
 from reportgen.data.query.ordering import Answer, in_order
 from reportgen.data.query.rules import checked_select, ranked_columns
 from reportgen.data.stacking import stacked
-from reportgen.data.table import RawTable, RowLocations
+from reportgen.data.table import RawColumn, RawTable, RowLocations
 from reportgen.errors import InputError, listing
 from reportgen.spec.model import ReadingSpec
 from reportgen.text.english import counted
@@ -31,12 +32,12 @@ def run_query(context: LoadContext, table: RawTable) -> RawTable:
     """Separate training and test files are queried separately, so that neither can reach the other."""
     sql, request = str(context.spec.query), ReadRequest("the query", ReadingSpec())
     names = _name_columns(context)
-    data, is_in_utc = sql_table(table, names)
-    if is_in_utc:
+    data, zone = sql_table(table, names)
+    if zone is None:
         context.notes.append("The times have several offsets, so the query saw them in UTC.")
     results = []
     try:
-        with closing(Engine()) as engine:
+        with closing(Engine(zone or "UTC")) as engine:
             select = checked_select(engine, sql, {name.lower() for name in table.cells})
             _check_ranked(table, data, ranked_columns(select) - names)
             for code, file in enumerate(table.rows.files):
@@ -48,6 +49,8 @@ def run_query(context: LoadContext, table: RawTable) -> RawTable:
     except QueryError as error:
         before = sql.encode()[: error.position].decode(errors="ignore") if error.position < 2**32 else ""
         hint = _hint_for_text(sql, table, data) if "VARCHAR" in str(error) else None
+        if re.search(r"(DOUBLE|BIGINT) and type INTERVAL|'[0-9]+:[0-9:]+' to (INT64|DOUBLE)", str(error)):
+            hint = "durations and clock times are numbers of seconds, so 2 hours or 02:00 is 7200"
         problem = context.spec_file.problem_within(
             context.keys("query"), before, str(error), hint or error.hint
         )
@@ -111,9 +114,23 @@ def _as_table(
         for name, column in zip(result.column_names, result.columns, strict=True)
     }
     markers = {name: source.markers[old] for name, old in kept.items() if old in source.markers}
-    return RawTable(
+    table = RawTable(
         tuple(cells), cells, rows, source.notation, source.nameless & cells.keys(), markers=markers
     )
+    for name in (name for name in cells if name not in kept):
+        was, now = result[name].type, cells[name].type
+        if pa.types.is_floating(now) or (pa.types.is_temporal(was) and pa.types.is_string(now)):
+            _check_finite(table.column(name))
+    return table
+
+
+def _check_finite(column: RawColumn) -> None:
+    """For computed numbers and dates. The usual advice would fail, as `missing` applies to the files."""
+    cells, is_number = column.cells, pa.types.is_floating(column.cells.type)
+    infinite = to_mask(pc.is_inf(cells) if is_number else pc.ends_with(cells, "infinity"))
+    if infinite.any():
+        hint = "make it a gap in the query, as with a / nullif(b, 0) or if(isfinite(x), x, NULL)"
+        raise column.error(infinite, "{} is infinite", hint)
 
 
 def _hint_for_text(sql: str, table: RawTable, data: pa.Table) -> str | None:

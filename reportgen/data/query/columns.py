@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.data.cells.dates import Timestamps, holds_dates, local_offsets, read_dates
+from reportgen.data.cells.number_lists import read_lists
 from reportgen.data.cells.numbers import may_hold_numbers, read_numbers
 from reportgen.data.cells.text import MISSING_WORDS, folded, is_null, null_markers
 from reportgen.data.table import RawColumn, RawTable
@@ -18,11 +19,8 @@ _EXACT_FLOATS = 2**53
 _FIRST_ROWS = 64
 
 
-def sql_table(table: RawTable, names: Collection[str]) -> tuple[pa.Table, bool]:
-    """The table `data`, and whether its times are in UTC instead of as they were written.
-
-    Local clocks can be compared only if they all have one offset. `names` holds folded names.
-    """
+def sql_table(table: RawTable, names: Collection[str]) -> tuple[pa.Table, str | None]:
+    """The table `data`, and the zone of its times; None if they share none. `names` holds folded names."""
     columns = {name: _sql_column(table.column(name), folded(name) in names) for name in table.cells}
     offsets = {
         name: np.unique(found[~is_null(cells)])
@@ -30,11 +28,14 @@ def sql_table(table: RawTable, names: Collection[str]) -> tuple[pa.Table, bool]:
         if (pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
         and (found := local_offsets(table.column(name))) is not None
     }
-    distinct = {offset for found in offsets.values() for offset in found}
-    if len(distinct) == 1:
-        (offset,) = distinct
-        columns |= {name: _dates(columns[name].to_numpy() + offset) for name in offsets}
-    return pa.table(columns), len(distinct) > 1
+    minutes = {int(offset / np.timedelta64(1, "m")) for found in offsets.values() for offset in found}
+    named = {getattr(table.cells[name].type, "tz", None) for name in offsets}
+    zone = named.pop() if len(named) == 1 else None
+    if not zone and len(minutes) <= 1:
+        ahead = min(minutes, default=0)
+        zone = f"{'-' if ahead < 0 else '+'}{abs(ahead) // 60:02}:{abs(ahead) % 60:02}" if ahead else "UTC"
+    columns |= {name: columns[name].cast(pa.timestamp("us", zone or "UTC")) for name in offsets}
+    return pa.table(columns), zone
 
 
 def _sql_column(column: RawColumn, is_name: bool) -> pa.ChunkedArray:
@@ -46,6 +47,8 @@ def _sql_column(column: RawColumn, is_name: bool) -> pa.ChunkedArray:
     if pa.types.is_nested(kind) or (pa.types.is_integer(kind) and not column.markers):
         return column.cells
     with suppress(InputError):  # as text it can still be passed on, and is refused only where it is used
+        if not is_name and (lists := read_lists(column)) is not None:
+            return lists
         values = _numbers(column) if pa.types.is_floating(kind) else _typed(column)
         if values is not None and (not is_name or _count(values) == _count(column.text)):
             return values

@@ -37,12 +37,13 @@ class QueryError(Exception):
 
 
 class Engine:
-    def __init__(self) -> None:
-        self._connection = duckdb.connect(":memory:", config=_SETTINGS)
+    def __init__(self, zone: str = "UTC") -> None:
+        """`zone` is a name or an offset, as Arrow writes them."""
+        self._connection, self._zone = duckdb.connect(":memory:", config=_SETTINGS), zone
         # The zone and the calendar would otherwise follow the machine's locale.
+        self.run("SET TimeZone = ?", f"GMT{zone}" if zone[0] in "+-" else zone)
         self._connection.execute(
-            "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_progress_bar = false;"
-            "SET lock_configuration = true"
+            "SET Calendar = 'gregorian'; SET enable_progress_bar = false; SET lock_configuration = true"
         )
 
     def close(self) -> None:
@@ -65,7 +66,11 @@ class Engine:
             raise _explained(str(error)) from None
         except RuntimeError as error:  # how DuckDB passes on Ctrl-C
             raise error.__cause__ or error from None
-        return pa.Table.from_batches(batches, reader.schema)
+        result = pa.Table.from_batches(batches, reader.schema)
+        for at, field in enumerate(result.schema):
+            if getattr(field.type, "tz", None):  # DuckDB's name for an offset is none to Arrow
+                result = result.set_column(at, field.name, result[at].cast(pa.timestamp("us", self._zone)))
+        return result
 
     def parse(self, sql: str) -> list[Syntax]:
         """The statements, none of which is run. DuckDB gives a tree only for a SELECT."""
@@ -103,4 +108,5 @@ def _explained(text: str) -> QueryError:
         details = {}
     message, _, advice = text.strip().partition("\n")
     hint = "no extension is loaded" if "extension" in message else advice.strip().partition("\n")[0]
+    hint = "" if hint.endswith(":") else hint  # it heads a long list
     return QueryError(message.rstrip("!"), hint or None, details.get("position"))
