@@ -44,7 +44,7 @@ def rows_dropped(context: AuditContext) -> Iterator[Observation]:
 
 
 @check(
-    looks_for="labels that differ only in case or in trailing zeros, and were taken as one class",
+    looks_for="labels that differ only in case or in leading or trailing zeros, and were taken as one class",
     advice="If they are different classes, list each under `labels`. If not, `relabel` makes the merge "
     "explicit.",
 )

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from reportgen.audit.columns import EncodedColumn, feature
+from reportgen.data.cells.scripts import MARKED, UNSPACED
 from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
@@ -22,7 +23,8 @@ _LEAST_CHANCE = 0.003
 _TEXT_BANDS = (8, 4)
 """So many categories for a text, each from so many hashes."""
 _TEXT_LENGTH = 300
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(rf"[{UNSPACED}][{MARKED}]*|(?:(?![{UNSPACED}])[\w{MARKED}])+")
+"""In a script without spaces, each character counts as a word."""
 _COLUMNS_A_PRODUCT = 12
 """So many chances can be multiplied in float32 without underflow."""
 _ROWS_AT_ONCE = 16

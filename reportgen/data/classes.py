@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from reportgen.data.cells.categories import (
     Categories,
-    merged_fractions,
+    merged_numbers,
     read_labels,
-    read_verbatim,
     spelt_alike,
 )
 from reportgen.data.cells.text import canonical_number, is_plain_number, match_names, natural_order, tidy
@@ -75,8 +74,8 @@ def merge_cases(
 
 
 def _note_merged_numbers(context: LoadContext, target: RawColumn, truth: Categories) -> None:
-    if any(map(_is_fraction, truth.names)):
-        for names in merged_fractions(set(read_verbatim(target).names) - _kept_apart(context)):
+    if any(map(is_plain_number, truth.names)):
+        for names in merged_numbers(set(target.text.unique().to_pylist()) - _kept_apart(context)):
             message = f"{listing(names)} counted as one class, since they are the same number."
             context.decisions.append(LoadDecision("labels_merged", message, target.name, is_warning=True))
 

@@ -17,7 +17,10 @@ _SUBJECTS = frozenset(
     | {"household", "account", "student", "player", "animal", "device", "machine", "session", "site"}
 )
 _NUMBERED = frozenset({"no", "nr", "nbr", "num", "number", "code", "key", "name"})
-_RECORDS = frozenset({"cust", "member", "employee", "order", "invoice", "policy", "record", "transaction"})
+_RECORDS = frozenset(
+    {"cust", "member", "employee", "emp", "order", "invoice", "policy", "record", "transaction", "acct"}
+    | {"loan", "claim", "case", "ticket", "contract", "application", "serial"}
+)
 _NUMBERED_THINGS = frozenset(thing + end for thing in _SUBJECTS | _RECORDS for end in (*_NUMBERED, "id"))
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

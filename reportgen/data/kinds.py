@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +11,12 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.categories import merged_fractions, read_categories, read_verbatim
+from reportgen.data.cells.categories import merged_numbers, read_categories, read_verbatim
 from reportgen.data.cells.dates import are_serial_dates, holds_dates, read_dates
 from reportgen.data.cells.durations import DurationForm
 from reportgen.data.cells.number_format import parse_number
 from reportgen.data.cells.numbers import ParsedNumbers, may_hold_numbers, read_numbers, require_finite
+from reportgen.data.cells.scripts import UNSPACED
 from reportgen.data.cells.text import MISSING_WORDS, is_plain_number, sample_cells
 from reportgen.data.table import RawColumn
 from reportgen.errors import listing
@@ -61,16 +63,14 @@ def read_typed(column: RawColumn, kind: ColumnKind | None = None) -> TypedColumn
 def mean_words(column: RawColumn) -> float:
     """The mean number of words in a cell. In scripts without spaces, two characters count as one word."""
     seen = sample_cells(column.text)
-    unspaced = sum(
-        "\u0e00" <= char <= "\u0e7f" or "\u3040" <= char <= "\u9fff" for cell in seen for char in cell[:200]
-    )
+    unspaced = sum(len(re.findall(f"[{UNSPACED}]", cell[:200])) for cell in seen if not cell.isascii())
     return (sum(len(cell.split()) for cell in seen) + unspaced / 2) / max(len(seen), 1)
 
 
 def _categories(column: RawColumn, *remarks: str) -> TypedColumn:
     coded = read_categories(column)
     if any("." in name and is_plain_number(name) for name in coded.names):
-        merged = merged_fractions(set(read_verbatim(column).names))
+        merged = merged_numbers(set(read_verbatim(column).names))
         if merged and not set(merged[0]) <= set(coded.names):
             remarks += (f"equal numbers such as {listing(merged[0])} read as one category",)
     values = pd.Categorical.from_codes(coded.codes, categories=pd.Index(coded.names, dtype="str"))

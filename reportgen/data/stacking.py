@@ -79,8 +79,10 @@ def _with_decimal_points(table: RawTable) -> RawTable:
         column = table.column(name)
         if may_hold_numbers(column) and pc.any(pc.match_substring_regex(column.text, "[.,]")).as_py():
             numbers = read_numbers(column)
-            pointed = as_text(pa.chunked_array([numbers.values]))
-            cells[name] = pc.if_else(numbers.invalid, column.text, pointed)
+            if numbers.duration is None:
+                ungrouped = pc.replace_substring_regex(column.text, r"\.([0-9]{3})", r"\1")
+                pointed = pc.replace_substring(ungrouped, ",", ".")
+                cells[name] = pc.if_else(numbers.invalid, column.text, pointed)
     return replace(table, cells=cells)
 
 

@@ -49,3 +49,12 @@ def test_texts_that_differ_by_a_word_are_found():
         with_copies(table, lambda rows: rows.assign(note=rows.note + " bye")), "near_duplicates", roles=roles
     )
     assert not findings(table, "near_duplicates", roles=roles)
+
+
+@pytest.mark.parametrize(("first", "joint"), [(0x4E00, ""), (0x0915, "\u093e ")])
+def test_chinese_and_hindi_texts_that_differ_at_the_end_are_found(first, joint):
+    letters = np.random.default_rng(0).integers(first, first + 36, size=(400, 30))
+    table = pd.DataFrame({"note": [joint.join(map(chr, row)) for row in letters], "y": [0, 1] * 200})
+    copied = with_copies(table, lambda rows: rows.assign(note=rows.note + chr(first)))
+    assert findings(copied, "near_duplicates", roles={"text": ["note"]})
+    assert not findings(table, "near_duplicates", roles={"text": ["note"]})

@@ -108,3 +108,10 @@ def test_a_name_tells_a_number_of_a_record_from_a_count(load, name, is_id):
 def test_categories_that_differ_only_in_case_get_a_note(load, column):
     dataset = load(column("Paris", "PARIS", "Rome", "Paris"))
     assert dataset.notes == ('Column "x": "PARIS", "Paris" differ only in case, and are kept apart.',)
+
+
+@pytest.mark.parametrize(("other", "is_noted"), [("01", True), ("1.0", False), ("+1", False)])
+def test_labels_merged_despite_a_leading_zero_get_a_finding(load, other, is_noted):
+    dataset = load(f"y,x\n1,0.5\n{other},1.5\n0,2.5\n")
+    assert dataset.labels == ("0", "1")
+    assert any(each.code == "labels_merged" for each in dataset.decisions) == is_noted

@@ -86,3 +86,17 @@ def test_parts_with_numbers_and_words_in_one_column_are_refused(load, refusal):
     assert load(path="lake", drop="x").kinds == {"z": "numeric"}
     Path("lake/_delta_log").mkdir()
     assert "Delta table" in refusal(path="lake")
+
+
+def test_parts_with_different_decimal_marks_keep_their_units_and_labels(load):
+    files = {
+        "m1.csv": "y;share;fee;stay\n2,10;1,5%;1.200,5 €;0:00:01.5\n2,1;2,5%;3,5 €;1:00:00\n",
+        "m2.csv": "y,share,fee,stay\n2.10,3.5%,4.5 €,0:00:02.5\n",
+    }
+    dataset = load(files=files, path="m*.csv", labels=["2.1", "2.10"], features=["share", "fee", "stay"])
+    assert dataset.truth.tolist() == [1, 0, 1]
+    assert dataset.features.to_dict("list") == {
+        "share": [0.015, 0.025, 0.035],
+        "fee": [1200.5, 3.5, 4.5],
+        "stay": [1.5, 3600, 2.5],
+    }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -79,10 +80,10 @@ def spelt_alike(names: Iterable[str], key: Callable[[str], str]) -> list[list[st
     return [sorted(by_key[each]) for each in sorted(each for each in by_key if len(by_key[each]) > 1)]
 
 
-def merged_fractions(names: Iterable[str]) -> list[list[str]]:
-    """Spellings such as 2.1 and 2.10, which are one number but may be two sections or versions."""
-    alike = spelt_alike((name for name in names if "." in name), canonical_number)
-    return [each for each in alike if "." in canonical_number(each[0])]
+def merged_numbers(names: Iterable[str]) -> list[list[str]]:
+    """Spellings of one number that may be two codes: 2.1 and 2.10, or 01 and 1, but not 1 and 1.0."""
+    alike = spelt_alike(names, canonical_number)
+    return [each for each in alike if len({re.sub(r"^\+|\.0*$", "", name) for name in each}) > 1]
 
 
 def read_verbatim(column: RawColumn) -> Categories:
