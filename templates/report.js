@@ -81,7 +81,7 @@ function makeSlider(slider) {
     showCursors(section, sweep, step);
     output.textContent =
       `At ${threshold}: precision ${rate(sweep.precision[step])}, ` +
-      `recall ${rate(sweep.recall[step])}, F1 ${rate(sweep.f1[step])}.`;
+      `${slider.dataset.recall ?? "recall"} ${rate(sweep.recall[step])}, F1 ${rate(sweep.f1[step])}.`;
     input.setAttribute("aria-valuetext", threshold);
     if (caption) {
       caption.style.minHeight ||= caption.offsetHeight + "px";

@@ -242,7 +242,6 @@ class Gate:
         needed = int(float(f"{rows * times:.2g}"))
         more = {"groups": ", from further groups,", "time blocks": ", over a longer time,"}
         source = next((more[unit] for unit in self._design.clusters), "")
-        evidence += (
-            f": if the value holds, about {needed:,} test rows{source} would settle it (there are {rows:,})"
-        )
+        evidence += f": if the value holds, about {needed:,} test rows{source} would probably settle it"
+        evidence += f" (there are {rows:,})"
         return RequirementCheck(False, evidence, True, needed)

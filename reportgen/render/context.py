@@ -71,9 +71,8 @@ class ViewContext:
         return self.dataset.split.folds > 1 or self.dataset.split.repeats > 1
 
     @property
-    def recall_title(self) -> str | None:
-        """Its title among the spec's metrics, which may name it sensitivity."""
-        return next((info.title for info in self.dataset.metrics.values() if info.formula == _RECALL), None)
+    def recall_title(self) -> str:
+        return listed_recall(self.dataset) or "Recall"
 
     def thresholded(self, metrics: Iterable[str]) -> list[ModelResult]:
         """All models if a threshold affects one of these metrics, and otherwise none."""
@@ -160,6 +159,11 @@ class ModelViewContext(ViewContext):
 
     model: ModelResult
     style: LineStyle
+
+
+def listed_recall(dataset: DatasetResult) -> str | None:
+    """Recall's title among the spec's metrics, which may name it sensitivity."""
+    return next((info.title for info in dataset.metrics.values() if info.formula == _RECALL), None)
 
 
 def threshold_text(model: ModelResult) -> str:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 from reportgen.render import palette
+from reportgen.render.analyses import comparison_parts
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Cell, Prose, Section
 from reportgen.render.sections import appendix, front
@@ -20,7 +21,6 @@ from reportgen.results import Results
 
 SHORT_DIGEST = 12
 _CONTENTS_LINES = 22
-_ALWAYS_SHOWN = ("own_section", "requirements", "findings")
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,17 @@ def outline(results: Results, digest: str, repeat_notes: bool = False) -> Outlin
         contexts = [replace(context, explained=None) for context in contexts]
 
     def is_included(block: str) -> bool:
-        return presentation.include is None or block in (*presentation.include, *_ALWAYS_SHOWN)
+        return presentation.include is None or block in presentation.include
 
-    several, has_comparison = len(contexts) > 1, is_included("comparison")
     own = [Section("own_section", title, [Prose(text)]) for title, text in presentation.sections.items()]
     body = [
         *own,
         *requirements_section(results),
-        *(section for context in contexts for section in _of_dataset(context, several, has_comparison)),
+        *(
+            section
+            for context in contexts
+            for section in _of_dataset(context, len(contexts) > 1, is_included)
+        ),
     ]
     back = [
         appendix.glossary_section(results),
@@ -81,7 +84,7 @@ def outline(results: Results, digest: str, repeat_notes: bool = False) -> Outlin
         appendix.provenance_section(results, digest),
         appendix.sign_off_section(results, digest[:SHORT_DIGEST]),
     ]
-    body, back = ([section for section in each if is_included(section.block)] for each in (body, back))
+    back = [section for section in back if is_included(section.block)]
     numbers = [*map(str, range(1, len(body) + 1)), *ascii_uppercase[: len(back)]]
     logo, summary = presentation.logo, front.summary_section(results, contexts)
     return Outline(
@@ -116,13 +119,15 @@ def _contexts(results: Results) -> list[ViewContext]:
     ]
 
 
-def _of_dataset(context: ViewContext, several: bool, has_comparison: bool) -> Iterator[Section]:
-    sections = (
-        data_section(context),
-        findings_section(context),
-        comparison_section(context, several),
-        models_section(context, with_slices=not has_comparison),
-    )
+def _of_dataset(context: ViewContext, several: bool, is_included: Callable[[str], bool]) -> Iterator[Section]:
+    sections = [data_section(context)] if is_included("data") else []
+    sections.append(findings_section(context))
+    if is_included("comparison"):
+        sections.append(comparison_section(context, several))
+    elif is_included("models") and (parts := list(comparison_parts(context))):
+        sections.append(Section("comparison", "Further analyses", parts))
+    if is_included("models"):
+        sections.append(models_section(context))
     for section in sections:
         title = f"{context.name}: {section.title.lower()}" if several else section.title
         yield replace(section, title=title, dataset=context.name)

@@ -166,6 +166,8 @@ class Slider:
     steps: int
     start: int
     caveat: str = ""
+    recall: str = "recall"
+    """The report's word for that metric."""
 
 
 Part = Table | Figure | Paragraph | Heading | Prose | Listing | Entries | SideBySide | Slider

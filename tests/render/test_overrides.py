@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,10 @@ from reportgen import results as r
 from reportgen.bundled import bundled_folder
 from reportgen.errors import InputError
 from reportgen.render import check_templates
+from reportgen.render.copied_templates import fitted_outline
+from reportgen.render.outline import outline
+from reportgen.render.parts import Figure, Section
+from reportgen.render.plots.curves import curve_panel
 from tests.render.samples import document, results
 
 
@@ -86,3 +91,27 @@ def test_the_manual_names_the_bundled_files_and_blocks():
     for file in bundled_folder("templates").iterdir():
         blocks = re.findall(r"{% block (\w+)", file.read_text(encoding="utf-8"))
         assert [name for name in (file.name, *blocks) if f"`{name}`" not in manual] == []
+
+
+def test_a_page_that_knows_only_the_released_blocks_loses_no_evidence():
+    page = (
+        '{% import "parts.html" as ui %}{% for section in report.sections %}'
+        '{% if section.block == "own_section" %}{{ ui.parts(section.parts, format) }}{% endif %}{% endfor %}'
+    )
+    evidence = [f"forest, where site is {site}, has 0.9" for site in range(11)]
+    gate = r.RequirementResult(kind="metric", statement="It is good", passed=True, evidence=evidence)
+    made = results(requirements=[gate], presentation=r.Presentation(templates={"base.html": page}))
+    assert evidence[-1] in document(made, "html")
+
+
+def test_a_macro_that_sets_all_panels_in_one_row_gets_no_more_than_fit():
+    report = outline(results(), "0" * 64)
+    square = Figure("Search", [curve_panel("roc", [], None)] * 4)
+    report = replace(report, sections=[Section("models", "", subsections=[Section("model", "", [square])])])
+
+    def figures(macro):
+        parts = fitted_outline(report, {"parts.html": macro}).sections[0].subsections[0].parts
+        return [(each.title, len(each.panels)) for each in parts]
+
+    assert figures("{% for panel in part.panels %}") == [("Search", 2), ("Search, continued", 2)]
+    assert figures((bundled_folder("templates") / "parts.html").read_text("utf-8")) == [("Search", 4)]

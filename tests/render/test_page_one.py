@@ -173,3 +173,14 @@ def test_one_difference_has_one_form_in_the_requirement_the_summary_and_the_tabl
     gap = f"−{0.03 * np.sqrt(np.mean(error**2)):.2f}"
     assert re.findall(r"a (?:minus b is|\(minus b\) \|) (−[\d.]+)", text) == [gap] * 3
     assert "Bias (predicted − actual)" in text
+
+
+def test_recall_has_the_specs_name_in_tables_and_on_axes(build_table, tmp_path):
+    columns = {"y": np.arange(40) % 2, "p": np.arange(40) * 7 % 40 / 40}
+    build_table(
+        columns, formats="md,figures", models={"m": {"predictions": {"score": "p"}}}, metrics=["sensitivity"]
+    )
+    for file in ("report.md", "figures/d-m-curves.svg", "figures/d-roc-and-precision-recall-curves.svg"):
+        text = (tmp_path / "out" / file).read_text("utf-8")
+        assert "Sensitivity" in text
+        assert not re.search(r"(?<![-–])\brecall", text, re.IGNORECASE), file

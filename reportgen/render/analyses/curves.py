@@ -30,10 +30,13 @@ def curves_figure(curves: Curves, context: ModelViewContext) -> Iterator[Figure]
         traces.append(Trace("validation rows", VALIDATION, validation))
         legend.append(Cell("Validation rows", areas(validation), mark=marks.swatch(VALIDATION)))
     panels = [
-        replace(curve_panel(space, traces, curves.prevalence), follows=space, reading="") for space in SPACES
+        replace(
+            curve_panel(space, traces, curves.prevalence, context.recall_title), follows=space, reading=""
+        )
+        for space in SPACES
     ]
     if model.sweep:
-        panels.append(threshold_panel(model.sweep, model.threshold, style))
+        panels.append(threshold_panel(model.sweep, model.threshold, style, context.recall_title))
     reading = "The large marker is the operating point." * bool(model.point) + spread_phrase(context, traces)
     yield Figure("Curves", panels, reading.strip(), legend)
 

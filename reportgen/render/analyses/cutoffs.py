@@ -33,7 +33,7 @@ def cutoffs_table(record: Cutoffs, context: ModelViewContext) -> Iterator[Table]
         ]
         for at, cut in enumerate(record.cuts)
     ]
-    titles = [(name == "recall" and context.recall_title) or title for name, title in record.titles.items()]
+    titles = [context.recall_title if name == "recall" else title for name, title in record.titles.items()]
     columns = [Column("Threshold"), *(Column(title, "number") for title in titles)]
     is_mean = any(each.folds for each in model.metrics.values())
     values = "Means over the folds" if is_mean else "Values"

@@ -8,7 +8,7 @@ from reportgen.analyses.fairness import MIN_CASES, MIN_ROWS, Disparity, Fairness
 from reportgen.analyses.slices import Slice
 from reportgen.render.analyses.slices import shown_models, unlisted_weakness, weakness_note
 from reportgen.render.analyses.views import view
-from reportgen.render.context import ViewContext, approximation
+from reportgen.render.context import ViewContext, approximation, listed_recall
 from reportgen.render.parts import Cell, Column, Heading, Paragraph, Part, Table
 from reportgen.render.slice_tables import Band, Notes, banded_tables, noted_cell
 from reportgen.results import Estimate, MetricInfo
@@ -48,7 +48,8 @@ def _distinct(found: Mapping[str, Disparity], context: ViewContext) -> dict[str,
     return {
         name: each
         for name, each in found.items()
-        if name in listed or not (each.title in titles or (name == "recall" and context.recall_title))
+        if name in listed
+        or not (each.title in titles or (name == "recall" and listed_recall(context.dataset)))
     }
 
 

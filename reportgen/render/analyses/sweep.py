@@ -13,6 +13,7 @@ from reportgen.render.context import ModelViewContext
 from reportgen.render.palette import DEEPEST_SHADE, FAINT, GUIDE, INK, MUTED, LineStyle
 from reportgen.render.parts import Cell, Panel, Slider
 from reportgen.render.plots import strokes
+from reportgen.text.english import in_prose
 from reportgen.text.numbers import format_short
 
 if TYPE_CHECKING:
@@ -34,15 +35,15 @@ def slider(sweep: ThresholdSweep, context: ModelViewContext) -> Iterator[Slider]
         "range": threshold_range(sweep),
         "deepest": DEEPEST_SHADE,
     }
-    yield Slider(numbers, len(steps), start, caveat)
+    yield Slider(numbers, len(steps), start, caveat, in_prose(context.recall_title))
 
 
-def threshold_panel(sweep: ThresholdSweep, threshold: float | None, style: LineStyle) -> Panel:
+def threshold_panel(sweep: ThresholdSweep, threshold: float | None, style: LineStyle, recall: str) -> Panel:
     reading = "" if threshold is None else f"The vertical line is the threshold, {format_short(threshold)}."
     if sweep.goal:
         return _goal_panel(sweep, sweep.goal, threshold, style, reading)
     lines = {
-        "Recall": (sweep.recall, LineStyle(style.colour)),
+        recall: (sweep.recall, LineStyle(style.colour)),
         "Precision": (sweep.precision, LineStyle(INK, (3, 1.5), width=0.8)),
         "F1": (sweep.f1, LineStyle(FAINT, width=1.8)),
     }
@@ -55,7 +56,7 @@ def threshold_panel(sweep: ThresholdSweep, threshold: float | None, style: LineS
             strokes.line(axes, sweep.thresholds, values, stroke)
 
     legend = [Cell(name, mark=marks.swatch(stroke)) for name, (_, stroke) in lines.items()]
-    alternative = "Recall, precision and F1 as the threshold moves."
+    alternative = f"{recall}, precision and F1 as the threshold moves."
     return Panel("Threshold trade-off", reading, alternative, Drawing(draw), legend, follows="threshold")
 
 

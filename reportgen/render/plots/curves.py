@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 Space = Literal["roc", "pr"]
 SPACES: tuple[Space, ...] = ("roc", "pr")
-AXES = {"roc": ("False positive rate", "True positive rate (recall)"), "pr": ("Recall", "Precision")}
 _TITLES = {"roc": "ROC curve", "pr": "Precision–recall curve"}
 _READINGS = {
     "roc": "Nearer the top left is better; the diagonal marks chance.",
@@ -47,11 +46,20 @@ class Trace:
     """Whether to draw the band, or the folds' curves."""
 
 
-def curve_panel(space: Space, traces: Sequence[Trace], prevalence: float | None) -> Panel:
-    zoom = _zoom(traces) if space == "roc" else None
+def axis_titles(space: Space, recall: str) -> tuple[str, str]:
+    """`recall` is the report's title for that metric."""
+    if space == "pr":
+        return recall, "Precision"
+    return "False positive rate", "True positive rate (recall)" if recall == "Recall" else recall
+
+
+def curve_panel(
+    space: Space, traces: Sequence[Trace], prevalence: float | None, recall: str = "Recall"
+) -> Panel:
+    zoom = corner_zoom(traces) if space == "roc" else None
 
     def draw(axes: Axes) -> None:
-        strokes.unit_square(axes, *AXES[space])
+        strokes.unit_square(axes, *axis_titles(space, recall))
         if space == "roc":
             strokes.line(axes, (0, 1), (0, 1), GUIDE, layer=0.5)
         elif prevalence is not None:
@@ -90,7 +98,7 @@ def _draw_curve(axes: Axes, curve: ThinnedCurve, trace: Trace, steps: bool) -> N
     strokes.line(axes, curve.x, curve.y, trace.style, steps)
 
 
-def _zoom(traces: Sequence[Trace]) -> float | None:
+def corner_zoom(traces: Sequence[Trace]) -> float | None:
     """The side of the smallest corner that holds the usual curve's turn; None if they do not crowd."""
     curves = [trace.curves.roc for trace in traces if trace.curves]
     # A curve turns at about its equal error rate. A perfect one has nothing to enlarge.

@@ -13,7 +13,7 @@ from reportgen.render.canvas import Drawing
 from reportgen.render.palette import FAINT, INK, TRAINING, LineStyle
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.render.plots.curves import AXES, Space, place_of
+from reportgen.render.plots.curves import Space, axis_titles, place_of
 from reportgen.render.plots.labels import label_points
 from reportgen.render.svg import FONT_SIZE, text_width
 from reportgen.results import Trial
@@ -63,7 +63,12 @@ class _Profile:
 
 
 def search_panels(
-    trials: Sequence[Trial], best_first: Sequence[int], chosen: int, title: str, style: LineStyle
+    trials: Sequence[Trial],
+    best_first: Sequence[int],
+    chosen: int,
+    title: str,
+    style: LineStyle,
+    recall: str = "Recall",
 ) -> list[Panel]:
     """A panel for each of the hyperparameters that take the most values, and one of operating points."""
     values: dict[str, dict[str, JsonValue]] = {}
@@ -79,7 +84,7 @@ def search_panels(
     ]
     panels = [_score_panel(each, title, style, explain=not place) for place, each in enumerate(profiles)]
     if profiles:
-        panels += _points_panel(max(profiles, key=lambda each: len(each.numbers)), style)
+        panels += _points_panel(max(profiles, key=lambda each: len(each.numbers)), style, recall)
     return panels
 
 
@@ -130,7 +135,7 @@ def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool)
     return Panel(f"Search over {_fitted(name)}", reading.strip(), alternative, Drawing(draw))
 
 
-def _points_panel(profile: _Profile, style: LineStyle) -> Iterator[Panel]:
+def _points_panel(profile: _Profile, style: LineStyle, recall: str) -> Iterator[Panel]:
     """The trade-off that one hyperparameter makes, on axes that span the candidates alone."""
     best = profile.best | ({profile.choice: profile.chosen} if profile.choice is not None else {})
     # A candidate that calls no row positive has no precision, but it has a place in ROC space.
@@ -142,14 +147,14 @@ def _points_panel(profile: _Profile, style: LineStyle) -> Iterator[Panel]:
         return
     path = [places[text] for text in profile.numbers if text in places]
     is_joined, has_others = 1 < len(path) <= _MOST_JOINED, len(every) > len(places)
-    chosen = place_of(profile.chosen.point, space)
+    chosen, titles = place_of(profile.chosen.point, space), axis_titles(space, recall)
     names: dict[tuple[float, float], list[str]] = {chosen: []} if chosen and chosen in places.values() else {}
     for text, at in places.items():
         names.setdefault(at, []).append(text)
 
     def draw(axes: Axes) -> None:
         x, y = zip(*every, strict=True)
-        axes.set(xlim=_around(x), ylim=_around(y), xlabel=AXES[space][0], ylabel=AXES[space][1])
+        axes.set(xlim=_around(x), ylim=_around(y), xlabel=titles[0], ylabel=titles[1])
         strokes.share_ticks(axes)
         if has_others:
             strokes.dots(axes, _thinned(every), FAINT, 1.8, layer=1)
@@ -164,7 +169,7 @@ def _points_panel(profile: _Profile, style: LineStyle) -> Iterator[Panel]:
 
     reading = f"The operating point {'of the best candidate ' * has_others}at each value of {profile.name}"
     reading += f"{', joined in order' * is_joined}, on the rows that scored the search."
-    alternative = f"{' and '.join(AXES[space])} at {len(places):,} values of {profile.name}."
+    alternative = f"{' and '.join(titles)} at {len(places):,} values of {profile.name}."
     title = f"Trade-off by {_fitted(profile.name)}"
     yield Panel(title, reading, alternative, Drawing(draw))
 

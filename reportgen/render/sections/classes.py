@@ -117,7 +117,7 @@ def _per_class(context: ViewContext, model: ModelResult, labels: Sequence[str]) 
         [Cell(label), *(value_cell(x, None) for x in (s.precision, s.recall, s.f1)), count_cell(s.support)]
         for label, s in classes.items()
     ]
-    titles = ["Precision", "Recall", "F1", "Rows"]
+    titles = ["Precision", context.recall_title, "F1", "Rows"]
     if has_areas_by_class(context, model):
         titles += ["ROC AUC", "Average precision"]
         for row, label in zip(rows, classes, strict=True):

@@ -130,32 +130,33 @@ def _differences(context: ViewContext) -> Iterator[Table]:
     yield Table("Paired differences", reading, columns, rows, notes.lines(), "ranked", key=key)
 
 
-def _tested_leads(leads: Sequence[Lead]) -> str:
+def _tested_leads(leads: Sequence[Lead], recall: str) -> str:
     spans = [
         f"{lead.model} from {format_short(lead.fpr_from)} to {format_short(lead.fpr_to)}"
         for lead in leads
         if lead.model
     ]
     if not spans:
-        return "No model has a significantly higher recall than all the others at any false positive rate."
-    text = f"Recall is significantly the highest, by range of false positive rate, for {'; '.join(spans)}."
+        higher = f"a significantly higher {in_prose(recall)}"
+        return f"No model has {higher} than all the others at any false positive rate."
+    text = f"{recall} is significantly the highest, by range of false positive rate, for {'; '.join(spans)}."
     return text + " Elsewhere no model is significantly ahead." * (len(spans) < len(leads))
 
 
 def _leads(context: ViewContext) -> Iterator[Paragraph]:
-    leads = context.dataset.leads
+    leads, recall = context.dataset.leads, in_prose(context.recall_title)
     if not leads:
         return
     if leads[0].tested:
-        yield Paragraph(_tested_leads(leads), lead="Where each model leads.")
+        yield Paragraph(_tested_leads(leads, context.recall_title), lead="Where each model leads.")
         return
     if len(leads) == 1:
         best = f"{leads[0].model} has" if leads[0].model else "several models tie for"
-        text = f"In every range of false positive rate, {best} the highest recall."
+        text = f"In every range of false positive rate, {best} the highest {recall}."
     else:
         spans = (
             f"{lead.model or 'a tie'} from {format_short(lead.fpr_from)} to {format_short(lead.fpr_to)}"
             for lead in leads
         )
-        text = f"The highest recall, by range of false positive rate: {'; '.join(spans)}."
+        text = f"The highest {recall}, by range of false positive rate: {'; '.join(spans)}."
     yield Paragraph(f"{text} This was not tested.", lead="Where each model leads.")

@@ -10,9 +10,11 @@ from reportgen.render.context import (
     ViewContext,
 )
 from reportgen.render.parts import Cell, Figure
-from reportgen.render.plots.curves import SPACES, Trace, curve_panel
+from reportgen.render.plots.curves import SPACES, Trace, corner_zoom, curve_panel
 from reportgen.results import Curves
 from reportgen.text.numbers import format_value
+
+_MOST_UNCROWDED = 4
 
 
 def areas(curves: Curves | None) -> str:
@@ -43,7 +45,7 @@ def compared_curves(context: ViewContext) -> Iterator[Figure]:
         for name, model in models.items()
         if model.curves or model.point
     ]
-    panels = [curve_panel(space, traces, scored[0].prevalence) for space in SPACES]
+    panels = [curve_panel(space, traces, scored[0].prevalence, context.recall_title) for space in SPACES]
     legend = [
         Cell(t.name, areas(t.curves), mark=marks.swatch(t.style if t.curves else replace(t.style, width=0)))
         for t in traces
@@ -55,4 +57,6 @@ def compared_curves(context: ViewContext) -> Iterator[Figure]:
     reading += spread_phrase(context, traces)
     reading += context.first_runs(models)
     reading += f" AUC and AP (average precision) are the areas under the curves. {context.test_conditions()}"
-    yield Figure("ROC and precision–recall curves", panels, reading.strip(), legend, tall=True)
+    # A figure cannot break, so what height it does not need could only leave a page emptier.
+    is_crowded = len(traces) > _MOST_UNCROWDED or corner_zoom(traces) is not None
+    yield Figure("ROC and precision–recall curves", panels, reading.strip(), legend, tall=is_crowded)

@@ -138,6 +138,8 @@ def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:
     if notes := _notes([finding for _, finding in found if finding.severity == "note"]):
         entries.append(Entry("Notes", f"{notes}. See Findings.", style="note"))
     if gaps := unchecked_phrase(context.dataset for context in contexts):
-        entries.append(Entry("Unchecked", f"{capitalised(gaps)}. These checks could not run.", style="note"))
+        count = len({code for context in contexts for code in unchecked(context.dataset)})
+        text = f"{capitalised(gaps)}. {'This check' if count == 1 else 'These checks'} could not run."
+        entries.append(Entry("Unchecked", text, style="note"))
     if entries:
         yield from (Heading("From the audit"), Entries(entries))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from reportgen.render import marks
-from reportgen.render.analyses import analysis_parts, comparison_parts, skipped_parts
+from reportgen.render.analyses import analysis_parts, skipped_parts
 from reportgen.render.context import (
     MOST_METRIC_COLUMNS,
     ModelViewContext,
@@ -30,8 +30,7 @@ MOST_WARNINGS = 4
 _PANELS_IN_A_ROW = 3
 
 
-def models_section(context: ViewContext, with_slices: bool) -> Section:
-    """`with_slices` adds the tables that otherwise stand in the comparison."""
+def models_section(context: ViewContext) -> Section:
     in_order = sorted(context.ranked, key=lambda pair: pair[1].kind == "baseline")
     subsections = [
         Section(
@@ -42,7 +41,7 @@ def models_section(context: ViewContext, with_slices: bool) -> Section:
         )
         for name, model in in_order
     ]
-    parts = list(comparison_parts(context)) if with_slices else []
+    parts = []
     if sum(model.kind != "baseline" for _, model in in_order) > 1:
         parts.append(Paragraph("Each kind of table and figure is explained where it first appears.", "aside"))
     return Section("models", "Each model", parts, subsections=subsections)
@@ -115,7 +114,7 @@ def _baseline_rules(context: ViewContext, model: ModelResult) -> Iterator[str]:
 
 
 def _diagnostics(context: ModelViewContext) -> Iterator[Figure]:
-    searched = search.panels(context.model, context.style)
+    searched = search.panels(context.model, context.style, context.recall_title)
     panels = list(analysis_parts(context.model, context, "diagnostics"))
     if len(searched) + len(panels) <= _PANELS_IN_A_ROW and panels:
         searched, panels = [], searched + panels

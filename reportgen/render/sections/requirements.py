@@ -22,7 +22,9 @@ def decision_parts(results: Results) -> Iterator[Part]:
         return
     lead, style = ("Requirements met.", "met") if results.passed else ("Requirements not met.", "unmet")
     yield Paragraph(" ".join(decision_sentences(results)), f"decision {style}", lead)
-    yield Entries([_entry(each, results, in_full=False) for each in _failures_first(results)])
+    yield Entries(
+        [requirement_entry(each, results, rest=f"under “{_IN_FULL}”") for each in _failures_first(results)]
+    )
 
 
 def decision_sentences(results: Results) -> Iterator[str]:
@@ -64,7 +66,7 @@ def requirements_section(results: Results) -> Iterator[Section]:
     """For the requirements that have more evidence than page one holds."""
     cut = [each for each in _failures_first(results) if _on_page_one(each) < len(each.evidence)]
     if cut:
-        yield Section("requirements", _IN_FULL, [Entries([_entry(e, results, in_full=True) for e in cut])])
+        yield Section("requirements", _IN_FULL, [Entries([requirement_entry(e, results) for e in cut])])
 
 
 def _failures_first(results: Results) -> list[RequirementResult]:
@@ -75,14 +77,13 @@ def _on_page_one(requirement: RequirementResult) -> int:
     return shown_count(len(requirement.evidence), MOST_EVIDENCE)
 
 
-def _entry(requirement: RequirementResult, results: Results, in_full: bool) -> Entry:
+def requirement_entry(requirement: RequirementResult, results: Results, rest: str = "") -> Entry:
+    """With `rest`, which says where to find it, long evidence is cut."""
     evidence = [with_full_stop(_in_words(text, requirement, results)) for text in requirement.evidence]
-    if not in_full:
+    if rest and evidence:
         shown = evidence[: _on_page_one(requirement)]
-        rest = len(evidence) - len(shown)
-        evidence = [" ".join(shown + [f"The other {rest:,} are under “{_IN_FULL}”."] * bool(rest))] * bool(
-            shown
-        )
+        cut = len(evidence) - len(shown)
+        evidence = [" ".join(shown + [f"The other {cut:,} are {rest}."] * bool(cut))]
     term, style = ("Met", "good") if requirement.passed else ("Failed", "bad")
     statement = with_full_stop(_in_words(requirement.statement, requirement, results))
     return Entry(term, statement, details=evidence, style=style)

@@ -21,12 +21,12 @@ _MOST_SETTING_COLUMNS = 3
 _MOST_LISTED_FOLDS = 10
 
 
-def panels(model: ModelResult, style: LineStyle) -> list[Panel]:
+def panels(model: ModelResult, style: LineStyle, recall: str) -> list[Panel]:
     if not (search := model.search):
         return []
     if _has_dropped(model):
         return race_panels(model.tuning, _best_first(model, search), search, style)
-    return search_panels(model.tuning, _best_first(model, search), search.chosen, search.title, style)
+    return search_panels(model.tuning, _best_first(model, search), search.chosen, search.title, style, recall)
 
 
 def search_sentences(model: ModelResult) -> Iterator[str]:
