@@ -58,6 +58,11 @@ class MetricChange:
     """gap or ratio."""
 
     @property
+    def scale(self) -> float:
+        """What sets the decimals of all its numbers: the larger value, or the old interval's width."""
+        return max(abs(self.old or 0), abs(self.new or 0), (self.old_high or 0) - (self.old_low or 0))
+
+    @property
     def is_notable(self) -> bool:
         return self.tolerated or self.verdict in ("regression", "worse", "better", "changed")
 

@@ -4,18 +4,27 @@ import json
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import Any, Literal
 
 from rich.cells import cell_len
 
 from reportgen.errors import printable
-from reportgen.history.changes import Change, Diff, MetricChange
+from reportgen.history.changes import Change, Diff, MetricChange, changes
 from reportgen.history.git import UNSHALLOW
 from reportgen.history.headline import headline
 from reportgen.history.versions import Standing, Version
 from reportgen.text.english import counted, shortened
 from reportgen.text.escaping import markdown_text
-from reportgen.text.numbers import UNDEFINED, format_change, format_interval, format_p_value, format_value
+from reportgen.text.numbers import (
+    UNDEFINED,
+    format_change,
+    format_interval,
+    format_p_value,
+    format_value,
+    largest_size,
+)
 
 Form = Literal["text", "md", "json"]
 
@@ -40,12 +49,27 @@ def tables(diff: Diff) -> list[DiffTable]:
 
 
 def causes(diff: Diff) -> Iterator[DiffTable]:
-    yield _values("Spec", "key", diff.spec)
+    yield _values("Spec", "key", [each for change in diff.spec for each in _by_item(change)])
     yield _values("Data", "what", diff.data)
     yield _values("Split", "what", diff.split)
     yield _values("Libraries", "library", diff.libraries)
     yield _values("Own modules and templates", "file", diff.code)
     yield _values("Saved models and other files", "file", diff.files)
+
+
+def _by_item(change: Change) -> Iterator[Change]:
+    """Of a list of mappings, such as the requirements, only the items that differ, as `--set` names them."""
+    old, new = change.old or [], change.new or []
+    if not (isinstance(old, list) and isinstance(new, list) and any(isinstance(x, dict) for x in old + new)):
+        yield change
+        return
+    first, second = ([json.dumps(item, sort_keys=True) for item in side] for side in (old, new))
+    for _, start, end, new_start, new_end in SequenceMatcher(
+        None, first, second, autojunk=False
+    ).get_opcodes():
+        for was, now in zip_longest(range(start, end), range(new_start, new_end)):
+            before, after = None if was is None else old[was], None if now is None else new[now]
+            yield from changes(before, after, f"{change.what}.{was if now is None else now}")
 
 
 def chosen(diff: Diff) -> DiffTable:
@@ -128,10 +152,10 @@ def _metric_cells(each: MetricChange, is_paired: bool) -> dict[str, str]:
         "metric": f"{each.metric} {each.measure}"
         if each.measure
         else each.metric + " (primary)" * each.primary,
-        "old": format_value(each.old, each),
-        "old interval": format_interval(each.old_low, each.old_high, each, each.old),
-        "new": format_value(each.new, each),
-        "change": format_change(each.change, each, each.old),
+        "old": format_value(each.old, each, each.scale),
+        "old interval": format_interval(each.old_low, each.old_high, each, each.scale),
+        "new": format_value(each.new, each, each.scale),
+        "change": format_change(each.change, each, each.scale),
     }
     if is_paired:
         cells["paired interval"] = paired_interval(each) or UNDEFINED
@@ -142,9 +166,8 @@ def _metric_cells(each: MetricChange, is_paired: bool) -> dict[str, str]:
 def paired_interval(change: MetricChange) -> str:
     if change.paired is None or change.paired.low is None:
         return ""
-    return " to ".join(
-        format_change(end, change, change.old) for end in (change.paired.low, change.paired.high)
-    )
+    ends = change.paired.low, change.paired.high
+    return " to ".join(format_change(end, change, largest_size(change.scale, *ends)) for end in ends)
 
 
 def format_diff(diff: Diff, form: Form) -> str:
@@ -270,6 +293,9 @@ def _version_notes(versions: Sequence[Version]) -> Iterator[str]:
     for name, each in latest.items():
         looks = "at least " * bool(is_shallow or unreadable) + counted(each.looks, "committed version")
         yield f"{name}: {looks} looked at the latest version's {counted(each.test_rows, 'test row')}."
+        tested = {v.digest: v.datasets[name].test_fingerprint for v in versions if name in v.datasets}
+        if others := sum(rows != each.test_fingerprint for rows in tested.values()):
+            yield f"{name}: {others:,} more used another test set, which may share rows with this one."
     if any(each.looks > 1 for each in latest.values()):
         yield "Each choice that followed a look makes the later scores on those rows more optimistic."
     if unreadable:

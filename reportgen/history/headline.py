@@ -10,20 +10,25 @@ from reportgen.text.numbers import format_short, format_value
 
 _MOST_NAMED = 4
 _MOST_IN_DETAIL = 2
+_LARGE_LOSS = 0.1
+"""As a share of the value. Wide intervals can hide such a loss, so it is named whatever its verdict."""
 
 
 @dataclass(frozen=True)
 class Setback:
     kind: str
-    """regression, failed, worse, warning, failing or removed."""
+    """regression, failed, worse, warning, failing, removed or unproven."""
     brief: str
     detail: str = ""
     """Continues `brief`."""
+    statement: str = ""
+    """Of the requirement that ends `detail`."""
 
 
 def headline(diff: Diff) -> str:
     if found := list(setbacks(diff)):
-        return "; ".join(each.brief + each.detail * (at < _MOST_IN_DETAIL) for at, each in enumerate(found))
+        texts = (each.brief + each.detail * (at < _MOST_IN_DETAIL) for at, each in enumerate(found))
+        return "No regression, but " * (found[0].kind == "unproven") + "; ".join(texts)
     if any(each.verdict != "unchanged" for each in (*diff.metrics, *diff.slices, *diff.gaps)):
         return "No regression"
     causes = (diff.spec, diff.data, diff.split, diff.libraries, diff.code, diff.files)
@@ -33,7 +38,8 @@ def headline(diff: Diff) -> str:
 
 def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
     """Each kind of bad news, the gravest first. `with_titles` suits a document, which names no codes."""
-    several = len({each.dataset for each in diff.metrics}) > 1
+    datasets = list(dict.fromkeys(each.dataset for each in diff.metrics))
+    several = len(datasets) > 1
 
     def name(change: MetricChange) -> str:
         return in_prose(change.title) if with_titles else change.metric
@@ -53,7 +59,7 @@ def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
     lost = diff.regressions[: len(diff.regressions) - len(fallen)]
     yield from worsened(fallen, "regression", counted(len(fallen), "regression"))
     if lost:
-        texts = lost if several else [each.partition(": ")[2] for each in lost]
+        texts = [each.removeprefix(f"{datasets[0]}: ") for each in lost] if len(datasets) == 1 else lost
         brief = counted(len(lost), "further regression" if fallen else "regression")
         yield Setback("regression", brief, f": {joined(texts, _MOST_NAMED)}")
     failed = [each for each in diff.requirements if each.new == "failed"]
@@ -72,6 +78,24 @@ def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
         yield Setback("warning", counted(len(codes), "new warning") + among)
     yield from _requirements([each for each in failed if each.old == "failed"], "failing", "still failing")
     yield from _requirements([each for each in diff.requirements if each.new is None], "removed", "removed")
+    unproven = list(filter(is_unproven_loss, diff.metrics))
+    yield from worsened(unproven, "unproven", f"{counted(len(unproven), 'value')} worsened within noise")
+
+
+def is_unproven_loss(change: MetricChange) -> bool:
+    """A loss in a primary metric that counts as noise, although it is large or one interval shows it."""
+    loss = relative_loss(change)
+    if not change.primary or change.baseline or change.tolerated or change.verdict != "within noise":
+        return False
+    test, new = change.paired, change.new
+    is_outside = any(
+        low is not None and high is not None and value is not None and not low <= value <= high
+        for low, value, high in (
+            (change.old_low, new, change.old_high),
+            *([(test.low, 0, test.high)] if test else []),
+        )
+    )
+    return loss >= _LARGE_LOSS or (loss > 0 and is_outside)
 
 
 def _worse(changes: Sequence[MetricChange]) -> list[MetricChange]:
@@ -81,7 +105,7 @@ def _worse(changes: Sequence[MetricChange]) -> list[MetricChange]:
 def _requirements(changes: Sequence[Change], kind: str, outcome: str) -> Iterator[Setback]:
     if changes:
         detail = f"{', among them' * (len(changes) > 1)}: {changes[0].what}"
-        yield Setback(kind, f"{counted(len(changes), 'requirement')} {outcome}", detail)
+        yield Setback(kind, f"{counted(len(changes), 'requirement')} {outcome}", detail, changes[0].what)
 
 
 def _fall(change: MetricChange, name: str, with_dataset: bool) -> str:
@@ -90,7 +114,7 @@ def _fall(change: MetricChange, name: str, with_dataset: bool) -> str:
         subject = f"the {name} {change.measure} of {change.model} across {change.column}"
     elif change.column is not None:
         subject += f" where {change.column} is {change.slice}"
-    old, new = (format_value(value, change) for value in (change.old, change.new))
+    old, new = (format_value(value, change, change.scale) for value in (change.old, change.new))
     if old == new:
         old, new = (format_short(value or 0, 10) for value in (change.old, change.new))
     return f"{subject}{f' on {change.dataset}' * with_dataset}, from {old} to {new}"

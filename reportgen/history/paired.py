@@ -100,7 +100,9 @@ def _matched(old: HeldOut, new: HeldOut) -> Array:
         if first == second:
             raise _unpairable(new, "the repeats of the split differ")
         counts = f"of {len(first):,} old and {len(second):,} new ones, {len(first & second):,} are in both"
-        raise _unpairable(new, f"the test rows differ: {counts}")
+        matching = "their id" if key == "id" else "their place in the file"
+        why = "; a test on only those would not be about the reported values" * bool(first & second)
+        raise _unpairable(new, f"the test rows differ: {counts}, by {matching}{why}")
     for column in ("id", "truth", "fold", "weight"):
         was, now = (_comparable(side, column) for side in (old, new))
         if was is not None and now is not None and (differs := was[order] != now).any():

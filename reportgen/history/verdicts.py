@@ -96,7 +96,7 @@ def slice_changes(name: str, old: DatasetResult, new: DatasetResult) -> Iterator
             for value, (was, now) in _shared(*by_value):
                 for metric, (first, second) in _shared(was.metrics, now.metrics):
                     is_primary = metric in (old.primary_metric, new.primary_metric)
-                    change = _change((name, model, metric), first, second, old.metrics[metric], is_primary)
+                    change = _change((name, model, metric), first, second, new.metrics[metric], is_primary)
                     yield _ungated(change, column, value)
 
 

@@ -273,3 +273,10 @@ def test_a_released_format_mixes_with_the_current_one():
         assert not changes.regressed
         assert "formats 2 and 1" in changes.warnings[0]
         assert {each.status for each in changes.findings} <= {"no longer reported"}
+
+
+def test_the_headline_names_a_dataset_that_vanished(results, project):
+    both = project.spec.replace("models:", "  post: {path: mail.csv, target: y}\nmodels:")
+    assert headline(diff(results(spec=both), results())).startswith(
+        "1 regression: post: the dataset vanished"
+    )

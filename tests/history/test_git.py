@@ -128,6 +128,8 @@ class TestWithACommittedReport:
         ]
         assert [each["datasets"]["mail"]["value"] for each in found[:2]] == [0.9, 0.8]
         assert r"Second \| &lt;b&gt;" in command("history", "--format", "md")[1]
+        git("reset", "--quiet", "--hard", "HEAD~2")
+        assert "mail: 2 more used another test set, which may share rows" in command("history")[1]
 
     def test_history_lists_a_merged_branch_once_and_no_copy(self, project, git, command):
         git("checkout", "--quiet", "-b", "trial")

@@ -11,6 +11,8 @@ import pytest
 import reportgen
 from reportgen.errors import InputError
 from reportgen.history import diff, open_report
+from reportgen.history.formats import causes, tables
+from reportgen.history.headline import headline
 from reportgen.history.paired import paired_tests
 from reportgen.render.changes import change_report
 
@@ -112,7 +114,10 @@ def test_a_small_sure_loss_is_a_regression_even_where_ids_are_in_another_order(b
 @pytest.mark.parametrize(
     ("keys", "says"),
     [
-        ({"table": TABLE[:100]}, "of 120 old and 100 new ones, 100 are in both"),
+        (
+            {"table": TABLE[:100]},
+            "of 120 old and 100 new ones, 100 are in both, by their place in the file; a test on only",
+        ),
         (
             {"table": TABLE.assign(y=ROWS % 2 ^ (ROWS == 4))},
             "the true value differs in 1 test row, first in row 5",
@@ -204,3 +209,47 @@ def test_the_command_writes_a_short_pdf_and_replaces_only_an_earlier_diff(build,
     assert json.loads((tmp_path / "changes.pdf").read_text())["regressed"] is False
     assert command("diff", "a", "b", "-o", "a/results.json")[0] == 2
     assert command("diff", "a", "b", "--format", "pdf")[0] == 2
+
+
+def test_a_large_loss_that_few_rows_cannot_prove_is_still_in_the_headline(build):
+    # 4 of 12 rows turn wrong: McNemar's p is 2 / 2**4, and accuracy falls from 1 to 2/3.
+    old, new = (labelled(build, side, wrong, slice(12)) for side, wrong in (("a", 0), ("b", 4)))
+    changes = diff(old.results, new.results, tests=paired_tests(old, new))
+    assert (changes.regressed, changes.metrics[0].paired.p_value) == (False, pytest.approx(0.125))
+    says = "1 value worsened within noise: accuracy of m, from 1.000 to 0.667"
+    assert headline(changes) == f"No regression, but {says}"
+    html = change_report(changes, old, new, "html")[0].decode()
+    assert (says in html, '"good">No regression' in html) == (True, False)
+    assert (
+        headline(diff(labelled(build, "c", 24).results, labelled(build, "d", 25).results)) == "No regression"
+    )
+
+
+def test_the_change_report_words_requirements_and_shows_which_limit_moved(build):
+    def version(side, least, *more):
+        gates = [
+            *more,
+            {"no_findings": ["small_test_set", "score_inverted"]},
+            {"metric": "roc_auc", "min": least},
+        ]
+        return build(side, {"m": READY[0]}, requirements=gates)
+
+    old, new = version("a", 0.99, {"no_findings": ["improper_probabilities"]}), version("b", 0.5)
+    changes = diff(old.results, new.results)
+    assert next(causes(changes)).rows == [
+        ("requirements.0", '{"no_findings": ["improper_probabilities"]}', "–"),
+        ("requirements.1.min", "0.99", "0.5"),
+    ]
+    html = change_report(changes, old, new, "html")[0].decode()
+    assert html.count("No finding of probabilities that do not sum to 1") == 2
+    assert "ROC AUC of the leader is at least 0.5. This requirement is new." in html
+
+
+def test_the_numbers_of_one_change_share_their_decimals(build):
+    table = TABLE.assign(near=TABLE["a"] + 6.5, far=TABLE["a"] + 1234.5 + TABLE["b"])
+    old, new = (
+        build(side, {"m": {"predictions": {"value": side}}}, table, {"target": "a"}, ["mae"]).results
+        for side in ("near", "far")
+    )
+    (row,) = next(each for each in tables(diff(old, new)) if each.title == "Metrics").rows
+    assert "." not in "".join(row[3:7])

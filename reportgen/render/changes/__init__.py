@@ -8,7 +8,7 @@ from typing import Literal
 
 from reportgen.errors import Problem, RunError, printable
 from reportgen.history import Diff, StoredReport
-from reportgen.history.headline import setbacks
+from reportgen.history.headline import Setback, is_unproven_loss, setbacks
 from reportgen.history.metric_specs import setting
 from reportgen.output.single_files import DIFF_STAMP
 from reportgen.render import trimmed
@@ -18,12 +18,12 @@ from reportgen.render.outline import SHORT_DIGEST
 from reportgen.render.parts import Cell, Column, Entries, Entry, Paragraph, Part, Section, Table
 from reportgen.render.pdf_engine import import_weasyprint
 from reportgen.render.templating import Templates
+from reportgen.render.wording import finding_name
 from reportgen.results import Results
 from reportgen.text.english import capitalised, counted, in_prose, joined, shortened
 from reportgen.text.numbers import format_p_statement, format_value
 
 _MOST_NAMED = 4
-_OF_REQUIREMENTS = ("failed", "failing", "removed")
 _TERMS = {
     "regression": ("Regression", "bad"),
     "failed": ("Failed", "bad"),
@@ -31,6 +31,7 @@ _TERMS = {
     "worse": ("Worse", "warning"),
     "warning": ("Warning", "warning"),
     "removed": ("Removed", "warning"),
+    "unproven": ("Unclear", "warning"),
 }
 
 
@@ -73,7 +74,7 @@ def _outline(diff: Diff, old: StoredReport, new: StoredReport) -> ChangeOutline:
     sections = [
         Section("summary", "Summary", list(_summary(diff, before, after, shared))),
         Section("causes", "What changed", list(tables.causes_table(diff))),
-        Section("gates", "Requirements and findings", list(tables.gates(diff, after))),
+        Section("gates", "Requirements and findings", list(tables.gates(diff, before, after))),
         *(
             Section(
                 f"dataset-{place}",
@@ -108,6 +109,8 @@ def _status(diff: Diff, new: Results) -> Iterator[Cell]:
         yield Cell(counted(len(diff.regressions), "regression"), style="bad")
     elif worse:
         yield Cell(f"{counted(worse, 'value')} worse", style="warning")
+    elif any(map(is_unproven_loss, diff.metrics)):
+        yield Cell("No regression shown", style="plain")
     else:
         yield Cell("No regression", style="good")
     if total := len(new.requirements):
@@ -127,12 +130,7 @@ def _summary(diff: Diff, old: Results, new: Results, shared: Sequence[str]) -> I
         lead = f"On {name}:" * (len(new.datasets) > 1)
         yield Paragraph(_leaders(name, old, new, diff), "" if lead else "verdict", lead)
     entries = [
-        Entry(
-            _TERMS[each.kind][0],
-            each.brief
-            + (tables.in_words(each.detail, new) if each.kind in _OF_REQUIREMENTS else f"{each.detail}."),
-            style=_TERMS[each.kind][1],
-        )
+        Entry(_TERMS[each.kind][0], _setback_text(each, diff, old, new), style=_TERMS[each.kind][1])
         for each in setbacks(diff, with_titles=True)
     ]
     if better := [each for each in diff.metrics if each.verdict == "better"]:
@@ -144,6 +142,19 @@ def _summary(diff: Diff, old: Results, new: Results, shared: Sequence[str]) -> I
     if entries:
         yield Entries(entries)
     yield Paragraph(diff.rule, "aside")
+
+
+def _setback_text(setback: Setback, diff: Diff, old: Results, new: Results) -> str:
+    text = setback.brief + setback.detail
+    if setback.statement:
+        worded = tables.requirement_entries(old, new)[setback.statement]
+        return text.removesuffix(setback.statement) + worded.text
+    if setback.kind == "warning":
+        names = dict.fromkeys(finding_name(each.code) for each in diff.findings if each.is_new_warning)
+        text += f": {joined(names, _MOST_NAMED)}"
+    return f"{text}." + " These rows can neither confirm nor rule out a real loss." * (
+        setback.kind == "unproven"
+    )
 
 
 def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
@@ -165,18 +176,18 @@ def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
         if (each.dataset, each.model, each.metric) == (name, after.leader, metric)
     )
     if change.old is not None:
-        text += (
-            ", as before"
-            if change.verdict == "unchanged"
-            else f", against {format_value(change.old, info)} before"
-        )
+        is_same = change.verdict == "unchanged"
+        text += " (unchanged)" if is_same else f", against {format_value(change.old, info)} before"
         if change.verdict == "within noise" and change.paired and (p_value := change.paired.p_adjusted):
-            text += f" ({format_p_statement(p_value)})"
+            text += f" (adjusted {format_p_statement(p_value)})"
     if before.leader not in (None, after.leader):
         earlier = before.models[before.leader or ""].metrics.get(metric)
         text += f". The leader was {before.leader}" + (
             f", with {format_value(earlier.value, info)}" if earlier else ""
         )
+        if earlier and before.leader in after.models:
+            now = after.models[before.leader].metrics[metric].value
+            text += f"; it now has {format_value(now, info)}" * (now not in (None, earlier.value))
     if before.split.test_fingerprint == after.split.test_fingerprint:
         text += f". Both versions were tested on the same {counted(after.split.held_out_rows, 'row')}"
     return f"{text}."

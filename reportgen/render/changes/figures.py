@@ -12,6 +12,7 @@ from reportgen.history import Diff
 from reportgen.history.headline import relative_loss
 from reportgen.render import marks, palette
 from reportgen.render.canvas import Drawing
+from reportgen.render.context import listed_recall
 from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Figure, Panel
 from reportgen.render.plots import strokes
@@ -33,7 +34,7 @@ def overlay(diff: Diff, name: str, old: Results, new: Results) -> Iterator[Figur
     before, after = old.datasets[name], new.datasets[name]
     if before.task != after.task:
         return
-    drawn = list(_drawn(diff, name, before, after))
+    drawn, recall = list(_drawn(diff, name, before, after)), listed_recall(after) or "Recall"
     task, remark = (
         TASKS[after.task],
         " A model with several runs shows its first." * any(m.runs for *_, m in drawn),
@@ -42,7 +43,7 @@ def overlay(diff: Diff, name: str, old: Results, new: Results) -> Iterator[Figur
         traces = [Trace(*each[:2], each[2].curves, each[2].point) for each in drawn]
         prevalences = {trace.curves.prevalence for trace in traces if trace.curves}
         panels = [
-            curve_panel(space, traces, min(prevalences) if len(prevalences) == 1 else None)
+            curve_panel(space, traces, min(prevalences) if len(prevalences) == 1 else None, recall)
             for space in SPACES
         ]
         legend = [
@@ -67,7 +68,7 @@ def overlay(diff: Diff, name: str, old: Results, new: Results) -> Iterator[Figur
         for label, style, _ in drawn
     ]
     if drawn and task.has_classes:
-        yield Figure("Classes, old and new", [_recall_panel(drawn)], remark.strip(), legend)
+        yield Figure("Classes, old and new", [_recall_panel(drawn, recall)], remark.strip(), legend)
     elif drawn:
         yield Figure(
             "Errors, old and new", _error_panels(drawn), f"Drawn from binned residuals.{remark}", legend
@@ -120,7 +121,7 @@ def _error_panels(drawn: Sequence[Drawn]) -> list[Panel]:
     ]
 
 
-def _recall_panel(drawn: Sequence[Drawn]) -> Panel:
+def _recall_panel(drawn: Sequence[Drawn], recall: str) -> Panel:
     recalls = [{label: each.recall for label, each in model.classes.items()} for *_, model in drawn]
     every = list(dict.fromkeys(label for each in recalls for label in each))
     ranges = {label: np.ptp([each.get(label) or 0 for each in recalls]) for label in every}
@@ -128,7 +129,7 @@ def _recall_panel(drawn: Sequence[Drawn]) -> Panel:
     labels = [label for label in every if label in widest]
 
     def draw(axes: Axes) -> None:
-        axes.set(xlim=(-0.5, len(labels) - 0.5), ylim=(-0.03, 1.03), xlabel="Class", ylabel="Recall")
+        axes.set(xlim=(-0.5, len(labels) - 0.5), ylim=(-0.03, 1.03), xlabel="Class", ylabel=recall)
         strokes.ticks(
             axes.xaxis, {at: shortened(label, 40 // len(labels)) for at, label in enumerate(labels)}
         )
@@ -139,4 +140,6 @@ def _recall_panel(drawn: Sequence[Drawn]) -> Panel:
     reading = "Higher is better."
     if len(labels) < len(every):
         reading += f" Of {len(every):,} classes, the {len(labels)} that differ most are drawn."
-    return Panel("Recall of each class", reading, "Each class’s recall in both versions.", Drawing(draw))
+    return Panel(
+        f"{recall} of each class", reading, f"{recall} of each class in both versions.", Drawing(draw)
+    )

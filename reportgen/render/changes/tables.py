@@ -10,6 +10,7 @@ from reportgen.history.changes import FindingChange, MetricChange
 from reportgen.history.formats import causes, chosen, paired_interval, verdict_text
 from reportgen.history.headline import relative_loss
 from reportgen.render.parts import Cell, Column, Entries, Entry, Footnotes, Paragraph, Part, Table
+from reportgen.render.sections.requirements import requirement_entry
 from reportgen.render.wording import finding_name, finding_title, with_metric_titles, with_quoted_keys
 from reportgen.results import DatasetResult, Results
 from reportgen.text.english import counted, sentence, with_full_stop
@@ -129,12 +130,15 @@ def _columns(is_paired: bool) -> list[Column]:
 def _cells(change: MetricChange, is_paired: bool, notes: Footnotes) -> list[Cell]:
     sides = (change.old, change.old_low, change.old_high), (change.new, change.new_low, change.new_high)
     cells = [
-        Cell(format_value(value, change), "" if low is None else format_interval(low, high, change, value))
+        Cell(
+            format_value(value, change, change.scale),
+            "" if low is None else format_interval(low, high, change, change.scale),
+        )
         for value, low, high in sides
     ]
     cells.append(
         Cell(
-            "" if change.verdict == "unchanged" else format_change(change.change, change, change.old),
+            "" if change.verdict == "unchanged" else format_change(change.change, change, change.scale),
             paired_interval(change),
         )
     )
@@ -150,19 +154,27 @@ def _cells(change: MetricChange, is_paired: bool, notes: Footnotes) -> list[Cell
     return [*cells, Cell(verdict_text(change), style=_STYLES.get(verdict_text(change), "quiet"))]
 
 
-def gates(diff: Diff, new: Results) -> Iterator[Part]:
-    evidence = {each.statement: each.evidence for each in new.requirements}
-    before = {"passed": "It was met before.", "failed": "It failed before.", None: "It is new."}
+def requirement_entries(old: Results, new: Results) -> dict[str, Entry]:
+    """By stored statement, worded as on page one of the later report that has it."""
+    return {
+        each.statement: requirement_entry(each, side, rest="in the new report")
+        for side in (old, new)
+        for each in side.requirements
+    }
+
+
+def gates(diff: Diff, old: Results, new: Results) -> Iterator[Part]:
+    worded = requirement_entries(old, new)
+    before = {"passed": "It was met before.", "failed": "It failed before.", None: "This requirement is new."}
     entries = []
     for each in sorted(diff.requirements, key=lambda each: each.new != "failed"):
         term, style = {"passed": ("Met", "good"), "failed": ("Failed", "bad"), None: ("Removed", "warning")}[
             each.new
         ]
-        details = [in_words(text, new) for text in evidence.get(each.what, [])[:1]]
-        entries.append(
-            Entry(term, f"{in_words(each.what, new)} {before[each.old]}", details=details, style=style)
-        )
-    if steady := len(evidence.keys() - {each.what for each in diff.requirements}):
+        entry = worded[each.what]
+        details = entry.details if each.new else ()
+        entries.append(Entry(term, f"{entry.text} {before[each.old]}", details=details, style=style))
+    if steady := len(worded) - len(diff.requirements):
         entries.append(
             Entry(
                 "Met",
@@ -181,7 +193,7 @@ def gates(diff: Diff, new: Results) -> Iterator[Part]:
         yield Paragraph("No finding of the audit came or went.")
 
 
-def in_words(text: str, results: Results) -> str:
+def _in_words(text: str, results: Results) -> str:
     """A stored sentence, with titles for the metrics' keys."""
     metrics = {key: info for dataset in results.datasets.values() for key, info in dataset.metrics.items()}
     return with_full_stop(with_quoted_keys(with_metric_titles(text, metrics)))
@@ -189,7 +201,7 @@ def in_words(text: str, results: Results) -> str:
 
 def _finding(found: FindingChange, new: Results) -> Entry:
     title = finding_title(found.code) + f" on {found.dataset}" * (len(new.datasets) > 1)
-    message = in_words(found.message, new)
+    message = _in_words(found.message, new)
     if found.status == "resolved":
         return Entry("Resolved", f"It read: {message}", f"{title}.", style="good")
     if found.status in ("no longer checked", "no longer applies", "no longer reported"):
