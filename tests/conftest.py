@@ -1,6 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from reportgen.errors import InputError
+from reportgen.models.compatibility import TEMPERATURE
+
 pytest_plugins = ["tests.bench"]
 
 settings.register_profile(
@@ -12,6 +15,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A test whose spec the installed scikit-learn is too old for is skipped."""
+    try:
+        return (yield)
+    except InputError as error:
+        if TEMPERATURE.is_missing and "needs scikit-learn" in str(error):  # the newest of the capabilities
+            pytest.skip(error.problems[0].message)
+        raise
 
 
 @pytest.fixture(autouse=True)

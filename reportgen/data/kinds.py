@@ -78,7 +78,8 @@ def _categories(column: RawColumn, *remarks: str) -> TypedColumn:
 
 
 def _text(column: RawColumn) -> TypedColumn:
-    return TypedColumn("text", pd.Series(column.text, dtype="str"))
+    # In pandas 2 a gap would stay None, which an imputer does not take for one.
+    return TypedColumn("text", pd.Series(column.text, dtype="str").where(pd.notna))
 
 
 def _is_prose(column: RawColumn) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from reportgen.models.compatibility import LEAST_SQUARES_TOL
 from reportgen.models.traits import Traits, traits_at
 from reportgen.tasks import Family
 
@@ -52,7 +53,7 @@ _TYPES = (
         "Ordinary least squares",
         regressor="linear_model.LinearRegression",
         # The default of 1e-6 cuts a polynomial's small singular values, and with them the best fit.
-        defaults={"tol": 1e-12},
+        defaults={} if LEAST_SQUARES_TOL.is_missing else {"tol": 1e-12},
         traits={"is_least_squares": True},
     ),
     ModelType(

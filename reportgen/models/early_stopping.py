@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.metrics.arrays import Array
-from reportgen.models.estimators import is_pipeline, signature
+from reportgen.models.estimators import WEIGHTS, is_pipeline, signature
 from reportgen.models.isolation import interruptible
 from reportgen.models.preprocessing import Matrix
 from reportgen.models.traits import Stopping, traits_of_class
@@ -105,12 +105,13 @@ def _network(estimator: Any, train: Part, watched: Part, patience: int) -> tuple
     if not hasattr(estimator, "partial_fit"):
         raise ValueError("the solver lbfgs has no epochs, so it cannot stop early")
     classes = {"classes": np.unique(train.y)} if hasattr(estimator, "predict_proba") else {}
+    weights = {} if train.weights is None else {WEIGHTS: train.weights}
     seed = estimator.random_state
     estimator.set_params(random_state=check_random_state(seed))  # or each epoch would shuffle alike
     lowest, best, epoch, kept = np.inf, 0, 0, None
     while epoch < min(estimator.max_iter, best + patience):
         with interruptible():
-            estimator.partial_fit(train.X, train.y, sample_weight=train.weights, **classes)
+            estimator.partial_fit(train.X, train.y, **weights, **classes)
         epoch += 1
         if (loss := network_loss(estimator, watched)) < lowest:
             lowest, best, kept = loss, epoch, deepcopy((estimator.coefs_, estimator.intercepts_))

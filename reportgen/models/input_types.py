@@ -22,7 +22,9 @@ from reportgen.data.plain import as_pandas_reads
 from reportgen.models.preprocessing import method
 
 _STRIP = (attrgetter("str"), methodcaller("strip"))
-_AS_TEXT = (methodcaller("astype", "object"), methodcaller("fillna", ""))
+_AS_TEXT = (methodcaller("astype", "object"), methodcaller("where", pd.notna, ""))
+# pandas 2 has no type "str", and would write a gap as the word "nan".
+_AS_STR = (methodcaller("astype", pd.Series(dtype="str").dtype.name),)
 
 
 def input_reader(
@@ -52,12 +54,7 @@ def input_reader(
         elif kinds[name] == "categorical":
             calls = _category_calls(features[name], markers.get(name, ()), keeps_categories)
         elif kinds[name] == "text":
-            calls = [
-                *_AS_TEXT,
-                *_STRIP,
-                _words_as_gaps(["", *markers.get(name, ())]),
-                methodcaller("astype", "str"),
-            ]
+            calls = [*_AS_TEXT, *_STRIP, _words_as_gaps(["", *markers.get(name, ())]), *_AS_STR]
         elif kinds[name] == "date":
             parse = FunctionTransformer(
                 pd.to_datetime, kw_args={"utc": True, "format": date_format or "ISO8601"}
@@ -165,7 +162,7 @@ def _category_calls(column: pd.Series[Any], markers: Sequence[str], keeps_catego
         calls.append(_words_as_gaps([*markers, *(each + end for each in whole for end in ("", ".0"))]))
     calls.append(methodcaller("replace", spellings))
     if keeps_categories:
-        calls += [methodcaller("astype", "str"), methodcaller("astype", "category"), attrgetter("cat")]
+        calls += [*_AS_STR, methodcaller("astype", "category"), attrgetter("cat")]
         calls.append(methodcaller("set_categories", levels))
     return calls
 
@@ -175,7 +172,10 @@ def _as_gaps(markers: Sequence[Any]) -> Any:
 
 
 def _words_as_gaps(words: Iterable[str]) -> Any:
-    return method("replace", to_replace=_any_of(words), value=np.nan, regex=True)
+    """In any case and with any padding. In pandas 2, `replace` would change the column's type, and warn."""
+    folded = (methodcaller("astype", "str"), *_STRIP, attrgetter("str"), methodcaller("lower"))
+    is_gap = _chain(*folded, methodcaller("isin", sorted({word.lower() for word in words})))
+    return methodcaller("mask", is_gap.transform)
 
 
 def _replacing(pattern: str, replacement: str) -> Any:

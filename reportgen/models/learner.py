@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import LinAlgWarning
 from sklearn.pipeline import Pipeline
 
 from reportgen.data.dataset import Dataset
@@ -105,9 +107,11 @@ class Learner:
             {} if data.weights is None else {weight_argument(self.estimator) or WEIGHTS: data.weights.copy()}
         )
         try:
-            with interruptible():
+            with interruptible(), warnings.catch_warnings():
+                if traits.if_singular:  # before 1.8, scikit-learn only warns, and then divides by 0
+                    warnings.simplefilter("error", LinAlgWarning)
                 self.estimator.fit(matrix, target, **weights)
-        except np.linalg.LinAlgError:
+        except (np.linalg.LinAlgError, LinAlgWarning):
             if not traits.if_singular or self.config.params.keys() & traits.regularisers:
                 raise
             self.estimator.set_params(**traits.if_singular).fit(matrix, target)

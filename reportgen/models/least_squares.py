@@ -20,7 +20,7 @@ def has_closed_form(dataset: Dataset, config: ModelConfig) -> bool:
         return False
     if config.steps or config.target_transform != "none":
         return False
-    if config.params.keys() - {"tol"} or config.params["tol"] > _WELL_POSED / 10:
+    if config.params.keys() - {"tol"} or config.params.get("tol", 0) > _WELL_POSED / 10:
         return False
     if dataset.weights is not None and not dataset.weights.all():
         return False

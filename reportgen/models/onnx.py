@@ -51,7 +51,7 @@ class OnnxModel(SavedModel):
         for each in self._inputs:
             kind = each.type.removeprefix("tensor(").removesuffix(")")
             part = table[[each.name]] if self.columns else table
-            values = (part.astype("str").fillna("") if kind == "string" else part).to_numpy()
+            values = (part.astype("str").mask(part.isna(), "") if kind == "string" else part).to_numpy()
             typed = values.astype(_TYPES.get(kind, kind))
             if kind.startswith(("int", "uint")) and not np.array_equal(typed, values):
                 raise ValueError(f'the input "{each.name}" takes whole numbers, but gets gaps or fractions')

@@ -17,6 +17,7 @@ from reportgen.metrics.arrays import Array
 from reportgen.models.balancing import balanced
 from reportgen.models.by_column import Layout
 from reportgen.models.classes import ClassCoding
+from reportgen.models.compatibility import LEAST_SQUARES_TOL
 from reportgen.models.config import ModelConfig, Step, with_features
 from reportgen.models.estimators import takes_sparse
 from reportgen.models.fits import Partition, Rows
@@ -59,7 +60,7 @@ class Preprocessing:
         if not makers:
             return cls(config.features, encoding, form, config.balance)
         key, steps = f"{config.estimator} {config.steps_key}", tuple(zip(config.steps, makers, strict=True))
-        ends_dense = not takes_sparse(estimator)
+        ends_dense = not takes_sparse(estimator) or (traits.is_least_squares and LEAST_SQUARES_TOL.is_missing)
         return cls(
             config.features, encoding, form, config.balance, key, steps, ends_dense, config.target_transform
         )

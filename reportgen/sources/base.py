@@ -13,6 +13,7 @@ import pandas as pd
 from reportgen.data.dataset import Dataset, ModelSignature
 from reportgen.errors import InputError, Problem
 from reportgen.metrics.definition import Needs
+from reportgen.models.compatibility import TEMPERATURE
 from reportgen.models.fits import Rounds, Rows
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.records import ColumnKind, Params
@@ -109,6 +110,9 @@ class ModelSource(ABC):
             yield self.problem(
                 ("threshold",), "this model gives labels only, so it has no threshold", "remove it"
             )
+        place = self.asks("calibrate", "temperature")
+        if place and dataset.task.has_classes and TEMPERATURE.is_missing:
+            yield self.problem(place, *TEMPERATURE.refusal)
 
     def effort(self, experiment: Experiment) -> Effort:
         """Asked only where there are no problems. May still raise InputError."""
@@ -134,6 +138,13 @@ class ModelSource(ABC):
     def problem(self, path: KeyPath, message: str, hint: str | None = None) -> Problem:
         """At a key of this model, or with an empty path at its name."""
         return self.spec_file.problem(("models", self.name, *path), message, hint, at_key=not path)
+
+    def asks(self, key: str, *wanted: str) -> KeyPath | None:
+        """Where the model asks for one of these ways to balance or calibrate."""
+        for index, block in enumerate(self.model.grid):
+            if set(wanted).intersection(block.get(key, ())):
+                return ("grid", index, key)
+        return (key,) if getattr(self.model, key) in wanted else None
 
     def unsuited_keys(self, dataset: Dataset) -> Iterator[tuple[KeyPath, str]]:
         """The place of each key that the dataset's task has no use for, and why."""

@@ -339,7 +339,7 @@ def _as_trained(table: pd.DataFrame, dataset: Dataset, kinds: Mapping[str, Colum
         elif {kind, here} <= {"categorical", "text"}:
             words = dataset.features[name]
             if words.count() > table[name].count():
-                table = table.assign(**{name: words.astype("str")})
+                table = table.assign(**{name: words.astype("str").where(words.notna())})
     return table
 
 

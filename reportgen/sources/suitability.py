@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem, suggestion
-from reportgen.models import estimators
+from reportgen.models import compatibility, estimators
 from reportgen.models.by_column import column_mistake
 from reportgen.models.catalogue import traits_of
 from reportgen.models.classes import code_of_label, keyed_by_code
+from reportgen.models.config import is_wide
 from reportgen.models.target import TARGET_TRANSFORMS
 from reportgen.models.traits import traits_of_class
+from reportgen.sources.parameters import settings_for
 from reportgen.spec.tree import KeyPath
 from reportgen.text.english import counted
 from reportgen.tuning.experiment import Experiment
@@ -136,15 +138,15 @@ def classification_problems(source: TrainedSource, experiment: Experiment) -> It
     if source.detects_outliers and not dataset.task.has_threshold:
         message = f'an outlier detector needs two classes, but "{dataset.name}" has {len(dataset.labels)}'
         yield source.problem((), message, "merge them into usual and unusual with `relabel`")
-    if not source.takes_weights and (path := _asks(source, "balance", "class_weight")):
+    if not source.takes_weights and (path := source.asks("balance", "class_weight")):
         message = f"{title} cannot take weights, which `class_weight` needs"
         yield source.problem(path, message, "balance with oversample, undersample or smote instead")
-    if model.preprocess == "none" and not model.steps and (path := _asks(source, "balance", "smote")):
+    if model.preprocess == "none" and not model.steps and (path := source.asks("balance", "smote")):
         yield source.problem(
             path, "smote needs numbers, which `preprocess: none` does not give", "use oversample"
         )
     yield from _label_problems(source, dataset)
-    if not source.gives_scores and (path := _asks(source, "calibrate", "sigmoid", "isotonic", "temperature")):
+    if not source.gives_scores and (path := source.asks("calibrate", "sigmoid", "isotonic", "temperature")):
         yield source.problem(path, f"{title} gives labels only, which cannot be calibrated", "remove it")
     gives_probabilities = model.calibrate != "none" or (named and named.gives_probabilities)
     fixed = source.threshold_rule(experiment).fixed
@@ -169,9 +171,25 @@ def _label_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Problem
                 )
 
 
-def _asks(source: TrainedSource, key: str, *wanted: str) -> KeyPath | None:
-    """Where the model asks for one of these ways to balance or calibrate."""
-    for index, block in enumerate(source.model.grid):
-        if set(wanted).intersection(block.get(key, ())):
-            return ("grid", index, key)
-    return (key,) if getattr(source.model, key) in wanted else None
+def version_problems(source: TrainedSource, seen: Dataset, path: str) -> Iterator[Problem]:
+    """What the installed scikit-learn cannot do. `seen` has only the model's own features."""
+    model, named, made = source.model, source.estimator.named, source.estimator.made
+    traits = traits_of(path, named.name) if named else traits_of_class(type(estimators.last_step(made[0])))
+    names = {each.name for each in settings_for(model)}
+    is_l1_ignored = path.endswith(".LogisticRegression") and "l1_ratio" in names and "penalty" not in names
+    levels = sum(
+        len(column.cat.categories) + 1 for _, column in seen.features.select_dtypes("category").items()
+    )
+    is_sparse = "text" in seen.kinds.values() or is_wide(levels, len(seen))
+    is_weighted = seen.weights is not None or (
+        seen.task.has_classes and source.asks("balance", "class_weight")
+    )
+    needed = {
+        compatibility.LEAST_SQUARES_TOL: traits.is_least_squares and is_sparse and not model.steps,
+        compatibility.NETWORK_WEIGHTS: traits.stopping == "network" and is_weighted,
+        compatibility.BOOSTING_VALIDATION: traits.stopping == "histograms" and model.early_stopping,
+        compatibility.L1_RATIO_ALONE: is_l1_ignored,
+    }
+    for capability, is_needed in needed.items():
+        if is_needed and capability.is_missing:
+            yield source.problem((), *capability.refusal)

@@ -81,7 +81,9 @@ class TrainedSource(ModelSource):
             )
             yield self.problem((), message, "choose another `type`, or set the dataset's `task`")
             return
-        if found := list(suitability.feature_problems(self, dataset)):
+        if found := list(suitability.feature_problems(self, dataset)) or list(
+            suitability.version_problems(self, self._seen(dataset), self._class_path(dataset))
+        ):
             yield from found
             return
         if self.estimator.named:

@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from reportgen.analyses.effects import Dependence, Reading, _dependence
 
+EXACT = {"tol": 0} if "tol" in LinearRegression().get_params() else {}
 PLAIN = {"type": "logistic_regression", "params": {"C": 1e12, "tol": 1e-10}}
 NAMES = ["a", "b", "c=mid", "c=top"]
 TRAIN = slice(0, 300)
@@ -90,8 +91,8 @@ def test_coefficients_pass_through_pca_steps_and_a_transformed_target(effects):
     found, x, y = effects(frame, models), inputs(frame)[TRAIN], frame.y[TRAIN]
     poisson = PoissonRegressor(alpha=0, tol=1e-10, solver="newton-cholesky").fit(x / x.std(), y)
     expected = {
-        "log": ("log", LinearRegression(tol=0).fit(x, np.log(y)).coef_),
-        "pca": ("value", LinearRegression(tol=0).fit(x, y).coef_),
+        "log": ("log", LinearRegression(**EXACT).fit(x, np.log(y)).coef_),
+        "pca": ("value", LinearRegression(**EXACT).fit(x, y).coef_),
         "selected": ("value", [stats.linregress(x.a, y).slope, 0, 0, 0]),
         "poisson": ("log", poisson.coef_ / x.std().to_numpy()),
     }
@@ -109,7 +110,7 @@ def test_a_calibrated_model_has_the_coefficients_of_its_own_probabilities_or_non
     models = {how: {"type": "ridge", "calibrate": how} for how in ("sigmoid", "isotonic")}
     found = effects(frame, models, formats="json,predictions")
     scores = pd.read_csv(tmp_path / "out/predictions.csv").query("model == 'sigmoid'")
-    fit = LinearRegression(tol=0).fit(inputs(frame).iloc[scores.row - 1], special.logit(scores.score))
+    fit = LinearRegression(**EXACT).fit(inputs(frame).iloc[scores.row - 1], special.logit(scores.score))
     assert [found["sigmoid"].coefficients[name] for name in NAMES] == pytest.approx(fit.coef_, rel=1e-5)
     assert (found["isotonic"].coefficients, len(found["isotonic"].dependence)) == ({}, 3)
 
@@ -136,7 +137,7 @@ def test_under_folds_they_are_the_mean_of_all_folds_with_weights_gaps_and_a_rare
     )
     kept = [frame.part != fold for fold in range(7)]
     folds = pd.DataFrame(
-        [LinearRegression(tol=0).fit(x[k], frame.y[k], frame.w[k]).coef_ for k in kept], columns=x.columns
+        [LinearRegression(**EXACT).fit(x[k], frame.y[k], frame.w[k]).coef_ for k in kept], columns=x.columns
     )
     folds.loc[0, "c=alone"] = np.nan
     assert record.coefficients == pytest.approx(folds.mean().to_dict(), rel=1e-5)
@@ -210,7 +211,7 @@ def test_saved_models_have_coefficients_or_scikit_learns_partial_dependence(effe
     tree = saved("tree", DecisionTreeRegressor(max_depth=5, random_state=0))
     models = {name: {"file": str(tmp_path / f"{name}.joblib")} for name in ("line", "tree")}
     found = effects(frame, models, {"weight": "w"}, split={"strategy": "none"}, formats="json,html")
-    expected = LinearRegression(tol=0).fit(inputs(frame), signal).coef_
+    expected = LinearRegression(**EXACT).fit(inputs(frame), signal).coef_
     assert [found["line"].coefficients[name] for name in NAMES] == pytest.approx(expected)
     assert (found["tree"].coefficients, len(found["tree"].dependence)) == ({}, 3)
     for curve in found["tree"].dependence:

@@ -120,6 +120,12 @@ def test_a_stray_among_dates_is_an_error_at_its_line(refusal, column, stray):
     )
 
 
+def test_a_date_format_reads_years_that_nanoseconds_cannot_hold(load, column):
+    content = column("31/12/9999 10:00 +0100", "01/02/1600 00:00 +0000", "01/02/2024 00:00 +0000")
+    dates = load(content, date_format="%d/%m/%Y %H:%M %z").features["x"].to_numpy().astype("datetime64[h]")
+    assert list(map(str, dates)) == ["9999-12-31T09", "1600-02-01T00", "2024-02-01T00"]
+
+
 def test_digits_are_dates_only_under_a_date_format(load, column):
     content = column("20240131", "20240201")
     assert load(content).kinds["x"] == "numeric"

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from reportgen.errors import InputError
+from reportgen.models.compatibility import TEMPERATURE
 from reportgen.predictions import Predictions
 from reportgen.sources.calibration import fit_calibrator
 
@@ -76,11 +77,12 @@ def test_probabilities_of_exactly_0_and_1_do_not_flatten_the_rest(bench, method)
     assert log_loss(table.y[TEST], found.folds[0].test.scores) < ideal + 0.02
 
 
-def test_the_calibrator_loads_without_this_package(bench):
+@pytest.mark.parametrize("method", ["sigmoid", *["temperature"] * (not TEMPERATURE.is_missing)])
+def test_the_calibrator_loads_without_this_package(bench, method):
     table = overconfident(2)
     plan = bench.plan(table, {"m": {"predictions": {"score": "p1"}}})
     given = Predictions(np.arange(len(table)), None, table.p1.to_numpy(), probabilities=True)
-    assert b"reportgen" not in pickle.dumps(fit_calibrator("temperature", plan.dataset, given))
+    assert b"reportgen" not in pickle.dumps(fit_calibrator(method, plan.dataset, given))
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -164,7 +164,9 @@ def test_an_onnx_file_gives_the_scores_of_the_model_it_was_converted_from(bench,
     model = make_pipeline(*steps, LogisticRegression(max_iter=999) if classes else LinearRegression()).fit(
         X, data.y
     )
-    converted = skl2onnx.to_onnx(model, X[:1], options={"zipmap": zipmap} if classes else None)
+    converted = skl2onnx.to_onnx(
+        model, X[:1], target_opset=17, options={"zipmap": zipmap} if classes else None
+    )
     (bench.folder / "m.onnx").write_bytes(converted.SerializeToString())
     metric = "log_loss" if classes else "mae"
     order = {"labels": list(data.y.unique()[::-1])} if classes else {}
@@ -203,7 +205,10 @@ def test_a_lightgbm_booster_opens_through_a_loader(bench, classes):
             r'(?s)classes "no", "yes", but the data.*relabel',
         ),
         (lambda data: data.assign(y=data.b), "is for classification"),
-        (lambda data: data.assign(a=np.where(data.a > 0, "high", "low")), r"(?s)cannot score.*a \(str\)"),
+        (
+            lambda data: data.assign(a=np.where(data.a > 0, "high", "low")),
+            r"(?s)cannot score.*a \((str|object)\)",
+        ),
     ],
 )
 def test_data_that_does_not_fit_the_model_is_refused_by_name(bench, change, complaint):

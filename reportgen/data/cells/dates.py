@@ -1,7 +1,9 @@
 """Parse a column as dates. The order of day and month is inferred from the whole column."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -208,7 +210,13 @@ def _by_format(cells: list[str], date_format: str | None) -> Timestamps:
     except (ValueError, re.error) as error:
         hint = 'write it with strftime codes, such as "%d/%m/%Y"'
         raise InputError(Problem(f'date_format "{date_format}" cannot be used: {error}', hint=hint)) from None
-    return np.asarray(stamps.tz_localize(None).as_unit("us"))
+    values = np.array(stamps.tz_localize(None).as_unit("us"))
+    # pandas 2 counts nanoseconds, which reach only from 1677 to 2262.
+    for at in np.flatnonzero(np.isnat(values)) if stamps.unit == "ns" else ():
+        with suppress(ValueError, OverflowError):
+            moment = datetime.strptime(cells[at], date_format)
+            values[at] = moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+    return values
 
 
 def _parts(cell: str) -> dict[str, Any] | None:

@@ -61,7 +61,9 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         in_utc = cells.cast(pa.timestamp(cells.type.unit))
         return pc.replace_substring_regex(in_utc.cast(pa.string()), r"( 00:00:00)?\.0+$", "")
     if pa.types.is_duration(cells.type):
-        return pa.chunked_array([pa.array(cells.to_pandas().astype(object).astype("str"))]).cast(pa.string())
+        spans = cells.to_pandas()
+        written = pa.array(spans.astype(object).astype("str").where(spans.notna()))
+        return pa.chunked_array([written]).cast(pa.string())
     if pa.types.is_list(cells.type):
         items = pa.chunked_array([_joined(chunk) for chunk in cells.chunks], pa.string())
         return pc.binary_join_element_wise("[", items, "]", "")
