@@ -150,7 +150,7 @@ def test_list_names_what_there_is(command, kind, name):
 
 
 def test_schema_is_json(command):
-    assert json.loads(command("schema")[1])["required"] == ["datasets", "models"]
+    assert json.loads(command("schema")[1])["else"]["required"] == ["datasets", "models"]
 
 
 def test_names_reach_the_terminal_as_text(command, spec):
