@@ -165,6 +165,8 @@ def leads(evaluation: Evaluation) -> list[Lead]:
     if len(samples) < 2 or has_runs or evaluation.design.scheme == "leave_one_out":
         return []
     names, places = list(samples), range_leaders(list(samples.values()), evaluation.design)
+    if not places:
+        return []
     ranges = zip((None if place is None else names[place] for place in places), pairwise(EDGES), strict=True)
     spans = [(name, [edges for _, edges in led]) for name, led in groupby(ranges, key=lambda entry: entry[0])]
     return [Lead(model=name, fpr_from=span[0][0], fpr_to=span[-1][1], tested=True) for name, span in spans]

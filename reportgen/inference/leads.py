@@ -23,7 +23,8 @@ _UNITS = 200
 def range_leaders(samples: Sequence[Sample], design: Design) -> list[int | None]:
     """For each range, the place of the model whose partial ROC AUC is significantly above every other's.
 
-    The tests are paired bootstraps, with Bonferroni's adjustment for the ranges.
+    The tests are paired bootstraps, with Bonferroni's adjustment for the ranges. Where no range can be
+    tested, the list is empty.
     """
     counted = [drop_zero_weights(sample, design) for sample in samples]
     observed = Observations(*counted[0])
@@ -31,7 +32,7 @@ def range_leaders(samples: Sequence[Sample], design: Design) -> list[int | None]
     is_tested = (np.diff(EDGES) * negatives >= FEWEST_ROWS) & (positives >= FEWEST_ROWS)
     units: list[Unit] = [*design.clusters, "rows"]
     if not is_tested.any() or any(design.units(unit).count < 2 for unit in units):
-        return [None] * len(is_tested)
+        return []
     areas = np.array([_partial_areas(sample.corners) for sample, _ in counted])
     best, level = areas.argmax(axis=0), (1 - design.confidence) / is_tested.sum()
     for unit in units:

@@ -73,11 +73,11 @@ def test_crossing_curves_lead_in_their_own_ranges(build_table):
     assert (leads[0].model, leads[1].fpr_from, leads[1].fpr_to, leads[-1].fpr_to) == (None, 0.05, 0.2, 1)
 
 
-def test_ten_negatives_name_no_leading_range(build_table):
+def test_ten_negatives_leave_every_range_untested(build_table):
     generator = np.random.default_rng(0)
     table = {"y": [1] * 90 + [0] * 10, "a": generator.random(100), "b": generator.random(100)}
     models = {name: {"predictions": {"score": name}} for name in "ab"}
-    assert [lead.model for lead in build_table(table, models=models).datasets["d"].leads] == [None]
+    assert build_table(table, models=models).datasets["d"].leads == []
 
 
 def test_residual_plots_count_every_row_and_store_none(build_table, tmp_path):
