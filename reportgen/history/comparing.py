@@ -6,7 +6,7 @@ from typing import Any
 from reportgen.history.changes import Change, Diff, MetricChange, changes
 from reportgen.history.findings import finding_changes
 from reportgen.history.metric_specs import definition
-from reportgen.history.verdicts import Rule, Tests, gap_changes, metric_changes, slice_changes
+from reportgen.history.verdicts import Tests, WorseningRule, gap_changes, metric_changes, slice_changes
 from reportgen.results import DatasetResult, Results
 from reportgen.text.numbers import format_short, format_value
 
@@ -24,7 +24,7 @@ def diff(
 ) -> Diff:
     """With `tests`, a metric that has one is judged by it and not by its old interval."""
     pairs = {name: (old.datasets[name], each) for name, each in new.datasets.items() if name in old.datasets}
-    rule = Rule(tolerance, all_metrics, tests, new.confidence)
+    rule = WorseningRule(tolerance, all_metrics, tests, new.confidence)
     metrics = metric_changes(pairs, rule)
     before, after = old.provenance, new.provenance
     return Diff(

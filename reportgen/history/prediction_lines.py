@@ -13,20 +13,19 @@ from pyarrow import csv
 
 from reportgen.errors import InputError, Place, Problem
 from reportgen.history.metric_specs import setting
-from reportgen.history.references import StoredReport, text_digest
+from reportgen.history.references import StoredReport
 from reportgen.inference import Design
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.sample import Sample
 from reportgen.output.ownership import MANIFEST, PREDICTIONS
-from reportgen.results import FILE_NAME, PREDICTION_COLUMNS, DatasetResult
+from reportgen.results import FILE_NAME, PREDICTION_COLUMNS, PREDICTION_TEXTS, DatasetResult, text_digest
 from reportgen.seeds import derive_seed
 from reportgen.tasks import TASKS
 from reportgen.text.escaping import escape_formula
 
 REBUILD = "build that version with `--format predictions`, and keep the file beside its results.json"
-_TEXTS = ("dataset", "model", "truth", "prediction", "id", "group", "time", "run")
 _TYPES = {
-    **dict.fromkeys(_TEXTS, pa.dictionary(pa.int32(), pa.string())),
+    **dict.fromkeys(PREDICTION_TEXTS, pa.dictionary(pa.int32(), pa.string())),
     **dict.fromkeys(("repeat", "fold", "row"), pa.int64()),
 }
 _SERIAL_STRATEGIES = ("time", "predefined", "none")

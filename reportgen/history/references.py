@@ -1,6 +1,5 @@
 """Opens the report in a folder, in a file, or at REVISION:PATH in git."""
 
-import hashlib
 import os
 import posixpath
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path, PurePath
 
 from reportgen.errors import InputError, Place, Problem
 from reportgen.history.git import UNSHALLOW, Git
-from reportgen.results import FILE_NAME, LFS_POINTER, Results, from_json, read_stored
+from reportgen.results import FILE_NAME, LFS_POINTER, Results, from_json, read_stored, text_digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +46,6 @@ class StoredReport:
         else:
             content = read_stored(place)[1] if Path(place).is_file() else None
         return content and _fetched(content, place, self.revision)
-
-
-def text_digest(content: bytes) -> str:
-    """As the manifest has it: without the carriage returns that git adds on Windows."""
-    return hashlib.sha256(content.replace(b"\r", b"")).hexdigest()
 
 
 def _fetched(content: bytes, place: str, revision: str | None) -> bytes:

@@ -18,7 +18,7 @@ Tests = Mapping[tuple[str, str, str], PairedTest]
 
 
 @dataclass(frozen=True)
-class Rule:
+class WorseningRule:
     tolerance: float | None = None
     all_metrics: bool = False
     tests: Tests | None = None
@@ -35,14 +35,14 @@ class Rule:
 
 
 def metric_changes(
-    pairs: Mapping[str, tuple[DatasetResult, DatasetResult]], rule: Rule
+    pairs: Mapping[str, tuple[DatasetResult, DatasetResult]], rule: WorseningRule
 ) -> list[MetricChange]:
     found = [change for name, pair in pairs.items() for change in _by_interval(name, *pair)]
     tests = _adjusted(found, rule) if rule.tests else {}
     return [_judged(replace(each, paired=tests.get(each)), rule) for each in found]
 
 
-def _adjusted(found: list[MetricChange], rule: Rule) -> dict[MetricChange, PairedTest]:
+def _adjusted(found: list[MetricChange], rule: WorseningRule) -> dict[MetricChange, PairedTest]:
     from reportgen.inference import holm  # which loads SciPy
 
     tests: dict[MetricChange, PairedTest] = {}
@@ -72,7 +72,7 @@ def _by_interval(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[
             yield replace(change, baseline=result.kind == "baseline")
 
 
-def _judged(change: MetricChange, rule: Rule) -> MetricChange:
+def _judged(change: MetricChange, rule: WorseningRule) -> MetricChange:
     verdict, is_gated = change.verdict, change.primary or rule.all_metrics
     if change.baseline:
         return replace(change, verdict="changed") if verdict in ("regression", "worse", "better") else change

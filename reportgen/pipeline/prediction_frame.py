@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -11,14 +10,12 @@ from typing import TYPE_CHECKING
 
 from reportgen.errors import InputError, Place, Problem
 from reportgen.output.ownership import PREDICTIONS, ReportFolder
-from reportgen.results import FILE_NAME, Results, from_json, read_stored
+from reportgen.results import FILE_NAME, PREDICTION_TEXTS, Results, from_json, read_stored, text_digest
 from reportgen.results.document import PredictionSource
 from reportgen.text.escaping import escape_formula
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_TEXTS = ("dataset", "model", "truth", "prediction", "id", "group", "time", "run")
 
 
 def load_results(path: str | Path) -> Results:
@@ -31,9 +28,8 @@ def with_predictions(
     results: Results, stored: bytes, folder: Path, lines: Callable[[], Iterable[bytes]] | None = None
 ) -> Results:
     """`lines` gives the content of predictions.csv, whether or not that was written."""
-    digest = hashlib.sha256(stored.replace(b"\r", b"")).hexdigest()
     results._predictions = PredictionSource(
-        partial(_from_folder, folder.absolute(), digest),
+        partial(_from_folder, folder.absolute(), text_digest(stored)),
         lines and (lambda results: _frame(io.BytesIO(b"".join(lines())), results)),
     )
     return results
@@ -57,9 +53,11 @@ def _frame(source: Path | io.BytesIO, results: Results) -> pd.DataFrame:
     """Labels stay text, as in results.json, also where they read as a number or as NA."""
     import pandas as pd
 
-    frame = pd.read_csv(source, dtype=dict.fromkeys(_TEXTS, str), keep_default_na=False, na_values=[""])
+    frame = pd.read_csv(
+        source, dtype=dict.fromkeys(PREDICTION_TEXTS, str), keep_default_na=False, na_values=[""]
+    )
     names = {name for key, data in results.datasets.items() for name in (key, *data.models, *data.labels)}
-    for column in frame.columns.intersection(list(_TEXTS)):
+    for column in frame.columns.intersection(list(PREDICTION_TEXTS)):
         quoted = (text for text in frame[column].dropna().unique() if text[0] == "'" and text not in names)
         if escaped := {text: text[1:] for text in quoted if escape_formula(text[1:]) == text}:
             frame[column] = frame[column].replace(escaped)

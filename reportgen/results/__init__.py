@@ -31,11 +31,13 @@ from reportgen.results.files import (
     FILES,
     LFS_POINTER,
     PREDICTION_COLUMNS,
+    PREDICTION_TEXTS,
     STAMP,
     from_json,
     load_results,
     read_stored,
     rounded,
+    text_digest,
     to_json,
 )
 from reportgen.results.model import (
@@ -56,6 +58,7 @@ __all__ = [
     "FORMAT",
     "LFS_POINTER",
     "PREDICTION_COLUMNS",
+    "PREDICTION_TEXTS",
     "STAMP",
     "Calibration",
     "CheckNote",
@@ -101,5 +104,6 @@ __all__ = [
     "merit",
     "read_stored",
     "rounded",
+    "text_digest",
     "to_json",
 ]

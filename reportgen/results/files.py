@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import math
 from pathlib import Path
@@ -28,6 +29,8 @@ STAMP = "reportgen results sha256:"
 """Marks a document as ours. It is stored uncompressed, followed by the hash of results.json."""
 PREDICTION_COLUMNS = ("dataset", "model", "repeat", "fold", "row", "truth", "prediction", "score")
 """What the header of predictions.csv starts with."""
+PREDICTION_TEXTS = ("dataset", "model", "truth", "prediction", "id", "group", "time", "run")
+"""The columns of predictions.csv that are read as text, whatever they look like."""
 
 LFS_POINTER = b"version https://git-lfs"
 """How a file starts whose content Git LFS has not fetched."""
@@ -39,6 +42,11 @@ _RESTORE = "restore it from version control, or run `reportgen build` again"
 def rounded(value: float) -> float:
     """The number as results.json stores it. Adding zero turns -0.0 into 0.0."""
     return float(f"{value:.{SIGNIFICANT_DIGITS}g}") + 0.0
+
+
+def text_digest(content: bytes) -> str:
+    """As the manifest has it: without the carriage returns that git adds on Windows."""
+    return hashlib.sha256(content.replace(b"\r", b"")).hexdigest()
 
 
 def to_json(results: Results) -> str:

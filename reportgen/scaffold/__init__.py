@@ -1,10 +1,10 @@
 """Write a starter spec for a table."""
 
-import os
 from pathlib import Path
 
 from reportgen.scaffold.draft import draft_spec
 from reportgen.scaffold.profile import profile_table
+from reportgen.spec.paths import path_from
 
 
 def starter_spec(data: Path, target: str, spec_path: Path) -> str:
@@ -14,8 +14,4 @@ def starter_spec(data: Path, target: str, spec_path: Path) -> str:
 
 def _path_from(folder: Path, file: Path) -> str:
     # Symbolic links are resolved first, because ".." refers to the real parent folder.
-    file = file.parent.resolve() / file.name
-    try:
-        return Path(os.path.relpath(file, folder.resolve())).as_posix()
-    except ValueError:  # on another Windows drive
-        return file.as_posix()
+    return path_from(folder.resolve(), file.parent.resolve() / file.name)
