@@ -41,6 +41,8 @@ class Workload:
     model: str
     fits: int
     guessed_seconds: float
+    likely_refit: FitTask | None = None
+    """Started ahead during the first round, if a worker has nothing else to do."""
     cached: int = 0
     fitted: int = 0
     seconds: float = 0.0
@@ -70,6 +72,7 @@ class _Slot:
     key: str
     workload: Workload
     result: FitResult | None = None
+    is_ahead: bool = False
 
 
 @dataclass(eq=False)
@@ -112,6 +115,7 @@ class Executor:
         self._pool: Pool | None = None
         self._rounds: deque[_Round] = deque()
         self._running: dict[Any, list[_Slot]] = {}
+        self._ahead: dict[str, _Slot] = {}
         self._unread_bytes = self._done = 0
         self._total = sum(workload.fits for workload in workloads)
 
@@ -134,6 +138,8 @@ class Executor:
 
     def submit(self, tasks: Iterable[FitTask], workload: Workload) -> Finished:
         """Queue the tasks, and return their results in order. Reading results is what drives the work."""
+        if workload.fitted or workload.cached:
+            workload.likely_refit = None
         families = (list(family) for _, family in groupby(tasks, lambda task: task.family))
         self._rounds.append(_Round(families, workload))
         return self._results(self._rounds[-1])
@@ -159,6 +165,19 @@ class Executor:
                 return
             if not self._start(self._rounds[0]):
                 self._rounds.popleft()
+        self._use_idle_workers()
+
+    def _use_idle_workers(self) -> None:
+        """A refit that is never asked for changes nothing, and is stopped with the pool."""
+        for workload in self._workloads:
+            if not isinstance(self._pool, ProcessPool) or len(self._running) >= self._pool.count:
+                return
+            if workload.fitted and (task := workload.likely_refit):
+                workload.likely_refit, key = None, self._key(task)
+                if self._cache.get(key) is None:
+                    self._ahead[key] = _Slot(task, key, workload, is_ahead=True)
+                    with self._naming_the_fits():
+                        self._running[self._pool.submit([task])] = [self._ahead[key]]
 
     def _start(self, queued: _Round) -> bool:
         """Start a round's next tasks; False if it has none left. Quick fits go to the pool in batches."""
@@ -167,7 +186,7 @@ class Executor:
         for families, family in enumerate(queued.families, 1):
             slots = [self._look_up(task, workload) for task in family]
             queued.started += slots
-            batch += [slot for slot in slots if slot.result is None]
+            batch += [slot for slot in slots if slot.result is None and not slot.is_ahead]
             if not batch or not (workload.fitted and self._pool):
                 break
             if len(batch) * workload.seconds_a_fit >= SECONDS_A_BATCH or families >= MOST_FAMILIES_IN_A_BATCH:
@@ -217,9 +236,13 @@ class Executor:
         shared = sum(each.seconds_left for each in self._workloads) / (self._pool.count if self._pool else 1)
         return max([shared, *(min(each.seconds_a_fit, each.seconds_left) for each in self._workloads)])
 
-    def _look_up(self, task: FitTask, workload: Workload) -> _Slot:
+    def _key(self, task: FitTask) -> str:
         content = self._contents[task.dataset]
-        key = fingerprints.digest(fingerprints.environment(), content, task.key, task.config.key)
+        return fingerprints.digest(fingerprints.environment(), content, task.key, task.config.key)
+
+    def _look_up(self, task: FitTask, workload: Workload) -> _Slot:
+        if (key := self._key(task)) in self._ahead:
+            return self._ahead.pop(key)
         slot = _Slot(task, key, workload)
         result = self._cache.get(key, persist=task.config.code_hash is not None)
         if result and self._context.code.confirm(result.modules):

@@ -34,10 +34,9 @@ def run_rounds(
 ) -> list[T]:
     """What each generator returns, once it has had all the fits that it asks for."""
     workloads = [
-        Workload(
-            plan.dataset.name, source.name, plan.sources[source].fits, plan.sources[source].seconds_a_fit
-        )
+        Workload(plan.dataset.name, source.name, effort.fits, effort.seconds_a_fit, effort.likely_refit)
         for plan, source, _ in work
+        for effort in [plan.sources[source]]
     ]
     datasets = {plan.dataset.name: plan.dataset for plan, source, _ in work if plan.sources[source].fits}
     resolved, returned = work[0][0].resolved, {}

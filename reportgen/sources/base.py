@@ -14,7 +14,7 @@ from reportgen.data.dataset import Dataset, ModelSignature
 from reportgen.errors import InputError, Problem
 from reportgen.metrics.definition import Needs
 from reportgen.models.compatibility import TEMPERATURE
-from reportgen.models.fits import Rounds, Rows
+from reportgen.models.fits import FitTask, Rounds, Rows
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.records import ColumnKind, Params
 from reportgen.sources.importing import Importer
@@ -46,6 +46,8 @@ class Effort:
     """Why it cannot be fitted in this machine's memory."""
     is_upper_bound: bool = False
     """A race may need fewer fits."""
+    likely_refit: FitTask | None = None
+    """The fit that would hold up the end of the build the longest."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ from reportgen.spec.tree import KeyPath
 from reportgen.text.english import shortened
 from reportgen.tuning.experiment import Experiment
 from reportgen.tuning.search import SearchSpace, is_raced, why_not_raced
-from reportgen.tuning.training import MOST_FITS, count_fits, train
+from reportgen.tuning.training import MOST_FITS, count_fits, likely_refit, train
 
 _COST_OF_UNKNOWN_TYPE = 3.0
 _USUAL_TREES = 100
@@ -150,6 +150,7 @@ class TrainedSource(ModelSource):
         if reason := why_not_raced(experiment, space):
             idle += (self.problem(("grid",), reason, "the full grid is searched instead"),)
         effort = Effort(len(space.configs), fits, seconds, idle, is_upper_bound=is_raced(experiment, space))
+        effort = replace(effort, likely_refit=likely_refit(experiment, space))
         return with_warnings(effort, self, experiment, space)
 
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:

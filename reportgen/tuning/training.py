@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from reportgen.errors import Problem, RunError
-from reportgen.models.fits import Rounds
+from reportgen.models.fits import FitTask, Rounds
 from reportgen.predictions import ModelPredictions
 from reportgen.results import LossCurve, Search
 from reportgen.tuning.diagnostics import diagnose, diagnostic_tasks
@@ -88,6 +88,15 @@ def choose(experiment: Experiment, space: SearchSpace, name: str) -> Rounds[tupl
         raise _failure(experiment, space, name, selection.errors)
     tuned = scores[0][selection.chosen].threshold.value
     return selection.chosen, tuned if space.threshold.is_tuned else space.threshold.fixed
+
+
+def likely_refit(experiment: Experiment, space: SearchSpace) -> FitTask | None:
+    """Where the candidates differ only in size, that of the largest, which is the slowest and often wins."""
+    is_one_family = len(space.configs) > 1 and len({config.family for config in space.configs}) == 1
+    has_one_refit = len(experiment.split.folds) == 1 and experiment.scored_on == "inner_folds"
+    if not (is_one_family and has_one_refit and space.config.is_built_in):
+        return None
+    return experiment.final_task(max(space.configs, key=lambda config: config.size or 0), 0)
 
 
 def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:

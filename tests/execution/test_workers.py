@@ -82,6 +82,40 @@ def test_workers_are_not_forked_where_a_library_may_need_its_threads_or_a_gpu(be
     assert bench.plan(bench.table(), {"m": model}).resolved.survives_fork is forks
 
 
+@pytest.mark.parametrize(("sizes", "winner"), [([1, 40], 40), ([40, 41], 40)])
+def test_a_refit_that_an_idle_worker_starts_ahead_changes_nothing(bench, monkeypatch, sizes, winner):
+    # Classes this far apart make 40 trees as good as 41, and the first of equals wins.
+    table = bench.table(rows=300)
+    table["a"] += table["y"] * (100 if sizes[0] > 1 else 0)
+    plan = bench.plan(table, {"random_forest": {"grid": {"n_estimators": sizes}}}, tuning={"folds": 3})
+    submitted = []
+
+    class InOrder:
+        def __init__(self, count, context):
+            self.count, self.worker, self.close = count, context.worker(), lambda: None
+
+        def submit(self, tasks):
+            submitted.append(tasks)
+            return len(submitted) - 1
+
+        def finished(self, pending):
+            return [(min(pending), self.worker.run(submitted[min(pending)]))]
+
+    monkeypatch.setattr(executor, "ProcessPool", InOrder)
+    monkeypatch.setattr(executor, "SECONDS_WORTH_WORKERS", 0)
+    shared = bench.run(plan, jobs=2)
+    assert shared["random_forest"].params == {"n_estimators": winner}
+    tested = plan.split.folds[0].test.tolist()
+    refits = [
+        task.config.size
+        for tasks in submitted
+        for task in tasks
+        if task.partition.held_out.tolist() == tested
+    ]
+    assert refits == list(dict.fromkeys([sizes[-1], winner]))
+    assert bench.essence(shared) == bench.essence(bench.run(plan, jobs=1))
+
+
 def test_there_is_time_left_just_as_long_as_there_are_fits_left(bench):
     left = []
     plan = bench.plan(bench.table(), {"knn": {"grid": {"n_neighbors": [1, 5]}}})
