@@ -10,6 +10,7 @@ import typer
 from reportgen.cli.arguments import Folder, Overrides, Specs, for_each_report, spec_paths
 from reportgen.cli.exits import DONE, GATE_FAILED, run_guarded
 from reportgen.errors import InputError, Problem
+from reportgen.execution import forking
 
 Formats = Annotated[
     str | None,
@@ -58,11 +59,13 @@ def build(
 
     chosen = None if formats is None else parse_formats(formats)
     renderer = Renderer()
+    if jobs == 1:
+        forking.allow(False)
 
     def build_one(spec: Path, folder: Path) -> int:
         spec_file = load_spec(spec, overrides or ())
-        if jobs != 1:  # before the slow imports, so that both processes load their libraries at once
-            renderer.start(spec_file.spec.report.formats if chosen is None else chosen)
+        # Before the slow imports, so that both processes load their libraries at once.
+        renderer.start(spec_file.spec.report.formats if chosen is None else chosen)
         from reportgen.cli.progress import progress_bar
         from reportgen.cli.report_view import show_failures, show_files, show_results
         from reportgen.cli.terminal import show_warning

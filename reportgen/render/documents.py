@@ -16,6 +16,7 @@ from reportgen.render.figure_files import figure_files
 from reportgen.render.latex import latex_tables
 from reportgen.render.outline import outline
 from reportgen.render.pdf_engine import import_weasyprint
+from reportgen.render.pictures import Pictures
 from reportgen.render.standalone import standalone_svg
 from reportgen.render.templating import Templates
 from reportgen.results import FILE_NAME, FILES, STAMP, Results
@@ -34,17 +35,18 @@ def documents(
     variables = {"report": report, "results": results.model_dump() if overrides else {}}
     # Added here and not in a template, so that no override can lose it.
     stamp = f"\n<!-- {STAMP}{digest} -->\n"
-    html = Templates("html", overrides, folder)
     files = {}
     warnings: list[str] = []
-    if "html" in formats:
-        files[FILES["html"]] = (
-            html.fill("report.html", format="html", **variables).rstrip() + stamp
-        ).encode()
     if "pdf" in formats:
+        pictures = Pictures()
+        printed = Templates("html", overrides, folder, source_of=pictures.address)
+        pages = printed.fill("report.html", format="pdf", **variables)
+        pictures.start()
         import_weasyprint()
-        pages = html.fill("report.html", format="pdf", **variables)
-        files[FILES["pdf"]], warnings = _pdf(pages, results, results_json, STAMP + digest)
+        files[FILES["pdf"]], warnings = _pdf(pages, pictures, results, results_json, STAMP + digest)
+    if "html" in formats:
+        page = Templates("html", overrides, folder).fill("report.html", format="html", **variables)
+        files = {FILES["html"]: (page.rstrip() + stamp).encode(), **files}
     apart = outline(results, digest, repeat_notes=True) if {"figures", "latex"} & set(formats) else report
     figures = figure_files(apart) if "figures" in formats else []
     for figure in figures:
@@ -67,6 +69,7 @@ def documents(
 
 def warm_up(with_pdf: bool) -> None:
     """Draw and lay out a scrap, since the libraries load much of themselves and the fonts on first use."""
+    Templates("html", {}, "").compile("report.html", "base.html", "parts.html")
     picture = Drawing(lambda axes: axes.set_axis_off()).uri("third")
     if with_pdf:
         import_weasyprint()
@@ -75,11 +78,13 @@ def warm_up(with_pdf: bool) -> None:
         write_pdf(f'<table><tr><td>x</table><img src="{picture}">', {}, "")
 
 
-def _pdf(pages: str, results: Results, results_json: bytes, stamp: str) -> tuple[bytes, list[str]]:
+def _pdf(
+    pages: str, pictures: Pictures, results: Results, results_json: bytes, stamp: str
+) -> tuple[bytes, list[str]]:
     from reportgen.render.pdf import write_pdf
 
     attachments = {FILE_NAME: results_json, _spec_file_name(results): results.provenance.spec.encode()}
-    pdf = write_pdf(pages, attachments, stamp)
+    pdf = write_pdf(pages, attachments, stamp, pictures)
     causes = [shortened(re.sub(r"data:[^\s'\"]{40,}", "data:…", error), 300) for error in pdf.errors]
     if causes and (results.presentation.templates or results.presentation.logo):
         hint = "check report.logo and report.templates: an image must be sound, and embedded as a data: URI"

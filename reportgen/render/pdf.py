@@ -18,6 +18,8 @@ from weasyprint import HTML, Attachment
 from weasyprint.text.fonts import FontConfiguration
 from weasyprint.urls import URLFetcher, URLFetcherResponse
 
+from reportgen.render.pictures import PICTURE_SCHEME, Pictures
+
 _FONT_SCHEME = "font:"
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 _MISSING_GLYPH = re.compile(r"\.notdef.*U\+([0-9A-Fa-f]+)", re.DOTALL)
@@ -32,12 +34,15 @@ class Pdf:
 
 
 class _Fetcher(URLFetcher):  # type: ignore[misc]
-    """Serves data: URIs and the fonts that come with matplotlib, and refuses the rest."""
+    """Serves data: URIs, the report's pictures and matplotlib's fonts, and refuses the rest."""
 
-    def __init__(self) -> None:
+    def __init__(self, pictures: Pictures | None) -> None:
         super().__init__(allowed_protocols={"data"})
+        self._pictures = pictures
 
     def fetch(self, url: str, headers: Mapping[str, str] | None = None) -> URLFetcherResponse:
+        if self._pictures and url.startswith(PICTURE_SCHEME):
+            return URLFetcherResponse(url, self._pictures.svg(url), {"Content-Type": "image/svg+xml"})
         name = url.removeprefix(_FONT_SCHEME)
         if url.startswith(_FONT_SCHEME) and re.fullmatch(r"[\w-]+\.ttf", name):
             return URLFetcherResponse(url, (_font_folder() / name).read_bytes())
@@ -50,7 +55,9 @@ def _font_folder() -> Path:
     return Path(found.origin).parent / "mpl-data" / "fonts" / "ttf"
 
 
-def write_pdf(html: str, attachments: Mapping[str, bytes], stamp: str) -> Pdf:
+def write_pdf(
+    html: str, attachments: Mapping[str, bytes], stamp: str, pictures: Pictures | None = None
+) -> Pdf:
     """`stamp` is ASCII text that must be findable in the file's plain bytes."""
 
     def add_stamp(_: Any, pdf: pydyf.PDF) -> None:
@@ -63,7 +70,7 @@ def write_pdf(html: str, attachments: Mapping[str, bytes], stamp: str) -> Pdf:
         for name, content in attachments.items()
     ]
     with _fixed_clock(), _captured_log() as records:
-        document = HTML(string=html, url_fetcher=_Fetcher())
+        document = HTML(string=html, url_fetcher=_Fetcher(pictures))
         content = document.write_pdf(
             font_config=FontConfiguration(), attachments=files, finisher=add_stamp, pdf_tags=True
         )

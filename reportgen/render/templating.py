@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import json
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from types import CodeType
 from typing import Any
 
 import jinja2
 from jinja2 import nodes
+from jinja2.bccache import Bucket
 from jinja2.meta import find_referenced_templates
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.bundled import bundled_folder
 from reportgen.errors import InputError, Place, Problem, suggestion
-from reportgen.render.canvas import plot_area
+from reportgen.render.canvas import Drawing, plot_area
 from reportgen.render.plots.strokes import UNIT_MARGIN
 from reportgen.render.table_layout import cell_classes, table_classes, text_classes
 from reportgen.text.escaping import markdown_block, markdown_text, visible
@@ -48,6 +50,22 @@ def bundled_names() -> list[str]:
     )
 
 
+class _Compiled(jinja2.BytecodeCache):
+    """Keeps compiled templates for as long as the process lives."""
+
+    def __init__(self) -> None:
+        self._code: dict[tuple[str, str], CodeType | None] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+_COMPILED: dict[str, _Compiled] = defaultdict(_Compiled)
+
+
 class Templates:
     """The templates of one language: `html` or `md`. `images` are Markdown's, by their part's `id`."""
 
@@ -57,6 +75,7 @@ class Templates:
         overrides: Mapping[str, str],
         folder: str,
         images: Mapping[int, Markup] | None = None,
+        source_of: Callable[[Drawing, str], str] = Drawing.uri,
     ) -> None:
         self._loader = _TemplateLoader(overrides, folder)
         self._numbers = Counter[str]()
@@ -69,6 +88,7 @@ class Templates:
             lstrip_blocks=True,
             keep_trailing_newline=True,
             optimized=False,
+            bytecode_cache=_COMPILED[language],
         )
         self._environment.filters |= {
             "prose": _prose(language),
@@ -83,9 +103,14 @@ class Templates:
         self._environment.globals |= {
             "next_number": self._next_number(),
             "image_of": lambda part: (images or {}).get(id(part)),
+            "source_of": source_of,
             "plot_area": plot_area,
             "unit_margin": UNIT_MARGIN,
         }
+
+    def compile(self, *names: str) -> None:
+        for name in names:
+            self._environment.get_template(name)
 
     def fill(self, name: str, **variables: Any) -> str:
         self._numbers.clear()
