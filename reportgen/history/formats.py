@@ -49,7 +49,9 @@ def tables(diff: Diff) -> list[DiffTable]:
 
 
 def causes(diff: Diff) -> Iterator[DiffTable]:
-    yield _values("Spec", "key", [each for change in diff.spec for each in _by_item(change)])
+    # Requirements have a table of their own, so they are the first to go where this one is cut.
+    spec = sorted(diff.spec, key=lambda change: change.what == "requirements")
+    yield _values("Spec", "key", [each for change in spec for each in _by_item(change)])
     yield _values("Data", "what", diff.data)
     yield _values("Split", "what", diff.split)
     yield _values("Libraries", "library", diff.libraries)

@@ -46,13 +46,13 @@ def _adjusted(found: list[MetricChange], rule: WorseningRule) -> dict[MetricChan
     from reportgen.inference import holm  # which loads SciPy
 
     tests: dict[MetricChange, PairedTest] = {}
-    # What can fail the gate is a family of its own, so that further metrics cost it no power.
-    for is_gated in (True, False):
+    # Primary metrics are a family of their own, so that gating further ones can never let a loss pass.
+    for is_primary in (True, False):
         family = {
             each: test
             for each in found
             if (test := (rule.tests or {}).get((each.dataset, each.model, each.metric)))
-            and (each.primary or rule.all_metrics) == is_gated
+            and each.primary == is_primary
         }
         adjusted = holm([test.p_value for test in family.values()])
         tests |= {each: replace(family[each], p_adjusted=p) for each, p in zip(family, adjusted, strict=True)}

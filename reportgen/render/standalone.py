@@ -27,9 +27,7 @@ def standalone_svg(part: Figure | Table, subject: str) -> str:
     if isinstance(part, Figure):
         sheet = _Sheet(len(part.rows[0]) * SIZES[part.size][0], part.title, subject)
         _panels(sheet, part)
-        readings = [
-            f"({letter}) " * (len(part.panels) > 1) + p.reading for letter, p in part.lettered if p.reading
-        ]
+        readings = [f"({letters}) " * (len(part.panels) > 1) + text for letters, text in part.panel_readings]
     else:
         widths = [
             _column_width(column, [row[at] for row in part.rows]) for at, column in enumerate(part.columns)

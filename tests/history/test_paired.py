@@ -107,8 +107,10 @@ def test_a_small_sure_loss_is_a_regression_even_where_ids_are_in_another_order(b
     assert (changes.regressed, diff(*results).regressed) == (True, False)
     assert not diff(*results, tolerance=0.1, tests=tests).regressed
     assert not diff(new.results, old.results, tests=paired_tests(new, old)).regressed
+    # The stricter gate must not cost the primary metric its power.
     gated = diff(*results, all_metrics=True, tests=tests).metrics
-    assert min(each.paired.p_adjusted for each in gated) == 2 * min(each.p_value for each in tests.values())
+    assert gated[0].paired.p_adjusted == pytest.approx(2 / 2**7)
+    assert [each.verdict for each in gated] == ["regression"] * 2
 
 
 @pytest.mark.parametrize(

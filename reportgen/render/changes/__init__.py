@@ -152,9 +152,7 @@ def _setback_text(setback: Setback, diff: Diff, old: Results, new: Results) -> s
     if setback.kind == "warning":
         names = dict.fromkeys(finding_name(each.code) for each in diff.findings if each.is_new_warning)
         text += f": {joined(names, _MOST_NAMED)}"
-    return f"{text}." + " These rows can neither confirm nor rule out a real loss." * (
-        setback.kind == "unproven"
-    )
+    return f"{text}." + " That does not show that nothing was lost." * (setback.kind == "unproven")
 
 
 def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:

@@ -11,6 +11,7 @@ from reportgen.history.formats import causes, chosen, paired_interval, verdict_t
 from reportgen.history.headline import relative_loss
 from reportgen.render.parts import Cell, Column, Entries, Entry, Footnotes, Paragraph, Part, Table
 from reportgen.render.sections.requirements import requirement_entry
+from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import finding_name, finding_title, with_metric_titles, with_quoted_keys
 from reportgen.results import DatasetResult, Results
 from reportgen.text.english import counted, sentence, with_full_stop
@@ -32,7 +33,7 @@ def causes_table(diff: Diff) -> Iterator[Part]:
     turns = sorted((at, kind) for kind, table in enumerate(groups) for at in range(len(table.rows)))
     rows = [
         [Cell("" if at else groups[kind].title), *map(Cell, groups[kind].rows[at])]
-        for at, kind in sorted(turns[:MOST_CAUSES], key=lambda turn: turn[1])
+        for at, kind in sorted(turns[: shown_count(len(turns), MOST_CAUSES)], key=lambda turn: turn[1])
     ]
     columns = [Column(title) for title in ("Where", "What", "Old", "New")]
     reading = "Only what differs. A dash means absent, and a file is shown by its hash."
@@ -80,7 +81,9 @@ def _most_telling(changes: Sequence[MetricChange], dataset: DatasetResult) -> li
             each.model == dataset.leader,
         )
 
-    most = max(MOST_METRICS, 1 + sum(each.verdict == "regression" for each in changes))
+    most = max(
+        shown_count(len(changes), MOST_METRICS), 1 + sum(each.verdict == "regression" for each in changes)
+    )
     kept = set(sorted(changes, key=urgency, reverse=True)[:most])
     return sorted(
         (each for each in changes if each in kept), key=lambda each: dataset.ranking.index(each.model)
