@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import ConfigDict, JsonValue, ValidationError
 
-from reportgen.records import ColumnKind, ModelKind, Record
+from reportgen.records import ModelKind, Record
 
 
 class ModelCard(Record):
@@ -18,7 +18,8 @@ class ModelCard(Record):
     estimator: str
     task: str
     target: str
-    features: dict[str, ColumnKind]
+    features: dict[str, str]
+    """The kind of each column that it takes, or else "duration" or "list of 3 numbers"."""
     labels: list[str]
     positive: str | None
     threshold: float | None

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from reportgen.data import Dataset
 from reportgen.errors import InputError, Problem, RunError, suggestion
 from reportgen.evaluate import Evaluation
 from reportgen.evaluate.model import evaluate_model
@@ -67,7 +68,7 @@ def export_model(
         content, modules = model_file.checked_bytes(final, plan.dataset, request.file.suffix)
     origin = (saved := reported.models[name].saved) and saved.exported_from
     used_rows = len(rows) > 0 or bool(origin and origin.used_rows and origin.data_sha256 == reported.sha256)
-    card = _card(results, stored, dataset, name, final, all_rows, content).model_copy(
+    card = _card(results, stored, plan.dataset, name, final, all_rows, content).model_copy(
         update={**model_file.needs(modules, plan.resolved.code), "used_rows": used_rows}
     )
     write_files(
@@ -143,13 +144,15 @@ def _agree(ours: float | None, stored: float | None) -> bool:
 def _card(
     results: Results,
     stored: bytes,
-    dataset: str,
+    dataset: Dataset,
     name: str,
     final: FinalModel,
     all_rows: bool,
     content: bytes,
 ) -> ModelCard:
-    reported = results.datasets[dataset]
+    reported = results.datasets[dataset.name]
+    forms = dict.fromkeys(dataset.durations, "duration")
+    forms |= {column: f"list of {counted(len(names), 'number')}" for column, names in dataset.lists.items()}
     return ModelCard(
         format=1,
         sha256=hashlib.sha256(content).hexdigest(),
@@ -158,7 +161,7 @@ def _card(
         estimator=reported.models[name].estimator,
         task=reported.task,
         target=reported.target.name,
-        features=final.kinds,
+        features={column: forms.get(column, kind) for column, kind in final.kinds.items()},
         labels=reported.labels,
         positive=reported.positive,
         threshold=final.threshold,
@@ -171,7 +174,7 @@ def _card(
         report=results.title,
         results_sha256=hashlib.sha256(stored).hexdigest(),
         requirements_met=results.passed,
-        dataset=dataset,
+        dataset=dataset.name,
         data_sha256=reported.sha256,
         test_fingerprint=reported.split.test_fingerprint,
     )

@@ -25,7 +25,6 @@ from reportgen.models.isolation import describe, gathered_warnings, one_thread, 
 from reportgen.models.saved import EXTRAS, OPENERS, PythonModel, SavedModel
 from reportgen.models.saved_output import OtherClassesError, codes_of
 from reportgen.predictions import ModelPredictions, Predictions
-from reportgen.records import ColumnKind
 from reportgen.results import ExportedFrom, SavedFile
 from reportgen.sources.base import Effort, FinalModel
 from reportgen.sources.calibration import apply_calibrator, fit_calibrator
@@ -330,7 +329,7 @@ class SavedSource(PretrainedSource):
         )
 
 
-def _as_trained(table: pd.DataFrame, dataset: Dataset, kinds: Mapping[str, ColumnKind]) -> pd.DataFrame:
+def _as_trained(table: pd.DataFrame, dataset: Dataset, kinds: Mapping[str, str]) -> pd.DataFrame:
     """A model that reportgen trained knows dates however a file writes them, and words such as NA."""
     for name, kind in kinds.items():
         here = dataset.kinds.get(name)

@@ -1,5 +1,6 @@
 """Lists, durations and unspaced text, from the spec to an exported model and back."""
 
+import json
 from pathlib import Path
 
 import joblib
@@ -53,6 +54,8 @@ def test_each_kind_is_learnt_exported_and_scored_again(table, file):
     assert models["lean"].features == ["stay", "review"]
     export_model(load_spec(Path("reportgen.yaml")), Path("out"), ExportRequest(Path(file)), lambda *_: None)
     assert b"reportgen" not in Path(file).read_bytes()
+    card = json.loads(Path(f"{file}.json").read_text())
+    assert card["features"] == {"vector": "list of 3 numbers", "stay": "duration", "review": "text"}
     saved = build(f"{{again: {{file: {file}}}}}").models["again"]
     assert saved.metrics["r2"].value == pytest.approx(1)
     assert saved.analyses["effects"].coefficients["stay"] == pytest.approx(1 / 3600)
