@@ -88,4 +88,5 @@ def _report_decisions(context: AuditContext, code: str) -> Iterator[Evidence]:
     if rest := decisions[named_count:]:
         columns = list(dict.fromkeys(decision.column for decision in rest if decision.column))
         where = f", in {named('column', columns)}" if columns else ""
-        yield Evidence(f"There are {len(rest):,} more cases of this{where}.", rest[0].is_warning)
+        more = "is 1 more case" if len(rest) == 1 else f"are {len(rest):,} more cases"
+        yield Evidence(f"There {more} of this{where}.", rest[0].is_warning)

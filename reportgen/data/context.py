@@ -1,7 +1,7 @@
 """The state of loading one dataset: its spec, and the problems, decisions and notes so far."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import ParamSpec, TypeVar
 
@@ -17,7 +17,7 @@ from reportgen.text.english import joined
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_MOST_LINES_NAMED = 20
+_MOST_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class LoadContext:
     problems: list[Problem] = field(default_factory=list)
     decisions: list[LoadDecision] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    rows_passed_over: list[int] = field(default_factory=list)
-    """A count for each file that was read."""
+    passed_over: dict[str, Mapping[int, str]] = field(default_factory=dict)
+    """Of each file that was read."""
     encoding_guesses: list[Problem] = field(default_factory=list)
     """Shown after any problems, since a wrong guess hides names and labels."""
 
@@ -88,15 +88,18 @@ class LoadContext:
     def record_reading(self, name: str, table: RawTable) -> None:
         """Keep what the reader of the file `name` guessed and passed over."""
         self.encoding_guesses.extend(encoding_guesses(table.rows.files[0], table.reading))
-        self.rows_passed_over.append(len(table.passed_over))
-        lines = defaultdict(list)
-        for line, reason in sorted(table.passed_over.items()):
-            lines[reason].append(str(line))
-        for reason, found in lines.items():
-            which = f"{'line' if len(found) == 1 else 'each of lines'} {joined(found, _MOST_LINES_NAMED)}"
-            decision = LoadDecision("rows_dropped", f"Passed over {which} of {name} as {reason}.")
-            if decision not in self.decisions:
-                self.decisions.append(decision)
+        self.passed_over[name] = table.passed_over
+
+    def passed_over_decisions(self) -> Iterator[LoadDecision]:
+        """One for each kind of row, so that those of many parts keep their lines."""
+        places = defaultdict(list)
+        for name, reasons in self.passed_over.items():
+            for reason in dict.fromkeys(reasons[line] for line in sorted(reasons)):
+                lines = [str(line) for line in sorted(reasons) if reasons[line] == reason]
+                which = f"{'line' if len(lines) == 1 else 'each of lines'} {joined(lines, _MOST_NAMED)}"
+                places[reason].append(f"{which} of {name}")
+        for reason, found in places.items():
+            yield LoadDecision("rows_dropped", f"Passed over {joined(found, _MOST_NAMED)} as {reason}.")
 
     def remark(self, column: str, remarks: Iterable[str]) -> None:
         self.notes.extend(f'Column "{column}": {remark}.' for remark in remarks)

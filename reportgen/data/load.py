@@ -67,7 +67,7 @@ def load_dataset(
 
 def _load(context: LoadContext) -> Dataset:
     read = read_input(context, request_for(context))
-    passed_over = sum(context.rows_passed_over)  # before any file of predictions is read
+    passed_over = sum(len(context.passed_over.get(each.name, ())) for each in read.sources)
     unqueried = with_markers(context, read.table)
     whole = _queried(context, unqueried) if context.spec.query else unqueried
     roles = match_roles(context, whole, unqueried)
@@ -153,7 +153,7 @@ def _load(context: LoadContext) -> Dataset:
         sha256=read.sha256,
         rows_dropped=passed_over + len(whole) - len(table),
         left_out=features.left_out,
-        decisions=tuple(context.decisions),
+        decisions=(*context.passed_over_decisions(), *context.decisions),
         notes=tuple(dict.fromkeys(context.notes)),
     )
 

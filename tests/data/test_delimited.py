@@ -252,7 +252,7 @@ def test_a_key_that_does_not_fit_the_file_is_named(refusal, keys, expected):
 def test_a_guessed_encoding_is_shown_with_a_sample_when_a_name_is_not_found(refusal, keys):
     content = "y,x\n" + "não,1\ncorreção,2\nnão sei,3\n" * 3
     message = refusal(content.encode("cp1252"), **keys)
-    assert 'd.csv: read as cp1252 (a guess, which reads "não", "correção"' in message
+    assert 'd.csv: read as cp1252 (a guess, which reads "correção", "não"' in message
     assert "`encoding`" in message
     assert "a guess" not in refusal(content, **keys)
     assert "a guess" not in refusal(content.encode("cp1252"), encoding="cp1252", **keys)

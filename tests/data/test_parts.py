@@ -100,3 +100,11 @@ def test_parts_with_different_decimal_marks_keep_their_units_and_labels(load):
         "fee": [1200.5, 3.5, 4.5],
         "stay": [1.5, 3600, 2.5],
     }
+
+
+def test_the_totals_of_many_parts_are_one_finding_that_names_each_line(load):
+    files = {f"m{n}.csv": "x,y\n" + "a,1.5\nb,2\nc,4\n" * n + f"Total,{7.5 * n}\n" for n in range(1, 8)}
+    dataset = load(files=files, path="m*.csv", task="regression")
+    (decision,) = dataset.decisions
+    assert dataset.rows_dropped == 7
+    assert all(f"line {3 * n + 2} of m{n}.csv" in decision.message for n in range(1, 8))

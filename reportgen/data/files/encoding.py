@@ -52,9 +52,12 @@ def _detected(content: bytes) -> str:
 
 
 def _sample(text: bytes) -> str:
-    """The first words that another encoding would read differently, each with a character of its own."""
+    """The first words that another encoding would read differently, each with a character of its own.
+
+    They are sorted, so that parts which hold the same words get the same note.
+    """
     plain = _FROM_FIRST_ACCENT.match(text)
     start = max(plain.end() - 20, 0) if plain else len(text)
     words = _WORD.findall(text[start : start + 2**16].decode(errors="ignore"))
     first = {char: word for word in reversed(words) for char in word if not char.isascii()}
-    return listing(sorted(set(first.values()), key=words.index)[:5])
+    return listing(sorted(sorted(set(first.values()), key=words.index)[:5]))

@@ -106,14 +106,15 @@ def _readings(sources: list[Source]) -> Iterator[str]:
         is_run = first.role not in (None, *_PARTS) and len(set(counts)) == 1
         rows = f"{first.rows:,} rows each" if is_run else f"{sum(counts):,} rows in all"
         role = f" ({first.role})" if first.role else ""
-        facts = "; ".join([rows, *first.reading])
+        facts = "; ".join([rows, *map(with_quoted_keys, first.reading)])
         yield f"{first.name} and {counted(len(others), 'more file')}{role}: {facts}."
 
 
 def _reading(source: Source) -> str:
     name = {"builtin": f"The built-in dataset {source.name}", "dataframe": "A DataFrame"}.get(source.kind)
     role = f" ({source.role})" if source.role else ""
-    return f"{name or source.name}{role}: " + "; ".join([counted(source.rows, "row"), *source.reading]) + "."
+    facts = "; ".join([counted(source.rows, "row"), *map(with_quoted_keys, source.reading)])
+    return f"{name or source.name}{role}: {facts}."
 
 
 def _about_split(split: SplitSummary) -> Iterator[str]:
