@@ -117,7 +117,7 @@ def _matched(old: HeldOut, new: HeldOut) -> Array:
 def _comparable(side: HeldOut, column: str) -> Array | None:
     if column not in side.entries:
         return np.ones(len(side.entries)) if column == "weight" else None
-    return side.entries[column].astype(object).fillna("").to_numpy()
+    return side.entries[column].astype(object).where(pd.notna, "").to_numpy()
 
 
 def _joint_design(old: HeldOut, new: HeldOut, order: Array) -> Design:

@@ -196,6 +196,7 @@ def test_the_top_terms_are_scikit_learns_and_a_rare_one_is_kept_out(effects, tmp
     assert "Top terms" in (tmp_path / "out/report.md").read_text()
 
 
+@pytest.mark.skipif(not EXACT, reason="the reference needs scikit-learn 1.7, for custom_values")
 def test_saved_models_have_coefficients_or_scikit_learns_partial_dependence(effects, tmp_path):
     frame, signal = table(300)
     frame["y"], frame["w"], x = signal, np.arange(300) % 3 + 1, frame[["a", "b", "c"]]

@@ -126,6 +126,11 @@ def test_a_date_format_reads_years_that_nanoseconds_cannot_hold(load, column):
     assert list(map(str, dates)) == ["9999-12-31T09", "1600-02-01T00", "2024-02-01T00"]
 
 
+def test_a_gap_in_text_is_nan_as_from_read_csv(load, column):
+    texts = load(column("good dog", "", "nan"), text=["x"]).features["x"]
+    assert list(map(repr, texts)) == ["'good dog'", "nan", "'nan'"]
+
+
 def test_digits_are_dates_only_under_a_date_format(load, column):
     content = column("20240131", "20240201")
     assert load(content).kinds["x"] == "numeric"
