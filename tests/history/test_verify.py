@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from functools import reduce
+from operator import getitem
 
 import pytest
 
@@ -140,3 +142,32 @@ def test_data_outside_a_linked_folder_is_found(project, command, tmp_path):
     (tmp_path / "link" / "a.yaml").write_text(project.spec.replace("mail.csv", str(tmp_path / "mail.csv")))
     assert command("build", "link/a.yaml", "--format", "json")[0] == 0
     assert command("verify", "link/a.yaml") == (0, "reports/a is current.\n")
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("against_baseline.filter.p_adjusted", 0.5),
+        ("checked.target_leak", "clear"),
+        ("check_notes.target_leak.0.outcome", "clear"),
+        ("models.filter.runs", ["a", "b"]),
+    ],
+)
+def test_a_rerun_compares_the_baseline_test_the_checks_and_the_runs(project, place, value):
+    fresh = load_results(project())
+    stored = fresh.model_dump()
+    *path, last = (int(key) if key.isdigit() else key for key in place.split("."))
+    reduce(getitem, path, stored["datasets"]["mail"])[last] = value
+    assert rerun_differences(Results.model_validate(stored), fresh)[0].startswith(f"datasets.mail.{place}")
+
+
+def test_what_format_1_could_not_hold_is_no_difference(project):
+    fresh = load_results(project())
+    stored = fresh.model_dump() | {"format": 1, "checks": {}}
+    dataset = stored["datasets"]["mail"]
+    dataset.update(against_baseline={}, checked={}, check_notes={}, analyses={}, findings=[])
+    dataset["models"]["filter"]["analyses"] = {}
+    assert rerun_differences(Results.model_validate(stored), fresh) == []
+    dataset["models"]["filter"]["metrics"]["accuracy"]["low"] = 0.1
+    difference, cause = rerun_differences(Results.model_validate(stored), fresh)
+    assert "accuracy.low is 0.1" in difference and "the report has format 1" in cause
