@@ -18,6 +18,7 @@ from reportgen.metrics.counts import Counts
 from reportgen.metrics.definition import Metric
 from reportgen.results import DatasetResult, Estimate, MetricInfo, rounded
 from reportgen.spec.model import RequirementSpec
+from reportgen.text.english import joined
 from reportgen.text.numbers import (
     estimate_scale,
     format_beside_limits,
@@ -94,11 +95,17 @@ class Gate:
             if not self.requirement.covers(column.column):
                 continue
             tested = self.result.models[self.model].slices[column.column]
+            untested = [value for value in column.names if value not in tested and value != column.missing]
+            if untested and tested and self.evaluation.split.strategy == "time":
+                # No seed would bring them into the test period.
+                why = f"Slices of {column.column} with no rows in the test period are not judged"
+                yield RequirementCheck(True, f"{why}: {joined(untested)}")
+                untested = []
             for code, value in enumerate(column.names):
                 subject = f"{self.model}, where {column.column} is {value},"
+                if value in untested:
+                    yield RequirementCheck(False, f"{subject} has no test rows", undecided=True)
                 if value not in tested:
-                    if value != column.missing:
-                        yield RequirementCheck(False, f"{subject} has no test rows", undecided=True)
                     continue
                 found = tested[value].metrics[name]
                 if self._is_adjusted:

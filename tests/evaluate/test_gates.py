@@ -163,3 +163,18 @@ def test_a_slice_without_test_rows_fails_unless_its_value_is_missing(build_table
     ).requirements
     assert (found.passed, found.undecided) == (passed, not passed)
     assert ("north, has no test rows" in found.evidence[0]) != passed
+
+
+@pytest.mark.parametrize(
+    ("split", "earlier"), [({"test": 0.25}, "y1, y2 and y3"), ({"folds": 2, "test": 0.25}, "y1 and y2")]
+)
+def test_a_split_by_time_does_not_judge_the_slices_before_its_test_period(build_table, split, earlier):
+    table = {"y": [0, 1] * 40, "day": range(80), "year": np.repeat(["y1", "y2", "y3", "y4"], 20)}
+    met, failed = build_table(
+        table | {"label": [0, 1] * 39 + [1, 0]},
+        {"slices": ["year"], "time": "day", "split": {"strategy": "time", **split}},
+        models={"m": {"predictions": {"label": "label"}}},
+        requirements=[{"metric": "accuracy", "min": least, "slices": "each"} for least in (0.9, 0.95)],
+    ).requirements
+    assert (met.passed, failed.passed, failed.undecided) == (True, False, False)
+    assert met.evidence[0] == f"Slices of year with no rows in the test period are not judged: {earlier}"
