@@ -17,6 +17,7 @@ from reportgen.audit.check import (
     named,
 )
 from reportgen.audit.columns import EncodedColumn, correlation
+from reportgen.audit.sight import sampled_rows
 from reportgen.metrics.arrays import Array
 from reportgen.predictions import Predictions
 from reportgen.splits.resampling import count_units
@@ -52,10 +53,17 @@ def score_inverted(context: AuditContext) -> Iterator[Observation]:
             reason = "leaving a row out pushes a weak model's score away from its truth"
             yield NotChecked(reason, "Use `split: kfold`.", name)
             continue
-        parts = [fold.test for fold in context.predictions[name].folds]
-        parts = parts[: len(parts) // context.split.repeats]
+        folds = context.predictions[name].folds
+        parts = [fold.test for fold in folds[: len(folds) // context.split.repeats]]
         # Scores of different fits are not comparable, so a trained model is ranked within each fold.
-        parts = parts[:_MAX_FOLDS] if name in context.trained else [Predictions.joined(parts)]
+        if name in context.trained:
+            parts = parts[:_MAX_FOLDS]
+            if len(parts) < len(folds):
+                yield Sampled(f"in {len(parts):,} of {len(folds):,} folds", name)
+        else:
+            parts = [Predictions.joined(parts)]
+            if len(parts[0].rows) < len(context.split.tested_rows):
+                yield Sampled("in the first repeat", name)
         if task.scores_each_class:
             yield from _backward_classes(context, name, parts)
         else:
@@ -64,6 +72,7 @@ def score_inverted(context: AuditContext) -> Iterator[Observation]:
 
 def _backward_output(context: AuditContext, name: str, parts: Sequence[Predictions]) -> Iterator[Observation]:
     dataset, positive = context.dataset, context.dataset.positive
+    yield from _sampled_rows(name, parts, _CELL_BUDGET)
     if (measured := _association(context, parts, positive, _CELL_BUDGET)) is None:
         yield NotChecked("the target does not vary in the test rows", "Test on more rows.", name)
         return
@@ -89,6 +98,11 @@ def _backward_output(context: AuditContext, name: str, parts: Sequence[Predictio
         yield Evidence(message, model=name, advice=_how_to_reverse(context, name))
 
 
+def _sampled_rows(name: str, parts: Sequence[Predictions], most: int) -> Iterator[Sampled]:
+    sizes = [len(part.rows) for part in parts]
+    return sampled_rows(sum(min(size, most // len(parts)) for size in sizes), sum(sizes), name)
+
+
 def _undecided(name: str) -> NotChecked:
     reason = "the output leans backwards, but the test rows are too few to tell that from chance"
     return NotChecked(reason, "Test on more rows.", name)
@@ -110,6 +124,7 @@ def _backward_classes(
     codes = np.argsort(-counts, kind="stable")[: min(_MAX_CLASSES, np.count_nonzero(counts))].tolist()
     if len(codes) < np.count_nonzero(counts):
         yield Sampled(f"for the {len(codes)} commonest classes")
+    yield from _sampled_rows(name, parts, _CELL_BUDGET // len(codes))
     by_class = {
         context.dataset.labels[code]: measured
         for code in codes

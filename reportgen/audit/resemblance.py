@@ -17,9 +17,9 @@ from reportgen.audit.check import (
 )
 from reportgen.audit.columns import feature, row_hashes
 from reportgen.audit.neighbours import MAX_COLUMNS, RowSpace, varied_features
-from reportgen.audit.sight import sampled_rows, unseen_features, unseen_training_rows
+from reportgen.audit.sight import sampled_folds, sampled_rows, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
-from reportgen.splits.split import Rows
+from reportgen.splits.split import Fold, Rows
 from reportgen.text.numbers import format_share
 
 MIN_LEAD = 3.5
@@ -30,6 +30,7 @@ NATURAL_SHARE = 0.04
 """Real tables have some twins, such as one car sold under two names."""
 _QUERIES = 400
 _REFERENCES = 6_000
+_ROW_BUDGET = 2_000_000
 _NEAR, _FAR = 5, 15
 _LEVEL = 0.001
 
@@ -49,7 +50,9 @@ def near_duplicates(context: AuditContext) -> Iterator[Observation]:
         yield Sampled(f"in the {MAX_COLUMNS} most varied columns")
     rows = _one_region(context, names)
     yield from sampled_rows(len(rows), len(dataset))
-    is_seen, is_tested = _sides(context, rows)
+    most_folds = max(1, min(_QUERIES, _ROW_BUDGET // len(dataset)))
+    yield from sampled_folds(context, most_folds)
+    is_seen, is_tested = _sides(context.sample_folds(most_folds), rows)
     codes = row_hashes((feature(dataset, name, rows) for name in names), len(rows))
     known, first = np.unique(codes[is_seen.any(axis=0)], return_index=True)
     references = np.flatnonzero(is_seen.any(axis=0))[first]
@@ -100,9 +103,8 @@ def _one_region(context: AuditContext, names: list[str]) -> Rows:
     return context.sample_rows(rows, _REFERENCES)
 
 
-def _sides(context: AuditContext, rows: Rows) -> tuple[Array, Array]:
-    """For some folds, which of these rows each has seen, and which it tests."""
-    folds = context.sample_folds(max(1, min(_QUERIES, 2_000_000 // len(context.dataset))))
+def _sides(folds: list[Fold], rows: Rows) -> tuple[Array, Array]:
+    """Which of these rows each fold has seen, and which it tests."""
     is_tested = np.array([np.isin(rows, fold.test, kind="table") for fold in folds])
     return np.array([np.isin(rows, fold.pool, kind="table") for fold in folds]) & ~is_tested, is_tested
 

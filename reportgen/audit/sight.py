@@ -50,6 +50,6 @@ def sampled_folds(context: AuditContext, most: int) -> Iterator[Sampled]:
         yield Sampled(f"in {examined:,} of {trained:,} folds")
 
 
-def sampled_rows(examined: int, rows: int) -> Iterator[Sampled]:
+def sampled_rows(examined: int, rows: int, model: str | None = None) -> Iterator[Sampled]:
     if examined < rows:
-        yield Sampled(f"on a sample of {examined:,} rows")
+        yield Sampled(f"on a sample of {examined:,} rows", model)
