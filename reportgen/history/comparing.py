@@ -40,7 +40,7 @@ def diff(
         metrics=metrics,
         slices=[change for name, pair in pairs.items() for change in slice_changes(name, *pair)],
         gaps=[change for name, pair in pairs.items() for change in gap_changes(name, *pair)],
-        analyses=list(_analysis_changes(pairs)),
+        analyses=list(_analysis_changes(pairs, old.format, new.format)),
         settings=[change for name, pair in pairs.items() for change in _chosen(name, *pair)],
         findings=list(finding_changes(old, new)),
         requirements=_requirements(old, new),
@@ -127,9 +127,12 @@ def _split(dataset: DatasetResult) -> dict[str, Any]:
     return {**dataset.split.model_dump(include=kept), "fingerprint": dataset.split.fingerprint[:_HASH_DIGITS]}
 
 
-def _analysis_changes(pairs: Pairs) -> Iterator[Change]:
+def _analysis_changes(pairs: Pairs, old_format: int, new_format: int) -> Iterator[Change]:
     """An analysis that came or went is one change, and not one for each of its values."""
     for change in _in_datasets(pairs, _summaries):
+        # Format 1 had no place for most of these values, so their absence from it says nothing.
+        if old_format != new_format and (change.old if old_format == 1 else change.new) is None:
+            continue
         old, new = ("present" if isinstance(each, dict) else each for each in (change.old, change.new))
         yield Change(change.what, old, new)
 
