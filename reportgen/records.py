@@ -11,6 +11,9 @@ Direction = Literal["higher", "lower"]
 ColumnKind = Literal["numeric", "categorical", "text", "date"]
 Params = dict[str, JsonValue]
 
+MAXIMIZES, MINIMIZES = "maximizes", "minimizes"
+"""How the `threshold_rule` of a tuned threshold starts, in every format."""
+
 
 class Record(BaseModel):
     """A field is left out of the file while it has its default, so a default is part of the format."""

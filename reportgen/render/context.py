@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from reportgen.records import MAXIMIZES, MINIMIZES
 from reportgen.render import marks
 from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Column, Footnotes
@@ -179,7 +180,7 @@ def threshold_span(model: ModelResult) -> str:
 
 
 def is_tuned(model: ModelResult) -> bool:
-    return (model.threshold_rule or "").startswith(("maximizes", "minimizes"))
+    return (model.threshold_rule or "").startswith((MAXIMIZES, MINIMIZES))
 
 
 def first_run(model: ModelResult) -> str:

@@ -15,6 +15,7 @@ from reportgen.metrics.from_scores import separation
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import metric_by_threshold, predict_labels
 from reportgen.predictions import Predictions
+from reportgen.records import MAXIMIZES, MINIMIZES
 from reportgen.spec.model import ConstraintSpec
 
 _TIED = 1e-12
@@ -55,7 +56,7 @@ class ThresholdRule:
             if bound is not None
         ]
         subject = f" subject to {' and '.join(limits)}" if limits else ""
-        verb = "maximizes" if self.maximize else "minimizes"
+        verb = MAXIMIZES if self.maximize else MINIMIZES
         return f"{verb} {self.goal.name}{subject} on {_ROWS.get(rows, rows)}"
 
     def choose(self, dataset: Dataset, outputs: list[Predictions], default: float | None) -> Threshold:
