@@ -61,7 +61,7 @@ class AuditContext:
     @cached_property
     def models(self) -> dict[str, ModelResult]:
         """The user's models: the baseline is never the subject of a finding."""
-        return {name: model for name, model in self.result.models.items() if model.kind != "baseline"}
+        return self.result._user_models
 
     @cached_property
     def trained(self) -> dict[str, ModelResult]:

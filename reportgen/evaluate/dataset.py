@@ -73,7 +73,7 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
 def _require_a_working_metric(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> None:
     """A metric that the data leaves undefined is a result. One whose function is broken is not."""
     metric = evaluation.primary
-    estimates = [model.metrics[metric.name] for model in models.values() if model.kind != "baseline"]
+    estimates = [model.metrics[metric.name] for model in models.values() if not model._is_baseline]
     if all(each.value is None for each in estimates):
         for reason in (each.reason or "" for each in estimates):
             if is_failure(reason):

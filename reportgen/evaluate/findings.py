@@ -77,7 +77,7 @@ def _reason(evaluation: Evaluation, finding: Finding) -> str | None:
 
 def is_clear(code: str, dataset: DatasetResult, model: str | None) -> tuple[bool, str]:
     """Whether `no_findings` holds for the model, or without one for all of them, and the evidence."""
-    if model and dataset.models[model].kind == "baseline":
+    if model and dataset.models[model]._is_baseline:
         return False, f"{code} was not checked, since the audit does not examine the baseline"
     found = [each for each in dataset.findings if each.code == code]
     notes = dataset.check_notes.get(code, [])

@@ -52,7 +52,7 @@ def _vanished(old: Results, new: Results) -> Iterator[str]:
         if name not in new.datasets:
             yield f"{name}: the dataset vanished, with its models"
             continue
-        models = [model for model, result in dataset.models.items() if result.kind != "baseline"]
+        models = list(dataset._user_models)
         for kind, before, after in (
             ("model", models, new.datasets[name].models),
             ("metric", dataset.metrics, new.datasets[name].metrics),
@@ -138,7 +138,7 @@ def _analysis_changes(pairs: Pairs, old_format: int, new_format: int) -> Iterato
 
 
 def _summaries(dataset: DatasetResult) -> dict[str, Any]:
-    models = ((f"{name}.", model) for name, model in dataset.models.items() if model.kind != "baseline")
+    models = ((f"{name}.", model) for name, model in dataset._user_models.items())
     return {
         f"{prefix}{analysis.name}": {what: _rounded(value) for what, value in summary.items()}
         for prefix, result in (("", dataset), *models)

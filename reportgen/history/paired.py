@@ -42,7 +42,7 @@ def _dataset_tests(old: HeldOut, new: HeldOut) -> Iterator[tuple[str, str, Paire
     order = _matched(old, new)
     design = _joint_design(old, new, order)
     for model, result in new.dataset.models.items():
-        if result.kind == "baseline" or model not in old.dataset.models:
+        if result._is_baseline or model not in old.dataset.models:
             continue
         (before, old_metrics), (after, new_metrics) = _checked(old, model), _checked(new, model)
         before = before.take(order)

@@ -69,7 +69,7 @@ def _by_interval(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[
             change = _change((name, model, metric), before, after, infos[metric], metric in primaries)
             if metric not in earlier or metric not in result.metrics:
                 change = replace(change, verdict="regression" if metric in earlier else "new")
-            yield replace(change, baseline=result.kind == "baseline")
+            yield replace(change, baseline=result._is_baseline)
 
 
 def _judged(change: MetricChange, rule: WorseningRule) -> MetricChange:
@@ -137,7 +137,7 @@ def _ungated(change: MetricChange, column: str, value: str | None) -> MetricChan
 
 def _models(old: DatasetResult, new: DatasetResult) -> Iterator[tuple[str, ModelResult, ModelResult]]:
     for model, (before, after) in _shared(old.models, new.models):
-        if after.kind != "baseline":
+        if not after._is_baseline:
             yield model, before, after
 
 

@@ -80,7 +80,7 @@ class ViewContext:
         if not any(self.dataset.metrics[metric].uses_threshold for metric in metrics):
             return []
         models = list(self.dataset.models.values())
-        return models if any(m.threshold is not None and m.kind != "baseline" for m in models) else []
+        return models if any(m.threshold is not None and not m._is_baseline for m in models) else []
 
     def model_cell(self, name: str, thresholded: Sequence[ModelResult] = ()) -> Cell:
         """The model's name, with its threshold where the models' thresholds differ."""
@@ -97,7 +97,7 @@ class ViewContext:
         for model in self.dataset.models.values():
             estimate = model.metrics[metric]
             shown = (estimate.value, estimate.low, estimate.high, *estimate.folds[:MOST_FOLD_TICKS])
-            (baseline if model.kind == "baseline" else models).extend(shown)
+            (baseline if model._is_baseline else models).extend(shown)
         return marks.Scale.favouring(models, baseline, width)
 
     def interval_cell(self, name: str, metric: str, scale: marks.Scale) -> Cell:

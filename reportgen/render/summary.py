@@ -39,7 +39,7 @@ def summary_sentences(dataset: DatasetResult, confidence: float) -> list[str]:
     if leader is None or _value(dataset, leader) is None:
         return [_no_leader(dataset), *_caveats(dataset)]
     others = [name for name in dataset.ranking if name != leader]
-    baselines = [name for name in others if dataset.models[name].kind == "baseline"]
+    baselines = [name for name in others if dataset.models[name]._is_baseline]
     rivals = [name for name in others if name not in baselines and _value(dataset, name) is not None]
     unranked = [name for name in others if name not in baselines and name not in rivals]
     sentences = [_lead(dataset, leader, rivals, confidence), *_over_seeds(dataset, leader)]
@@ -105,7 +105,7 @@ def _score(dataset: DatasetResult, model: str) -> str:
 
 def _no_leader(dataset: DatasetResult) -> str:
     metric = dataset.primary_metric
-    reasons = [model.metrics[metric].reason for model in dataset.models.values() if model.kind != "baseline"]
+    reasons = [model.metrics[metric].reason for model in dataset._user_models.values()]
     why = next((f": {reason}" for reason in reasons if reason), "")
     return with_full_stop(
         f"No model leads, because {in_prose(dataset.metrics[metric].title)} is undefined{why}"

@@ -186,6 +186,11 @@ class DatasetResult(WithAnalyses):
     check_notes: dict[str, list[CheckNote]] = {}
 
     @property
+    def _user_models(self) -> dict[str, ModelResult]:
+        """All but the baseline."""
+        return {name: model for name, model in self.models.items() if not model._is_baseline}
+
+    @property
     def _unchecked(self) -> list[str]:
         """The checks that could not look at some model, whatever they found in the others."""
         notes = self.check_notes.items()

@@ -149,6 +149,10 @@ class ModelResult(WithAnalyses):
     notes: list[str] = []
 
     @property
+    def _is_baseline(self) -> bool:
+        return self.kind == "baseline"
+
+    @property
     def _runs_own_code(self) -> bool:
         """Whether the build fitted code that it does not know, which may wrap a model trained elsewhere."""
         package, dot, _ = self.estimator.partition(".")

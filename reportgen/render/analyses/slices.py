@@ -34,7 +34,7 @@ def shown_models(context: ViewContext, column: str) -> dict[str, Mapping[str, Sl
     return {
         name: slices
         for name, slices in found.items()
-        if context.dataset.models[name].kind != "baseline"
+        if name in context.dataset._user_models
         or len(found) == 1
         or any(part.required for part in slices.values())
     }

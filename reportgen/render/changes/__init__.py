@@ -162,7 +162,7 @@ def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
         return f"No model has a value of {info.title} now."
     value = format_value(after.models[after.leader].metrics[metric].value, info)
     verb = "now leads" if before.leader != after.leader else "still leads"
-    is_alone = all(each.kind == "baseline" or model == after.leader for model, each in after.models.items())
+    is_alone = all(model == after.leader for model in after._user_models)
     text = (
         f"{info.title} of {after.leader} is {value}"
         if is_alone

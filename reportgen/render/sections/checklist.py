@@ -150,13 +150,13 @@ def _tuning(contexts: Sequence[ViewContext]) -> Entry:
     checked = "The build passed no test row to a fit, a preprocessing step, a search or a threshold."
     if any(context.dataset.query for context in contexts):
         checked += " That does not cover the query."
-    if any(sum(model.kind != "baseline" for _, model in context.ranked) > 1 for context in contexts):
+    if any(len(context.dataset._user_models) > 1 for context in contexts):
         checked += " The leader was chosen on the test rows."
     return _as_far_as_seen(lead, checked, contexts)
 
 
 def _baseline(contexts: Sequence[ViewContext]) -> Entry:
-    if all(any(model.kind == "baseline" for _, model in context.ranked) for context in contexts):
+    if all(any(model._is_baseline for _, model in context.ranked) for context in contexts):
         return _checked("Baseline.", "A model that ignores the features was scored on the same rows.")
     return _not_met("Baseline.", "The spec turns it off, so nothing shows what guessing would score.")
 
@@ -167,7 +167,7 @@ def _uncertainty(contexts: Sequence[ViewContext]) -> Entry:
         (name, model.metrics[context.dataset.primary_metric])
         for context in contexts
         for name, model in context.ranked
-        if model.kind != "baseline"
+        if not model._is_baseline
     ]
     if bare := dict.fromkeys(name for name, estimate in estimates if estimate.low is None):
         return _not_met(lead, f"The primary metric has no valid interval for {joined(bare)}.")

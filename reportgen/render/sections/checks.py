@@ -23,7 +23,7 @@ def unchecked(dataset: DatasetResult) -> dict[str, list[str]]:
 
     A model in which the check found the fault all the same is not listed.
     """
-    audited = [name for name, model in dataset.models.items() if model.kind != "baseline"]
+    audited = list(dataset._user_models)
     gaps = {}
     for code in dataset._unchecked:
         notes = [note for note in dataset.check_notes[code] if note.outcome == "not_checked"]
@@ -71,7 +71,7 @@ def _endings(dataset: DatasetResult, code: str) -> Iterator[tuple[Outcome, str]]
     outcome, notes = dataset.checked[code], dataset.check_notes.get(code, [])
     gaps = [note for note in notes if note.outcome == "not_checked"]
     exempt = [note for note in notes if note.outcome == "not_applicable"]
-    audited = {name for name, model in dataset.models.items() if model.kind != "baseline"}
+    audited = set(dataset._user_models)
     examined = audited - {name for note in gaps + exempt for name in note.models or audited}
     yield from (("not_checked", with_quoted_keys(f"{sentence(_remark(gap))} {gap.remedy}")) for gap in gaps)
     if outcome in ("found", "not_applicable"):

@@ -36,7 +36,7 @@ def spread_phrase(context: ViewContext, traces: Sequence[Trace]) -> str:
 
 
 def compared_curves(context: ViewContext) -> Iterator[Figure]:
-    models = {name: model for name, model in context.ranked if model.kind != "baseline"}
+    models = {name: model for name, model in context.ranked if not model._is_baseline}
     scored = [model.curves for model in models.values() if model.curves]
     if not scored:
         return

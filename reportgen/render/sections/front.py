@@ -93,7 +93,7 @@ def _verdict(context: ViewContext, is_alone: bool) -> Paragraph:
 
 def subject(contexts: Sequence[ViewContext]) -> str:
     """What was evaluated, in a line."""
-    models = {name for context in contexts for name, model in context.ranked if model.kind != "baseline"}
+    models = {name for context in contexts for name in context.dataset._user_models}
     if len(contexts) > 1:
         return f"{counted(len(models), 'model')} on {len(contexts)} datasets"
     dataset = contexts[0].dataset

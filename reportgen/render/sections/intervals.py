@@ -14,7 +14,7 @@ def interval_plot(context: ViewContext) -> Iterator[Table]:
     """Every metric that has intervals. The primary one alone needs no figure beside the leaderboard's."""
     models = [model for _, model in context.ranked]
     drawn = [m for m in context.dataset.metrics if any(model.metrics[m].low is not None for model in models)]
-    if set(drawn) <= {context.dataset.primary_metric} or sum(m.kind != "baseline" for m in models) < 2:
+    if set(drawn) <= {context.dataset.primary_metric} or sum(not m._is_baseline for m in models) < 2:
         return
     for place, metrics in enumerate(in_even_groups(drawn, _MOST_COLUMNS)):
         yield _plot(context, metrics, "Further intervals" if place else "Intervals")

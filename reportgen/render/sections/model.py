@@ -31,7 +31,7 @@ _PANELS_IN_A_ROW = 3
 
 
 def models_section(context: ViewContext) -> Section:
-    in_order = sorted(context.ranked, key=lambda pair: pair[1].kind == "baseline")
+    in_order = sorted(context.ranked, key=lambda pair: pair[1]._is_baseline)
     subsections = [
         Section(
             "model",
@@ -42,13 +42,13 @@ def models_section(context: ViewContext) -> Section:
         for name, model in in_order
     ]
     parts = []
-    if sum(model.kind != "baseline" for _, model in in_order) > 1:
+    if len(context.dataset._user_models) > 1:
         parts.append(Paragraph("Each kind of table and figure is explained where it first appears.", "aside"))
     return Section("models", "Each model", parts, subsections=subsections)
 
 
 def _parts(context: ViewContext, model: ModelResult, style: LineStyle) -> Iterator[Part]:
-    is_described_only = model.kind == "baseline" and len(context.dataset.models) > 1
+    is_described_only = model._is_baseline and len(context.dataset.models) > 1
     yield Paragraph(" ".join(_about(context, model)), "" if is_described_only else "title")
     shown = shown_count(len(model.warnings), MOST_WARNINGS)
     for warning in model.warnings[:shown]:
@@ -92,13 +92,13 @@ def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
         span = f"from {rounds[0]:,} to {rounds[-1]:,} over the folds"
         yield f"The best round was {span if rounds[0] < rounds[-1] else f'{rounds[0]:,}'}."
     yield from search.search_sentences(model)
-    if model.threshold is not None and model.kind != "baseline":
+    if model.threshold is not None and not model._is_baseline:
         rule = f" ({model.threshold_rule})" if model.threshold_rule else ""
         varies = f"; over the folds it ranged from {threshold_span(model)}" if model.fold_thresholds else ""
         side = "less" if model.direction == "lower" else "more"
         yield f"A score of {format_short(model.threshold)} or {side} counts as positive{rule}{varies}."
     yield from (sentence(with_quoted_keys(note)) for note in model.notes)
-    if model.kind == "baseline":
+    if model._is_baseline:
         yield "A useful model has to beat it."
         yield from _baseline_rules(context, model)
         yield "Its scores are in the leaderboard and the comparison."

@@ -31,7 +31,7 @@ def decision_sentences(results: Results) -> Iterator[str]:
     requirements = results.requirements
     failed = [each for each in requirements if not each.passed]
     datasets = list(results.datasets.values())
-    rivals = sum(model.kind != "baseline" for model in datasets[0].models.values())
+    rivals = len(datasets[0]._user_models)
     leader = datasets[0].leader if len(datasets) == 1 and rivals > 1 else None
     if all(each.models for each in requirements):
         for model in dict.fromkeys(name for each in _failures_first(results) for name in each.models):
