@@ -1,7 +1,7 @@
 """The base of everything that results.json stores, and the pieces that many records share."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
@@ -50,3 +50,18 @@ def estimate_rows(estimates: Mapping[str, Estimate]) -> Iterator[dict[str, Any]]
 
 def nan_to_none(values: Iterable[float]) -> list[float | None]:
     return [None if math.isnan(value) else float(value) for value in values]
+
+
+def _class_name(value: Any) -> str:
+    return type(value).__name__
+
+
+def json_ready(value: Any, other: Callable[[Any], Any] = _class_name) -> Any:
+    """The value as JSON can hold it. `other` converts what is no container, number, text or None."""
+    if isinstance(value, dict):
+        return {str(key): json_ready(item, other) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [json_ready(item, other) for item in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    return value if value is None or isinstance(value, str | int) else other(value)

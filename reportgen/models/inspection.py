@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from pydantic import JsonValue
 
 from reportgen.analyses import NotApplicableError
 from reportgen.analyses.effects import Reading
@@ -17,7 +15,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.metrics.arrays import Array
 from reportgen.models.estimators import has_methods, last_step, settings_of
 from reportgen.models.fits import Partition, Probed
-from reportgen.records import Params
+from reportgen.records import Params, json_ready
 
 # These change no prediction. The seed is derived from the report's own, for each fold.
 _UNINTERESTING = frozenset(
@@ -65,7 +63,9 @@ class Inspection:
         if learner:
             # As the spec writes them: the estimator's own may name classes and columns by position.
             written = learner.config.params.items()
-            found["hyperparameters"] |= {k: _plain(v) for k, v in written if k in found["hyperparameters"]}
+            found["hyperparameters"] |= {
+                k: json_ready(v, _described) for k, v in written if k in found["hyperparameters"]
+            }
         if form := linear_form(asked, hint):
             errors: list[float | None] = [None] * len(form.effects)
             if learner and "text" in asked.kinds.values():
@@ -92,24 +92,16 @@ def _hyperparameters(estimator: Any) -> Params:
     own = settings_of(estimator, deep=True)
     prefix = next((f"{name}__" for name, value in own.items() if value is last), "")
     return {
-        prefix + name: _plain(value)
+        prefix + name: json_ready(value, _described)
         for name, value in sorted(settings_of(last, deep=True).items())
         if name.rpartition("__")[2] not in _UNINTERESTING
         and not (isinstance(value, str) and value == "deprecated")
     }
 
 
-def _plain(value: Any) -> JsonValue:
+def _described(value: Any) -> Any:
     """An object is named by its class, as its `repr` may hold an address."""
     if isinstance(value, np.generic | np.ndarray):
-        return _plain(value.tolist()) if value.size <= 20 else f"{value.size:,} values"
-    if isinstance(value, float) and not math.isfinite(value):
-        return str(value)
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return json_ready(value.tolist(), _described) if value.size <= 20 else f"{value.size:,} values"
     name: str = type(value).__name__
     return name if has_methods(value, "fit") else getattr(value, "__name__", name)

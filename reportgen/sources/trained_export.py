@@ -14,12 +14,13 @@ from reportgen.models.input_types import ambiguous_gaps, input_reader
 from reportgen.models.isolation import describe
 from reportgen.models.worker import Worker
 from reportgen.predictions import ModelPredictions, Predictions
+from reportgen.records import json_ready
 from reportgen.seeds import sample_rows
 from reportgen.sources.base import FinalModel
 from reportgen.text.english import counted
 from reportgen.tuning.experiment import Experiment
 from reportgen.tuning.search import SearchSpace
-from reportgen.tuning.training import choose, json_ready
+from reportgen.tuning.training import choose
 from reportgen.usercode import UserCode
 
 CHECKED_ROWS = 20_000

@@ -1,7 +1,6 @@
 """A loaded spec, with its text and the file that it came from."""
 
 import hashlib
-import math
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.errors import Problem
+from reportgen.records import json_ready
 from reportgen.spec.instances import Instance
 from reportgen.spec.mapping import Writer, write_tree
 from reportgen.spec.merging import merged
@@ -54,7 +54,7 @@ class SpecFile:
                 settings["models"][name]["grid"] = resolve(
                     self.document.root.nearest(("models", name, "grid")).data()
                 )
-        return {key: _json_form(value) for key, value in settings.items()}
+        return {key: json_ready(value, lambda same: same) for key, value in settings.items()}
 
     @property
     def base_folders(self) -> list[str]:
@@ -117,11 +117,3 @@ def load_spec(source: str | Path | Mapping[str, Any], overrides: Overrides = ())
 
 def _sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _json_form(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _json_form(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_json_form(item) for item in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
-from typing import Any
 
 from reportgen.errors import Problem, RunError
 from reportgen.models.fits import FitTask, Rounds
 from reportgen.predictions import ModelPredictions
+from reportgen.records import json_ready
 from reportgen.results import LossCurve, Search
 from reportgen.tuning.diagnostics import diagnose, diagnostic_tasks
 from reportgen.tuning.experiment import DIAGNOSED_FOLDS, Experiment
@@ -125,17 +124,6 @@ def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
     # Later folds all cost the same, and under leave-one-out there is one for each row.
     first = in_first(DIAGNOSED_FOLDS)
     return first + max(in_first(DIAGNOSED_FOLDS + 1) - first, 0) * (folds - DIAGNOSED_FOLDS)
-
-
-def json_ready(value: Any) -> Any:
-    """A parameter's value as JSON can hold it."""
-    if isinstance(value, dict):
-        return {str(key): json_ready(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [json_ready(each) for each in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return str(value)
-    return value if value is None or isinstance(value, str | int | float) else type(value).__name__
 
 
 def _search(

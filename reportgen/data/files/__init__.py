@@ -11,6 +11,7 @@ from reportgen.data.files.encoding import as_utf8
 from reportgen.data.files.json_lines import read_json_lines
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.table import RawTable
+from reportgen.results import LFS_POINTER
 
 _JSON = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _OTHER_FORMATS = {
@@ -52,7 +53,7 @@ def read_bytes(path: Path, request: ReadRequest) -> bytes:
         content = path.read_bytes()
     except OSError as error:
         raise request.error(f"the file cannot be read: {error.strerror}") from None
-    if content.startswith(b"version https://git-lfs"):
+    if content.startswith(LFS_POINTER):
         raise request.error("this is a Git LFS pointer, not the data", "fetch the data with `git lfs pull`")
     return content
 

@@ -25,7 +25,9 @@ _TREAT_ALL, _TREAT_NONE = TRAINING, LineStyle(FAINT, width=1.4)
 
 
 @view(DecisionCurve, "comparison", order=20)
-def decision_parts(by_model: Mapping[str, DecisionCurve], context: ViewContext) -> Iterator[Figure | Table]:
+def net_benefit_parts(
+    by_model: Mapping[str, DecisionCurve], context: ViewContext
+) -> Iterator[Figure | Table]:
     conditions = f"{context.pointwise_caveats}{context.first_runs(by_model)} {context.test_conditions()}"
     yield _figure(by_model, context, conditions)
     yield _table(by_model, context, conditions)
