@@ -275,6 +275,14 @@ def test_a_released_format_mixes_with_the_current_one():
         assert {each.status for each in changes.findings} <= {"no longer reported"}
 
 
+def test_an_analysis_is_not_new_because_format_1_could_not_hold_it(results, project):
+    new = results(spec=project.spec.replace("label: guess", "score: guess").replace("recall", "brier"))
+    stored = new.model_dump()
+    stored["datasets"]["mail"]["models"]["filter"]["calibration"]["metrics"] = {}
+    listed = [bool(diff(Results.model_validate(stored | {"format": each}), new).analyses) for each in (1, 2)]
+    assert listed == [False, True]
+
+
 def test_the_headline_names_a_dataset_that_vanished(results, project):
     both = project.spec.replace("models:", "  post: {path: mail.csv, target: y}\nmodels:")
     assert headline(diff(results(spec=both), results())).startswith(
