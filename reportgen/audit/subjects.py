@@ -12,7 +12,7 @@ from scipy.special import fdtrc, pdtrc
 from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, Sampled, check
 from reportgen.audit.columns import EncodedColumn, autocorrelation, feature, target
 from reportgen.audit.neighbours import RowSpace, varied_features
-from reportgen.audit.sight import unseen_features, unseen_training_rows
+from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.data.dataset import Grouping
 from reportgen.data.identifiers import names_a_subject
 from reportgen.data.possible_groups import MIN_GROUPS
@@ -53,6 +53,8 @@ def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
     groupings = [*context.dataset.possible_groups, *_feature_groupings(context)]
     if len(groupings) > _MAX_CANDIDATES:
         yield Sampled(f"in {_MAX_CANDIDATES} of {len(groupings):,} columns that repeat their values")
+    if groupings:
+        yield from sampled_folds(context, _most_folds(context))
     suspects = []
     for grouping in sorted(groupings, key=lambda each: not names_a_subject(each.column))[:_MAX_CANDIDATES]:
         rows = _whole_groups(context, grouping.codes)
@@ -120,9 +122,13 @@ def _whole_groups(context: AuditContext, codes: Array) -> Rows:
     return context.sample_rows(np.flatnonzero(np.isin(codes, context.sample_rows(repeated, count))), _ROWS)
 
 
+def _most_folds(context: AuditContext) -> int:
+    return min(_MAX_FOLDS, max(1, 200_000 // len(context.dataset)))
+
+
 def _known_share(context: AuditContext, codes: Array) -> float:
     known = []
-    for fold in context.sample_folds(min(_MAX_FOLDS, max(1, 200_000 // len(codes)))):
+    for fold in context.sample_folds(_most_folds(context)):
         seen = np.bincount(codes[np.concatenate([fold.train, fold.validation])], minlength=codes.max() + 1)
         known.append(seen[codes[fold.test]] > 0)
     return float(np.concatenate(known).mean())

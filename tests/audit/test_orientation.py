@@ -77,8 +77,9 @@ def test_a_backward_output_on_too_few_rows_is_not_cleared(key, y, p):
     assert results.datasets["d"].checked["score_inverted"] == "not_checked"
 
 
-@pytest.mark.parametrize("code", ["score_inverted", "near_duplicates"])
+@pytest.mark.parametrize("code", ["score_inverted", "near_duplicates", "undeclared_groups"])
 def test_a_check_that_samples_the_folds_says_so(code):
     table = honest().assign(**{f"x{seed}": noise(seed=seed) for seed in range(1, 7)})
+    table["shop"] = [f"s{row % 60}" for row in range(len(table))]
     dataset = built(table, split={"folds": 3, "repeats": 2}).datasets["d"]
     assert ("clear", "in 3 of 6 folds") in [(note.outcome, note.reason) for note in dataset.check_notes[code]]
