@@ -18,6 +18,7 @@ from reportgen.history.verdicts import Tests
 from reportgen.inference import Design, compare, values
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric
+from reportgen.metrics.direction import TARGETS
 from reportgen.metrics.sample import Sample
 from reportgen.output.ownership import PREDICTIONS
 from reportgen.text.english import counted
@@ -55,6 +56,8 @@ def _dataset_tests(old: HeldOut, new: HeldOut) -> Iterator[tuple[str, str, Paire
                 yield model, name, PairedTest(reason=first if isinstance(first, str) else str(second))
             elif first != second:
                 yield model, name, PairedTest(reason="it is defined differently")
+            elif _crossed(second, earlier.value, value):
+                yield model, name, PairedTest(reason="it moved from one side of its best value to the other")
             else:
                 found = compare(second, after, before, design)
                 reason = found.reason and found.reason.removeprefix("no test: ")
@@ -63,6 +66,12 @@ def _dataset_tests(old: HeldOut, new: HeldOut) -> Iterator[tuple[str, str, Paire
                     name,
                     PairedTest(found.low, found.high, found.test, found.p_value, found.approximate, reason),
                 )
+
+
+def _crossed(metric: Metric, old: float | None, new: float) -> bool:
+    """A bias of -5 differs significantly from one of 5, and yet is no better."""
+    best = TARGETS.get(metric.definition.better)
+    return best is not None and old is not None and (old - best) * (new - best) < 0
 
 
 def _checked(side: HeldOut, model: str) -> tuple[Sample, dict[str, Metric | str]]:

@@ -255,3 +255,17 @@ def test_the_numbers_of_one_change_share_their_decimals(build):
     )
     (row,) = next(each for each in tables(diff(old, new)) if each.title == "Metrics").rows
     assert "." not in "".join(row[3:7])
+
+
+@pytest.mark.parametrize(("shift", "is_regression"), [(5.01, False), (-5.01, True)])
+def test_a_bias_that_only_changes_its_sign_is_no_regression(build, shift, is_regression):
+    noise = np.tile([-1.0, 1.0], len(ROWS) // 2)
+    table = pd.DataFrame(
+        {"y": ROWS / 7, "old": ROWS / 7 + noise - 5, "new": ROWS / 7 + noise * 1.001 + shift}
+    )
+    old, new = (
+        build(side, {"m": {"predictions": {"value": side}}}, table, metrics=["bias"])
+        for side in ("old", "new")
+    )
+    [test] = paired_tests(old, new).values()
+    assert (test.p_value is not None and test.p_value < 0.05) is is_regression

@@ -160,11 +160,7 @@ def _diagram(dataset: DatasetResult) -> Table:
         )
         rows.append([Cell(name), Cell(mark=strip), *(_part_cell(fold, part) for part in parts)])
     reading = "The number of rows in each part"
-    reading += (
-        ", earliest on the left."
-        if split.strategy == "time"
-        else "; the bars show sizes, not positions in the file."
-    )
+    reading += ", in time order." if split.strategy == "time" else ", wherever they stand in the file."
     if len(folds) < split.folds * split.repeats:
         reading += f" The first {len(folds)} of {split.folds * split.repeats:,} folds are shown."
     columns = [Column(), Column("", "picture"), *(Column(_PARTS[part], "number") for part in parts)]
