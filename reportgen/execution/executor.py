@@ -42,7 +42,7 @@ class Workload:
     fits: int
     guessed_seconds: float
     likely_refit: FitTask | None = None
-    """Started ahead during the first round, if a worker has nothing else to do."""
+    """May be started at the end of the first round, before it is asked for."""
     cached: int = 0
     fitted: int = 0
     seconds: float = 0.0
@@ -164,20 +164,22 @@ class Executor:
             if self._unread_bytes > MOST_UNREAD_BYTES:
                 return
             if not self._start(self._rounds[0]):
-                self._rounds.popleft()
-        self._use_idle_workers()
+                self._refit_ahead(self._rounds.popleft().workload)
 
-    def _use_idle_workers(self) -> None:
-        """A refit that is never asked for changes nothing, and is stopped with the pool."""
-        for workload in self._workloads:
-            if not isinstance(self._pool, ProcessPool) or len(self._running) >= self._pool.count:
-                return
-            if workload.fitted and (task := workload.likely_refit):
-                workload.likely_refit, key = None, self._key(task)
-                if self._cache.get(key) is None:
-                    self._ahead[key] = _Slot(task, key, workload, is_ahead=True)
-                    with self._naming_the_fits():
-                        self._running[self._pool.submit([task])] = [self._ahead[key]]
+    def _refit_ahead(self, workload: Workload) -> None:
+        """After the last fits of a search that outweighs all other work, when workers would soon be idle.
+
+        A refit that is never asked for changes nothing, and is stopped with the pool.
+        """
+        task, workload.likely_refit = workload.likely_refit, None
+        others = sum(each.seconds_left for each in self._workloads if each is not workload)
+        is_searching = any(batch[0].workload is workload for batch in self._running.values())
+        if task is None or not is_searching or others > workload.seconds_left:
+            return
+        if isinstance(self._pool, ProcessPool) and self._cache.get(key := self._key(task)) is None:
+            self._ahead[key] = _Slot(task, key, workload, is_ahead=True)
+            with self._naming_the_fits():
+                self._running[self._pool.submit([task])] = [self._ahead[key]]
 
     def _start(self, queued: _Round) -> bool:
         """Start a round's next tasks; False if it has none left. Quick fits go to the pool in batches."""

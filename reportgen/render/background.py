@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -51,11 +52,13 @@ def _serve(pipe: Connection, parents_end: Connection, with_pdf: bool) -> NoRetur
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         parents_end.close()
+        gc.disable()  # a collection would hold up the answer, so it comes afterwards
         from reportgen.render.documents import warm_up
 
         warm_up(with_pdf)
         while True:
             formats, results_json = pipe.recv()
             pipe.send(render(from_json(results_json), formats, results_json))
+            gc.collect()
     finally:
         os._exit(0)
