@@ -63,9 +63,7 @@ def underfit(context: AuditContext) -> Iterator[Observation]:
             fits[best].metric == fit.metric
             and fit.skill(best_lower_bound) - fit.skill(fit.train) >= WARNING_GAP
         ):
-            message += (
-                f', while "{best}" has {format_value(fits[best].held_out, None)} on rows that it never met.'
-            )
+            message += f', while "{best}" has {format_value(fits[best].held_out, None)} on held-out rows.'
             yield Evidence(message, is_warning=False, model=name)
 
 

@@ -38,7 +38,7 @@ _MIN_EXPECTED = 5
 
 def _what_a_shift_means(context: AuditContext, _: str | None) -> str:
     if context.is_forecast:
-        return "The scores reflect this change, as use will. Plan to retrain, and watch these columns."
+        return "The test scores include the effect of this shift. Plan to retrain, and watch these columns."
     return (
         "If the model will see such a change in use, the scores reflect it. If not, find out why the parts "
         "differ, or split at random."

@@ -8,7 +8,7 @@ from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observatio
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_p_statement, format_quantity
 
-_AT_FAULT = "Its outputs are off there, unlike on the other rows, so the model is at fault."
+_AT_FAULT = "Its predictions are biased there and not on the other rows, so the cause is the model."
 _NO_SCORES = "Without scores to test, it is unknown whether the model is at fault or the rows are harder."
 _HARDER = "Its outputs are not significantly off there, so these rows may merely be harder."
 _HARDER_ADVICE = (
@@ -19,7 +19,7 @@ _SEGMENT_ADVICE = "Let the model learn what sets these rows apart, or do not rel
 
 @check(
     looks_for="a slice on which a model does worse than on the other rows, allowing for the number of slices",
-    advice="Report this slice's score beside the overall one, and find out whether it is thinly trained on.",
+    advice="Report this slice's score beside the overall one, and check whether it has few training rows.",
 )
 def weak_slice(context: AuditContext) -> Iterator[Observation]:
     for name, model in context.models.items():

@@ -57,7 +57,8 @@ def read_groups(context: LoadContext, column: RawColumn) -> CodedColumn:
     if not (keys := as_keys(written)).equals(written):
         coded = coded.renamed(dict(zip(coded.names, keys.to_pylist(), strict=True)).__getitem__)
     context.remark(
-        column.name, (remark.replace("; `missing` makes it a gap", "") for remark in coded.remarks)
+        column.name,
+        (remark.replace("; list it under `missing` if it means no value", "") for remark in coded.remarks),
     )
     coded = coded.ordered()
     return CodedColumn(column.name, coded.codes, coded.names)

@@ -21,9 +21,9 @@ _INTERVALS = {
     "logit": "Average precision is treated as a share of the positive rows, on the logit scale "
     "(Boyd, Eng and Page).",
     "classes combined": "Each class's own interval against the rest, combined into one for their average.",
-    "Bayesian bootstrap": "The counts are redrawn at random, with two imagined rows added so that a kind of "
+    "Bayesian bootstrap": "The counts are redrawn at random, with two pseudo-observations added so that a kind of "
     f"error which the sample lacks can still occur. {_FIXED_MODEL}",
-    "order statistics": "The two observed errors between which the true median lies, whatever their law.",
+    "order statistics": "The two observed errors between which the true median lies, whatever their distribution.",
     "bin errors": "From the standard error of each bin's gap. Chance alone leaves gaps, so the lower end "
     "also takes off what chance could explain.",
     "effective rows": "Unequal weights are worth fewer rows (Kish). The metric's usual interval for that "
@@ -53,7 +53,7 @@ _TESTS = {
 
 _UNITS = (
     ("rows", "row", _FIXED_MODEL),
-    ("groups", "group", "The result is never surer than it would be for independent rows."),
+    ("groups", "group", "The interval is never narrower than for independent rows."),
     ("time blocks", "block of neighbouring times", "Drift and dependence beyond a block are not covered."),
 )
 

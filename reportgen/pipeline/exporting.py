@@ -195,8 +195,7 @@ def _notes(card: ModelCard, reported: DatasetResult, rows: int) -> list[str]:
             else f"was tuned and fitted on all {counted(rows, 'row')}"
         )
         notes = [
-            f"{why} {what}. The report's scores are those of the procedure: no row has tested this very "
-            "model."
+            f"{why} {what}. The report's scores are those of the procedure: no row has tested this model."
         ]
     if reported.query:
         notes.append("It takes the columns of the query's result. The query is not part of it.")

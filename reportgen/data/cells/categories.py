@@ -42,7 +42,9 @@ class Categories:
         distinct = set(lowered)
         if distinct & MISSING_WORDS:
             kept = listing(sorted(name for name in self.names if name.lower() in MISSING_WORDS))
-            remarks.append(f"{kept} kept as a value, since the column holds words; `missing` makes it a gap")
+            remarks.append(
+                f"{kept} kept as a value, since the column holds words; list it under `missing` if it means no value"
+            )
         if len(distinct) < len(lowered):
             first, *others = spelt_alike(self.names, str.lower)
             more = f", as {'is' if len(others) == 1 else 'are'} {counted(len(others), 'more such set')}"
