@@ -266,7 +266,7 @@ def test_a_metric_is_redefined_by_its_parameters_and_not_by_its_title(results, p
 
 
 def test_a_released_format_mixes_with_the_current_one():
-    for file in sorted((Path(__file__).parents[1] / "results" / "released").glob("*.json")):
+    for file in sorted((Path(__file__).parents[1] / "results" / "released").glob("format-1-*.json")):
         old = load_results(file)
         emptied = {name: each.model_copy(update={"findings": []}) for name, each in old.datasets.items()}
         changes = diff(old.model_copy(update={"format": 2}), old.model_copy(update={"datasets": emptied}))

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,17 @@ def test_a_damaged_or_newer_file_gets_a_message(damage, says):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"results\.json: cannot be read"):
         load_results(tmp_path)
+
+
+def test_a_released_folder_opens_with_its_predictions_and_pairs_with_itself(command, tmp_path):
+    folder = shutil.copytree(SAMPLE.with_name("format-2-folder"), tmp_path / "report")
+    results = load_results(folder)
+    lines = results.to_frame("predictions")
+    assert len(lines) == len((folder / "predictions.csv").read_text("utf-8").splitlines()) - 1
+    for name, model in results.datasets["d"].models.items():
+        own = lines[lines["model"] == name]
+        assert (own["truth"] == own["prediction"]).mean() == pytest.approx(model.metrics["accuracy"].value)
+    assert command("diff", folder, folder, "--paired", "--fail-on-regression")[0] == 0
+    code, said = command("render", folder, "--format", "md,figures,latex")
+    assert code == 0, said
+    assert (folder / "predictions.csv").exists()
