@@ -21,9 +21,10 @@ _INTERVALS = {
     "logit": "Average precision is treated as a share of the positive rows, on the logit scale "
     "(Boyd, Eng and Page).",
     "classes combined": "Each class's own interval against the rest, combined into one for their average.",
-    "Bayesian bootstrap": "The counts are redrawn at random, with two pseudo-observations added so that a kind of "
-    f"error which the sample lacks can still occur. {_FIXED_MODEL}",
-    "order statistics": "The two observed errors between which the true median lies, whatever their distribution.",
+    "Bayesian bootstrap": "The counts are redrawn at random, with two pseudo-observations added so that "
+    f"a kind of error which the sample lacks can still occur. {_FIXED_MODEL}",
+    "order statistics": "The two observed errors between which the true median lies, "
+    "whatever their distribution.",
     "bin errors": "From the standard error of each bin's gap. Chance alone leaves gaps, so the lower end "
     "also takes off what chance could explain.",
     "effective rows": "Unequal weights are worth fewer rows (Kish). The metric's usual interval for that "

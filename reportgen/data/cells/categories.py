@@ -43,7 +43,8 @@ class Categories:
         if distinct & MISSING_WORDS:
             kept = listing(sorted(name for name in self.names if name.lower() in MISSING_WORDS))
             remarks.append(
-                f"{kept} kept as a value, since the column holds words; list it under `missing` if it means no value"
+                f"{kept} kept as a value, since the column holds words; "
+                "list it under `missing` if it means no value"
             )
         if len(distinct) < len(lowered):
             first, *others = spelt_alike(self.names, str.lower)
