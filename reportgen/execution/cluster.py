@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import logging
+import pickle
 import tempfile
 import threading
 import uuid
+import warnings
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -88,9 +90,7 @@ class ClusterPool:
                 }
                 self._check_versions(wanted)
                 self.count = max(sum(self._client.nthreads().values()), 1)
-                (self._remote,) = self._client.scatter(
-                    [_RemoteContext(context, wanted)], broadcast=True, hash=False
-                )
+                self._remote = self._send(_RemoteContext(context, wanted))
             self._exit = stack.pop_all()
 
     def submit(self, tasks: list[FitTask]) -> Any:
@@ -110,6 +110,15 @@ class ClusterPool:
 
     def close(self) -> None:
         self._exit.close()
+
+    def _send(self, remote: _RemoteContext) -> Any:
+        """As a task's result, which Dask can make again. Scattered data is lost with its last holder."""
+        pickled = pickle.dumps(remote, pickle.HIGHEST_PROTOCOL)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future = self._client.submit(pickle.loads, pickled, key=f"reportgen-{uuid.uuid4().hex}")
+        self._client.replicate(future)
+        return future
 
     def _connect(self) -> Any:
         try:

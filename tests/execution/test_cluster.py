@@ -6,13 +6,14 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 import reportgen
 from reportgen.errors import ReportgenError, RunError
 from reportgen.execution import cluster
+from reportgen.execution.processes import WorkerContext
 
 distributed = pytest.importorskip("distributed")
 
@@ -39,14 +40,30 @@ def dask(tmp_path_factory):
         yield start
 
 
-@pytest.mark.filterwarnings("ignore:.*drops no candidate")
-def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_and_refuses_other_versions(
-    bench, dask, monkeypatch
-):
+@pytest.fixture
+def address(bench, dask):
     contact = bench.folder / "scheduler.json"
     dask("scheduler", "--port", 0, "--scheduler-file", contact)
     bench.wait_for(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
-    address = json.loads(contact.read_text())["address"]
+    return json.loads(contact.read_text())["address"]
+
+
+def test_the_data_outlives_the_only_worker_that_held_it(bench, dask, address):
+    first = dask("worker", address, "--nthreads", 1, "--no-nanny")
+    plan = bench.plan(bench.table(classes=0), {"m": {"type": "ridge"}})
+    task, context = bench.final_task(plan), WorkerContext({"d": plan.dataset}, plan.resolved.code)
+    with closing(cluster.ClusterPool(address, context, {})) as pool:
+        first.kill()
+        first.wait()
+        dask("worker", address, "--nthreads", 1, "--no-nanny")
+        [(_, [result])] = pool.finished([pool.submit([task])])
+    assert result.held_out.tolist() == context.worker().run([task])[0].held_out.tolist()
+
+
+@pytest.mark.filterwarnings("ignore:.*drops no candidate")
+def test_a_cluster_gives_the_same_results_though_a_worker_is_killed_and_refuses_other_versions(
+    bench, dask, address, monkeypatch
+):
     dataset = {"path": bench.table(classes=0), "target": "y"}
     spec = {
         "datasets": {"d": {**dataset, "split": {"validation": 0.2}}, "raced": dataset},
