@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, check
-from reportgen.audit.sight import unseen_training
+from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, Sampled, check
+from reportgen.audit.sight import sampled_rows, unseen_training
 from reportgen.metrics.arrays import mean_of_defined
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Predictions
@@ -40,6 +40,8 @@ class TrainAndHeldOut:
     held_out: float
     margin: float
     """The margin of error of the held-out score."""
+    sampled: tuple[Sampled, ...] = ()
+    """Which folds or rows the scores are from, if not from all."""
 
     def skill(self, value: float) -> float:
         """0 for guessing, 1 for perfection."""
@@ -92,10 +94,12 @@ def overfit(context: AuditContext) -> Iterator[Observation]:
         yield Evidence(message, is_warning, model=name)
 
 
-def _unmeasured(context: AuditContext, fits: dict[str, TrainAndHeldOut]) -> Iterator[NotChecked]:
+def _unmeasured(context: AuditContext, fits: dict[str, TrainAndHeldOut]) -> Iterator[NotChecked | Sampled]:
     yield from unseen_training(context)
     for name in context.trained:
-        if name not in fits:
+        if name in fits:
+            yield from fits[name].sampled
+        else:
             reason = "the model's skill is undefined on the training or the test rows"
             yield NotChecked(reason, "Use a split in whose parts the target varies.", name)
 
@@ -112,21 +116,36 @@ def _fits(context: AuditContext) -> Iterator[tuple[str, TrainAndHeldOut]]:
             continue
         metric = _skill_metric(context, trained[0])
         model = context.models[name]
+        sampled: tuple[Sampled, ...] = ()
         if metric in model.train_metrics:
             train, held_out = model.train_metrics[metric], model.metrics[metric].best_value
         else:
-            train = _mean_value(context, metric, trained)
-            held_out = _mean_value(context, metric, [Predictions.joined([fold.test for fold in folds])])
+            joined = Predictions.joined([fold.test for fold in folds])
+            train, held_out = _mean_value(context, metric, trained), _mean_value(context, metric, [joined])
+            sampled = tuple(_sampled(context, name, metric, trained, joined))
         if train is None or held_out is None:
             continue
         if metric == "r2":
-            yield name, TrainAndHeldOut(metric, 0, train, held_out, _r2_margin(context, held_out))
+            yield name, TrainAndHeldOut(metric, 0, train, held_out, _r2_margin(context, held_out), sampled)
         elif np.count_nonzero(tested := units_by_class(context.dataset, context.split.tested_rows)) > 1:
             chance = 1 / np.count_nonzero(context.class_counts(trained[0].rows))
             rate = min(max(held_out, 0.1), 0.9)
             error = math.sqrt(rate * (1 - rate) * np.mean(1 / tested[tested > 0]) / np.count_nonzero(tested))
             if chance < 1:
-                yield name, TrainAndHeldOut(metric, chance, train, held_out, _STANDARD_ERRORS * error)
+                yield (
+                    name,
+                    TrainAndHeldOut(metric, chance, train, held_out, _STANDARD_ERRORS * error, sampled),
+                )
+
+
+def _sampled(
+    context: AuditContext, name: str, metric: str, trained: list[Predictions], tested: Predictions
+) -> Iterator[Sampled]:
+    folds = sum(bool(fold.train_size) for fold in context.split.folds)
+    if len(trained) < folds:
+        yield Sampled(f"in {len(trained):,} of {folds:,} folds", name)
+    if metric == "roc_auc":
+        yield from sampled_rows(_MAX_RANKED_ROWS, max(len(each.rows) for each in (*trained, tested)), name)
 
 
 def _skill_metric(context: AuditContext, output: Predictions) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.audit.building import findings, honest, noise, severities
+from reportgen.audit import overfitting
+from tests.audit.building import built, findings, honest, noise, severities
 
 TASKS = ["binary", "multiclass", "regression"]
 
@@ -28,3 +29,19 @@ def test_a_forest_is_excused_as_far_as_it_does_well_on_held_out_rows():
 
 def test_a_gap_that_a_few_test_rows_could_make_is_not_overfitting():
     assert not findings(honest(), "overfit", {"decision_tree": {}}, split={"test": 6})
+
+
+@pytest.mark.parametrize("code", ["underfit", "overfit"])
+@pytest.mark.parametrize(
+    ("metric", "folds", "expected"),
+    [
+        ("accuracy", 8, ["in 5 of 8 folds"]),
+        ("accuracy", 5, []),
+        ("balanced_accuracy", 8, []),
+        ("average_precision", 5, ["on a sample of 250 rows"]),
+    ],
+)
+def test_scores_from_some_of_the_folds_or_rows_say_so(monkeypatch, code, metric, folds, expected):
+    monkeypatch.setattr(overfitting, "_MAX_RANKED_ROWS", 250)
+    dataset = built(honest(), split={"folds": folds}, metrics=[metric]).datasets["d"]
+    assert [note.reason for note in dataset.check_notes.get(code, [])] == expected
