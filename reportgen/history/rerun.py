@@ -17,7 +17,7 @@ MOST_LISTED = 20
 
 _OF_DATASET = {
     *("task", "rows", "rows_dropped", "sha256", "labels", "positive", "columns", "split", "leader"),
-    *("compared_against", "against_baseline", "checked", "check_notes"),
+    *("compared_against", "against_baseline", "leader_optimism", "leads", "checked", "check_notes"),
 }
 _OF_MODEL = {
     "params",
@@ -33,6 +33,7 @@ _OF_MODEL = {
     "repeat_spread",
     "confusion",
     "classes",
+    "search",
     "tuning",
 }
 # A release may reword these.
@@ -40,7 +41,9 @@ _PROSE = {"reason", "remedy", "method", "test", "error", "notes", "title"}
 _SINCE_FORMAT_2 = {
     *("compared_against", "against_baseline", "checked", "check_notes", "test_period"),
     *("direction", "runs", "best_rounds", "behind", "dropped_after", "dropped_in"),
-    *("is_biased", "positives", "required", "weakness"),
+    *("is_biased", "positives", "required", "weakness", "leader_optimism", "raced"),
+    # Format 1 has these too, but named the highest curve without a test.
+    "leads",
 }
 
 

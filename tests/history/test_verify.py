@@ -151,9 +151,16 @@ def test_data_outside_a_linked_folder_is_found(project, command, tmp_path):
         ("checked.target_leak", "clear"),
         ("check_notes.target_leak.0.outcome", "clear"),
         ("models.filter.runs", ["a", "b"]),
+        ("leader_optimism", 0.5),
+        ("leads", [{"model": "other", "fpr_from": 0, "fpr_to": 1}]),
+        (
+            "models.filter.search",
+            {"metric": "f1", "title": "F1", "better": "higher", "scored_on": "test"}
+            | {"chosen": 0, "grid_size": 2},
+        ),
     ],
 )
-def test_a_rerun_compares_the_baseline_test_the_checks_and_the_runs(project, place, value):
+def test_a_rerun_compares_verdicts_checks_and_choices(project, place, value):
     fresh = load_results(project())
     stored = fresh.model_dump()
     *path, last = (int(key) if key.isdigit() else key for key in place.split("."))
