@@ -3,7 +3,7 @@
 import json
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any, Literal
@@ -22,6 +22,7 @@ from reportgen.text.numbers import (
     format_change,
     format_interval,
     format_p_value,
+    format_setting,
     format_value,
     largest_size,
 )
@@ -75,7 +76,7 @@ def _by_item(change: Change) -> Iterator[Change]:
 
 
 def chosen(diff: Diff) -> DiffTable:
-    return _values("Chosen settings", "what", diff.settings)
+    return _values("Chosen settings", "what", [_rounded(each) for each in diff.settings])
 
 
 def _all_tables(diff: Diff) -> Iterator[DiffTable]:
@@ -98,6 +99,12 @@ def _all_tables(diff: Diff) -> Iterator[DiffTable]:
     ]
     yield DiffTable("Findings", ("status", "finding", "about", "message"), findings)
     yield _values("Requirements", "requirement", diff.requirements)
+
+
+def _rounded(change: Change) -> Change:
+    """With the digits that a report prints, unless those would hide the change."""
+    old, new = (float(format_setting(x)) if isinstance(x, float) else x for x in (change.old, change.new))
+    return change if old == new else replace(change, old=old, new=new)
 
 
 def _about(*names: str | None) -> str:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from reportgen.history import diff, format_diff
 from reportgen.history.changes import Change
+from reportgen.history.formats import chosen
 from reportgen.history.headline import headline
 from reportgen.results import Finding, Results, load_results
 
@@ -134,6 +136,20 @@ def test_a_newly_chosen_setting_is_shown(results):
     changes = diff(results(spec=spec % 3), results(spec=spec % 5))
     assert changes.spec == [Change("models.knn.grid.n_neighbors", [3], [5])]
     assert changes.settings == [Change("d.knn.params.n_neighbors", 3, 5)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        (0.1234567891, 0.5, ("0.123457", "0.5")),
+        (None, 0.6666666667, ("–", "0.666667")),
+        (0.1234567891, 0.1234567892, ("0.1234567891", "0.1234567892")),
+    ],
+)
+def test_a_chosen_threshold_is_rounded_unless_that_hides_its_change(results, old, new, shown):
+    report = results()
+    changes = replace(diff(report, report), settings=[Change("threshold", old, new)])
+    assert chosen(changes).rows == [("threshold", *shown)]
 
 
 def test_a_change_deep_in_a_long_text_is_visible(results, project):
