@@ -49,37 +49,26 @@ _GRADES = {
 }
 
 EXPERIMENTS = (
-    (Experiment("Two classes", two_classes(), _LABELS + _SCORES), INDEPENDENT),
-    (Experiment("Two classes, a strong model", two_classes(separation=3), _USUAL), INDEPENDENT),
-    (
-        Experiment("Two classes, overconfident", two_classes(overconfidence=2), ("ece", "log_loss")),
-        INDEPENDENT,
-    ),
-    (Experiment("A user's metric", two_classes(), ("user",), runs=400), INDEPENDENT),
-    (
-        Experiment("Three classes", THREE_CLASSES, ("f1_macro", "kappa", "roc_auc", "average_precision")),
-        INDEPENDENT,
-    ),
-    (
-        Experiment(
-            "Many classes", _MANY, ("f1_macro", "top_k_accuracy", "roc_auc", "average_precision"), 400
-        ),
-        INDEPENDENT,
-    ),
-    (Experiment("Regression", ERROR_DISTRIBUTIONS, _ERRORS), INDEPENDENT),
-    (Experiment("Weights", two_classes(dependence="weights"), _USUAL), INDEPENDENT),
-    (Experiment("Groups", two_classes(dependence="groups"), _USUAL), DEPENDENT),
-    (Experiment("Time", two_classes(dependence="time"), _USUAL), DEPENDENT),
-    (Experiment("Regression with weights, groups or time", DEPENDENT_ERRORS, _ERRORS[:3]), DEPENDENT),
-    (Experiment("Five folds", cross_validated(folds=5), _FOLDED, 500), INDEPENDENT),
-    (Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _FOLDED, 200), INDEPENDENT),
-    (Experiment("Leave-one-out", cross_validated(), _FOLDED), INDEPENDENT),
-    (Experiment("Review: two classes", two_classes(), _REVIEW, 400), INDEPENDENT),
-    (Experiment("Review: a weak model", {"20%": Scenario((0.8, 0.2), 0.3)}, _REVIEW, 400), INDEPENDENT),
-    (Experiment("Review: weights, groups or time", _REVIEW_DESIGNS, _REVIEW, 200), DEPENDENT),
-    (Experiment("Review: five folds", {"20%": CrossValidation(0.2, 5)}, _REVIEW, 100), INDEPENDENT),
-    (Experiment("Review: ordered classes", _GRADES, ("kappa_linear", "kappa_quadratic"), 400), DEPENDENT),
-    (Experiment("Review: amounts", _AMOUNTS, ("rmsle", "smape", "pinball"), 400), DEPENDENT),
+    Experiment("Two classes", two_classes(), _LABELS + _SCORES),
+    Experiment("Two classes, a strong model", two_classes(separation=3), _USUAL),
+    Experiment("Two classes, overconfident", two_classes(overconfidence=2), ("ece", "log_loss")),
+    Experiment("A user's metric", two_classes(), ("user",), runs=400),
+    Experiment("Three classes", THREE_CLASSES, ("f1_macro", "kappa", "roc_auc", "average_precision")),
+    Experiment("Many classes", _MANY, ("f1_macro", "top_k_accuracy", "roc_auc", "average_precision"), 400),
+    Experiment("Regression", ERROR_DISTRIBUTIONS, _ERRORS),
+    Experiment("Weights", two_classes(dependence="weights"), _USUAL),
+    Experiment("Groups", two_classes(dependence="groups"), _USUAL),
+    Experiment("Time", two_classes(dependence="time"), _USUAL),
+    Experiment("Regression with weights, groups or time", DEPENDENT_ERRORS, _ERRORS[:3]),
+    Experiment("Five folds", cross_validated(folds=5), _FOLDED, 500),
+    Experiment("Five folds, five repeats", cross_validated(folds=5, repeats=5), _FOLDED, 200),
+    Experiment("Leave-one-out", cross_validated(), _FOLDED),
+    Experiment("Review: two classes", two_classes(), _REVIEW, 400),
+    Experiment("Review: a weak model", {"20%": Scenario((0.8, 0.2), 0.3)}, _REVIEW, 400),
+    Experiment("Review: weights, groups or time", _REVIEW_DESIGNS, _REVIEW, 200),
+    Experiment("Review: five folds", {"20%": CrossValidation(0.2, 5)}, _REVIEW, 100),
+    Experiment("Review: ordered classes", _GRADES, ("kappa_linear", "kappa_quadratic"), 400),
+    Experiment("Review: amounts", _AMOUNTS, ("rmsle", "smape", "pinball"), 400),
 )
 
 Cell = tuple[str, Counter[str]]
@@ -107,10 +96,12 @@ def experiment_table(
     return f"### {experiment.title}\n\n" + markdown(["Metric", "Method", *columns], lines) + "\n"
 
 
-def coverage_table(experiment: Experiment, target: float) -> str:
+def coverage_table(experiment: Experiment) -> str:
     metrics = [metric_named(name) for name in experiment.metrics]
 
     def cells_of(scenario: Scenario | CrossValidation, rows: int) -> list[Cell]:
+        is_dependent = isinstance(scenario, Scenario) and scenario.dependence in ("groups", "time")
+        target = DEPENDENT if is_dependent else INDEPENDENT
         truth = scenario.truth(metrics, rows)
         found = [
             estimate(metrics, sample, design) for sample, _, design in draws(scenario, rows, experiment.runs)
@@ -149,9 +140,9 @@ def band_table(runs: int = 500) -> str:
 
 
 def main(wanted: str = "") -> None:
-    for experiment, target in EXPERIMENTS:
+    for experiment in EXPERIMENTS:
         if wanted in experiment.title:
-            print(coverage_table(experiment, target), flush=True)
+            print(coverage_table(experiment), flush=True)
     if wanted in "Bands":
         print(band_table())
 
