@@ -223,7 +223,6 @@ def test_tab_separated_text_may_hold_lone_quotes(load):
         ("+1 1:0.37 3:-2e-3\n-1 2:1\n", "a LIBSVM file"),
         ("2 qid:1 1:0.5 # first\n", "a LIBSVM file"),
         (b"$FL2@(#) SPSS DATA FILE \x00\x02", "an SPSS file"),
-        (("y,x\n" + "a,1.5\nb,2.5\n" * 3).encode("utf-16-le"), "give `encoding: utf-16-le`"),
         (b"\x80\x04\x95\x00", "a pickle"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be unpacked"),
         (zipped(a=CLEAN, b=CLEAN), 'holds 2 files: "a", "b"'),
@@ -231,6 +230,13 @@ def test_tab_separated_text_may_hold_lone_quotes(load):
 )
 def test_a_faulty_file_is_refused_with_its_place_and_cause(refusal, content, expected):
     assert expected in refusal(content)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_taken_for_utf_8_is_refused_with_a_fix_that_works(load, refusal, encoding):
+    text = "y,x\n" + "a,1.5\nb,2.5\n" * 3
+    assert "give `encoding: utf-16-le` or `utf-16-be`" in refusal(text.encode(encoding), encoding="utf-8")
+    assert load(text.encode(encoding), encoding=encoding).features["x"].tolist() == [1.5, 2.5] * 3
 
 
 @pytest.mark.parametrize(
