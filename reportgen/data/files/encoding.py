@@ -47,7 +47,7 @@ def _detected(content: bytes) -> str:
     found = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_CERTAIN + _CODE_PAGES, compat_names=False
     )
-    # It names none for a header such as "BMI", which starts like a bitmap.
+    # chardet 7.7 names none for a header such as "BMI", which starts like a bitmap.
     return found["encoding"] or "utf-8"
 
 
