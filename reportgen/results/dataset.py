@@ -116,6 +116,12 @@ class Finding(Record):
     advice: str
     acknowledged: str | None = None
     """The author's reason for accepting it."""
+    models: list[str] = []
+    """The models that a finding about the data affects. Empty if that is all of them, or just `model`."""
+
+    def concerns(self, model: str) -> bool:
+        """Whether it affects this model's scores."""
+        return self.model in (None, model) and (not self.models or model in self.models)
 
 
 Outcome = Literal["found", "clear", "not_applicable", "not_checked"]
