@@ -158,6 +158,11 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.truth)
 
+    @property
+    def positive_is_guessed(self) -> bool:
+        """Neither the spec nor the labels identify the positive class, so the rarer one was taken."""
+        return any(decision.code == "positive_inferred" for decision in self.decisions)
+
     def features_of(self, columns: Iterable[str]) -> list[str]:
         """These names, with each column of lists replaced by its features."""
         return list(dict.fromkeys(name for column in columns for name in self.lists.get(column, (column,))))

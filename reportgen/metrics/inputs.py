@@ -11,7 +11,14 @@ from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import predict_labels
 from reportgen.tasks import BINARY, MULTICLASS, REGRESSION
 
-_USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("false", "true"))
+_USUAL_PAIRS = (
+    ("0", "1"),
+    ("-1", "1"),
+    ("no", "yes"),
+    ("false", "true"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+)
 """The second label of each pair is the positive class."""
 _SUM_TOLERANCE = 0.005
 """Enough for a softmax in half precision."""

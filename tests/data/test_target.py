@@ -55,10 +55,14 @@ def test_labels_that_differ_in_case_merge_unless_both_are_listed(load):
     assert (apart.labels, apart.decisions) == (("yes", "Yes", "No"), ())
 
 
-@pytest.mark.parametrize("pair", [("0", "1"), ("-1", "1"), ("NO", "Yes"), ("False", "True")])
+@pytest.mark.parametrize(
+    "pair",
+    [("0", "1"), ("-1", "1"), ("NO", "Yes"), ("False", "True"), ("Negative", "Positive"), ("neg", "POS")],
+)
 def test_a_usual_pair_settles_the_positive_class_even_if_it_is_common(load, pair):
     dataset = load(table(pair[1], pair[1], pair[0]))
     assert (dataset.labels[dataset.positive], dataset.decisions) == (pair[1], ())
+    assert not dataset.positive_is_guessed
 
 
 def test_otherwise_the_rarer_class_is_positive_and_that_is_reported(load):
@@ -66,6 +70,8 @@ def test_otherwise_the_rarer_class_is_positive_and_that_is_reported(load):
     assert dataset.labels[dataset.positive] == "fraud"
     assert dataset.decisions[0].code == "positive_inferred"
     assert "1 of 3 rows" in dataset.decisions[0].message
+    assert dataset.positive_is_guessed
+    assert not load(table("fraud", "honest", "honest"), positive="fraud").positive_is_guessed
 
 
 def test_labels_of_the_spec_match_in_any_case_or_spelling(load):
