@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -19,25 +19,24 @@ from reportgen.errors import InputError, Problem, RunError, listing
 from reportgen.execution.fingerprints import digest
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Needs
-from reportgen.models.card import read_card
 from reportgen.models.fits import FitResult, Partition, Rounds, Rows
 from reportgen.models.isolation import describe, gathered_warnings, one_thread, seeded_globals, silence
 from reportgen.models.saved import EXTRAS, OPENERS, PythonModel, SavedModel
 from reportgen.models.saved_output import OtherClassesError, codes_of
 from reportgen.predictions import ModelPredictions, Predictions
-from reportgen.results import ExportedFrom, SavedFile
+from reportgen.results import SavedFile
 from reportgen.sources.base import Effort, FinalModel
 from reportgen.sources.calibration import apply_calibrator, fit_calibrator
 from reportgen.sources.importing import Importer, distributions
 from reportgen.sources.pretrained import PretrainedSource, set_aside
-from reportgen.sources.saved_scoring import SavedScorer
-from reportgen.spec.files import files_at, sha256_of
+from reportgen.sources.saved.exported import Exported
+from reportgen.sources.saved.scoring import SavedScorer
+from reportgen.spec.files import files_at
 from reportgen.spec.paths import path_from
 from reportgen.tuning.diagnostics import diagnose_saved
 from reportgen.tuning.experiment import Experiment
 
 _TRIAL_ROWS = 20
-_DIGEST_DIGITS = 12
 _OTHER_VERSION = re.compile(r"InconsistentVersionWarning: .*from version (\S+) when using version (\S+?)\.? ")
 _UNKNOWN_TRAINING = "The build cannot know what a saved model was trained on."
 _OWN_LABELS = "The labels are those of the model's own `predict`, which is not a cut at the usual threshold."
@@ -75,8 +74,7 @@ class SavedSource(PretrainedSource):
         importer.versions.update(distributions(importer.code.libraries | self.saved.libraries, importer.code))
         code = (self.model.loader, importer.code.digests, importer.versions)
         self._identity = digest(self.file_hashes, code, self.spec_file.spec.seed)
-        card = read_card(self._path)
-        self._card = card if card and self._path.is_file() and card.sha256 == sha256_of(self._path) else None
+        self._exported = Exported.beside(self._path)
 
     def _opener(self) -> Callable[[Path], SavedModel]:
         if self.model.loader is None:
@@ -130,8 +128,8 @@ class SavedSource(PretrainedSource):
                 dataset.inputs[self.name].table,
                 self.spec_file.spec.datasets[dataset.name].relabel,
             )
-            if self._card and self._card.kind == "trained":
-                table = _as_trained(table, dataset, self._card.features)
+            if self._exported and self._exported.was_trained_here:
+                table = self._exported.as_trained(table, dataset)
             elif self.saved.columns is None and self.saved.width == len(
                 names := dataset.features_of(table.columns)
             ):
@@ -267,11 +265,8 @@ class SavedSource(PretrainedSource):
         return None
 
     def _notes(self, dataset: Dataset) -> Iterator[str]:
-        if card := self._card:
-            yield (
-                f'It was exported as "{card.model}" from the report "{card.report}", whose results have the '
-                f"digest {card.results_sha256[:_DIGEST_DIGITS]}."
-            )
+        if self._exported:
+            yield self._exported.note
         yield _UNKNOWN_TRAINING
         scorer = self._scorer(dataset)
         if self.saved.columns is None:
@@ -285,8 +280,7 @@ class SavedSource(PretrainedSource):
             sha256=self.file_hashes.get(path),
             columns=list(dataset.inputs[self.name].columns),
             other_version=self._other_version,
-            exported_from=self._card
-            and ExportedFrom(**self._card.model_dump(include=set(ExportedFrom.model_fields))),
+            exported_from=self._exported.origin(dataset) if self._exported else None,
         )
 
     def rows_to_refit_on(self, experiment: Experiment) -> Rows:
@@ -327,19 +321,6 @@ class SavedSource(PretrainedSource):
         return FinalModel(
             model, table, expected, threshold, kinds, steps=steps, relabel=scorer.relabel, notes=notes
         )
-
-
-def _as_trained(table: pd.DataFrame, dataset: Dataset, kinds: Mapping[str, str]) -> pd.DataFrame:
-    """A model that reportgen trained knows dates however a file writes them, and words such as NA."""
-    for name, kind in kinds.items():
-        here = dataset.kinds.get(name)
-        if kind == "date" == here:
-            table = table.assign(**{name: dataset.features[name]})
-        elif {kind, here} <= {"categorical", "text"}:
-            words = dataset.features[name]
-            if words.count() > table[name].count():
-                table = table.assign(**{name: words.astype("str").where(words.notna())})
-    return table
 
 
 def _only(rows: Rows) -> Partition:
