@@ -1,16 +1,13 @@
-"""Coverage of gaps and ratios, and false alarms of the stability index. Run: python -m benchmarks.fairness"""
+"""Coverage of gaps and ratios. Run: python -m benchmarks.fairness"""
 
 import argparse
-from collections.abc import Callable
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.analyses.drift import mean_drift
 from reportgen.analyses.fairness import disparities
 from reportgen.data.dataset import Slicing
 from reportgen.inference import Design
-from reportgen.inference.psi import Population
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.sample import Sample
 from reportgen.tasks import BINARY, REGRESSION
@@ -58,12 +55,6 @@ def coverage(name: str, sizes: tuple[int, ...], values: np.ndarray, kind: str, t
     return np.asarray(np.mean(covered, axis=0))
 
 
-def false_alarms(values: Callable[[int], np.ndarray], sizes: tuple[int, int], trials: int) -> float:
-    train, test = (Population(None, size) for size in sizes)
-    found = [mean_drift([(values(sizes[0]), values(sizes[1]))], [(train, test)], 0.95) for _ in range(trials)]
-    return float(np.mean([each.psi > each.chance for each in found]))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
@@ -74,16 +65,6 @@ def main() -> None:
         truths = np.full(count, high), np.linspace(high, low, count), np.array([high] * (count - 1) + [low])
         cells = (" / ".join(f"{x:.1%}" for x in coverage(name, sizes, each, kind, trials)) for each in truths)
         print(f"| {name}, {kind} | {sizes} | {high} to {low} | {' | '.join(cells)} |", flush=True)
-    rng, shares = np.random.default_rng(0), 1 / np.arange(1, 101)
-    columns: dict[str, Callable[[int], np.ndarray]] = {
-        "numbers": lambda size: rng.normal(size=size),
-        "5 categories": lambda size: rng.integers(0, 5, size),
-        "100 categories": lambda size: rng.choice(100, size, p=shares / shares.sum()),
-    }
-    print("| Column | False alarms, 400 and 100 rows | 4,000 and 1,000 rows |")
-    for name, values in columns.items():
-        rates = (false_alarms(values, sizes, trials) for sizes in ((400, 100), (4000, 1000)))
-        print(f"| {name} | {' | '.join(f'{rate:.1%}' for rate in rates)} |")
 
 
 if __name__ == "__main__":

@@ -20,11 +20,13 @@ MOST_FOLDS = 5
 
 
 class Drift(Record):
-    """Under folds, both numbers are means."""
+    """Under folds, the numbers are means."""
 
     psi: float
     chance: float
     """Where nothing has changed, the index stays under this with the report's confidence."""
+    low: float | None = None
+    high: float | None = None
 
 
 @analysis(
@@ -36,11 +38,19 @@ class Drift(Record):
     summary=lambda record: {f"{name}.psi": each.psi for name, each in record.items()},
 )
 def drift(data: DatasetContext) -> dict[str, Drift]:
+    return feature_drifts(data, indexed_features(data.dataset))
+
+
+def indexed_features(dataset: Dataset) -> list[str]:
+    time = dataset.times.column if dataset.times else None
+    return [name for name, kind in dataset.kinds.items() if kind != "text" and name != time]
+
+
+def feature_drifts(data: DatasetContext, names: Sequence[str]) -> dict[str, Drift]:
+    """Of some of the `indexed_features`."""
     dataset = data.dataset
     pairs = [(data.split.folds[at].train, data.split.folds[at].test) for at in compared_folds(data)]
     sides = [populations(dataset, *pair) for pair in pairs]
-    time = dataset.times.column if dataset.times else None
-    names = [name for name, kind in dataset.kinds.items() if kind != "text" and name != time]
     if not names:
         raise NotApplicableError("no feature holds numbers, categories or dates; list some under `features`")
     found = {}
@@ -81,8 +91,8 @@ def mean_drift(
     for values, own in zip(by_fold, sides, strict=True):
         codes = number_bins(*values, own[0].weights) if values[0].dtype.kind == "f" else values
         found.append(stability_index(codes, own, confidence))
-    psi, chance = map(fmean, zip(*found, strict=True))
-    return Drift(psi=psi, chance=chance)
+    psi, low, high, chance = map(fmean, zip(*found, strict=True))
+    return Drift(psi=psi, chance=chance, low=low, high=high)
 
 
 def _values(dataset: Dataset, name: str) -> Array:

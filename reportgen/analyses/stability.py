@@ -83,7 +83,7 @@ def stability(model: ModelContext, options: StabilityOptions) -> Stability:
     """Metrics by period, and the stability index of the features and scores from training to test rows."""
     fields: dict[str, Any] = {}
     try:
-        fields["score"] = _score_drift(model)
+        fields["score"] = score_drift(model)
     except NotApplicableError as reason:
         fields["score_note"] = str(reason)
     if (times := model.dataset.times) is None:
@@ -153,7 +153,8 @@ def _course(model: ModelContext, times: Timeline, tested: Array, places: Array) 
     return Course(starts=starts, actual=actual, predicted=predicted)
 
 
-def _score_drift(model: ModelContext) -> Drift:
+def score_drift(model: ModelContext) -> Drift:
+    """The stability index of the model's outputs. Raises `NotApplicableError` where there is none."""
     predictions, pairs = model.predictions, []
     given, known = predictions.given, model.dataset.ready_rows.get(predictions.name)
     with_train = sum(fold.train is not None for fold in predictions.folds)

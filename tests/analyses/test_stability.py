@@ -72,8 +72,48 @@ def test_a_shift_shows_in_a_column_of_mostly_one_value(usual, rare):
 
 @given(*[st.lists(st.sampled_from([np.nan, -1e300, 0.0, 1.0, 2.5, 7.0]), min_size=1, max_size=40)] * 2)
 def test_the_index_is_finite_and_zero_for_the_same_values(train, test):
-    assert 0 <= index(train, test).psi < np.inf
+    found = index(train, test)
+    assert 0 <= found.low <= found.psi <= found.high < np.inf
     assert index(train, train * 2).psi == pytest.approx(0)
+
+
+def test_new_categories_are_not_pooled_with_rare_ones():
+    # 2% of the training rows are alone in their category, and 60% of the test rows have a new one.
+    train = [*np.repeat(np.arange(245), 4), *range(245, 265)]
+    found = index(train, [*range(80), *range(300, 420)])
+    assert found.psi == pytest.approx(0.58 * log(0.6 / 0.02) + 0.58 * log(0.98 / 0.4))
+
+
+def test_rare_categories_that_recur_or_are_new_by_chance_are_no_shift():
+    assert index(range(200), range(200)).psi == 0
+    rng = np.random.default_rng(0)
+    found = [index(rng.integers(0, 2000, 1600), rng.integers(0, 2000, 400)) for _ in range(200)]
+    assert np.mean([each.psi > each.chance for each in found]) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [
+        ([f"old{i % 40}" for i in range(100)], [f"new{i % 45}" for i in range(100)]),
+        (["old"] * 100, [f"new{i % 45}" for i in range(100)]),
+        ([None] * 100, [f"new{i % 45}" for i in range(100)]),
+        ([3.0] * 100, AT[:100] / 100),
+        ([np.nan] * 100, AT[:100] / 100),
+        (AT[:100] % 7, AT[:100] - 500),
+        (AT[:100] / 3, AT[:100] + 500),
+    ],
+)
+def test_values_that_training_never_had_are_a_large_shift(build, train, test):
+    results = build(TABLE.assign(x=[*train, *test]), {"features": ["x", "plus"]})
+    found = results.datasets["d"].analyses["drift"]["x"]
+    assert found.psi > max(2, found.chance) and found.low > 0.25
+
+
+def test_the_interval_of_a_small_shift_is_that_of_a_normal_difference():
+    # With two bins, the root of the index is the difference of two shares in standard deviations.
+    found = index([0, 1] * 5000, [0] * 5300 + [1] * 4700)
+    margin = 1.96 * (2 / 10_000) ** 0.5
+    assert [found.low**0.5, found.high**0.5] == pytest.approx([0.06 - margin, 0.06 + margin], rel=0.01)
 
 
 def test_weights_count_and_groups_raise_the_limit_of_chance(build):
