@@ -36,15 +36,15 @@ class Cache:
     """Whatever goes wrong on disk only costs a refit."""
 
     def __init__(self, on_disk: bool) -> None:
-        self._folder = cache_folder() if on_disk else None
+        self.folder = cache_folder() if on_disk else None
         self._recent: OrderedDict[str, FitResult] = OrderedDict()
         self._recent_bytes = 0
         self._unpruned_bytes = 0
 
     def get(self, key: str, persist: bool = True) -> FitResult | None:
-        if key in self._recent or self._folder is None or not persist:
+        if key in self._recent or self.folder is None or not persist:
             return self._recent.get(key)
-        path = self._folder / f"{key}.npz"
+        path = self.folder / f"{key}.npz"
         try:
             result = _decoded(key, path.read_bytes())
         except (OSError, ValueError):
@@ -53,29 +53,23 @@ class Cache:
             os.utime(path)
         return result
 
-    def put(self, key: str, result: FitResult, persist: bool = True) -> None:
+    def put(self, key: str, result: FitResult, persist: bool = True, is_written: bool = False) -> None:
+        """`is_written` says that a worker has called `write` already."""
         self._remember(key, result)
-        if self._folder is None or not (persist and result.repeatable) or size_of(result) > MOST_BYTES // 4:
+        if self.folder is None or not persist:
             return
-        part = self._folder / f"{key}.{secrets.token_hex(8)}.part"
-        try:
-            if not self._unpruned_bytes:
-                _make_folder(self._folder)
-            self._unpruned_bytes += size_of(result)
-            part.write_bytes(_encoded(key, result))
-            part.replace(self._folder / f"{key}.npz")
-        except OSError:
-            with suppress(OSError):
-                part.unlink()
+        if not is_written:
+            write(self.folder, key, result)
+        self._unpruned_bytes += size_of(result)
         if self._unpruned_bytes > MOST_BYTES // 10:
             self.prune()
 
     def prune(self) -> None:
         """Delete the entries that were used longest ago, until the rest are within the bound."""
-        if self._folder is None or not self._unpruned_bytes:
+        if self.folder is None or not self._unpruned_bytes:
             return
         self._unpruned_bytes = total = 0
-        for used, size, path in sorted(_entries(self._folder), reverse=True):
+        for used, size, path in sorted(_entries(self.folder), reverse=True):
             total += max(size, _BLOCK)
             if total > MOST_BYTES or (
                 path.suffix == ".part" and used < time.time() - _ABANDONED_AFTER_SECONDS
@@ -89,6 +83,19 @@ class Cache:
             self._recent_bytes += size_of(result)
         while self._recent_bytes > MOST_BYTES_IN_MEMORY:
             self._recent_bytes -= size_of(self._recent.popitem(last=False)[1])
+
+
+def write(folder: Path, key: str, result: FitResult) -> None:
+    if not result.repeatable or size_of(result) > MOST_BYTES // 4:
+        return
+    part = folder / f"{key}.{secrets.token_hex(8)}.part"
+    try:
+        _make_folder(folder)
+        part.write_bytes(_encoded(key, result))
+        part.replace(folder / f"{key}.npz")
+    except OSError:
+        with suppress(OSError):
+            part.unlink()
 
 
 def size_of(result: FitResult) -> int:

@@ -70,6 +70,8 @@ class _Opaque:
 
 
 class ClusterPool:
+    writes_cache = False
+
     def __init__(self, address: str, context: WorkerContext, versions: Mapping[str, str]) -> None:
         try:
             import distributed
@@ -93,7 +95,7 @@ class ClusterPool:
                 self._remote = self._send(_RemoteContext(context, wanted))
             self._exit = stack.pop_all()
 
-    def submit(self, tasks: list[FitTask]) -> Any:
+    def submit(self, tasks: list[FitTask], keys: list[str]) -> Any:
         with self._explained():
             return self._client.submit(
                 _run, self._remote, _Opaque(tasks), key=f"reportgen-{uuid.uuid4().hex}"

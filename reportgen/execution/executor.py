@@ -179,7 +179,7 @@ class Executor:
         if isinstance(self._pool, ProcessPool) and self._cache.get(key := self._key(task)) is None:
             self._ahead[key] = _Slot(task, key, workload, is_ahead=True)
             with self._naming_the_fits():
-                self._running[self._pool.submit([task])] = [self._ahead[key]]
+                self._running[self._pool.submit([task], [key])] = [self._ahead[key]]
 
     def _start(self, queued: _Round) -> bool:
         """Start a round's next tasks; False if it has none left. Quick fits go to the pool in batches."""
@@ -197,7 +197,7 @@ class Executor:
         # A class that has no file cannot be imported by another process.
         if tasks and tasks[0].config.code_hash is not None and (pool := self._pool_if_worthwhile()):
             with self._naming_the_fits():
-                self._running[pool.submit(tasks)] = batch
+                self._running[pool.submit(tasks, [slot.key for slot in batch])] = batch
         elif tasks:
             with doing(f"fitting {workload}"):
                 self._store(batch, self._worker.run(tasks))
@@ -207,7 +207,7 @@ class Executor:
         assert self._pool is not None
         with self._naming_the_fits():
             for future, results in self._pool.finished(list(self._running)):
-                self._store(self._running.pop(future), results)
+                self._store(self._running.pop(future), results, self._pool.writes_cache)
 
     @contextmanager
     def _naming_the_fits(self) -> Iterator[None]:
@@ -230,7 +230,8 @@ class Executor:
         is_long = sum(each.seconds_left for each in self._workloads) >= worth
         if self._pool is None and is_long and (most := self._jobs or cores()) > 1:
             fits = max(sum(each.fits_left for each in self._workloads), 1)
-            self._pool = ProcessPool(min(most, fits), self._worker if self._context.forks else self._context)
+            origin = self._worker if self._context.forks else self._context
+            self._pool = ProcessPool(min(most, fits), origin, self._cache.folder)
         return self._pool
 
     def _wall_seconds_left(self) -> float:
@@ -252,9 +253,9 @@ class Executor:
             self._finish(slot, result)
         return slot
 
-    def _store(self, slots: Sequence[_Slot], results: Sequence[FitResult]) -> None:
+    def _store(self, slots: Sequence[_Slot], results: Sequence[FitResult], are_written: bool = False) -> None:
         for slot, result in zip(slots, results, strict=True):
-            self._cache.put(slot.key, result, persist=slot.task.config.code_hash is not None)
+            self._cache.put(slot.key, result, slot.task.config.code_hash is not None, are_written)
             self._context.code.confirm(result.modules)  # so that the report records what a worker imported
             slot.workload.fitted += slot.task.fits
             slot.workload.seconds += result.seconds

@@ -13,7 +13,9 @@ from concurrent import futures
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from multiprocessing import get_context, resource_tracker
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 # A new process imports this module before the next can start, so it imports nothing heavy.
@@ -51,8 +53,10 @@ class WorkerDiedError(Exception):
 
 class Pool(Protocol):
     count: int
+    writes_cache: bool
+    """Whether its workers write each result to the cache, under its key, as soon as they have it."""
 
-    def submit(self, tasks: list[FitTask]) -> Any:
+    def submit(self, tasks: list[FitTask], keys: list[str]) -> Any:
         """A future."""
 
     def finished(self, pending: Sequence[Any]) -> list[tuple[Any, list[FitResult]]]:
@@ -71,11 +75,13 @@ def cores() -> int:
 
 
 class ProcessPool:
-    def __init__(self, count: int, origin: WorkerContext | Worker) -> None:
+    writes_cache = True
+
+    def __init__(self, count: int, origin: WorkerContext | Worker, cache_folder: Path | None) -> None:
         """Given a worker, the processes are forked, and so inherit it with its libraries and data."""
         from joblib.externals.loky import ProcessPoolExecutor
 
-        self.count = count
+        self.count, self._cache_folder = count, cache_folder
         # A context goes as bytes, since the next worker cannot start while one imports what it needs.
         sent = pickle.dumps(origin, pickle.HIGHEST_PROTOCOL) if isinstance(origin, WorkerContext) else origin
         self._pool = ProcessPoolExecutor(
@@ -86,10 +92,10 @@ class ProcessPool:
             env=dict.fromkeys(_THREAD_SETTINGS, "1"),
         )
 
-    def submit(self, tasks: list[FitTask]) -> Any:
+    def submit(self, tasks: list[FitTask], keys: list[str]) -> Any:
         try:
             with _ctrl_c_deferred():
-                return self._pool.submit(_run, tasks)
+                return self._pool.submit(_run, tasks, keys, self._cache_folder)
         except futures.BrokenExecutor:
             raise WorkerDiedError from None
 
@@ -136,5 +142,14 @@ def _exit_with_parent(parent: int) -> None:
     os._exit(1)
 
 
-def _run(tasks: list[FitTask]) -> list[FitResult]:
-    return _worker[0].run(tasks)
+def _run(tasks: list[FitTask], keys: list[str], cache_folder: Path | None) -> list[FitResult]:
+    """A finished fit is cached at once, since a later one of its batch may never end."""
+    from reportgen.execution.cache import write
+
+    results: list[FitResult] = []
+    for _, family in groupby(tasks, lambda task: task.family):
+        for result in _worker[0].run(list(family)):
+            if cache_folder:
+                write(cache_folder, keys[len(results)], result)
+            results.append(result)
+    return results

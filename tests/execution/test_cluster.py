@@ -56,7 +56,7 @@ def test_the_data_outlives_the_only_worker_that_held_it(bench, dask, address):
         first.kill()
         first.wait()
         dask("worker", address, "--nthreads", 1, "--no-nanny")
-        [(_, [result])] = pool.finished([pool.submit([task])])
+        [(_, [result])] = pool.finished([pool.submit([task], ["key"])])
     assert result.held_out.tolist() == context.worker().run([task])[0].held_out.tolist()
 
 

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -10,7 +11,8 @@ import pytest
 
 import reportgen
 from reportgen.execution import executor
-from reportgen.execution.cache import cache_folder
+from reportgen.execution.cache import Cache, cache_folder
+from reportgen.execution.processes import ProcessPool, WorkerContext
 from tests.bench import SLOW
 
 # As `reportgen`, but with workers however small the job. A background job inherits an ignored SIGINT.
@@ -91,10 +93,12 @@ def test_a_refit_that_an_idle_worker_starts_ahead_changes_nothing(bench, monkeyp
     submitted = []
 
     class InOrder:
-        def __init__(self, count, context):
+        writes_cache = False
+
+        def __init__(self, count, context, cache_folder):
             self.count, self.worker, self.close = count, context.worker(), lambda: None
 
-        def submit(self, tasks):
+        def submit(self, tasks, keys):
             submitted.append(tasks)
             return len(submitted) - 1
 
@@ -140,6 +144,16 @@ def stalled_build(bench):
             yield build
         finally:
             bench.write("go", "")
+
+
+def test_a_finished_fit_is_cached_although_its_batch_stalls(bench):
+    plan = bench.plan(bench.table(classes=0), {"m": bench.slow_model(stall_at=5)})
+    tasks, keys = [bench.final_task(plan, candidate) for candidate in (4, 5)], ["a" * 64, "b" * 64]
+    context = WorkerContext({"d": plan.dataset}, plan.resolved.code)
+    with closing(ProcessPool(1, context, cache_folder())) as pool:
+        pool.submit(tasks, keys)
+        bench.wait_for(lambda: len(bench.marks()) == 2)
+        assert [Cache(on_disk=True).get(key) is not None for key in keys] == [True, False]
 
 
 def have_ended(bench):
