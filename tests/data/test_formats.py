@@ -1,6 +1,8 @@
+import bz2
 import datetime
 import gzip
 import io
+import lzma
 import zipfile
 from decimal import Decimal
 
@@ -15,6 +17,7 @@ from pyarrow import parquet
 from sklearn import datasets
 
 from reportgen.data import limits
+from reportgen.data.files import columnar
 
 FRAME = pd.DataFrame(
     {
@@ -162,6 +165,17 @@ def test_too_many_columns_classes_or_characters_are_refused(refusal):
     assert "d.csv:2: a line has more than" in refusal("y,x\n" + "0" * limits.LONGEST_LINE, separator=",")
 
 
+def opendocument(**sheets):
+    tables = "".join(
+        f'<table:table table:name="{name}">{rows}</table:table>' for name, rows in sheets.items()
+    )
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f"<office:spreadsheet>{tables}</office:spreadsheet>")
+    return packed.getvalue()
+
+
 def test_an_opendocument_sheet_is_read_like_any_workbook(load):
     def row(label, number):
         text = f'<table:table-cell office:value-type="string"><text:p>{label}</text:p></table:table-cell>'
@@ -169,11 +183,30 @@ def test_an_opendocument_sheet_is_read_like_any_workbook(load):
         return f"<table:table-row>{text}{value}</table:table-row>"
 
     rows = row("y", 2024) + row("a", 1.5) + row("b", 2.125)
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<table:table table:name="data">{rows}</table:table>')
-    assert load(packed.getvalue()).features.to_dict("list") == {"2024": [1.5, 2.125]}
+    assert load(opendocument(data=rows)).features.to_dict("list") == {"2024": [1.5, 2.125]}
+
+
+def test_a_merged_cell_of_an_opendocument_sheet_holds_in_each_of_its_rows(load):
+    def cell(text, rows=1):
+        kind = f'office:value-type="string" table:number-rows-spanned="{rows}"'
+        return f"<table:table-cell {kind}><text:p>{text}</text:p></table:table-cell>"
+
+    def row(*cells, times=1):
+        margin = '<table:table-cell table:number-columns-repeated="2"/>'
+        repeated = f'table:number-rows-repeated="{times}"'
+        return f"<table:table-row {repeated}>{margin}{''.join(cells)}</table:table-row>"
+
+    rows = [
+        row(times=3),
+        row(cell("y"), cell("site")),
+        row(cell("a"), cell("north", rows=3)),
+        row(cell("b"), "<table:covered-table-cell/>", times=2),
+        row(cell("a"), cell("south")),
+        row(cell("b"), "<table:table-cell/>"),
+    ]
+    notes = row(times=7) + row(cell("a"), cell("note", rows=2))
+    features = load(opendocument(notes=notes, data="".join(rows))).features.astype(object).fillna("gap")
+    assert features["site"].tolist() == ["north", "north", "north", "south", "gap"]
 
 
 def test_json_by_columns_is_refused_with_the_way_to_write_rows(refusal):
@@ -240,3 +273,38 @@ def test_an_infinite_date_in_parquet_is_an_error_or_a_stated_gap(load, refusal):
     parquet.write_table(pa.table({"y": ["a", "b", "a"], "due": days}), "d.csv")
     assert 'row 3: column "due": "infinity" is not a date' in refusal()
     assert load(missing=["infinity"]).features["due"].isna().tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("compress", [lzma.compress, bz2.compress, gzip.compress])
+@pytest.mark.parametrize("padding", [0, 4, 200_000])
+def test_every_stream_of_a_padded_file_is_read(load, compress, padding):
+    streams = [compress(text) + bytes(padding) for text in (b"y,x\na,1\n", b"b,2\n", b"a,2\n")]
+    assert load(b"".join(streams)).features["x"].tolist() == [1, 2, 2]
+
+
+@pytest.mark.parametrize("compress", [lzma.compress, bz2.compress, gzip.compress])
+@pytest.mark.parametrize("damage", [lambda stream: stream[:-9], lambda stream: b"?" + stream[1:]])
+def test_a_damaged_later_stream_is_refused(refusal, compress, damage):
+    assert "cannot be unpacked" in refusal(compress(b"y,x\na,1\nb,2\n") + damage(compress(b"a,2\n")))
+
+
+@pytest.mark.parametrize(
+    ("frequency", "text"),
+    [("M", "2024-01"), ("Q", "2024Q1"), ("Y", "2024"), ("D", "2024-01-01"), ("W", "2024-01-01/2024-01-07")],
+)
+def test_periods_in_parquet_are_read_as_from_csv(load, frequency, text):
+    periods = pd.PeriodIndex(["2024-01-01", "2025-07-01", None, "2024-01-01"], freq=frequency)
+    frame = pd.DataFrame({"when": periods, "y": [0, 1, 0, 1]})
+    assert text in frame.to_csv()
+    assert load(frame.to_parquet()).features.equals(load(frame.to_csv(index=False)).features)
+
+
+def test_periods_are_recognised_before_pandas_has_registered_their_type():
+    metadata = {"ARROW:extension:name": "pandas.period", "ARROW:extension:metadata": '{"freq": "M"}'}
+    table = pa.table({"month": [648, None]}, pa.schema([pa.field("month", pa.int64(), metadata=metadata)]))
+    assert columnar._parquet_column(table, "month").to_pylist() == ["2024-01", None]
+
+
+def test_intervals_in_parquet_are_read_as_from_csv(load):
+    frame = pd.DataFrame({"age": pd.IntervalIndex.from_tuples([(0, 18), (18, 65)] * 2), "y": [0, 1, 1, 0]})
+    assert load(frame.to_parquet()).features["age"].tolist() == ["(0, 18]", "(18, 65]"] * 2

@@ -1,10 +1,12 @@
 """Compressed files, expanded no further than the limits allow."""
 
+import bz2
 import io
 import lzma
 import tarfile
 import zipfile
 import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import IO
 
@@ -18,6 +20,7 @@ ZIP = b"PK\x03\x04"
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 _BLOCK = 2**22
+_PACKED_BLOCK = 2**16
 
 
 def unpacked(content: bytes, request: ReadRequest) -> tuple[bytes, list[str]]:
@@ -27,11 +30,13 @@ def unpacked(content: bytes, request: ReadRequest) -> tuple[bytes, list[str]]:
         if content.startswith(ZIP) and not is_workbook(content):
             archive = zipfile.ZipFile(packed)
             member = _only_member(archive.namelist(), request)
-            return _expanded(archive.open(member), packed, request), [f'"{member}" in a zip archive']
+            return _expanded(_blocks(archive.open(member), packed), packed, request), [
+                f'"{member}" in a zip archive'
+            ]
         stream = xopen(packed, "rb", threads=0)
         if stream is packed:
             return _untarred(content, request), []
-        return _untarred(_expanded(stream, packed, request), request), ["compressed"]
+        return _untarred(_expanded(_blocks(stream, packed), packed, request), request), ["compressed"]
     except ReportgenError:
         raise
     except Exception as error:  # each of xopen's codecs has an exception of its own
@@ -55,9 +60,26 @@ def check_expansion(expanded: int, packed: int, most: int, request: ReadRequest,
         )
 
 
-def _expanded(stream: IO[bytes], packed: io.BytesIO, request: ReadRequest) -> bytes:
+def _blocks(stream: IO[bytes], packed: io.BytesIO) -> Iterator[bytes]:
+    """Python's xz and bzip2 files end without a word at padding or damage that follows a whole stream."""
+    if not isinstance(stream, lzma.LZMAFile | bz2.BZ2File):
+        yield from iter(lambda: stream.read(_BLOCK), b"")
+        return
+    while data := packed.read(_PACKED_BLOCK):
+        while data := data.lstrip(b"\0"):
+            codec = bz2.BZ2Decompressor() if isinstance(stream, bz2.BZ2File) else lzma.LZMADecompressor()
+            while not codec.eof:
+                if codec.needs_input and not (data := data or packed.read(_PACKED_BLOCK)):
+                    raise EOFError("it ends in the middle of a stream")
+                yield codec.decompress(data, _BLOCK)
+                data = b""
+            data = codec.unused_data
+
+
+def _expanded(blocks: Iterable[bytes], packed: io.BytesIO, request: ReadRequest) -> bytes:
     expanded, hint = io.BytesIO(), "unpack it yourself and name the unpacked file"
-    while expanded.write(stream.read(_BLOCK)):
+    for block in blocks:
+        expanded.write(block)
         check_expansion(expanded.tell(), packed.tell(), limits.MOST_EXPANDED_BYTES, request, hint)
     return expanded.getvalue()
 

@@ -35,7 +35,7 @@ def read_parquet(content: bytes, request: ReadRequest) -> RawTable:
         _check_parquet_size(file.metadata, len(wanted), len(content), request)
         read = file.read([names[at] for at in wanted if names[at] not in ranges])
         counts = {name: pa.chunked_array([np.arange(*steps)]) for name, steps in ranges.items()}
-        columns = {at: simplify_type(counts.get(names[at]) or read.column(names[at])) for at in wanted}
+        columns = {at: counts.get(names[at]) or _parquet_column(read, names[at]) for at in wanted}
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
         raise request.error(f"the Parquet file cannot be read: {error}", "write or copy it again") from None
     return typed_table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
@@ -83,6 +83,29 @@ def typed_table(
     if len(columns) == len(headings):
         table = renumbered(table.take(~blank_rows(table.cells.values(), count)))
     return without_last_rows(table, request)
+
+
+def _parquet_column(table: pa.Table, name: str) -> pa.ChunkedArray:
+    """pandas stores periods and intervals as extension types. They become the text that it writes to CSV."""
+    field, cells = table.field(name), table.column(name)
+    # Arrow knows these types only once pandas has used one. Until then they stand in the metadata.
+    if isinstance(field.type, pa.ExtensionType):
+        extension, settings = field.type.extension_name.encode(), field.type.__arrow_ext_serialize__()
+        cells = cells.cast(field.type.storage_type)
+    else:
+        metadata = field.metadata or {}
+        extension = metadata.get(b"ARROW:extension:name")
+        settings = metadata.get(b"ARROW:extension:metadata")
+    if extension == b"pandas.period":
+        ordinals = cells.fill_null(pd.NaT.value).to_numpy()
+        periods = pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(settings)["freq"])
+        return _from_series(pd.Series(periods))
+    if extension == b"pandas.interval":
+        left, right = (pd.Index(side.to_pandas()) for side in cells.flatten())
+        return _from_series(
+            pd.Series(pd.IntervalIndex.from_arrays(left, right, json.loads(settings)["closed"]))
+        )
+    return simplify_type(cells)
 
 
 def _range_indexes(file: Any) -> dict[str, tuple[int, int, int]]:

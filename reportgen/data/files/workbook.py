@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -15,6 +16,7 @@ from reportgen.data.cells.text import match_names, tidy
 from reportgen.data.files.archive import DAMAGE, ZIP, check_expansion
 from reportgen.data.files.body import table_of_records
 from reportgen.data.files.header import HEAD_RECORDS, Header, TextRecord, find_header, names_found
+from reportgen.data.files.opendocument import Cell, merged_ranges
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.table import RawTable
 from reportgen.errors import listing, suggestion
@@ -25,23 +27,27 @@ _AS_CSV = "save the sheet as CSV or Parquet"
 
 def read_workbook(content: bytes, request: ReadRequest) -> RawTable:
     try:
+        opendocument = None
         if content.startswith(ZIP):
-            _check_size(content, request)
-        sheet, head = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content)), request)
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            _check_size(archive, len(content), request)
+            opendocument = archive.read("content.xml") if "content.xml" in archive.namelist() else None
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet, head = _choose_sheet(workbook, request, load_merged_cells=not opendocument)
+        merged = merged_ranges(opendocument, sheet.name) if opendocument else sheet.merged_cell_ranges
         header = find_header(head, request)
         notation = request.notation((cell for record in head for cell in record.cells), point_is_usual=False)
-        table = table_of_records(_unmerged(sheet, header, request), header, notation, request)
-    except (CalamineError, *DAMAGE) as error:
+        table = table_of_records(_unmerged(sheet, merged, header, request), header, notation, request)
+    except (CalamineError, ExpatError, *DAMAGE) as error:
         hint = "open it in a spreadsheet program and save it again without a password, or as CSV"
         raise request.error(f"the workbook cannot be read: {error}", hint) from None
     return table.described_as(f'sheet "{sheet.name}" of a workbook')
 
 
-def _check_size(content: bytes, request: ReadRequest) -> None:
+def _check_size(archive: zipfile.ZipFile, packed: int, request: ReadRequest) -> None:
     """Calamine loads a sheet as a full rectangle, so one distant cell can exhaust the memory."""
-    archive = zipfile.ZipFile(io.BytesIO(content))
     expanded = sum(member.file_size for member in archive.infolist())
-    check_expansion(expanded, len(content), limits.MOST_WORKBOOK_BYTES, request, _AS_CSV)
+    check_expansion(expanded, packed, limits.MOST_WORKBOOK_BYTES, request, _AS_CSV)
     for member in archive.namelist():
         if "worksheets/" in member and member.endswith(".xml"):
             rows, letters = 0, {b"A"}
@@ -60,7 +66,9 @@ def _check_size(content: bytes, request: ReadRequest) -> None:
                 )
 
 
-def _choose_sheet(workbook: CalamineWorkbook, request: ReadRequest) -> tuple[CalamineSheet, list[TextRecord]]:
+def _choose_sheet(
+    workbook: CalamineWorkbook, request: ReadRequest, load_merged_cells: bool
+) -> tuple[CalamineSheet, list[TextRecord]]:
     """The stated sheet, or else the one that has most of the spec's columns."""
     names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if stated := request.options.sheet:
@@ -71,7 +79,7 @@ def _choose_sheet(workbook: CalamineWorkbook, request: ReadRequest) -> tuple[Cal
             raise request.error(f'the workbook has no sheet "{stated}"', suggestion(stated, every))
     candidates = []
     for name in names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=load_merged_cells)
         tidied = (record._replace(cells=list(map(tidy, record.cells))) for record in _records(sheet, request))
         if head := list(islice((record for record in tidied if record.filled), HEAD_RECORDS)):
             found = max(names_found(record, request) for record in head)
@@ -97,11 +105,13 @@ def _records(sheet: CalamineSheet, request: ReadRequest) -> Iterator[TextRecord]
         )
 
 
-def _unmerged(sheet: CalamineSheet, header: Header, request: ReadRequest) -> Iterator[TextRecord]:
+def _unmerged(
+    sheet: CalamineSheet, ranges: list[tuple[Cell, Cell]], header: Header, request: ReadRequest
+) -> Iterator[TextRecord]:
     """The records, with a cell that is merged downwards repeated in each of its rows but the blank ones."""
     left = sheet.start[1] if sheet.start else 0
     ends = defaultdict(list)
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in ranges:
         if header.last_line <= top < bottom and column >= left:
             ends[top + 1].append((column - left, bottom + 1))
     merged: list[tuple[int, int, str]] = []
