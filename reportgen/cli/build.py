@@ -108,4 +108,4 @@ def render(
         raise InputError(Problem("results.json holds no rows, so it cannot give predictions.csv", hint=hint))
     folder = output or file.parent
     check_writable(folder, chosen)
-    show_files(publish(stored, folder, chosen, parsed=parsed))
+    show_files(publish(stored, folder, chosen, parsed=parsed, source=file.parent))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reportgen.errors import InputError, listing
 from reportgen.history.changes import changes
-from reportgen.output.ownership import ReportFolder, mismatches
+from reportgen.output.ownership import MANIFEST, ReportFolder, mismatches
 from reportgen.results import FILE_NAME, LFS_POINTER, Provenance, Results, load_results
 from reportgen.spec import SpecFile
 from reportgen.spec.files import input_files, sha256_of
@@ -107,9 +107,17 @@ def _is_pointer(path: Path) -> bool:
 
 
 def _folder_causes(folder: Path) -> list[str]:
-    listed = [name for name in ReportFolder.read(folder).listed if (folder / name).is_file()]
-    pointers = [name for name in listed if _is_pointer(folder / name)]
+    stored = ReportFolder.read(folder)
+    pointers = [
+        name for name in (MANIFEST, *stored.listed) if stored.has(name) and _is_pointer(folder / name)
+    ]
     others = [cause for cause in mismatches(folder) if cause.partition(" ")[0] not in pointers]
+    if FILE_NAME not in stored.listed and MANIFEST not in pointers:
+        lack = f"does not list {FILE_NAME}" if stored.has(MANIFEST) else "is missing"
+        others.append(
+            f"{MANIFEST} {lack}, so nothing shows that a build wrote these results; "
+            "restore both files, or run `reportgen build`"
+        )
     return [*(f"{name} {_POINTER}" for name in pointers), *others]
 
 

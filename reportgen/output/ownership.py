@@ -1,6 +1,7 @@
 """Which files in a folder reportgen wrote, and which results.json they belong to.
 
 A manifest of hashes records this. If it is missing, the stamp inside each document is used.
+The manifest lists results.json only as a build wrote it, so that `render` cannot vouch for an edit.
 """
 
 import hashlib
@@ -66,6 +67,10 @@ class ReportFolder:
     def is_intact(self, name: str) -> bool:
         return name in self.listed and self.listed[name] == fingerprint(self.folder / name)
 
+    def was_built(self, results_sha256: str) -> bool:
+        """Whether the manifest shows that a build wrote the results.json with this hash."""
+        return self.listed.get(RESULTS) == results_sha256
+
     def is_ours(self, name: str) -> bool:
         """Whether the file's content came from reportgen, even if it was edited since."""
         return self.has(name) and (self._search(name) is not None or self.is_intact(name))
@@ -75,12 +80,14 @@ class ReportFolder:
 
     def belongs(self, name: str, results_sha256: str) -> bool:
         """Whether one of our documents was made from the results.json with this hash."""
-        if self.listed.get(RESULTS) == results_sha256 and self.is_intact(name):
+        if self.was_built(results_sha256) and self.is_intact(name):
             return True
         if name != PREDICTIONS:
             return (mark := self._search(name)) is not None and mark[1].decode() == results_sha256
-        if self.listed:
-            return name in self.listed and self.listed.get(RESULTS) == results_sha256
+        if self.listed and name not in self.listed:
+            return False
+        if RESULTS in self.listed:
+            return self.was_built(results_sha256)
         return self.has(RESULTS) and fingerprint(self.folder / RESULTS) == results_sha256
 
     def _search(self, name: str) -> re.Match[bytes] | None:

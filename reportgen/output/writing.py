@@ -24,8 +24,11 @@ _STAGE = ".reportgen-unfinished-"
 Content = bytes | Iterable[bytes]
 
 
-def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
-    """Write the files, and remove earlier documents that were made from a different results.json."""
+def write_report(folder: Path, files: Mapping[str, Content], *, is_built: bool = True) -> list[Path]:
+    """Write the files, and remove earlier documents that were made from a different results.json.
+
+    `is_built` says that results.json is known to be as a build wrote it.
+    """
     check_folder(folder, files)
     try:
         with locked_folder(folder):
@@ -35,7 +38,7 @@ def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
             stage = folder / f"{_STAGE}{uuid4().hex}"
             stage.mkdir()
             try:
-                _write(folder, stage, files)
+                _write(folder, stage, files, is_built)
             finally:
                 shutil.rmtree(stage, ignore_errors=True)
     except OSError as error:
@@ -45,7 +48,7 @@ def write_report(folder: Path, files: Mapping[str, Content]) -> list[Path]:
     return [folder / name for name in files]
 
 
-def _write(folder: Path, stage: Path, files: Mapping[str, Content]) -> None:
+def _write(folder: Path, stage: Path, files: Mapping[str, Content], is_built: bool) -> None:
     _save(stage / ".gitignore", b"*\n")
     (stage / FIGURES).mkdir()
     for name, content in files.items():
@@ -67,6 +70,8 @@ def _write(folder: Path, stage: Path, files: Mapping[str, Content]) -> None:
         for name in earlier
         if name not in obsolete
     }
+    if not is_built and not stored.was_built(hashes[RESULTS]):
+        del hashes[RESULTS]
     _save(stage / MANIFEST, manifest_text(kept | hashes))
 
     # With the manifest first and results.json last, `verify` notices a kill between any two steps.

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from reportgen.errors import InputError, Problem, suggestion
 from reportgen.output import check_folder, write_report
+from reportgen.output.ownership import ReportFolder
 from reportgen.render import require_pdf_engine
 from reportgen.render.background import Renderer
-from reportgen.results import FILE_NAME, FILES, Results, from_json
+from reportgen.results import FILE_NAME, FILES, Results, from_json, text_digest
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,24 @@ def publish(
     predictions: Iterable[bytes] | None = None,
     parsed: Results | None = None,
     renderer: Renderer | None = None,
+    source: Path | None = None,
 ) -> Report:
-    """Documents are drawn from the stored bytes alone, so `render` later gives the same ones."""
+    """Documents are drawn from the stored bytes alone, so `render` later gives the same ones.
+
+    `source` is the folder that `stored` was read from, unless this is the build that made it.
+    """
+    is_built, warnings = True, []
+    if source is not None:
+        origin = ReportFolder.read(source)
+        is_built = origin.was_built(text_digest(stored))
+        if FILE_NAME in origin.listed and not is_built:
+            warnings.append("these results are not those that the last build wrote, so `verify` will fail")
     results = parsed or from_json(stored)
     rendered = (renderer or Renderer()).render(results, formats, stored)
     files: dict[str, bytes | Iterable[bytes]] = {FILE_NAME: stored, **rendered.files}
     if predictions is not None:
         files[FILES["predictions"]] = predictions
+    written = write_report(folder, files, is_built=is_built)
     # The figures are named by their folder.
-    paths = (folder / path.relative_to(folder).parts[0] for path in write_report(folder, files))
-    return Report(results, list(dict.fromkeys(paths)), rendered.warnings)
+    paths = (folder / path.relative_to(folder).parts[0] for path in written)
+    return Report(results, list(dict.fromkeys(paths)), [*warnings, *rendered.warnings])

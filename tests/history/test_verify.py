@@ -1,12 +1,11 @@
+import shutil
 import subprocess
 import sys
-from functools import reduce
-from operator import getitem
 
 import pytest
 
-from reportgen.history import rerun_differences, verify
-from reportgen.results import Results, load_results
+from reportgen.history import verify
+from reportgen.output import MANIFEST
 from reportgen.spec import load_spec
 
 OWN_METRIC = (
@@ -107,32 +106,44 @@ def test_verifying_runs_none_of_the_user_s_code(folder, tmp_path):
     assert not (tmp_path / "imported").exists()
 
 
-def test_a_rerun_catches_numbers_that_the_data_does_not_give(project, command):
+@pytest.mark.parametrize("with_manifest", [True, False])
+@pytest.mark.parametrize("target", ["reports/reportgen", "elsewhere"])
+def test_rendering_does_not_vouch_for_edited_results(project, command, target, with_manifest):
     folder = project()
     file = folder / "results.json"
     file.write_text(file.read_text().replace('"value": 0.8', '"value": 0.9', 1))
-    assert command("render", folder, "--format", "md", "-o", folder)[0] == 0
-    assert command("verify")[0] == 0
-    code, printed = command("verify", "--rerun")
-    assert code == 1
-    assert "datasets.mail.models.filter.metrics.accuracy.value is 0.9 in the report, but 0.8" in printed
+    if not with_manifest:
+        (folder / MANIFEST).unlink()
+    for source in (folder, target):
+        assert command("render", source, "--format", "md", "-o", target)[0] == 0
+        assert command("verify", "-o", target)[0] == 1
 
 
-def test_a_rerun_allows_last_digits_and_other_libraries_but_no_other_count(project):
-    fresh = load_results(project())
+def test_a_document_of_edited_results_is_noticed_once_the_results_are_restored(project, command):
+    folder = project()
+    file = folder / "results.json"
+    built = file.read_text()
+    file.write_text(built.replace('"value": 0.8', '"value": 0.9', 1))
+    assert "`verify` will fail" in command("render", folder, "--format", "md")[1]
+    file.write_text(built)
+    assert "report.md does not belong to this results.json" in causes(folder)
 
-    def differences(value=0.8, hits=40):
-        stored = fresh.model_dump()
-        stored["provenance"]["versions"]["numpy"] = "1.0"
-        model = stored["datasets"]["mail"]["models"]["filter"]
-        model["metrics"]["accuracy"]["value"], model["confusion"]["1"]["1"] = value, hits
-        return rerun_differences(Results.model_validate(stored), fresh)
 
-    assert differences(value=0.8000001) == []
-    assert "accuracy.value is 0.80001" in differences(value=0.80001)[0]
-    count, hint = differences(hits=41)
-    assert "confusion.1.1 is 41" in count
-    assert "numpy, which was 1.0" in hint
+def test_rendering_untouched_results_keeps_them_current(project, command, tmp_path):
+    folder = project()
+    shutil.copy(folder / "results.json", tmp_path / "attached.json")
+    for source, target in ((folder, folder), (folder, tmp_path / "copy"), ("attached.json", folder)):
+        assert command("render", source, "--format", "md", "-o", target)[0] == 0
+        assert causes(target) == []
+
+
+def test_results_without_their_manifest_are_not_verified_and_keep_their_predictions(project, command):
+    folder = project(formats="predictions")
+    (folder / MANIFEST).unlink()
+    assert causes(folder)[0].startswith(f"{MANIFEST} is missing")
+    for _ in range(2):
+        command("render", folder, "--format", "md")
+    assert (folder / "predictions.csv").is_file()
 
 
 def test_data_outside_a_linked_folder_is_found(project, command, tmp_path):
@@ -142,39 +153,3 @@ def test_data_outside_a_linked_folder_is_found(project, command, tmp_path):
     (tmp_path / "link" / "a.yaml").write_text(project.spec.replace("mail.csv", str(tmp_path / "mail.csv")))
     assert command("build", "link/a.yaml", "--format", "json")[0] == 0
     assert command("verify", "link/a.yaml") == (0, "reports/a is current.\n")
-
-
-@pytest.mark.parametrize(
-    ("place", "value"),
-    [
-        ("against_baseline.filter.p_adjusted", 0.5),
-        ("checked.target_leak", "clear"),
-        ("check_notes.target_leak.0.outcome", "clear"),
-        ("models.filter.runs", ["a", "b"]),
-        ("leader_optimism", 0.5),
-        ("leads", [{"model": "other", "fpr_from": 0, "fpr_to": 1}]),
-        (
-            "models.filter.search",
-            {"metric": "f1", "title": "F1", "better": "higher", "scored_on": "test"}
-            | {"chosen": 0, "grid_size": 2},
-        ),
-    ],
-)
-def test_a_rerun_compares_verdicts_checks_and_choices(project, place, value):
-    fresh = load_results(project())
-    stored = fresh.model_dump()
-    *path, last = (int(key) if key.isdigit() else key for key in place.split("."))
-    reduce(getitem, path, stored["datasets"]["mail"])[last] = value
-    assert rerun_differences(Results.model_validate(stored), fresh)[0].startswith(f"datasets.mail.{place}")
-
-
-def test_what_format_1_could_not_hold_is_no_difference(project):
-    fresh = load_results(project())
-    stored = fresh.model_dump() | {"format": 1, "checks": {}}
-    dataset = stored["datasets"]["mail"]
-    dataset.update(against_baseline={}, checked={}, check_notes={}, analyses={}, findings=[])
-    dataset["models"]["filter"]["analyses"] = {}
-    assert rerun_differences(Results.model_validate(stored), fresh) == []
-    dataset["models"]["filter"]["metrics"]["accuracy"]["low"] = 0.1
-    difference, cause = rerun_differences(Results.model_validate(stored), fresh)
-    assert "accuracy.low is 0.1" in difference and "the report has format 1" in cause
