@@ -70,7 +70,6 @@ def _summary(record: Calibration) -> dict[str, float]:
     needs=("probabilities",),
     table=lambda record: [part.model_dump() for part in record.bins],
     summary=_summary,
-    verified=False,
 )
 def calibration(model: ModelContext) -> Calibration | None:
     from reportgen.inference import estimate, miscalibration

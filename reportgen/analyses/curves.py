@@ -56,7 +56,7 @@ class ValidationCurves(Curves):
     """They have no view of their own, but are drawn beside the test rows' curves."""
 
 
-@analysis(Curves, title="ROC and PR curves", needs=("scores",), with_baseline=True, verified=False)
+@analysis(Curves, title="ROC and PR curves", needs=("scores",), with_baseline=True)
 def curves(model: ModelContext) -> Curves | None:
     from reportgen.inference import pr_band, roc_band
 
@@ -71,7 +71,7 @@ def curves(model: ModelContext) -> Curves | None:
     return drawn
 
 
-@analysis(ValidationCurves, title="Curves on the validation rows", verified=False)
+@analysis(ValidationCurves, title="Curves on the validation rows")
 def validation_curves(model: ModelContext) -> ValidationCurves | None:
     if not model.validation or model.validation[0].scores is None:
         return None
@@ -79,7 +79,7 @@ def validation_curves(model: ModelContext) -> ValidationCurves | None:
     return ValidationCurves(**dict(drawn)) if drawn else None
 
 
-@analysis(dict[str, Curves], title="Curves by class", needs=("multiclass", "scores"), verified=False)
+@analysis(dict[str, Curves], title="Curves by class", needs=("multiclass", "scores"))
 def class_curves(model: ModelContext) -> dict[str, Curves]:
     """The commonest classes, each against the rest, over the pooled rows."""
     pooled = model.sample

@@ -59,7 +59,6 @@ def _summary(record: Cutoffs) -> dict[str, str]:
     options=CutoffsOptions,
     table=_rows,
     summary=_summary,
-    verified=False,
 )
 def cutoffs(model: ModelContext, options: CutoffsOptions) -> Cutoffs:
     """A table of what other thresholds would do: true, or a list of them."""

@@ -137,8 +137,6 @@ class Analysis:
     """The record as rows, for `to_frame`."""
     summary: Callable[[Any], Mapping[str, Any]] | None = None
     """The record's few values whose changes `diff` shows, by name."""
-    verified: bool = True
-    """Whether `verify --rerun` compares the record. Turn it off where points are thinned or binned."""
 
     def is_wanted(self, diagnostics: DiagnosticsSpec) -> bool:
         return self.key is None or bool(getattr(diagnostics, self.key))

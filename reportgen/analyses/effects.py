@@ -154,7 +154,7 @@ def _key(coefficient: Coefficient) -> str:
     return coefficient.name if coefficient.label is None else f"{coefficient.label}: {coefficient.name}"
 
 
-@analysis(Effects, title="Effects", key="effects", table=_table, summary=_summary, verified=False)
+@analysis(Effects, title="Effects", key="effects", table=_table, summary=_summary)
 def effects(fits: FitContext) -> Rounds[Effects]:
     """Coefficients, top terms or partial dependence, and each model's hyperparameters."""
     # A saved model is the same in every fold.

@@ -54,7 +54,7 @@ class _Shuffled:
         return np.array([responses(*each) for each in model.dataset.columns_of(table.columns).items()])
 
 
-@analysis(list[Importance], title="Permutation importance", key="importance", verified=False)
+@analysis(list[Importance], title="Permutation importance", key="importance")
 def importance(fits: FitContext) -> Rounds[list[Importance]]:
     """Permutation importance on held-out rows."""
     experiment = fits.experiment

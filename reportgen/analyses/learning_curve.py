@@ -31,7 +31,7 @@ class LearningPoint(Record):
     held_out: float | None
 
 
-@analysis(list[LearningPoint], title="Learning curve", key="learning_curve", verified=False)
+@analysis(list[LearningPoint], title="Learning curve", key="learning_curve")
 def learning_curve(fits: FitContext) -> Rounds[list[LearningPoint]]:
     """The primary metric after training on growing shares of the rows."""
     if not fits.can_refit:

@@ -15,6 +15,6 @@ class LossCurve(Record):
     validation_epochs: list[float] = []
 
 
-@analysis(LossCurve, title="Loss by epoch", verified=False)
+@analysis(LossCurve, title="Loss by epoch")
 def loss(model: ModelContext) -> LossCurve | None:
     return model.predictions.loss

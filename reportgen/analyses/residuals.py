@@ -36,7 +36,7 @@ class Residuals(Record):
     histogram: Histogram
 
 
-@analysis(Residuals, title="Residuals", needs=("regression", "predictions"), verified=False)
+@analysis(Residuals, title="Residuals", needs=("regression", "predictions"))
 def residuals(model: ModelContext) -> Residuals:
     sample = model.sample
     actual, predicted, residual = sample.truth, sample.require_predicted(), -sample.errors

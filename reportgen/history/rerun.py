@@ -1,134 +1,117 @@
-"""Compares stored results with a fresh run, which may be on another machine with other libraries."""
+"""Compares stored results with a fresh run, which may be on another machine with other libraries.
+
+Every field of every record is compared, so a new field or analysis needs no entry here.
+"""
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from reportgen.history.changes import Change, changes
+from reportgen.history.drawings import drawing_of
 from reportgen.records import Record
-from reportgen.results import DatasetResult, Results, WithAnalyses
+from reportgen.results import Finding, Results
 
 RERUN_TOLERANCE = 1e-6
 """Relative. Two processors or BLAS libraries differ in a fit's last bits, which stays far below this."""
 NEAR_ZERO = 1e-9
 MOST_LISTED = 20
 
-_OF_DATASET = {
-    *("task", "rows", "rows_dropped", "sha256", "labels", "positive", "columns", "split", "leader"),
-    *("compared_against", "against_baseline", "leader_optimism", "leads", "checked", "check_notes"),
+# A release or a library may reword these.
+_WORDING = {
+    *("title", "titles", "statement", "evidence", "message", "advice", "reason", "remedy", "method", "test"),
+    *("error", "notes", "warnings", "reading", "formula", "use_when", "methods", "checks", "rules"),
+    *("skipped_analyses", "other_version"),
 }
-_OF_MODEL = {
-    "params",
-    "threshold",
-    "direction",
-    "runs",
-    "best_rounds",
-    "fold_thresholds",
-    "metrics",
-    "train_metrics",
-    "validation_metrics",
-    "seed_spread",
-    "repeat_spread",
-    "confusion",
-    "classes",
-    "search",
-    "tuning",
-}
-# A release may reword these.
-_PROSE = {"reason", "remedy", "method", "test", "error", "notes", "title"}
-_SINCE_FORMAT_2 = {
-    *("compared_against", "against_baseline", "checked", "check_notes", "test_period"),
-    *("direction", "runs", "best_rounds", "behind", "dropped_after", "dropped_in"),
-    *("is_biased", "positives", "required", "weakness", "leader_optimism", "raced"),
-    # Format 1 has these too, but named the highest curve without a test.
-    "leads",
-}
+# An estimator's defaults belong to its library's version.
+_ENVIRONMENT = {"format", "provenance", "hyperparameters"}
+_NAMING = ("code", "model", "against", "name", "column", "label", "term")
 
 
 def rerun_differences(stored: Results, fresh: Results) -> list[str]:
     """A sentence for each count, choice or verdict that differs, and each number beyond the tolerance."""
-    claims = _Claims(stored)
-    found = [
-        f"{change.what} is {_shown(change.old)} in the report, but {_shown(change.new)} in a fresh run"
-        for change in changes(claims.of(stored), claims.of(fresh))
-        if not _agree(change)
-    ]
+    is_same_release = len({each.provenance.versions.get("reportgen") for each in (stored, fresh)}) == 1
+    found = list(_Comparison(stored, is_same_release).differences(stored, fresh, ""))
     if len(found) > MOST_LISTED:
         found[MOST_LISTED:] = [f"and {len(found) - MOST_LISTED:,} more values differ"]
     if found:
-        found += _likely_causes(stored, fresh)
+        found += map(_likely_cause, changes(stored.provenance.versions, fresh.provenance.versions))
     return found
 
 
 @dataclass(frozen=True)
-class _Claims:
-    """Picks from results the claims that the stored report was able to make."""
+class _Comparison:
+    report: Results
+    is_same_release: bool
+    """Otherwise the fresh run may hold fields and checks that the report could not have."""
 
-    stored: Results
+    def differences(self, stored: Any, fresh: Any, place: str) -> Iterator[str]:
+        if _agree(stored, fresh):
+            return
+        if isinstance(stored, Record) and isinstance(fresh, Record):
+            before, after = self._fields(stored, fresh)
+            if (drawing := drawing_of(stored)) and drawing.agrees(stored, fresh):
+                before, after = (
+                    {key: value for key, value in side.items() if key not in drawing.fields}
+                    for side in (before, after)
+                )
+        elif isinstance(stored, list | tuple) and isinstance(fresh, list | tuple):
+            before, after = _by_name(stored, [each for each in fresh if self._could_hold(each)])
+        elif isinstance(stored, dict) and isinstance(fresh, dict):
+            before, after = stored, {k: v for k, v in fresh.items() if k in stored or self.is_same_release}
+        else:
+            yield f"{place} is {_shown(stored)} in the report, but {_shown(fresh)} in a fresh run"
+            return
+        for key in before | after:
+            yield from self.differences(before.get(key), after.get(key), f"{place}.{key}" if place else key)
 
-    def of(self, results: Results) -> dict[str, Any]:
-        return {
-            "datasets": {name: self._of_dataset(dataset) for name, dataset in results.datasets.items()},
-            "mean_ranks": self._plain(results.mean_ranks),
-            "requirements": {str(index): each.passed for index, each in enumerate(results.requirements)},
-        }
+    def _fields(self, stored: Record, fresh: Record) -> tuple[dict[str, Any], dict[str, Any]]:
+        names = [
+            name
+            for name, value in stored
+            if name not in _ENVIRONMENT
+            and not (name in _WORDING and _is_text(value) and _is_text(getattr(fresh, name)))
+            and (self.is_same_release or name in stored.model_fields_set)
+        ]
+        return {name: getattr(stored, name) for name in names}, {name: getattr(fresh, name) for name in names}
 
-    def _of_dataset(self, dataset: DatasetResult) -> dict[str, Any]:
-        unknown = set() if self.stored.format > 1 else set(dataset.checked) - set(self.stored.checks)
-        return {
-            **self._fields(dataset, _OF_DATASET),
-            "models": {name: self._fields(model, _OF_MODEL) for name, model in dataset.models.items()},
-            "comparisons": {
-                f"{each.model} against {each.against}": self._plain(each) for each in dataset.comparisons
-            },
-            "findings": {
-                " ".join(filter(None, (each.code, each.model, each.column))): each.severity
-                for each in dataset.findings
-                if each.code not in unknown
-            },
-        }
-
-    def _fields(self, result: WithAnalyses, names: set[str]) -> dict[str, Any]:
-        """With the analyses that this release does not know, which a fresh run then fails to confirm."""
-        fields = {key: value for key, value in result if key in names and self._is_compared(key)}
-        analyses = {analysis.name: record for analysis, record in result._records() if analysis.verified}
-        if self.stored.format == 1:
-            analyses = {name: record for name, record in analyses.items() if name not in result.analyses}
-        claims = fields | analyses | result._unknown_records()
-        return {key: self._plain(value) for key, value in claims.items()}
-
-    def _is_compared(self, field: str) -> bool:
-        return field not in _PROSE and (self.stored.format > 1 or field not in _SINCE_FORMAT_2)
-
-    def _plain(self, value: Any) -> Any:
-        """Records and lists as mappings, so that each number is compared by itself."""
-        if isinstance(value, Record):
-            value = {key: item for key, item in value if self._is_compared(key)}
-        elif isinstance(value, list):
-            value = dict(enumerate(value))
-        if isinstance(value, dict):
-            return {str(key): self._plain(item) for key, item in value.items()}
-        return value
+    def _could_hold(self, item: object) -> bool:
+        return self.is_same_release or not isinstance(item, Finding) or item.code in self.report.checks
 
 
-def _agree(change: Change) -> bool:
-    are_floats = isinstance(change.old, float) and isinstance(change.new, float)
-    return are_floats and math.isclose(change.old, change.new, rel_tol=RERUN_TOLERANCE, abs_tol=NEAR_ZERO)
+def _is_text(value: Any) -> bool:
+    """A field called `test` or `error` can also be a number."""
+    if isinstance(value, list | dict):
+        return all(map(_is_text, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, str)
+
+
+def _by_name(*lists: Sequence[Any]) -> list[dict[str, Any]]:
+    """Items by their names where each has its own, since a near tie can be sorted either way."""
+    named = [{_name(item): item for item in items} for items in lists]
+    if all("" not in each and len(each) == len(items) for each, items in zip(named, lists, strict=True)):
+        return named
+    return [{str(at): item for at, item in enumerate(items)} for items in lists]
+
+
+def _name(item: object) -> str:
+    return " ".join(part for field in _NAMING if isinstance(part := getattr(item, field, None), str))
+
+
+def _agree(stored: Any, fresh: Any) -> bool:
+    if isinstance(stored, float) and isinstance(fresh, float):
+        return math.isclose(stored, fresh, rel_tol=RERUN_TOLERANCE, abs_tol=NEAR_ZERO)
+    return bool(stored == fresh)
 
 
 def _shown(value: Any) -> str:
     if value is None:
         return "absent"
-    return "present" if isinstance(value, dict) else json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str | int | float) else "present"
 
 
-def _likely_causes(stored: Results, fresh: Results) -> Iterator[str]:
-    if stored.format < fresh.format:
-        yield (
-            f"the report has format {stored.format}, and this release computes some intervals, baselines "
-            "and findings differently; run `reportgen build` to bring it up to date"
-        )
-    for change in changes(stored.provenance.versions, fresh.provenance.versions):
-        yield f"the cause may be {change.what}, which was {change.old} and is {change.new} here"
+def _likely_cause(library: Change) -> str:
+    cause = f"the cause may be {library.what}, which was {library.old} and is {library.new} here"
+    return f"{cause}; `reportgen build` updates the report" if library.what == "reportgen" else cause

@@ -140,7 +140,8 @@ def test_the_schema_describes_the_key(seen, value, is_valid):
 def test_to_frame_diff_and_rerun_know_the_analysis(seen):
     assert seen["frame"] == [{"dataset": "d", "model": "scored", "margin": 0.2, "rows": 3}]
     assert "| d.scored.undecided.rows | 2 | 3 |" in seen["diff"]
-    assert "datasets.d.models.scored.undecided.rows is 2 in the report, but 3 in a fresh run" in seen["rerun"]
+    place = "datasets.d.models.scored.analyses.undecided.rows"
+    assert f"{place} is 2 in the report, but 3 in a fresh run" in seen["rerun"]
 
 
 @pytest.mark.parametrize("name", ["report.html", "report.md"])
@@ -156,7 +157,7 @@ def test_a_release_that_does_not_know_the_analysis_keeps_it(folder, seen, comman
     assert to_json(results) == (folder / "narrow/results.json").read_text("utf-8")
     assert command("render", folder / "narrow", "-o", "out", "--format", "md")[0] == 0
     assert "only a later release can show it" in (tmp_path / "out/report.md").read_text("utf-8")
-    unconfirmed = "datasets.d.tested is present in the report, but absent in a fresh run"
+    unconfirmed = "datasets.d.analyses.tested is present in the report, but absent in a fresh run"
     assert unconfirmed in rerun_differences(results, load_results(folder / "off"))
 
 
