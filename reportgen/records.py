@@ -14,6 +14,13 @@ Params = dict[str, JsonValue]
 MAXIMIZES, MINIMIZES = "maximizes", "minimizes"
 """How the `threshold_rule` of a tuned threshold starts, in every format."""
 
+SIGNIFICANT_DIGITS = 10
+
+
+def rounded(value: float) -> float:
+    """The number as results.json stores it. Adding zero turns -0.0 into 0.0."""
+    return float(f"{value:.{SIGNIFICANT_DIGITS}g}") + 0.0
+
 
 class Record(BaseModel):
     """A field is left out of the file while it has its default, so a default is part of the format."""

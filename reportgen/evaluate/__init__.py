@@ -13,7 +13,7 @@ from reportgen.evaluate.predictions_csv import predictions_csv
 from reportgen.evaluate.requirements import RequirementScope, idle_requirements, judge, with_required
 from reportgen.inference import METHODS
 from reportgen.records import Record
-from reportgen.results import FORMAT, Comparison, Estimate, Presentation, Provenance, Results
+from reportgen.results import FORMAT, Comparison, Estimate, Presentation, Provenance, Results, verdict_of
 from reportgen.spec import Spec
 
 __all__ = [
@@ -36,14 +36,18 @@ def evaluate(
         evaluation.dataset.name: evaluate_dataset(evaluation, evaluations) for evaluation in evaluations
     }
     used = set(_methods_used(datasets))
+    requirements = judge(spec, evaluations, datasets)
+    findings = (finding for dataset in datasets.values() for finding in dataset.findings)
+    warnings = [each.code for each in findings if each.severity == "warning" and not each.acknowledged]
     return Results(
         format=FORMAT,
         title=spec.title or f"{DEFAULT_TITLE}: {', '.join(datasets)}",
         description=spec.description,
+        verdict=verdict_of([each.outcome for each in requirements], warnings),
         confidence=spec.confidence,
         datasets=datasets,
         mean_ranks=mean_ranks(evaluations, datasets),
-        requirements=judge(spec, evaluations, datasets),
+        requirements=requirements,
         methods={name: explanation for name, explanation in METHODS.items() if name in used},
         checks=dict(CHECKS),
         presentation=presentation,

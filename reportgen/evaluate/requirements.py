@@ -98,6 +98,8 @@ def judge(
         judged.append(
             RequirementResult(
                 kind=_kind(requirement),
+                spec=requirement.model_dump(mode="json", exclude_defaults=True),
+                outcome="met" if checks and not failed else "not_shown" if undecided else "not_met",
                 statement=_statement(requirement),
                 passed=bool(checks) and not failed,
                 evidence=[each.evidence for each in sorted(checks, key=lambda c: (c.passed, c.undecided))],

@@ -9,7 +9,8 @@ from reportgen.analyses.residuals import Histogram, Residuals
 from reportgen.analyses.slices import Slice
 from reportgen.analyses.sweep import ThresholdSweep
 from reportgen.metrics.direction import merit
-from reportgen.records import ColumnKind, Estimate, Params
+from reportgen.records import ColumnKind, Estimate, Params, rounded
+from reportgen.results.claims import Claim, ClaimOutcome, Limit, decide, passes, severity, worst
 from reportgen.results.dataset import (
     CheckNote,
     ColumnProfile,
@@ -25,7 +26,17 @@ from reportgen.results.dataset import (
     SplitSummary,
     TargetProfile,
 )
-from reportgen.results.document import FORMAT, MeanRanks, Presentation, Provenance, RequirementResult, Results
+from reportgen.results.document import (
+    CRITICAL,
+    FORMAT,
+    MeanRanks,
+    Presentation,
+    Provenance,
+    RequirementResult,
+    Results,
+    Verdict,
+    verdict_of,
+)
 from reportgen.results.files import (
     FILE_NAME,
     FILES,
@@ -36,7 +47,6 @@ from reportgen.results.files import (
     from_json,
     load_results,
     read_stored,
-    rounded,
     text_digest,
     to_json,
 )
@@ -53,6 +63,7 @@ from reportgen.results.model import (
 from reportgen.results.with_analyses import WithAnalyses
 
 __all__ = [
+    "CRITICAL",
     "FILES",
     "FILE_NAME",
     "FORMAT",
@@ -62,6 +73,8 @@ __all__ = [
     "STAMP",
     "Calibration",
     "CheckNote",
+    "Claim",
+    "ClaimOutcome",
     "ClassScores",
     "ColumnKind",
     "ColumnProfile",
@@ -76,6 +89,7 @@ __all__ = [
     "Importance",
     "Lead",
     "LearningPoint",
+    "Limit",
     "LossCurve",
     "MeanRanks",
     "MetricInfo",
@@ -98,12 +112,18 @@ __all__ = [
     "TargetProfile",
     "ThresholdSweep",
     "Trial",
+    "Verdict",
     "WithAnalyses",
+    "decide",
     "from_json",
     "load_results",
     "merit",
+    "passes",
     "read_stored",
     "rounded",
+    "severity",
     "text_digest",
     "to_json",
+    "verdict_of",
+    "worst",
 ]

@@ -2,35 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue
 
 from reportgen.records import Record
+from reportgen.results.claims import Claim, ClaimOutcome, passes
 from reportgen.results.dataset import DatasetResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 2
+FORMAT = 3
+
+Verdict = Literal["green", "amber", "red"]
+CRITICAL = ("target_leak", "duplicate_rows", "test_reused", "not_reproduced")
+"""The findings that, as warnings, make a model's scores no evidence."""
+
+
+def verdict_of(outcomes: Collection[ClaimOutcome], warnings: Collection[str]) -> Verdict:
+    """From the requirements' outcomes, and the codes of the warnings that are not acknowledged."""
+    if not all(map(passes, outcomes)) or any(code in CRITICAL for code in warnings):
+        return "red"
+    return "amber" if warnings or "caution" in outcomes else "green"
 
 
 class RequirementResult(Record):
-    """One requirement of the spec, over all the datasets and slices that it covers."""
+    """One requirement of the spec, over all the datasets, slices, groups and classes that it covers."""
 
-    kind: Literal["metric", "beats", "not_worse_than", "no_findings"]
+    kind: Literal["metric", "beats", "not_worse_than", "no_findings", "psi"]
+    spec: dict[str, JsonValue]
+    """Its keys in the spec, less those at their default."""
     statement: str
+    outcome: ClaimOutcome
+    """The worst of its claims."""
     passed: bool
     evidence: list[str]
-    """A sentence for each dataset or slice that was checked, failures first."""
+    """The claims in sentences, for readers."""
+    claims: list[Claim] = []
+    """The worst first. Formats 1 and 2 did not record them."""
     models: dict[str, bool] = {}
     """Each model that was judged, and whether it passed. Format 1 did not record it."""
     undecided: bool = False
-    """It failed only for lack of evidence: every value passes, but an interval or a test does not."""
+    """The outcome is `not_shown`."""
     rows_needed: int | None = None
     """About how many test rows would then settle it."""
+
+    @property
+    def key(self) -> str:
+        """Equal in two reports that have the same requirement, however each words it."""
+        return json.dumps(self.spec, sort_keys=True)
 
 
 class MeanRanks(Record):
@@ -99,6 +123,7 @@ class Results(Record):
     format: int
     title: str
     description: str | None = None
+    verdict: Verdict
     confidence: float
     datasets: dict[str, DatasetResult]
     mean_ranks: MeanRanks | None = None
@@ -113,7 +138,7 @@ class Results(Record):
 
     @property
     def passed(self) -> bool:
-        """Whether every requirement was met."""
+        """Whether every requirement passed."""
         return all(requirement.passed for requirement in self.requirements)
 
     def _contradictions(self) -> Iterator[str]:

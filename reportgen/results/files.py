@@ -11,7 +11,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from reportgen.errors import InputError, Place, Problem
+from reportgen.records import rounded
 from reportgen.results.document import FORMAT, Results
+from reportgen.results.migration import migrated
 
 FILE_NAME = "results.json"
 FILES = {
@@ -35,13 +37,7 @@ PREDICTION_TEXTS = ("dataset", "model", "truth", "prediction", "id", "group", "t
 LFS_POINTER = b"version https://git-lfs"
 """How a file starts whose content Git LFS has not fetched."""
 
-SIGNIFICANT_DIGITS = 10
 _RESTORE = "restore it from version control, or run `reportgen build` again"
-
-
-def rounded(value: float) -> float:
-    """The number as results.json stores it. Adding zero turns -0.0 into 0.0."""
-    return float(f"{value:.{SIGNIFICANT_DIGITS}g}") + 0.0
 
 
 def text_digest(content: bytes) -> str:
@@ -84,6 +80,11 @@ def from_json(content: str | bytes, name: str = FILE_NAME) -> Results:
     except (ValueError, RecursionError) as error:
         raise InputError(Problem(f"the file is damaged: {error}", Place(name), _RESTORE)) from None
     _check_format(stored, name)
+    try:
+        stored = migrated(stored)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        fault = f"it does not hold what format {stored['format']} does ({error})"
+        raise InputError(Problem(f"the file is damaged: {fault}", Place(name), _RESTORE)) from None
     try:
         results = Results.model_validate(stored)
     except ValidationError as error:

@@ -123,7 +123,18 @@ def results(data=None, **fields):
         "requirements": [],
         "provenance": provenance,
     }
-    return r.Results(format=1, **defaults | fields)
+    fields = defaults | fields
+    findings = [each for data in fields["datasets"].values() for each in data.findings]
+    warnings = [each.code for each in findings if each.severity == "warning" and not each.acknowledged]
+    verdict = r.verdict_of([each.outcome for each in fields["requirements"]], warnings)
+    return r.Results(format=r.FORMAT, verdict=verdict, **fields)
+
+
+def requirement(statement="accuracy of the leader is at least 0.8", kind="metric", **fields):
+    """Without claims, as an older format has it."""
+    fields = {"passed": all(fields.get("models", {}).values()), "evidence": [], "spec": {}} | fields
+    outcome = "met" if fields["passed"] else "not_shown" if fields.get("undecided") else "not_met"
+    return r.RequirementResult(kind=kind, statement=statement, **{"outcome": outcome} | fields)
 
 
 def rendered(made, *formats):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from reportgen import results as r
-from tests.render.samples import comparison, dataset, document, finding, model, results, searched
+from tests.render.samples import comparison, dataset, document, finding, model, requirement, results, searched
 
 
 def markdown(data=None, **fields):
@@ -39,7 +39,7 @@ def test_an_undefined_value_is_a_dash_with_its_reason():
 
 def test_failed_requirements_and_warnings_stand_on_page_one():
     requirements = [
-        r.RequirementResult(kind="metric", statement=f"recall of {limit}", passed=passed, evidence=[])
+        requirement(f"recall of {limit}", passed=passed, evidence=[])
         for limit, passed in ((0.1, True), (0.9, False))
     ]
     findings = [finding("target_leak", acknowledged="It is the old model."), finding("grid_edge", "note")]

@@ -12,7 +12,7 @@ from reportgen.render.copied_templates import fitted_outline
 from reportgen.render.outline import outline
 from reportgen.render.parts import Figure, Section
 from reportgen.render.plots.curves import curve_panel
-from tests.render.samples import document, results
+from tests.render.samples import document, requirement, results
 
 
 def overridden(templates, format="html"):
@@ -99,7 +99,7 @@ def test_a_page_that_knows_only_the_released_blocks_loses_no_evidence():
         '{% if section.block == "own_section" %}{{ ui.parts(section.parts, format) }}{% endif %}{% endfor %}'
     )
     evidence = [f"forest, where site is {site}, has 0.9" for site in range(11)]
-    gate = r.RequirementResult(kind="metric", statement="It is good", passed=True, evidence=evidence)
+    gate = requirement("It is good", passed=True, evidence=evidence)
     made = results(requirements=[gate], presentation=r.Presentation(templates={"base.html": page}))
     assert evidence[-1] in document(made, "html")
 

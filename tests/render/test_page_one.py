@@ -11,15 +11,10 @@ from reportgen import results as r
 from reportgen.render.sections.checks import unchecked_phrase
 from reportgen.render.sections.requirements import decision_sentences
 from reportgen.render.summary import summary_sentences
-from tests.render.samples import comparison, dataset, document, finding, model, results
+from tests.render.samples import comparison, dataset, document, finding, model, requirement, results
 from tests.render.test_content import markdown, page_one
 
 TWO = {"forest": model(0.9), "knn": model(0.8)}
-
-
-def requirement(statement="accuracy of the leader is at least 0.8", kind="metric", **fields):
-    passed = all(fields.get("models", {}).values())
-    return r.RequirementResult(kind=kind, statement=statement, **{"passed": passed, "evidence": []} | fields)
 
 
 @pytest.mark.parametrize(

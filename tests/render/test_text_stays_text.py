@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from reportgen import results as r
 from reportgen.render.prose import prose_html, prose_markdown
 from reportgen.text.escaping import markdown_block, markdown_text, visible
-from tests.render.samples import dataset, document, finding, model, results, searched
+from tests.render.samples import dataset, document, finding, model, requirement, results, searched
 
 AWKWARD = '</style></script><u x="">$a_b_c$ | *{{ 7*7 }}* ![i](x.png) & `\x07'
 SIGNS = st.lists(st.sampled_from([*'\\`*_[]()<>!&#|~-+=.1a \n"', "<u>", "![a](b)", "&lt;", "```"])).map(
@@ -59,7 +59,7 @@ def with_text_everywhere(text):
         datasets={text: data},
         title=text,
         description=text,
-        requirements=[r.RequirementResult(kind="metric", statement=text, passed=False, evidence=[text])],
+        requirements=[requirement(text, passed=False, evidence=[text])],
         presentation=r.Presentation(authors=[text], sections={text: text}),
     )
     return made.model_copy(update={"provenance": made.provenance.model_copy(update={"spec": text})})
