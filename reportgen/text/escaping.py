@@ -14,11 +14,11 @@ _MARKDOWN_SIGNS = re.compile(
     [\\`*\[\]|~$\#]
     | (?<![^\W_])_ | _(?![^\W_])                    # not inside a word, so n_neighbors stays readable
     | ^[-+=](?!\d)                                  # a list, a rule or a heading's underline
-    | (?:(?<=^\d)|(?<=^\d\d)) (?:\) | \.(?!\S))     # a numbered list
     | :(?=//) | (?<=www)\.                          # an address, which a git host would link
     """,
     re.VERBOSE,
 )
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?!\S))")
 # The zero-width space keeps a git host from notifying the user of that name.
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"})
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -36,7 +36,8 @@ def visible(text: str) -> str:
 def markdown_text(text: str) -> Markup:
     """The text on one line, escaped for Markdown, HTML and a git host's formulas, links and mentions."""
     line = " ".join(visible(text).split("\n")).strip()
-    return Markup(_MARKDOWN_SIGNS.sub(r"\\\g<0>", line).translate(_ENTITIES))
+    escaped = _LIST_NUMBER.sub(r"\g<0>\\", _MARKDOWN_SIGNS.sub(r"\\\g<0>", line))
+    return Markup(escaped.translate(_ENTITIES))
 
 
 def markdown_block(text: str) -> Markup:
