@@ -53,17 +53,22 @@ def diff(
     paired: Annotated[
         bool, typer.Option("--paired", help="Test the versions row by row, from their predictions.csv.")
     ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the file of -o even if it is not an unedited diff.")
+    ] = False,
 ) -> None:
     """Show what changed between two reports."""
     from reportgen.history import diff, format_diff, open_report
+    from reportgen.history.formats import diff_file
     from reportgen.history.headline import headline
-    from reportgen.output.single_files import check_diff_file, write_files
+    from reportgen.output.seal import check_replaceable
+    from reportgen.output.single_files import write_files
 
     if tolerance is not None and not 0 <= tolerance < math.inf:
         raise InputError(Problem(f"--tolerance cannot be {tolerance:g}", hint="give a number of at least 0"))
     form = form or _FORM_BY_SUFFIX.get(output.suffix.lower() if output else "", "text")
     if output:
-        check_diff_file(output)
+        check_replaceable(output, force=force)
     elif form in ("html", "pdf"):
         raise InputError(Problem(f"--format {form} needs a file", hint=f"add -o changes.{form}"))
     before, after = open_report(old), open_report(new)
@@ -80,7 +85,7 @@ def diff(
         for warning in warnings:
             print(f"warning: {warning}", file=sys.stderr)
     else:
-        content = format_diff(changes, form).encode()
+        content = diff_file(changes, form) if output else format_diff(changes, form).encode()
     if output:
         write_files({output: content})
         print(printable(f"{headline(changes)}."), printable(f"Wrote {output}"), sep="\n")

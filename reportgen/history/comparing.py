@@ -6,6 +6,7 @@ from typing import Any
 from reportgen.history.changes import Change, Diff, MetricChange, changes
 from reportgen.history.findings import finding_changes
 from reportgen.history.metric_specs import definition
+from reportgen.history.same_rows import have_same_rows
 from reportgen.history.verdicts import Tests, WorseningRule, gap_changes, metric_changes, slice_changes
 from reportgen.results import DatasetResult, Results
 from reportgen.text.numbers import format_short, format_value
@@ -81,7 +82,7 @@ def _warnings(old: Results, new: Results, pairs: Pairs, is_paired: bool) -> Iter
         )
     for name, (before, after) in pairs.items():
         # Pairing has matched the rows, perhaps by their ids in another order.
-        if before.split.test_fingerprint != after.split.test_fingerprint and not is_paired:
+        if not have_same_rows(before.split, after.split) and not is_paired:
             yield f"{name}: the test rows differ, so a change may come from the rows and not from the models"
         if (before.task, before.positive) != (after.task, after.positive):
             yield f"{name}: the task or the positive class differs, so the metrics measure different things"

@@ -15,6 +15,7 @@ from reportgen.history.changes import Change, Diff, MetricChange, changes
 from reportgen.history.git import UNSHALLOW
 from reportgen.history.headline import headline
 from reportgen.history.versions import Standing, Version
+from reportgen.output.seal import BLANK_SEAL, sealed
 from reportgen.text.english import counted, shortened
 from reportgen.text.escaping import markdown_text
 from reportgen.text.numbers import (
@@ -181,11 +182,21 @@ def paired_interval(change: MetricChange) -> str:
 
 def format_diff(diff: Diff, form: Form) -> str:
     if form == "json":
-        return (
-            json.dumps({"regressed": diff.regressed, "headline": headline(diff), **asdict(diff)}, indent=2)
-            + "\n"
-        )
+        return json.dumps(_as_json(diff), indent=2) + "\n"
     return _joined(_markdown(diff) if form == "md" else _text(diff))
+
+
+def diff_file(diff: Diff, form: Form) -> bytes:
+    """With a seal, by which a later diff knows that it may replace the file."""
+    if form == "json":
+        text = json.dumps(_as_json(diff) | {"seal": BLANK_SEAL}, indent=2)
+    else:
+        text = format_diff(diff, form) + (f"\n<!-- {BLANK_SEAL} -->" if form == "md" else f"\n{BLANK_SEAL}")
+    return sealed(f"{text}\n".encode())
+
+
+def _as_json(diff: Diff) -> dict[str, Any]:
+    return {"regressed": diff.regressed, "headline": headline(diff), **asdict(diff)}
 
 
 def _joined(blocks: Iterable[list[str]]) -> str:
@@ -302,8 +313,8 @@ def _version_notes(versions: Sequence[Version]) -> Iterator[str]:
     for name, each in latest.items():
         looks = "at least " * bool(is_shallow or unreadable) + counted(each.looks, "committed version")
         yield f"{name}: {looks} looked at the latest version's {counted(each.test_rows, 'test row')}."
-        tested = {v.digest: v.datasets[name].test_fingerprint for v in versions if name in v.datasets}
-        if others := sum(rows != each.test_fingerprint for rows in tested.values()):
+        tested = {v.digest: v.datasets[name].test_set for v in versions if name in v.datasets}
+        if others := sum(rows != each.test_set for rows in tested.values()):
             yield f"{name}: {others:,} more used another test set, which may share rows with this one."
     if any(each.looks > 1 for each in latest.values()):
         yield "Each choice that followed a look makes the later scores on those rows more optimistic."

@@ -6,11 +6,13 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from pathlib import Path
 
 from reportgen.errors import InputError
 from reportgen.history.git import UNSHALLOW, Git
 from reportgen.history.references import StoredReport
+from reportgen.history.same_rows import have_same_rows
 from reportgen.results import FILE_NAME, DatasetResult, Estimate
 
 # NULs part the fields. With -c, a merge lists the file only if it differs from all parents.
@@ -34,7 +36,10 @@ class Standing:
     better: str
     test_rows: int
     test_fingerprint: str
-    looks: int
+    id_fingerprint: str | None
+    test_set: int = 0
+    """Equal for the versions that were tested on the same rows."""
+    looks: int = 0
     """The distinct versions, up to and with this one, that were tested on these rows."""
 
 
@@ -107,37 +112,50 @@ def _renamed_from(git: Git, commit: str, path: str) -> str | None:
 
 
 def _opened(git: Git, commits: list[Version]) -> Iterator[Version]:
-    lookers: dict[str, set[str]] = defaultdict(set)
-    seen: set[str] = set()
-    for version in commits:
-        if version.status == "deleted":
-            yield version
-            continue
-        report = StoredReport(
-            version.path, git.blob(f"{version.commit}:{version.path}") or b"", version.commit
-        )
-        try:
-            results = report.results
-        except InputError as error:
-            yield replace(version, status="unreadable", problem=error.problems[0].message)
-            continue
-        for dataset in results.datasets.values():
-            lookers[dataset.split.test_fingerprint].add(report.digest)
-        yield replace(
-            version,
-            status="restored" if report.digest in seen and version.status != "moved" else version.status,
-            digest=report.digest,
-            format=results.format,
-            datasets={
-                name: _standing(dataset, len(lookers[dataset.split.test_fingerprint]))
-                for name, dataset in results.datasets.items()
-            },
-            requirements={each.statement: each.passed for each in results.requirements},
-        )
-        seen.add(report.digest)
+    versions = [_read(git, version) for version in commits]
+    test_sets = _test_sets([each for version in versions for each in version.datasets.values()])
+    lookers: dict[int, set[str | None]] = defaultdict(set)
+    seen: set[str | None] = set()
+    for version in versions:
+        datasets = {}
+        for name, each in version.datasets.items():
+            test_set = test_sets[each.test_fingerprint, each.id_fingerprint]
+            lookers[test_set].add(version.digest)
+            datasets[name] = replace(each, test_set=test_set, looks=len(lookers[test_set]))
+        is_restored = version.digest is not None and version.digest in seen and version.status != "moved"
+        yield replace(version, datasets=datasets, status="restored" if is_restored else version.status)
+        seen.add(version.digest)
 
 
-def _standing(dataset: DatasetResult, looks: int) -> Standing:
+def _test_sets(standings: list[Standing]) -> dict[tuple[str, str | None], int]:
+    """A number for each pair of fingerprints. A report without ids joins those that it matches by place."""
+    distinct = {(each.test_fingerprint, each.id_fingerprint): each for each in standings}
+    numbers = {key: number for number, key in enumerate(distinct, 1)}
+    for first, second in combinations(distinct, 2):
+        if have_same_rows(distinct[first], distinct[second]):
+            kept, merged = sorted((numbers[first], numbers[second]))
+            numbers = {key: kept if number == merged else number for key, number in numbers.items()}
+    return numbers
+
+
+def _read(git: Git, version: Version) -> Version:
+    if version.status == "deleted":
+        return version
+    report = StoredReport(version.path, git.blob(f"{version.commit}:{version.path}") or b"", version.commit)
+    try:
+        results = report.results
+    except InputError as error:
+        return replace(version, status="unreadable", problem=error.problems[0].message)
+    return replace(
+        version,
+        digest=report.digest,
+        format=results.format,
+        datasets={name: _standing(dataset) for name, dataset in results.datasets.items()},
+        requirements={each.statement: each.passed for each in results.requirements},
+    )
+
+
+def _standing(dataset: DatasetResult) -> Standing:
     metric, split = dataset.primary_metric, dataset.split
     found = dataset.models[dataset.leader].metrics[metric] if dataset.leader else Estimate(value=None)
     info = dataset.metrics[metric]
@@ -151,5 +169,5 @@ def _standing(dataset: DatasetResult, looks: int) -> Standing:
         better=info.better,
         test_rows=split.held_out_rows,
         test_fingerprint=split.test_fingerprint,
-        looks=looks,
+        id_fingerprint=split.id_fingerprint,
     )

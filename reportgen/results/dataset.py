@@ -72,6 +72,10 @@ class SplitSummary(Record):
     fingerprint: str
     test_fingerprint: str
     """A hash of the test rows' numbers and targets, equal in reports with the same test set."""
+    id_fingerprint: str | None = None
+    """A hash of the test rows' ids and targets, whatever their order."""
+    weight_fingerprint: str | None = None
+    """A hash of the test rows' weights, in the order of their ids, or else of the file."""
     test_period: tuple[str, str] | None = None
     """The first and last time among the test rows, where the dataset has a `time` column."""
     layout: list[FoldSummary] = []

@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 from itertools import groupby
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.results import FoldSummary, Sizes, SplitSummary
 from reportgen.splits.resampling import count_units
@@ -34,7 +35,7 @@ def summarise(dataset: Dataset, split: Split) -> SplitSummary:
         disjoint=_is_disjoint(split),
         held_out_rows=len(split.tested_rows),
         fingerprint=split.fingerprint,
-        test_fingerprint=_test_fingerprint(dataset, split),
+        **_fingerprints(dataset, split.tested_rows),
         test_period=_period(dataset, split.tested_rows),
         layout=layout,
         notes=list(split.notes),
@@ -94,16 +95,24 @@ def _is_disjoint(split: Split) -> bool:
     return all(np.bincount(np.concatenate(parts)).max(initial=0) <= 1 for parts in held_out)
 
 
-def _test_fingerprint(dataset: Dataset, split: Split) -> str:
-    rows = split.tested_rows
-    truth = dataset.truth[rows]
-    digest = hashlib.sha256(dataset.row_numbers[rows].astype("<i8").tobytes())
+def _fingerprints(dataset: Dataset, rows: Rows) -> dict[str, Any]:
+    """Of the test rows. Reports of different releases are compared by these, so they must never change."""
+    truth, names = dataset.truth[rows], b""
     if dataset.task.has_classes:
         # By name, so that neither the display order nor an untested class changes the fingerprint.
         tested = sorted(np.flatnonzero(np.bincount(truth)), key=lambda code: dataset.labels[code])
-        digest.update(json.dumps([dataset.labels[code] for code in tested]).encode())
+        names = json.dumps([dataset.labels[code] for code in tested]).encode()
         places = np.zeros(len(dataset.labels))
         places[tested] = np.arange(len(tested))
         truth = places[truth]
-    digest.update(truth.astype("<f8").tobytes())
-    return digest.hexdigest()
+    truth = truth.astype("<f8")
+    weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
+    hashed = {"test_fingerprint": dataset.row_numbers[rows].astype("<i8").tobytes() + names + truth.tobytes()}
+    if dataset.ids is not None:
+        table = pa.table({"id": dataset.ids.take(rows).fill_null(""), "truth": truth, "weight": weights})
+        table = table.sort_by([(name, "ascending") for name in table.column_names])
+        ids, weights = json.dumps(table["id"].to_pylist()).encode(), table["weight"].to_numpy()
+        hashed["id_fingerprint"] = ids + names + table["truth"].to_numpy().astype("<f8").tobytes()
+    if dataset.weights is not None:
+        hashed["weight_fingerprint"] = weights.astype("<f8").tobytes()
+    return {name: hashlib.sha256(content).hexdigest() for name, content in hashed.items()}

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from reportgen.results import Sizes
@@ -74,3 +75,19 @@ def test_the_test_fingerprint_follows_the_tested_targets_but_not_the_labels_orde
     relabelled = replace(data, truth=1 - data.truth)
     first, same, other = (summarise(each, split).test_fingerprint for each in (data, reordered, relabelled))
     assert first == same != other
+
+
+def test_ids_make_the_fingerprints_independent_of_the_rows_order():
+    def fingerprints(order, ids=range(40), weights=range(1, 41)):
+        data = replace(
+            dataset([TRUTH[row] for row in order]),
+            ids=pa.chunked_array([[str(ids[row]) for row in order]]),
+            weights=np.array(weights, dtype=float)[order],
+        )
+        shown = summarise(data, split_of(data, strategy="kfold", folds=2))
+        return np.array([shown.test_fingerprint, shown.id_fingerprint, shown.weight_fingerprint])
+
+    rows = np.arange(40)
+    assert list(fingerprints(rows) == fingerprints(rows[::-1])) == [False, True, True]
+    assert list(fingerprints(rows) == fingerprints(rows, ids=range(100, 140)))[:2] == [True, False]
+    assert list(fingerprints(rows) == fingerprints(rows, weights=range(40, 0, -1))) == [True, True, False]

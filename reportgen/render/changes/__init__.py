@@ -10,7 +10,8 @@ from reportgen.errors import Problem, RunError, printable
 from reportgen.history import Diff, StoredReport
 from reportgen.history.headline import Setback, is_unproven_loss, setbacks
 from reportgen.history.metric_specs import setting
-from reportgen.output.single_files import DIFF_STAMP
+from reportgen.history.same_rows import have_same_rows
+from reportgen.output.seal import BLANK_SEAL, sealed
 from reportgen.render import trimmed
 from reportgen.render.changes import tables
 from reportgen.render.changes.figures import overlay
@@ -51,10 +52,10 @@ def change_report(
     diff: Diff, old: StoredReport, new: StoredReport, form: Literal["html", "pdf"]
 ) -> tuple[bytes, list[str]]:
     """The document, and warnings for the terminal. It names no path, so it is the same in any folder."""
-    stamp = f"{DIFF_STAMP}{old.digest} {new.digest}"
+    stamp = f"reportgen changes sha256:{old.digest} {new.digest} {BLANK_SEAL}"
     html = Templates("html", {}, "").fill("changes.html", format=form, report=_outline(diff, old, new))
     if form == "html":
-        return trimmed(f"{html}<!-- {stamp} -->".encode()), []
+        return sealed(trimmed(f"{html}<!-- {stamp} -->".encode())), []
     import_weasyprint()
     from reportgen.render.pdf import write_pdf
 
@@ -65,7 +66,8 @@ def change_report(
             *(Problem(f"the PDF would lack a part: {shortened(each, 300)}") for each in pdf.errors)
         )
     missing = printable(shortened(pdf.missing_glyphs, 12))
-    return pdf.content, [f'no installed font has "{missing}", so the PDF shows boxes there'] * bool(missing)
+    warnings = [f'no installed font has "{missing}", so the PDF shows boxes there'] if missing else []
+    return sealed(pdf.content), warnings
 
 
 def _outline(diff: Diff, old: StoredReport, new: StoredReport) -> ChangeOutline:
@@ -186,7 +188,7 @@ def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
         if earlier and before.leader in after.models:
             now = after.models[before.leader].metrics[metric].value
             text += f"; it now has {format_value(now, info)}" * (now not in (None, earlier.value))
-    if before.split.test_fingerprint == after.split.test_fingerprint:
+    if have_same_rows(before.split, after.split):
         text += f". Both versions were tested on the same {counted(after.split.held_out_rows, 'row')}"
     return f"{text}."
 
