@@ -1,5 +1,6 @@
 """Asks git for stored files and commits. Nothing is fetched."""
 
+import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -20,7 +21,9 @@ class Git:
     def run(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         command = ["git", "--literal-pathspecs", "-C", str(self.folder), *arguments]
         try:
-            return subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+            return subprocess.run(
+                command, capture_output=True, stdin=subprocess.DEVNULL, env=_environment(), check=False
+            )
         except (OSError, ValueError) as error:
             raise self.refusal(f"git cannot be run: {error}", "install git") from None
 
@@ -35,8 +38,9 @@ class Git:
         if answer.returncode:
             return None
         if pointer := re.match(LFS_POINTER + rb".*\noid sha256:([0-9a-f]{64})", answer.stdout):
-            store, oid = self.folder / self.text("rev-parse", "--git-common-dir"), pointer[1].decode()
-            if (fetched := store / "lfs" / "objects" / oid[:2] / oid[2:4] / oid).is_file():
+            storage, oid = self.text("config", "lfs.storage") or "lfs", pointer[1].decode()
+            store = self.folder / self.text("rev-parse", "--git-common-dir") / storage
+            if (fetched := store / "objects" / oid[:2] / oid[2:4] / oid).is_file():
                 return fetched.read_bytes()
         return answer.stdout
 
@@ -51,3 +55,15 @@ class Git:
 
     def refusal(self, message: str, hint: str) -> InputError:
         return InputError(Problem(message, Place(self.reference), hint))
+
+
+def _environment() -> dict[str, str]:
+    """Git's variables, such that they mean the same in any folder.
+
+    A hook in a linked worktree gets GIT_DIR alone, which makes git take any folder for the top of the tree.
+    """
+    environment = dict(os.environ)
+    if "GIT_WORK_TREE" not in environment:
+        environment.pop("GIT_DIR", None)
+    paths = environment.keys() & {"GIT_DIR", "GIT_WORK_TREE"}
+    return environment | {name: str(Path(environment[name]).absolute()) for name in paths}

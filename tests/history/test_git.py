@@ -72,7 +72,11 @@ class TestWithACommittedReport:
         printed = command("history")[1]
         assert ("at least 1 committed version" in printed, "--unshallow" in printed) == (True, True)
 
-    def test_a_file_in_lfs_is_read_once_it_is_fetched(self, git, command):
+    @pytest.mark.parametrize("storage", [None, "large", "{top}/elsewhere"])
+    def test_a_file_in_lfs_is_read_once_it_is_fetched(self, git, command, tmp_path, storage):
+        if storage:
+            storage = storage.format(top=tmp_path)
+            git("config", "lfs.storage", storage)
         file = Path(REPORT, "predictions.csv")
         content = file.read_bytes()
         oid = hashlib.sha256(content).hexdigest()
@@ -84,7 +88,7 @@ class TestWithACommittedReport:
         compare = ("diff", f"HEAD:{REPORT}", REPORT, "--paired")
         code, printed = command(*compare)
         assert (code, "Git LFS pointer" in printed) == (2, True)
-        stored = Path(".git/lfs/objects", oid[:2], oid[2:4], oid)
+        stored = Path(".git", storage or "lfs", "objects", oid[:2], oid[2:4], oid)
         stored.parent.mkdir(parents=True)
         stored.write_bytes(content)
         assert command(*compare)[0] == 0
@@ -147,6 +151,14 @@ class TestWithACommittedReport:
         code, printed = command("history", "reports/other")
         assert (code, "no commit has reports/other/results.json" in printed) == (2, True)
 
+    def test_a_hook_in_a_linked_worktree_finds_the_history(self, git, command, monkeypatch, tmp_path):
+        git("worktree", "add", "--quiet", "linked")
+        monkeypatch.chdir("linked")
+        monkeypatch.setenv("GIT_DIR", str(tmp_path / ".git/worktrees/linked"))
+        assert "1 committed version looked" in command("history")[1]
+        monkeypatch.chdir("reports")
+        assert command("diff", "HEAD:./reportgen", "reportgen")[1].startswith("No changes.")
+
     def test_a_wrong_reference_names_its_cause(self, command):
         causes = {
             f"nowhere:{REPORT}": 'no revision "nowhere"',
@@ -157,6 +169,27 @@ class TestWithACommittedReport:
         for reference, cause in causes.items():
             code, printed = command("diff", reference, REPORT)
             assert (code, cause in printed) == (2, True), printed
+
+
+def test_looks_follow_the_ids_through_any_order_and_back_to_a_report_without_them(git, command, tmp_path):
+    def commit(rows, key="id", prefix="k"):
+        lines = [f"{prefix}{row},{row % 2},{row % 3 % 2}" for row in rows]
+        (tmp_path / "d.csv").write_text("\n".join(["key,y,guess", *lines]))
+        dataset = {"path": "d.csv", "target": "y", key: "key"}
+        spec = {"datasets": {"d": dataset}, "models": {"m": {"predictions": {"label": "guess"}}}}
+        (tmp_path / "reportgen.yaml").write_text(json.dumps(spec))
+        assert command("build", "--format", "json", "--jobs", "1")[0] == 0
+        git("add", ".")
+        git("commit", "--quiet", "-m", "Version")
+
+    commit(range(40), key="drop")
+    commit(range(40))
+    commit(range(39, -1, -1))
+    commit(range(39, -1, -1), prefix="next year's ")
+    commit([*range(0, 40, 2), *range(1, 40, 2)])
+    found = json.loads(command("history", "--format", "json")[1])
+    assert [each["datasets"]["d"]["looks"] for each in found] == [1, 2, 3, 1, 4]
+    assert "d: 1 more used another test set" in command("history")[1]
 
 
 def test_a_revision_outside_a_repository_is_refused(command, monkeypatch, tmp_path):
