@@ -2,8 +2,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: report test lint examples docs-example benchmarks pango
+# A tested version may have no wheel for a newer Python or a rarer platform. Then pip chooses, except in CI.
+install = $(PIP) --constraint constraints.txt --only-binary :all: --editable $(1) || { test -z "$(CI)" && \
+	echo "The tested versions cannot be installed here, so pip will choose others." && $(PIP) --editable $(1); }
+
+.PHONY: report test lint examples docs-example benchmarks constraints pango
 
 report: $(VENV)/has-reportgen pango
 	$(BIN)/reportgen build specs/quickstart.yaml -o reports/quickstart
@@ -27,6 +32,10 @@ docs-example: $(VENV)/has-reportgen pango
 benchmarks: $(VENV)/has-bench pango
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
+constraints: | $(BIN)/pip
+	$(PIP) --dry-run --ignore-installed --only-binary :all: --report $(VENV)/newest.json ".[test,lint,bench]"
+	$(BIN)/python .ci/newest.py $(VENV)/newest.json constraints.txt
+
 pango: $(VENV)/has-reportgen
 	@$(BIN)/python -c "import weasyprint" >/dev/null 2>&1 || sh .ci/install-system pango
 
@@ -35,10 +44,10 @@ $(BIN)/pip:
 	@$(PYTHON) -c "import ensurepip" >/dev/null 2>&1 || sh .ci/install-system venv
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/has-reportgen: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+$(VENV)/has-reportgen: pyproject.toml constraints.txt | $(BIN)/pip
+	$(call install,.)
 	@touch $@
 
 $(VENV)/has-%: $(VENV)/has-reportgen
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(call install,".[$*]")
 	@touch $@

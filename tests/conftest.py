@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from reportgen.errors import InputError
+from reportgen.models import isolation
 from reportgen.models.compatibility import TEMPERATURE
 
 pytest_plugins = ["tests.bench"]
@@ -32,6 +33,16 @@ def pytest_runtest_call():
 def private_cache(tmp_path_factory, monkeypatch):
     """No test reads or fills the user's own cache."""
     monkeypatch.setenv("REPORTGEN_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(autouse=True)
+def no_deprecation_in_a_fit(monkeypatch):
+    """A fit's warnings are gathered for the report, where pytest's filters do not see them."""
+    described, describe = [], isolation.describe
+    monkeypatch.setattr(isolation, "describe", lambda each: described.append(each) or describe(each))
+    yield
+    kinds = (DeprecationWarning, PendingDeprecationWarning, FutureWarning)
+    assert [each for each in described if isinstance(each, kinds)] == []
 
 
 @pytest.fixture
