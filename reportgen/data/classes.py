@@ -17,7 +17,7 @@ from reportgen.data.context import LoadContext
 from reportgen.data.dataset import LoadDecision
 from reportgen.data.limits import MOST_CLASSES
 from reportgen.data.table import RawColumn
-from reportgen.data.tag_lists import note_tag_lists
+from reportgen.data.tag_lists import check_tag_lists
 from reportgen.errors import InputError, Problem, listing, suggestion
 from reportgen.metrics.inputs import usual_positive
 from reportgen.spec.tree import KeyPath
@@ -114,7 +114,7 @@ def resolve_classes(
     truth = truth.renamed(lambda name: merged.get(name, name))
     _check_truth(context, target, truth)
     _note_merged_numbers(context, target, truth)
-    note_tag_lists(context, target.name, truth)
+    check_tag_lists(context, target.name, truth)
     names = set(truth.names)
     for column, coded in predicted:
         names |= _predicted_labels(context, column, coded.renamed(lambda name: merged.get(name, name)), truth)

@@ -25,7 +25,13 @@ from reportgen.data.prediction_columns import (
     models_by_column,
 )
 from reportgen.data.ready import class_predictions, predicted_labels, predicted_rows, regression_predictions
-from reportgen.data.role_columns import read_groups, read_parts, read_timeline, read_weights
+from reportgen.data.role_columns import (
+    groups_of_repeated_ids,
+    read_groups,
+    read_parts,
+    read_timeline,
+    read_weights,
+)
 from reportgen.data.roles import match_roles, request_for, with_markers
 from reportgen.data.rows import RowsWithTarget, complete_rows, rows_with_target
 from reportgen.data.shown import match_shown, read_shown
@@ -109,7 +115,7 @@ def _load(context: LoadContext) -> Dataset:
     further = [*(each.sources for each in ready), *(sources for _, sources in histories.values())]
     target = context.attempt(read_target, context, kept, ready)
     weights = role("weight", read_weights)
-    groups = role("group", read_groups)
+    groups = role("group", read_groups) if context.spec.group else role("id", groups_of_repeated_ids)
     times = role("time", read_timeline)
     slices = [context.attempt(read_slices, context, table, roles, entry) for entry in roles.slices]
     if target is None:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.data.cells.categories import read_labels, read_verbatim
+from reportgen.data.cells.categories import Categories, read_labels, read_verbatim
 from reportgen.data.cells.dates import (
     are_serial_dates,
     date_of,
@@ -18,12 +19,13 @@ from reportgen.data.cells.dates import (
     serial_day,
 )
 from reportgen.data.cells.numbers import read_numbers, require_finite
-from reportgen.data.cells.text import as_keys, is_plain_number
+from reportgen.data.cells.text import as_keys, as_text, factorize, is_plain_number
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn, Timeline
 from reportgen.data.sources import PARTS
 from reportgen.data.table import Mask, RawColumn
 from reportgen.errors import listing
+from reportgen.text.english import counted
 
 PART_NAMES = {
     **dict.fromkeys(("train", "training", "trn", "tr"), "train"),
@@ -62,6 +64,35 @@ def read_groups(context: LoadContext, column: RawColumn) -> CodedColumn:
     )
     coded = coded.ordered()
     return CodedColumn(column.name, coded.codes, coded.names)
+
+
+def groups_of_repeated_ids(context: LoadContext, column: RawColumn) -> CodedColumn | None:
+    """Rows with one id are not independent. Separate files, however, may each number their own rows."""
+    keys, rows = as_keys(column.text), column.rows
+    if pc.count_distinct(keys).as_py() + keys.null_count == len(keys) or _counts_each_part(keys, column):
+        return None
+    codes, ids = factorize(keys)
+    in_files = (codes * len(rows.files) + rows.file_codes)[codes >= 0]
+    if len(np.unique(in_files)) == len(in_files):
+        return None
+    unnamed = np.flatnonzero(codes < 0)
+    codes[unnamed] = len(ids) + np.arange(len(unnamed))
+    coded = Categories(codes, (*ids, *(f"(no id {at + 1})" for at in range(len(unnamed))))).ordered()
+    context.notes.append(
+        f'The id "{column.name}" repeats, so it is the group: {len(codes):,} rows are '
+        f"{counted(len(coded.names), 'group')}."
+    )
+    return CodedColumn(column.name, coded.codes, coded.names)
+
+
+def _counts_each_part(keys: pa.ChunkedArray, column: RawColumn) -> bool:
+    """Whether a table in several parts numbers its rows afresh in each, from 0 or from 1."""
+    origins = column.rows.origins
+    if origins is None or len(np.unique(origins.numbers * len(origins.files) + origins.file_codes)) < len(
+        keys
+    ):
+        return False
+    return any(keys.equals(as_text(pa.chunked_array([origins.numbers - start]))) for start in (0, 1))
 
 
 def read_timeline(context: LoadContext, column: RawColumn) -> Timeline:

@@ -1,4 +1,4 @@
-"""Notice a target whose cells are lists of tags, which would be read as one class for each combination."""
+"""Refuse a target whose cells are lists of tags, which would be read as one class for each combination."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ _AROUND_A_TAG = "[](){}'\" "
 _LEAST_SHARE_OF_LISTS = 0.5
 
 
-def note_tag_lists(context: LoadContext, column: str, truth: Categories) -> None:
+def check_tag_lists(context: LoadContext, column: str, truth: Categories) -> None:
     """A comma alone proves nothing, as in "Yes, often". Tags recur, alone or in other places of a list."""
     tags = [_tags(name) for name in truth.names]
     uses = Counter(tag for each in tags for tag in set(each))
@@ -28,9 +28,15 @@ def note_tag_lists(context: LoadContext, column: str, truth: Categories) -> None
         return
     counts = truth.counts
     examples = [truth.names[code] for code in sorted(recurring, key=lambda code: -counts[code])[:2]]
+    found = f"holds a list of tags in {counted(int(counts[lists].sum()), 'row')}, such as {listing(examples)}"
+    if context.spec.task != "multiclass":
+        hint = (
+            "give each tag a column of 0 and 1 and a dataset of its own; "
+            "if each cell is one class, set `task: multiclass`"
+        )
+        raise context.error(context.keys("target"), f'column "{column}" {found}', hint)
     message = (
-        f"The target holds a list of tags in {counted(int(counts[lists].sum()), 'row')}, such as "
-        f"{listing(examples)}. Each combination was taken as a class of its own, so a partly right answer "
+        f"The target {found}. Each combination was taken as a class of its own, so a partly right answer "
         "counts as wrong."
     )
     context.decisions.append(LoadDecision("multilabel_target", message, column, is_warning=True))

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from reportgen.spec.fields import BaseSpec, Count, Many, Name, Numeric, Text
-from reportgen.spec.parts.dataset import DatasetSpec, GroupSpec, PathsSpec, ReadingSpec
+from reportgen.spec.parts.dataset import DataPathsSpec, DatasetSpec, GroupSpec, PathsSpec, ReadingSpec
 from reportgen.spec.parts.diagnostics import DiagnosticsSpec
 from reportgen.spec.parts.estimator import (
     Balance,
@@ -96,4 +96,17 @@ class Spec(BaseSpec):
         return list(self.diagnostics.mistakes.show) if self.diagnostics.mistakes else []
 
     def split_of(self, dataset: str) -> SplitSpec:
-        return self.datasets[dataset].split or self.split
+        own = self.datasets[dataset]
+        split = own.split or self.split
+        is_already_split = isinstance(own.path, DataPathsSpec)
+        if own.time and split.follows_time and not is_already_split and self.trained_on(dataset):
+            return split.model_copy(update={"strategy": "time"})
+        return split
+
+    def trained_on(self, dataset: str) -> list[str]:
+        """The models that need training rows of this dataset."""
+        return [
+            name
+            for name, model in self.models.items()
+            if not (model.predictions or model.file) and (model.datasets is None or dataset in model.datasets)
+        ]

@@ -32,13 +32,7 @@ class SplitRequest:
 
     @property
     def trained_models(self) -> list[str]:
-        """The models that need training rows of this dataset."""
-        return [
-            name
-            for name, model in self.spec_file.spec.models.items()
-            if not (model.predictions or model.file)
-            and (model.datasets is None or self.dataset.name in model.datasets)
-        ]
+        return self.spec_file.spec.trained_on(self.dataset.name)
 
     @property
     def stratify(self) -> bool:
@@ -71,6 +65,8 @@ class SplitRequest:
             raise self.error(key, f"this makes {count:,} folds, and the limit is {MOST_FOLDS:,}", hint)
 
     def error(self, key: str, message: str, hint: str) -> InputError:
-        name = self.dataset.name
+        name, settings = self.dataset.name, self.settings
+        if settings.strategy == "time" and settings.follows_time and not (settings.test_from or settings.gap):
+            hint += "; it is split by time because it has `time`, unless you name another `strategy`"
         place = ("datasets", name, "split", key)
         return InputError(self.spec_file.problem(place, f'cannot split "{name}": {message}', hint))

@@ -26,7 +26,9 @@ def test_a_split_by_time_reports_the_groups_that_it_divides():
 
 
 def test_a_random_split_of_a_named_time_is_a_warning():
-    assert severities(honest().assign(day=DAYS), "time_ignored", roles={"time": "day"}) == ["warning"]
+    table = honest().assign(day=DAYS)
+    assert severities(table, "time_ignored", roles={"time": "day"}, split="holdout") == ["warning"]
+    assert not findings(table, "time_ignored", roles={"time": "day"})
 
 
 def test_a_mere_date_is_a_warning_only_where_the_target_drifts():

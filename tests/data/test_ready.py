@@ -167,6 +167,12 @@ def test_one_class_of_three_logits_gets_the_log_odds_of_its_softmax(load):
         (["Portland, OR", "Portland, ME", "Salem, OR", "Washington, DC"], False),
     ],
 )
-def test_a_target_of_tag_lists_is_told_from_labels_with_commas(load, labels, is_tags):
-    dataset = load("y\tx\n" + "".join(f"{label}\t1\n" for label in labels), separator="\t")
+def test_a_target_of_tag_lists_is_told_from_labels_with_commas(load, refusal, labels, is_tags):
+    content = "y\tx\n" + "".join(f"{label}\t1\n" for label in labels)
+    dataset = load(content, separator="\t", task="multiclass")
     assert ("multilabel_target" in [each.code for each in dataset.decisions]) == is_tags
+    if is_tags:
+        assert "set `task: multiclass`" in refusal(content, separator="\t")
+        assert "list of tags" in refusal(content, separator="\t", task="binary", positive=labels[0])
+    else:
+        assert load(content, separator="\t").labels == dataset.labels

@@ -204,3 +204,32 @@ def test_dates_are_sliced_by_the_finest_period_that_gives_few(load):
 def test_rare_categories_share_a_slice(load):
     found = slices_of(load, [f"c{at}" for at in range(40)] + ["c39"])
     assert (len(found), found["c39"], found["(other)"]) == (30, 2, 11)
+
+
+def test_an_id_that_repeats_is_the_group_and_a_row_without_one_stands_alone(load):
+    dataset = load("y,k,x\n0,7,1\n1,,2\n0,7.0,1\n1,,2\n1,007,1\n", id="k")
+    codes = dataset.groups.codes
+    assert (dataset.groups.column, len(set(codes))) == ("k", 4)
+    assert codes[0] == codes[2]
+
+
+def test_a_named_group_wins_over_a_repeated_id(load):
+    assert load("y,k,g,x\n0,7,a,1\n1,7,b,2\n", id="k", group="g").groups.names == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("path", "first", "second", "groups"),
+    [
+        ({"train": "a.csv", "test": "b.csv"}, (5, 9), (5, 9), None),
+        ({"train": "a.csv", "test": "b.csv"}, (5, 5), (5, 9), ("5", "9")),
+        (["a.csv", "b.csv"], (1, 2), (1, 2), None),
+        (["a.csv", "b.csv"], (5, 9), (5, 9), ("5", "9")),
+        (["a.csv", "b.csv"], (5, ""), (9, ""), None),
+    ],
+)
+def test_ids_that_each_file_uses_afresh_are_no_groups(load, path, first, second, groups):
+    files = {
+        name: "y,k,x\n0,{},4\n1,{},4\n".format(*ids) for name, ids in (("a.csv", first), ("b.csv", second))
+    }
+    dataset = load(files=files, path=path, id="k")
+    assert (dataset.groups and dataset.groups.names) == groups

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import TimeSeriesSplit
 
 from reportgen.errors import InputError
-from tests.splits.making import dataset, sizes, split_of
+from tests.splits.making import READY, dataset, sizes, split_of
 
 
 def timed(times, **keys):
@@ -82,3 +82,34 @@ def test_time_decides_over_groups_and_says_so():
 def test_too_few_times_are_refused_with_the_cause(keys, says):
     with pytest.raises(InputError, match=says):
         split_of(timed(np.arange(10) // 2, test_from=keys.get("test_from")), strategy="time", **keys)
+
+
+@pytest.mark.parametrize(
+    ("keys", "strategy"),
+    [
+        ({}, "time"),
+        ({"test": 0.3, "validation": 0.2}, "time"),
+        ({"folds": 3}, "time"),
+        ({"folds": 3, "test": 2}, "time"),
+        ({"strategy": None}, "time"),
+        ({"strategy": "holdout"}, "holdout"),
+        ({"repeats": 2}, "holdout"),
+        ({"shuffle": True}, "holdout"),
+        ({"stratify": False, "folds": 3}, "kfold"),
+    ],
+)
+def test_a_time_column_decides_the_split_unless_a_key_says_otherwise(keys, strategy):
+    times = np.arange(20)[::-1]
+    split = split_of(dataset([0, 1] * 10, times=times), **keys)
+    assert split.strategy == strategy
+    is_forecast = all(times[fold.train].max() < times[fold.test].min() for fold in split.folds)
+    assert is_forecast == (strategy == "time")
+
+
+def test_a_time_column_splits_nothing_where_no_model_is_trained():
+    assert split_of(dataset([0, 1] * 10, times=range(20)), READY).strategy == "none"
+
+
+def test_a_split_by_time_that_the_spec_did_not_name_says_why_it_was_tried():
+    with pytest.raises(InputError, match="because it has `time`"):
+        split_of(dataset([0, 1] * 10, times=[1] * 20))

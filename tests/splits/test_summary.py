@@ -51,7 +51,7 @@ def test_periods_and_groups_are_shown_for_each_part():
     [
         ({}, {}, "row"),
         ({"groups": range(40)}, {}, "group"),
-        ({"times": range(40)}, {}, "row"),
+        ({"times": range(40)}, {"strategy": "holdout"}, "row"),
         ({"times": range(40)}, {"strategy": "time"}, "time"),
         ({"times": range(40)}, {"models": READY}, "time"),
     ],

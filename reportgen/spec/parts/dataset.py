@@ -123,11 +123,11 @@ class DatasetSpec(ReadingSpec):
     text: Many[Text] = []
     """Columns to treat as free text."""
     id: Name | None = None
-    """The column that names each row."""
+    """The column that names each row. If it repeats within a file, it is also the default `group`."""
     group: GroupSpec | None = None
     """A column, or {column, pattern}. A group never straddles a split."""
     time: Name | None = None
-    """The column that orders the rows in time."""
+    """The column that orders the rows in time. Trained models are then split by time by default."""
     weight: Name | None = None
     """The column of row weights, for fitting and for metrics."""
     slices: Many[SlicingSpec] = []

@@ -1,8 +1,8 @@
 """The `split` and `tuning` sections."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, ModelWrapValidatorHandler, model_validator
 
 from reportgen.spec.fields import (
     AnyCase,
@@ -15,6 +15,7 @@ from reportgen.spec.fields import (
     PositiveInt,
     or_none,
 )
+from reportgen.spec.scalars import is_null
 
 Strategy = Literal["holdout", "kfold", "leave_one_out", "time", "predefined", "none"]
 DEFAULT_TEST = 0.2
@@ -27,6 +28,7 @@ _IMPLIED_BY = {
     "validation": "holdout",
     "repeats": "holdout",
 }
+_OVERRULING_TIME = ("strategy", "column", "repeats", "shuffle", "stratify")
 
 
 def _size(size: float) -> float:
@@ -48,7 +50,7 @@ class SplitSpec(BaseSpec):
     shorthand = "strategy"
 
     strategy: Annotated[Strategy, AnyCase] | None = None
-    """Default: what the other keys imply, else holdout, or none when every model is ready predictions."""
+    """Default: time if the dataset has `time`, else as the other keys imply; none if nothing is trained."""
     test: Size | None = None
     """holdout, time: a fraction of all rows, or a number of rows. Default 0.2."""
     validation: SizeOrNone = None
@@ -67,6 +69,23 @@ class SplitSpec(BaseSpec):
     """Keep the classes' shares alike in every part. Default: true for classification."""
     shuffle: bool = True
     """false takes the rows in the file's order."""
+
+    _follows_time: bool = True
+
+    @property
+    def follows_time(self) -> bool:
+        """No key that was written stops a dataset's `time` from deciding the strategy."""
+        return self._follows_time
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_written_keys(cls, data: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        split = handler(data)
+        if isinstance(data, dict):
+            split._follows_time = all(is_null(data.get(key)) for key in _OVERRULING_TIME)
+        elif isinstance(data, str):
+            split._follows_time = is_null(data)
+        return split
 
     @classmethod
     def complete(cls, keys: dict[str, Any]) -> dict[str, Any]:

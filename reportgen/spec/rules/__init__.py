@@ -1,7 +1,7 @@
 """The rules that involve several keys. Pydantic checks each key by itself."""
 
 from reportgen.spec.model import Spec
-from reportgen.spec.rules.datasets import check_dataset, check_split
+from reportgen.spec.rules.datasets import check_dataset, check_splits
 from reportgen.spec.rules.metrics import check_metrics
 from reportgen.spec.rules.models import check_model, check_tuning
 from reportgen.spec.rules.requirements import check_references, check_requirement
@@ -11,7 +11,7 @@ __all__ = ["Violation", "violations"]
 
 
 def violations(spec: Spec) -> Violations:
-    yield from check_split(spec.split, ("split",))
+    yield from check_splits(spec)
     for name, dataset in spec.datasets.items():
         yield from check_dataset(dataset, ("datasets", name))
     yield from check_tuning(spec)

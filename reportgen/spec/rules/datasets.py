@@ -1,6 +1,6 @@
 """Rules for datasets and their splits."""
 
-from reportgen.spec.model import DatasetSpec, ReadingSpec, SplitSpec
+from reportgen.spec.model import DatasetSpec, ReadingSpec, Spec, SplitSpec
 from reportgen.spec.parts.split import DEFAULT_TEST
 from reportgen.spec.rules.violation import Violation, Violations, non_default_keys, reject_unused
 from reportgen.spec.tree import KeyPath
@@ -33,11 +33,19 @@ def check_dataset(dataset: DatasetSpec, path: KeyPath) -> Violations:
                 yield Violation(
                     (*path, second, index), f'"{column}" is also in `{first}`', "remove it from one"
                 )
-    if dataset.split:
-        yield from check_split(dataset.split, (*path, "split"))
 
 
-def check_split(split: SplitSpec, path: KeyPath) -> Violations:
+def check_splits(spec: Spec) -> Violations:
+    """Each as it applies to its datasets, whose `time` may decide the strategy."""
+    shared = [spec.split_of(name) for name, dataset in spec.datasets.items() if not dataset.split]
+    for split in {split.strategy: split for split in shared or [spec.split]}.values():
+        yield from _check_split(split, ("split",))
+    for name, dataset in spec.datasets.items():
+        if dataset.split:
+            yield from _check_split(spec.split_of(name), ("datasets", name, "split"))
+
+
+def _check_split(split: SplitSpec, path: KeyPath) -> Violations:
     for key in non_default_keys(split, _STRATEGIES_OF):
         if split.strategy not in _STRATEGIES_OF[key]:
             hint = f"remove it, or use strategy {' or '.join(_STRATEGIES_OF[key])}"
