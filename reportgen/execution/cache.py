@@ -17,11 +17,13 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from reportgen.models.fits import FitResult
+from reportgen.usercode.reads import Read
 
 MOST_BYTES = 2_000_000_000
 MOST_BYTES_IN_MEMORY = 64_000_000
 
 _BLOCK = 4096
+_BYTES_A_READ = 150
 _CHECKSUM_BYTES = 32
 _OUR_FILE = re.compile(r"[0-9a-f]{64}(\.npz|\.[0-9a-f]{16}\.part)")
 _ABANDONED_AFTER_SECONDS = 3600
@@ -99,7 +101,7 @@ def write(folder: Path, key: str, result: FitResult) -> None:
 
 
 def size_of(result: FitResult) -> int:
-    return _BLOCK + sum(array.nbytes for array in result.arrays.values())
+    return _BLOCK + _BYTES_A_READ * len(result.reads) + sum(array.nbytes for array in result.arrays.values())
 
 
 def _make_folder(folder: Path) -> None:
@@ -122,7 +124,7 @@ def _entries(folder: Path) -> list[tuple[float, int, Path]]:
 def _encoded(key: str, result: FitResult) -> bytes:
     """An npz archive, followed by a checksum that ties it to its key."""
     texts = json.dumps(
-        [result.response, result.error, result.warnings, result.notes, result.modules]
+        [result.response, result.error, result.warnings, result.notes, result.modules, result.reads]
     ).encode()
     archive = io.BytesIO()
     np.savez(archive, allow_pickle=False, texts=np.frombuffer(texts, dtype=np.uint8), **result.arrays)
@@ -135,9 +137,15 @@ def _decoded(key: str, stored: bytes) -> FitResult:
         raise ValueError("the entry is damaged")
     with np.load(io.BytesIO(archive), allow_pickle=False) as members:
         arrays = dict(members)
-    response, error, warnings, notes, modules = json.loads(arrays.pop("texts").tobytes())
+    response, error, warnings, notes, modules, reads = json.loads(arrays.pop("texts").tobytes())
     return FitResult(
-        response, **arrays, error=error, warnings=tuple(warnings), notes=tuple(notes), modules=modules
+        response,
+        **arrays,
+        error=error,
+        warnings=tuple(warnings),
+        notes=tuple(notes),
+        modules=modules,
+        reads=tuple(Read(*each) for each in reads),
     )
 
 

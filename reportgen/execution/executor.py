@@ -156,6 +156,8 @@ class Executor:
                 self._run_ahead()
                 self._collect()
             self._unread_bytes -= size_of(slot.result)
+            # Only now, since a refit that was started ahead may never be used.
+            self._context.code.adopt(slot.result.modules, slot.result.reads)
             yield slot.task, slot.result
 
     def _run_ahead(self) -> None:
@@ -248,7 +250,7 @@ class Executor:
             return self._ahead.pop(key)
         slot = _Slot(task, key, workload)
         result = self._cache.get(key, persist=task.config.code_hash is not None)
-        if result and self._context.code.confirm(result.modules):
+        if result and self._context.code.confirm(result.modules, result.reads):
             workload.cached += task.fits
             self._finish(slot, result)
         return slot
@@ -256,7 +258,6 @@ class Executor:
     def _store(self, slots: Sequence[_Slot], results: Sequence[FitResult], are_written: bool = False) -> None:
         for slot, result in zip(slots, results, strict=True):
             self._cache.put(slot.key, result, slot.task.config.code_hash is not None, are_written)
-            self._context.code.confirm(result.modules)  # so that the report records what a worker imported
             slot.workload.fitted += slot.task.fits
             slot.workload.seconds += result.seconds
             self._finish(slot, result)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from reportgen.errors import InputError, listing
 from reportgen.history.changes import changes
-from reportgen.output.ownership import MANIFEST, ReportFolder, mismatches
+from reportgen.output.ownership import ReportFolder, mismatches
 from reportgen.results import FILE_NAME, LFS_POINTER, Provenance, Results, load_results
 from reportgen.spec import SpecFile
-from reportgen.spec.files import input_files, sha256_of
-from reportgen.spec.paths import data_files
+from reportgen.spec.files import input_files, matches_digest, sha256_of
+from reportgen.spec.paths import MANIFEST, data_files
 
 _POINTER = "is a Git LFS pointer; fetch it with `git lfs pull`"
 
@@ -39,6 +39,11 @@ def verify(spec_file: SpecFile, folder: Path) -> list[str]:
         *_file_causes("module", provenance.modules, spec_file.folder),
         *_file_causes("file", provenance.files | provenance.assets, spec_file.folder),
         *(f"the file {name} is new" for name in input_files(spec_file) if name not in provenance.files),
+        *(
+            f"your code looked for {pattern}, and would not find the same files now"
+            for pattern, sha256 in provenance.patterns.items()
+            if matches_digest(spec_file.folder, pattern) != sha256
+        ),
         *_new_templates(spec_file, results.presentation.templates),
         *in_folder,
     ]

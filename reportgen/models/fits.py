@@ -16,6 +16,7 @@ from reportgen.metrics.arrays import Array
 from reportgen.models.config import ModelConfig
 from reportgen.seeds import derive_seed, sample_rows
 from reportgen.tasks import Response
+from reportgen.usercode.reads import Read
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -138,6 +139,8 @@ class FitResult:
     """False for a failure that may not happen again, such as a lack of memory."""
     modules: dict[str, str] = field(default_factory=dict)
     """The hashes of the user's modules that were first seen during a fit, and so are not in its key."""
+    reads: tuple[Read, ...] = ()
+    """The same for the files and environment variables that the user's code read."""
     seconds: float = 0.0
 
     @property

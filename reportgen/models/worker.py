@@ -79,13 +79,15 @@ class Worker:
         # On a busy machine the wall clock would call for more workers just when they are of no use.
         clock = time.thread_time if tasks[0].config.is_built_in else time.perf_counter
         start = clock()
+        self.code.reads.begin()
         shared: dict[int, FitResult] = {}
         if len(tasks) > 1 and tasks[0].probe is None:
             with suppress(Exception):  # separate fits will show which candidate is at fault
                 shared = self._run_shared(tasks)
         results = [shared.get(task.config.size or 0) or self._run_guarded(task) for task in tasks]
         seconds, modules = (clock() - start) / len(tasks), self.code.imported_late(tasks[0].config.estimator)
-        return [replace(result, seconds=seconds, modules=modules) for result in results]
+        reads = () if tasks[0].config.is_built_in else self.code.reads.so_far()
+        return [replace(result, seconds=seconds, modules=modules, reads=reads) for result in results]
 
     def _maker(self, path: str, instance: Instance | None) -> Maker:
         if instance:

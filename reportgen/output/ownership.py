@@ -14,8 +14,9 @@ from pathlib import Path
 from reportgen.errors import InputError, Place, Problem
 from reportgen.results import FILE_NAME as RESULTS
 from reportgen.results import FILES, PREDICTION_COLUMNS, STAMP
+from reportgen.spec.paths import MANIFEST as MANIFEST
+from reportgen.spec.paths import manifest_of
 
-MANIFEST = ".reportgen.sha256"
 PREDICTIONS = FILES["predictions"]
 FIGURES = FILES["figures"]
 _DOCUMENTS = tuple(name for name in FILES.values() if name not in (RESULTS, FIGURES))
@@ -51,9 +52,7 @@ class ReportFolder:
 
     @classmethod
     def read(cls, folder: Path) -> "ReportFolder":
-        manifest = folder / MANIFEST
-        text = manifest.read_text("ascii", "replace") if manifest.is_file() else ""
-        return cls(folder, {name: sha for sha, name in re.findall(r"([0-9a-f]{64})  (\S+)", text)})
+        return cls(folder, manifest_of(folder))
 
     def documents(self) -> list[str]:
         """The names that may be ours, results.json aside. A link may lead to another report's figures."""
@@ -106,6 +105,16 @@ def check_folder(folder: Path, file_names: Iterable[str]) -> None:
         problems = [Problem(f"cannot hold the report: {error.strerror}", Place(str(folder)), _ELSEWHERE)]
     if problems:
         raise InputError(*problems)
+
+
+def check_inputs(folder: Path, inputs: Iterable[Path]) -> None:
+    """Raise if the report would be made from its own files, and so be stale as soon as it is written."""
+    stored, read = ReportFolder.read(folder), {os.path.realpath(path) for path in inputs}
+    for name in (RESULTS, *stored.documents()):
+        if os.path.realpath(folder / name) in read and stored.may_replace(name):
+            message = "this file belongs to the report that is being built, so it cannot be an input of it"
+            hint = f"read a copy, narrow the path or pattern that finds it, or {_ELSEWHERE}"
+            raise InputError(Problem(message, Place(str(folder / name)), hint))
 
 
 def _folder_problems(folder: Path, file_names: Iterable[str]) -> Iterable[Problem]:

@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 from reportgen.errors import InputError, Problem
 from reportgen.evaluate import Evaluation, evaluate, predictions_csv, with_required
 from reportgen.execution.executor import Progress
+from reportgen.output import check_inputs
 from reportgen.pipeline.checking import Plan, check
 from reportgen.pipeline.prediction_frame import with_predictions
-from reportgen.pipeline.provenance import provenance
+from reportgen.pipeline.provenance import provenance, with_used
 from reportgen.pipeline.publishing import Report, check_writable, publish
 from reportgen.render.background import Renderer
 from reportgen.results import from_json, to_json
@@ -45,13 +46,21 @@ def build_report(
     formats = spec_file.spec.report.formats if formats is None else formats
     plan = check(spec_file, cache=execution.cache, fits_here=execution.cluster is None)
     check_writable(folder, formats)
+    check_inputs(folder, _inputs(plan))
     for warning in plan.warnings:
         execution.warn(warning)
     evaluations = fit(plan, execution)
     predictions = predictions_csv(evaluations) if "predictions" in formats else None
     stored = store(plan, evaluations)
+    check_inputs(folder, _inputs(plan))  # now with all that the user's code opened
     results = with_predictions(from_json(stored), stored, folder, partial(predictions_csv, evaluations))
     return publish(stored, folder, formats, predictions, results, execution.renderer)
+
+
+def _inputs(plan: Plan) -> list[Path]:
+    data = (source.name for each in plan.datasets for source in each.dataset.sources if source.kind == "file")
+    names = (*data, *plan.resolved.files, *plan.resolved.code.reads.listed("file"), *plan.assets)
+    return [plan.spec_file.folder / name for name in names]
 
 
 def fit(plan: Plan, execution: Execution) -> list[Evaluation]:
@@ -81,6 +90,6 @@ def store(plan: Plan, evaluations: Sequence[Evaluation]) -> bytes:
     # The last bits of a matrix product depend on the number of threads.
     with threadpool_limits(1):
         results = evaluate(plan.spec_file.spec, evaluations, plan.presentation, made_from)
-    # Read last, since a metric may import a module only when it is called.
-    made_from = made_from.model_copy(update={"modules": plan.resolved.code.digests})
+    # Last, since a metric may import a module or open a file only when it is called.
+    made_from = with_used(made_from, plan.resolved.code)
     return to_json(results.model_copy(update={"provenance": made_from})).encode()

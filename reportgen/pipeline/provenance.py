@@ -13,6 +13,7 @@ from reportgen.errors import InputError, listing
 from reportgen.render import check_templates
 from reportgen.results import Presentation, Provenance
 from reportgen.spec import SpecFile
+from reportgen.usercode import UserCode
 from reportgen.version import VERSION
 
 LIBRARIES = (
@@ -47,6 +48,21 @@ def provenance(
         files=dict(sorted(files.items())),
         assets=dict(assets),
     )
+
+
+def with_used(made_from: Provenance, code: UserCode) -> Provenance:
+    """With the user's modules, and what they have read."""
+    opened = {name: sha256 for name, sha256 in code.reads.listed("file").items() if name not in code.sources}
+    known = {*made_from.files, *opened, *code.sources}
+    used = {
+        "modules": code.digests,
+        "files": dict(sorted((opened | made_from.files).items())),
+        "patterns": {
+            name: sha256 for name, sha256 in code.reads.listed("pattern").items() if name not in known
+        },
+        "variables": list(code.reads.listed("variable")),
+    }
+    return made_from.model_copy(update=used)
 
 
 def read_assets(spec_file: SpecFile) -> tuple[Presentation, dict[str, str]]:

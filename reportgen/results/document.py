@@ -100,7 +100,11 @@ class Provenance(Record):
     modules: dict[str, str] = {}
     """SHA-256 of each of the user's own modules, by its path from the spec's folder."""
     files: dict[str, str] = {}
-    """The same for saved models, `depends_on`, and the files that parameters name."""
+    """The same for saved models, `depends_on`, the files that parameters name, and those opened."""
+    patterns: dict[str, str] = {}
+    """SHA-256 of the names that matched each path or pattern that the user's code looked for."""
+    variables: list[str] = []
+    """The environment variables that the user's code read by name. Nothing is kept of their values."""
     assets: dict[str, str] = {}
     """The same for the logo and the override templates."""
 

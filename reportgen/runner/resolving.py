@@ -67,6 +67,7 @@ def resolve(spec_file: SpecFile, cache: bool = False) -> Resolved:
             problems += error.problems
         except ValueError as error:
             problems.append(spec_file.problem(("metrics", index), str(error)))
+    importer.code.reads.loaded()
     return Resolved(sources, metrics, importer.code, importer.files, importer.versions, tuple(problems))
 
 

@@ -27,7 +27,7 @@ from reportgen.tuning.experiment import Experiment
 from reportgen.tuning.thresholds import ThresholdRule
 
 _UNHASHED_FOLDER = (
-    "A parameter names a folder, and a change inside it would go unseen. If the model reads it, "
+    "A parameter names a folder. If compiled code reads files in it, a change to them would go unseen: "
     "list it under `depends_on`."
 )
 

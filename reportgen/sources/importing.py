@@ -35,6 +35,7 @@ class Importer:
         """Of the distributions that estimators and metrics come from, scikit-learn aside."""
         self.files: dict[str, str] = {}
         """The hash of each file that a model or a metric reads, by its path from the spec's folder."""
+        self.code.reads.named = self.files
 
     def hashed(self, path: KeyPath, files: Mapping[str, Path]) -> dict[str, str]:
         """These files' hashes, which the report will then hold. `path` is the place for an error."""

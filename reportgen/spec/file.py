@@ -14,6 +14,7 @@ from reportgen.spec.mapping import Writer, write_tree
 from reportgen.spec.merging import merged
 from reportgen.spec.model import Spec
 from reportgen.spec.parse import Document, parse, read_text, without_paste_marks
+from reportgen.spec.paths import without_reports
 from reportgen.spec.scalars import resolve
 from reportgen.spec.tree import KeyPath
 from reportgen.spec.validation import validate
@@ -66,7 +67,10 @@ class SpecFile:
         if self.spec.report.templates is None:
             return {}
         folder = self.folder / self.spec.report.templates
-        inside = (path.relative_to(folder) for path in sorted(filter(Path.is_file, folder.rglob("*"))))
+        inside = (
+            path.relative_to(folder)
+            for path in without_reports(sorted(filter(Path.is_file, folder.rglob("*"))))
+        )
         return {
             path.as_posix(): folder / path
             for path in inside

@@ -9,7 +9,7 @@ from typing import Any
 
 from reportgen.spec.file import SpecFile
 from reportgen.spec.model import MetricSpec
-from reportgen.spec.paths import path_from, split_pattern
+from reportgen.spec.paths import holds_only_reports, path_from, report_files, split_pattern, without_reports
 
 _LONGEST_PATH = 1000
 
@@ -20,14 +20,27 @@ def sha256_of(path: Path) -> str:
 
 
 def files_at(folder: Path, written: str) -> dict[str, Path]:
-    """The file, the files in the folder or those that match the pattern, without hidden ones."""
+    """The file, the files in the folder or those that match the pattern, without hidden ones and reports."""
     start, pattern = split_pattern(folder, written)
     matches = glob.glob(pattern, root_dir=folder / start, recursive=True) if pattern else [""]
     found = []
     for path in (folder / start / match for match in matches):
         inside = glob.glob("**", root_dir=path, recursive=True) if os.path.isdir(path) else []
         found += [path, *(path / name for name in inside if "__pycache__" not in name)]
-    return {path_from(folder, path): path for path in sorted(found) if os.path.isfile(path)}
+    files = without_reports([path for path in sorted(found) if os.path.isfile(path)])
+    return {path_from(folder, path): path for path in files}
+
+
+def matches_digest(folder: Path, pattern: str) -> str:
+    """Of the names that match, other than those that building a report or importing a module adds."""
+    paths = {folder / name: name for name in glob.glob(pattern, root_dir=folder, recursive=True)}
+    reports = report_files(paths)
+    names = sorted(
+        Path(name).as_posix()
+        for path, name in paths.items()
+        if "__pycache__" not in name and path not in reports and not holds_only_reports(path)
+    )
+    return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
 
 
 def model_files(spec_file: SpecFile, name: str) -> dict[str, Path]:

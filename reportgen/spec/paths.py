@@ -4,10 +4,11 @@ import glob
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+MANIFEST = ".reportgen.sha256"
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -26,6 +27,37 @@ def split_pattern(folder: Path, written: str) -> tuple[Path, str]:
         if _WILDCARD.search(part) and not os.path.exists(folder.joinpath(*parts[: at + 1])):
             return Path(*parts[:at]), "/".join(parts[at:])
     return Path(written), ""
+
+
+def manifest_of(folder: Path) -> dict[str, str]:
+    """The hash of each file that reportgen wrote into this folder, by its path from there."""
+    manifest = folder / MANIFEST
+    text = manifest.read_text("ascii", "replace") if os.path.isfile(manifest) else ""
+    return {name: sha256 for sha256, name in re.findall(r"([0-9a-f]{64})  (\S+)", text)}
+
+
+def report_files(files: Collection[Path]) -> set[Path]:
+    """Those among the files that belong to a report. Its figures lie one folder down."""
+    folders = {folder for parent in {file.parent for file in files} for folder in (parent, parent.parent)}
+    return {folder / name for folder in folders for name in manifest_of(folder)}.intersection(files)
+
+
+def without_reports(files: Collection[Path]) -> list[Path]:
+    """A wide pattern or folder takes in the reports by accident. One that finds nothing else means them."""
+    reports = report_files(files)
+    return [file for file in files if file not in reports] or list(files)
+
+
+def holds_only_reports(folder: Path) -> bool:
+    """Such as `reports`, which the first build makes."""
+    has_files = False
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files = {Path(parent, name) for name in names if not name.startswith(".")}
+        if files - report_files(files):
+            return False
+        has_files = has_files or bool(files)
+    return has_files
 
 
 @dataclass(frozen=True)
@@ -50,10 +82,11 @@ def data_files(folder: Path, written: str) -> list[DataFile]:
             found[match] = False
         elif "**" not in pattern and not any(map(_is_bookkeeping, match.parts)):
             found |= {match / inside: True for inside in _walk(folder / start / match)}
+    ordered = sorted(found, key=lambda path: [_natural_order(part) for part in path.parts])
+    paths = {folder / start / path: path for path in ordered if not any(map(_is_bookkeeping, path.parts))}
     return [
         DataFile((start / path).as_posix(), path.parts[:-1], found[path])
-        for path in sorted(found, key=lambda path: [_natural_order(part) for part in path.parts])
-        if not any(map(_is_bookkeeping, path.parts))
+        for path in map(paths.__getitem__, without_reports(paths))
     ]
 
 

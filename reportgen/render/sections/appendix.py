@@ -16,6 +16,7 @@ from reportgen.text.english import in_prose, joined, sentence, shortened
 
 MOST_SPEC_LINES = 120
 MOST_PARTS = 12
+MOST_FILES = 24
 _DATA_ROLES = (None, "train", "validation", "test")
 _UNITS = {"share": "0 to 1", "target": "the target’s unit", "target_squared": "the target’s unit, squared"}
 
@@ -102,9 +103,18 @@ def provenance_section(results: Results, digest: str) -> Section:
             (f"Split of {name}", dataset.split.fingerprint),
             (f"Test rows of {name}", dataset.split.test_fingerprint),
         ]
-    hashes += [*provenance.modules.items(), *provenance.files.items(), *provenance.assets.items()]
+    files = list(provenance.files.items())
+    shown_files = files[: shown_count(len(files), MOST_FILES)]
+    hashes += [*provenance.modules.items(), *shown_files, *provenance.assets.items()]
     rows = [[Cell(name), Cell(value, style="hash")] for name, value in dict.fromkeys(hashes)]
     reading = "SHA-256 digests. Two reports have the same input where its digests match."
+    if len(files) > len(shown_files):
+        reading += f" results.json has those of {len(files) - len(shown_files):,} more files."
+    if provenance.variables:
+        reading += (
+            f" The code also read {joined(provenance.variables, 10)} from the environment, whose values are "
+            "neither recorded nor checked."
+        )
     versions = joined((f"{name} {version}" for name, version in provenance.versions.items()), 40)
     lines = provenance.spec.strip("\n").splitlines()
     shown = [shortened(line.expandtabs(4), 400) for line in lines[: shown_count(len(lines), MOST_SPEC_LINES)]]

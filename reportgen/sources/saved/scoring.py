@@ -71,8 +71,9 @@ class SavedScorer:
     def score(self, partition: Partition, probe: Probe | None = None) -> FitResult:
         """Without a probe, `probed` holds the model's own labels. A failure gives an `error`."""
         key = digest(self._key, partition.rows_key, probe and (partition.seed, probe))
-        if (result := self.cache.get(key)) and self.code.confirm(result.modules):
+        if (result := self.cache.get(key)) and self.code.confirm(result.modules, result.reads):
             return result
+        self.code.reads.begin()
         try:
             with self.running() as warnings:
                 result = self._run(self.features.take(partition.held_out))
@@ -80,7 +81,8 @@ class SavedScorer:
                     result = replace(result, probed=probe(self, partition))
         except (Exception, SystemExit) as error:
             return FitResult(error=describe(error))
-        result = replace(result, warnings=tuple(warnings), modules=self.code.imported_late(self.identity))
+        modules, reads = self.code.imported_late(self.identity), self.code.reads.so_far()
+        result = replace(result, warnings=tuple(warnings), modules=modules, reads=reads)
         self.cache.put(key, result)
         return result
 

@@ -1,6 +1,5 @@
 """Imports the user's own modules, knows the hash of each, and leaves no trace of them.
 
-A module is the user's unless it is part of the standard library or of a regularly installed distribution.
 Each is compiled from the very bytes that are hashed, never from `__pycache__`, and is in `sys.modules` only
 while it is in use. So neither an edit nor another spec's module of the same name can go unseen.
 """
@@ -21,22 +20,9 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from reportgen.spec.paths import path_from
-
-_LIBRARY_FOLDERS = frozenset({"site-packages", "dist-packages"})
-_NOT_THE_USERS = (Path(__file__).parent, Path(os.__file__).parent)
-OUR_LIBRARIES = frozenset({"reportgen", "sklearn", "imblearn", "numpy", "pandas", "scipy", "__main__"})
-"""These are in use already, however they were installed, so they cannot be imported afresh."""
-
-
-def is_installed(file: Path) -> bool:
-    return not _LIBRARY_FOLDERS.isdisjoint(file.parts) or any(map(file.is_relative_to, _NOT_THE_USERS))
-
-
-def is_library(module: str) -> bool:
-    """Whether a module that has been imported is anybody's but the user's."""
-    top, file = module.partition(".")[0], getattr(sys.modules.get(module), "__file__", None)
-    is_known = top in OUR_LIBRARIES - {"__main__"} or (top in sys.stdlib_module_names and not file)
-    return top != "__main__" and (is_known or (file is not None and is_installed(Path(file))))
+from reportgen.usercode.installed import OUR_LIBRARIES, is_installed
+from reportgen.usercode.reads import Read, Reads
+from reportgen.usercode.watching import watching
 
 
 class UserCode:
@@ -47,6 +33,7 @@ class UserCode:
         self._spec_folders = list(dict.fromkeys([".", *base_folders]))
         """Those of the spec and of the files that it extends, nearest first."""
         self.sources: dict[str, bytes] = {}
+        self.reads = Reads(self.folder)
         self.libraries: set[str] = set()
         """Every module that the user's own files import."""
         self._names: set[str] = set()
@@ -63,7 +50,7 @@ class UserCode:
         self._working_folder: Path | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        carried = ("sources", "_names", "_roots", "_spec_folders")
+        carried = ("sources", "_names", "reads", "_roots", "_spec_folders")
         return vars(UserCode(self.folder)) | {name: getattr(self, name) for name in carried}
 
     @property
@@ -87,8 +74,18 @@ class UserCode:
         """The digests of the files that only this estimator's fits have revealed."""
         return self._digests(self._late_paths[name] for name in self._late[estimator])
 
-    def confirm(self, digests: dict[str, str]) -> bool:
-        """Whether these files, which an earlier fit imported, are unchanged. If so they count as imported."""
+    def confirm(self, digests: dict[str, str], reads: tuple[Read, ...]) -> bool:
+        """Whether all that a stored result imported and read is unchanged. If so it counts as used."""
+        if is_current := self.reads.are_current(reads) and self._take_if_unchanged(digests):
+            self.reads.adopt(reads)
+        return is_current
+
+    def adopt(self, digests: dict[str, str], reads: tuple[Read, ...]) -> None:
+        """Count what a worker imported and read as used, so that the report records it."""
+        self._take_if_unchanged(digests)
+        self.reads.adopt(reads)
+
+    def _take_if_unchanged(self, digests: dict[str, str]) -> bool:
         try:
             found = {path: self.sources.get(path) or (self.folder / path).read_bytes() for path in digests}
         except OSError:
@@ -102,6 +99,7 @@ class UserCode:
         """The same code under another folder, for a machine that does not have the spec's."""
         copy = UserCode(folder.joinpath(*self.folder.parts[1:]), self._spec_folders)
         copy.sources, copy._names, copy._roots = self.sources, self._names, self._roots
+        copy.reads, copy.reads.copy_root = self.reads, folder.resolve()
         copy.folder.mkdir(parents=True)
         for path, source in self.sources.items():
             (copy.folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -133,7 +131,7 @@ class UserCode:
         sys.meta_path.insert(0, self)
         self._fitting, ours = fitting, Path.cwd()
         try:
-            with chdir(self._working_folder or ours):
+            with chdir(self._working_folder or ours), watching(self.reads):
                 yield
                 self._working_folder = None if Path.cwd() == ours else Path.cwd()
         finally:
