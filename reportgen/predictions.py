@@ -107,6 +107,7 @@ class ModelPredictions:
     """The model's columns; None for all of the dataset's."""
     has_own_parts: bool = False
     """Something in it is the user's code, or was fitted elsewhere."""
+    is_forest: bool = False
     best_rounds: tuple[int, ...] = ()
     """Under early stopping, the round that each fold's model kept."""
     threshold_rule: str | None = None

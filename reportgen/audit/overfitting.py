@@ -7,7 +7,6 @@ accuracy instead, for which the chance level and the perfect score are known.
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -85,7 +84,7 @@ def overfit(context: AuditContext) -> Iterator[Observation]:
             f"{format_value(fit.held_out, None)} on held-out rows."
         )
         is_warning = train - held_out >= WARNING_GAP and held_out < 0.6 * train
-        if _is_forest(context.models[name].estimator) and held_out >= POOR_SKILL:
+        if context.predictions[name].is_forest and held_out >= POOR_SKILL:
             if held_out >= FAIR_SKILL:
                 continue
             message, is_warning = f"{message} A forest fits its training rows closely by design.", False
@@ -102,10 +101,6 @@ def _unmeasured(context: AuditContext, fits: dict[str, TrainAndHeldOut]) -> Iter
         else:
             reason = "the model's skill is undefined on the training or the test rows"
             yield NotChecked(reason, "Use a split in whose parts the target varies.", name)
-
-
-def _is_forest(estimator: str) -> bool:
-    return re.search(r"forest|extra.?trees", estimator, re.IGNORECASE) is not None
 
 
 def _fits(context: AuditContext) -> Iterator[tuple[str, TrainAndHeldOut]]:

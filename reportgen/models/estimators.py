@@ -117,6 +117,13 @@ def last_step(estimator: Any) -> Any:
     return last_step(estimator.steps[-1][1]) if is_pipeline(estimator) else estimator
 
 
+def is_forest(estimator: Any) -> bool:
+    """Whether forests make all of its predictions, be they inside a pipeline, a search or a calibrator."""
+    last = last_step(estimator)
+    held = members(last)
+    return traits_of_class(type(last)).is_forest or (bool(held) and all(map(is_forest, held)))
+
+
 def first_steps(estimator: Any) -> list[Any]:
     """The parts that are handed the estimator's own input."""
     held = members(estimator)

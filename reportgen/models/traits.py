@@ -82,6 +82,8 @@ class Traits:
     picks_columns: bool = False
     follows_conventions: bool = False
     """It behaves as a scikit-learn estimator does, without deriving from one."""
+    is_forest: bool = False
+    """It averages deep trees, and so fits its training rows closely by design."""
     is_frozen: bool = False
     """It wraps a fitted model, and its `fit` does nothing."""
 
@@ -89,6 +91,7 @@ class Traits:
 _DIRECTIONS, _GROUPS, _TYPES = ByColumn("directions", 0), ByColumn("groups"), ByColumn("types")
 _FACTORS, _PENALTIES = ByColumn("values", 1.0), ByColumn("values", 0.0)
 _MONOTONE_TREES = {"by_column": {"monotonic_cst": _DIRECTIONS}}
+_FOREST = {"shared_size": "n_estimators", "is_forest": True, **_MONOTONE_TREES}
 _PRIORS = {"per_class_lists": ("priors", "class_prior")}
 
 # By patterns of the class's dotted path. Every entry that matches applies.
@@ -139,7 +142,7 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
     "sklearn.compose.TransformedTargetRegressor": {"passes_weights": "estimator"},
     "sklearn.discriminant_analysis.*": _PRIORS,
     "sklearn.dummy.DummyClassifier": {"class_names": ("constant",)},
-    "sklearn.ensemble.ExtraTrees[CR]*": {"shared_size": "n_estimators", **_MONOTONE_TREES},
+    "sklearn.ensemble.ExtraTrees[CR]*": _FOREST,
     "sklearn.ensemble.GradientBoosting[CR]*": {"shared_size": "n_estimators", "holds_rows_by_classes": True},
     "sklearn.ensemble.HistGradientBoosting[CR]*": {
         "shared_size": "max_iter",
@@ -153,7 +156,7 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
         "stopping_parameters": ("early_stopping", "n_iter_no_change", "validation_fraction"),
         "stops_itself": True,
     },
-    "sklearn.ensemble.RandomForest[CR]*": {"shared_size": "n_estimators", **_MONOTONE_TREES},
+    "sklearn.ensemble.RandomForest[CR]*": _FOREST,
     "sklearn.ensemble.Stacking[CR]*": {"passes_weights": "members"},
     "sklearn.ensemble.Voting[CR]*": {"passes_weights": "members"},
     "sklearn.feature_selection.*": {
@@ -201,6 +204,7 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
         "stopping": "xgboost",
         "stopping_parameters": ("early_stopping_rounds",),
     },
+    "xgboost.*XGBRF*": {"is_forest": True},
 }
 REPLACED_SETTINGS: Mapping[tuple[str, str], str] = {
     # The fit is the same, but "ovo" scores pairs of classes, and three classes make three pairs.

@@ -11,6 +11,7 @@ from reportgen.errors import InputError, Problem
 from reportgen.execution.fingerprints import digest
 from reportgen.metrics.definition import Needs
 from reportgen.models import estimators
+from reportgen.models.catalogue import traits_of
 from reportgen.models.config import CLASS_STEPS, ModelConfig, Step, with_features
 from reportgen.models.fits import Rounds
 from reportgen.models.making import is_factory
@@ -162,8 +163,14 @@ class TrainedSource(ModelSource):
             predictions,
             steps=(*predictions.steps, *self._describe_estimator()),
             has_own_parts=any(each.has_own_parts or each.is_frozen for each in self._components),
+            is_forest=self._is_forest(dataset),
             notes=(*self.notes(dataset), *predictions.notes),
         )
+
+    def _is_forest(self, dataset: Dataset) -> bool:
+        if named := self.estimator.named:
+            return traits_of(self._class_path(dataset), named.name).is_forest
+        return all(map(estimators.is_forest, self.estimator.made))
 
     def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
         from reportgen.sources.trained_export import final_model

@@ -1,4 +1,9 @@
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectFromModel
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from reportgen.audit import overfitting
 from tests.audit.building import built, findings, honest, noise, severities
@@ -45,3 +50,17 @@ def test_scores_from_some_of_the_folds_or_rows_say_so(monkeypatch, code, metric,
     monkeypatch.setattr(overfitting, "_MAX_RANKED_ROWS", 250)
     dataset = built(honest(), split={"folds": folds}, metrics=[metric]).datasets["d"]
     assert [note.reason for note in dataset.check_notes.get(code, [])] == expected
+
+
+def deforestation():
+    return make_pipeline(SelectFromModel(RandomForestClassifier(3), threshold=0), DecisionTreeClassifier())
+
+
+def committee():
+    return make_pipeline(StandardScaler(), RandomForestClassifier(15))
+
+
+@pytest.mark.parametrize(("factory", "expected"), [("deforestation", ["warning"]), ("committee", [])])
+def test_a_forest_is_known_by_what_predicts_and_not_by_a_name(factory, expected):
+    models = {"m": {"factory": f"{__name__}.{factory}"}}
+    assert severities(honest(rows=1000), "overfit", models) == expected
