@@ -53,6 +53,8 @@ class Calibration(Record):
     ece: float | None
     p_value: float | None = None
     """Of the hypothesis that the probabilities are right."""
+    gross_p_value: float | None = None
+    """Of the hypothesis that their odds are off by a factor of 2."""
     worst: CalibrationRange | None = None
     metrics: dict[str, Estimate] = {}
     """With two classes: the slope, the intercept and observed over expected."""
@@ -73,6 +75,7 @@ def _summary(record: Calibration) -> dict[str, float]:
 )
 def calibration(model: ModelContext) -> Calibration | None:
     from reportgen.inference import estimate, miscalibration
+    from reportgen.inference.miscalibration import gross_miscalibration_test
 
     sample, design = model.sample, model.design
     if sample.total_weight <= 0:
@@ -89,6 +92,7 @@ def calibration(model: ModelContext) -> Calibration | None:
         brier=brier,
         ece=ece,
         p_value=test.p_value if test else None,
+        gross_p_value=gross_miscalibration_test(sample, design) if test else None,
         worst=CalibrationRange(**vars(test.worst)) if test and test.worst else None,
         metrics=estimate(map(make_metric, METRICS), model.first_run, design),
         distribution=_distribution(probability, sample.weights, bins, is_rare),

@@ -21,12 +21,14 @@ from reportgen.seeds import derive_seed
 from reportgen.spec import Spec
 from reportgen.splits.by_time import is_in_time_order
 from reportgen.splits.split import Fold, Rows, Split
-from reportgen.text.english import plural
+from reportgen.text.english import joined, plural
 from reportgen.text.numbers import format_value
 
 MAX_NAMED = 5
 MAX_QUOTED_LENGTH = 30
 """A longer value may be private text, which must not be copied into the report."""
+MAX_RISK = 0.025
+_MAX_PARTS = 3
 _MIN_ROWS_PER_CLASS = 12
 _MAX_DATED_FOLDS = 20
 
@@ -151,6 +153,11 @@ class Evidence:
     column: str | None = None
     advice: str | None = None
     """Replaces the check's own, where the evidence points to a particular cause."""
+    models: tuple[str, ...] = ()
+    """For evidence about the data, the models that it affects. Empty stands for all."""
+
+    def concerns(self, model: str) -> bool:
+        return self.model in (None, model) and (not self.models or model in self.models)
 
 
 @dataclass(frozen=True)
@@ -178,8 +185,23 @@ class Sampled:
     model: str | None = None
 
 
-Observation = Evidence | NotChecked | NotApplicable | Sampled
-"""What a check yields. One that yields nothing has looked at every model, and is clear."""
+@dataclass(frozen=True)
+class Risk:
+    """The chance that the check's gross fault, were it there, would have left no more trace than this."""
+
+    chance: float
+    model: str | None = None
+    part: str | None = None
+    """Which rows, for a check that judges several parts and reports each on its own."""
+    remedy: str | None = None
+    """Where more rows would not help."""
+
+
+Observation = Evidence | NotChecked | NotApplicable | Sampled | Risk
+_Remark = NotChecked | NotApplicable | Sampled
+
+EXACT = None
+"""In place of a gross fault, for a check that reads or counts facts and so cannot miss one by chance."""
 
 NO_CLASSES = NotApplicable("the target has no classes")
 
@@ -213,6 +235,7 @@ class Check:
     looks_for: str
     advice: Advice
     function: CheckFunction
+    gross: str | None
     each_run: bool = False
 
     def run(self, context: AuditContext) -> CheckResult:
@@ -229,7 +252,7 @@ class Check:
         return CheckResult(outcome, findings, _notes(context, observed))
 
     def _observe(self, context: AuditContext) -> list[Observation]:
-        observed = list(self.function(context))
+        observed = self._with_power(context)
         if not self.each_run:
             return observed
         first_runs = {name: model.runs[0] for name, model in context.models.items() if model.runs}
@@ -238,9 +261,28 @@ class Check:
             if not any(
                 isinstance(seen, Evidence) and seen.is_warning and seen.model == name for seen in observed
             ):
-                further = (_in_run(replace(seen, model=name), run) for seen in self.function(narrowed))
+                further = (_in_run(replace(seen, model=name), run) for seen in self._with_power(narrowed))
                 observed += [seen for seen in further if seen not in observed]
         return observed
+
+    def _with_power(self, context: AuditContext) -> list[Observation]:
+        """What the check yields, with a model left unchecked unless the gross fault is ruled out for it."""
+        observed = list(self.function(context))
+        if self.gross is EXACT:
+            return observed
+        gaps = []
+        for name in context.models:
+            own = [seen for seen in observed if seen.model in (None, name)]
+            if any(isinstance(seen, NotChecked | NotApplicable) for seen in own):
+                continue
+            risks = [seen for seen in own if isinstance(seen, Risk)] or [Risk(1)]
+            if any(isinstance(seen, Evidence) and seen.concerns(name) for seen in own):
+                risks = [risk for risk in risks if risk.part]
+            if high := [risk for risk in risks if not risk.chance <= MAX_RISK]:  # NaN is no evidence
+                parts = joined((risk.part for risk in high if risk.part), _MAX_PARTS)
+                reason = f"these rows cannot rule out {self.gross}" + (f" for {parts}" if parts else "")
+                gaps.append(NotChecked(reason, high[0].remedy or _how_to_gain_power(context), name))
+        return [*observed, *gaps]
 
     def advice_for(self, context: AuditContext, model: str | None) -> str:
         return self.advice if isinstance(self.advice, str) else self.advice(context, model)
@@ -251,9 +293,16 @@ class Check:
             severity="warning" if seen.is_warning else "note",
             message=seen.message,
             model=seen.model,
+            models=[] if set(seen.models) >= set(context.models) else list(seen.models),
             column=seen.column,
             advice=seen.advice or self.advice_for(context, seen.model),
         )
+
+
+def _how_to_gain_power(context: AuditContext) -> str:
+    units = "rows" if context.dataset.groups is None else "groups"
+    is_serial = context.dataset.times is not None and context.split.is_serial
+    return f"Test on more {units}" + (", over more periods." if is_serial else ".")
 
 
 def _in_run(seen: Observation, run: str | None) -> Observation:
@@ -262,9 +311,9 @@ def _in_run(seen: Observation, run: str | None) -> Observation:
 
 def _notes(context: AuditContext, observed: Sequence[Observation]) -> list[CheckNote]:
     """One note for each reason, with the models that it concerns."""
-    concerned: dict[NotChecked | NotApplicable | Sampled, list[str]] = defaultdict(list)
+    concerned: dict[_Remark, list[str]] = defaultdict(list)
     for seen in observed:
-        if not isinstance(seen, Evidence):
+        if isinstance(seen, _Remark):
             concerned[replace(seen, model=None)] += context.models if seen.model is None else [seen.model]
     return [
         CheckNote(
@@ -280,14 +329,19 @@ def _notes(context: AuditContext, observed: Sequence[Observation]) -> list[Check
 REGISTERED: list[Check] = []
 
 
-def check(looks_for: str, advice: Advice, each_run: bool = False) -> Callable[[CheckFunction], CheckFunction]:
+def check(
+    looks_for: str, advice: Advice, each_run: bool = False, *, gross: str | None = EXACT
+) -> Callable[[CheckFunction], CheckFunction]:
     """Register a function as a check. Its name is the code of its findings.
+
+    `gross` names a fault that the check must not miss. A model is then clear only if the function yields a
+    `Risk` for it, and none above `MAX_RISK`.
 
     `each_run` is for a check of single predictions, which a mean over a model's runs does not cover.
     """
 
     def register(function: CheckFunction) -> CheckFunction:
-        REGISTERED.append(Check(function.__name__, looks_for, advice, function, each_run))
+        REGISTERED.append(Check(function.__name__, looks_for, advice, function, gross, each_run))
         return function
 
     return register

@@ -11,9 +11,11 @@ from reportgen.audit.check import (
     NotApplicable,
     NotChecked,
     Observation,
+    Risk,
     check,
     named,
 )
+from reportgen.inference.miscalibration import GROSS_ODDS_RATIO
 from reportgen.results import Spread, rounded
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_p_statement, format_value
@@ -146,6 +148,7 @@ def _how_to_calibrate(context: AuditContext, model: str | None) -> str:
 @check(
     looks_for="probabilities that differ from the observed rates, beyond chance",
     advice=_how_to_calibrate,
+    gross=f"odds that are off by a factor of {GROSS_ODDS_RATIO}",
     each_run=True,
 )
 def miscalibrated(context: AuditContext) -> Iterator[Observation]:
@@ -161,6 +164,7 @@ def miscalibrated(context: AuditContext) -> Iterator[Observation]:
         if calibration.p_value is None or (worst := calibration.worst) is None:
             yield NotChecked("the test rows or groups are too few", "Bring more of them.", name)
             continue
+        yield Risk(1 if calibration.gross_p_value is None else calibration.gross_p_value, name)
         if calibration.p_value >= CALIBRATION_LEVEL:
             continue
         if worst.is_far_off or calibration.ece >= MIN_CALIBRATION_ERROR:

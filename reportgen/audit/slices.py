@@ -1,25 +1,39 @@
 """Slices on which a model does worse, and whether the model or the rows are the cause."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from reportgen.analyses.segments import Segments
-from reportgen.analyses.slices import MIN_MISFIT, Slice, Weakness
-from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, check, named
-from reportgen.text.english import counted
+from reportgen.analyses.slices import Slice
+from reportgen.analyses.weakness import Weakness
+from reportgen.audit.check import (
+    AuditContext,
+    Evidence,
+    NotChecked,
+    Observation,
+    Risk,
+    check,
+    named,
+)
+from reportgen.text.english import counted, joined
 from reportgen.text.numbers import format_p_statement, format_quantity
 
 _AT_FAULT = "Its predictions are biased there and not on the other rows, so the cause is the model."
-_NO_SCORES = "Without scores to test, it is unknown whether the model is at fault or the rows are harder."
+_UNKNOWN = "These outputs and rows cannot show whether the model is at fault or the rows are harder."
 _HARDER = "Its outputs are not significantly off there, so these rows may merely be harder."
+_CAUSES = (_AT_FAULT, _UNKNOWN, _HARDER)
 _HARDER_ADVICE = (
     "Report this slice's score beside the overall one. Only further features are likely to raise it."
 )
 _SEGMENT_ADVICE = "Let the model learn what sets these rows apart, or do not rely on it for them."
+_MAX_FURTHER_SLICES = 4
+_LOOKS_GROSS = 0.5
+"""From this p-value, the estimate itself is a gross fault."""
 
 
 @check(
     looks_for="a slice on which a model does worse than on the other rows, allowing for the number of slices",
     advice="Report this slice's score beside the overall one, and check whether it has few training rows.",
+    gross="a gross weakness",
 )
 def weak_slice(context: AuditContext) -> Iterator[Observation]:
     for name, model in context.models.items():
@@ -27,48 +41,57 @@ def weak_slice(context: AuditContext) -> Iterator[Observation]:
             yield Evidence(_segment_message(name, record), model=name, advice=_SEGMENT_ADVICE)
         elif not context.dataset.slices:
             yield NotChecked("the spec names no slices", "List columns under the dataset's `slices`.", name)
-    if not context.dataset.slices:
+        columns = {column: by_value for column, by_value in model.slices.items() if len(by_value) > 1}
+        if context.dataset.slices and not columns:
+            yield NotChecked("the test rows lie in one slice", "Slice by a column that varies in them.", name)
+        tests = sum(map(len, columns.values()))
+        for column, by_value in columns.items():
+            yield from _in_column(context, name, column, by_value, tests)
+
+
+def _in_column(
+    context: AuditContext, model: str, column: str, by_value: Mapping[str, Slice], tests: int
+) -> Iterator[Observation]:
+    level = (1 - context.confidence) / tests
+    weak = {label: part.weakness for label, part in by_value.items() if part.weakness}
+    weak = {label: each for label, each in weak.items() if each.p_value < level}
+    for label, part in by_value.items():
+        if label not in weak:
+            chance = 1 if part.gross_p_value is None else part.gross_p_value
+            yield Risk(chance, model, part=f"{column} = {label}")
+    if not weak:
         return
-    level = 1 - context.confidence
-    for name, model in context.models.items():
-        parts = [
-            part for by_value in model.slices.values() if len(by_value) > 1 for part in by_value.values()
-        ]
-        tests = sum(map(_is_tested, parts))
-        if not tests:
-            yield NotChecked("no slice could be tested", "Use fewer and larger slices.", name)
-        for column, by_value in model.slices.items():
-            weak = {
-                label: part.weakness
-                for label, part in by_value.items()
-                if part.weakness and part.weakness.p_value * tests < level
-            }
-            if not weak:
-                continue
-            is_cleared = {label: _is_cleared(each, level / tests) for label, each in weak.items()}
-            label, *others = sorted(weak, key=lambda each: (is_cleared[each], weak[each].p_value))
-            worst, others = weak[label], [each for each in others if is_cleared[each] == is_cleared[label]]
-            cause = (
-                _HARDER if is_cleared[label] else _NO_SCORES if worst.misfit_p_value is None else _AT_FAULT
-            )
-            value, elsewhere = (context.format(each, worst.metric) for each in (worst.value, worst.elsewhere))
-            message = (
-                f'Where "{column}" is "{label}" ({counted(by_value[label].rows, "row")}), "{name}" has '
-                f"{worst.metric} {value}, against {elsewhere} on the other rows "
-                f"(adjusted {format_p_statement(worst.p_value * tests)}). {cause}"
-            )
-            if others:
-                message += f" It is also weak on {named('slice', others)}."
-            advice = _HARDER_ADVICE if is_cleared[label] else None
-            yield Evidence(message, not is_cleared[label], name, column, advice)
+
+    def figures(label: str) -> str:
+        each = weak[label]
+        value, elsewhere = (context.format(number, each.metric) for number in (each.value, each.elsewhere))
+        return f"{each.metric} {value}, against {elsewhere}"
+
+    causes = {label: _cause(context, by_value[label], each, level) for label, each in weak.items()}
+    worst, *others = sorted(weak, key=lambda label: (_CAUSES.index(causes[label]), weak[label].p_value))
+    message = (
+        f'Where "{column}" is "{worst}" ({counted(by_value[worst].rows, "row")}), "{model}" has '
+        f"{figures(worst)} on the other rows (adjusted {format_p_statement(weak[worst].p_value * tests)}). "
+        f"{causes[worst]}"
+    )
+    for opening, is_harder in (
+        ("It is also weak on", False),
+        ("With no sign of a fault, it also scores worse on", True),
+    ):
+        if further := [
+            f'"{each}" ({figures(each)})' for each in others if (causes[each] == _HARDER) == is_harder
+        ]:
+            message += f" {opening} {joined(further, _MAX_FURTHER_SLICES)}."
+    is_excused = causes[worst] == _HARDER
+    yield Evidence(message, not is_excused, model, column, _HARDER_ADVICE if is_excused else None)
 
 
-def _is_tested(part: Slice) -> bool:
-    """Where the primary metric has no value, as for a model without scores, the others are still tested."""
-    primary, *others = part.metrics.values()
-    if part.p_value is not None or part.weakness is not None:
-        return True
-    return primary.value is None and any(each.low is not None for each in others)
+def _cause(context: AuditContext, part: Slice, weakness: Weakness, level: float) -> str:
+    if weakness.is_at_fault(level):
+        return _AT_FAULT
+    # For a number, errors that are grossly larger may still be mere noise.
+    looks_gross = context.dataset.task.has_classes and (part.gross_p_value or 0) >= _LOOKS_GROSS
+    return _UNKNOWN if weakness.misfit_p_value is None or looks_gross else _HARDER
 
 
 def _segment_message(model: str, record: Segments) -> str:
@@ -86,9 +109,3 @@ def _segment_message(model: str, record: Segments) -> str:
     if others:
         message += f" It is also weak on {named('segment', [each.rule for each in others])}."
     return message
-
-
-def _is_cleared(weakness: Weakness, level: float) -> bool:
-    if weakness.misfit_p_value is None or weakness.misfit_share is None:
-        return False
-    return weakness.misfit_p_value >= level or weakness.misfit_share < MIN_MISFIT

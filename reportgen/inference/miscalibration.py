@@ -1,12 +1,13 @@
 """A test of calibration, and the range of probabilities that is furthest off."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from reportgen.inference.design import Design
+from reportgen.inference.equivalence import p_odds_are_off
 from reportgen.inference.resampling import MAX_UNITS_NARROW
 from reportgen.inference.statistic import drop_zero_weights
 from reportgen.inference.sufficient_statistics import cell_sums
@@ -15,6 +16,7 @@ from reportgen.metrics.from_probabilities import forecasts
 from reportgen.metrics.sample import Sample
 
 LARGE_ODDS_RATIO = 1.5
+GROSS_ODDS_RATIO = 2
 MIN_ROWS = 10
 _BINS = 10
 _COX_SHARE = 0.8
@@ -62,6 +64,19 @@ def miscalibration(sample: Sample, design: Design) -> Miscalibration | None:
     cells = _LogOddsCells.of(sample, design)
     p_ranges, worst = _range_tests(cells)
     return Miscalibration(min(1, _cox_test(cells) / _COX_SHARE, p_ranges / (1 - _COX_SHARE)), worst)
+
+
+def gross_miscalibration_test(sample: Sample, design: Design) -> float:
+    """The p-value of the hypothesis that the odds are off by `GROSS_ODDS_RATIO`. It needs probabilities."""
+    sample, design = drop_zero_weights(sample, design)
+    if design.clusters:
+        # What the rows show plainly is not ruled out because the groups or time blocks are few.
+        p_value, worst = _range_tests(_LogOddsCells.of(sample, replace(design, groups=None, times=None)))
+        if p_value < _RANGE_LEVEL and worst and worst.is_far_off:
+            return 1.0
+    stated, outcome = forecasts(sample)
+    logits = special.logit(_unrounded(stated, outcome))
+    return p_odds_are_off(logits, outcome, sample.row_weights, design, GROSS_ODDS_RATIO)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,27 +147,33 @@ def _cox_test(cells: _LogOddsCells) -> float:
     logits = special.logit(cells.expected / cells.weight)
     centred = logits - np.average(logits, weights=cells.binomial_variance)
     terms = np.vstack([np.ones(len(logits)), centred])[: min(len(logits), 2)]
-
-    def log_likelihood(at: Array) -> float:
-        return float((cells.actual * at - cells.weight * np.logaddexp(0, at)).sum())
-
-    fitted = logits
-    for _ in range(30):
-        chance = special.expit(fitted)
-        curvature = (terms * cells.weight * chance * (1 - chance)) @ terms.T + 1e-9 * np.eye(len(terms))
-        step = np.linalg.solve(curvature, terms @ (cells.actual - cells.weight * chance)) @ terms
-        before = log_likelihood(fitted)
-        while log_likelihood(fitted + step) < before:  # Newton's step overshoots from far away
-            step /= 2
-        fitted = fitted + step
-        if log_likelihood(fitted) - before < 1e-9:
-            break
-    ratio = 2 * (log_likelihood(fitted) - log_likelihood(logits))
+    ratio = 2 * logistic_fit(terms, logits, cells.actual, cells.weight)[1]
     ratio /= (terms**2 @ cells.variance / (terms**2 @ cells.binomial_variance)).max()
     ratio /= 1 + len(terms) / 6 / cells.binomial_variance.sum()  # after Williams (1976), for few events
     p_values = [special.chdtrc(len(terms), ratio)]
     p_values += [min(1, len(terms) * _t_tests(terms @ table).min()) for table in cells.gaps]
     return float(max(p_values))
+
+
+def logistic_fit(terms: Array, offset: Array, events: Array, weights: Array) -> tuple[Array, float]:
+    """A coefficient for each row of `terms`, and the log-likelihood that they gain over the offset alone."""
+
+    def log_likelihood(coefficients: Array) -> float:
+        logits = offset + coefficients @ terms
+        return float((events * logits - weights * np.logaddexp(0, logits)).sum())
+
+    fitted = np.zeros(len(terms))
+    start = reached = log_likelihood(fitted)
+    for _ in range(30):
+        chance = special.expit(offset + fitted @ terms)
+        curvature = (terms * weights * chance * (1 - chance)) @ terms.T + 1e-9 * np.eye(len(terms))
+        step, before = np.linalg.solve(curvature, terms @ (events - weights * chance)), reached
+        while (reached := log_likelihood(fitted + step)) < before:  # Newton's step overshoots from far away
+            step /= 2
+        fitted = fitted + step
+        if reached - before < 1e-9:
+            break
+    return fitted, reached - start
 
 
 def _range_tests(cells: _LogOddsCells) -> tuple[float, Range | None]:

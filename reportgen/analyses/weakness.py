@@ -1,0 +1,193 @@
+"""Whether a model does worse on a slice than on the other rows, and on which metric."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.catalogue import make_metric
+from reportgen.metrics.definition import Metric
+from reportgen.records import Estimate, Record
+
+if TYPE_CHECKING:
+    from reportgen.analyses.definition import ModelContext
+    from reportgen.inference.misfit import MisfitTest
+
+# A smaller shortfall, as a share of the value on the other rows, is no weakness.
+MIN_SHORTFALL = 0.01
+# A misfit that makes up less of a slice's squared error is no fault, unless the odds are far off.
+MIN_MISFIT = 0.01
+MIN_ODDS_RATIO = 1.5
+_NEARLY_BANDS, _EXACT_BANDS = 0.8, 0.98
+
+
+class Weakness(Record):
+    """The metric on which a slice falls furthest behind the other rows."""
+
+    metric: str
+    value: float
+    elsewhere: float
+    p_value: float
+    """One-sided, and adjusted for the number of metrics but not of slices."""
+    misfit_p_value: float | None = None
+    """Tests whether the model's scores or values mean the same here as on all rows. None without either."""
+    misfit_share: float | None = None
+    """How much of the slice's squared error a correction of its own would remove."""
+    misfit_odds_ratio: float | None = None
+    """With classes, the factor by which the slice's odds are off."""
+
+    def is_at_fault(self, level: float) -> bool:
+        """Whether the misfit is significant at this level, and large enough to matter."""
+        is_large = (self.misfit_share or 0) >= MIN_MISFIT or (self.misfit_odds_ratio or 1) >= MIN_ODDS_RATIO
+        return is_large and self.misfit_p_value is not None and self.misfit_p_value < level
+
+
+@dataclass(frozen=True)
+class SliceTests:
+    """The fields of a `Slice` that compare it with the other rows."""
+
+    p_value: float | None
+    weakness: Weakness | None
+    gross_p_value: float
+
+
+def against_the_rest(
+    model: ModelContext, codes: Array, reported: Mapping[int, dict[str, Estimate]], misfit: MisfitTest
+) -> Iterator[SliceTests]:
+    """For each slice of one column. `codes` has each entry's slice, and `reported` each slice's metrics."""
+    has_outputs = model.sample.scores is not None or not model.dataset.task.has_classes
+    separation, sizes = misfit.separation(codes) if has_outputs else 0, np.bincount(codes)
+    are_bands, level = separation >= _NEARLY_BANDS, 1 - model.design.confidence
+    metrics = [each for each in _watched(model) if not (are_bands and _needs_spread(each))]
+    for code, listed in reported.items():
+        inside = codes == code
+        others = [(sizes[other], each) for other, each in reported.items() if other != code]
+        p_values, weak = _shortfalls(model, metrics, inside, listed, others)
+        if weak and has_outputs and (found := misfit.of(inside, are_bands)):
+            fields = {f"misfit_{name}": value for name, value in vars(found).items()}
+            weak = [each.model_copy(update=fields) for each in weak]
+        # Metrics differ wherever the class shares do, and in bands of the score that is by design. So there,
+        # and for a metric that the spec does not list, a shortfall counts only beside a fault.
+        by_design = separation >= _EXACT_BANDS and model.dataset.task.has_classes
+        weak = [each for each in weak if each.is_at_fault(level) or (each.metric in listed and not by_design)]
+        yield SliceTests(
+            p_values.get(model.metrics[0].name),
+            _worst(weak, listed, level / sum(len(column.names) for column in model.dataset.slices)),
+            misfit.gross_p_value(inside, are_bands),
+        )
+
+
+def _shortfalls(
+    model: ModelContext,
+    metrics: list[Metric],
+    inside: Array,
+    listed: dict[str, Estimate],
+    others: list[tuple[int, dict[str, Estimate]]],
+) -> tuple[dict[str, float | None], list[Weakness]]:
+    """The p-value of each metric that was tested, and those on which the slice is significantly worse."""
+    own = listed | model.estimates([m for m in metrics if m.name not in listed], np.flatnonzero(inside))
+    overall, share = model.values(metrics), float(inside.mean())
+    # Intervals on the other rows are costly, and needless for a metric that is not even near its limit.
+    tested = [
+        m for m in metrics if m is model.metrics[0] or _may_be_worse(m, own[m.name], overall[m.name], share)
+    ]
+    rest = model.estimates(tested, np.flatnonzero(~inside))
+    p_values, weak = {}, []
+    for metric in tested:
+        name = metric.name
+        p_value = _p_no_worse(metric, own[name], rest[name], model)
+        if p_value is not None and _needs_spread(metric) and len(others) > 1:
+            # Pooled slices gain from the differences between them, so each one would fall short of the rest.
+            within = _mean_estimate([(size, each[name]) for size, each in others])
+            p_value = max(p_value, _p_no_worse(metric, own[name], within, model) or 0)
+        p_values[name] = p_value
+        value, elsewhere = own[name].best_value, rest[name].best_value
+        # Selecting fewer rows is not doing worse on them.
+        if (
+            p_value is None
+            or value is None
+            or elsewhere is None
+            or metric.definition.name == "selection_rate"
+        ):
+            continue
+        adjusted = p_value * len(metrics)
+        if adjusted < 1 - model.design.confidence and abs(value - elsewhere) >= MIN_SHORTFALL * abs(
+            elsewhere
+        ):
+            weak.append(Weakness(metric=name, value=value, elsewhere=elsewhere, p_value=adjusted))
+    return p_values, weak
+
+
+def _worst(weak: list[Weakness], listed: Mapping[str, Estimate], level: float) -> Weakness | None:
+    """Of those that are significant at this level, the largest relative shortfall; else the surest one."""
+
+    def size(each: Weakness) -> tuple[bool, float, float]:
+        gap = abs(each.value - each.elsewhere) / (max(abs(each.value), abs(each.elsewhere)) or 1)
+        return each.metric in listed, gap, -each.p_value
+
+    if certain := [each for each in weak if each.p_value < level]:
+        return max(certain, key=size)
+    return min(weak, key=lambda each: each.p_value, default=None)
+
+
+def _needs_spread(metric: Metric) -> bool:
+    """Whether it rewards telling rows apart, and so falls among rows that are alike."""
+    return metric.definition.reads == "ranking" or metric.definition.name == "r2"
+
+
+def _watched(model: ModelContext) -> list[Metric]:
+    """The spec's metrics, then those that show a threshold or probabilities which suit only some rows."""
+    names = []
+    if model.dataset.task.has_threshold and model.sample.predicted is not None:
+        names += ["recall", "specificity"]
+    if model.dataset.task.has_threshold and model.sample.probabilities:
+        names.append("observed_expected")
+    listed = {name for metric in model.metrics for name in (metric.name, metric.definition.name)}
+    return [*model.metrics, *(make_metric(name) for name in names if name not in listed)]
+
+
+def _mean_estimate(parts: list[tuple[int, Estimate]]) -> Estimate:
+    """The mean of independent estimates by their sizes, leaving out those without an interval."""
+    known = [(size, each.value, each.low, each.high) for size, each in parts]
+    if not (known := [each for each in known if None not in each]):
+        return Estimate(value=None)
+    sizes, values, lows, highs = np.array(known, dtype=np.float64).T
+    shares = sizes / sizes.sum()
+    below, above = (math.hypot(*(shares * (ends - values))) for ends in (lows, highs))
+    return Estimate(value=shares @ values, low=shares @ values - below, high=shares @ values + above)
+
+
+def _may_be_worse(metric: Metric, part: Estimate, overall: float | None, share: float) -> bool:
+    """Whether the other rows' value, guessed from the overall one, is well towards the interval's end."""
+    if part.value is None or part.low is None or part.high is None or overall is None:
+        return False
+    elsewhere = part.value + (overall - part.value) / (1 - share)
+    reach = part.high - part.value if elsewhere > part.value else part.value - part.low
+    return metric.merit(elsewhere) > metric.merit(part.value) and abs(elsewhere - part.value) > reach / 2
+
+
+def _p_no_worse(metric: Metric, part: Estimate, rest: Estimate, model: ModelContext) -> float | None:
+    """One-sided, with each variance recovered from the interval's end that faces the other value.
+
+    That is Newcombe's square-and-add method for a difference, so the test allows for folds, groups and
+    time exactly as the two intervals do.
+    """
+    if part.value is None or part.low is None or part.high is None:
+        return None
+    if rest.value is None or rest.low is None or rest.high is None:
+        return None
+    if part.value < rest.value:
+        margin = math.hypot(part.high - part.value, rest.value - rest.low)
+    else:
+        margin = math.hypot(part.value - part.low, rest.high - rest.value)
+    if margin == 0:
+        return None
+    normal = NormalDist()
+    advantage = metric.merit(part.value) - metric.merit(rest.value)
+    return normal.cdf(advantage / margin * normal.inv_cdf((1 + model.design.confidence) / 2))
