@@ -75,11 +75,12 @@ def curves(model: ModelContext) -> Curves | None:
 def validation_curves(model: ModelContext) -> ValidationCurves | None:
     if not model.validation or model.validation[0].scores is None:
         return None
-    drawn = _fold_mean(model.validation[0], model.validation)
+    ranked = [sample for sample in model.validation if np.count_nonzero(sample.class_weights) > 1]
+    drawn = _fold_mean(ranked[0], ranked) if ranked else None
     return ValidationCurves(**dict(drawn)) if drawn else None
 
 
-@analysis(dict[str, Curves], title="Curves by class", needs=("multiclass", "scores"))
+@analysis(dict[str, Curves], title="Curves by class", needs=("multiclass", "scores", "one_ranking"))
 def class_curves(model: ModelContext) -> dict[str, Curves]:
     """The commonest classes, each against the rest, over the pooled rows."""
     pooled = model.sample
@@ -102,7 +103,7 @@ def _fold_mean(pooled: Sample, folds: Sequence[Sample]) -> Curves | None:
 
 
 def _rankings(sample: Sample) -> dict[int, Ranking]:
-    if sample.total_weight <= 0:
+    if sample.total_weight <= 0 or not sample.can_be_ranked:
         return {}
     return {0: sample.corners} if sample.task.has_threshold else sample.class_rankings
 

@@ -46,7 +46,7 @@ class ModelContext(DatasetContext):
     sample: Sample
     """The predictions for the test rows beside the truth, in the order of `design.rows`."""
     validation: list[Sample]
-    """The same for each fold's validation rows, where the model has any."""
+    """The same for each fit's validation rows, where the model has any."""
     threshold: float | None
     """Where each fold tuned its own, their lower median."""
     is_baseline: bool
@@ -96,7 +96,7 @@ class NotApplicableError(Exception):
     """The analysis cannot run here. The message is a clause that completes "It is left out, as ..."."""
 
 
-# For each need, its test and the reason to give when that fails. The last four are about a model.
+# For each need, its test and the reason to give when that fails. The last five are about a model.
 _NEEDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "binary": (lambda given: given.dataset.task.has_threshold, "it needs exactly two classes"),
     "multiclass": (lambda given: given.dataset.task.scores_each_class, "it needs more than two classes"),
@@ -104,6 +104,7 @@ _NEEDS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "regression": (lambda given: not given.dataset.task.has_classes, "the target is not a number"),
     "predictions": (lambda given: given.sample.predicted is not None, "the scores have no threshold"),
     "scores": (lambda given: given.sample.scores is not None, "the model gives no scores"),
+    "one_ranking": (lambda given: given.sample.can_be_ranked, "the fits' scores cannot be ranked together"),
     "probabilities": (
         lambda given: given.sample.scores is not None and given.sample.probabilities,
         "the model gives no probabilities",

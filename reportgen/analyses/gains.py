@@ -47,7 +47,7 @@ class Gains(Record):
 @analysis(
     Gains,
     title="Gains",
-    needs=("binary", "scores", "both_classes"),
+    needs=("binary", "scores", "both_classes", "one_ranking"),
     key="gains",
     options=GainsOptions,
     table=lambda record: [{"band": at, **band.model_dump()} for at, band in enumerate(record.bands, 1)],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
@@ -157,7 +158,7 @@ def score_drift(model: ModelContext) -> Drift:
     """The stability index of the model's outputs. Raises `NotApplicableError` where there is none."""
     predictions, pairs = model.predictions, []
     given, known = predictions.given, model.dataset.ready_rows.get(predictions.name)
-    with_train = sum(fold.train is not None for fold in predictions.folds)
+    with_train = len(list(takewhile(lambda fold: fold.train, predictions.folds)))
     for at in compared_folds(model, with_train or None):
         fold, own = model.split.folds[at], predictions.folds[at]
         if own.train is not None:

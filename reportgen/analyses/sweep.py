@@ -53,7 +53,7 @@ def _rows(record: ThresholdSweep) -> Iterator[dict[str, Any]]:
     return (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))
 
 
-@analysis(ThresholdSweep, title="Threshold trade-off", needs=("binary", "scores"), table=_rows)
+@analysis(ThresholdSweep, title="Threshold trade-off", needs=("binary", "scores", "one_ranking"), table=_rows)
 def sweep(model: ModelContext) -> ThresholdSweep | None:
     sample = model.sample
     if sample.total_weight <= 0:

@@ -22,6 +22,7 @@ from reportgen.audit.check import (
 )
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget
 from reportgen.audit.sight import sampled_rows, unseen_features, unseen_training_rows
+from reportgen.inference.psi import known_and_new
 from reportgen.metrics.arrays import Array
 from reportgen.splits.resampling import count_units
 from reportgen.splits.split import Fold, Rows
@@ -134,6 +135,11 @@ class FoldSample:
             [np.bincount(side, minlength=column.n_levels) / len(side) for side in self.of(column.levels)]
         )
 
+    def known_and_new(self, shares: Array, among: Array | slice) -> Array:
+        """The shares of these values, pooled by whether the training rows have them."""
+        training_rows = np.rint(shares[0, among] * np.count_nonzero(~self.is_test))
+        return known_and_new(shares[:, among], training_rows)
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnShift:
@@ -164,6 +170,9 @@ class ColumnShift:
         if column.is_ordered:
             return "its mean is", *map(_mean_and_spread, sample.of(column.values))
         shares = sample.shares(column)
+        new = sample.known_and_new(shares, slice(None))[:, 1].round(12)
+        if len(shares[0]) > _MAX_LEVELS and new[1] - new[0] >= self.distance / 2:
+            return "the share of values that no other training row has is", *(format_share(x, 1) for x in new)
         moved = int(((shares[1] - shares[0]) ** 2 / shares.sum(axis=0)).argmax())
         code = column.values[column.levels == moved][0]
         text = "" if np.isnan(code) else column.texts[int(code)]
@@ -234,8 +243,8 @@ def _test_categorical(shares: Array, sample: FoldSample) -> tuple[float, float]:
     is_common = np.zeros(len(pooled), dtype=bool)
     is_common[np.argsort(-pooled, kind="stable")[:_MAX_LEVELS]] = True
     is_common &= pooled * min(sample.sizes) >= _MIN_EXPECTED
-    cells = np.where(is_common, np.cumsum(is_common), 0)
-    shift, expected = np.bincount(cells, shares[1] - shares[0]), np.bincount(cells, pooled)
+    cells = np.column_stack([shares[:, is_common], sample.known_and_new(shares, ~is_common)])
+    shift, expected = cells[1] - cells[0], np.average(cells, axis=0, weights=sample.sizes)
     # Floor the variance of a cell that is still rare after pooling, to avoid false alarms.
     variances = np.maximum(expected, _MIN_EXPECTED / min(sample.sizes)) / sample.effective_size
     freedom = max(np.count_nonzero(expected) - 1, 1)

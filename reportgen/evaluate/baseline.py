@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,12 +40,15 @@ def baselines(
         for search in map(RuleSearch, _known_rows(dataset, split, blocks, refit))
     ]
     chosen = np.repeat(blocks, [len(fold.test) for fold in split.folds])
-    prior = Featureless(**fields_of(prior))
+    prior = Featureless(**fields_of(prior, fits=None))
     found = {}
     for index, metric in enumerate(metrics):
         rules = [each[index] for each in by_block if each]
         is_prior = len(rules) < len(by_block) or all(rule.kind == "prior" for rule in rules)
         sample = prior if is_prior else following(rules, chosen, metric, prior)
+        if is_prior and metric.definition.compares_rows and prior.scores is not None:
+            # Each fit ties all its rows. That the fits' constants differ is no ranking.
+            sample = replace(prior, scores=np.broadcast_to(prior.scores[:1], prior.scores.shape))
         found[metric.name] = Baseline(sample, _describe(rules, metric, sample, is_prior), is_prior)
     return found
 

@@ -164,6 +164,8 @@ def leads(evaluation: Evaluation) -> list[Lead]:
     has_runs = any(sample.other_runs for sample in samples.values())
     if len(samples) < 2 or has_runs or evaluation.design.scheme == "leave_one_out":
         return []
+    if not all(sample.can_be_ranked for sample in samples.values()):
+        return []
     names, places = list(samples), range_leaders(list(samples.values()), evaluation.design)
     if not places:
         return []

@@ -11,6 +11,8 @@ import numpy as np
 from reportgen.data.dataset import Dataset
 from reportgen.evaluate.baseline import Baseline, baselines
 from reportgen.inference import Design
+from reportgen.inference.pooling import is_biased_by_pooling
+from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import BASELINE, ModelPredictions, Predictions
@@ -46,8 +48,15 @@ class Evaluation:
         for model in self.models:
             runs = model.runs.values() or [model]
             first, *others = (self.pool([fold.test for fold in run.folds]) for run in runs)
-            held_out[model.name] = replace(first, other_runs=tuple(others))
+            held_out[model.name] = replace(first, other_runs=tuple(others), fits=self._unlike_fits(model))
         return held_out
+
+    def _unlike_fits(self, model: ModelPredictions) -> Array | None:
+        """The fold of each test row, if the model's scores cannot be ranked across the folds."""
+        # A model from elsewhere differs between the folds by its calibrator, which saw the validation rows.
+        seen = ((fold.train or fold.validation, fold.test) for fold in model.folds)
+        fits = [(self.dataset.sample(own), self.dataset.sample(test)) for own, test in seen if own]
+        return self.design.folds if is_biased_by_pooling(fits) else None
 
     @cached_property
     def baselines(self) -> dict[str, Baseline]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from reportgen.inference.design import MIN_BLOCKS, Design
-from reportgen.inference.exact import EXACT, is_exact
+from reportgen.inference.exact import EXACT, is_exact, reachable
 from reportgen.inference.folds import FoldScores, are_periods, corrected_t, score_all
 from reportgen.inference.interval import Interval, NoValidMethodError
 from reportgen.inference.policy import AUCS, built_in_name, check_valid
@@ -59,6 +59,7 @@ def _estimate(metric: Metric, scored: FoldScores, sample: Sample, design: Design
     is_biased = interval is not None and _is_biased(metric, scored, interval, sample)
     if interval and is_biased and scored.pooled.value is not None:
         interval = _covering_pooled(metric, scored.pooled.value, interval, sample, design)
+        interval = interval.clamped(value, *reachable(metric, scored, sample, design))
         notes.append(BIASED_MEAN)
     return Estimate(
         value=value,
@@ -83,7 +84,7 @@ def _interval(metric: Metric, scored: FoldScores, value: float, sample: Sample, 
         interval = corrected_t(scored.fold_values, design, "corrected t", value)
     fold_values = scored.fold_values if scored.is_mean else None
     interval = interval or pooled_interval(statistic_of(metric, value, sample, design, fold_values))
-    return interval.clamped(value, *metric.bounds(sample.task))
+    return interval.clamped(value, *reachable(metric, scored, sample, design))
 
 
 def _is_biased(metric: Metric, scored: FoldScores, interval: Interval, sample: Sample) -> bool:

@@ -5,6 +5,8 @@ import numpy as np
 from reportgen.inference.design import Design
 from reportgen.inference.folds import FoldScores
 from reportgen.inference.guessing import Featureless
+from reportgen.inference.proportions import is_share
+from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 
@@ -13,13 +15,17 @@ EXACT = "exact"
 
 def is_exact(metric: Metric, scored: FoldScores, sample: Sample, design: Design) -> bool:
     """Whether the predictions ignore the rows, and the value stays when the class shares change."""
-    is_ranking = metric.definition.reads == "ranking"
-    if not sample.task.has_classes or not (is_ranking or isinstance(sample, Featureless)):
+    if not sample.task.has_classes or scored.value is None:
         return False
-    if scored.value is None or (scored.is_mean and np.ptp(scored.fold_values) > 1e-12):
+    if scored.is_mean and np.ptp(scored.fold_values) > 1e-12:
         return False
-    if not isinstance(sample, Featureless) and not _has_constant_scores(sample):
-        return False
+    if not isinstance(sample, Featureless):
+        # A few rows can tie by chance, so only "no skill" may be exact, and never a recall of 1.
+        reads = metric.definition.reads
+        if reads not in ("ranking", "counts") or not _is_constant(sample.scores, scored, design):
+            return False
+        if reads == "counts" and (is_share(metric, sample) or metric.definition.better != "higher"):
+            return False
     if scored.is_mean:
         sample = sample.take(design.fold_entries[0])
     counts = np.bincount(sample.truth)
@@ -31,6 +37,21 @@ def is_exact(metric: Metric, scored: FoldScores, sample: Sample, design: Design)
     return changed is not None and abs(changed - scored.value) <= 1e-12
 
 
-def _has_constant_scores(sample: Sample) -> bool:
-    scores = sample.require_scores()
-    return bool((scores[-1] == scores[0]).all() and (scores == scores[0]).all())
+def reachable(metric: Metric, scored: FoldScores, sample: Sample, design: Design) -> tuple[float, float]:
+    """The metric's range, which can be narrower for a constant prediction."""
+    floor, ceiling = metric.bounds(sample.task)
+    best = metric.definition.best_of_a_constant
+    if best is None or scored.value is None:
+        return floor, ceiling
+    # The baseline's constants differ between fits, but they can follow the truth only through time.
+    is_featureless = isinstance(sample, Featureless) and design.times is None
+    is_constant = is_featureless or _is_constant(sample.predicted, scored, design)
+    return floor, max(best, scored.value) if is_constant else ceiling
+
+
+def _is_constant(outputs: Array | None, scored: FoldScores, design: Design) -> bool:
+    """In each fold, if the value is a mean over them."""
+    if outputs is None:
+        return False
+    parts = (outputs[entries] for entries in design.fold_entries) if scored.is_mean else [outputs]
+    return all((part[-1] == part[0]).all() and (part == part[0]).all() for part in parts)

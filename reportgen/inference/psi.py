@@ -100,12 +100,12 @@ def _shares(codes: tuple[Array, Array], sides: tuple[Population, Population]) ->
         kept = min(np.count_nonzero(expected >= MIN_EXPECTED), MOST_CATEGORIES - 1)
         common, rare = np.split(np.argsort(-expected, kind="stable"), [kept])
         counted = codes[0] if sides[0].weights is None else codes[0][sides[0].weights > 0]
-        pooled = _known_and_new(shares[:, rare], np.bincount(counted, minlength=width)[rare])
+        pooled = known_and_new(shares[:, rare], np.bincount(counted, minlength=width)[rare])
         shares = np.column_stack([shares[:, common], pooled])
     return shares[:, shares.any(axis=0)]
 
 
-def _known_and_new(shares: Array, training_rows: Array) -> Array:
+def known_and_new(shares: Array, training_rows: Array) -> Array:
     """Rare categories in two bins: those that the training rows have, and those that they lack.
 
     Some test rows have a new category by chance. The share to expect is that of the training rows which are

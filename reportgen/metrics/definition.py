@@ -24,6 +24,11 @@ MULTICLASS: tuple[TaskName, ...] = ("multiclass",)
 CLASSIFICATION: tuple[TaskName, ...] = ("binary", "multiclass")
 REGRESSION: tuple[TaskName, ...] = ("regression",)
 
+DIFFERENT_FITS = (
+    "the fits' scores differ in level so much that ranking them together would mislead; "
+    "use `kfold`, with each class in every fold"
+)
+
 
 @dataclass(frozen=True)
 class Score:
@@ -100,8 +105,16 @@ class Definition:
     root: bool = False
     needs_order: bool = False
     """The order of the labels matters."""
+    needs_one_scale: bool = False
+    """It relates different rows' scores to each other, though it reads no ranking."""
+    best_of_a_constant: float | None = None
+    """The highest value that a constant prediction can have, whatever the rows."""
     variants: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
     """Keys whose word selects another metric, as `weights: linear` does for kappa."""
+
+    @property
+    def compares_rows(self) -> bool:
+        return self.needs_one_scale or (self.needs == "scores" and self.reads != "rows")
 
     @property
     def keys(self) -> list[str]:
@@ -158,6 +171,8 @@ class Metric:
     def __call__(self, sample: Sample) -> Score:
         if reason := self.why_unavailable(sample):
             return Score(None, reason)
+        if self.definition.compares_rows and not sample.can_be_ranked:
+            return Score(None, DIFFERENT_FITS)
         with np.errstate(over="ignore", invalid="ignore"):
             result = self._compute(sample)
         if isinstance(result, Score):

@@ -51,6 +51,7 @@ def mae(sample: Sample) -> Array:
     reads="sample",
     better="higher",
     bounds=(-math.inf, 1),
+    best_of_a_constant=0,
     unit="other",
     formula="1 − MSE / variance of the actual values",
     use_when="the gain over always predicting the mean matters; it is negative for a model that does worse",

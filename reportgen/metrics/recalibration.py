@@ -23,6 +23,7 @@ calibration_metric = partial(
 
 @calibration_metric(
     title="Calibration slope",
+    needs_one_scale=True,
     better="one",
     formula="slope of a logistic regression of the outcome on the predicted log-odds",
     use_when="probabilities may be too extreme (below 1) or too timid (above 1)",

@@ -35,6 +35,8 @@ class Sample:
     """Averages cover the classes that have rows, and so are over the same classes for every model."""
     other_runs: "tuple[Sample, ...]" = ()
     """The same rows, as further runs of the model predict them. Intervals and tests cover all the runs."""
+    fits: Array | None = None
+    """Which fit scored each row, if the fits' scores cannot be ranked together."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -48,7 +50,12 @@ class Sample:
             scores=None if self.scores is None else self.scores[indices],
             weights=None if self.weights is None else self.weights[indices],
             other_runs=tuple(run.take(indices) for run in self.other_runs),
+            fits=None if self.fits is None else self.fits[indices],
         )
+
+    @property
+    def can_be_ranked(self) -> bool:
+        return self.fits is None or bool((self.fits == self.fits[:1]).all())
 
     @property
     def runs(self) -> "tuple[Sample, ...]":

@@ -21,6 +21,7 @@ from reportgen.splits import Fold, Split, inner_folds, stopping_fold
 
 # Scores on training and validation rows are a diagnosis, which more rows or folds would not change.
 DIAGNOSED_FOLDS = 20
+_DIAGNOSED_FOR_A_CLASS = 5
 MOST_SAMPLED = 20_000
 FEWEST_SAMPLED = 2_000
 _SAMPLED_CELLS = 2_000_000
@@ -52,9 +53,18 @@ class Experiment:
     def has_validation_part(self) -> bool:
         return len(self.split.folds[0].validation) > 0
 
-    @property
-    def diagnosed(self) -> range:
-        return range(min(len(self.split.folds), DIAGNOSED_FOLDS))
+    @cached_property
+    def diagnosed(self) -> tuple[int, ...]:
+        """The first folds, and for a class that few of those test, the next ones that do."""
+        folds, truth = self.split.folds, self.dataset.truth
+        if len(folds) <= DIAGNOSED_FOLDS or not self.dataset.labels:
+            return tuple(range(min(len(folds), DIAGNOSED_FOLDS)))
+        found, counts = list[int](), np.zeros(len(self.dataset.labels), np.intp)
+        for index, fold in enumerate(folds):
+            if index < DIAGNOSED_FOLDS or counts[truth[fold.test]].min() < _DIAGNOSED_FOR_A_CLASS:
+                found.append(index)
+                counts[truth[fold.test]] += 1
+        return tuple(found[: 2 * DIAGNOSED_FOLDS])
 
     @property
     def cells_a_row(self) -> int:

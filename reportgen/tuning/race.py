@@ -100,7 +100,11 @@ class _Race:
             return
         design, metric = self._design(), self._metric
         outputs = {candidate: self._output(candidate) for candidate in self._left}
-        sample, merits = self._experiment.dataset.sample, {}
+        merits = {}
+
+        def sample(output: Predictions) -> Sample:
+            return replace(self._experiment.dataset.sample(output), fits=design.folds)
+
         for candidate, output in outputs.items():
             value = inference.values([metric], sample(output), design)[metric.name]
             self._running_values[candidate].append(value)

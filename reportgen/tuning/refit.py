@@ -137,8 +137,8 @@ def _validation_tasks(
     experiment: Experiment, winners: Sequence[ModelConfig]
 ) -> Iterator[tuple[int, FitTask]]:
     cells = 0
-    for fold, config in zip(experiment.diagnosed, winners, strict=False):
-        for task in experiment.validation_tasks(config, fold):
+    for fold in (each for each in experiment.diagnosed if each < len(winners)):
+        for task in experiment.validation_tasks(winners[fold], fold):
             if cells > MOST_VALIDATION_CELLS:
                 return
             cells += len(task.partition.held_out) * experiment.cells_a_row

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -56,7 +56,7 @@ class CandidateScorer:
             return CandidateScore(error)
         dataset, (first_task, first) = self.dataset, work[0]
         outputs, threshold = self.labelled(work)
-        held_out = _FoldSamples(dataset, outputs)
+        held_out = _FoldSamples(dataset, outputs, self._unlike_fits(work) if self.pools else None)
         values, std_errors = map(list, zip(*map(held_out.mean, self.metrics), strict=True))
         if self.needs_std_error and None in std_errors:
             pairs = zip(std_errors, held_out.jackknife(self.metrics), strict=True)
@@ -74,6 +74,22 @@ class CandidateScorer:
         )
         return CandidateScore(None, tuple(values), tuple(std_errors), tuple(train_values), point, threshold)
 
+    def _unlike_fits(self, work: Sequence[tuple[FitTask, FitResult]]) -> Array | None:
+        """The fit of each held-out row, if the scores cannot be ranked across the fits."""
+        from reportgen.inference.pooling import is_biased_by_pooling
+
+        sample = self.dataset.sample
+        fits = [
+            (
+                sample(Predictions.of(task.train_sample, result.response, result.on_train)),
+                sample(Predictions(task.partition.held_out, None)),
+            )
+            for task, result in work
+            if result.on_train is not None
+        ]
+        sizes = [len(task.partition.held_out) for task, _ in work]
+        return np.repeat(np.arange(len(work)), sizes) if is_biased_by_pooling(fits) else None
+
     def labelled(self, work: Sequence[tuple[FitTask, FitResult]]) -> tuple[list[Predictions], Threshold]:
         """The held-out predictions, at the threshold that the rule takes for them."""
         dataset = self.dataset
@@ -86,9 +102,11 @@ class CandidateScorer:
 
 
 class _FoldSamples:
-    def __init__(self, dataset: Dataset, outputs: list[Predictions]) -> None:
+    """`fits` is for a single output, which joins those of several fits."""
+
+    def __init__(self, dataset: Dataset, outputs: list[Predictions], fits: Array | None) -> None:
         self.dataset, self.outputs = dataset, outputs
-        self.samples = [dataset.sample(output) for output in outputs]
+        self.samples = [replace(dataset.sample(output), fits=fits) for output in outputs]
 
     @cached_property
     def pooled(self) -> Sample:
@@ -99,10 +117,15 @@ class _FoldSamples:
         )
 
     def mean(self, metric: Metric) -> tuple[float | None, float | None]:
-        """The mean over the folds with its standard error; the pooled value where some fold has none."""
+        """The mean over the folds with its standard error; the pooled value where some fold has none.
+
+        Scores of different fits are not ranked together: the folds that have a value decide.
+        """
         values = [value for sample in self.samples if (value := metric(sample).value) is not None]
-        if len(values) < len(self.samples):
+        if len(values) < len(self.samples) and not metric.definition.compares_rows:
             return metric(self.pooled).value, None
+        if not values:
+            return None, None
         spread = float(np.std(values, ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
         return statistics.fmean(values), spread if spread is None or math.isfinite(spread) else None
 

@@ -21,6 +21,10 @@ def shifts(table, tested=200, **keys):
             "missing values is 0% in the training rows",
         ),
         (np.where(noise(600) + IS_TEST > 0, "north", "south"), 'the share of "south"'),
+        (
+            [f"{'new' if row >= 400 else 'old'} {row % 100}" for row in range(600)],
+            "no other training row has is 0% in the training rows and 100%",
+        ),
     ],
 )
 def test_a_shifted_feature_is_named(column, says):
