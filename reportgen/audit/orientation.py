@@ -200,12 +200,20 @@ def score_mismatch(context: AuditContext) -> Iterator[Observation]:
         if given is None or given.label is None or tested.scores is None:
             yield NotApplicable("the model has no column of labels beside its scores", name)
             continue
+        if reread := [
+            each for each in dataset.decisions if (each.code, each.model) == ("score_mismatch", name)
+        ]:
+            advice = "If that is right, write `confidence` in place of `score`. If not, remove `label`."
+            yield Evidence(reread[0].message, model=name, advice=advice)
+            continue
         stated = dataset.ready[name].predicted
         assert stated is not None
         is_class = np.isin(stated[tested.rows], np.arange(len(dataset.labels)))
         labels, scores = stated[tested.rows][is_class], tested.scores[is_class]
         if scores.ndim == 1:
-            yield from _two_class_mismatch(name, scores, labels == dataset.positive, tested.probabilities)
+            yield from _two_class_mismatch(
+                name, scores, labels == dataset.positive, tested.probabilities and not given.confidence
+            )
             continue
         differing = int((scores[np.arange(len(labels)), labels] < scores.max(axis=1)).sum())
         if differing > max(DISAGREEING_SHARE * len(labels), 1):
@@ -228,7 +236,7 @@ def _two_class_mismatch(
             f'The score of "{name}" never falls below 0.5, whichever label stands beside it. It looks '
             "like the confidence in that label, not the probability of the positive class.",
             model=name,
-            advice="Where the label is the negative class, replace the score by 1 minus the score.",
+            advice="If it is, name the column under `confidence` in place of `score`.",
         )
     elif auc < AGREEING_AUC:
         yield Evidence(

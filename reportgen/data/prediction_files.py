@@ -124,7 +124,7 @@ class PredictionReader:
 
     def _chosen_arrays(self, arrays: Arrays, ids: str | None, request: ReadRequest) -> dict[str | None, str]:
         """By the key that names each, or under None the file's only array."""
-        keys = ("score", "label", "value")
+        keys = ("score", "label", "confidence", "value")
         if named := [(key, name) for key in keys if (name := self._array_name(arrays, key, request))]:
             return dict(named)
         names = [name for name in arrays if name != ids]
@@ -143,7 +143,7 @@ class PredictionReader:
             raise request.error(message, "save one value for each row, or a column for each class")
         if array.ndim == 1 or array.shape[1] == 1:
             return {(key or self._meaning(array),): array.ravel()}
-        if self.truth is None or key in ("label", "value"):
+        if self.truth is None or key in ("label", "confidence", "value"):
             message = (
                 f"the array has {array.shape[1]:,} columns, where one {key or 'value'} for each row is needed"
             )

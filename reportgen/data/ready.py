@@ -1,5 +1,7 @@
 """Convert columns of ready predictions to the Predictions that a fitted model would give."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -55,6 +57,11 @@ def class_predictions(
         _note_unseen(context, ready, classes, labelled)
     if ("score",) in ready.columns:
         scores, is_difference = _one_score(context, ready, classes), False
+        if labelled is not None and _is_confidence(context, ready, classes, labelled, scores):
+            _note_confidence(context, ready)
+            return _from_confidence(classes, labelled, scores)
+    elif ("confidence",) in ready.columns and labelled is not None:
+        return _from_confidence(classes, labelled, _confidence(context, ready, classes, labelled))
     elif ready.scores:
         scores, is_difference = _class_scores(context, ready, classes)
     else:
@@ -68,7 +75,7 @@ def class_predictions(
             rows, predicted, scores, not is_difference and in_unit_interval(scores), is_difference
         )
     # Large logits round to probabilities of 0 and 1, from which a temperature could not bring them back.
-    if context.spec_file.spec.models[ready.model].calibrate == "temperature":
+    if context.spec_file.spec.models[ready.model].calibrate == "temperature" and np.isfinite(scores).all():
         return Predictions(rows, predicted, scores, decisions=True)
     return Predictions(rows, predicted, _probabilities(scores), probabilities=True)
 
@@ -80,13 +87,76 @@ def _probabilities(logits: Scores) -> Scores:
 
 
 def _one_score(context: LoadContext, ready: PredictionColumns, classes: ClassLabels) -> Scores:
-    scores = _numbers(context, ready, ready.columns["score",])
+    scores = _numbers(context, ready, ready.columns["score",], may_be_certain=True)
     if classes.positive is None:
         message = f"one score cannot serve the {len(classes.labels)} classes {listing(classes.labels)}"
         hint = "give `scores` by class or set `task: binary`; `labels` or `relabel` settles a stray label"
         raise context.error(ready.keys("score"), message, hint)
     _check_logits(context, ready, scores)
     return _clipped(context, ready, scores)
+
+
+def _confidence(
+    context: LoadContext, ready: PredictionColumns, classes: ClassLabels, labelled: Categories
+) -> Scores:
+    if not _has_two_answers(classes, labelled):
+        message = "the confidence in one label gives no scores where there are more than two classes"
+        hint = "remove it, or give `scores` by class; `labels` settles a stray answer"
+        raise context.error(ready.keys("confidence"), message, hint, at_key=True)
+    column = ready.columns["confidence",]
+    confidence = _clipped(context, ready, _numbers(context, ready, column))
+    if (faulty := (confidence < 0) | (confidence > 1)).any():
+        raise column.error(faulty, "{} is no probability", "give the confidence as a number from 0 to 1")
+    return confidence
+
+
+def _has_two_answers(classes: ClassLabels, labelled: Categories) -> bool:
+    """Where one class stands against several, the doubt in one of those is not the chance of the one."""
+    answers = {name.casefold() for name in labelled.names if name not in classes.unseen}
+    return classes.positive is not None and len(answers) <= 2
+
+
+def _is_confidence(
+    context: LoadContext, ready: PredictionColumns, classes: ClassLabels, labelled: Categories, scores: Scores
+) -> bool:
+    """A probability of the positive class would fall below a half, or else a cut would give the labels."""
+    spec, codes = context.ready[ready.model], classes.codes(labelled)
+    if spec.logits or spec.direction == "lower" or not _has_two_answers(classes, labelled):
+        return False
+    assert classes.positive is not None
+    positive, negative = (
+        scores[ready.needed & (codes == code)] for code in (classes.positive, 1 - classes.positive)
+    )
+    return bool(
+        positive.size
+        and negative.size
+        and min(positive.min(), negative.min()) >= 0.5
+        and scores.max() <= 1
+        and positive.min() < negative.max()
+        and positive.min() <= np.median(negative)
+        and negative.min() <= np.median(positive)
+    )
+
+
+def _note_confidence(context: LoadContext, ready: PredictionColumns) -> None:
+    message = (
+        f'The score of "{ready.model}" never falls below 0.5, whichever label stands beside it. It was '
+        "read as the confidence in that label: beside the negative one, the probability is 1 minus the score."
+    )
+    decision = LoadDecision("score_mismatch", message, None, True, ready.model)
+    if decision not in context.decisions:  # from another run
+        context.decisions.append(decision)
+
+
+def _from_confidence(classes: ClassLabels, labelled: Categories, confidence: Scores) -> Predictions:
+    """An answer that is no class says nothing for either one."""
+    assert classes.positive is not None
+    codes = classes.codes(labelled)
+    is_class = ~np.isin(
+        labelled.codes, [at for at, name in enumerate(labelled.names) if name in classes.unseen]
+    )
+    scores = np.where(is_class, np.where(codes == classes.positive, confidence, 1 - confidence), 0.5)
+    return Predictions(np.arange(len(codes)), np.maximum(codes, 0), scores, probabilities=True)
 
 
 def _clipped(context: LoadContext, ready: PredictionColumns, scores: Scores) -> Scores:
@@ -141,9 +211,18 @@ def _note_unseen(
     context.decisions.append(LoadDecision("unknown_predictions", message, None, is_warning, ready.model))
 
 
-def _numbers(context: LoadContext, ready: PredictionColumns, column: RawColumn) -> Scores:
+def _numbers(
+    context: LoadContext, ready: PredictionColumns, column: RawColumn, may_be_certain: bool = False
+) -> Scores:
+    """A logit of -inf is a probability of 0. If it `may_be_certain`, as the only one, inf is that of 1."""
     numbers = read_numbers(column)
-    values = require_finite(column, numbers, "correct the cell; predicted labels go under `label`")
+    values = numbers.values
+    if context.ready[ready.model].logits:
+        is_limit = np.isinf(values) if may_be_certain else np.isneginf(values)
+        numbers = replace(numbers, values=np.where(is_limit, 0, values))
+    elif ready.scores and (is_masked := np.isneginf(values)).any():
+        raise column.error(is_masked, "{} is infinite", "if these are logits, add `logits: true`")
+    require_finite(column, numbers, "correct the cell; predicted labels go under `label`")
     missing = np.isnan(values)
     _check_complete(column, missing, ready)
     context.remark(column.name, numbers.remarks)
@@ -187,8 +266,11 @@ def _stacked(
 ) -> Scores:
     scores = np.empty((len(ready.needed), len(columns)))
     for start in range(0, len(columns), _COLUMNS_AT_ONCE):
-        block = [_numbers(context, ready, column) for column in columns[start : start + _COLUMNS_AT_ONCE]]
+        part = columns[start : start + _COLUMNS_AT_ONCE]
+        block = [_numbers(context, ready, column, may_be_certain=len(columns) == 1) for column in part]
         scores[:, start : start + _COLUMNS_AT_ONCE] = np.array(block).T
+    if len(columns) > 1 and (faulty := np.isneginf(scores).all(axis=1)).any():
+        raise columns[0].error(faulty, "every class has the logit -inf", "leave at least one class unmasked")
     _check_logits(context, ready, scores if len(columns) > 1 else scores[:, 0])
     scores = _clipped(context, ready, scores)
     if has_all and not context.ready[ready.model].logits:

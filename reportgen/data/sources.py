@@ -148,7 +148,7 @@ def read_source(
 def prediction_columns(predictions: PredictionsSpec) -> dict[KeyPath, str]:
     """The columns that hold a model's predictions, by their keys under `predictions`."""
     named: dict[KeyPath, str | None] = {
-        (key,): getattr(predictions, key) for key in ("score", "label", "value")
+        (key,): getattr(predictions, key) for key in ("score", "label", "confidence", "value")
     }
     named |= {("scores", label): column for label, column in (predictions.scores or {}).items()}
     return {keys: column for keys, column in named.items() if column}

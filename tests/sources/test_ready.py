@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.metrics import log_loss
 
 from reportgen.errors import InputError
@@ -158,3 +158,103 @@ def test_a_fault_in_a_later_run_fails_no_findings(build_table, code):
         assert results.requirements[0].passed == is_clean
     [found] = [each for each in results.datasets["d"].findings if each.code == code]
     assert found.message.startswith("Run 2: ")
+
+
+def confident(shift=0.0, rows=300):
+    """Labels and the confidence in each, which come from the positive class's probability `p`."""
+    random = np.random.default_rng(0)
+    p = expit(2 * random.normal(size=rows) + shift)
+    labels = {"y": np.where(random.random(rows) < p, "yes", "no"), "guess": np.where(p > 0.5, "yes", "no")}
+    return pd.DataFrame({**labels, "sure": np.maximum(p, 1 - p), "p": p})
+
+
+@pytest.mark.parametrize("shift", [0, -4, 4])
+@pytest.mark.parametrize("key", ["score", "confidence"])
+def test_the_confidence_in_a_label_gives_the_positive_class_s_probability(build_table, key, shift):
+    table, models = confident(shift), {"m": {"predictions": {"label": "guess", key: "sure"}}}
+    found = build_table(table, models=models, metrics=["log_loss", "accuracy"]).datasets["d"]
+    values = [each.value for each in found.models["m"].metrics.values()]
+    assert values == pytest.approx([log_loss(table.y, table.p), (table.y == table.guess).mean()])
+    assert ("score_mismatch" in [each.code for each in found.findings]) == (key == "score")
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_high_probabilities_that_a_threshold_turns_into_the_labels_stay_as_they_are(bench, sign):
+    table = confident().assign(guess=lambda t: np.where(sign * (t.sure - 0.8) > 0, "yes", "no"))
+    table["sure"] = table.sure.round(1)
+    _, found = bench.model(table, {"predictions": {"label": "guess", "score": "sure"}})
+    assert found.folds[0].test.scores.tolist() == table.sure.tolist()
+
+
+def test_the_confidence_in_an_answer_that_is_no_class_favours_neither(bench):
+    table = pd.DataFrame(
+        {"y": ["yes", "no"] * 2, "guess": ["yes", "no", "pass", "yes"], "sure": [0.75, 0.75, 1, 0.25]}
+    )
+    model = {"predictions": {"label": "guess", "confidence": "sure"}}
+    _, found = bench.model(table, model, {"labels": ["no", "yes"]})
+    assert found.folds[0].test.scores.tolist() == [0.75, 0.25, 0.5, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("columns", "dataset", "keys", "complaint"),
+    [
+        ({"sure": 90}, {}, {"label": "guess"}, "is no probability"),
+        ({}, {}, {}, "name the column of `label`"),
+        ({}, {}, {"label": "guess", "score": "p"}, "cannot stand together"),
+        (
+            dict.fromkeys(["y", "guess"], ["a", "b", "c"] * 100),
+            {},
+            {"label": "guess"},
+            "more than two classes",
+        ),
+        (
+            dict.fromkeys(["y", "guess"], ["a", "b", "c"] * 100),
+            {"task": "binary", "positive": "a"},
+            {"label": "guess"},
+            "more than two classes",
+        ),
+    ],
+)
+def test_a_confidence_that_gives_no_scores_is_refused(bench, columns, dataset, keys, complaint):
+    with pytest.raises(InputError, match=complaint):
+        bench.plan(
+            confident().assign(**columns), {"m": {"predictions": {"confidence": "sure", **keys}}}, dataset
+        )
+
+
+def masked(classes):
+    y = np.arange(120) % classes
+    logits = np.random.default_rng(0).normal(size=(120, classes)) + 2 * np.eye(classes)[y]
+    logits[np.arange(0, 120, 5), (y[::5] + 1) % classes] = -np.inf
+    table = pd.DataFrame(logits).add_prefix("z").assign(y=y)
+    return table, logits, {"scores": {str(code): f"z{code}" for code in range(classes)}, "logits": True}
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_logit_of_minus_infinity_is_a_probability_of_0(bench, classes):
+    table, logits, predictions = masked(classes)
+    table.to_csv("d.csv", index=False)
+    chances = softmax(logits, axis=1)
+    scores = bench.model("d.csv", {"predictions": predictions})[1].folds[0].test.scores
+    np.testing.assert_allclose(scores, chances if classes > 2 else chances[:, 1])
+
+
+def test_one_column_of_logits_may_be_certain_either_way_and_be_calibrated(bench):
+    table, logits, _ = masked(2)
+    table, model = table.assign(z=table.z1 - table.z0), {"predictions": {"score": "z", "logits": True}}
+    np.testing.assert_allclose(
+        bench.model(table, model)[1].folds[0].test.scores, softmax(logits, axis=1)[:, 1]
+    )
+    test = bench.model(table, model | {"calibrate": "temperature"}, split="holdout")[1].folds[0].test
+    assert (test.scores > 0.5).tolist() == (table.z[test.rows] > 0).tolist()
+
+
+@pytest.mark.parametrize(
+    ("row", "logits", "complaint"),
+    [(-np.inf, True, "every class"), ([np.inf, 0, 0], True, "is infinite"), (0, False, "add `logits: true`")],
+)
+def test_infinite_scores_without_a_softmax_are_refused(bench, row, logits, complaint):
+    table, _, predictions = masked(3)
+    table.iloc[1, :3] = row
+    with pytest.raises(InputError, match=complaint):
+        bench.plan(table, {"m": {"predictions": predictions | {"logits": logits}}})

@@ -17,6 +17,8 @@ class PredictionsSpec(ReadingSpec):
     """The column of scores for the positive class, or in a .npz file the array of scores."""
     label: Name | None = None
     """The column of predicted labels. It may stand beside a score."""
+    confidence: Name | None = None
+    """The column of the probability of each predicted label. With two classes it gives the scores."""
     scores: Annotated[dict[Text, Name], Field(min_length=1)] | None = None
     """The column of scores for each class, as {class: column}."""
     value: Name | None = None
@@ -45,7 +47,7 @@ class PredictionsSpec(ReadingSpec):
         """The keys as they apply to each run, or under None to a model without `runs`."""
         if not self.runs:
             return {None: self}
-        keys = ("score", "label", "scores", "value", "path", "history")
+        keys = ("score", "label", "confidence", "scores", "value", "path", "history")
         return {
             run: self.model_copy(update={key: _for_run(getattr(self, key), run) for key in keys})
             for run in self.runs

@@ -46,7 +46,7 @@ def check_model(spec: Spec, name: str) -> Violations:
         unused = (*_TRAINING_KEYS, "features")
         yield from reject_unused(model, path, unused, "for ready predictions, which are not trained")
         yield from check_predictions(model.predictions, (*path, "predictions"))
-        has_scores = model.predictions.score or model.predictions.scores
+        has_scores = model.predictions.score or model.predictions.scores or model.predictions.confidence
         if (model.predictions.label or model.predictions.value) and not has_scores:
             yield from reject_unused(
                 model, path, ["threshold", "calibrate"], "for predictions without scores"

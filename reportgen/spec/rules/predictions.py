@@ -7,14 +7,16 @@ from reportgen.spec.tree import KeyPath
 
 
 def check_predictions(predictions: PredictionsSpec, path: KeyPath) -> Violations:
-    given = non_default_keys(predictions, ("score", "scores", "value", "label"))
+    given = non_default_keys(predictions, ("score", "scores", "value", "confidence", "label"))
     arrays = [holds_arrays(file) for file in predictions.paths.values()]
     is_arrays = bool(arrays) and all(arrays)
     if not given and not is_arrays:
         yield Violation(
             path, "no column of predictions is named", "add `score`, `label`, `scores` or `value`"
         )
-    elif len(given) > 1 and given not in (["score", "label"], ["scores", "label"]):
+    elif given == ["confidence"]:
+        yield Violation(path, "`confidence` is that of a predicted label", "name the column of `label` too")
+    elif len(given) > 1 and given not in (["score", "label"], ["scores", "label"], ["confidence", "label"]):
         message = f"{' and '.join(f'`{key}`' for key in given)} cannot stand together"
         yield Violation(path, message, "keep one; only `label` may stand beside a score")
     if predictions.path is None:
@@ -34,8 +36,8 @@ def check_predictions(predictions: PredictionsSpec, path: KeyPath) -> Violations
 
 def _check_runs(predictions: PredictionsSpec, path: KeyPath) -> Violations:
     runs, files = predictions.runs, list(predictions.paths.values())
-    named = (predictions.score, predictions.label, predictions.value, *(predictions.scores or {}).values())
-    columns = [name for name in named if name]
+    named = (predictions.score, predictions.label, predictions.confidence, predictions.value)
+    columns = [name for name in (*named, *(predictions.scores or {}).values()) if name]
     if not runs:
         if any(RUN in text for text in (*files, *columns, predictions.history or "")):
             yield Violation(path, f"nothing takes the place of {RUN}", "list the `runs`, such as [0, 1, 2]")
