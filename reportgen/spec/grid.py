@@ -14,6 +14,8 @@ from reportgen.spec.fields import InvalidValue, number
 from reportgen.spec.parts.split import TuningSpec
 
 MOST_CANDIDATES = 100_000
+MOST_FITS = 1_000_000
+"""Of one model on one dataset."""
 
 Grid = Sequence[Mapping[str, Sequence[Any]]]
 

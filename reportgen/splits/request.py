@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.seeds import derive_seed
+from reportgen.spec.grid import MOST_FITS, grid_size
 from reportgen.spec.parts.split import DEFAULT_TEST
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from reportgen.spec.model import SplitSpec
 
 MOST_FOLDS = 100_000
+_USUAL_INNER_FOLDS = 5
+"""Any more may be cut down to the rows of the rarest class."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,21 @@ class SplitRequest:
     def limit_folds(self, count: int, key: str, hint: str) -> None:
         if count > MOST_FOLDS:
             raise self.error(key, f"this makes {count:,} folds, and the limit is {MOST_FOLDS:,}", hint)
+
+    def limit_repeats(self, folds: int) -> None:
+        """Drawing many splits is slow, so fits that will be too many are refused first."""
+        spec, repeats = self.spec_file.spec, self.settings.repeats
+        tuning, count = spec.tuning, folds * repeats
+        self.limit_folds(count, "repeats" if repeats > 1 else "folds", "use fewer folds or repeats")
+        is_nested = tuning.using == "validation" and not self.settings.validation
+        inner = min(tuning.folds, _USUAL_INNER_FOLDS) if is_nested else 1
+        for name in self.trained_models if repeats > 1 else ():
+            model = spec.models[name]
+            candidates = min(grid_size(model.grid), tuning.trials) if tuning.draws else grid_size(model.grid)
+            fits = count * max(model.seeds, candidates * inner if model.grid else 1)
+            if fits > MOST_FITS:
+                message = f'model "{name}" would need {fits:,} fits or more, and the limit is {MOST_FITS:,}'
+                raise self.error("repeats", message, "use fewer `repeats`, `folds`, `seeds` or candidates")
 
     def error(self, key: str, message: str, hint: str) -> InputError:
         name, settings = self.dataset.name, self.settings

@@ -23,7 +23,7 @@ _MORE_UNITS = "bring more data, or check `group`"
 
 def holdout(request: SplitRequest) -> Split:
     dataset, repeats = request.dataset, request.settings.repeats
-    request.limit_folds(repeats, "repeats", "use fewer repeats")
+    request.limit_repeats(1)
     sizes = _holdout_sizes(request)
     rows = np.arange(len(dataset))
     strata = strata_of(dataset, rows, request.stratify)
@@ -55,7 +55,7 @@ def kfold(request: SplitRequest) -> Split:
     if count > (units := count_units(dataset, rows)):
         hint = f"use at most {units:,} folds" if units > 1 else _MORE_UNITS
         raise request.error("folds", f"{count:,} folds need as many {_units(dataset)}, not {units:,}", hint)
-    request.limit_folds(count * repeats, "repeats" if repeats > 1 else "folds", "use fewer folds or repeats")
+    request.limit_repeats(count)
     folds = [
         Fold(rows, test, repeat=repeat, number=number)
         for repeat in range(repeats)

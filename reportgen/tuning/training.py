@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.errors import Problem, RunError
+from reportgen.errors import InputError, Problem, RunError
 from reportgen.models.fits import FitTask, Rounds
 from reportgen.predictions import ModelPredictions
 from reportgen.records import json_ready
 from reportgen.results import LossCurve, Search
+from reportgen.spec.grid import MOST_FITS
 from reportgen.tuning.diagnostics import diagnose, diagnostic_tasks
 from reportgen.tuning.experiment import DIAGNOSED_FOLDS, Experiment
 from reportgen.tuning.refit import refit
@@ -23,7 +26,6 @@ from reportgen.tuning.search import (
 )
 from reportgen.tuning.selection import Selection
 
-MOST_FITS = 1_000_000
 MOST_ERRORS_SHOWN = 5
 
 
@@ -102,8 +104,17 @@ def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
     """Those of the tasks that `train` asks for if its costliest candidate wins; shared fits count singly.
 
     A race counts as if it dropped no candidate.
-    Counting stops above `MOST_FITS`. Raises InputError where inner folds cannot be made.
+    Counting stops above `MOST_FITS`. Raises InputError where inner folds cannot be made, or where the keys
+    alone show that there are too many fits to list.
     """
+    for factors in _factors(experiment, space, seeds):
+        if (fits := math.prod(factors.values())) > MOST_FITS:
+            product = " × ".join(f"{count:,} {what}" for what, count in factors.items() if count > 1)
+            message = (
+                f'this model needs {fits:,} fits on "{experiment.dataset.name}" ({product}), '
+                f"and the limit is {MOST_FITS:,}"
+            )
+            raise InputError(Problem(message, hint="make one of these smaller"))
     config = max(space.configs, key=lambda each: each.calibrate != "none")
 
     def in_first(folds: int) -> int:
@@ -124,6 +135,25 @@ def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
     # Later folds all cost the same, and under leave-one-out there is one for each row.
     first = in_first(DIAGNOSED_FOLDS)
     return first + max(in_first(DIAGNOSED_FOLDS + 1) - first, 0) * (folds - DIAGNOSED_FOLDS)
+
+
+def _factors(experiment: Experiment, space: SearchSpace, seeds: int) -> Iterator[dict[str, int]]:
+    """The numbers whose product is the count of final fits, and then those of the search's fits."""
+    outer = len(experiment.split.folds)
+    has_formula = experiment.split.strategy == "leave_one_out" and any(
+        map(experiment.closed_form_task, space.configs)
+    )
+    tested = {"folds of `split`": 1 if has_formula else outer}
+    calibrated = [config for config in space.configs if config.calibrate != "none"]
+    each = {"fits for `calibrate`": experiment.final_task(calibrated[0], 0).fits} if calibrated else {}
+    yield {"`seeds`": seeds, **tested, **each}
+    if not space.needs_search:
+        return
+    folds = tested
+    if experiment.scored_on != "test":
+        folds = {"folds of `split`": outer, "`tuning.folds`": len(experiment.validation(0))}
+    yield {"candidates of `grid`": len(space.grid) or 1, **folds}
+    yield {"candidates of `grid`": len(calibrated), **folds, **each}
 
 
 def _search(
