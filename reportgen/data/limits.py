@@ -14,3 +14,5 @@ MOST_SPARSE_CELLS = 50_000_000
 """For worksheets and JSON rows, where a few distant cells can make a huge table of blanks."""
 MOST_PARQUET_CELLS = 500_000_000
 """Run-length encoding lets a few bytes of Parquet expand to any number of cells."""
+FREE_QUERY_BYTES = 256 * 2**20
+"""A query's result may be this large, however small its table."""

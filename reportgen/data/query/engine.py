@@ -1,6 +1,7 @@
 """A DuckDB connection that reaches nothing but the tables that it is given."""
 
 import json
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,7 +11,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from reportgen.data.limits import MOST_PARQUET_CELLS
+from reportgen.data import limits
 
 Syntax = dict[str, Any]
 """A node of DuckDB's syntax tree."""
@@ -25,6 +26,9 @@ _SETTINGS: dict[str, Any] = {
     "threads": 1,  # or sums of floats and the order of rows would vary
     "errors_as_json": True,
 }
+_BATCH_ROWS = 2**14
+_MEMORY_FOR_A_BYTE_OF_RESULT = 4
+_CHECK_JOINS = "check the conditions of its joins"
 
 
 class QueryError(Exception):
@@ -37,9 +41,15 @@ class QueryError(Exception):
 
 
 class Engine:
-    def __init__(self, zone: str = "UTC") -> None:
-        """`zone` is a name or an offset, as Arrow writes them."""
-        self._connection, self._zone = duckdb.connect(":memory:", config=_SETTINGS), zone
+    def __init__(self, zone: str = "UTC", most_bytes: int = limits.MOST_EXPANDED_BYTES) -> None:
+        """`zone` is a name or an offset, as Arrow writes them. `most_bytes` is the limit of `result`."""
+        # A sort holds all its rows before it gives the first. For a large table, DuckDB's own limit applies.
+        memory = _MEMORY_FOR_A_BYTE_OF_RESULT * most_bytes
+        settings = _SETTINGS | (
+            {"memory_limit": f"{memory}B"} if memory <= limits.MOST_EXPANDED_BYTES else {}
+        )
+        self._connection = duckdb.connect(":memory:", config=settings)
+        self._zone, self._most_bytes = zone, most_bytes
         # The zone and the calendar would otherwise follow the machine's locale.
         self.run("SET TimeZone = ?", f"GMT{zone}" if zone[0] in "+-" else zone)
         self._connection.execute(
@@ -49,19 +59,30 @@ class Engine:
     def close(self) -> None:
         self._connection.close()
 
+    def result(self, query: str, data: pa.Table) -> pa.Table:
+        """Of the user's own query."""
+        return self._run(query, (), {"data": data}, self._most_bytes)
+
     def run(self, sql: str, *parameters: str, **tables: pa.Table) -> pa.Table:
-        batches, cells = [], 0
+        return self._run(sql, parameters, tables, math.inf)
+
+    def _run(
+        self, sql: str, parameters: tuple[str, ...], tables: dict[str, pa.Table], most_bytes: float
+    ) -> pa.Table:
+        batches, size = [], 0
         try:
             for name, table in tables.items():
                 self._connection.register(name, table)
             # DuckDB warns of an extra copy, but only `execute` tells where in the query a mistake lies.
             with warnings.catch_warnings(action="ignore", category=UserWarning):
-                reader: Any = self._connection.execute(sql, parameters).to_arrow_reader()
+                reader: Any = self._connection.execute(sql, parameters).to_arrow_reader(_BATCH_ROWS)
             for batch in reader:
                 batches.append(batch)
-                if (cells := cells + len(batch) * batch.num_columns) > MOST_PARQUET_CELLS:
-                    message = f"its result has more than {MOST_PARQUET_CELLS:,} cells, the limit"
-                    raise QueryError(message, "check the conditions of its joins")
+                if (size := size + _size(batch)) > most_bytes:
+                    message = (
+                        f"its result is larger than {most_bytes // 2**20:,} MB, the limit for this table"
+                    )
+                    raise QueryError(message, _CHECK_JOINS)
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise _explained(str(error)) from None
         except RuntimeError as error:  # how DuckDB passes on Ctrl-C
@@ -85,6 +106,18 @@ class Engine:
         return str(self.run("SELECT json_deserialize_sql(?)", tree)[0][0].as_py())
 
 
+def result_limit(data: pa.Table) -> int:
+    """In bytes. A join without a condition squares the rows."""
+    size = _size(data)
+    expanded = min(limits.MOST_EXPANSION * size, limits.MOST_EXPANDED_BYTES)
+    return max(limits.FREE_QUERY_BYTES, expanded, 2 * size)
+
+
+def _size(table: pa.Table | pa.RecordBatch) -> int:
+    """Once it is read, even a flag takes the room of a double."""
+    return int(max(table.nbytes, 8 * len(table) * table.num_columns))
+
+
 @cache
 def aggregate_functions() -> frozenset[str]:
     with closing(Engine()) as engine:
@@ -106,6 +139,8 @@ def _explained(text: str) -> QueryError:
         text = details["exception_message"]
     except (ValueError, KeyError):
         details = {}
+    if details.get("exception_type") == "Out of Memory":
+        return QueryError("it needs more memory than the limit for this table", _CHECK_JOINS)
     message, _, advice = text.strip().partition("\n")
     hint = "no extension is loaded" if "extension" in message else advice.strip().partition("\n")[0]
     hint = "" if hint.endswith(":") else hint  # it heads a long list

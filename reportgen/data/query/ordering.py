@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from reportgen.data.query.engine import Engine, QueryError, Syntax, aggregate_functions, nodes
 from reportgen.data.query.rules import common_tables
+from reportgen.data.query.ties import break_ties, depends_on_order, lacks_order
 
 _ROW = "__reportgen_row"
-_BY_POSITION = frozenset({"row_number", "lag", "lead", "ntile", "first_value"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +53,9 @@ def in_order(engine: Engine, select: Syntax, data: pa.Table, plain: pa.Table) ->
         if is_plain(result) or is_plain(traced(breaks_ties=False)):
             rows = None if result[_ROW].null_count else result[_ROW].to_numpy().astype(np.intp)
             return Answer(result.drop_columns(_ROW).rename_columns(plain.column_names), rows)
-    for window in filter(_depends_on_position, nodes(select)):
-        if not window["orders"]:
-            message = f"{window['function_name']}() would take the rows in no certain order"
-            raise QueryError(message, "add ORDER BY inside its OVER (...)", window["query_location"])
+    if window := next(filter(lacks_order, nodes(select)), None):
+        message = f"{window['function_name']}() would take the rows in no certain order"
+        raise QueryError(message, "add ORDER BY inside its OVER (...)", window["query_location"])
     if _modifier(select, "ORDER_MODIFIER"):
         return Answer(plain, None)
     return Answer(engine.run("FROM result ORDER BY ALL", result=plain), None)
@@ -89,27 +88,43 @@ class _Tracer:
         sources = dict(self._sources(node["from_table"], tables))
         if not sources:
             return None
-        expressions = list(nodes([node["select_list"], node["qualify"]], subqueries=False))
-        for star in (each for each in expressions if each.get("class") == "STAR"):
-            if not star["relation_name"] or star["relation_name"].lower() in sources:
-                star["exclude_list"].append(_ROW)
         if not node["group_sets"] and node["aggregate_handling"] == "STANDARD_HANDLING":
-            called = (each["function_name"] for each in expressions if each.get("class") == "FUNCTION")
+            called = (each["function_name"] for each in _expressions(node) if each.get("class") == "FUNCTION")
             if any(name.lower() in aggregate_functions() for name in called):
+                self._rewrite(node, sources, tables, is_grouped=True)
                 return None  # one row for all
             if (distinct := _modifier(node, "DISTINCT_MODIFIER")) and not distinct["distinct_on_targets"]:
                 node["aggregate_handling"] = "FORCE_AGGREGATES"  # GROUP BY ALL
         is_grouped = bool(node["group_sets"]) or node["aggregate_handling"] != "STANDARD_HANDLING"
-        # In a join of rows with their groups, the rows give the order.
-        aliases = sorted(sources, key=sources.__getitem__)
-        columns = ", ".join('"' + alias.replace('"', '""') + f'".{_ROW}' for alias in aliases)
-        position = f"coalesce({columns})"
-        position = f"min({position})" if is_grouped else position
-        (written,) = self.engine.parse(f"SELECT {position} AS {_ROW} ORDER BY {position}")
+        self._rewrite(node, sources, tables, is_grouped)
+        (written,) = self.engine.parse(f"SELECT {_position(sources, is_grouped)} AS {_ROW}")
         node["select_list"] += written["select_list"]
-        for window in filter(_depends_on_position, expressions) if self.breaks_ties else ():
-            window["orders"] += written["modifiers"][0]["orders"]
-        return is_grouped or sources[aliases[0]]
+        return is_grouped or min(sources.values())
+
+    def _rewrite(self, node: Syntax, sources: Mapping[str, bool], tables: Traced, is_grouped: bool) -> None:
+        """Hide the position from each *, and let it break the ties of each function."""
+        for each in _expressions(node):
+            if each.get("class") == "STAR":
+                if not each["relation_name"] or each["relation_name"].lower() in sources:
+                    each["exclude_list"].append(_ROW)
+            elif each.get("class") == "SUBQUERY":
+                self._subquery(each["subquery"]["node"], tables)
+            elif self.breaks_ties and depends_on_order(each):
+                # An aggregate takes the rows before they are grouped, and a window afterwards.
+                position = _position(sources, is_grouped and each["class"] == "WINDOW")
+                (by_position,) = self.engine.parse(f"SELECT 1 ORDER BY {position}")[0]["modifiers"]
+                break_ties(each, by_position["orders"])
+
+    def _subquery(self, node: Syntax, tables: Traced) -> None:
+        """One that stands for a value, and so cannot carry the position out."""
+        if (
+            node["type"] != "SELECT_NODE"
+            or common_tables(node)
+            or not any(map(depends_on_order, nodes(node)))
+        ):
+            return
+        if sources := dict(self._sources(node["from_table"], tables)):
+            self._rewrite(node, sources, tables, bool(node["group_sets"]))
 
     def _sources(self, source: Syntax, tables: Traced) -> Iterator[tuple[str, bool]]:
         """The alias of each table in a FROM that has positions, and whether its rows are groups."""
@@ -138,10 +153,12 @@ def _modifier(node: Syntax, kind: str) -> Syntax | None:
     return next((each for each in node["modifiers"] if each["type"] == kind), None)
 
 
-def _depends_on_position(node: Syntax) -> bool:
-    """Not so rank() or a RANGE frame, to which tied rows are alike."""
-    if node.get("class") != "WINDOW":
-        return False
-    frame = f"{node['start']} {node['end']}"
-    is_by_value = "GROUPS" in frame or ("EXPR" in frame and "RANGE" in frame)
-    return not is_by_value and (node["function_name"].lower() in _BY_POSITION or "ROWS" in frame)
+def _expressions(select: Syntax) -> list[Syntax]:
+    return list(nodes([select[key] for key in ("select_list", "having", "qualify")], subqueries=False))
+
+
+def _position(sources: Mapping[str, bool], is_grouped: bool) -> str:
+    """In a join of rows with their groups, the rows give the order."""
+    aliases = sorted(sources, key=sources.__getitem__)
+    columns = ", ".join('"' + alias.replace('"', '""') + f'".{_ROW}' for alias in aliases)
+    return f"min(coalesce({columns}))" if is_grouped else f"coalesce({columns})"
