@@ -15,6 +15,14 @@ from reportgen.models.isolation import interruptible
 from reportgen.models.preprocessing import Matrix
 from reportgen.models.traits import Stopping, traits_of_class
 
+# LightGBM's names for one setting each.
+_LIGHTGBM_BOOSTING = ("boosting_type", "boosting", "boost")
+_LIGHTGBM_BALANCED = ("is_unbalance", "unbalance", "unbalanced_sets")
+_LIGHTGBM_ROUNDS = (
+    *("n_estimators", "num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees"),
+    *("num_round", "num_rounds", "nrounds", "num_boost_round", "max_iter"),
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -46,19 +54,28 @@ def _lightgbm(estimator: Any, train: Part, watched: Part, patience: int) -> tupl
     given: dict[str, Any] = {"eval_set": [(watched.X, watched.y)]}
     if "eval_X" in signature(estimator.fit)[0]:  # from 4.7 on
         given = {"eval_X": watched.X, "eval_y": watched.y}
-    weights = watched.weights
-    if (by_class := getattr(estimator, "class_weight", None)) is not None:
-        from sklearn.utils.class_weight import compute_sample_weight
+    best, best_results, last = 0, list[Any](), 0
 
-        weights = compute_sample_weight(by_class, watched.y) * (1 if weights is None else weights)
-    stop = lightgbm.early_stopping(patience, first_metric_only=True, verbose=False)
+    def stop(env: Any) -> None:
+        """LightGBM's own callback does nothing under dart."""
+        nonlocal best, best_results, last
+        if not (results := env.evaluation_result_list):
+            raise ValueError("LightGBM cannot stop early without a metric")
+        last, sign = env.iteration + 1, 1 if results[0][3] else -1
+        if not best or sign * results[0][2] > sign * best_results[0][2]:
+            best, best_results = last, results
+        if last in (best + patience, env.end_iteration):
+            raise lightgbm.callback.EarlyStopException(best - 1, best_results)
+
+    weights = [_watched_weights(estimator, watched)]
     estimator.fit(
-        train.X, train.y, sample_weight=train.weights, eval_sample_weight=[weights], callbacks=[stop], **given
+        train.X, train.y, sample_weight=train.weights, eval_sample_weight=weights, callbacks=[stop], **given
     )
-    if not estimator.best_iteration_:
-        raise ValueError("LightGBM cannot stop early with these parameters, such as dart boosting")
-    (losses, *_) = estimator.evals_result_["valid_0"].values()
-    return estimator.best_iteration_, len(losses)
+    settings = estimator.get_params()
+    if best < last and "dart" in (str(settings.get(name)).lower() for name in _LIGHTGBM_BOOSTING):
+        rounds = {name: best for name in _LIGHTGBM_ROUNDS if name in settings}
+        estimator.set_params(**rounds).fit(train.X, train.y, sample_weight=train.weights)
+    return best, last
 
 
 def _xgboost(estimator: Any, train: Part, watched: Part, patience: int) -> tuple[int, int]:
@@ -67,10 +84,37 @@ def _xgboost(estimator: Any, train: Part, watched: Part, patience: int) -> tuple
         train.y,
         sample_weight=train.weights,
         eval_set=[(watched.X, watched.y)],
-        sample_weight_eval_set=[watched.weights],
+        sample_weight_eval_set=[_watched_weights(estimator, watched)],
         verbose=False,
     )
-    return estimator.best_iteration + 1, estimator.get_booster().num_boosted_rounds()
+    best, last = estimator.best_iteration + 1, estimator.get_booster().num_boosted_rounds()
+    # Later rounds overwrite a linear model's weights, and rescale dart's earlier trees.
+    if best < last and estimator.booster not in (None, "gbtree"):
+        estimator.set_params(early_stopping_rounds=None, n_estimators=best)
+        estimator.fit(train.X, train.y, sample_weight=train.weights)
+    return best, last
+
+
+def _watched_weights(estimator: Any, watched: Part) -> Array | None:
+    """With the class weights that the estimator trains on, which its library ignores here."""
+    from sklearn.base import is_classifier
+
+    if not is_classifier(estimator):
+        return watched.weights
+    settings = estimator.get_params()
+    classes, places, counts = np.unique(watched.y, return_inverse=True, return_counts=True)
+    by_class, factors = settings.get("class_weight"), np.ones(len(classes))
+    if isinstance(by_class, Mapping):
+        factors *= [by_class.get(each, 1) for each in classes.tolist()]
+    elif by_class == "balanced":
+        factors *= counts.mean() / counts
+    if len(classes) == 2:
+        factors[1] *= float(settings.get("scale_pos_weight") or 1)
+        if any(settings.get(name) for name in _LIGHTGBM_BALANCED):
+            factors *= counts.mean() / counts
+    if (factors == 1).all():
+        return watched.weights
+    return np.asarray(factors[places] * (1 if watched.weights is None else watched.weights))
 
 
 def _catboost(estimator: Any, train: Part, watched: Part, patience: int) -> tuple[int, int]:
@@ -89,8 +133,9 @@ def _catboost(estimator: Any, train: Part, watched: Part, patience: int) -> tupl
 
 
 def _histograms(estimator: Any, train: Part, watched: Part, patience: int) -> tuple[int, int]:
+    weights = _watched_weights(estimator, watched)
     estimator.set_params(early_stopping=True, n_iter_no_change=patience).fit(
-        train.X, train.y, train.weights, X_val=watched.X, y_val=watched.y, sample_weight_val=watched.weights
+        train.X, train.y, train.weights, X_val=watched.X, y_val=watched.y, sample_weight_val=weights
     )
     best, last = int(np.argmax(estimator.validation_score_[1:])) + 1, estimator.n_iter_
     if best < last:  # it keeps the trees after the best round, and has no public way to drop them

@@ -78,6 +78,9 @@ class Learner:
         if is_whole and (layout := self.data.layout):
             given = (name for name in traits.by_column if settings.get(name) is not None)
             changed |= {name: by_position(traits.by_column[name], settings[name], layout) for name in given}
+        for name, rule in traits.by_column.items() if self.data.renamed else ():
+            if rule.kind == "types" and isinstance(columns := settings.get(name), list | tuple):
+                changed[name] = [self.data.renamed.get(column, column) for column in columns]
         return changed
 
     def _response(self) -> Response:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from reportgen.metrics.arrays import Array
 from reportgen.models.balancing import balanced
 from reportgen.models.by_column import Layout
 from reportgen.models.classes import ClassCoding
+from reportgen.models.column_names import refused_in_names, replaced_names
 from reportgen.models.compatibility import LEAST_SQUARES_TOL
 from reportgen.models.config import ModelConfig, Step, with_features
 from reportgen.models.estimators import takes_sparse
@@ -44,6 +45,7 @@ class Preprocessing:
     steps: tuple[tuple[Step, Maker], ...] = field(default=(), compare=False)
     ends_dense: bool = False
     target_transform: str = "none"
+    refused_in_names: str = ""
 
     @classmethod
     def of(cls, config: ModelConfig, estimator: Any, makers: Sequence[Maker]) -> Preprocessing:
@@ -57,12 +59,14 @@ class Preprocessing:
         first = make_estimator(makers[0], config.steps[0].params) if makers else estimator
         form: InputForm = "any" if takes_sparse(first) and not wants_share_of_variance else "dense"
         form = traits.input_form or form
+        refused = refused_in_names(estimator) if makers or encoding is None else ""
+        plain = cls(config.features, encoding, form, config.balance, refused_in_names=refused)
         if not makers:
-            return cls(config.features, encoding, form, config.balance)
+            return plain
         key, steps = f"{config.estimator} {config.steps_key}", tuple(zip(config.steps, makers, strict=True))
         ends_dense = not takes_sparse(estimator) or (traits.is_least_squares and LEAST_SQUARES_TOL.is_missing)
-        return cls(
-            config.features, encoding, form, config.balance, key, steps, ends_dense, config.target_transform
+        return replace(
+            plain, steps_key=key, steps=steps, ends_dense=ends_dense, target_transform=config.target_transform
         )
 
     @property
@@ -89,6 +93,8 @@ class TrainingData:
     warnings: tuple[str, ...] = ()
     is_matrix_of_rows: bool = False
     """`matrix` is dense, and what `transform` would make of `rows`: no step or resampling came between."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    """The columns that the estimator knows by another name."""
     _encoded: dict[bytes, Matrix] = field(default_factory=dict)
 
     def transform(self, table: pd.DataFrame) -> Matrix:
@@ -166,9 +172,15 @@ def _prepare(
         parts, pca, indicators, layout = [*parts, *steps], None, 0, None
     matrix, truth, weights = balanced(balance, matrix, truth, weights, indicators, seed)
     matrix = pca.transform(matrix) if pca else matrix
-    matrix = matrix.reset_index(drop=True) if isinstance(matrix, pd.DataFrame) else matrix
+    renamed = {}
+    if isinstance(matrix, pd.DataFrame):
+        renamed = replaced_names(matrix.columns, preprocessing.refused_in_names)
+        matrix = matrix.reset_index(drop=True).rename(columns=renamed)
+    if renamed:
+        parts.append(("rename", method("rename", columns=renamed)))
     data = TrainingData(dataset, rows, Pipeline(parts), matrix, truth, weights, layout, encoder_layout, notes)
     data.is_matrix_of_rows = isinstance(matrix, np.ndarray) and not preprocessing.is_random
+    data.renamed = renamed
     return data
 
 

@@ -52,6 +52,8 @@ class Traits:
     if_singular: Mapping[str, Any] = field(default_factory=dict)
     """Parameters for a second try after a singular covariance, unless the spec sets one of `regularisers`."""
     regularisers: tuple[str, ...] = ()
+    refused_in_names: str = ""
+    """Characters that a column's name must not have."""
 
     # The traits below also hold for a subclass, and for a part of a pipeline.
     per_class_lists: tuple[str, ...] = ()
@@ -114,6 +116,8 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
         "stopping_parameters": ("early_stopping_rounds", "od_wait", "od_pval", "od_type"),
     },
     "lightgbm.*": {
+        # It turns a space into an underscore itself, and then refuses two names that have become one.
+        "refused_in_names": '[]{}":, \t\r\n\0',
         "holds_rows_by_classes": True,
         "by_column": {
             **dict.fromkeys(
@@ -193,6 +197,7 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
     "sklearn.svm.SV*": {"slow_to_predict": True, "compares_rows": "to_fit"},
     "sklearn.tree.*": _MONOTONE_TREES,
     "xgboost.*": {
+        "refused_in_names": "[]<",
         "holds_rows_by_classes": True,
         "by_column": {
             "monotone_constraints": ByColumn("directions", 0, as_text=True),

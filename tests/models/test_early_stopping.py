@@ -18,11 +18,23 @@ BOOSTERS = {
 }
 
 
-@pytest.mark.parametrize("path", BOOSTERS)
-def test_the_kept_round_is_the_best_of_plain_fits_on_the_held_back_rows(bench, path):
+@pytest.mark.parametrize(
+    ("path", "more"),
+    [
+        *((path, {}) for path in BOOSTERS),
+        ("xgboost.XGBClassifier", {"booster": "gblinear"}),
+        ("xgboost.XGBClassifier", {"booster": "dart", "rate_drop": 0.3}),
+        ("xgboost.XGBClassifier", {"scale_pos_weight": 9}),
+        ("lightgbm.LGBMClassifier", {"boosting_type": "dart", "drop_rate": 0.3}),
+        ("lightgbm.LGBMClassifier", {"scale_pos_weight": 9}),
+        ("lightgbm.LGBMClassifier", {"class_weight": {0: 1, 1: 9}}),
+        ("sklearn.ensemble.HistGradientBoostingClassifier", {"class_weight": {0: 1, 1: 9}}),
+    ],
+)
+def test_the_kept_round_is_the_best_of_plain_fits_on_the_held_back_rows(bench, path, more):
     module, _, name = path.rpartition(".")
     cls, (rounds, params) = getattr(pytest.importorskip(module), name), BOOSTERS[path]
-    params, table = {**params, "learning_rate": 0.5, "random_state": 0}, bench.table(300)
+    params, table = {**params, **more, "learning_rate": 0.5, "random_state": 0}, bench.table(300)
     model = {"type": path, "params": {**params, rounds: 200}, "early_stopping": 3, "preprocess": "none"}
     plan, found = bench.model(table, model)
     (best,), stopping, X = found.best_rounds, bench.final_task(plan).partition.stopping, table[["a", "b"]]
@@ -31,10 +43,10 @@ def test_the_kept_round_is_the_best_of_plain_fits_on_the_held_back_rows(bench, p
         for count in range(1, best + 4)
     ]
     watched = stopping.held_out
-    assert (
-        np.argmin([log_loss(table.y[watched], each.predict_proba(X.iloc[watched])) for each in peers]) + 1
-        == best
-    )
+    truth = table.y[watched]
+    weights = np.where(truth == 1, 9, 1) if more.keys() & {"class_weight", "scale_pos_weight"} else None
+    losses = [log_loss(truth, each.predict_proba(X.iloc[watched]), sample_weight=weights) for each in peers]
+    assert losses[best - 1] == pytest.approx(min(losses), abs=1e-6)
     test = found.folds[0].test
     np.testing.assert_allclose(test.scores, peers[best - 1].predict_proba(X.iloc[test.rows])[:, 1], atol=1e-6)
     assert (found.warnings, found.notes) == ((), ())
