@@ -39,6 +39,9 @@ _INTERVALS = {
 
 _TESTS = {
     "exact McNemar": "An exact binomial test on the rows that only one of the two models gets right.",
+    "paired Bayesian bootstrap": "The rows are counted by class and by which model gets them right, and "
+    "those counts are redrawn at random. A small prior allows for disagreements that the sample lacks. "
+    f"{_FIXED_MODEL}",
     "paired DeLong": "DeLong's test for two ROC AUCs on the same rows. When a class has fewer than 40 rows, "
     "its variance is padded and Student's t replaces the normal distribution.",
     "corrected paired t": "Student's t on the folds' differences, widened because the folds share training "

@@ -8,6 +8,7 @@ from scipy import special
 
 from reportgen.inference.auc import as_auc, placements
 from reportgen.inference.interval import Interval, critical_value, is_rounding_error, t_interval, two_sided_p
+from reportgen.inference.paired_cells import share_test
 from reportgen.inference.proportions import trials
 from reportgen.inference.resampling import Replicates
 from reportgen.inference.statistic import Statistic
@@ -26,19 +27,13 @@ def mcnemar(first: Statistic, second: Statistic) -> Interval:
     ahead = round((discordant + (first.value - second.value) * rows) / 2)
     behind = discordant - ahead
     p_value = min(1.0, 2 * float(special.bdtr(min(ahead, behind), discordant, 0.5))) if discordant else 1.0
-    # Bonett and Price's interval, widened to the exact conditional one so that it agrees with the test.
-    centre = (ahead - behind) / (rows + 2)
-    margin = critical_value(first.design.confidence) * math.sqrt(
-        ((discordant + 2) / (rows + 2) - centre**2) / (rows + 2)
-    )
+    # The interval is widened to the exact conditional one, so that it agrees with the test.
+    drawn = share_test(ahead, behind, rows, first.design)
     low = 2 * _clopper_pearson_low(ahead, behind, first.design.tail) - 1
     high = 1 - 2 * _clopper_pearson_low(behind, ahead, first.design.tail)
     share = discordant / rows
     return Interval(
-        min(centre - margin, low * share),
-        max(centre + margin, high * share),
-        "exact McNemar",
-        p_value=p_value,
+        min(drawn.low, low * share), max(drawn.high, high * share), "exact McNemar", p_value=p_value
     )
 
 

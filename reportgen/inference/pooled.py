@@ -11,6 +11,7 @@ from reportgen.inference.design import Unit
 from reportgen.inference.guessing import Guess
 from reportgen.inference.interval import Interval, NoValidMethodError, is_rounding_error
 from reportgen.inference.methods import across_folds
+from reportgen.inference.paired_cells import label_test, with_unseen_rows
 from reportgen.inference.policy import Rule, built_in_name, rule_for
 from reportgen.inference.resampling import replicate_interval
 from reportgen.inference.statistic import Statistic
@@ -41,15 +42,25 @@ def pooled_test(first: Statistic, second: Statistic) -> Interval:
     rule, design = rule_for(first), first.design
     is_guess = isinstance(first.sample, Guess) or isinstance(second.sample, Guess)
     is_plain = first.counts_as_rows and first.inflation == 1 and not first.is_mean and not design.clusters
+    definition, has_cells = first.metric.definition, False
     if rule.test and is_plain and not is_guess:
         tests = [rule.test(first, second)]
     else:
-        tests = [_paired_over(first, second, rule, unit) for unit in (*design.clusters, "rows")]
+        tests = [_paired_over(first, second, rule, unit) for unit in design.clusters]
+        has_cells = definition.reads == "counts" and not is_guess
+        # The cells know nothing of folds, nor of which classes are confused with which.
+        if not has_cells or first.is_mean or len(first.sample.labels) > 2:
+            tests.append(_paired_over(first, second, rule, "rows"))
     found = [test for test in tests if test is not None]
-    if len(found) < len(tests):
-        if is_rounding_error(abs(first.value - second.value), first.value, second.value):
-            raise NoDifferenceError
+    is_tie = is_rounding_error(abs(first.value - second.value), first.value, second.value)
+    if len(found) < len(tests) and not is_tie:
         found.insert(0, paired.unpaired(first, second, pooled_interval(first), pooled_interval(second)))
+    elif len(found) < len(tests) and not has_cells:
+        raise NoDifferenceError
+    if has_cells:
+        found.append(label_test(first, second))
+    elif definition.needs == "labels" and definition.reads != "counts" and not is_guess:
+        found[0] = with_unseen_rows(found[0], first, second)
     test = reduce(Interval.union, found)
     return replace(test, method=_named(test, first), approximate=test.approximate or _is_approximate(first))
 
