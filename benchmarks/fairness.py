@@ -5,7 +5,8 @@ import argparse
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.analyses.fairness import disparities
+from reportgen.analyses.fairness import disparity
+from reportgen.analyses.slice_parts import tested_slices
 from reportgen.data.dataset import Slicing
 from reportgen.inference import Design
 from reportgen.metrics.catalogue import make_metric
@@ -49,7 +50,9 @@ def coverage(name: str, sizes: tuple[int, ...], values: np.ndarray, kind: str, t
         design = Design(
             "single", 0.95, trial, rows, groups=rows // CLUSTER_ROWS if kind == "clusters" else None
         )
-        found = disparities({metric: draw(rng, name, values[codes], kind)}, design, slicing)[name]
+        sample = draw(rng, name, values[codes], kind)
+        parts = {group: (sample.take(entries), own) for group, entries, own in tested_slices(design, slicing)}
+        found = disparity(metric, parts, sample)
         ends = (found.gap_low, gap, found.gap_high), (found.ratio_low, ratio, found.ratio_high)
         covered.append([low is not None and high is not None and low <= x <= high for low, x, high in ends])
     return np.asarray(np.mean(covered, axis=0))

@@ -58,25 +58,28 @@ class ModelContext(DatasetContext):
         """The sample, for an estimate that must not average over the runs."""
         return replace(self.sample, other_runs=()) if self.sample.other_runs else self.sample
 
-    def estimates(self, metrics: Iterable[Metric], entries: Array | None = None) -> dict[str, Estimate]:
-        """On all the test rows, or on these entries of them."""
+    def estimates(
+        self, metrics: Iterable[Metric], entries: Array | None = None, design: Design | None = None
+    ) -> dict[str, Estimate]:
+        """On all the test rows, or on these entries of them, which may have a design of their own."""
         from reportgen.inference import estimate
 
-        return self._by_sample(estimate, metrics, entries)
+        return self._by_sample(estimate, metrics, entries, design)
 
     def values(self, metrics: Iterable[Metric], entries: Array | None = None) -> dict[str, float | None]:
         """As `estimates`, without the cost of the intervals."""
         from reportgen.inference import values
 
-        return self._by_sample(values, metrics, entries)
+        return self._by_sample(values, metrics, entries, None)
 
     def _by_sample(
         self,
         score: Callable[[list[Metric], Sample, Design], dict[str, T]],
         metrics: Iterable[Metric],
         entries: Array | None,
+        design: Design | None,
     ) -> dict[str, T]:
-        design = self.design if entries is None else self.design.take(entries)
+        design = design or (self.design if entries is None else self.design.within(entries))
         found: dict[str, T] = {}
         for sample, same in groupby(metrics, lambda each: self.baseline_samples.get(each.name, self.sample)):
             found |= score(list(same), sample if entries is None else sample.take(entries), design)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.analyses.slice_parts import support, tested_slices
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.records import Estimate, Record
@@ -18,10 +19,11 @@ if TYPE_CHECKING:
     from reportgen.inference.gaps import Bounded
     from reportgen.metrics.sample import Sample
 
+    Parts = Mapping[str, tuple[Sample, Design]]
+    """The test rows of each group."""
+
 RATES = ("selection_rate", "recall", "fpr")
-# A group is too small to judge below this many test rows, or this many of those that the metric rests on.
-MIN_ROWS = 30
-MIN_CASES = 10
+NO_RATIO = "a ratio needs a metric that cannot be negative, and a value above 0"
 
 
 class Disparity(Record):
@@ -38,6 +40,8 @@ class Disparity(Record):
     ratio_high: float | None = None
     lowest: str | None = None
     highest: str | None = None
+    run: str | None = None
+    """Of several runs, the one with the largest gap. The gap and the ratio are each the worst run's."""
     reason: str | None = None
     """Why the gap or its interval is missing."""
     groups: dict[str, Estimate]
@@ -87,7 +91,7 @@ def compared(model: ModelContext, slicing: Slicing) -> dict[str, Disparity]:
     metrics = (rates | {metric.name: metric for metric in model.metrics}).values()
     samples = {metric: model.baseline_samples.get(metric.name, model.sample) for metric in metrics}
     # The slices take their estimates from here too.
-    return model.design.cached(model.sample, slicing, lambda: disparities(samples, model.design, slicing))
+    return model.design.cached(model.sample, slicing, lambda: _disparities(samples, model, slicing))
 
 
 @analysis(
@@ -110,45 +114,71 @@ def protected_inputs(model: ModelContext) -> ProtectedInputs | None:
     return ProtectedInputs(columns=columns, used=[name for name in columns if name in given])
 
 
-def disparities(samples: Mapping[Metric, Sample], design: Design, slicing: Slicing) -> dict[str, Disparity]:
+def _disparities(
+    samples: Mapping[Metric, Sample], model: ModelContext, slicing: Slicing
+) -> dict[str, Disparity]:
     """By name, for each metric on the sample that it scores."""
-    codes = slicing.codes[design.rows]
-    entries = {name: np.flatnonzero(codes == code) for code, name in enumerate(slicing.names)}
-    designs = {name: design.take(each) for name, each in entries.items() if len(each)}
+    tested = list(tested_slices(model.design, slicing))
     # Metrics that score the same sample share its parts, which are then counted and sorted once.
     parts = {
-        sample: {name: (sample.take(entries[name]), designs[name]) for name in designs}
+        sample: {name: (sample.take(entries), design) for name, entries, design in tested}
         for sample in dict.fromkeys(samples.values())
     }
-    return {metric.name: _disparity(metric, parts[sample], slicing) for metric, sample in samples.items()}
+    runs = list(model.predictions.runs)
+    return {m.name: _of_all_groups(m, parts[sample], sample, slicing, runs) for m, sample in samples.items()}
 
 
-def _disparity(metric: Metric, parts: Mapping[str, tuple[Sample, Design]], slicing: Slicing) -> Disparity:
-    from reportgen.inference import estimate
+def _of_all_groups(
+    metric: Metric, parts: Parts, whole: Sample, slicing: Slicing, runs: Sequence[str]
+) -> Disparity:
+    groups = dict.fromkeys(slicing.names, Estimate(value=None, reason="there are no test rows"))
+    groups |= _estimates(metric, parts)
+    with_value = [name for name, each in groups.items() if each.value is not None]
+    too_small = [name for name in with_value if support(metric, *parts[name]).is_too_small]
+    left_out = slicing.missing if slicing.missing in too_small or slicing.missing not in with_value else None
+    compared = {name: parts[name] for name in with_value if name != left_out}
+    found = _worst_run(metric, compared, whole, runs) if runs else disparity(metric, compared, whole)
+    return found.model_copy(update={"groups": groups, "too_small": too_small, "left_out": left_out})
+
+
+def _worst_run(metric: Metric, parts: Parts, whole: Sample, runs: Sequence[str]) -> Disparity:
+    """Runs that favour different groups would cancel in their mean."""
+    by_run = {
+        run: disparity(
+            metric,
+            {name: (replace(each.runs[at], other_runs=()), design) for name, (each, design) in parts.items()},
+            whole,
+            len(runs),
+        )
+        for at, run in enumerate(runs)
+    }
+    run = max(by_run, key=lambda name: by_run[name].gap or 0)
+    lowest = min(by_run.values(), key=lambda each: math.inf if each.ratio is None else each.ratio)
+    ratio = lowest.model_dump(include={"ratio", "ratio_low", "ratio_high"})
+    return by_run[run].model_copy(update={"run": run, **ratio})
+
+
+def disparity(metric: Metric, parts: Parts, whole: Sample, tries: int = 1) -> Disparity:
+    """Between groups that each have a value. `tries` counts the gaps from which the worst will be taken."""
     from reportgen.inference.gaps import gap_bounds, level_for_all_pairs, ratio_bounds
 
-    groups = dict.fromkeys(slicing.names, Estimate(value=None, reason="there are no test rows"))
-    groups |= {name: estimate([metric], *part)[metric.name] for name, part in parts.items()}
+    groups = _estimates(metric, parts)
     values = {name: each.value for name, each in groups.items() if each.value is not None}
-    too_small = [name for name in values if _is_too_small(metric, *parts[name])]
-    sample, design = next(iter(parts.values()))
-    fields: dict[str, Any] = {"title": metric.title(sample.task), "groups": groups, "too_small": too_small}
-    if (missing := slicing.missing) and (missing in too_small or missing not in values):
-        fields["left_out"] = missing
-        values.pop(missing, None)
+    fields: dict[str, Any] = {"title": metric.title(whole.task), "groups": groups}
     if len(values) < 2:
-        reason = metric.why_unavailable(sample) or "fewer than two groups have a value"
+        reason = metric.why_unavailable(whole) or "fewer than two groups have a value"
         return Disparity(gap=None, ratio=None, reason=reason, **fields)
 
     lowest, *_, highest = sorted(values, key=values.__getitem__)
-    has_ratio = metric.bounds(sample.task)[0] >= 0 and values[highest] > 0
+    has_ratio = metric.bounds(whole.task)[0] >= 0 and values[highest] > 0
     fields |= {"lowest": lowest, "highest": highest, "gap": values[highest] - values[lowest]}
     fields["ratio"] = values[lowest] / values[highest] if has_ratio else None
-    level = level_for_all_pairs(design.confidence, len(values))
-    plain = wide = _bounded({name: groups[name] for name in values})
-    if level != design.confidence and len(plain) == len(values):
-        at_level = {name: estimate([metric], parts[name][0], parts[name][1].at(level)) for name in values}
-        wide = _bounded({name: found[metric.name] for name, found in at_level.items()})
+    level = level_for_all_pairs(parts[lowest][1].confidence, len(values), tries)
+    plain = wide = _bounded(groups)
+    if len(plain) == len(values):
+        wide = _bounded(
+            _estimates(metric, {name: (each, at.at(level)) for name, (each, at) in parts.items()})
+        )
     if lacking := [name for name in values if name not in wide]:
         return Disparity(reason=f"no interval, as the group {lacking[0]} has none", **fields)
     ends = list(plain.values()), list(wide.values())
@@ -156,6 +186,16 @@ def _disparity(metric: Metric, parts: Mapping[str, tuple[Sample, Design]], slici
     if has_ratio:
         fields["ratio_low"], fields["ratio_high"] = ratio_bounds(*ends)
     return Disparity(**fields)
+
+
+def _estimates(metric: Metric, parts: Parts) -> dict[str, Estimate]:
+    from reportgen.inference import estimate
+
+    def of(sample: Sample, design: Design) -> Estimate:
+        key = "estimate", metric, design.confidence
+        return design.cached(sample, key, lambda: estimate([metric], sample, design)[metric.name])
+
+    return {name: of(*part) for name, part in parts.items()}
 
 
 def _bounded(estimates: Mapping[str, Estimate]) -> dict[str, Bounded]:
@@ -166,18 +206,3 @@ def _bounded(estimates: Mapping[str, Estimate]) -> dict[str, Bounded]:
         for name, each in estimates.items()
         if each.value is not None and each.low is not None and each.high is not None
     }
-
-
-def _is_too_small(metric: Metric, sample: Sample, design: Design) -> bool:
-    """A proportion rests on its denominator, and a metric that needs both classes on the rarer one."""
-    from reportgen.inference.estimates import statistic_of
-    from reportgen.inference.proportions import is_share, trials
-
-    stat = statistic_of(metric, 0, sample, design)
-    rows, cases = stat.design.rows, []
-    if sample.task.has_threshold and is_share(metric, stat.sample):
-        cases = [] if (counted := trials(stat)) is None else [counted]
-    elif sample.task.has_threshold and metric.definition.reads in ("counts", "ranking"):
-        cases = [stat.sample.is_positive, ~stat.sample.is_positive]
-    is_few = any(np.count_nonzero(np.bincount(rows[each])) < MIN_CASES for each in cases)
-    return is_few or bool(np.count_nonzero(np.bincount(rows)) < MIN_ROWS)

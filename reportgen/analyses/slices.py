@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.analyses.fairness import compared
+from reportgen.analyses.slice_parts import tested_slices
 from reportgen.analyses.weakness import Weakness, against_the_rest
 from reportgen.metrics.arrays import Array
 from reportgen.records import Estimate, Record, estimate_rows
@@ -70,15 +71,12 @@ def _by_value(model: ModelContext, column: Slicing, misfit: MisfitTest) -> dict[
     known = compared(model, column)
     required = model.predictions.name in column.required_of
     required |= None in column.required_of and not model.is_baseline
-    for code, value in enumerate(column.names):
-        inside = codes == code
-        if not inside.any():
-            continue
+    for value, entries, design in tested_slices(model.design, column):
         if known:
             metrics = {metric.name: known[metric.name].groups[value] for metric in model.metrics}
         else:
-            metrics = model.estimates(model.metrics, np.flatnonzero(inside))
-        rows, positives = count_rows(model, inside)
+            metrics = model.estimates(model.metrics, entries, design)
+        rows, positives = count_rows(model, entries)
         found[value] = Slice(
             rows=rows,
             positives=positives,

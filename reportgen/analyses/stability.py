@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -97,9 +96,6 @@ def stability(model: ModelContext, options: StabilityOptions) -> Stability:
     else:
         by, (codes, names) = None, _number_periods(times, tested)
         note = None if options.by == "auto" else f"the times are numbers, which have no {options.by}s"
-    if model.design.times is not None:
-        # Folds that follow each other cut a period into unequal parts, whose mean would mislead.
-        model = replace(model, design=replace(model.design, scheme="single", folds=None))
     periods = []
     for name, entries in zip(names, rows_by_part(codes[places]), strict=True):
         rows, positives = count_rows(model, entries)

@@ -12,6 +12,12 @@ from reportgen.text.english import with_full_stop
 from reportgen.text.numbers import format_estimate, format_level
 
 MOST_EVIDENCE = 5
+_LEADS = {
+    "met": ("Requirement passed:", "green"),
+    "caution": ("Requirement passed, with caution:", "yellow"),
+    "not_shown": ("Requirement FAILED, not shown:", "bold red"),
+    "not_met": ("Requirement FAILED:", "bold red"),
+}
 
 
 def show_results(results: Results) -> None:
@@ -85,9 +91,10 @@ def _show_findings(dataset: DatasetResult) -> None:
 
 
 def _show_requirement(requirement: RequirementResult, *, stderr: bool = False) -> None:
-    lead, style = (
-        ("Requirement passed:", "green") if requirement.passed else ("Requirement FAILED:", "bold red")
-    )
+    lead, style = _LEADS[requirement.outcome]
     show(requirement.statement, style, lead=lead, stderr=stderr)
-    for evidence in () if requirement.passed else requirement.evidence[:MOST_EVIDENCE]:
-        show(f"  {evidence}", stderr=stderr)
+    evidence = [] if requirement.outcome == "met" else requirement.evidence
+    for line in evidence[:MOST_EVIDENCE]:
+        show(f"  {line}", stderr=stderr)
+    if len(evidence) > MOST_EVIDENCE:
+        show(f"  The report has {len(evidence) - MOST_EVIDENCE:,} more.", stderr=stderr)

@@ -37,6 +37,12 @@ class Slicing(CodedColumn):
     """It is protected, or a requirement is `across` it."""
     required_of: frozenset[str | None] = frozenset()
     """The models that requirements on it name; None stands for the leader."""
+    holds_time: bool = False
+    """One of its columns is the dataset's `time`."""
+    holds_group: bool = False
+    """One of its columns is the dataset's `group`, so that each slice tells of one group alone."""
+    unpooled: "Slicing | None" = None
+    """Every value by itself, where the rarest form one slice here."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Divide the rows into named slices by a column's categories, bands or periods, or by an intersection."""
 
-from collections.abc import Sequence
+import math
+from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 
@@ -17,64 +18,95 @@ from reportgen.data.features import stated_kind
 from reportgen.data.kinds import read_typed
 from reportgen.data.roles import Roles, SlicedColumns
 from reportgen.data.table import RawColumn, RawTable
-from reportgen.results import ColumnKind
 from reportgen.spec.parts.slices import CROSS
 
 MOST_NUMBER_SLICES = 12
 MOST_SLICES = 30
 MOST_GROUPS = 100
+MOST_REQUIRED_SLICES = 5000
 BINS = 4
 MISSING, OTHER = "(missing)", "(other)"
 
 
 def read_slices(context: LoadContext, table: RawTable, roles: Roles, entry: SlicedColumns) -> Slicing:
     name = CROSS.join(entry.cuts)
-    parts = (
-        _read_column(context, table.column(column), stated_kind(roles, column), cuts)
-        for column, cuts in entry.cuts.items()
-    )
-    coded = reduce(_intersection, parts)
     requirements = [
         each
         for each in context.spec_file.spec.requirements
         if each.dataset in (None, context.name) and each.covers(name)
     ]
-    has_gaps = entry.is_protected or any(each.across for each in requirements)
-    # Pooling rare groups could hide a gap between them.
-    if has_gaps and len(coded.names) > MOST_GROUPS:
-        message = f'"{name}" has {len(coded.names):,} groups, and at most {MOST_GROUPS} can be compared'
-        raise context.error(entry.keys, message, "merge its values into fewer, or intersect fewer columns")
-    if not has_gaps and len(coded.names) > MOST_SLICES:
-        largest = {coded.names[at] for at in np.argsort(-coded.counts, kind="stable")[: MOST_SLICES - 1]}
-        context.remark(name, [f"its {len(coded.names) - len(largest):,} rarest values form one slice"])
-        kept = dict.fromkeys([*(value for value in coded.names if value in largest), OTHER])
-        coded = coded.renamed(lambda value: value if value in largest else OTHER).ordered(list(kept))
-    missing = MISSING if coded.missing.any() else None
-    names = tuple(dict.fromkeys([*coded.names, MISSING])) if missing else coded.names
-    return Slicing(
-        name,
-        np.where(coded.missing, names.index(missing), coded.codes) if missing else coded.codes,
-        names,
-        missing,
-        tuple(entry.cuts) if entry.is_protected else (),
-        has_gaps,
-        frozenset(each.model for each in requirements),
+    parts = (
+        _read_column(context, table.column(column), roles, entry, is_required=bool(requirements))
+        for column in entry.cuts
     )
+    coded = reduce(_intersection, parts)
+    has_gaps = entry.is_protected or any(each.across for each in requirements)
+    most = MOST_GROUPS if has_gaps else MOST_REQUIRED_SLICES if requirements else math.inf
+    if len(coded.names) > most:
+        what = (
+            "groups, and at most {:,} can be compared"
+            if has_gaps
+            else "slices, and at most {:,} can be judged"
+        )
+        message = f'"{name}" has {len(coded.names):,} {what.format(most)}'
+        raise context.error(entry.keys, message, "merge its values into fewer, or intersect fewer columns")
+    whole = _slicing(name, coded)
+    whole = replace(
+        whole,
+        protected=tuple(entry.cuts) if entry.is_protected else (),
+        has_gaps=has_gaps,
+        required_of=frozenset(each.model for each in requirements),
+        holds_time=roles.single.get("time") in entry.cuts,
+        holds_group=roles.single.get("group") in [column for column, cuts in entry.cuts.items() if not cuts],
+    )
+    # Pooling rare groups could hide a gap between them.
+    if has_gaps or len(coded.names) <= MOST_SLICES:
+        return whole
+    largest = {coded.names[at] for at in np.argsort(-coded.counts, kind="stable")[: MOST_SLICES - 1]}
+    context.remark(
+        name, [f"its {len(coded.names) - len(largest):,} rarest values form one slice in the table"]
+    )
+    kept = dict.fromkeys([*(value for value in coded.names if value in largest), OTHER])
+    pooled = _slicing(
+        name, coded.renamed(lambda value: value if value in largest else OTHER).ordered(list(kept))
+    )
+    return replace(whole, codes=pooled.codes, names=pooled.names, unpooled=whole)
+
+
+def _slicing(name: str, coded: Categories) -> Slicing:
+    if not coded.missing.any():
+        return Slicing(name, coded.codes, coded.names)
+    names = tuple(dict.fromkeys([*coded.names, MISSING]))
+    return Slicing(name, np.where(coded.missing, names.index(MISSING), coded.codes), names, MISSING)
 
 
 def _read_column(
-    context: LoadContext, column: RawColumn, kind: ColumnKind | None, cuts: Sequence[float]
+    context: LoadContext, column: RawColumn, roles: Roles, entry: SlicedColumns, is_required: bool
 ) -> Categories:
-    if cuts:
+    if cuts := entry.cuts[column.name]:
         numbers = read_numbers(column)
         context.remark(column.name, numbers.remarks)
         hint = "cuts need numbers: remove them, correct the cell, or read it as a gap with `missing: [{}]`"
         return _bands(require_finite(column, numbers, hint), np.array(cuts))
-    typed = read_typed(column, kind)
+    is_group = roles.single.get("group") == column.name
+    typed = read_typed(column, "categorical" if is_group else stated_kind(roles, column.name))
     context.remark(column.name, typed.remarks)
-    if typed.kind == "numeric":
-        return _number_slices(typed.values.to_numpy())
-    return _date_slices(typed.values.to_numpy()) if typed.kind == "date" else read_categories(column)
+    if typed.kind != "numeric":
+        return _date_slices(typed.values.to_numpy()) if typed.kind == "date" else read_categories(column)
+    values = typed.values.to_numpy()
+    codes, different = pd.factorize(values, sort=True)
+    if len(different) <= MOST_NUMBER_SLICES:
+        return Categories(codes, tuple(map(_number_text, different)))
+    edges = _edges(values[codes >= 0], different)
+    if is_required:
+        message = (
+            f'a requirement covers "{column.name}", whose {len(different):,} different numbers may be '
+            "amounts or codes; bands that were chosen for it could hide a value that fails"
+        )
+        quartiles = f"`{{{column.name}: [{', '.join(map(_number_text, edges))}]}}`"
+        hint = f"give cuts, such as {quartiles}; or list it under `categorical` to judge each value"
+        raise context.error(entry.keys, message, hint)
+    return _bands(values, edges)
 
 
 def _intersection(first: Categories, second: Categories) -> Categories:
@@ -87,13 +119,6 @@ def _intersection(first: Categories, second: Categories) -> Categories:
     if len(set(names)) < len(names):  # the values themselves hold the sign
         names = tuple(CROSS.join(map(repr, pair)) for pair in values)
     return Categories(codes, names)
-
-
-def _number_slices(values: NDArray[np.float64]) -> Categories:
-    codes, different = pd.factorize(values, sort=True)
-    if len(different) <= MOST_NUMBER_SLICES:
-        return Categories(codes, tuple(map(_number_text, different)))
-    return _bands(values, _edges(values[codes >= 0], different))
 
 
 def _bands(values: NDArray[np.float64], edges: NDArray[np.float64]) -> Categories:

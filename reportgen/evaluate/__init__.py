@@ -10,7 +10,7 @@ from reportgen.evaluate.dataset import evaluate_dataset
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.evaluate.findings import unknown_codes
 from reportgen.evaluate.predictions_csv import predictions_csv
-from reportgen.evaluate.requirements import RequirementScope, idle_requirements, judge, with_required
+from reportgen.evaluate.requirements import Scope, judge, requirement_problems, with_required
 from reportgen.inference import METHODS
 from reportgen.records import Record
 from reportgen.results import FORMAT, Comparison, Estimate, Presentation, Provenance, Results, verdict_of
@@ -18,10 +18,10 @@ from reportgen.spec import Spec
 
 __all__ = [
     "Evaluation",
-    "RequirementScope",
+    "Scope",
     "evaluate",
-    "idle_requirements",
     "predictions_csv",
+    "requirement_problems",
     "unknown_codes",
     "with_required",
 ]

@@ -11,7 +11,6 @@ import numpy as np
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.inference import compare, effective_models, friedman, holm, optimism, range_leaders
 from reportgen.inference.leads import EDGES
-from reportgen.metrics.definition import Metric
 from reportgen.predictions import BASELINE
 from reportgen.results import Comparison, DatasetResult, Lead, MeanRanks, ModelResult, rounded
 
@@ -61,10 +60,10 @@ def against_baseline(
     found = {pair.model: pair for pair in reported if pair.against == BASELINE}
     others = [(name, BASELINE) for name in models if name != BASELINE and name not in found]
     found |= {pair.model: pair for pair in _family(evaluation, models, others)}
-    factor, merit = (
-        choice_factor(evaluation, models, evaluation.primary, BASELINE),
-        merits(evaluation, models),
-    )
+    # The leader might have been any model with a value.
+    samples = [evaluation.held_out[name] for name in candidates(evaluation, models)]
+    baseline, merit = evaluation.sample(BASELINE, evaluation.primary), merits(evaluation, models)
+    factor = effective_models(evaluation.primary, samples, evaluation.design, baseline)
     for name, pair in found.items():
         p_adjusted = None if pair.p_value is None else min(pair.p_value * factor, 1.0)
         verdict = _verdict(merit.get(name), merit.get(BASELINE), p_adjusted, evaluation.spec.confidence)
@@ -72,20 +71,10 @@ def against_baseline(
     return found
 
 
-def choice_factor(
-    evaluation: Evaluation, models: Mapping[str, ModelResult], metric: Metric, rival: str | None
-) -> float:
-    """The factor on a p-value about the leader, which any model with a value might have been."""
-    names = [name for name in _candidates(evaluation, models) if name != rival]
-    samples = [evaluation.sample(name, metric) for name in names]
-    against = None if rival is None else evaluation.sample(rival, metric)
-    return effective_models(metric, samples, evaluation.design, against)
-
-
 def leader_optimism(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> float | None:
     """None where it is too small beside the leader's interval to matter."""
     metric, leading = evaluation.primary, leader(evaluation, models)
-    samples = [evaluation.held_out[name] for name in _candidates(evaluation, models)]
+    samples = [evaluation.held_out[name] for name in candidates(evaluation, models)]
     if leading is None or (found := optimism(metric, samples, evaluation.design)) is None:
         return None
     own = models[leading].metrics[metric.name]
@@ -94,7 +83,7 @@ def leader_optimism(evaluation: Evaluation, models: Mapping[str, ModelResult]) -
     return float(f"{found:.2g}")
 
 
-def _candidates(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> list[str]:
+def candidates(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> list[str]:
     return [name for name in merits(evaluation, models) if not evaluation.is_baseline(name)]
 
 

@@ -30,7 +30,9 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
     _require_a_working_metric(evaluation, models)
     context = DatasetContext(dataset, evaluation.split, evaluation.metrics, evaluation.design)
     records, skipped = run_analyses(context, evaluation.spec.diagnostics)
-    reported = {metric.name for each in evaluations for metric in each.metrics}
+    reported = {
+        metric.name for each in evaluations for metric in each.metrics
+    } | evaluation.spec.class_metrics
     idle = [metric.name for metric in evaluation.spec.metrics if metric.name not in reported]
     pairs = comparisons.comparisons(evaluation, models)
     champion = evaluation.spec.compare.against if evaluation.spec.compare else None

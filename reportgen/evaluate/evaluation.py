@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -30,6 +31,8 @@ class Evaluation:
     split: Split
     metrics: tuple[Metric, ...]
     models: tuple[ModelPredictions, ...]
+    declared: Mapping[str, Metric] = field(default_factory=dict)
+    """All that the spec lists under `metrics`, whatever their task."""
 
     @property
     def primary(self) -> Metric:
@@ -68,7 +71,8 @@ class Evaluation:
 
     def sample(self, model: str, metric: Metric) -> Sample:
         """What a metric scores for a model. Only the baseline's predictions depend on the metric."""
-        return self.baselines[metric.name].sample if self.is_baseline(model) else self.held_out[model]
+        has_rule = self.is_baseline(model) and metric.name in self.baselines
+        return self.baselines[metric.name].sample if has_rule else self.held_out[model]
 
     @cached_property
     def design(self) -> Design:

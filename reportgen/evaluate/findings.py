@@ -13,7 +13,6 @@ from reportgen.evaluate.model import evaluate_model
 from reportgen.results import DatasetResult, Finding
 from reportgen.spec import SpecFile
 from reportgen.spec.tree import KeyPath
-from reportgen.text.english import joined
 
 
 def audited(evaluation: Evaluation, result: DatasetResult, datasets: Sequence[Dataset]) -> DatasetResult:
@@ -73,33 +72,6 @@ def _reason(evaluation: Evaluation, finding: Finding) -> str | None:
         ):
             return entry.reason
     return None
-
-
-def is_clear(code: str, dataset: DatasetResult, model: str | None) -> tuple[bool, str]:
-    """Whether `no_findings` holds for the model, or without one for all of them, and the evidence."""
-    if model and dataset.models[model]._is_baseline:
-        return False, f"{code} was not checked, since the audit does not examine the baseline"
-    found = [each for each in dataset.findings if each.code == code]
-    notes = dataset.check_notes.get(code, [])
-    if model:
-        found = [each for each in found if each.model in (None, model)]
-        notes = [note for note in notes if model in (note.models or [model])]
-    gaps = {note.reason: note.remedy or "" for note in notes if note.outcome == "not_checked"}
-    is_acknowledged = all(each.acknowledged for each in found)
-    if gaps and is_acknowledged:
-        remedies = " ".join(gaps.values()).replace("`", '"')
-        return False, f"{code} was not checked, since {joined(gaps)}. {remedies}"
-    if found:
-        names = [
-            code + (f" in {each.column}" if each.column else "") + " (acknowledged)" * bool(each.acknowledged)
-            for each in found
-        ]
-        return is_acknowledged, f"The audit found {', '.join(dict.fromkeys(names))}"
-    for note in notes:
-        if note.outcome == "not_applicable" and (model or not note.models):
-            return True, f"{code} does not apply, since {note.reason}"
-    limits = "; ".join(note.reason for note in notes if note.outcome == "clear")
-    return True, f"{code} was checked and not found" + (f" ({limits})" if limits else "")
 
 
 def unknown_codes(spec_file: SpecFile) -> Iterator[Problem]:

@@ -11,35 +11,36 @@ from reportgen.analyses import ModelContext, run_analyses
 from reportgen.evaluate import classification
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.inference import values
-from reportgen.metrics.arrays import mean_of_defined
+from reportgen.metrics.arrays import Array, mean_of_defined
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import ModelResult, Spread
 
 
-def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResult:
-    sample, design = evaluation.held_out[model.name], evaluation.design
-    is_baseline = evaluation.is_baseline(model.name)
-    thresholds = [fold.threshold for fold in model.folds if fold.threshold is not None]
-    threshold = statistics.median_low(thresholds) if thresholds else None
-    validation = _samples(evaluation, [fold.validation for fold in model.folds])
-    of_other_runs = [fold.validation for run in list(model.runs.values())[1:] for fold in run.folds]
-    baselines = evaluation.baselines if is_baseline else {}
-    # The baseline's other predictions are the prior's, so they suit only the metrics for which that is best.
-    diagnosed = [m for m in evaluation.metrics if not is_baseline or baselines[m.name].is_prior]
-    context = ModelContext(
+def model_context(evaluation: Evaluation, model: ModelPredictions) -> ModelContext:
+    is_baseline, thresholds = evaluation.is_baseline(model.name), _thresholds(model)
+    return ModelContext(
         evaluation.dataset,
         evaluation.split,
         evaluation.metrics,
-        design,
+        evaluation.design,
         model,
-        sample,
-        validation,
-        threshold,
+        evaluation.held_out[model.name],
+        _samples(evaluation, [fold.validation for fold in model.folds]),
+        statistics.median_low(thresholds) if thresholds else None,
         is_baseline,
-        {name: each.sample for name, each in baselines.items()},
+        {name: each.sample for name, each in evaluation.baselines.items()} if is_baseline else {},
     )
+
+
+def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResult:
+    context, thresholds = model_context(evaluation, model), _thresholds(model)
+    sample, threshold, validation = context.sample, context.threshold, context.validation
+    of_other_runs = [fold.validation for run in list(model.runs.values())[1:] for fold in run.folds]
+    baselines = evaluation.baselines if context.is_baseline else {}
+    # The baseline's other predictions are the prior's, so they suit only the metrics for which that is best.
+    diagnosed = [m for m in evaluation.metrics if not context.is_baseline or baselines[m.name].is_prior]
     records, skipped = run_analyses(context, evaluation.spec.diagnostics)
     return ModelResult._with_records(
         records,
@@ -74,6 +75,10 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
     )
 
 
+def _thresholds(model: ModelPredictions) -> list[float]:
+    return [fold.threshold for fold in model.folds if fold.threshold is not None]
+
+
 def _samples(evaluation: Evaluation, outputs: Sequence[Predictions | None]) -> list[Sample]:
     return [evaluation.dataset.sample(output) for output in outputs if output is not None]
 
@@ -96,7 +101,15 @@ def _repeat_spread(evaluation: Evaluation, model: ModelContext) -> dict[str, Spr
         return {}
     repeats = np.array([fold.repeat for fold in evaluation.split.folds])[evaluation.design.folds]
     by_repeat = [np.flatnonzero(repeats == repeat) for repeat in np.unique(repeats)]
-    return _spreads([model.values(evaluation.metrics, part) for part in by_repeat])
+
+    def of_repeat(entries: Array) -> dict[str, float | None]:
+        design, name = evaluation.design.take(entries), model.predictions.name
+        return {
+            metric.name: values([metric], evaluation.sample(name, metric).take(entries), design)[metric.name]
+            for metric in evaluation.metrics
+        }
+
+    return _spreads(list(map(of_repeat, by_repeat)))
 
 
 def _spreads(runs: list[dict[str, float | None]]) -> dict[str, Spread]:

@@ -54,6 +54,8 @@ class Design:
     test_train_ratio: float = 0.0
     folds_before_slicing: int = 0
     inflation_before_slicing: float | None = None
+    is_pooled: bool = False
+    """Values are those of all entries together, and no means over folds."""
     _cache: WeakKeyDictionary[Sample, dict[Hashable, object]] = field(
         default_factory=WeakKeyDictionary, init=False, repr=False
     )
@@ -80,6 +82,16 @@ class Design:
             folds_before_slicing=fold_count,
             inflation_before_slicing=self.inflation,
         )
+
+    def within(self, indices: Array) -> "Design":
+        """The design of a slice, in which every row weighs alike, however few of them its fold has."""
+        design = self.take(indices)
+        if design.folds is not None and len(design.folds) and design.folds.min() == design.folds.max():
+            # One fit scored all these rows.
+            return replace(
+                design, scheme="single", folds=None, folds_before_slicing=0, inflation_before_slicing=None
+            )
+        return replace(design, is_pooled=True)
 
     def at(self, confidence: float) -> "Design":
         """The same design at another level. It shares the resamples, which do not depend on the level."""
@@ -122,7 +134,7 @@ class Design:
     @cached_property
     def fold_entries(self) -> list[Array]:
         """Each fold's entries, where values are averaged over folds; otherwise nothing."""
-        if self.scheme != "folds" or self.folds is None or self.fold_count < 2:
+        if self.scheme != "folds" or self.is_pooled or self.folds is None or self.fold_count < 2:
             return []
         return rows_by_part(self.folds, self.fold_count)
 

@@ -19,8 +19,10 @@ class Bounded(NamedTuple):
     high: float
 
 
-def level_for_all_pairs(confidence: float, groups: int) -> float:
-    return confidence if groups <= 2 else 1 - (1 - confidence) / math.comb(groups, 2)
+def level_for_all_pairs(confidence: float, groups: int, tries: int = 1) -> float:
+    """`tries` counts the gaps from which the largest is taken."""
+    pairs = math.comb(groups, 2) * tries
+    return confidence if pairs <= 1 else 1 - (1 - confidence) / pairs
 
 
 def gap_bounds(plain: Sequence[Bounded], wide: Sequence[Bounded]) -> tuple[float, float]:

@@ -21,14 +21,21 @@ class Population:
 
     weights: Array | None
     size: float
-    """The effective number of independent rows or groups."""
+    """The effective number of independent rows or groups, as if a group's rows were all alike."""
+    row_size: float | None = None
+    """The same as if they were independent. The truth lies between the two."""
 
     @staticmethod
     def of(rows: Array, weights: Array | None, groups: Array | None) -> "Population":
         own = None if weights is None else weights[rows]
-        units = np.bincount(rows if groups is None else groups[rows], own).astype(np.float64)
-        units /= units.max(initial=0) or 1
-        return Population(own, float(units.sum() ** 2 / np.square(units).sum()) if units.any() else 0)
+        by_rows = _effective_size(rows, own)
+        return Population(own, by_rows if groups is None else _effective_size(groups[rows], own), by_rows)
+
+
+def _effective_size(units: Array, weights: Array | None) -> float:
+    sizes = np.bincount(units, weights).astype(np.float64)
+    sizes /= sizes.max(initial=0) or 1
+    return float(sizes.sum() ** 2 / np.square(sizes).sum()) if sizes.any() else 0
 
 
 def number_bins(train: Array, test: Array, weights: Array | None) -> tuple[Array, Array]:
@@ -84,8 +91,10 @@ def stability_index(
         scale = max(scale, variance / (4 * value))
     tail = (1 - confidence) / 2
     low, high = (scale * _noncentrality(value / scale, freedom, below) for below in (1 - tail, tail))
-    # A value near 0 is rare even without a shift, and would leave no room for one.
-    least_high = (np.sqrt(max(value - freedom * scale, 0)) - special.ndtri(tail) * np.sqrt(scale)) ** 2
+    # A value near 0 is rare even without a shift, and would leave no room for one. Only the noise that is
+    # certain may be taken off it.
+    noise = freedom * sum(1 / (side.row_size or side.size) for side in sides)
+    least_high = (np.sqrt(max(value - noise, 0)) - special.ndtri(tail) * np.sqrt(scale)) ** 2
     return Index(value, min(low, value), float(max(high, least_high, value)), chance)
 
 

@@ -11,6 +11,9 @@ from reportgen.metrics.counts import Counts, Share, count_pairs
 from reportgen.metrics.definition import metric
 from reportgen.metrics.sample import Sample
 
+CLASS_AVERAGES = {"f1_of_macro": "f1"}
+"""For each average over the classes, the metric of one class."""
+
 # In an average, a class's undefined value counts 0, so that ignoring a class never helps.
 
 
@@ -47,6 +50,7 @@ def _share_correct(counts: Counts) -> Share:
 
 def _register_averages(name: str, word: str, of_class: Callable[[Counts], Array]) -> None:
     title = name.capitalize()
+    CLASS_AVERAGES.update({f"{name}_{average}": name for average in ("macro", "weighted", "micro")})
     metric(
         f"{name}_macro",
         title=f"{title} (macro)",

@@ -79,6 +79,7 @@ def fit(plan: Plan, execution: Execution) -> list[Evaluation]:
             each.split,
             with_required(spec, each.dataset.task, each.metrics),
             predictions[each.dataset.name],
+            each.resolved.metrics,
         )
         for each in plan.datasets
     ]

@@ -11,7 +11,7 @@ from reportgen.data.dataset import ModelSignature
 from reportgen.data.files.encoding import encoding_guesses
 from reportgen.data.shown import unknown_shown
 from reportgen.errors import InputError, Problem
-from reportgen.evaluate import RequirementScope, idle_requirements, unknown_codes
+from reportgen.evaluate import Scope, requirement_problems, unknown_codes, with_required
 from reportgen.pipeline.provenance import read_assets
 from reportgen.results import Presentation, Source
 from reportgen.runner import DatasetPlan, Resolved, idle_models, plan_dataset, resolve
@@ -58,9 +58,7 @@ def check(
     if not problems:
         problems += [*idle_models(spec_file, plans), *_idle_metrics(spec_file, plans)]
         problems += unknown_shown(spec_file, [plan.dataset for plan in plans])
-        problems += idle_requirements(
-            spec_file, {plan.dataset.name: _scope(spec_file, plan) for plan in plans}
-        )
+        problems += requirement_problems(spec_file, [_scope(spec_file, plan) for plan in plans])
     if problems:  # such as a slice that was not found
         problems += [guess for each in sources for guess in encoding_guesses(each.name, each.reading)]
     with _gathered(problems):
@@ -72,7 +70,7 @@ def check(
 
 
 def _unsuited_metrics(spec_file: SpecFile, plans: Sequence[DatasetPlan]) -> Iterator[Problem]:
-    reported = {metric.name for plan in plans for metric in plan.metrics}
+    reported = {metric.name for plan in plans for metric in plan.metrics} | spec_file.spec.class_metrics
     for index, metric in enumerate(spec_file.spec.metrics):
         if metric.name not in reported:
             message = f"{metric.name} does not suit a {_tasks(plans)} task, so it is left out"
@@ -92,10 +90,9 @@ def _tasks(plans: Sequence[DatasetPlan]) -> str:
     return " or ".join(sorted({plan.dataset.task.name for plan in plans}))
 
 
-def _scope(spec_file: SpecFile, plan: DatasetPlan) -> RequirementScope:
-    return RequirementScope.planned(
-        spec_file.spec, plan.dataset, plan.metrics, [source.name for source in plan.sources]
-    )
+def _scope(spec_file: SpecFile, plan: DatasetPlan) -> Scope:
+    metrics = with_required(spec_file.spec, plan.dataset.task, plan.metrics)
+    return Scope(plan.dataset, metrics, plan.resolved.metrics, [source.name for source in plan.sources])
 
 
 @contextmanager

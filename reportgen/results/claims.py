@@ -1,5 +1,6 @@
 """A claim about one number, and the one rule that decides every gate."""
 
+import math
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -13,6 +14,8 @@ Quantity = Literal["value", "gap", "ratio", "gain", "psi", "findings", "group"]
 
 Obstacle = Literal[
     "no_value",
+    "no_leader",
+    "all_exempt",
     "no_test_rows",
     "too_few_rows",
     "no_test",
@@ -26,7 +29,7 @@ Reason = Literal[
     Obstacle, "beyond_limit", "no_interval", "interval_crosses", "not_significant", "beyond_warning", "shown"
 ]
 
-Exemption = Literal["min_rows", "outside_test_period", "missing_values"]
+Exemption = Literal["min_rows", "outside_test_period", "missing_values", "free_text"]
 
 
 class Limit(Record):
@@ -71,7 +74,9 @@ class Claim(Record):
     confidence: float | None = None
     """Set with a p-value, which must be below 1 less this."""
     rows: int | None = None
-    """The test rows that the value rests on; for recall, the positive ones."""
+    """The test rows that it speaks of."""
+    cases: int | None = None
+    """Of a slice, a group or a class: the rows that the metric rests on, such as the positives for recall."""
     is_pooled: bool = False
     """The value is that of all folds together, because their mean is biased."""
     allows_for_leader: bool = False
@@ -79,18 +84,28 @@ class Claim(Record):
     ends: dict[str, float] = {}
     """Of a gap or a ratio: the values of the lowest group and of the highest."""
     causes: list[str] = []
-    """With `critical_finding`, the findings' codes."""
+    """The codes of the critical findings on its models."""
     detail: str | None = None
-    """For readers: why a value, an interval or a test is missing, or what a check found."""
+    """For readers: why a value, an interval or a test is missing."""
 
     outcome: ClaimOutcome = "not_shown"
     reason: Reason = "no_value"
     exempt: Exemption | None = None
     """Why it does not count towards the requirement's outcome."""
+    rows_needed: int | None = None
+    """Where the interval is too wide, about how many test rows would settle it."""
+    needs: list[Literal["groups", "time", "periods"]] = []
+    """What there must be more of, since further rows alone would not help."""
 
     @property
     def passed(self) -> bool:
         return passes(self.outcome)
+
+    @property
+    def room(self) -> float:
+        """How far the value lies inside the limit; negative beyond it."""
+        value, least, most = self.value or 0.0, self.limit.min, self.limit.max
+        return min(math.inf if least is None else value - least, math.inf if most is None else most - value)
 
 
 def decide(claim: Claim, obstacle: Obstacle | None = None) -> Claim:

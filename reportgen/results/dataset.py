@@ -206,6 +206,14 @@ class DatasetResult(WithAnalyses):
         notes = self.check_notes.items()
         return [code for code, each in notes if any(note.outcome == "not_checked" for note in each)]
 
+    def _findings_of(self, code: str, model: str | None) -> list[Finding]:
+        """Those that concern the model, or without one any model."""
+        return [each for each in self.findings if each.code == code and (not model or each.concerns(model))]
+
+    def _notes_of(self, code: str, model: str | None) -> list[CheckNote]:
+        notes = self.check_notes.get(code, [])
+        return [note for note in notes if not model or not note.models or model in note.models]
+
     @property
     def primary_metric(self) -> str:
         return next(iter(self.metrics))

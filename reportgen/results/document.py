@@ -36,6 +36,7 @@ class RequirementResult(Record):
     kind: Literal["metric", "beats", "not_worse_than", "no_findings", "psi"]
     spec: dict[str, JsonValue]
     """Its keys in the spec, less those at their default."""
+    metric_title: str | None = None
     statement: str
     outcome: ClaimOutcome
     """The worst of its claims."""
@@ -44,6 +45,8 @@ class RequirementResult(Record):
     """The claims in sentences, for readers."""
     claims: list[Claim] = []
     """The worst first. Formats 1 and 2 did not record them."""
+    skipped: list[str] = []
+    """The datasets on which its model does not run, or whose task its metric does not suit."""
     models: dict[str, bool] = {}
     """Each model that was judged, and whether it passed. Format 1 did not record it."""
     undecided: bool = False

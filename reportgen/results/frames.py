@@ -79,7 +79,14 @@ def _findings(results: Results) -> _Lines:
 
 
 def _requirements(results: Results) -> _Lines:
-    yield from (requirement.model_dump() for requirement in results.requirements)
+    yield from (requirement.model_dump(exclude={"claims"}) for requirement in results.requirements)
+
+
+def _claims(results: Results) -> _Lines:
+    for requirement in results.requirements:
+        yield from (
+            {"requirement": requirement.statement, **each.model_dump()} for each in requirement.claims
+        )
 
 
 _TABLES: dict[str, Callable[[Results], _Lines]] = {
@@ -90,5 +97,6 @@ _TABLES: dict[str, Callable[[Results], _Lines]] = {
     "classes": _classes,
     "findings": _findings,
     "requirements": _requirements,
+    "claims": _claims,
     **{name: partial(_of_analysis, each) for name, each in ANALYSES.items() if each.table},
 }

@@ -95,6 +95,16 @@ class Spec(BaseSpec):
         """The only columns whose cells may enter the results."""
         return list(self.diagnostics.mistakes.show) if self.diagnostics.mistakes else []
 
+    @property
+    def class_metrics(self) -> set[str]:
+        """Those that a requirement applies to one class against the rest, whatever the task."""
+        return {each.metric for each in self.requirements if each.metric and each.classes}
+
+    @property
+    def measures_drift(self) -> bool:
+        """Whether the training rows' predictions are needed, to compare them with the test rows'."""
+        return bool(self.diagnostics.stability) or any(each.psi == "score" for each in self.requirements)
+
     def split_of(self, dataset: str) -> SplitSpec:
         own = self.datasets[dataset]
         split = own.split or self.split

@@ -122,18 +122,20 @@ LARGE = {"a": (40, 10, 10, 40), "b": (38, 12, 10, 40)}
 @pytest.mark.parametrize(
     ("third", "limits", "passed", "undecided", "says"),
     [
-        ({}, {"max_gap": 0.04}, True, False, "0.760 for b and 0.800 for a, has a gap of 0.04"),
+        ({}, {"max_gap": 0.04}, True, False, "a gap of 0.040 (0.760 for b and 0.800 for a)"),
         ({}, {"max_gap": 0.039}, False, False, "a gap of 0.040"),
         ({}, {"min_ratio": 0.95}, True, False, "a ratio of 0.95"),
         ({}, {"min_ratio": 0.96, "max_gap": 0.1}, False, False, "a ratio of 0.950"),
         ({}, {"max_gap": 0.1, "bound": True}, False, True, "too little evidence"),
         ({}, {"min_ratio": 0.7, "bound": True}, True, False, "with an interval"),
-        ({"c": (4, 1, 0, 50)}, {"max_gap": 0.1}, True, False, "Too small to judge: c"),
+        ({"c": (4, 1, 0, 50)}, {"max_gap": 0.1}, False, True, "too small to judge"),
         ({"c": (4, 1, 0, 50)}, {"max_gap": 0.1, "bound": True}, False, True, "too little evidence"),
         ({"c": (4, 1, 0, 50)}, {"max_gap": 0.6, "bound": True}, True, False, "with an interval"),
         ({"c": (0, 5, 0, 50)}, {"max_gap": 0.1}, False, False, "a gap of 0.800"),
-        ({"c": (0, 0, 5, 50)}, {"max_gap": 0.9, "bound": True}, False, True, "no value for c"),
-        ({"unknown": (0, 3, 0, 2)}, {"max_gap": 0.1}, True, False, "whose group is missing"),
+        ({"c": (0, 0, 5, 50)}, {"max_gap": 0.9, "bound": True}, False, True, "c, has no test rows"),
+        ({"c": (0, 5, 0, 50)}, {"max_gap": 0.1, "min_rows": 6}, True, False, "to rest on: g c"),
+        ({}, {"max_gap": 0.1, "min_rows": 51}, False, True, "fewer than two"),
+        ({"unknown": (0, 3, 0, 2)}, {"max_gap": 0.1}, True, False, "without a value: g (missing)"),
         ({"unknown": (0, 30, 0, 20)}, {"max_gap": 0.1}, False, False, "0.000 for (missing)"),
     ],
 )
@@ -141,7 +143,7 @@ def test_a_gate_passes_only_on_evidence_for_every_group(build, third, limits, pa
     gate = {"metric": "recall", "across": "g", **limits}
     (found,) = build(table_of(**LARGE, **third), requirements=[gate]).requirements
     assert (found.passed, found.undecided) == (passed, undecided)
-    assert says in found.evidence[0]
+    assert says in " ".join(found.evidence)
 
 
 def test_a_gate_fails_on_one_group_and_on_a_group_without_test_rows(build):
@@ -151,7 +153,7 @@ def test_a_gate_fails_on_one_group_and_on_a_group_without_test_rows(build):
     (found,) = build(
         table, split={"strategy": "predefined", "column": "part"}, requirements=gate
     ).requirements
-    assert not found.passed and "no value for c, as there are no test rows" in found.evidence[0]
+    assert not found.passed and "c, has no test rows" in found.evidence[0]
 
 
 def test_a_gate_across_a_plain_slice_or_on_the_baseline_is_shown(build, tmp_path):
@@ -167,7 +169,7 @@ def test_rare_protected_groups_are_not_pooled(build):
     assert len(found.groups) == len(found.too_small) == 60
 
 
-def test_clusters_and_runs_widen_the_interval(build):
+def test_clusters_widen_the_interval_and_runs_do_not_dilute_a_gap(build):
     def width(results):
         found = gaps(results)["selection_rate"]
         return found.gap_high - found.gap
@@ -177,8 +179,10 @@ def test_clusters_and_runs_widen_the_interval(build):
     runs = {"m": {"predictions": {"label": "guess{run}", "runs": [0, 1, 2]}}}
     table = TABLE.assign(guess0=TABLE["guess"], guess1=TABLE["guess"], guess2=1)
     results = build(table, models=runs)
-    assert gaps(results)["selection_rate"].gap == pytest.approx(0.15 * 2 / 3)
-    assert width(results) > width(build())
+    assert (gaps(results)["selection_rate"].gap, gaps(results)["selection_rate"].run) == (
+        pytest.approx(0.15),
+        "0",
+    )
 
 
 def test_a_lower_score_selects_at_or_below_the_threshold(build):
@@ -240,7 +244,7 @@ def test_gaps_reach_the_frame_and_the_diff_and_names_stay_text(build, tmp_path):
         ({"protected": [["g", "agee"]]}, None, 'no column "agee"'),
         ({"protected": [{"age": [9]}], "slices": ["age"]}, None, "already sliced in another way"),
         ({"protected": [["age", "g"]], "categorical": ["age"]}, None, "180 groups"),
-        ({}, {"across": "age", "max_gap": 0.1}, "among its `protected` columns"),
+        ({}, {"across": "age", "max_gap": 0.1}, "under `protected`"),
         ({}, {"across": "g"}, "no limit to meet"),
         ({}, {"across": "g", "min": 0.5}, "no meaning with `across`"),
         ({}, {"across": "g", "min_ratio": 80}, "at most 1"),

@@ -4,8 +4,8 @@ import pytest
 
 from reportgen import InputError
 
-# new is right on 11 rows where old is wrong, and wrong on 1 where old is right. Bonett and Price's interval
-# for that difference of 0.1 runs from 0.029 to 0.167, and the exact conditional one starts at 0.028.
+# new is right on 11 rows where old is wrong, and wrong on 1 where old is right. For that difference of 0.1,
+# the exact conditional interval starts at 0.028, and Tango's score interval ends at 0.177.
 ROWS = [(1, 1, 1)] * 40 + [(0, 0, 0)] * 40 + [(1, 0, 1)] * 11 + [(0, 0, 1)] + [(1, 0, 0)] * 8
 TABLE = pd.DataFrame(ROWS, columns=["y", "old", "new"]).assign(twin=lambda table: table["old"])
 
@@ -34,9 +34,9 @@ def equal_models(count, rows=400, accuracy=0.8):
         ({"model": "new", "beats": "old", "margin": 0.11}, False, False),
         ({"model": "new", "beats": "old", "metric": "error_rate", "margin": 0.02}, True, False),
         ({"model": "new", "beats": "old", "metric": "specificity"}, False, False),
-        ({"model": "old", "not_worse_than": "new", "margin": 0.17}, True, False),
+        ({"model": "old", "not_worse_than": "new", "margin": 0.18}, True, False),
         ({"model": "old", "not_worse_than": "new", "margin": 0.16}, False, True),
-        ({"model": "old", "not_worse_than": "new", "metric": "error_rate", "margin": 0.17}, True, False),
+        ({"model": "old", "not_worse_than": "new", "metric": "error_rate", "margin": 0.18}, True, False),
         ({"model": "old", "not_worse_than": "new", "metric": "error_rate", "margin": 0.09}, False, False),
         ({"not_worse_than": "new", "margin": 0.01}, True, False),
         # The same labels on 100 rows leave room for a few in a hundred that differ.
@@ -113,7 +113,7 @@ def test_keys_that_do_not_go_together_are_refused(build, requirement, says):
 
 def test_a_p_value_of_one_is_put_in_words(build):
     (found,) = build({"model": "twin", "beats": "old"}).requirements
-    assert "with a p-value above 0.999" in str(found.evidence)
+    assert "(p > 0.999)" in str(found.evidence)
 
 
 def test_a_gate_without_an_interval_or_a_test_gives_its_reason_once(build):
@@ -127,8 +127,8 @@ def test_a_gate_without_an_interval_or_a_test_gives_its_reason_once(build):
         kind="value",
         metrics=["max_error"],
     ).requirements
-    assert "but no interval: the largest error" in str(limit.evidence)
-    assert "could not be tested on max_error: the largest error" in str(pair.evidence)
+    assert "(no interval: the largest error" in str(limit.evidence)
+    assert "(no test: the largest error" in str(pair.evidence)
 
 
 @pytest.mark.parametrize(("rows", "passed"), [(8, False), (4000, True)])
@@ -148,33 +148,36 @@ def test_the_same_few_labels_do_not_show_equality_in_a_metric_that_is_no_count(b
     assert (found.passed, found.undecided) == (False, True)
 
 
-@pytest.mark.parametrize(("untested", "passed"), [("north", False), (None, True)])
-def test_a_slice_without_test_rows_fails_unless_its_value_is_missing(build_table, untested, passed):
-    table = {
-        "y": [0, 1] * 10,
-        "part": ["train"] * 4 + ["test"] * 16,
-        "region": [untested] * 4 + ["south"] * 16,
-    }
-    (found,) = build_table(
-        table | {"label": table["y"]},
-        {"slices": ["region"], "split": {"column": "part"}},
-        models={"m": {"predictions": {"label": "label"}}},
-        requirements=[{"metric": "accuracy", "min": 0.9, "slices": "each"}],
-    ).requirements
-    assert (found.passed, found.undecided) == (passed, not passed)
-    assert ("north, has no test rows" in found.evidence[0]) != passed
-
-
 @pytest.mark.parametrize(
-    ("split", "earlier"), [({"test": 0.25}, "y1, y2 and y3"), ({"folds": 2, "test": 0.25}, "y1 and y2")]
+    ("rows", "metric", "gate"),
+    [
+        # b drops 50 false alarms and none of 18 positives. Two lost positives in 20 would undo that gain.
+        ({(1, 1, 1): 18, (1, 0, 0): 2, (0, 1, 1): 100, (0, 1, 0): 50, (0, 0, 0): 330}, 50, {"beats": "a"}),
+        # By the rule of three, b may miss 9% more positives, which costs 0.18 a row.
+        (
+            {(1, 1, 1): 32, (1, 0, 0): 8, (0, 1, 1): 30, (0, 1, 0): 6, (0, 0, 0): 324},
+            20,
+            {"not_worse_than": "a", "margin": 0.01},
+        ),
+    ],
 )
-def test_a_split_by_time_does_not_judge_the_slices_before_its_test_period(build_table, split, earlier):
-    table = {"y": [0, 1] * 40, "day": range(80), "year": np.repeat(["y1", "y2", "y3", "y4"], 20)}
-    met, failed = build_table(
-        table | {"label": [0, 1] * 39 + [1, 0]},
-        {"slices": ["year"], "time": "day", "split": {"strategy": "time", **split}},
-        models={"m": {"predictions": {"label": "label"}}},
-        requirements=[{"metric": "accuracy", "min": least, "slices": "each"} for least in (0.9, 0.95)],
+def test_agreement_on_a_rare_class_does_not_rule_out_a_loss_there(build, rows, metric, gate):
+    table = pd.DataFrame([row for row, times in rows.items() for _ in range(times)], columns=["y", "a", "b"])
+    metrics = [{"name": "cost", "fn": metric}]
+    assert build({"model": "b", **gate}, table=table, metrics=metrics).requirements[0].outcome == "not_shown"
+    many = pd.concat([table] * 30)
+    assert build({"model": "b", **gate}, table=many, metrics=metrics).requirements[0].outcome == "met"
+
+
+def test_a_test_on_a_few_periods_asks_for_more_periods(build_table):
+    week = np.tile(np.arange(25), 20)
+    y = np.random.default_rng(0).uniform(80, 120, 500)
+    (found,) = build_table(
+        {"y": y, "store": np.repeat(np.arange(20), 25), "week": week, "old": y + 10}
+        | {"new": y + np.array([5, 12, 4, 9, 5])[week // 5]},
+        {"time": "week", "group": "store", "split": {"strategy": "time", "folds": 4}},
+        models={name: {"predictions": {"value": name}} for name in ("old", "new")},
+        metrics=["mae"],
+        requirements=[{"model": "new", "beats": "old"}],
     ).requirements
-    assert (met.passed, failed.passed, failed.undecided) == (True, False, False)
-    assert met.evidence[0] == f"Slices of year with no rows in the test period are not judged: {earlier}"
+    assert (found.outcome, found.claims[0].needs, found.rows_needed) == ("not_shown", ["periods"], None)

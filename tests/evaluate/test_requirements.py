@@ -29,9 +29,10 @@ def judge(build_table):
         ({"metric": "recall", "min": 0.46, "bound": True, "model": "new"}, False),
         ({"metric": "recall", "max": 0.93, "bound": True}, False),
         ({"metric": "precision", "max": 1, "model": "old"}, False),
-        # The slices have 7 of 8 and 10 of 12 right.
-        ({"metric": "accuracy", "min": 0.83, "slices": "each"}, True),
-        ({"metric": "accuracy", "min": 0.84, "slices": ["BOX"]}, False),
+        # The slices have 7 of 8 and 10 of 12 right, so their intervals start at 0.529 and 0.552.
+        ({"metric": "accuracy", "min": 0.5, "slices": "each"}, False),
+        ({"metric": "accuracy", "min": 0.52, "model": "new", "slices": "each", "bound": True}, True),
+        ({"metric": "accuracy", "min": 0.54, "model": "new", "slices": ["BOX"], "bound": True}, False),
         # They disagree on 7 and 1 rows, so p is 18/256.
         ({"model": "new", "beats": "old"}, False),
         ({"no_findings": ["small_test_set"]}, False),

@@ -40,4 +40,4 @@ def test_the_sentences_of_every_kind_of_gate_get_titles_for_their_names(build):
     shown = [repr(requirement_entry(each, results)) for each in results.requirements]
     assert not any(name in text for text in shown for name in ("error_rate", *gates[-1]["no_findings"]))
     assert all("error rate" in text.lower() for text in shown[:-1])
-    assert all(f": {ending}" in shown[-1] for ending in ("checked and not", "not checked", "does not apply"))
+    assert all(ending in shown[-1] for ending in ("found none", "not checked", "does not apply"))

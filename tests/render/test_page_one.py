@@ -52,16 +52,15 @@ def test_evidence_beyond_page_ones_room_is_printed_later():
 
 
 def test_page_one_has_titles_for_codes_and_no_backticks_but_a_users_own():
-    clear = requirement(
-        "No finding of target_leak or id_feature for the leader",
-        "no_findings",
-        evidence=["target_leak was checked and not found"],
+    claim = r.Claim(
+        dataset="mail", quantity="findings", finding="target_leak", limit=r.Limit(max=0), value=0, high=0
     )
+    codes = {"no_findings": ["target_leak", "id_feature"]}
+    clear = requirement(kind="no_findings", spec=codes, claims=[r.decide(claim)])
     found = finding("weak_slice", message='Set `slices` for "a `b` c".')
-    checks = {"target_leak": "", "id_feature": ""}
-    text = page_one(markdown(dataset(findings=[found]), requirements=[clear], checks=checks))
+    text = page_one(markdown(dataset(findings=[found]), requirements=[clear]))
     assert "_" not in text
-    assert "Target leakage: checked and not found." in text
+    assert "The audit checked for target leakage and found none." in text
     assert "No finding of target leakage or identifier among the features" in text
     assert 'Set “slices” for "a \\`b\\` c".' in text
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from reportgen.analyses.fairness import MIN_CASES, MIN_ROWS, Disparity, Fairness, ProtectedInputs
+from reportgen.analyses.fairness import NO_RATIO, Disparity, Fairness, ProtectedInputs
+from reportgen.analyses.slice_parts import MIN_CASES, MIN_ROWS
 from reportgen.analyses.slices import Slice
 from reportgen.render.analyses.slices import shown_models, unlisted_weakness, weakness_note
 from reportgen.render.analyses.views import view
@@ -146,8 +147,7 @@ def _gap_cell(found: Disparity, info: MetricInfo) -> tuple[Cell, Notes]:
 
 def _ratio_cell(found: Disparity, _: MetricInfo) -> tuple[Cell, Notes]:
     if found.gap is not None and found.ratio is None:
-        reason = "a ratio needs a metric that cannot be negative, and a value above 0"
-        return noted_cell(Estimate(value=None, reason=reason), _SHARE)
+        return noted_cell(Estimate(value=None, reason=NO_RATIO), _SHARE)
     ratio = Estimate(value=found.ratio, low=found.ratio_low, high=found.ratio_high)
     return noted_cell(ratio, _SHARE, *_caveats(found))
 
@@ -155,6 +155,8 @@ def _ratio_cell(found: Disparity, _: MetricInfo) -> tuple[Cell, Notes]:
 def _caveats(found: Disparity) -> Iterator[str]:
     if found.reason:
         yield sentence(found.reason)
+    if found.run is not None and found.gap is not None:
+        yield "Of the most unequal run, since runs that favour different groups cancel in the means above."
     if {found.lowest, found.highest} & set(found.too_small):
         yield "It involves a group that is too small to judge."
     if found.gap is not None and found.without_value:

@@ -31,7 +31,9 @@ def status(results: Results) -> list[Cell]:
     if total := len(results.requirements):
         failed = sum(not requirement.passed for requirement in results.requirements)
         text = f"{failed or total} of {counted(total, 'requirement')} {'failed' if failed else 'met'}"
-        cells.append(Cell(text, style="bad" if failed else "good"))
+        cautions = 0 if failed else sum(each.outcome == "caution" for each in results.requirements)
+        text += f", {cautions} with caution" if cautions else ""
+        cells.append(Cell(text, style="bad" if failed else "warning" if cautions else "good"))
     warnings = [f for d in results.datasets.values() for f in d.findings if f.severity == "warning"]
     text = counted(len(warnings), "warning") if warnings else "No warnings"
     if acknowledged := sum(bool(finding.acknowledged) for finding in warnings):

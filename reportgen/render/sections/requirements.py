@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reportgen.render.parts import Entries, Entry, Paragraph, Part, Section
 from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import finding_name, with_quoted_keys
-from reportgen.results import RequirementResult, Results
-from reportgen.text.english import capitalised, counted, in_prose, with_full_stop
+from reportgen.results import RequirementResult, Results, severity
+from reportgen.results.statements import OUTCOMES, Wording
+from reportgen.text.english import capitalised, counted, with_full_stop
 
 MOST_EVIDENCE = 3
+MOST_IN_FULL = 100
 _IN_FULL = "Requirements in full"
+_LEADS = {
+    "met": "Requirements met.",
+    "caution": "Requirements met, with caution.",
+    "not_shown": "Requirements not met.",
+    "not_met": "Requirements not met.",
+}
+_STYLES = {"met": "good", "caution": "warning", "not_shown": "bad", "not_met": "bad"}
+_VERDICTS = {"green": "met", "amber": "caution", "red": "unmet"}
 
 
 def decision_parts(results: Results) -> Iterator[Part]:
@@ -20,8 +29,8 @@ def decision_parts(results: Results) -> Iterator[Part]:
     if not results.requirements:
         yield Paragraph("The spec sets no requirements, so no model is accepted or rejected here.", "aside")
         return
-    lead, style = ("Requirements met.", "met") if results.passed else ("Requirements not met.", "unmet")
-    yield Paragraph(" ".join(decision_sentences(results)), f"decision {style}", lead)
+    lead = _LEADS[max((each.outcome for each in results.requirements), key=severity)]
+    yield Paragraph(" ".join(decision_sentences(results)), f"decision {_VERDICTS[results.verdict]}", lead)
     yield Entries(
         [requirement_entry(each, results, rest=f"under “{_IN_FULL}”") for each in _failures_first(results)]
     )
@@ -64,45 +73,49 @@ def _outcome(failed: int, total: int, is_every_one: bool) -> str:
 
 def requirements_section(results: Results) -> Iterator[Section]:
     """For the requirements that have more evidence than page one holds."""
-    cut = [each for each in _failures_first(results) if _on_page_one(each) < len(each.evidence)]
+    cut = [each for each in _failures_first(results) if _is_cut(each, results)]
     if cut:
         yield Section("requirements", _IN_FULL, [Entries([requirement_entry(e, results) for e in cut])])
 
 
 def _failures_first(results: Results) -> list[RequirementResult]:
-    return sorted(results.requirements, key=lambda requirement: requirement.passed)
+    return sorted(results.requirements, key=lambda requirement: -severity(requirement.outcome))
 
 
-def _on_page_one(requirement: RequirementResult) -> int:
-    return shown_count(len(requirement.evidence), MOST_EVIDENCE)
+def _is_cut(requirement: RequirementResult, results: Results) -> bool:
+    count = len(_sentences(requirement, results)[1])
+    return shown_count(count, MOST_EVIDENCE) < count
 
 
 def requirement_entry(requirement: RequirementResult, results: Results, rest: str = "") -> Entry:
-    """With `rest`, which says where to find it, long evidence is cut."""
-    evidence = [with_full_stop(_in_words(text, requirement, results)) for text in requirement.evidence]
-    if rest and evidence:
-        shown = evidence[: _on_page_one(requirement)]
-        cut = len(evidence) - len(shown)
-        evidence = [" ".join(shown + [f"The other {cut:,} are {rest}."] * bool(cut))]
-    term, style = ("Met", "good") if requirement.passed else ("Failed", "bad")
-    statement = with_full_stop(_in_words(requirement.statement, requirement, results))
-    return Entry(term, statement, details=evidence, style=style)
+    """With `rest`, which says where to find it, long evidence is cut. What was not judged is always named."""
+    statement, evidence, omissions = _sentences(requirement, results)
+    shown = shown_count(len(evidence), MOST_EVIDENCE if rest else MOST_IN_FULL)
+    if shown < len(evidence):
+        failing = sum(not claim.passed for claim in requirement.claims[shown:] if not claim.exempt)
+        of_which = f", of which {failing:,} also fail{'s' if failing == 1 else ''}," if failing else ""
+        evidence[shown:] = [f"The other {len(evidence) - shown:,}{of_which} are {rest or 'in results.json'}."]
+    lines = [*evidence, *omissions]
+    details = [" ".join(lines)] if rest and lines else lines
+    return Entry(
+        OUTCOMES[requirement.outcome], statement, details=details, style=_STYLES[requirement.outcome]
+    )
 
 
-def _in_words(text: str, requirement: RequirementResult, results: Results) -> str:
-    """With titles for the spec's names of metrics and findings, at the places where the gates write those."""
-    if requirement.kind == "no_findings":
-        text = re.sub(r" (?:was ((?:not )?checked)|(does not apply))", r": \1\2", text, count=1)
-        names = {code: finding_name(code) for code in results.checks}
-        place = r"(?:^|(?<=: )|(?<=, )|(?<=finding of )|(?<= or )|(?<=found ))({})(?=$|[ ,:])"
-    else:
-        infos = (each for dataset in results.datasets.values() for each in dataset.metrics.items())
-        names = {name: in_prose(info.title) for name, info in infos}
-        names.setdefault("selection_rate", "selection rate")
-        place = r"(?:^|(?<=: )|(?<=, ))({0})(?= of )|(?<= in )({0})(?=$| on )"
+def _sentences(requirement: RequirementResult, results: Results) -> tuple[str, list[str], list[str]]:
+    """The statement, the evidence and what was not judged. Without claims, there are only the stored ones."""
 
-    def titled(found: re.Match[str]) -> str:
-        return names[found[0]] if found.start() else capitalised(names[found[0]])
+    names = {name for dataset in results.datasets.values() for name in (*dataset.models, *dataset.columns)}
 
-    pattern = place.format("|".join(map(re.escape, names)))
-    return with_quoted_keys(re.sub(pattern, titled, text) if names else text)
+    def printed(texts: Iterable[str]) -> list[str]:
+        """The user's own names keep their case."""
+        capitals = (
+            text if text.partition(" ")[0].rstrip(",") in names else capitalised(text) for text in texts
+        )
+        return [with_full_stop(with_quoted_keys(text)) for text in capitals]
+
+    if not requirement.claims:
+        return printed([requirement.statement])[0], printed(requirement.evidence), []
+    wording = Wording(results.datasets, results.confidence, with_titles=True, finding_name=finding_name)
+    [statement] = printed([wording.statement(requirement)])
+    return statement, printed(wording.claims(requirement)), printed(wording.omissions(requirement))

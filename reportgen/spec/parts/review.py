@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from reportgen.spec.fields import AnyCase, BaseSpec, Many, Name, Number, ParameterValue, Text, as_list
+from reportgen.spec.fields import AnyCase, BaseSpec, Count, Many, Name, Number, ParameterValue, Text, as_list
 from reportgen.spec.parts.estimator import Limits
 from reportgen.spec.parts.slices import SlicingName, slicing_key
 from reportgen.spec.scalars import PlainScalar
@@ -55,32 +55,47 @@ class CompareSpec(BaseSpec):
     """The model with which every other is compared."""
 
 
-def _slices(data: Any) -> Any:
+def _each_or_list(data: Any) -> Any:
     return "each" if data == "each" else as_list(data)
 
 
-class RequirementSpec(Limits):
-    """A condition of `metric`, `beats`, `not_worse_than` or `no_findings`. A failure exits with 1."""
+class RequirementLimits(Limits):
+    """Limits on a value, or on how it differs between groups."""
+
+    min_ratio: Annotated[Number, Field(gt=0, le=1)] | None = None
+    """The least that the lowest group's value may be, as a share of the highest group's."""
+    max_gap: Annotated[Number, Field(ge=0)] | None = None
+    """The most that the highest group's value may exceed the lowest group's."""
+
+
+class RequirementSpec(RequirementLimits):
+    """A condition of `metric`, `beats`, `not_worse_than`, `psi` or `no_findings`. A failure exits with 1."""
 
     metric: Name | None = None
     """The metric that must lie within `min` and `max`, or on which two models are compared."""
+    psi: Name | None = None
+    """What may drift by at most `max` from the training to the test rows: score, a feature, or each."""
     model: Name | None = None
     """The model that must pass. Default: the leader."""
     dataset: Name | None = None
     """The dataset on which it must pass. Default: each."""
     bound: bool = False
-    """The near end of the metric's interval must pass too."""
+    """The near end of the interval must pass too."""
+    warn: RequirementLimits | None = None
+    """Tighter limits, beyond which the requirement still passes, but with a caution."""
     slices: Annotated[
         Literal["each"] | list[SlicingName] | None,
-        BeforeValidator(_slices, json_schema_input_type=Many[SlicingName]),
+        BeforeValidator(_each_or_list, json_schema_input_type=Many[SlicingName]),
     ] = None
     """The metric must pass on every slice: of each sliced column, or of those listed."""
     across: SlicingName | None = None
     """A protected or sliced column, between whose groups `metric` must meet `min_ratio` or `max_gap`."""
-    min_ratio: Annotated[Number, Field(gt=0, le=1)] | None = None
-    """The least that the lowest group's value may be, as a share of the highest group's."""
-    max_gap: Annotated[Number, Field(ge=0)] | None = None
-    """The most that the highest group's value may exceed the lowest group's."""
+    classes: Annotated[
+        Literal["each"] | list[Text] | None, BeforeValidator(_each_or_list, json_schema_input_type=Many[Text])
+    ] = None
+    """The metric must pass for each class, or for those listed, scored against the rest."""
+    min_rows: Annotated[Count, Field(ge=1)] | None = None
+    """Exempts the slices, groups and classes whose metric rests on fewer test rows."""
     beats: Name | None = None
     """A model that must be significantly worse, on `metric` or else the primary metric."""
     not_worse_than: Name | None = None
@@ -93,6 +108,12 @@ class RequirementSpec(Limits):
     @property
     def rival(self) -> str | None:
         return self.beats or self.not_worse_than
+
+    @property
+    def kind(self) -> Literal["metric", "beats", "not_worse_than", "no_findings", "psi"]:
+        if self.rival:
+            return "beats" if self.beats else "not_worse_than"
+        return "metric" if self.metric else "psi" if self.psi else "no_findings"
 
     @property
     def slicings(self) -> list[str]:

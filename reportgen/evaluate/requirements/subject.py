@@ -1,0 +1,168 @@
+"""What one requirement's claims on one dataset are about: a model, its predictions, and perhaps a class."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.evaluate.comparisons import candidates
+from reportgen.evaluate.evaluation import Evaluation
+from reportgen.inference import Design, effective_models
+from reportgen.inference.folds import are_periods
+from reportgen.inference.interval import critical_value
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+from reportgen.results import CRITICAL, Claim, DatasetResult, Limit, decide
+from reportgen.results.claims import Obstacle
+from reportgen.spec.model import RequirementSpec
+from reportgen.spec.parts.estimator import Limits
+from reportgen.tasks import BINARY
+
+_Z_OF_80_PERCENT_POWER = 0.8416
+_MOST_TIMES_THE_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    requirement: RequirementSpec
+    evaluation: Evaluation
+    result: DatasetResult
+    metric: Metric
+    label: str | None = None
+    """The class that is scored against the rest."""
+    run: str | None = None
+    """None stands for the mean over all the model's runs."""
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.evaluation.dataset
+
+    @property
+    def model(self) -> str | None:
+        return self.requirement.model or self.result.leader
+
+    @property
+    def labels(self) -> Sequence[str | None]:
+        classes = self.requirement.classes
+        if classes is None:
+            return [None]
+        return self.dataset.labels if classes == "each" else list(dict.fromkeys(classes))
+
+    @property
+    def runs(self) -> Sequence[str | None]:
+        """Each run by itself, where faults on opposite sides would cancel in their mean."""
+        cancels = self.requirement.across or self.metric.definition.better not in ("higher", "lower")
+        runs = self.result.models[self.model].runs if self.model and cancels else []
+        return runs or [None]
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The model's predictions."""
+        assert self.model is not None
+        sample = self.sample_of(self.model)
+        if self.run is None:
+            return sample
+        return replace(sample.runs[self.result.models[self.model].runs.index(self.run)], other_runs=())
+
+    def sample_of(self, model: str) -> Sample:
+        sample = self.evaluation.sample(model, self.metric)
+        return sample if self.label is None else against_the_rest(sample, sample.labels.index(self.label))
+
+    @cached_property
+    def choices(self) -> float:
+        """How many independent models the leader was chosen from, on these same rows. 1 for a named model."""
+        if self.requirement.model:
+            return 1
+        rival = self.requirement.rival
+        names = [name for name in candidates(self.evaluation, self.result.models) if name != rival]
+        against = None if rival is None else self.sample_of(rival)
+        return effective_models(
+            self.metric, list(map(self.sample_of, names)), self.evaluation.design, against
+        )
+
+    @cached_property
+    def design(self) -> Design:
+        """At the level that allows for the choice of the leader."""
+        design = self.evaluation.design
+        return design.at(1 - 2 * design.tail / self.choices) if self.choices > 1 else design
+
+    def claim(self, design: Design, obstacle: Obstacle | None = None, **fields: Any) -> Claim:
+        """A decided claim on the model's metric. `design` is that of the rows which it speaks of."""
+        causes = self._critical_findings()
+        claim = Claim(
+            dataset=self.dataset.name,
+            model=self.model,
+            metric=self.metric.name,
+            label=self.label,
+            run=self.run,
+            allows_for_leader=self.choices > 1,
+            causes=causes,
+            **{"bound": self.requirement.bound, "rows": design.units("rows").count} | fields,
+        )
+        return _with_needs(decide(claim, "critical_finding" if causes else obstacle), design)
+
+    def _critical_findings(self) -> list[str]:
+        models = [name for name in (self.model, self.requirement.rival) if name]
+        standing = (
+            each for each in self.result.findings if each.severity == "warning" and not each.acknowledged
+        )
+        codes = {each.code for each in standing if any(map(each.concerns, models))}
+        return [code for code in CRITICAL if code in codes]
+
+
+def value_limit(limits: Limits) -> Limit:
+    return Limit(min=limits.min, max=limits.max)
+
+
+def against_the_rest(sample: Sample, code: int) -> Sample:
+    """Two classes, of which this one is positive. An answer that is no class stays wrong."""
+    predicted, scores = sample.predicted, sample.scores
+    if predicted is not None:
+        predicted = np.where(predicted < len(sample.labels), predicted == code, 2)
+    if scores is not None and scores.ndim > 1:
+        scores = scores[:, code]
+    elif scores is not None and code != sample.positive:
+        scores = 1 - scores if sample.probabilities else -scores
+    return Sample(
+        BINARY,
+        (sample.truth == code).astype(np.intp),
+        predicted,
+        scores,
+        sample.probabilities,
+        sample.weights,
+        labels=("rest", sample.labels[code]),
+        positive=1,
+        fits=sample.fits,
+        other_runs=tuple(against_the_rest(run, code) for run in sample.other_runs),
+    )
+
+
+def _with_needs(claim: Claim, design: Design) -> Claim:
+    """What would settle a claim that fails by its interval, which narrows with the root of the rows."""
+    if claim.passed or claim.reason not in ("interval_crosses", "not_significant"):
+        return claim
+    if design.fold_entries and are_periods(design):
+        return claim.model_copy(update={"needs": ["periods"]})
+    sides = (claim.limit.min, claim.low), (claim.limit.max, claim.high)
+    excess = max(
+        (
+            (end - claim.value) / (limit - claim.value) if limit != claim.value else math.inf
+            for limit, end in sides
+            if limit is not None and end is not None and claim.value is not None
+        ),
+        default=math.inf,
+    )
+    z = critical_value(design.confidence)
+    times = (max(excess, 1) * (z + _Z_OF_80_PERCENT_POWER) / z) ** 2
+    if not times <= _MOST_TIMES_THE_ROWS:
+        return claim
+    needs = [{"groups": "groups", "time blocks": "time"}[unit] for unit in design.clusters]
+    return claim.model_copy(
+        update={"needs": needs, "rows_needed": int(float(f"{(claim.rows or 0) * times:.2g}"))}
+    )

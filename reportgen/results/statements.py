@@ -1,0 +1,273 @@
+"""A requirement and its claims in sentences. They are for readers, and no code reads them back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from reportgen.records import rounded
+from reportgen.results.claims import Claim, ClaimOutcome
+from reportgen.results.dataset import DatasetResult
+from reportgen.results.document import RequirementResult
+from reportgen.text.english import counted, in_prose, joined, quoted
+from reportgen.text.numbers import (
+    format_beside_limits,
+    format_change,
+    format_level,
+    format_p_statement,
+    format_value,
+    largest_size,
+)
+
+OUTCOMES: Mapping[ClaimOutcome, str] = {
+    "met": "Met",
+    "caution": "Caution",
+    "not_shown": "Not shown",
+    "not_met": "Not met",
+}
+_LIMITS = {
+    "min": "at least",
+    "max": "at most",
+    "min_ratio": "a ratio of at least",
+    "max_gap": "a gap of at most",
+}
+_WARNINGS = {"min": "below", "max": "above", "min_ratio": "at a ratio below", "max_gap": "at a gap above"}
+_MOST_EXEMPT = 30
+
+
+@dataclass(frozen=True)
+class Wording:
+    datasets: Mapping[str, DatasetResult]
+    confidence: float
+    with_titles: bool = False
+    """Metrics get their titles, and not their names in the spec."""
+    finding_name: Callable[[str], str] = str
+
+    def statement(self, requirement: RequirementResult) -> str:
+        keys: Mapping[str, Any] = requirement.spec
+        model, metric = keys.get("model", "the leader"), keys.get("metric")
+        if self.with_titles and requirement.metric_title:
+            metric = in_prose(requirement.metric_title)
+        if requirement.kind == "no_findings":
+            text = f"No finding of {' or '.join(map(self.finding_name, keys['no_findings']))} for {model}"
+        elif requirement.kind == "psi":
+            what = {"score": f"{model}’s scores", "each": "each feature"}.get(keys["psi"], keys["psi"])
+            text = f"The stability index of {what} is {_limits(keys, _LIMITS)}"
+        elif requirement.kind != "metric":
+            relation = "beats" if requirement.kind == "beats" else "is not worse than"
+            text = f"{keys.get('model', 'The leader')} {relation} {keys[requirement.kind]}"
+            text += f" by more than {keys['margin']:.10g}" if keys.get("margin") else ""
+            text += f" in {metric}" if metric else ""
+        elif "across" in keys:
+            text = f"Across {keys['across']}, {metric} of {model} has {_limits(keys, _LIMITS)}"
+        else:
+            text = f"{metric} of {model} is {_limits(keys, _LIMITS)}"
+        return text + "".join(self._qualifiers(keys))
+
+    def _qualifiers(self, keys: Mapping[str, Any]) -> Iterator[str]:
+        if "dataset" in keys:
+            yield f" on {keys['dataset']}"
+        if classes := keys.get("classes"):
+            yield (
+                " for each class"
+                if classes == "each"
+                else f" for {joined(map(quoted, classes), len(classes))}"
+            )
+        if slices := keys.get("slices"):
+            yield " in each slice" if slices == "each" else f" in each slice of {joined(slices, len(slices))}"
+        if keys.get("bound"):
+            yield f", with {format_level(self.confidence)} confidence"
+        if "warn" in keys:
+            yield f" (caution {_limits(keys['warn'], _WARNINGS, 'or')})"
+
+    def evidence(self, requirement: RequirementResult) -> list[str]:
+        return [*self.claims(requirement), *self.omissions(requirement)]
+
+    def claims(self, requirement: RequirementResult) -> Iterator[str]:
+        """A sentence for each claim that counts, marked with its outcome where there are several."""
+        claims = [claim for claim in requirement.claims if not claim.exempt]
+        explained: set[object] = set()
+        for claim in claims:
+            mark = f"{OUTCOMES[claim.outcome]}: " if len(claims) > 1 else ""
+            where = f"on {claim.dataset}, " if len(self.datasets) > 1 else ""
+            text, advice = mark + where + self._fact(claim), self._advice(claim)
+            yield text if not advice or advice in explained else f"{text}. {advice}"
+            explained.add(advice)
+
+    def omissions(self, requirement: RequirementResult) -> Iterator[str]:
+        """What was not judged, by name."""
+        keys: Mapping[str, Any] = requirement.spec
+        causes = {
+            "min_rows": f"with fewer than {counted(keys.get('min_rows', 1), 'test row')} to rest on",
+            "outside_test_period": "being outside the test period",
+            "missing_values": "being too few rows without a value",
+            "free_text": "being free text",
+        }
+        exempt: dict[str, dict[str, None]] = {}
+        for claim in requirement.claims:
+            if claim.exempt:
+                where = f" on {claim.dataset}" if len(self.datasets) > 1 else ""
+                exempt.setdefault(f"Not judged{where}, {causes[claim.exempt]}", {})[_part_name(claim)] = None
+        yield from (f"{cause}: {joined(names, _MOST_EXEMPT)}" for cause, names in exempt.items())
+        if requirement.skipped:
+            yield f"Not judged on {joined(requirement.skipped)}, where its model or its metric does not apply"
+
+    def _fact(self, claim: Claim) -> str:
+        if claim.reason == "no_leader":
+            return f"there is no leader, as no model has a value for {self._metric(claim)}"
+        if claim.reason == "all_exempt":
+            return f"{f'every slice of {claim.column}' if claim.column else 'all that it covers'} is exempt"
+        if claim.quantity == "findings":
+            return self._check(claim)
+        detail = f" ({claim.detail})" if claim.detail else ""
+        if claim.quantity == "gain":
+            return self._gain(claim) + detail
+        subject = _subject(claim)
+        if claim.reason == "no_test_rows":
+            return (
+                f"{subject} has no test rows{f' that {self._metric(claim)} rests on' if claim.rows else ''}"
+            )
+        if claim.quantity == "group" and claim.reason == "too_few_rows":
+            return f"{subject} has {_size(claim)}"
+        what = {"gap": "gap", "ratio": "ratio", "psi": "stability index"}.get(claim.quantity)
+        if claim.value is None:
+            return f"{subject} has no {what or 'value'}{detail}"
+        return f"{subject} has {f'a {what} of ' if what else ''}{self._numbers(claim, claim.value)}{detail}"
+
+    def _numbers(self, claim: Claim, value: float) -> str:
+        info = self.datasets[claim.dataset].metrics.get(claim.metric or "")
+        limits = [end for each in (claim.limit, claim.warn) if each for end in (each.min, each.max)]
+        like = largest_size(value, (claim.high or 0) - (claim.low or 0))
+        shown = partial(
+            format_beside_limits, metric=None if claim.quantity == "ratio" else info, limits=limits, like=like
+        )
+        text = shown(rounded(value))
+        if claim.is_pooled:
+            text += " on the rows of all folds together"
+        if claim.ends:
+            ends = (f"{format_value(end, info)} for {name}" for name, end in claim.ends.items())
+            text += f" ({joined(ends)})"
+        if claim.reason == "too_few_rows":
+            return f"{text}, on only {_size(claim)}"
+        if claim.low is not None and claim.high is not None:
+            low, high = shown(rounded(claim.low)), shown(rounded(claim.high))
+            text += f", with an interval from {low} to {high}{_allowance(claim)}"
+        return text
+
+    def _gain(self, claim: Claim) -> str:
+        if claim.model == claim.rival and claim.value is not None:
+            return f"the leader is {claim.rival} itself"
+        run = f" in run {claim.run}" if claim.run else ""
+        if claim.value is None:
+            return f"{claim.model}{run} and {claim.rival} could not be compared in {self._metric(claim)}"
+        dataset = self.datasets[claim.dataset]
+        own = dataset.models[claim.model or ""].metrics[claim.metric or ""].value
+        info = dataset.metrics[claim.metric or ""]
+        change = partial(
+            format_change, metric=info, like=largest_size(own, claim.value, claim.low, claim.high)
+        )
+        # As the table of comparisons has it, unless the best value lies inside the range.
+        sign, pair = -1 if info.better == "lower" else 1, f"{claim.model}{run} minus {claim.rival}"
+        text = f"{self._metric(claim)} of {pair} is {change(sign * claim.value)}"
+        if info.better not in ("higher", "lower"):
+            text = f"the gain of {claim.model}{run} over {claim.rival} in {self._metric(claim)}"
+            text += f" is {change(claim.value)}"
+        if claim.p_value is not None:
+            return f"{text} ({format_p_statement(claim.p_value)}{_allowance(claim)})"
+        if claim.low is None:
+            return text
+        if claim.high is None:
+            return f"{text}, and at worst {change(sign * claim.low)}{_allowance(claim)}"
+        low, high = sorted((sign * claim.low, sign * claim.high))
+        return f"{text}, with an interval from {change(low)} to {change(high)}{_allowance(claim)}"
+
+    def _check(self, claim: Claim) -> str:
+        dataset, code = self.datasets[claim.dataset], claim.finding or ""
+        name, notes = self.finding_name(code), dataset._notes_of(code, claim.model)
+        if claim.reason == "not_checked":
+            gaps = {note.reason: note.remedy for note in notes if note.outcome == "not_checked"}
+            cause = f"{name} was not checked, since {claim.detail or joined(gaps)}"
+            return ". ".join([cause, *(remedy.rstrip(".") for remedy in gaps.values() if remedy)])
+        if found := dataset._findings_of(code, claim.model):
+            names = (
+                name
+                + (f" in {each.column}" if each.column else "")
+                + (" (acknowledged)" if each.acknowledged else "")
+                for each in found
+            )
+            return f"the audit found {joined(dict.fromkeys(names))}"
+        for note in notes:
+            if note.outcome == "not_applicable" and (claim.model or not note.models):
+                return f"the check for {name} does not apply, since {note.reason}"
+        limits = "; ".join(note.reason for note in notes if note.outcome == "clear")
+        return f"the audit checked for {name} and found none" + (f" ({limits})" if limits else "")
+
+    def _advice(self, claim: Claim) -> str:
+        """Why the claim has its outcome, where the numbers do not say, and what would change that."""
+        match claim.reason:
+            case "critical_finding":
+                causes = joined(map(self.finding_name, claim.causes))
+                return f"No score is evidence until the finding of {causes} is mended or acknowledged"
+            case "no_test_rows":
+                return "`min_rows` would exempt it"
+            case "too_few_rows":
+                return (
+                    "That is too small to judge: `bound` lets its interval decide, and `min_rows` exempts it"
+                )
+            case "beyond_warning":
+                return "That calls for caution"
+            case "no_interval" if not claim.detail:
+                return "There is no interval to judge it by"
+            case "interval_crosses" | "not_significant":
+                return "The interval reaches beyond the limit" if claim.passed else _too_little(claim)
+        return ""
+
+    def _metric(self, claim: Claim) -> str:
+        dataset = self.datasets[claim.dataset]
+        name = claim.metric or dataset.primary_metric
+        has_title = self.with_titles and name in dataset.metrics and claim.label is None
+        return in_prose(dataset.metrics[name].title) if has_title else name
+
+
+def _limits(keys: Mapping[str, Any], words: Mapping[str, str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(f"{word} {keys[key]:.10g}" for key, word in words.items() if key in keys)
+
+
+def _subject(claim: Claim) -> str:
+    if claim.quantity == "psi" and claim.column:
+        return claim.column
+    parts: Sequence[str | None] = (
+        None if claim.label is None else f"for {quoted(claim.label)}",
+        None if claim.slice is None else f"where {claim.column} is {claim.slice}",
+        None if claim.run is None else f"in run {claim.run}",
+    )
+    setting = " ".join(filter(None, parts))
+    return f"{claim.model}, {setting}," if setting else str(claim.model)
+
+
+def _part_name(claim: Claim) -> str:
+    label = None if claim.label is None else quoted(claim.label)
+    part = claim.column if claim.slice is None else f"{claim.column} {claim.slice}"
+    return " in ".join(filter(None, (label, part)))
+
+
+def _size(claim: Claim) -> str:
+    rows = counted(claim.rows or 0, "test row")
+    return rows if claim.cases == claim.rows else f"{rows}, of which the metric rests on {claim.cases:,}"
+
+
+def _allowance(claim: Claim) -> str:
+    return ", allowing for the choice of the leader" if claim.allows_for_leader else ""
+
+
+def _too_little(claim: Claim) -> str:
+    lead = "That is too little evidence"
+    if "periods" in claim.needs:
+        return f"{lead}: each test period is one observation, so only further periods can settle it"
+    if claim.rows_needed is None:
+        return f"{lead}, and the value is too near the limit to settle"
+    sources = [{"groups": "from further groups", "time": "over a longer time"}[each] for each in claim.needs]
+    rows = f"{claim.rows_needed:,} test rows{f', {joined(sources)},' if sources else ''}"
+    return f"{lead}: if the value holds, about {rows} would probably settle it (there are {claim.rows:,})"
