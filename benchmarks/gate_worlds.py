@@ -1,0 +1,145 @@
+"""Simulated test sets for benchmarks/gates.py, with models whose true values are known."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from scipy import signal, special
+
+from reportgen.inference import Design
+from reportgen.metrics.sample import Sample
+from reportgen.tasks import BINARY, MULTICLASS, REGRESSION
+
+ROWS, POPULATION, GROUP_ROWS, CLASSES = 600, 400_000, 15, 4
+EQUALS = ("a", "a2", "a3", "a4", "a5")
+"""Models with the same true values. The model `b` has others."""
+
+
+@dataclass(frozen=True)
+class World:
+    is_rare: bool = False
+    """One class has 4% of the rows."""
+    are_alike: bool = False
+    """b is a with a little noise and a shift, so that few of their labels differ."""
+    has_weights: bool = False
+    clusters: str = ""
+    folds: int = 0
+    runs: int = 1
+    has_leader: bool = False
+
+
+WORLDS = {
+    "plain": World(),
+    "rare": World(is_rare=True),
+    "alike": World(are_alike=True),
+    "rare, alike": World(is_rare=True, are_alike=True),
+    "weights": World(has_weights=True),
+    "weights, alike": World(has_weights=True, are_alike=True),
+    "groups": World(clusters="groups"),
+    "time": World(clusters="time"),
+    "folds": World(folds=5),
+    "time folds": World(clusters="time", folds=5),
+    "runs": World(runs=5),
+    "leader": World(has_leader=True),
+}
+
+Noise = Callable[[], np.ndarray]
+Predict = Callable[[np.ndarray, np.ndarray], Sample]
+"""From a model's errors, with a column for each class, and from its shift in each row."""
+
+
+def _binary(noise: Noise, world: World) -> Predict:
+    evidence, base = 1.6 * noise()[:, 0], -4.2 if world.is_rare else -0.9
+    truth = (special.ndtr(noise()[:, 0]) < special.expit(base + evidence)).astype(np.intp)
+
+    def predict(errors: np.ndarray, shift: np.ndarray) -> Sample:
+        scores = special.expit(base + evidence + errors[:, 0] - shift)
+        predicted = (scores > (0.05 if world.is_rare else 0.4)).astype(np.intp)
+        return Sample(BINARY, truth, predicted, scores, True, labels=("0", "1"), positive=1)
+
+    return predict
+
+
+def _multiclass(noise: Noise, world: World) -> Predict:
+    is_first = np.arange(CLASSES) == 0
+    logits = 2 * noise() - is_first * (4.0 if world.is_rare else 0.5)
+    chances = special.softmax(logits, axis=1).cumsum(axis=1)[:, :-1]
+    truth = (special.ndtr(noise()[:, :1]) > chances).sum(axis=1)
+
+    def predict(errors: np.ndarray, shift: np.ndarray) -> Sample:
+        scores = special.softmax(logits + errors - np.outer(shift, is_first), axis=1)
+        return Sample(MULTICLASS, truth, scores.argmax(axis=1), scores, True, labels=tuple("0123"))
+
+    return predict
+
+
+def _regression(noise: Noise, _: World) -> Predict:
+    mean = 20 + 2 * noise()[:, 0]
+    truth = mean + noise()[:, 0]
+    return lambda errors, shift: Sample(REGRESSION, truth, mean + errors[:, 0] - shift)
+
+
+TASK_WORLDS = {"binary": _binary, "multiclass": _multiclass, "regression": _regression}
+
+
+@dataclass(frozen=True)
+class Draw:
+    models: dict[str, Sample]
+    design: Design
+    is_minor: np.ndarray
+    """The slice of 30% of the rows, on which every model is worse."""
+
+
+def draw(task: str, world: World, rng: np.random.Generator, rows: int = ROWS) -> Draw:
+    def noise() -> np.ndarray:
+        """Standard normal, with half of its variance shared within a group or between neighbours in time."""
+        own, shared = rng.standard_normal((2, rows, CLASSES))
+        if world.clusters == "groups":
+            return (own + shared[np.arange(rows) // GROUP_ROWS]) / 2**0.5
+        if world.clusters == "time":
+            slow = signal.lfilter(
+                [0.6], [1, -0.8], shared, axis=0, zi=0.8 * rng.standard_normal((1, CLASSES))
+            )[0]
+            return (own + slow) / 2**0.5
+        return own
+
+    predict, is_minor = TASK_WORLDS[task](noise, world), rng.random(rows) < 0.3
+    weights = rng.lognormal(0, 0.8, rows) if world.has_weights else None
+    size, shift = np.where(is_minor, 1.2, 0.6)[:, None], np.where(is_minor, 0.5, 0.0)
+
+    def model(errors: np.ndarray, more_shift: float = 0) -> Sample:
+        # Each run has errors of its own, and a skill of its own.
+        own = [0.4 * rng.lognormal(0, 0.3) * noise() if world.runs > 1 else 0 for _ in range(world.runs)]
+        first, *others = (
+            replace(predict(errors + each, shift + more_shift), weights=weights) for each in own
+        )
+        return replace(first, other_runs=tuple(others))
+
+    errors = {name: size * noise() for name in EQUALS[: len(EQUALS) if world.has_leader else 2]}
+    models = {name: model(each) for name, each in errors.items()}
+    models["b"] = (
+        model(errors["a"] + 0.05 * noise(), 0.15) if world.are_alike else model(1.5 * size * noise(), 0.3)
+    )
+    return Draw(models, _design(world, rng, rows), is_minor)
+
+
+def _design(world: World, rng: np.random.Generator, count: int) -> Design:
+    rows = np.arange(count)
+    return Design(
+        "folds" if world.folds else "single",
+        0.95,
+        int(rng.integers(2**31)),
+        rows,
+        folds=rows * world.folds // count if world.folds else None,
+        groups=rows // GROUP_ROWS if world.clusters == "groups" else None,
+        times=rows if world.clusters == "time" else None,
+        test_train_ratio=1 / (world.folds - 1) if world.folds else 0.0,
+    )
+
+
+@cache
+def population(task: str, is_rare: bool, are_alike: bool, has_runs: bool) -> Draw:
+    """So many rows that their values stand for the true ones. Dependence and weights do not change those."""
+    world = World(is_rare, are_alike, runs=60 if has_runs else 1)
+    return draw(task, world, np.random.default_rng(0), POPULATION // 4 if has_runs else POPULATION)
