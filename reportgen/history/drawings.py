@@ -87,7 +87,8 @@ def _same_sweep(first: ThresholdSweep, second: ThresholdSweep) -> bool:
         tables = [_sweep_table(each) for each in (first, second)]
     except ValueError:  # columns of several lengths
         return False
-    _, *shared = np.intersect1d(*(table[:, 0].astype(np.float32) for table in tables), return_indices=True)
+    ours, theirs = (table[:, 0].astype(np.float32) for table in tables)
+    _, *shared = np.intersect1d(ours, theirs, return_indices=True)
     before, after = (table[rows] for table, rows in zip(tables, shared, strict=True))
     # Half of the thresholds are at even steps of the score, and those do not move.
     has_enough = 3 * len(before) >= max(map(len, tables))

@@ -116,7 +116,7 @@ def _folder_causes(folder: Path) -> list[str]:
     pointers = [
         name for name in (MANIFEST, *stored.listed) if stored.has(name) and _is_pointer(folder / name)
     ]
-    others = [cause for cause in mismatches(folder) if cause.partition(" ")[0] not in pointers]
+    others = mismatches(folder, skipped=pointers)
     if FILE_NAME not in stored.listed and MANIFEST not in pointers:
         lack = f"does not list {FILE_NAME}" if stored.has(MANIFEST) else "is missing"
         others.append(

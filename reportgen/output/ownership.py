@@ -7,7 +7,7 @@ The manifest lists results.json only as a build wrote it, so that `render` canno
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -144,7 +144,7 @@ def _figures_problems(figures: Path) -> Iterable[Problem]:
         yield Problem("is not writable, so it cannot hold the figures", place, hint)
 
 
-def mismatches(folder: Path) -> list[str]:
+def mismatches(folder: Path, skipped: Container[str] = ()) -> list[str]:
     """A sentence for each of our files that was edited, or that belongs to another results.json."""
     stored = ReportFolder.read(folder)
     results_sha256 = fingerprint(folder / RESULTS)
@@ -152,6 +152,8 @@ def mismatches(folder: Path) -> list[str]:
     if stored.listed.get(RESULTS, results_sha256) != results_sha256:
         found.append(f"{RESULTS} is not the file that the last build wrote")
     for name in filter(stored.may_replace, stored.documents()):
+        if name in skipped:
+            continue
         if stored.is_ours(name) and not stored.belongs(name, results_sha256):
             found.append(f"{name} does not belong to this {RESULTS}")
         elif name in stored.listed and not stored.is_intact(name):
