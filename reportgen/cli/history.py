@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -39,12 +40,27 @@ def diff(
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")
     ] = None,
     fail_on_regression: Annotated[
-        bool, typer.Option("--fail-on-regression", help="Exit 1 when a model got worse or vanished.")
+        bool,
+        typer.Option(
+            "--fail-on-regression",
+            help="Exit 1 when a model got worse or vanished, or the reports cannot be compared.",
+        ),
+    ] = False,
+    gated: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--gate",
+            metavar="METRIC[=TOLERANCE]",
+            help="Gate this metric instead of the primary one. Repeatable.",
+        ),
+    ] = None,
+    new_rows: Annotated[
+        bool, typer.Option("--new-rows", help="Other test rows are intended: compare independent samples.")
     ] = False,
     tolerance: Annotated[
         float | None,
         typer.Option(
-            metavar="X", help="How far a gated metric may worsen. Default: to the old interval's end."
+            metavar="X", help="How far a gated metric may worsen. Default: as far as noise explains."
         ),
     ] = None,
     all_metrics: Annotated[
@@ -58,26 +74,27 @@ def diff(
     ] = False,
 ) -> None:
     """Show what changed between two reports."""
-    from reportgen.history import diff, format_diff, open_report
+    from reportgen.history import Gate, diff, format_diff, open_report
     from reportgen.history.formats import diff_file
     from reportgen.history.headline import headline
     from reportgen.output.seal import check_replaceable
     from reportgen.output.single_files import write_files
 
-    if tolerance is not None and not 0 <= tolerance < math.inf:
-        raise InputError(Problem(f"--tolerance cannot be {tolerance:g}", hint="give a number of at least 0"))
+    if tolerance is not None:
+        _tolerance(f"{tolerance:g}", "--tolerance")
+    gate = Gate(_gated_metrics(gated or []), tolerance, all_metrics, new_rows)
     form = form or _FORM_BY_SUFFIX.get(output.suffix.lower() if output else "", "text")
     if output:
         check_replaceable(output, force=force)
     elif form in ("html", "pdf"):
         raise InputError(Problem(f"--format {form} needs a file", hint=f"add -o changes.{form}"))
     before, after = open_report(old), open_report(new)
-    results, tests = (before.results, after.results), None
+    tests = None
     if paired:
         from reportgen.history.paired import paired_tests
 
-        tests = paired_tests(before, after)
-    changes = diff(*results, tolerance, all_metrics, tests)
+        tests = paired_tests(before, after, skip_incomparable=new_rows or fail_on_regression)
+    changes = diff(before.results, after.results, gate, tests)
     if form == "html" or form == "pdf":
         from reportgen.render.changes import change_report
 
@@ -92,6 +109,24 @@ def diff(
     else:
         print(content.decode(), end="")
     raise typer.Exit(GATE_FAILED if fail_on_regression and changes.regressed else DONE)
+
+
+def _gated_metrics(given: list[str]) -> dict[str, float | None]:
+    metrics: dict[str, float | None] = {}
+    for text in given:
+        name, sign, number = map(str.strip, text.partition("="))
+        tolerance = _tolerance(number, f"the tolerance of --gate {name}") if sign else None
+        if metrics.setdefault(name, tolerance) != tolerance:
+            raise InputError(Problem(f'--gate gives "{name}" two tolerances', hint="name it once"))
+    return metrics
+
+
+def _tolerance(text: str, subject: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    hint = "give a number of at least 0, in the metric's own unit, such as 0.02"
+    raise InputError(Problem(f'{subject} cannot be "{text}"', hint=hint))
 
 
 def history(

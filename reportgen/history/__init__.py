@@ -3,6 +3,7 @@
 from reportgen.history.changes import Diff
 from reportgen.history.comparing import diff
 from reportgen.history.formats import format_diff, format_versions
+from reportgen.history.gate import Gate
 from reportgen.history.references import StoredReport, open_report
 from reportgen.history.rerun import RERUN_TOLERANCE, rerun_differences
 from reportgen.history.staleness import verify
@@ -11,6 +12,7 @@ from reportgen.history.versions import versions
 __all__ = [
     "RERUN_TOLERANCE",
     "Diff",
+    "Gate",
     "StoredReport",
     "diff",
     "format_diff",

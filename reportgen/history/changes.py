@@ -1,10 +1,17 @@
 """What a diff holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Literal
 
-Verdict = Literal["regression", "worse", "within noise", "better", "changed", "unchanged", "new"]
+from reportgen.results import merit, rounded
+from reportgen.results.claims import Claim, ClaimOutcome, passes, worst
+
+Verdict = Literal[
+    "regression", "not comparable", "worse", "better", "changed", "within noise", "new", "unchanged"
+]
+"""The gravest first."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,10 @@ class PairedTest:
     approximate: bool = False
     reason: str | None = None
     p_adjusted: float | None = None
+
+
+Tests = Mapping[str, Mapping[tuple[str, str], PairedTest]]
+"""For each dataset whose rows were paired, by model and metric."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,23 @@ class MetricChange:
     slice: str | None = None
     measure: str | None = None
     """gap or ratio."""
+    new_rows: bool = False
+    """The two values are of different test rows."""
+    outcome: ClaimOutcome | None = None
+    """Of its claim, if the gate has one about it."""
+
+    @property
+    def gain(self) -> float | None:
+        """The change, positive where it is for the better."""
+        if self.old is None or self.new is None:
+            return None
+        return minus(merit(self.new, self.better), merit(self.old, self.better))
+
+    def is_significant(self, confidence: float) -> bool | None:
+        """None without a paired test."""
+        if self.paired is None or self.paired.p_adjusted is None:
+            return None
+        return rounded(self.paired.p_adjusted) < rounded(1 - confidence)
 
     @property
     def scale(self) -> float:
@@ -89,9 +117,30 @@ class FindingChange:
 
 
 @dataclass(frozen=True)
+class RequirementChange:
+    key: str
+    what: str
+    """Its statement, from the later report that has it."""
+    old: ClaimOutcome | None
+    new: ClaimOutcome | None
+
+    @property
+    def fails(self) -> bool:
+        return self.new is not None and not passes(self.new)
+
+    @property
+    def failed_before(self) -> bool:
+        return self.old is not None and not passes(self.old)
+
+
+@dataclass(frozen=True)
 class Diff:
     rule: str
+    claims: list[Claim]
+    """What the gate rests on: one for each gated value, and for each thing that vanished."""
     regressions: list[str]
+    unchecked: list[str]
+    """The models of both reports that have no gated value to compare."""
     warnings: list[str]
     spec: list[Change]
     data: list[Change]
@@ -109,12 +158,24 @@ class Diff:
     settings: list[Change]
     """What the run chose: parameters, thresholds and leaders."""
     findings: list[FindingChange]
-    requirements: list[Change]
+    requirements: list[RequirementChange]
     """Those whose outcome changed, and those that still fail."""
+    verdict: Change
+    """Each report's own: green, amber or red."""
+
+    @property
+    def outcome(self) -> ClaimOutcome:
+        return worst(self.claims)
 
     @property
     def regressed(self) -> bool:
-        return bool(self.regressions)
+        """Whether the gate fails, as it also does where the reports cannot be compared."""
+        return not passes(self.outcome)
+
+
+def minus(first: float, second: float) -> float:
+    """In decimals, so that a fall from 0.8 to 0.7 is exactly the tolerance 0.1."""
+    return float(Decimal(repr(first)) - Decimal(repr(second)))
 
 
 def changes(old: Any, new: Any, name: str = "") -> Iterator[Change]:

@@ -3,35 +3,39 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from reportgen.history.changes import Change, Diff, MetricChange, changes
+from reportgen.history.changes import Change, Diff, MetricChange, RequirementChange, Tests, changes
+from reportgen.history.comparability import DatasetPair
 from reportgen.history.findings import finding_changes
-from reportgen.history.metric_specs import definition
-from reportgen.history.same_rows import have_same_rows
-from reportgen.history.verdicts import Tests, WorseningRule, gap_changes, metric_changes, slice_changes
+from reportgen.history.gate import Gate, rule_text, unmeasured
+from reportgen.history.verdicts import gap_changes, metric_changes, slice_changes
 from reportgen.results import DatasetResult, Results
-from reportgen.text.numbers import format_short, format_value
+from reportgen.results.claims import Claim
+from reportgen.text.numbers import format_short
 
 _HASH_DIGITS = 12
 
-Pairs = dict[str, tuple[DatasetResult, DatasetResult]]
+Pairs = dict[str, DatasetPair]
 
 
-def diff(
-    old: Results,
-    new: Results,
-    tolerance: float | None = None,
-    all_metrics: bool = False,
-    tests: Tests | None = None,
-) -> Diff:
-    """With `tests`, a metric that has one is judged by it and not by its old interval."""
-    pairs = {name: (old.datasets[name], each) for name, each in new.datasets.items() if name in old.datasets}
-    rule = WorseningRule(tolerance, all_metrics, tests, new.confidence)
-    metrics = metric_changes(pairs, rule)
+def diff(old: Results, new: Results, gate: Gate | None = None, tests: Tests | None = None) -> Diff:
+    """A metric that has one of the `tests` is judged by it, and not by its old interval."""
+    gate, tests = gate or Gate(), tests or {}
+    gate.check(old, new)
+    pairs = {
+        name: DatasetPair(name, old, new, name in tests, gate.new_rows)
+        for name in new.datasets
+        if name in old.datasets
+    }
+    metrics, claims = metric_changes(pairs, gate, tests)
+    claims = [*_vanished(old, new), *claims]
     before, after = old.provenance, new.provenance
+    releases = list(dict.fromkeys(each.versions.get("reportgen") for each in (before, after)))
     return Diff(
-        rule=str(rule),
-        regressions=[*_vanished(old, new), *_worsened(metrics, new)],
-        warnings=[*_warnings(old, new, pairs, is_paired=tests is not None), *_untested(metrics)],
+        rule=rule_text(gate, new.confidence, pairs.values()),
+        claims=claims,
+        regressions=list(_regressions(claims, metrics)),
+        unchecked=list(_unchecked(pairs, claims)),
+        warnings=[*_warnings(pairs, releases), *_untested(metrics)],
         spec=_spec_changes(old, new),
         data=_in_datasets(pairs, _data) + list(changes(_unpaired(old, pairs), _unpaired(new, pairs))),
         split=_in_datasets(pairs, _split),
@@ -39,65 +43,67 @@ def diff(
         code=_file_changes(before.modules | before.assets, after.modules | after.assets),
         files=_file_changes(before.files, after.files),
         metrics=metrics,
-        slices=[change for name, pair in pairs.items() for change in slice_changes(name, *pair)],
-        gaps=[change for name, pair in pairs.items() for change in gap_changes(name, *pair)],
-        analyses=list(_analysis_changes(pairs, old.format, new.format)),
-        settings=[change for name, pair in pairs.items() for change in _chosen(name, *pair)],
+        slices=[change for pair in pairs.values() for change in slice_changes(pair)],
+        gaps=[change for pair in pairs.values() for change in gap_changes(pair)],
+        analyses=list(_analysis_changes(pairs, is_same_release=len(releases) == 1)),
+        settings=[change for name, pair in pairs.items() for change in _chosen(name, pair.old, pair.new)],
         findings=list(finding_changes(old, new)),
         requirements=_requirements(old, new),
+        verdict=Change("verdict", old.verdict, new.verdict),
     )
 
 
-def _vanished(old: Results, new: Results) -> Iterator[str]:
+def _vanished(old: Results, new: Results) -> Iterator[Claim]:
     for name, dataset in old.datasets.items():
         if name not in new.datasets:
-            yield f"{name}: the dataset vanished, with its models"
+            yield unmeasured(name, None, None, "no_value", "the dataset vanished, with its models")
             continue
-        models = list(dataset._user_models)
-        for kind, before, after in (
-            ("model", models, new.datasets[name].models),
-            ("metric", dataset.metrics, new.datasets[name].metrics),
-        ):
-            yield from (f"{name}: the {kind} {each} vanished" for each in before if each not in after)
+        for model in dataset._user_models:
+            if model not in new.datasets[name]._user_models:
+                yield unmeasured(name, model, None, "no_value", f"the model {model} vanished")
+        for metric in dataset.metrics:
+            if metric not in new.datasets[name].metrics:
+                yield unmeasured(name, None, metric, "no_value", f"the metric {metric} vanished")
 
 
-def _worsened(metrics: Sequence[MetricChange], new: Results) -> Iterator[str]:
-    """Those without a value come first."""
-    for each in sorted(metrics, key=lambda each: each.new is not None):
-        estimate = new.datasets[each.dataset].models[each.model].metrics.get(each.metric)
-        if each.verdict == "regression" and estimate:
-            subject = f"{each.dataset}: {each.metric} of {each.model}"
-            if each.new is None:
-                yield f"{subject} was {format_value(each.old, each)} and now has no value: {estimate.reason}"
-            else:
-                before, after = (format_short(value or 0, 6) for value in (each.old, each.new))
-                yield f"{subject} worsened from {before} to {after}"
+def _regressions(claims: Sequence[Claim], metrics: Sequence[MetricChange]) -> Iterator[str]:
+    yield from (f"{each.dataset}: {each.detail}" for each in claims if each.reason == "no_value")
+    for each in metrics:
+        if each.outcome == "not_met":
+            before, after = (format_short(value or 0, 6) for value in (each.old, each.new))
+            yield f"{each.dataset}: {each.metric} of {each.model} worsened from {before} to {after}"
 
 
-def _warnings(old: Results, new: Results, pairs: Pairs, is_paired: bool) -> Iterator[str]:
-    if old.format != new.format:
+def _unchecked(pairs: Pairs, claims: Sequence[Claim]) -> Iterator[str]:
+    """The models of both reports about which the gate claims nothing."""
+    claimed = {(each.dataset, each.model) for each in claims}
+    for name, pair in pairs.items():
+        for model in pair.new._user_models:
+            if model in pair.old.models and (name, model) not in claimed:
+                yield f"{model} on {name}" if len(pairs) > 1 else model
+
+
+def _warnings(pairs: Pairs, releases: Sequence[str | None]) -> Iterator[str]:
+    if len(releases) > 1:
         yield (
-            f"the results have formats {old.format} and {new.format}, so changes in the baseline, "
-            "the analyses and the findings may come from reportgen's release"
+            f"Releases {releases[0]} and {releases[1]} of reportgen made these reports, which may itself "
+            "change the baseline, the analyses, the findings and the requirements' outcomes"
         )
-    for name, (before, after) in pairs.items():
-        # Pairing has matched the rows, perhaps by their ids in another order.
-        if not have_same_rows(before.split, after.split) and not is_paired:
+    for name, pair in pairs.items():
+        if not pair.has_same_rows and pair.allows_new_rows:
             yield f"{name}: the test rows differ, so a change may come from the rows and not from the models"
-        if (before.task, before.positive) != (after.task, after.positive):
-            yield f"{name}: the task or the positive class differs, so the metrics measure different things"
-        if before.primary_metric != after.primary_metric:
-            primaries = f"was {before.primary_metric} and is {after.primary_metric}"
-            yield f"{name}: the primary metric {primaries}; both count"
-        for metric, was in before.metrics.items():
-            if (now := after.metrics.get(metric)) and definition(old, metric) != definition(new, metric):
-                titles = f": it was {was.title} and is {now.title}" * (was.title != now.title)
-                yield f"{name}: {metric} is defined differently{titles}"
+        elif not pair.has_same_rows:
+            yield f"{name}: the test rows differ; if that is intended, compare the reports with --new-rows"
+        if pair.old.primary_metric != pair.new.primary_metric:
+            yield f"{name}: the primary metric was {pair.old.primary_metric} and is {pair.new.primary_metric}"
+        if pair.has_same_rows or pair.allows_new_rows:
+            obstacles = dict.fromkeys(filter(None, map(pair.obstacle, pair.new.metrics)))
+            yield from (f"{name}: {each}" for each in obstacles)
 
 
 def _untested(metrics: Sequence[MetricChange]) -> Iterator[str]:
     yield from dict.fromkeys(
-        f"{each.dataset}: {each.metric} is judged without a paired test: {each.paired.reason}"
+        f"{each.dataset}: {each.metric} is judged by the unpaired rule ({each.paired.reason})"
         for each in metrics
         if each.paired and each.paired.p_value is None
     )
@@ -111,7 +117,7 @@ def _spec_changes(old: Results, new: Results) -> list[Change]:
 
 
 def _in_datasets(pairs: Pairs, facts: Callable[[DatasetResult], dict[str, Any]]) -> list[Change]:
-    return [change for name, (old, new) in pairs.items() for change in changes(facts(old), facts(new), name)]
+    return [each for name, pair in pairs.items() for each in changes(facts(pair.old), facts(pair.new), name)]
 
 
 def _unpaired(results: Results, pairs: Pairs) -> dict[str, str]:
@@ -128,11 +134,11 @@ def _split(dataset: DatasetResult) -> dict[str, Any]:
     return {**dataset.split.model_dump(include=kept), "fingerprint": dataset.split.fingerprint[:_HASH_DIGITS]}
 
 
-def _analysis_changes(pairs: Pairs, old_format: int, new_format: int) -> Iterator[Change]:
+def _analysis_changes(pairs: Pairs, is_same_release: bool) -> Iterator[Change]:
     """An analysis that came or went is one change, and not one for each of its values."""
     for change in _in_datasets(pairs, _summaries):
-        # Format 1 had no place for most of these values, so their absence from it says nothing.
-        if old_format != new_format and (change.old if old_format == 1 else change.new) is None:
+        # One release may store values that another does not, so their absence says nothing.
+        if not is_same_release and None in (change.old, change.new):
             continue
         old, new = ("present" if isinstance(each, dict) else each for each in (change.old, change.new))
         yield Change(change.what, old, new)
@@ -166,10 +172,10 @@ def _chosen(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[Chang
         yield from changes(before, after, f"{name}.{model}")
 
 
-def _requirements(old: Results, new: Results) -> list[Change]:
-    before, after = (
-        {each.statement: "passed" if each.passed else "failed" for each in side.requirements}
-        for side in (old, new)
+def _requirements(old: Results, new: Results) -> list[RequirementChange]:
+    before, after = ({each.key: each.outcome for each in side.requirements} for side in (old, new))
+    statements = {each.key: each.statement for each in (*old.requirements, *new.requirements)}
+    found = (
+        RequirementChange(key, text, before.get(key), after.get(key)) for key, text in statements.items()
     )
-    outcomes = (Change(each, before.get(each), after.get(each)) for each in before | after)
-    return [each for each in outcomes if (each.old, each.new) != ("passed", "passed")]
+    return [each for each in found if each.old != each.new or each.fails]

@@ -52,7 +52,7 @@ def _why_gone(finding: Finding, new: Results, name: str) -> str:
         if not finding.column:
             return "resolved"
     if not dataset.checked:
-        return "no longer reported"  # format 1 does not say which checks ran
+        return "no longer reported"  # the report does not say which checks ran
     outcomes = {
         note.outcome
         for note in dataset.check_notes.get(finding.code, [])

@@ -2,20 +2,22 @@
 
 import json
 import posixpath
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from rich.cells import cell_len
 
 from reportgen.errors import printable
-from reportgen.history.changes import Change, Diff, MetricChange, changes
+from reportgen.history.changes import Change, Diff, MetricChange, Verdict, changes
 from reportgen.history.git import UNSHALLOW
 from reportgen.history.headline import headline
 from reportgen.history.versions import Standing, Version
 from reportgen.output.seal import BLANK_SEAL, sealed
+from reportgen.results.claims import ClaimOutcome, severity
 from reportgen.text.english import counted, shortened
 from reportgen.text.escaping import markdown_text
 from reportgen.text.numbers import (
@@ -32,7 +34,6 @@ Form = Literal["text", "md", "json"]
 
 _SUBJECT_CHARACTERS = 50
 _MOST_CHARACTERS = 100
-_ORDER = ("regression", "worse", "better", "changed", "within noise", "new", "unchanged")
 
 MOST_MARKDOWN_ROWS = 40
 """For each table or list, since a comment on a pull request has a limited size."""
@@ -82,7 +83,8 @@ def chosen(diff: Diff) -> DiffTable:
 
 def _all_tables(diff: Diff) -> Iterator[DiffTable]:
     yield from causes(diff)
-    yield _metrics("Metrics", diff.metrics, [each for each in diff.metrics if each.verdict != "unchanged"])
+    moved = [each for each in diff.metrics if each.verdict != "unchanged"]
+    yield _metrics("Metrics", diff.metrics, moved, rest="Unchanged values")
     yield _metrics("Slices", diff.slices, [each for each in diff.slices if _is_shown(each, each.primary)])
     yield _metrics(
         "Fairness gaps", diff.gaps, [each for each in diff.gaps if _is_shown(each, each.measure == "gap")]
@@ -99,7 +101,13 @@ def _all_tables(diff: Diff) -> Iterator[DiffTable]:
         for each in diff.findings
     ]
     yield DiffTable("Findings", ("status", "finding", "about", "message"), findings)
-    yield _values("Requirements", "requirement", diff.requirements)
+    outcomes = [Change(each.what, *map(outcome_text, (each.old, each.new))) for each in diff.requirements]
+    yield _values("Requirements", "requirement", outcomes)
+    yield _values("Overall", "what", [diff.verdict] if diff.verdict.old != diff.verdict.new else [])
+
+
+def outcome_text(outcome: ClaimOutcome | None) -> str | None:
+    return None if outcome is None else outcome.replace("_", " ")
 
 
 def _rounded(change: Change) -> Change:
@@ -134,27 +142,28 @@ def _excerpts(old: Any, new: Any) -> list[str]:
 
 
 def _is_shown(change: MetricChange, is_main: bool) -> bool:
-    return change.is_notable or (is_main and change.verdict != "unchanged")
+    return change.is_notable or (is_main and change.verdict not in ("unchanged", "not comparable"))
 
 
 def gravest_first(change: MetricChange) -> tuple[bool, int, bool]:
-    return change.baseline, _ORDER.index(change.verdict), not change.primary
+    return change.baseline, get_args(Verdict).index(change.verdict), not change.primary
 
 
 def verdict_text(change: MetricChange) -> str:
     return "within tolerance" if change.tolerated else change.verdict
 
 
-def _metrics(title: str, changes: Sequence[MetricChange], shown: Sequence[MetricChange]) -> DiffTable:
-    is_paired = any(each.paired for each in shown)
-    rows = [_metric_cells(each, is_paired) for each in sorted(shown, key=gravest_first)]
+def _metrics(
+    title: str, changes: Sequence[MetricChange], shown: Sequence[MetricChange], rest: str = "Other values"
+) -> DiffTable:
+    is_paired, has_new_rows = any(each.paired for each in shown), any(each.new_rows for each in shown)
+    rows = [_metric_cells(each, is_paired, has_new_rows) for each in sorted(shown, key=gravest_first)]
     hidden = len(changes) - len(shown)
-    kind = "Unchanged values" if title == "Metrics" else "Values unchanged or within noise"
-    note = f"{kind}, not shown: {hidden:,}." if hidden else ""
+    note = f"{rest}, not shown: {hidden:,}." if hidden else ""
     return DiffTable(title, list(rows[0]) if rows else (), [list(row.values()) for row in rows], note)
 
 
-def _metric_cells(each: MetricChange, is_paired: bool) -> dict[str, str]:
+def _metric_cells(each: MetricChange, is_paired: bool, has_new_rows: bool) -> dict[str, str]:
     cells = {"dataset": each.dataset, "model": each.model}
     if each.column is not None:
         cells |= {"across": each.column} if each.measure else {"slice": f"{each.column} = {each.slice}"}
@@ -165,8 +174,10 @@ def _metric_cells(each: MetricChange, is_paired: bool) -> dict[str, str]:
         "old": format_value(each.old, each, each.scale),
         "old interval": format_interval(each.old_low, each.old_high, each, each.scale),
         "new": format_value(each.new, each, each.scale),
-        "change": format_change(each.change, each, each.scale),
     }
+    if has_new_rows:
+        cells["new interval"] = format_interval(each.new_low, each.new_high, each, each.scale)
+    cells["change"] = format_change(each.change, each, each.scale)
     if is_paired:
         cells["paired interval"] = paired_interval(each) or UNDEFINED
         cells["adjusted p"] = format_p_value(each.paired.p_adjusted if each.paired else None)
@@ -196,7 +207,8 @@ def diff_file(diff: Diff, form: Form) -> bytes:
 
 
 def _as_json(diff: Diff) -> dict[str, Any]:
-    return {"regressed": diff.regressed, "headline": headline(diff), **asdict(diff)}
+    outcome = {"regressed": diff.regressed, "outcome": diff.outcome, "headline": headline(diff)}
+    return outcome | asdict(diff) | {"claims": [each.model_dump(exclude_none=True) for each in diff.claims]}
 
 
 def _joined(blocks: Iterable[list[str]]) -> str:
@@ -231,7 +243,7 @@ def _markdown(diff: Diff) -> Iterator[list[str]]:
         yield [table.note] * bool(table.note)
     yield ["### Verdict"]
     yield from _capped([f"- **Regression:** {_escaped(regression)}" for regression in diff.regressions])
-    yield [diff.rule if diff.regressed else f"Nothing here counts as a regression. {diff.rule}"]
+    yield [_escaped(diff.rule if diff.regressed else f"Nothing here counts as a regression. {diff.rule}")]
 
 
 def _capped(lines: Sequence[str], head: Sequence[str] = ()) -> Iterator[list[str]]:
@@ -266,6 +278,7 @@ def format_versions(versions: Sequence[Version], form: Form) -> str:
         "value",
         "interval",
         "requirements",
+        "verdict",
         "looks",
         "note",
     )
@@ -284,8 +297,7 @@ def format_versions(versions: Sequence[Version], form: Form) -> str:
 
 def _version_rows(version: Version, before: Version | None) -> Iterator[tuple[str, ...]]:
     commit = (version.commit[:8], version.date[:10], shortened(version.subject, _SUBJECT_CHARACTERS))
-    total, failed = len(version.requirements), list(version.requirements.values()).count(False)
-    gates = f"{failed or total} of {total} {'failed' if failed else 'met'}" if total else ""
+    judged = (outcome_counts(version.outcomes), version.verdict or "")
     note = {
         "moved": f"moved from {posixpath.dirname(before.path) or '.'}" if before else "moved",
         "restored": "restores an earlier version",
@@ -293,10 +305,16 @@ def _version_rows(version: Version, before: Version | None) -> Iterator[tuple[st
         "unreadable": version.problem or "",
     }.get(version.status, "the clone starts here" * version.shallow)
     if not version.datasets:
-        yield (*commit, *[""] * 7, note)
+        yield (*commit, *[""] * 8, note)
     for name, each in version.datasets.items():
-        yield (*commit, name, *_standing_cells(each), gates, str(each.looks), note)
-        commit, gates, note = ("", "", ""), "", ""
+        yield (*commit, name, *_standing_cells(each), *judged, str(each.looks), note)
+        commit, judged, note = ("", "", ""), ("", ""), ""
+
+
+def outcome_counts(outcomes: Iterable[ClaimOutcome]) -> str:
+    """The worst first, as in "1 not met, 3 met"."""
+    counts = Counter(sorted(outcomes, key=severity, reverse=True))
+    return ", ".join(f"{count} {outcome_text(outcome)}" for outcome, count in counts.items())
 
 
 def _standing_cells(each: Standing) -> tuple[str, ...]:

@@ -1,69 +1,65 @@
 """The worst that happened between two versions, in a line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from reportgen.history.changes import Change, Diff, MetricChange
-from reportgen.results import merit
-from reportgen.text.english import counted, in_prose, joined
+from reportgen.history.changes import Diff, MetricChange, RequirementChange
+from reportgen.history.gate import NOTABLE_LOSS
+from reportgen.results.claims import Claim, Reason
+from reportgen.text.english import capitalised, counted, in_prose, joined
 from reportgen.text.numbers import format_short, format_value
 
 _MOST_NAMED = 4
 _MOST_IN_DETAIL = 2
-_LARGE_LOSS = 0.1
-"""As a share of the value. Wide intervals can hide such a loss, so it is named whatever its verdict."""
+
+Kind = Literal[
+    "regression", "incomparable", "failed", "worse", "warning", "failing", "removed", "caution", "unproven"
+]
 
 
 @dataclass(frozen=True)
 class Setback:
-    kind: str
-    """regression, failed, worse, warning, failing, removed or unproven."""
+    kind: Kind
     brief: str
     detail: str = ""
     """Continues `brief`."""
-    statement: str = ""
-    """Of the requirement that ends `detail`."""
 
 
 def headline(diff: Diff) -> str:
     if found := list(setbacks(diff)):
-        texts = (each.brief + each.detail * (at < _MOST_IN_DETAIL) for at, each in enumerate(found))
-        return "No regression, but " * (found[0].kind == "unproven") + "; ".join(texts)
+        text = "; ".join(
+            each.brief + (each.detail if at < _MOST_IN_DETAIL else "") for at, each in enumerate(found)
+        )
+        return f"Inconclusive, as {text}" if found[0].kind == "unproven" else capitalised(text)
     if any(each.verdict != "unchanged" for each in (*diff.metrics, *diff.slices, *diff.gaps)):
         return "No regression"
+    return "No regression, and no metric changed" if _has_changes(diff) else "No changes"
+
+
+def _has_changes(diff: Diff) -> bool:
     causes = (diff.spec, diff.data, diff.split, diff.libraries, diff.code, diff.files)
-    effects = (diff.analyses, diff.settings, diff.findings, diff.requirements)
-    return "No regression, and no metric changed" if any((*causes, *effects)) else "No changes"
+    moved = [each for each in (*diff.metrics, *diff.slices, *diff.gaps) if each.verdict != "unchanged"]
+    return any((*causes, moved, diff.analyses, diff.settings, diff.findings, diff.requirements))
 
 
-def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
-    """Each kind of bad news, the gravest first. `with_titles` suits a document, which names no codes."""
-    datasets = list(dict.fromkeys(each.dataset for each in diff.metrics))
-    several = len(datasets) > 1
-
-    def name(change: MetricChange) -> str:
-        return in_prose(change.title) if with_titles else change.metric
-
-    def worsened(changes: Sequence[MetricChange], kind: str, brief: str) -> Iterator[Setback]:
-        if ranked := sorted(changes, key=relative_loss, reverse=True):
-            names = dict.fromkeys(map(name, ranked))
-            worst = _fall(ranked[0], name(ranked[0]), several)
-            if len(ranked) > 1:
-                among = "" if with_titles else f" ({joined(names, _MOST_NAMED)})"
-                yield Setback(kind, brief + among, f", most of all {worst}")
-            else:
-                yield Setback(kind, f"{brief}: {worst}")
-
-    fallen = [each for each in diff.metrics if each.verdict == "regression" and each.new is not None]
-    # What vanished or lost its value stands first among the regressions.
-    lost = diff.regressions[: len(diff.regressions) - len(fallen)]
-    yield from worsened(fallen, "regression", counted(len(fallen), "regression"))
-    if lost:
-        texts = [each.removeprefix(f"{datasets[0]}: ") for each in lost] if len(datasets) == 1 else lost
+def setbacks(diff: Diff, worded: Callable[[RequirementChange], str] | None = None) -> Iterator[Setback]:
+    """Each kind of bad news, the gravest first. A document words requirements itself, and names no codes."""
+    datasets = {each.dataset for each in diff.metrics} | {each.dataset for each in diff.claims}
+    say = _Wording(len(datasets) > 1, worded)
+    fallen = [each for each in diff.metrics if each.outcome == "not_met"]
+    yield from say.values(fallen, "regression", counted(len(fallen), "regression"))
+    if lost := say.details(diff.claims, "no_value"):
         brief = counted(len(lost), "further regression" if fallen else "regression")
-        yield Setback("regression", brief, f": {joined(texts, _MOST_NAMED)}")
-    failed = [each for each in diff.requirements if each.new == "failed"]
-    yield from _requirements([each for each in failed if each.old != "failed"], "failed", "newly failed")
+        yield Setback("regression", brief, f": {joined(lost, _MOST_NAMED)}")
+    if not diff.claims:
+        yield Setback("incomparable", "the reports cannot be compared", ": no gated value is in both")
+    if obstacles := say.details(diff.claims, "not_comparable", "no_test"):
+        yield Setback("incomparable", "the reports cannot be compared", f": {joined(obstacles, _MOST_NAMED)}")
+    failing = [each for each in diff.requirements if each.fails]
+    yield from say.requirements(
+        [each for each in failing if not each.failed_before], "failed", "newly failed"
+    )
     # A gap and its ratio are one disparity.
     gaps = {(each.dataset, each.model, each.column, each.metric): each for each in _worse(diff.gaps)[::-1]}
     for changes, noun, verb in (
@@ -72,40 +68,70 @@ def setbacks(diff: Diff, with_titles: bool = False) -> Iterator[Setback]:
         (list(gaps.values()), "fairness gap", "worsened"),
         (_worse(diff.slices), "slice value", "worsened"),
     ):
-        yield from worsened(changes, "worse", f"{counted(len(changes), noun)} {verb}")
+        yield from say.values(changes, "worse", f"{counted(len(changes), noun)} {verb}")
     if codes := [each.code for each in diff.findings if each.is_new_warning]:
-        among = "" if with_titles else f" ({joined(dict.fromkeys(codes), _MOST_NAMED)})"
-        yield Setback("warning", counted(len(codes), "new warning") + among)
-    yield from _requirements([each for each in failed if each.old == "failed"], "failing", "still failing")
-    yield from _requirements([each for each in diff.requirements if each.new is None], "removed", "removed")
-    unproven = list(filter(is_unproven_loss, diff.metrics))
-    yield from worsened(unproven, "unproven", f"{counted(len(unproven), 'value')} worsened within noise")
-
-
-def is_unproven_loss(change: MetricChange) -> bool:
-    """A loss in a primary metric that counts as noise, although it is large or one interval shows it."""
-    loss = relative_loss(change)
-    if not change.primary or change.baseline or change.tolerated or change.verdict != "within noise":
-        return False
-    test, new = change.paired, change.new
-    is_outside = any(
-        low is not None and high is not None and value is not None and not low <= value <= high
-        for low, value, high in (
-            (change.old_low, new, change.old_high),
-            *([(test.low, 0, test.high)] if test else []),
-        )
+        yield Setback("warning", counted(len(codes), "new warning") + say.among(codes))
+    yield from say.requirements([each for each in failing if each.failed_before], "failing", "still failing")
+    yield from say.requirements(
+        [each for each in diff.requirements if each.new is None], "removed", "removed"
     )
-    return loss >= _LARGE_LOSS or (loss > 0 and is_outside)
+    cautions = [each for each in diff.requirements if (each.old, each.new) == ("met", "caution")]
+    yield from say.requirements(cautions, "caution", "now met only with caution")
+    unproven = list(filter(_is_unproven, diff.metrics))
+    losses = [each for each in unproven if relative_loss(each) > 0]
+    yield from say.values(losses, "unproven", f"{counted(len(losses), 'value')} worsened within noise")
+    unsure = [each for each in unproven if each not in losses]
+    yield from say.values(
+        unsure, "unproven", f"a loss cannot be ruled out in {counted(len(unsure), 'value')}"
+    )
+    if diff.claims and diff.unchecked and _has_changes(diff):
+        yield Setback(
+            "unproven", f"no gated value could be compared for {joined(diff.unchecked, _MOST_NAMED)}"
+        )
+
+
+@dataclass(frozen=True)
+class _Wording:
+    names_datasets: bool
+    for_document: Callable[[RequirementChange], str] | None
+
+    def among(self, names: Sequence[str]) -> str:
+        return "" if self.for_document else f" ({joined(dict.fromkeys(names), _MOST_NAMED)})"
+
+    def values(self, changes: Sequence[MetricChange], kind: Kind, brief: str) -> Iterator[Setback]:
+        if ranked := sorted(changes, key=relative_loss, reverse=True):
+            names = [in_prose(each.title) if self.for_document else each.metric for each in ranked]
+            worst = _fall(ranked[0], names[0], self.names_datasets)
+            if len(ranked) > 1:
+                yield Setback(kind, brief + self.among(names), f", most of all {worst}")
+            else:
+                yield Setback(kind, f"{brief}: {worst}")
+
+    def requirements(self, changes: Sequence[RequirementChange], kind: Kind, fate: str) -> Iterator[Setback]:
+        if changes:
+            lead = ", among them" if len(changes) > 1 else ""
+            first = self.for_document(changes[0]) if self.for_document else changes[0].what
+            yield Setback(kind, f"{counted(len(changes), 'requirement')} {fate}", f"{lead}: {first}")
+
+    def details(self, claims: Sequence[Claim], *reasons: Reason) -> list[str]:
+        texts = (
+            f"{each.dataset}: {each.detail}" if self.names_datasets else str(each.detail)
+            for each in claims
+            if each.reason in reasons
+        )
+        return list(dict.fromkeys(texts))
+
+
+def _is_unproven(change: MetricChange) -> bool:
+    """A caution of the gate, or a notable loss in a primary metric that is not gated."""
+    if change.outcome:
+        return change.outcome == "caution" and not change.tolerated
+    is_noise = change.primary and not change.baseline and change.verdict == "within noise"
+    return is_noise and relative_loss(change) >= NOTABLE_LOSS
 
 
 def _worse(changes: Sequence[MetricChange]) -> list[MetricChange]:
     return [each for each in changes if each.verdict == "worse"]
-
-
-def _requirements(changes: Sequence[Change], kind: str, outcome: str) -> Iterator[Setback]:
-    if changes:
-        detail = f"{', among them' * (len(changes) > 1)}: {changes[0].what}"
-        yield Setback(kind, f"{counted(len(changes), 'requirement')} {outcome}", detail, changes[0].what)
 
 
 def _fall(change: MetricChange, name: str, with_dataset: bool) -> str:
@@ -117,12 +143,10 @@ def _fall(change: MetricChange, name: str, with_dataset: bool) -> str:
     old, new = (format_value(value, change, change.scale) for value in (change.old, change.new))
     if old == new:
         old, new = (format_short(value or 0, 10) for value in (change.old, change.new))
-    return f"{subject}{f' on {change.dataset}' * with_dataset}, from {old} to {new}"
+    where = f" on {change.dataset}" if with_dataset else ""
+    return f"{subject}{where}, from {old} to {new}"
 
 
 def relative_loss(change: MetricChange) -> float:
     """The loss as a share of the larger value, which compares metrics of different units."""
-    if change.old is None or change.new is None:
-        return 0.0
-    size = max(abs(change.old), abs(change.new)) or 1.0
-    return (merit(change.old, change.better) - merit(change.new, change.better)) / size
+    return -(change.gain or 0) / (max(abs(change.old or 0), abs(change.new or 0)) or 1.0)

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from reportgen.errors import InputError, Place, Problem
-from reportgen.history.changes import PairedTest
+from reportgen.history.changes import PairedTest, Tests
+from reportgen.history.comparability import DatasetPair
 from reportgen.history.metric_specs import built_in_metric
 from reportgen.history.prediction_lines import HeldOut, PredictionsFile, foreign
 from reportgen.history.references import StoredReport
-from reportgen.history.verdicts import Tests
 from reportgen.inference import Design, compare, values
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Metric
@@ -25,18 +25,29 @@ from reportgen.text.english import counted
 
 # A build may have computed with 32-bit scores, which the file holds as 64-bit ones.
 _AGREEMENT = 1e-5
-_UNPAIRED = "compare them without --paired, or test both on the same rows with the same split and seed"
+_UNPAIRED = (
+    "test both on the same rows with the same split and seed; if other rows are intended, add --new-rows"
+)
 
 
-def paired_tests(old: StoredReport, new: StoredReport) -> Tests:
-    """A test for each metric that moved. Raises InputError unless both files hold the same rows."""
-    before, after = PredictionsFile.beside(old), PredictionsFile.beside(new)
-    return {
-        (name, model, metric): test
-        for name in new.results.datasets
-        if name in old.results.datasets
-        for model, metric, test in _dataset_tests(HeldOut(before, name), HeldOut(after, name))
-    }
+class _UnpairableError(InputError):
+    """The files are sound, but do not hold the same rows."""
+
+
+def paired_tests(old: StoredReport, new: StoredReport, *, skip_incomparable: bool = False) -> Tests:
+    """A test for each metric that moved. Raises InputError unless both files hold the same rows.
+
+    `skip_incomparable` leaves out a dataset instead, if the results themselves show that it differs.
+    """
+    before, after, tests = PredictionsFile.beside(old), PredictionsFile.beside(new), {}
+    for name in [name for name in new.results.datasets if name in old.results.datasets]:
+        try:
+            found = _dataset_tests(HeldOut(before, name), HeldOut(after, name))
+            tests[name] = {(model, metric): test for model, metric, test in found}
+        except _UnpairableError:
+            if not (skip_incomparable and DatasetPair(name, old.results, new.results).obstacle()):
+                raise
+    return tests
 
 
 def _dataset_tests(old: HeldOut, new: HeldOut) -> Iterator[tuple[str, str, PairedTest]]:
@@ -60,12 +71,10 @@ def _dataset_tests(old: HeldOut, new: HeldOut) -> Iterator[tuple[str, str, Paire
                 yield model, name, PairedTest(reason="it moved from one side of its best value to the other")
             else:
                 found = compare(second, after, before, design)
-                reason = found.reason and found.reason.removeprefix("no test: ")
-                yield (
-                    model,
-                    name,
-                    PairedTest(found.low, found.high, found.test, found.p_value, found.approximate, reason),
+                test = PairedTest(
+                    found.low, found.high, found.test, found.p_value, found.approximate, found.reason
                 )
+                yield model, name, test
 
 
 def _crossed(metric: Metric, old: float | None, new: float) -> bool:
@@ -152,4 +161,4 @@ def _joint_design(old: HeldOut, new: HeldOut, order: Array) -> Design:
 
 def _unpairable(new: HeldOut, cause: str) -> InputError:
     message = f'the two versions of "{new.name}" cannot be paired, as {cause}'
-    return InputError(Problem(message, Place(new.file.report.place(PREDICTIONS)), _UNPAIRED))
+    return _UnpairableError(Problem(message, Place(new.file.report.place(PREDICTIONS)), _UNPAIRED))

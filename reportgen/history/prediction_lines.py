@@ -102,7 +102,7 @@ class HeldOut:
 
     @cached_property
     def design(self) -> Design:
-        """As the build made it, except that a file of format 1 has neither groups nor times."""
+        """As the build made it, except that a file may lack the columns of groups and times."""
         results, split, entries = self.file.report.results, self.dataset.split, self.entries
         folds = entries.groupby(["repeat", "fold"]).ngroup().to_numpy()
         is_single = split.folds * split.repeats == 1

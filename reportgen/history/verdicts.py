@@ -1,107 +1,137 @@
-"""The rule that tells a regression from noise, for metrics, slices and fairness gaps."""
+"""What became of each metric, slice and fairness gap, and the gate's claims about the gated ones."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from reportgen.history.changes import MetricChange, PairedTest, Verdict
-from reportgen.results import DatasetResult, Estimate, MetricInfo, ModelResult, merit, rounded
-from reportgen.text.numbers import format_level
+from reportgen.history.changes import MetricChange, PairedTest, Tests, Verdict, minus
+from reportgen.history.comparability import DatasetPair
+from reportgen.history.gate import Gate, on_new_rows, on_same_rows, unmeasured
+from reportgen.history.independent import Noise, critical_value, noise
+from reportgen.results import Estimate, MetricInfo, ModelResult, merit
+from reportgen.results.claims import Claim
+from reportgen.text.numbers import format_value
 
 _ABSENT = Estimate(value=None)
 
-Tests = Mapping[tuple[str, str, str], PairedTest]
-"""By dataset, model and metric."""
-
-
-@dataclass(frozen=True)
-class WorseningRule:
-    tolerance: float | None = None
-    all_metrics: bool = False
-    tests: Tests | None = None
-    confidence: float = 0.95
-
-    def __str__(self) -> str:
-        limits = [] if self.tolerance is None else [f"by more than the tolerance of {self.tolerance:g}"]
-        if self.tests is not None:
-            level = format_level(1 - self.confidence)
-            limits.insert(0, f"significantly (paired and two-sided, at {level} after Holm's adjustment)")
-        subject = "any metric of a model" if self.all_metrics else "a model's primary metric"
-        limit = " and ".join(limits) or "beyond its old interval (or at all, where it had none)"
-        return f"A regression is {subject} worsening {limit}, or a model or metric that vanished."
-
 
 def metric_changes(
-    pairs: Mapping[str, tuple[DatasetResult, DatasetResult]], rule: WorseningRule
-) -> list[MetricChange]:
-    found = [change for name, pair in pairs.items() for change in _by_interval(name, *pair)]
-    tests = _adjusted(found, rule) if rule.tests else {}
-    return [_judged(replace(each, paired=tests.get(each)), rule) for each in found]
+    pairs: Mapping[str, DatasetPair], gate: Gate, tests: Tests
+) -> tuple[list[MetricChange], list[Claim]]:
+    found = [change for pair in pairs.values() for change in _metric_changes(pair)]
+    adjusted = _adjusted(found, gate, tests) if tests else {}
+    # The main metrics are a family of their own, so that gating further ones can never let a loss pass.
+    family_sizes = Counter(
+        gate.is_main(each) for each in found if gate.covers(each) and each.new_rows and each.gain is not None
+    )
+    judged = [
+        _judged(replace(each, paired=adjusted.get(each)), pairs[each.dataset], gate, family_sizes)
+        for each in found
+    ]
+    return [change for change, _ in judged], [claim for _, claim in judged if claim]
 
 
-def _adjusted(found: list[MetricChange], rule: WorseningRule) -> dict[MetricChange, PairedTest]:
+def _adjusted(found: Sequence[MetricChange], gate: Gate, tests: Tests) -> dict[MetricChange, PairedTest]:
     from reportgen.inference import holm  # which loads SciPy
 
-    tests: dict[MetricChange, PairedTest] = {}
-    # Primary metrics are a family of their own, so that gating further ones can never let a loss pass.
-    for is_primary in (True, False):
+    adjusted: dict[MetricChange, PairedTest] = {}
+    for is_main in (True, False):
         family = {
             each: test
             for each in found
-            if (test := (rule.tests or {}).get((each.dataset, each.model, each.metric)))
-            and each.primary == is_primary
+            if (test := tests.get(each.dataset, {}).get((each.model, each.metric)))
+            and gate.is_main(each) == is_main
+            and each.verdict != "not comparable"
         }
-        adjusted = holm([test.p_value for test in family.values()])
-        tests |= {each: replace(family[each], p_adjusted=p) for each, p in zip(family, adjusted, strict=True)}
-    return tests
+        for each, p_value in zip(family, holm([test.p_value for test in family.values()]), strict=True):
+            adjusted[each] = replace(family[each], p_adjusted=p_value)
+    return adjusted
 
 
-def _by_interval(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[MetricChange]:
-    # Both primary metrics are guarded, so that reordering `metrics` cannot hide a loss.
-    primaries, infos = {old.primary_metric, new.primary_metric}, old.metrics | new.metrics
+def _metric_changes(pair: DatasetPair) -> Iterator[MetricChange]:
+    old, new = pair.old, pair.new
+    infos = old.metrics | new.metrics
     for model, result in new.models.items():
         earlier = old.models[model].metrics if model in old.models else {}
         for metric in dict.fromkeys([*earlier, *result.metrics]):
             before, after = earlier.get(metric, _ABSENT), result.metrics.get(metric, _ABSENT)
-            change = _change((name, model, metric), before, after, infos[metric], metric in primaries)
+            change = _change(pair, model, metric, before, after, infos[metric])
             if metric not in earlier or metric not in result.metrics:
                 change = replace(change, verdict="regression" if metric in earlier else "new")
             yield replace(change, baseline=result._is_baseline)
 
 
-def _judged(change: MetricChange, rule: WorseningRule) -> MetricChange:
-    verdict, is_gated = change.verdict, change.primary or rule.all_metrics
+def _judged(
+    change: MetricChange, pair: DatasetPair, gate: Gate, family_sizes: Mapping[bool, int]
+) -> tuple[MetricChange, Claim | None]:
     if change.baseline:
-        return replace(change, verdict="changed") if verdict in ("regression", "worse", "better") else change
-    if change.old is None or change.new is None or verdict == "unchanged":
-        return change
-    gain = _gain(change.old, change.new, change.better)
-    moved: Verdict = "changed" if gain == 0 else "better" if gain > 0 else "worse"
-    p_value = change.paired.p_adjusted if change.paired else None
-    if p_value is not None:
-        verdict = moved if rounded(p_value) < rounded(1 - rule.confidence) else "within noise"
-    if is_gated and rule.tolerance is not None and change.better != "neither":
-        if abs(gain) <= rule.tolerance:
-            return replace(change, verdict="within noise", tolerated=verdict == "worse")
-        verdict = moved if p_value is None else verdict
-    return replace(change, verdict="regression" if is_gated and verdict == "worse" else verdict)
+        has_moved = change.verdict in ("regression", "worse", "better")
+        return replace(change, verdict="changed") if has_moved else change, None
+    confidence = pair.new_report.confidence
+    if (is_significant := change.is_significant(confidence)) is not None:
+        change = replace(change, verdict=_direction(change) if is_significant else "within noise")
+    if claim := _unmeasured_claim(change, pair, gate):
+        return replace(change, outcome=claim.outcome), claim
+    if change.gain is None or not gate.covers(change):
+        return change, None
+    if change.new_rows:
+        comparisons = family_sizes[gate.is_main(change)]
+        judge = partial(on_new_rows, noise=_noise(change, pair), comparisons=comparisons)
+    else:
+        judge = partial(on_same_rows)
+    tolerance = gate.tolerance_of(change.metric)
+    claim, without_tolerance = (judge(change, each, confidence=confidence) for each in (tolerance, None))
+    gated = replace(
+        change,
+        verdict=_gated_verdict(change, claim, tolerance),
+        outcome=claim.outcome,
+        tolerated=claim.passed and without_tolerance.outcome == "not_met",
+    )
+    return gated, claim
 
 
-def slice_changes(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[MetricChange]:
-    for model, before, after in _models(old, new):
+def _unmeasured_claim(change: MetricChange, pair: DatasetPair, gate: Gate) -> Claim | None:
+    """Where a value that the gate needs is missing, or means something else than before."""
+    claim = partial(unmeasured, change.dataset, change.model, change.metric)
+    subject = f"{change.metric} of {change.model}"
+    estimate = pair.new.models[change.model].metrics.get(change.metric)
+    if change.verdict == "regression" and estimate:
+        was = format_value(change.old, change)
+        return claim("no_value", f"{subject} was {was} and now has no value: {estimate.reason}")
+    if change.verdict == "new" and change.metric in gate.metrics and change.model in pair.old.models:
+        return claim("not_comparable", f"the old report has no {subject}")
+    if change.gain is not None and gate.covers(change) and (obstacle := pair.obstacle(change.metric)):
+        return claim("not_comparable", obstacle)
+    return None
+
+
+def _gated_verdict(change: MetricChange, claim: Claim, tolerance: float | None) -> Verdict:
+    if not claim.passed:
+        return "regression" if claim.outcome == "not_met" else "not comparable"
+    gain = change.gain or 0
+    if change.old == change.new:
+        return "unchanged"
+    if gain < 0 or (tolerance is not None and gain <= tolerance):
+        return "within noise"
+    is_tested = change.new_rows or (change.paired and change.paired.p_adjusted is not None)
+    return change.verdict if tolerance is None or is_tested else "better"
+
+
+def slice_changes(pair: DatasetPair) -> Iterator[MetricChange]:
+    for model, before, after in _models(pair):
         for column, by_value in _shared(before.slices, after.slices):
             for value, (was, now) in _shared(*by_value):
                 for metric, (first, second) in _shared(was.metrics, now.metrics):
-                    is_primary = metric in (old.primary_metric, new.primary_metric)
-                    change = _change((name, model, metric), first, second, new.metrics[metric], is_primary)
+                    change = _change(pair, model, metric, first, second, pair.new.metrics[metric])
                     yield _ungated(change, column, value)
 
 
-def gap_changes(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[MetricChange]:
-    for model, before, after in _models(old, new):
+def gap_changes(pair: DatasetPair) -> Iterator[MetricChange]:
+    for model, before, after in _models(pair):
         for column, by_metric in _shared(*(each.analyses.get("fairness", {}) for each in (before, after))):
             # The standard rates can recur under the spec's own names for them.
             distinct = {
@@ -109,12 +139,13 @@ def gap_changes(name: str, old: DatasetResult, new: DatasetResult) -> Iterator[M
                 for metric, sides in _shared(*by_metric)
             }
             for metric, sides in distinct.values():
-                title, unit = sides[1].title, old.metrics[metric].unit if metric in old.metrics else "share"
+                title = sides[1].title
+                unit = pair.old.metrics[metric].unit if metric in pair.old.metrics else "share"
                 scales = {"gap": _Scale(title, "lower", unit), "ratio": _Scale(title, "higher", "share")}
                 for measure, scale in scales.items():
                     first, second = (_measured(side, measure) for side in sides)
-                    change = _change((name, model, metric), first, second, scale, primary=False)
-                    yield replace(_ungated(change, column, None), measure=measure)
+                    change = _change(pair, model, metric, first, second, scale)
+                    yield replace(_ungated(change, column, None), measure=measure, primary=False)
 
 
 @dataclass(frozen=True)
@@ -131,12 +162,12 @@ def _measured(disparity: Any, measure: str) -> Estimate:
 
 def _ungated(change: MetricChange, column: str, value: str | None) -> MetricChange:
     """A slice may be too small for a value or an interval, and then nothing shows it to be worse."""
-    is_unjudged = change.verdict not in ("unchanged", "new") and None in (change.new, change.old_low)
+    is_unjudged = change.verdict in ("regression", "worse", "better") and None in (change.new, change.old_low)
     return replace(change, column=column, slice=value, verdict="changed" if is_unjudged else change.verdict)
 
 
-def _models(old: DatasetResult, new: DatasetResult) -> Iterator[tuple[str, ModelResult, ModelResult]]:
-    for model, (before, after) in _shared(old.models, new.models):
+def _models(pair: DatasetPair) -> Iterator[tuple[str, ModelResult, ModelResult]]:
+    for model, (before, after) in _shared(pair.old.models, pair.new.models):
         if not after._is_baseline:
             yield model, before, after
 
@@ -146,44 +177,69 @@ def _shared(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, t
 
 
 def _change(
-    names: tuple[str, str, str], old: Estimate, new: Estimate, scale: MetricInfo | _Scale, primary: bool
+    pair: DatasetPair, model: str, metric: str, old: Estimate, new: Estimate, scale: MetricInfo | _Scale
 ) -> MetricChange:
-    return MetricChange(
-        *names,
-        primary=primary,
+    """With the verdict that it has if it is neither gated nor paired."""
+    change = MetricChange(
+        pair.name,
+        model,
+        metric,
+        # Both primary metrics are guarded, so that reordering `metrics` cannot hide a loss.
+        primary=metric in (pair.old.primary_metric, pair.new.primary_metric),
         old=old.value,
         old_low=old.low,
         old_high=old.high,
         new=new.value,
-        change=None if old.value is None or new.value is None else _minus(new.value, old.value),
-        verdict=_against_interval(old, new.value, scale.better),
+        change=None if old.value is None or new.value is None else minus(new.value, old.value),
+        verdict="unchanged",
         title=scale.title,
         unit=scale.unit,
         better=scale.better,
         new_low=new.low,
         new_high=new.high,
+        new_rows=not pair.has_same_rows,
     )
+    return replace(change, verdict=_verdict(change, pair))
 
 
-def _against_interval(old: Estimate, new: float | None, better: str) -> Verdict:
-    if new == old.value:
+def _verdict(change: MetricChange, pair: DatasetPair) -> Verdict:
+    old, new = change.old, change.new
+    if old is None:
+        return "unchanged" if new is None else "new"
+    if new is None:
+        return "regression"
+    if pair.obstacle(change.metric):
+        return "not comparable"
+    if old == new:
         return "unchanged"
-    if old.value is None or new is None:
-        return "regression" if new is None else "new"
-    is_inside = old.low is not None and old.high is not None and old.low <= new <= old.high
-    if better == "neither":
-        return "within noise" if is_inside else "changed"
-    gain = _gain(old.value, new, better)
-    if gain > 0:
-        return "within noise" if is_inside else "better"
-    ends = (old.value,) if old.low is None or old.high is None else (old.low, old.high)
-    return "worse" if merit(new, better) < min(merit(end, better) for end in ends) else "within noise"
+    if not change.new_rows:
+        return "within noise" if _is_within_old_interval(change, new) else _direction(change)
+    # A metric without a direction still has a change that noise may explain.
+    directed = replace(change, better="higher") if change.better == "neither" else change
+    if (errors := _noise(directed, pair)) is None:
+        return "changed"
+    z = critical_value(pair.new_report.confidence)
+    is_noise = -z * errors.upward <= (directed.gain or 0) <= z * errors.downward
+    return "within noise" if is_noise else _direction(change)
 
 
-def _gain(old: float, new: float, better: str) -> float:
-    return _minus(merit(new, better), merit(old, better))
+def _is_within_old_interval(change: MetricChange, new: float) -> bool:
+    if change.old_low is None or change.old_high is None:
+        return False
+    if (change.gain or 0) > 0 or change.better == "neither":
+        return change.old_low <= new <= change.old_high
+    # A bias of 2 is no worse than the end of an interval that reaches -3.
+    ends = (change.old_low, change.old_high)
+    return merit(new, change.better) >= min(merit(end, change.better) for end in ends)
 
 
-def _minus(first: float, second: float) -> float:
-    """In decimals, so that a fall from 0.8 to 0.7 is exactly the tolerance 0.1."""
-    return float(Decimal(repr(first)) - Decimal(repr(second)))
+def _direction(change: MetricChange) -> Verdict:
+    if not change.gain:
+        return "changed"
+    return "better" if change.gain > 0 else "worse"
+
+
+def _noise(change: MetricChange, pair: DatasetPair) -> Noise | None:
+    old = Estimate(value=change.old, low=change.old_low, high=change.old_high)
+    new = Estimate(value=change.new, low=change.new_low, high=change.new_high)
+    return noise(old, new, change.better, (pair.old_report.confidence, pair.new_report.confidence))

@@ -14,6 +14,7 @@ from reportgen.history.git import UNSHALLOW, Git
 from reportgen.history.references import StoredReport
 from reportgen.history.same_rows import have_same_rows
 from reportgen.results import FILE_NAME, DatasetResult, Estimate
+from reportgen.results.claims import ClaimOutcome
 
 # NULs part the fields. With -c, a merge lists the file only if it differs from all parents.
 _LOG = (
@@ -59,7 +60,10 @@ class Version:
     format: int | None = None
     datasets: dict[str, Standing] = field(default_factory=dict)
     requirements: dict[str, bool] = field(default_factory=dict)
-    """Whether each was met, by its statement."""
+    """Whether each passed, by its statement."""
+    outcomes: list[ClaimOutcome] = field(default_factory=list)
+    """Of the requirements, in the spec's order."""
+    verdict: str | None = None
 
 
 def versions(report: Path) -> list[Version]:
@@ -152,6 +156,8 @@ def _read(git: Git, version: Version) -> Version:
         format=results.format,
         datasets={name: _standing(dataset) for name, dataset in results.datasets.items()},
         requirements={each.statement: each.passed for each in results.requirements},
+        outcomes=[each.outcome for each in results.requirements],
+        verdict=results.verdict,
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from reportgen.history import diff, format_diff
+from reportgen.history import Gate, diff, format_diff
 from reportgen.history.changes import Change
 from reportgen.history.formats import chosen
 from reportgen.history.headline import headline
@@ -30,14 +30,14 @@ def verdicts(changes):
 
 def test_a_report_does_not_differ_from_itself(results):
     report = results()
-    assert format_diff(diff(report, report, None), "text").startswith("No changes.")
+    assert format_diff(diff(report, report), "text").startswith("No changes.")
 
 
 def test_the_old_interval_tells_noise_from_regression(results):
     # Wilson's interval for 80 of 100 runs from 0.711 to 0.867.
     old = results(80)
-    found = {right: verdicts(diff(old, results(right), None))["accuracy"] for right in (71, 72, 86, 87)}
-    assert found == {71: "regression", 72: "within noise", 86: "within noise", 87: "better"}
+    found = {right: verdicts(diff(old, results(right)))["accuracy"] for right in (71, 73, 86, 87)}
+    assert found == {71: "regression", 73: "within noise", 86: "within noise", 87: "better"}
 
 
 def test_each_direction_and_tolerance_gives_its_verdict(results):
@@ -50,25 +50,26 @@ def test_each_direction_and_tolerance_gives_its_verdict(results):
         ("higher", interval, 0.75, None, "within noise"),
         ("higher", interval, None, 1, "regression"),
         ("higher", {"value": 0.8}, 0.799, None, "regression"),
-        ("higher", {"value": None}, 0.1, None, "new"),
         ("lower", interval, 0.86, None, "regression"),
         ("lower", interval, 0.1, None, "better"),
-        ("zero", {"value": 1, "low": -1, "high": 3}, -2, None, "within noise"),
+        ("zero", {"value": 1, "low": -1, "high": 3}, -1.05, None, "within noise"),
+        ("zero", {"value": 1, "low": -1, "high": 3}, -2, None, "regression"),
         ("zero", {"value": 1, "low": -1, "high": 3}, -4, None, "regression"),
         ("one", {"value": 1.5, "low": 1.4, "high": 1.6}, 0.9, None, "better"),
         ("one", {"value": 0.9, "low": 0.8, "high": 1}, 1.5, None, "regression"),
-        ("neither", {"value": 0.2, "low": 0.1, "high": 0.3}, 0.5, None, "changed"),
         ("zero", {"value": -5, "low": -6, "high": -4}, 1, None, "better"),
     ]
     for better, old, new, tolerance, verdict in cases:
         changes = diff(
-            with_accuracy(report, better, **old), with_accuracy(report, better, value=new), tolerance
+            with_accuracy(report, better, **old),
+            with_accuracy(report, better, value=new),
+            Gate(tolerance=tolerance),
         )
         assert (verdicts(changes)["accuracy"], changes.regressed) == (verdict, verdict == "regression")
 
 
 def test_only_the_primary_metric_can_worsen_into_a_regression(results):
-    changes = diff(results(90), results(50), None)
+    changes = diff(results(90), results(50))
     assert verdicts(changes) == {"accuracy": "regression", "recall": "worse"}
     assert changes.regressions == ["mail: accuracy of filter worsened from 0.9 to 0.5"]
 
@@ -82,27 +83,31 @@ def test_only_the_primary_metric_can_worsen_into_a_regression(results):
     ],
 )
 def test_what_vanished_is_a_regression(results, project, before, after, says):
-    assert diff(results(), results(spec=project.spec.replace(before, after)), 1).regressions == [says]
+    assert diff(
+        results(), results(spec=project.spec.replace(before, after)), Gate(tolerance=1)
+    ).regressions == [says]
 
 
 def test_reordering_the_metrics_hides_no_regression(results, project):
-    changes = diff(
-        results(90), results(50, project.spec.replace("accuracy, recall", "recall, accuracy")), None
-    )
+    changes = diff(results(90), results(50, project.spec.replace("accuracy, recall", "recall, accuracy")))
     assert verdicts(changes) == {"accuracy": "regression", "recall": "regression"}
-    assert changes.warnings == ["mail: the primary metric was accuracy and is recall; both count"]
+    assert changes.warnings == ["mail: the primary metric was accuracy and is recall"]
 
 
 def test_causes_come_before_effects(results, project):
     spec = project.spec + "requirements: [{metric: accuracy, min: 0.7}]\n"
     old = results(90, spec)
     old = old.model_copy(
-        update={"provenance": old.provenance.model_copy(update={"versions": {"numpy": "1.0"}})}
+        update={
+            "provenance": old.provenance.model_copy(
+                update={"versions": old.provenance.versions | {"numpy": "1.0"}}
+            )
+        }
     )
-    changes = diff(old, results(50, spec + "split: {test: 0.5, shuffle: false}\n"), None)
+    changes = diff(old, results(50, spec + "split: {test: 0.5, shuffle: false}\n"), Gate(new_rows=True))
     titles = [line for line in format_diff(changes, "text").splitlines() if line.isalpha()]
-    assert titles == ["Spec", "Data", "Split", "Libraries", "Metrics", "Findings", "Requirements"]
-    assert [(each.old, each.new) for each in changes.requirements] == [("passed", "failed")]
+    assert titles == ["Spec", "Data", "Split", "Libraries", "Metrics", "Findings", "Requirements", "Overall"]
+    assert [(each.old, each.new) for each in changes.requirements] == [("met", "not_met")]
     assert "the test rows differ" in changes.warnings[0]
 
 
@@ -188,7 +193,7 @@ def test_the_headline_tells_of_a_collapse_that_is_no_regression(build_table):
         "2 metrics worsened (recall and accuracy), most of all recall of m, from 0.900 to 0.000; "
     )
     assert "new warning" in headline(changes)
-    assert len(diff(old, new, all_metrics=True).regressions) == 2
+    assert len(diff(old, new, Gate(all_metrics=True)).regressions) == 2
     assert "still failing" in headline(diff(new, new))
     assert "requirement removed" in headline(
         diff(new, build_table(scored(0.4), **spec | {"requirements": []}))
@@ -196,7 +201,7 @@ def test_the_headline_tells_of_a_collapse_that_is_no_regression(build_table):
 
 
 def test_the_headline_tells_of_a_fall_that_the_tolerance_lets_pass(results):
-    said = headline(diff(results(90), results(50), 0.5))
+    said = headline(diff(results(90), results(50), Gate(tolerance=0.5)))
     assert "within the tolerance: accuracy of filter, from 0.900 to 0.500" in said
 
 
@@ -206,7 +211,7 @@ def test_the_baseline_is_never_a_regression(build_table):
         return build_table({"y": y, "p": y}, models=SCORED, metrics=["accuracy"], **spec)
 
     old = build(20)
-    changes = diff(old, build(80), all_metrics=True)
+    changes = diff(old, build(80), Gate(all_metrics=True, new_rows=True))
     assert [(each.old, each.new, each.verdict) for each in changes.metrics if each.baseline] == [
         (0.9, 0.6, "changed")
     ]
@@ -228,7 +233,7 @@ def test_a_slice_and_a_gap_that_worsen_unseen_overall_reach_the_headline(build_t
         )
 
     even, uneven = build(40, 40, protected=["g"]), build(0, 80, protected=["g"])
-    changes = diff(even, uneven, all_metrics=True)
+    changes = diff(even, uneven, Gate(all_metrics=True))
     assert not changes.regressed
     assert [(each.slice, each.new, each.verdict) for each in changes.slices] == [
         ("a", 1, "better"),
@@ -281,22 +286,27 @@ def test_a_metric_is_redefined_by_its_parameters_and_not_by_its_title(results, p
     assert diff(old, Results.model_validate(stored)).warnings == []
 
 
+def of_release(results, release):
+    provenance = results.provenance.model_copy(update={"versions": {"reportgen": release}})
+    return results.model_copy(update={"provenance": provenance})
+
+
 def test_a_released_format_mixes_with_the_current_one():
     for file in sorted((Path(__file__).parents[1] / "results" / "released").glob("format-1-*.json")):
         old = load_results(file)
         emptied = {name: each.model_copy(update={"findings": []}) for name, each in old.datasets.items()}
-        changes = diff(old.model_copy(update={"format": 2}), old.model_copy(update={"datasets": emptied}))
+        changes = diff(of_release(old, "9.0"), old.model_copy(update={"datasets": emptied}))
         assert not changes.regressed
-        assert "formats 2 and 1" in changes.warnings[0]
+        assert "Releases 9.0 and 1.0.0" in changes.warnings[0]
         assert {each.status for each in changes.findings} <= {"no longer reported"}
 
 
-def test_an_analysis_is_not_new_because_format_1_could_not_hold_it(results, project):
+def test_an_analysis_is_not_new_because_an_earlier_release_did_not_store_it(results, project):
     new = results(spec=project.spec.replace("label: guess", "score: guess").replace("recall", "brier"))
     stored = new.model_dump()
     stored["datasets"]["mail"]["models"]["filter"]["calibration"]["metrics"] = {}
-    listed = [bool(diff(Results.model_validate(stored | {"format": each}), new).analyses) for each in (1, 2)]
-    assert listed == [False, True]
+    old = Results.model_validate(stored)
+    assert [bool(diff(each, new).analyses) for each in (of_release(old, "1.0.0"), old)] == [False, True]
 
 
 def test_the_headline_names_a_dataset_that_vanished(results, project):

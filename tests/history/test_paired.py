@@ -10,7 +10,7 @@ import pytest
 
 import reportgen
 from reportgen.errors import InputError
-from reportgen.history import diff, open_report
+from reportgen.history import Gate, diff, open_report
 from reportgen.history.formats import causes, tables
 from reportgen.history.headline import headline
 from reportgen.history.paired import paired_tests
@@ -52,7 +52,7 @@ def assert_as_in_one_spec(build, models, **spec):
     [expected] = build("both", dict(zip("ab", models, strict=True)), **spec).results.datasets["d"].comparisons
     [found] = paired_tests(
         *(build(side, {"m": model}, **spec) for side, model in zip("ab", models, strict=True))
-    ).values()
+    )["d"].values()
     assert expected.p_value is not None
     assert found.test == expected.test
     assert (found.low, found.high, found.p_value) == pytest.approx(
@@ -105,10 +105,10 @@ def test_a_small_sure_loss_is_a_regression_even_where_ids_are_in_another_order(b
     changes = diff(*results, tests=tests)
     assert changes.metrics[0].paired.p_adjusted == pytest.approx(2 / 2**7)
     assert (changes.regressed, diff(*results).regressed) == (True, False)
-    assert not diff(*results, tolerance=0.1, tests=tests).regressed
+    assert not diff(*results, Gate(tolerance=0.1), tests=tests).regressed
     assert not diff(new.results, old.results, tests=paired_tests(new, old)).regressed
     # The stricter gate must not cost the primary metric its power.
-    gated = diff(*results, all_metrics=True, tests=tests).metrics
+    gated = diff(*results, Gate(all_metrics=True), tests=tests).metrics
     assert gated[0].paired.p_adjusted == pytest.approx(2 / 2**7)
     assert [each.verdict for each in gated] == ["regression"] * 2
 
@@ -140,7 +140,7 @@ def test_predictions_must_belong_to_their_results(build, tmp_path):
     file = tmp_path / "b/predictions.csv"
     own = file.read_bytes()
     file.write_bytes(own.replace(b"\n", b"\r\n"))
-    assert paired_tests(old, new)
+    assert paired_tests(old, new)["d"]
     shutil.copy(tmp_path / "a/predictions.csv", file)
     with pytest.raises(InputError, match="did not write it"):
         paired_tests(old, new)
@@ -187,7 +187,7 @@ def test_a_metric_without_a_test_keeps_the_unpaired_rule_and_says_so(build):
         for s, m in zip("ab", models, strict=True)
     )
     changes = diff(old.results, new.results, tests=paired_tests(old, new))
-    assert (changes.regressed, "judged without a paired test" in changes.warnings[0]) == (True, True)
+    assert (changes.regressed, "judged by the unpaired rule" in changes.warnings[0]) == (True, True)
     assert b"Errors, old and new" in change_report(changes, old, new, "html")[0]
 
 
@@ -213,18 +213,29 @@ def test_the_command_writes_a_short_pdf_and_replaces_only_an_earlier_diff(build,
     assert command("diff", "a", "b", "--format", "pdf")[0] == 2
 
 
-def test_a_large_loss_that_few_rows_cannot_prove_is_still_in_the_headline(build):
+def test_a_notable_loss_that_few_rows_cannot_prove_is_a_regression_unless_it_is_tolerated(build):
     # 4 of 12 rows turn wrong: McNemar's p is 2 / 2**4, and accuracy falls from 1 to 2/3.
     old, new = (labelled(build, side, wrong, slice(12)) for side, wrong in (("a", 0), ("b", 4)))
+    results, tests = (old.results, new.results), paired_tests(old, new)
+    assert tests["d"]["m", "accuracy"].p_value == pytest.approx(0.125)
+    outcomes = [diff(*results, Gate(tolerance=each), tests).outcome for each in (None, 0.2, 0.4)]
+    assert outcomes == ["not_met", "not_met", "met"]
+
+
+def test_a_loss_that_leaves_the_old_interval_and_is_not_significant_is_inconclusive(build):
+    # 5 of 120 rows turn wrong: McNemar's p is 2 / 2**5, and Wilson's interval for 120 of 120 starts at 0.969.
+    old, new = labelled(build, "a", 0), labelled(build, "b", 5)
     changes = diff(old.results, new.results, tests=paired_tests(old, new))
-    assert (changes.regressed, changes.metrics[0].paired.p_value) == (False, pytest.approx(0.125))
-    says = "1 value worsened within noise: accuracy of m, from 1.000 to 0.667"
-    assert headline(changes) == f"No regression, but {says}"
+    says = "1 value worsened within noise: accuracy of m, from 1.000 to 0.958"
+    assert (changes.outcome, headline(changes)) == ("caution", f"Inconclusive, as {says}")
     html = change_report(changes, old, new, "html")[0].decode()
-    assert (says in html, '"good">No regression' in html) == (True, False)
-    assert (
-        headline(diff(labelled(build, "c", 24).results, labelled(build, "d", 25).results)) == "No regression"
-    )
+    assert (says in html, "No regression" in html) == (True, False)
+
+
+def test_other_rows_fail_a_paired_gate_unless_they_are_intended(build, command):
+    labelled(build, "a", 24), labelled(build, "b", 20, slice(100))
+    options = ([], ["--fail-on-regression"], ["--fail-on-regression", "--new-rows"])
+    assert [command("diff", "a", "b", "--paired", *each)[0] for each in options] == [2, 1, 0]
 
 
 def test_the_change_report_words_requirements_and_shows_which_limit_moved(build):
@@ -267,5 +278,5 @@ def test_a_bias_that_only_changes_its_sign_is_no_regression(build, shift, is_reg
         build(side, {"m": {"predictions": {"value": side}}}, table, metrics=["bias"])
         for side in ("old", "new")
     )
-    [test] = paired_tests(old, new).values()
+    [test] = paired_tests(old, new)["d"].values()
     assert (test.p_value is not None and test.p_value < 0.05) is is_regression

@@ -8,9 +8,9 @@ from typing import Literal
 
 from reportgen.errors import Problem, RunError, printable
 from reportgen.history import Diff, StoredReport
-from reportgen.history.headline import Setback, is_unproven_loss, setbacks
+from reportgen.history.formats import outcome_counts
+from reportgen.history.headline import Setback, setbacks
 from reportgen.history.metric_specs import setting
-from reportgen.history.same_rows import have_same_rows
 from reportgen.output.seal import BLANK_SEAL, sealed
 from reportgen.render import trimmed
 from reportgen.render.changes import tables
@@ -21,12 +21,15 @@ from reportgen.render.pdf_engine import import_weasyprint
 from reportgen.render.templating import Templates
 from reportgen.render.wording import finding_name
 from reportgen.results import Results
-from reportgen.text.english import capitalised, counted, in_prose, joined, shortened
+from reportgen.results.claims import severity
+from reportgen.text.english import capitalised, counted, in_prose, joined, shortened, with_full_stop
 from reportgen.text.numbers import format_p_statement, format_value
 
 _MOST_NAMED = 4
 _TERMS = {
     "regression": ("Regression", "bad"),
+    "incomparable": ("Not shown", "bad"),
+    "caution": ("Caution", "warning"),
     "failed": ("Failed", "bad"),
     "failing": ("Failed", "bad"),
     "worse": ("Worse", "warning"),
@@ -107,54 +110,55 @@ def _status(diff: Diff, new: Results) -> Iterator[Cell]:
     worse = sum(
         each.verdict == "worse" or each.tolerated for each in (*diff.metrics, *diff.slices, *diff.gaps)
     )
-    if diff.regressed:
+    if diff.regressions:
         yield Cell(counted(len(diff.regressions), "regression"), style="bad")
+    elif diff.regressed:
+        yield Cell("Cannot be compared", style="bad")
     elif worse:
         yield Cell(f"{counted(worse, 'value')} worse", style="warning")
-    elif any(map(is_unproven_loss, diff.metrics)):
-        yield Cell("No regression shown", style="plain")
+    elif any(each.kind == "unproven" for each in setbacks(diff)):
+        yield Cell("Inconclusive", style="warning")
     else:
         yield Cell("No regression", style="good")
-    if total := len(new.requirements):
-        failed = sum(not each.passed for each in new.requirements)
-        text = f"{failed or total} of {counted(total, 'requirement')} {'failed' if failed else 'met'}"
-        yield Cell(text, style="bad" if failed else "good")
+    if outcomes := [each.outcome for each in new.requirements]:
+        style = tables.OUTCOME_STYLES[max(outcomes, key=severity)]
+        yield Cell(f"Requirements: {outcome_counts(outcomes)}", style=style)
     warnings = sum(each.is_new_warning for each in diff.findings)
     yield (
         Cell(counted(warnings, "new warning"), style="warning")
         if warnings
         else Cell("No new warnings", style="plain")
     )
+    before, after = diff.verdict.old, diff.verdict.new
+    text = f"Verdict: still {after}" if before == after else f"Verdict: {after}, was {before}"
+    yield Cell(text, style={"green": "good", "amber": "warning", "red": "bad"}[after])
 
 
 def _summary(diff: Diff, old: Results, new: Results, shared: Sequence[str]) -> Iterator[Part]:
     for name in shared:
         lead = f"On {name}:" * (len(new.datasets) > 1)
         yield Paragraph(_leaders(name, old, new, diff), "" if lead else "verdict", lead)
+    worded = tables.requirement_entries(old, new)
     entries = [
-        Entry(_TERMS[each.kind][0], _setback_text(each, diff, old, new), style=_TERMS[each.kind][1])
-        for each in setbacks(diff, with_titles=True)
+        Entry(_TERMS[each.kind][0], _setback_text(each, diff), style=_TERMS[each.kind][1])
+        for each in setbacks(diff, lambda requirement: worded[requirement.key].text)
     ]
     if better := [each for each in diff.metrics if each.verdict == "better"]:
         names = joined((f"{in_prose(each.title)} of {each.model}" for each in better), _MOST_NAMED)
         entries.append(Entry("Better", f"{counted(len(better), 'metric')} improved: {names}.", style="good"))
-    for warning in diff.warnings:
-        text = warning if warning.partition(": ")[0] in shared else capitalised(warning)
-        entries.append(Entry("Caution", f"{text}.", style="note"))
+    entries += [Entry("Note", f"{warning}.", style="note") for warning in diff.warnings]
     if entries:
         yield Entries(entries)
     yield Paragraph(diff.rule, "aside")
 
 
-def _setback_text(setback: Setback, diff: Diff, old: Results, new: Results) -> str:
-    text = setback.brief + setback.detail
-    if setback.statement:
-        worded = tables.requirement_entries(old, new)[setback.statement]
-        return text.removesuffix(setback.statement) + worded.text
+def _setback_text(setback: Setback, diff: Diff) -> str:
+    text = capitalised(setback.brief) + setback.detail
     if setback.kind == "warning":
         names = dict.fromkeys(finding_name(each.code) for each in diff.findings if each.is_new_warning)
         text += f": {joined(names, _MOST_NAMED)}"
-    return f"{text}." + " That does not show that nothing was lost." * (setback.kind == "unproven")
+    doubt = " That does not show that nothing was lost." if setback.kind == "unproven" else ""
+    return with_full_stop(text) + doubt
 
 
 def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
@@ -188,7 +192,7 @@ def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
         if earlier and before.leader in after.models:
             now = after.models[before.leader].metrics[metric].value
             text += f"; it now has {format_value(now, info)}" * (now not in (None, earlier.value))
-    if have_same_rows(before.split, after.split):
+    if not change.new_rows:
         text += f". Both versions were tested on the same {counted(after.split.held_out_rows, 'row')}"
     return f"{text}."
 

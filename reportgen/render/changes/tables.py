@@ -2,26 +2,41 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from reportgen.history import Diff
 from reportgen.history.changes import FindingChange, MetricChange
-from reportgen.history.formats import causes, chosen, paired_interval, verdict_text
+from reportgen.history.formats import causes, chosen, outcome_text, paired_interval, verdict_text
 from reportgen.history.headline import relative_loss
 from reportgen.render.parts import Cell, Column, Entries, Entry, Footnotes, Paragraph, Part, Table
 from reportgen.render.sections.requirements import requirement_entry
 from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import finding_name, finding_title, with_metric_titles, with_quoted_keys
 from reportgen.results import DatasetResult, Results
-from reportgen.text.english import counted, sentence, with_full_stop
+from reportgen.text.english import capitalised, counted, sentence, with_full_stop
 from reportgen.text.numbers import format_change, format_interval, format_level, format_p_value, format_value
 
 MOST_CAUSES = 12
 MOST_METRICS = 12
 MOST_PARTS = 6
 MOST_FINDINGS = 5
-_STYLES = {"regression": "bad", "worse": "warning", "within tolerance": "warning", "better": "good"}
+OUTCOME_STYLES = {"met": "good", "caution": "warning", "not_shown": "bad", "not_met": "bad"}
+_STYLES = {
+    "regression": "bad",
+    "not comparable": "warning",
+    "worse": "warning",
+    "within tolerance": "warning",
+    "better": "good",
+}
+_EARLIER = {
+    "met": "It was met before.",
+    "caution": "It was met with caution before.",
+    "not_shown": "It was not shown before.",
+    "not_met": "It was not met before.",
+    None: "This requirement is new.",
+}
 
 
 def causes_table(diff: Diff) -> Iterator[Part]:
@@ -60,7 +75,7 @@ def side_by_side(diff: Diff, name: str, old: Results, new: Results) -> Iterator[
     reading = f"Under each value is its {levels} interval."
     if is_paired:
         reading += " The change has a paired interval, which is not adjusted; p is adjusted by Holm’s method."
-    else:
+    elif not any(each.new_rows for each in shown):
         reading += " The verdict is a guard, not a significance test."
     lines = notes.lines() + _left_out(len(changes) - len(shown), "value")
     if rows:
@@ -105,9 +120,9 @@ def _parts_of_the_rows(diff: Diff, name: str) -> Iterator[Part]:
     notable = sorted(turns, key=lambda each: each.verdict != "worse")
     subject = "slices and fairness gaps" if any(each.measure for each in compared) else "slices"
     if not notable:
-        if compared:
+        if judged := [each for each in compared if each.verdict != "not comparable"]:
             yield Paragraph(
-                f"None of the {counted(len(compared), 'value')} for {subject} left its old interval."
+                f"None of the {counted(len(judged), 'value')} for {subject} changed beyond noise."
             )
         return
     rows = [
@@ -120,7 +135,7 @@ def _parts_of_the_rows(diff: Diff, name: str) -> Iterator[Part]:
         for each in sorted(notable[:MOST_PARTS], key=lambda each: not each.measure)
     ]
     counts = f"{len(notable):,} of {counted(len(compared), 'value')}"
-    reading = f"{counts} left the old interval. These never count as regressions."
+    reading = f"{counts} changed beyond noise. These never count as regressions."
     columns = [Column("Model"), Column("Rows"), Column("Metric"), *_columns(is_paired=False)]
     yield Table(subject.capitalize(), reading, columns, rows, _left_out(len(notable) - len(rows), "value"))
 
@@ -158,9 +173,9 @@ def _cells(change: MetricChange, is_paired: bool, notes: Footnotes) -> list[Cell
 
 
 def requirement_entries(old: Results, new: Results) -> dict[str, Entry]:
-    """By stored statement, worded as on page one of the later report that has it."""
+    """By key, worded as on page one of the later report that has it."""
     return {
-        each.statement: requirement_entry(each, side, rest="in the new report")
+        each.key: requirement_entry(each, side, rest="in the new report")
         for side in (old, new)
         for each in side.requirements
     }
@@ -168,23 +183,20 @@ def requirement_entries(old: Results, new: Results) -> dict[str, Entry]:
 
 def gates(diff: Diff, old: Results, new: Results) -> Iterator[Part]:
     worded = requirement_entries(old, new)
-    before = {"passed": "It was met before.", "failed": "It failed before.", None: "This requirement is new."}
     entries = []
-    for each in sorted(diff.requirements, key=lambda each: each.new != "failed"):
-        term, style = {"passed": ("Met", "good"), "failed": ("Failed", "bad"), None: ("Removed", "warning")}[
-            each.new
-        ]
-        entry = worded[each.what]
-        details = entry.details if each.new else ()
-        entries.append(Entry(term, f"{entry.text} {before[each.old]}", details=details, style=style))
-    if steady := len(worded) - len(diff.requirements):
-        entries.append(
-            Entry(
-                "Met",
-                f"{counted(steady, 'other requirement' if entries else 'requirement')}, in both versions.",
-                style="good",
-            )
-        )
+    for each in sorted(diff.requirements, key=lambda each: not each.fails):
+        entry = worded[each.key]
+        text = f"{entry.text} {_EARLIER[each.old]}"
+        if each.new is None:
+            entries.append(Entry("Removed", text, style="warning"))
+        else:
+            term = capitalised(outcome_text(each.new) or "")
+            entries.append(Entry(term, text, details=entry.details, style=OUTCOME_STYLES[each.new]))
+    changed = {each.key for each in diff.requirements}
+    steady = Counter(each.outcome for each in new.requirements if each.key not in changed)
+    for outcome, count in steady.items():
+        text = f"{counted(count, 'other requirement' if entries else 'requirement')}, in both versions."
+        entries.append(Entry(capitalised(outcome_text(outcome) or ""), text, style=OUTCOME_STYLES[outcome]))
     findings = sorted(diff.findings, key=lambda each: (not each.is_new_warning, each.severity != "warning"))
     entries += [_finding(each, new) for each in findings[:MOST_FINDINGS]]
     if rest := findings[MOST_FINDINGS:]:

@@ -1,0 +1,90 @@
+"""Whether two versions of a metric measure the same thing, on the same rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reportgen.history.metric_specs import built_in_metric, definition, setting
+from reportgen.history.same_rows import have_same_rows
+from reportgen.results import DatasetResult, Results
+
+
+@dataclass(frozen=True)
+class DatasetPair:
+    """One dataset in both reports."""
+
+    name: str
+    old_report: Results
+    new_report: Results
+    is_paired: bool = False
+    """Its rows were matched one by one, which also finds them in a report that has no hash of its ids."""
+    allows_new_rows: bool = False
+
+    @property
+    def old(self) -> DatasetResult:
+        return self.old_report.datasets[self.name]
+
+    @property
+    def new(self) -> DatasetResult:
+        return self.new_report.datasets[self.name]
+
+    @property
+    def has_same_rows(self) -> bool:
+        return self.is_paired or have_same_rows(self.old.split, self.new.split)
+
+    def obstacle(self, metric: str | None = None) -> str | None:
+        """Why this metric's two values cannot be compared. Without a metric, why none can."""
+        if not self.has_same_rows and not self.allows_new_rows:
+            return "the test rows differ"
+        return next(self._differences(), None) or (self._redefinition(metric) if metric else None)
+
+    def _differences(self) -> Iterator[str]:
+        old, new = self.old, self.new
+        if old.task != new.task:
+            yield "the task differs"
+        if old.positive != new.positive:
+            yield "the positive class differs"
+        # On the same rows, the fingerprint has shown that the true values are the same.
+        if not self.has_same_rows and self._is_changed("target", "relabel"):
+            yield "the target differs"
+        if set(old.labels) != set(new.labels) and self._is_changed("labels"):
+            yield "the listed classes differ"
+        if self._has_other_weights():
+            yield "the weights differ"
+
+    def _has_other_weights(self) -> bool:
+        old, new = self.old.split, self.new.split
+        is_in_one_order = self.has_same_rows and old.id_fingerprint == new.id_fingerprint
+        if is_in_one_order and old.weight_fingerprint and new.weight_fingerprint:
+            return old.weight_fingerprint != new.weight_fingerprint
+        return not self.is_paired and self._is_changed("weight")
+
+    def _is_changed(self, *keys: str) -> bool:
+        old, new = (
+            [setting(report, "datasets", self.name, key) or None for key in keys]
+            for report in (self.old_report, self.new_report)
+        )
+        return old != new
+
+    def _redefinition(self, metric: str) -> str | None:
+        if metric not in self.old.metrics or metric not in self.new.metrics:
+            return None
+        if definition(self.old_report, metric) != definition(self.new_report, metric):
+            was, now = self.old.metrics[metric].title, self.new.metrics[metric].title
+            return f"{metric} is defined differently" + (
+                f" (it was {was} and is {now})" if was != now else ""
+            )
+        if built_in := built_in_metric(self.new_report, metric):
+            is_reordered = built_in.definition.needs_order and self.old.labels != self.new.labels
+            return f"the order of the classes differs, which {metric} depends on" if is_reordered else None
+        if changed := self._changed_code(metric):
+            return f"{changed}, which {metric} depends on, has changed"
+        return None
+
+    def _changed_code(self, metric: str) -> str | None:
+        """Where neither report says which files a metric needs, it may need any module."""
+        old, new = self.old_report.provenance, self.new_report.provenance
+        before, after = old.modules | old.files, new.modules | new.files
+        needed = (path for path in old.modules if path in after)
+        return next((path for path in needed if before[path] != after[path]), None)
