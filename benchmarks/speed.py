@@ -19,6 +19,7 @@ def main() -> None:
         "cores": speed_commands.core_rows,
         "metrics": lambda folder: import_module("benchmarks.speed_metrics").rows(),
         "tuning": lambda folder: import_module("benchmarks.speed_tuning").rows(),
+        "export": lambda folder: import_module("benchmarks.speed_export").rows(folder),
         "race": lambda folder: import_module("benchmarks.speed_search").race_rows(),
         "importance": lambda folder: import_module("benchmarks.speed_search").importance_rows(),
     }

@@ -269,7 +269,7 @@ def _stacked(
         part = columns[start : start + _COLUMNS_AT_ONCE]
         block = [_numbers(context, ready, column, may_be_certain=len(columns) == 1) for column in part]
         scores[:, start : start + _COLUMNS_AT_ONCE] = np.array(block).T
-    if len(columns) > 1 and (faulty := np.isneginf(scores).all(axis=1)).any():
+    if len(columns) > 1 and (faulty := np.isneginf(scores.max(axis=1))).any():
         raise columns[0].error(faulty, "every class has the logit -inf", "leave at least one class unmasked")
     _check_logits(context, ready, scores if len(columns) > 1 else scores[:, 0])
     scores = _clipped(context, ready, scores)

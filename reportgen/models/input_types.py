@@ -7,19 +7,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter, itemgetter, methodcaller
+from functools import partial
+from operator import attrgetter, call, itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from reportgen.data.cells.durations import DurationForm
 from reportgen.data.cells.number_lists import GAPS, PUNCTUATION
 from reportgen.data.cells.text import MISSING_WORDS, canonical_number, is_plain_number
 from reportgen.data.plain import as_pandas_reads
-from reportgen.models.preprocessing import method
+from reportgen.models.calls import Call, chain
+from reportgen.models.fits import Rows
+from reportgen.models.one_row import category_reader, cell_reader, number_reader, with_one_row
 
 _STRIP = (attrgetter("str"), methodcaller("strip"))
 _AS_TEXT = (methodcaller("astype", "object"), methodcaller("where", pd.notna, ""))
@@ -35,17 +37,17 @@ def input_reader(
     keeps_categories: bool,
     durations: Mapping[str, DurationForm] = {},
     lists: Mapping[str, Sequence[str]] = {},
-) -> Pipeline:
+    trained: Rows | slice = slice(None),
+) -> FunctionTransformer:
     """`kinds` has the columns to read, and `markers` each one's further markers of a gap.
 
     `keeps_categories` is for `preprocess: none`. `lists` has the features that each column of lists becomes.
+    The categories of the `trained` rows are the quickest to read.
     """
     converted = {*durations, *lists}
     numbers = {
         name: markers.get(name, ()) for name in kinds if kinds[name] == "numeric" and name not in converted
     }
-    no_number = {name: _any_of(["", *MISSING_WORDS, *gaps]) for name, gaps in numbers.items()}
-    marked = {name: list(map(float, filter(is_plain_number, gaps))) for name, gaps in numbers.items()}
     readers = {}
     for name in kinds:
         calls: list[Any] = []
@@ -56,29 +58,57 @@ def input_reader(
         elif kinds[name] == "text":
             calls = [*_AS_TEXT, *_STRIP, _words_as_gaps(["", *markers.get(name, ())]), *_AS_STR]
         elif kinds[name] == "date":
-            parse = FunctionTransformer(
-                pd.to_datetime, kw_args={"utc": True, "format": date_format or "ISO8601"}
-            )
-            calls = [_as_gaps(markers.get(name, ())), methodcaller("astype", "object")]
+            parse = partial(pd.to_datetime, utc=True, format=date_format or "ISO8601")
+            calls = [_as_gaps(markers.get(name, ())), *_AS_TEXT]
             calls += [_words_as_gaps(["", *MISSING_WORDS, *markers.get(name, ())]), parse]
             calls += [attrgetter("dt"), methodcaller("tz_localize", None)]
         if calls:
-            readers[name] = _chain(itemgetter(name), *calls).transform
-    return _chain(
-        itemgetter(list(kinds)),
+            readers[name] = chain(*calls)
+    no_number = {name: _no_number(gaps) for name, gaps in numbers.items()}
+    marked = {name: found for name, gaps in numbers.items() if (found := _marked(gaps))}
+    read = chain(
         *([*_expanding(lists, markers, list(kinds)), itemgetter(list(features.columns))] if lists else ()),
-        method("assign", **readers),
-        method("replace", to_replace=no_number, value=np.nan, regex=True),
+        _method("assign", **{name: chain(itemgetter(name), reader) for name, reader in readers.items()}),
+        methodcaller("where", pd.notna),  # pd.NA among objects would not convert
+        _method("replace", to_replace=no_number, value=np.nan, regex=True),
         methodcaller("astype", dict.fromkeys(numbers, "float64")),
-        methodcaller("replace", {name: gaps for name, gaps in marked.items() if gaps}, np.nan),
-    ).fit(features.head(1).assign(**dict.fromkeys(converted, np.nan))[list(kinds)])
+        methodcaller("replace", marked, np.nan),
+    )
+    # Without our preprocessing, each column must have its own type, which takes as long as the table's way.
+    if not lists and not (keeps_categories and readers):
+        by_markers = {gaps: _number_reader(gaps) for gaps in dict.fromkeys(map(tuple, numbers.values()))}
+        cells = {
+            name: by_markers[tuple(numbers[name])]
+            if name in numbers
+            else category_reader(readers[name], features[name].iloc[trained])
+            if kinds[name] == "categorical"
+            else cell_reader(readers[name])
+            for name in kinds
+        }
+        read = with_one_row(read, cells, "object" if readers else "float64")
+    reader = FunctionTransformer(chain(itemgetter(list(kinds)), read))
+    return reader.fit(features.head(1).assign(**dict.fromkeys(converted, np.nan))[list(kinds)])
+
+
+def _no_number(markers: Sequence[str]) -> str:
+    return _any_of(["", *MISSING_WORDS, *markers])
+
+
+def _marked(markers: Sequence[str]) -> list[float]:
+    return list(map(float, filter(is_plain_number, markers)))
+
+
+def _number_reader(markers: Sequence[str]) -> Call:
+    calls = (_replacing(_no_number(markers), np.nan), methodcaller("astype", "float64"))
+    column_reader = chain(methodcaller("where", pd.notna), *calls, _as_gaps(_marked(markers)))
+    return number_reader(column_reader, _marked(markers))
 
 
 def _duration_calls(form: DurationForm, markers: Sequence[str]) -> list[Any]:
     # `to_timedelta` raises on a cell that is marked so, where it would take a bare number for nanoseconds.
     refusal = (rf"(?s)^(?!{form.pattern})(.+)", r"not a duration as in the training data: \1")
     return [
-        methodcaller("astype", "object"),
+        *_AS_TEXT,
         methodcaller("astype", "str"),
         *_STRIP,
         methodcaller("astype", "object"),
@@ -95,35 +125,35 @@ def _expanding(
 ) -> list[Any]:
     """The calls that turn each column of lists into a column for each number."""
     calls = [
-        method("reset_index", drop=True),
+        _method("reset_index", drop=True),
         methodcaller("astype", "object"),
-        method("reindex", columns=[*columns, *(name for names in lists.values() for name in names)]),
+        _method("reindex", columns=[*columns, *(name for names in lists.values() for name in names)]),
     ]
     for name, names in lists.items():
-        is_text = _chain(
+        is_text = chain(
             methodcaller("map", type), methodcaller("astype", "str"), methodcaller("eq", str(str))
         )
-        split = _chain(
-            methodcaller("where", is_text.transform, ""),
+        split = chain(
+            methodcaller("where", is_text, ""),
             _replacing(_any_of([*MISSING_WORDS, *markers.get(name, ())]), ""),
             _replacing(GAPS, "nan"),
             _replacing(PUNCTUATION, " "),
             attrgetter("str"),
             methodcaller("split"),
         )
-        is_empty = _chain(methodcaller("map", len), methodcaller("eq", 0))
-        gaps = _chain(methodcaller("map", len), methodcaller("map", {0: [np.nan] * len(names)}))
+        is_empty = chain(methodcaller("map", len), methodcaller("eq", 0))
+        gaps = chain(methodcaller("map", len), methodcaller("map", {0: [np.nan] * len(names)}))
         # NumPy raises on words and on lists of unequal length, and pandas on another length than the names'.
-        matrix = _chain(
+        matrix = chain(
             itemgetter(name),
             *_AS_TEXT,
-            methodcaller("mask", is_text.transform, split.transform),
-            methodcaller("mask", is_empty.transform, gaps.transform),
+            methodcaller("mask", is_text, split),
+            methodcaller("mask", is_empty, gaps),
             methodcaller("tolist"),
-            FunctionTransformer(np.array, kw_args={"dtype": "float64"}),
-            FunctionTransformer(pd.DataFrame, kw_args={"columns": list(names)}),
+            partial(np.array, dtype="float64"),
+            partial(pd.DataFrame, columns=list(names)),
         )
-        calls.append(methodcaller("where", pd.notna, matrix.transform))  # fills the new, empty columns
+        calls.append(methodcaller("where", pd.notna, matrix))  # fills the new, empty columns
     return calls
 
 
@@ -174,12 +204,12 @@ def _as_gaps(markers: Sequence[Any]) -> Any:
 def _words_as_gaps(words: Iterable[str]) -> Any:
     """In any case and with any padding. In pandas 2, `replace` would change the column's type, and warn."""
     folded = (methodcaller("astype", "str"), *_STRIP, attrgetter("str"), methodcaller("lower"))
-    is_gap = _chain(*folded, methodcaller("isin", sorted({word.lower() for word in words})))
-    return methodcaller("mask", is_gap.transform)
+    is_gap = chain(*folded, methodcaller("isin", sorted({word.lower() for word in words})))
+    return methodcaller("mask", is_gap)
 
 
-def _replacing(pattern: str, replacement: str) -> Any:
-    return method("replace", to_replace=pattern, value=replacement, regex=True)
+def _replacing(pattern: str, replacement: str | float) -> Any:
+    return _method("replace", to_replace=pattern, value=replacement, regex=True)
 
 
 def _any_of(words: Iterable[str]) -> str:
@@ -187,6 +217,6 @@ def _any_of(words: Iterable[str]) -> str:
     return rf"(?i)^\s*(?:{'|'.join(map(re.escape, sorted(set(words))))})\s*$"
 
 
-def _chain(*calls: Any) -> Pipeline:
-    steps = (call if hasattr(call, "transform") else FunctionTransformer(call) for call in calls)
-    return make_pipeline(*steps)
+def _method(name: str, /, **keywords: Any) -> Call:
+    """skops cannot save a `methodcaller` that has keywords."""
+    return chain(attrgetter(name), partial(call, **keywords))

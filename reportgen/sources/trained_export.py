@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from sklearn.pipeline import Pipeline
 
@@ -64,6 +66,7 @@ def final_model(
         task.config.preprocess is None,
         dataset.durations,
         lists,
+        learner.data.rows,
     )
     table, notes = dataset.inputs[name].table[list(kinds)].take(rows), []
     for column, kind in kinds.items():
@@ -79,7 +82,7 @@ def final_model(
         if kind == "date" or words:
             table[column] = features[column].take(rows)
     return FinalModel(
-        model=Pipeline([("read", reader), *learner.model(threshold).steps]),
+        model=_assembled(reader, learner.model(threshold), kinds),
         table=table,
         expected=tested.folds[0].test if tested else expected,
         threshold=threshold,
@@ -88,3 +91,13 @@ def final_model(
         steps=tuple(task.config.describe(dataset)),
         notes=tuple(notes),
     )
+
+
+def _assembled(reader: Any, model: Pipeline, kinds: Mapping[str, str]) -> Pipeline:
+    """Numbers alone need no ColumnTransformer, which would double the time for one row."""
+    (_, preprocess), last = model.steps
+    if set(kinds.values()) == {"numeric"} and (encoder := preprocess.named_steps.get("encode")):
+        numbers = encoder.named_transformers_["numbers"].steps
+        steps = [*((f"{name}_numbers", step) for name, step in numbers), *preprocess.steps[1:]]
+        preprocess = Pipeline(steps)
+    return Pipeline([("read", reader), ("preprocess", preprocess), last])

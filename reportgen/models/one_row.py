@@ -1,0 +1,70 @@
+"""An exported model's quick way to read a single row, on which a call of pandas costs more than its work.
+
+A plain number passes, and a usual category is looked up. Any other cell goes to its column's own reader,
+which also made the lookups, so a row is read alike alone and in a table.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial, reduce
+from operator import add, attrgetter, contains, eq, getitem, itemgetter, methodcaller
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reportgen.data.plain import as_pandas_reads
+from reportgen.models.calls import Call, chain, each_of, when
+
+MOST_LOOKED_UP = 1000
+_GAPS = (None, np.nan, pd.NA)
+
+
+def with_one_row(table_reader: Call, cell_readers: Mapping[str, Call], dtype: str) -> Call:
+    """Columns that share a reader are read together, which keeps a wide model's file small."""
+    places = defaultdict(list)
+    for place, reader in enumerate(cell_readers.values()):
+        places[reader].append(place)
+    one_row = chain(
+        methodcaller("to_numpy", "object"),
+        methodcaller("reshape", len(cell_readers)),
+        each_of(*(chain(itemgetter(np.array(at)), partial(map, read), list) for read, at in places.items())),
+        partial(reduce, add),
+        partial(np.array, dtype=dtype, ndmin=2),
+        methodcaller("take", np.argsort(np.concatenate(list(places.values()))), 1),
+        partial(pd.DataFrame, columns=np.array(list(cell_readers), dtype=object), dtype=dtype),
+    )
+    return when(chain(len, partial(eq, 1)), one_row, table_reader)
+
+
+def cell_reader(column_reader: Call) -> Call:
+    as_column = chain(each_of(chain()), partial(pd.Series, dtype="object"))
+    return chain(as_column, column_reader, attrgetter("iloc"), itemgetter(0))
+
+
+def number_reader(column_reader: Call, marked: Sequence[float]) -> Call:
+    """`marked` are the numbers that stand for a gap."""
+    slow = _with_lookup(column_reader, [_GAPS])
+    plain = when(partial(contains, tuple(marked)), slow, float) if marked else float
+    return when(chain(type, partial(contains, (float, int))), plain, slow)
+
+
+def category_reader(column_reader: Call, trained: pd.Series[Any]) -> Call:
+    counts = trained.value_counts()
+    levels = list(counts.index[counts > 0][:MOST_LOOKED_UP])
+    read = [cell.item() if isinstance(cell, np.generic) else cell for cell in as_pandas_reads(levels)]
+    numbers = [cell for cell in read if isinstance(cell, int | float)]
+    return _with_lookup(column_reader, [levels, _GAPS, numbers, list(map(float, numbers))])
+
+
+def _with_lookup(column_reader: Call, groups: Sequence[Sequence[Any]]) -> Call:
+    """By a cell's repr, which tells 1 from True and "1", and finds NaN."""
+    known: dict[str, Any] = {}
+    for cells in groups:
+        with suppress(AttributeError, ValueError, TypeError):  # such cells then raise when they come
+            known |= dict(zip(map(repr, cells), column_reader(pd.Series(cells, dtype="object")), strict=True))
+    is_known, looked_up = (chain(repr, partial(function, known)) for function in (contains, getitem))
+    return when(is_known, looked_up, cell_reader(column_reader))
