@@ -23,6 +23,7 @@ def export(
         str | None, typer.Option(metavar="NAME", help="Needed where there are several.")
     ] = None,
     all_rows: Annotated[bool, typer.Option("--all-rows", help="Tune and fit on the test rows too.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that are no earlier export.")] = False,
     overrides: Overrides = None,
 ) -> None:
     """Write the model that a report describes, and FILE.json beside it."""
@@ -42,7 +43,7 @@ def export(
         raise typer.Exit(GATE_FAILED)
     with progress_bar() as progress:
         card, notes = export_model(
-            spec_file, folder, ExportRequest(output, model, dataset, all_rows), progress
+            spec_file, folder, ExportRequest(output, model, dataset, all_rows, force), progress
         )
     lines = [f'Wrote {output} and {output}.json: model "{card.model}" on "{card.dataset}".', *notes]
     print("\n".join(map(printable, lines)))

@@ -1,10 +1,16 @@
 """The description that `export` writes beside a model's file."""
 
+import hashlib
+import json
 from pathlib import Path
+from typing import Any
 
 from pydantic import ConfigDict, JsonValue, ValidationError
 
+from reportgen.models.row_sketch import RowSketch
 from reportgen.records import ModelKind, Record
+
+FORMAT = 2
 
 
 class ModelCard(Record):
@@ -39,6 +45,14 @@ class ModelCard(Record):
     dataset: str
     data_sha256: str
     test_fingerprint: str
+    row_sketches: list[RowSketch] = []
+    """Of the rows that it learnt from: one for each export that it has been through."""
+    seal: str | None = None
+    """A hash of the other keys, which shows an edit."""
+
+    def sealed_bytes(self) -> bytes:
+        keys = json.loads(self.model_dump_json(exclude={"seal"}))
+        return json.dumps({**keys, "seal": _seal(keys)}, indent=2, ensure_ascii=False).encode() + b"\n"
 
 
 def card_path(model_file: Path) -> Path:
@@ -51,3 +65,14 @@ def read_card(model_file: Path) -> ModelCard | None:
         return ModelCard.model_validate_json(card_path(model_file).read_bytes())
     except (OSError, ValidationError):
         return None
+
+
+def is_unedited(model_file: Path) -> bool:
+    """For a description that `read_card` reads. In one without a seal, only an added key shows."""
+    keys = json.loads(card_path(model_file).read_bytes())
+    seal = keys.pop("seal", None)
+    return keys.keys() <= ModelCard.model_fields.keys() if seal is None else bool(seal == _seal(keys))
+
+
+def _seal(keys: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(keys, sort_keys=True).encode()).hexdigest()

@@ -7,6 +7,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 
@@ -16,10 +17,13 @@ from reportgen.evaluate import Evaluation
 from reportgen.evaluate.model import evaluate_model
 from reportgen.execution.executor import Progress
 from reportgen.history import RERUN_TOLERANCE
-from reportgen.models.card import ModelCard, card_path
+from reportgen.models.card import FORMAT, ModelCard, card_path, read_card
+from reportgen.models.isolation import silence
+from reportgen.models.row_sketch import RowSketch
 from reportgen.output.single_files import write_files
 from reportgen.pipeline import model_file
 from reportgen.pipeline.checking import check
+from reportgen.pipeline.export_target import check_target
 from reportgen.predictions import ModelPredictions
 from reportgen.results import DatasetResult, ModelResult, Results, from_json, read_stored
 from reportgen.runner import DatasetPlan, run, run_rounds
@@ -29,6 +33,9 @@ from reportgen.spec.model import DiagnosticsSpec
 from reportgen.splits import Fold
 from reportgen.text.english import counted
 
+_MOST_TIMINGS = 20
+_SECONDS_OF_TIMING = 0.5
+
 
 @dataclass(frozen=True)
 class ExportRequest:
@@ -36,6 +43,7 @@ class ExportRequest:
     model: str | None = None
     dataset: str | None = None
     all_rows: bool = False
+    force: bool = False
 
 
 def export_model(
@@ -46,7 +54,7 @@ def export_model(
     results = from_json(stored)
     dataset, name = _subject(results, request)
     reported = results.datasets[dataset]
-    model_file.check_target(request.file, _inputs(spec_file, results))
+    check_target(request.file, _inputs(spec_file, results), request.force)
     plan = _plan_of(spec_file, dataset, name)
     source = next(iter(plan.sources))
 
@@ -66,15 +74,38 @@ def export_model(
 
     with plan.resolved.code.active():
         content, modules = model_file.checked_bytes(final, plan.dataset, request.file.suffix)
+        seconds = _seconds_for_a_row(final)
     origin = (saved := reported.models[name].saved) and saved.exported_from
     used_rows = len(rows) > 0 or bool(origin and origin.used_rows and origin.data_sha256 == reported.sha256)
+    earlier = read_card(spec_file.folder / saved.path) if saved and origin else None
+    fold = plan.split.folds[0]
+    learnt = rows if all_rows else np.intersect1d(rows, np.setdiff1d(fold.pool, fold.test))
+    sketch = RowSketch.of(plan.dataset, name, list(final.kinds), learnt) if len(learnt) else None
+    sketches = [*(earlier.row_sketches if earlier else ()), *([sketch] if sketch else ())]
     card = _card(results, stored, plan.dataset, name, final, all_rows, content).model_copy(
-        update={**model_file.needs(modules, plan.resolved.code), "used_rows": used_rows}
+        update={
+            **model_file.needs(modules, plan.resolved.code),
+            "used_rows": used_rows,
+            "row_sketches": sketches,
+        }
     )
-    write_files(
-        {request.file: content, card_path(request.file): card.model_dump_json(indent=2).encode() + b"\n"}
-    )
-    return card, [*_notes(card, reported, len(rows)), *final.notes]
+    check_target(request.file, (), request.force)  # again, since the fits may have taken hours
+    write_files({request.file: content, card_path(request.file): card.sealed_bytes()})
+    cost = f"The file takes {_size(len(content))}, and predicts one row in {1000 * seconds:,.1f} ms here."
+    return card, [cost, *_notes(card, reported, len(rows)), *final.notes]
+
+
+def _seconds_for_a_row(final: FinalModel) -> float:
+    """The lowest of several times, as the first call is slower and the machine may be busy."""
+    row, times = final.table.head(1), list[float]()
+    with silence():
+        while len(times) < 2 or (len(times) < _MOST_TIMINGS and sum(times) < _SECONDS_OF_TIMING):
+            times.append(timeit(lambda: final.model.predict(row), number=1))
+    return min(times)
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB"
 
 
 def _subject(results: Results, request: ExportRequest) -> tuple[str, str]:
@@ -154,7 +185,7 @@ def _card(
     forms = dict.fromkeys(dataset.durations, "duration")
     forms |= {column: f"list of {counted(len(names), 'number')}" for column, names in dataset.lists.items()}
     return ModelCard(
-        format=1,
+        format=FORMAT,
         sha256=hashlib.sha256(content).hexdigest(),
         model=name,
         kind=reported.models[name].kind,

@@ -97,7 +97,9 @@ def test_a_skops_file_loads_where_reportgen_cannot_be_imported(bench, export, mo
     export(model | {"params": SMALL.get(model["type"], {})}, file="m.skops")
     types = skops.get_untrusted_types(file="m.skops")
     assert not [name for name in types if "reportgen" in name]
-    assert_gives_the_reports_predictions(skops.load("m.skops", trusted=types), table)
+    loaded = skops.load("m.skops", trusted=types)
+    assert_gives_the_reports_predictions(loaded, table)
+    assert [loaded.predict(table[row : row + 1])[0] for row in range(14)] == list(loaded.predict(table[:14]))
 
 
 def test_lightgbm_on_the_table_as_read_gets_its_categories_back(bench, export):
@@ -125,8 +127,9 @@ def test_lightgbm_on_the_table_as_read_gets_its_categories_back(bench, export):
 def test_an_exported_model_raises_rather_than_misread_a_column(bench, export, change):
     table = write_data(bench)
     export({"type": "logistic_regression"})
-    with pytest.raises((KeyError, ValueError, AttributeError)):
-        joblib.load("m.joblib").predict(change(table))
+    for rows in (table, table.head(1)):
+        with pytest.raises((KeyError, ValueError, AttributeError)):
+            joblib.load("m.joblib").predict(change(rows))
 
 
 def test_one_row_and_other_spellings_of_its_types_give_the_same_scores(bench, export):
@@ -140,6 +143,13 @@ def test_one_row_and_other_spellings_of_its_types_give_the_same_scores(bench, ex
     for row in range(14):
         alone = pd.read_csv(bench.write("one.csv", f"{lines[0]}\n{lines[row + 1]}\n"))
         np.testing.assert_allclose(model.predict_proba(alone)[0], whole[row])
+    for name in table:
+        gapped = table.head(2).astype(object)
+        gapped[name] = None
+        for gap in (None, np.nan, pd.NA):
+            for count in (1, 2):
+                rows = pd.DataFrame([each | {name: gap} for each in table.head(count).to_dict("records")])
+                np.testing.assert_allclose(model.predict_proba(rows), model.predict_proba(gapped)[:count])
 
 
 @pytest.mark.parametrize(("flags", "split"), [([], "kfold"), (["--all-rows"], {"validation": 0.2})])
@@ -313,3 +323,34 @@ def test_a_model_that_does_not_fit_the_same_way_twice_is_not_exported(bench, com
     reportgen.build("reportgen.yaml", formats="json")
     code, said = command("export", "-o", "m.joblib")
     assert (code, "differ from the report's" in said, Path("m.joblib").exists()) == (3, True, False)
+
+
+def test_only_an_unchanged_export_is_replaced_without_force_and_the_refusal_comes_before_any_fit(
+    bench, export, command, fitted
+):
+    bench.table().to_csv("d.csv", index=False)
+    said = export({"type": "lda"}, dataset={})
+    assert f"takes {Path('m.joblib').stat().st_size / 1000:.1f} kB, and predicts one row in " in said
+    model, card = Path("m.joblib").read_bytes(), Path("m.joblib.json").read_bytes()
+    for files, is_replaced in [
+        ({"x.joblib": b"in production"}, False),
+        ({"x.joblib.json": b'{"mine": "notes"}'}, False),
+        ({"x.joblib": model}, False),
+        ({"x.joblib": b"trained again", "x.joblib.json": card}, False),
+        ({"x.joblib": model, "x.joblib.json": card.replace(b"{", b'{"approved": true,', 1)}, False),
+        ({"x.joblib": model, "x.joblib.json": card.replace(b'"seed": 0', b'"seed": 1')}, False),
+        ({"x.joblib": model, "x.joblib.json": card.replace(b"\n", b"\r\n")}, True),
+        ({"x.joblib.json": card}, True),
+    ]:
+        for name, content in files.items():
+            Path(name).write_bytes(content)
+        fitted.clear()
+        code, said = command("export", "-o", "x.joblib")
+        assert (code == 0) == is_replaced, said
+        if not is_replaced:
+            assert (code, "--force" in said, fitted) == (2, True, [])
+            assert {path.name: path.read_bytes() for path in Path().glob("x.*")} == files
+            assert command("export", "-o", "x.joblib", "--force")[0] == 0
+        assert Path("x.joblib.json").read_bytes() == card
+        for path in Path().glob("x.*"):
+            path.unlink()
