@@ -14,6 +14,7 @@ from reportgen.audit import (
     orientation,
     overfitting,
     resemblance,
+    saved,
     scores,
     shift,
     slices,
@@ -28,7 +29,7 @@ __all__ = ["CHECKS", "AuditContext", "audit"]
 _MODULES = [
     each.__name__
     for kind in (
-        (leaks, orientation, duplicates, resemblance, subjects, dependence, shift),
+        (saved, leaks, orientation, duplicates, resemblance, subjects, dependence, shift),
         (tuning, classes, overfitting, scores, slices, features, loading),
     )
     for each in kind

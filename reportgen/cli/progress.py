@@ -14,6 +14,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from reportgen.activity import counted_work
 from reportgen.cli.terminal import console
 from reportgen.errors import printable
 
@@ -57,11 +58,12 @@ class _Bar:
 
     def __rich__(self) -> RenderableType:
         now, line = time.monotonic(), Table.grid(padding=(0, 1))
+        work = counted_work()
         left = f", {self._forecast.time_left_at(now)}" if self._is_fitting else ""
         line.add_row(
             ProgressBar(1 if self._is_fitting else None, self._forecast.share_at(now), _BAR_WIDTH),
             Text(_clock(now - self._start) + left, no_wrap=True),
-            Text(self._label, "dim"),
+            Text(printable(work[:1].upper() + work[1:]) if work else self._label, "dim"),
         )
         return line
 

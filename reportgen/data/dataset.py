@@ -1,6 +1,6 @@
 """A dataset after loading: typed features, the target, and the columns that the spec gives a role."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.data.cells.durations import DurationForm
+from reportgen.data.table import RawColumn
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import Predictions
 from reportgen.results import ColumnKind, LossCurve, Source
@@ -97,14 +98,18 @@ class ModelSignature:
     columns: Sequence[str] | None = None
     """None stands for the dataset's features."""
     classes: Sequence[str] = ()
+    respell: Callable[[str], str] | None = None
+    """A column's name as the model's library stores it."""
 
 
 @dataclass(frozen=True, eq=False)
 class ModelInput:
     table: pd.DataFrame
     """Under the model's names for its columns, in the types that pandas would give them."""
-    columns: tuple[str, ...]
-    """The data's names for them. They need not be among the dataset's features."""
+    cells: Mapping[str, RawColumn]
+    """The same columns as the file has them. They need not be among the dataset's features."""
+    logged: RawColumn | None = None
+    """The column that the model `reproduces`."""
 
 
 @dataclass(frozen=True, eq=False)

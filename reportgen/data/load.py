@@ -15,7 +15,7 @@ from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn, Dataset, ModelSignature
 from reportgen.data.features import Features, choose_features
 from reportgen.data.loss_history import read_history
-from reportgen.data.model_inputs import match_inputs, read_inputs
+from reportgen.data.model_inputs import match_inputs, match_logged, read_inputs
 from reportgen.data.possible_groups import possible_groups
 from reportgen.data.prediction_columns import (
     DatasetRows,
@@ -77,7 +77,7 @@ def _load(context: LoadContext) -> Dataset:
     unqueried = with_markers(context, read.table)
     whole = _queried(context, unqueried) if context.spec.query else unqueried
     roles = match_roles(context, whole, unqueried)
-    inputs = match_inputs(context, whole, roles)
+    inputs, reproduced = match_inputs(context, whole, roles), match_logged(context, whole)
     names_are_right = not context.problems
     shown = match_shown(context, whole)
     kept = context.attempt(rows_with_target, context, whole, roles)
@@ -92,7 +92,8 @@ def _load(context: LoadContext) -> Dataset:
         if roles.features is None and fitted and all(fitted):  # saved models alone, which name their columns
             named = (column for names in fitted for column in (names or {}).values())
             roles = replace(roles, features=tuple(dict.fromkeys(named)))
-        features = choose_features(context, kept.table, roles, models_by_column(context, whole), is_trained)
+        outputs = {column: model for model, column in reproduced.items()} | models_by_column(context, whole)
+        features = choose_features(context, kept.table, roles, outputs, is_trained)
     if context.spec.drop_incomplete:
         kept, features = complete_rows(context, kept, features)
     table = kept.table
@@ -121,7 +122,7 @@ def _load(context: LoadContext) -> Dataset:
     if target is None:
         raise context.failure()
     columns = {name: feature.values for name, feature in features.typed.items()}
-    tables = read_inputs(table, inputs, features.columns)
+    tables = read_inputs(table, inputs, features.columns, reproduced)
     first_runs = {
         each.model: each for each in reversed(ready) if context.spec_file.spec.diagnostics.stability
     }

@@ -2,67 +2,96 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from reportgen.data.cells.text import match_names
+from reportgen.data.cells.text import folded, match_names
 from reportgen.data.context import LoadContext
-from reportgen.data.dataset import ModelInput
+from reportgen.data.dataset import ModelInput, ModelSignature
 from reportgen.data.plain import plain_column
-from reportgen.data.roles import Roles
+from reportgen.data.roles import Roles, find_column
 from reportgen.data.table import RawTable
 from reportgen.errors import listing, suggestion
 
 
 def match_inputs(context: LoadContext, table: RawTable, roles: Roles) -> dict[str, dict[str, str] | None]:
     """By model, the table's name for each of the model's; None for one that takes the dataset's features."""
-    wanted = {model: each.columns for model, each in context.signatures.items() if model in context.models}
     return {
-        model: (names and _match(context, table, roles, model, names)) or None
-        for model, names in wanted.items()
+        model: _match(context, table, roles, model, each) or None
+        for model, each in context.signatures.items()
+        if model in context.models
     }
+
+
+def match_logged(context: LoadContext, table: RawTable) -> dict[str, str]:
+    """By model, the column that it `reproduces`. A model of another dataset may lack its own."""
+    found = {}
+    for name, model in context.spec_file.spec.models.items():
+        if model.reproduces and (name in context.models or match_names(model.reproduces, table.names)):
+            keys = ("models", name, "reproduces")
+            if column := context.attempt(find_column, context, table, keys, model.reproduces):
+                found[name] = column
+    return found
 
 
 def _match(
-    context: LoadContext, table: RawTable, roles: Roles, model: str, names: Sequence[str]
+    context: LoadContext, table: RawTable, roles: Roles, model: str, signature: ModelSignature
 ) -> dict[str, str]:
-    # LightGBM and ONNX converters put an underscore for each character that they dislike.
-    respelt = {_as_identifier(name): name for name in table.names}
-    found = {
-        name: next(iter(match_names(name, table.names)), respelt.get(_as_identifier(name))) for name in names
-    }
+    found = _candidates(signature, table.names, roles.drop)
+    matched = {name: columns[0] for name, columns in found.items() if columns}
     keys, file = ("models", model, "file"), table.rows.files[0]
-    if missing := [name for name, column in found.items() if column is None]:
-        nearest = suggestion(missing[0], set(table.names) - set(found.values()))
+    if missing := [name for name in found if name not in matched]:
+        nearest = suggestion(missing[0], set(table.names) - set(matched.values()))
         hint = (
             f"rename the data's column ({nearest})"
             if nearest.endswith("?")
             else "add what is missing to the data"
         )
         context.report(keys, f"the model needs {listing(missing)}, but {file} has no such column", hint)
-    if (target := roles.single.get("target")) in found.values():
+    hint = "give the columns the model's names with a `query`, or `drop` one that it does not take"
+    if unclear := next((name for name, columns in found.items() if len(columns) > 1), None):
+        context.report(keys, f'the model\'s "{unclear}" may be any of {listing(found[unclear])}', hint)
+    elif shared := [column for column, count in Counter(matched.values()).items() if count > 1]:
+        names = listing(name for name, column in matched.items() if column == shared[0])
+        context.report(keys, f'the model needs {names}, but {file} has only "{shared[0]}"', hint)
+    if (target := roles.single.get("target")) in matched.values():
         context.report(
             keys, f'the model takes the target, "{target}", as an input', "check `target` and the file"
         )
-    return {name: column for name, column in found.items() if column}
+    return matched
 
 
-def _as_identifier(name: str) -> str:
-    return re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_") or name
+def _candidates(
+    signature: ModelSignature, columns: Sequence[str], dropped: Collection[str]
+) -> dict[str, list[str]]:
+    """The columns that the library would store under each name, or else but for case and spacing."""
+    exact, loose = defaultdict(list), defaultdict(list)
+    for column in columns:
+        stored = signature.respell(column) if signature.respell else column
+        exact[stored].append(column)
+        loose[_words(stored)].append(column)
+    found = {name: exact[name] or loose[_words(name)] for name in signature.columns or ()}
+    return {name: [each for each in own if each not in dropped] or own for name, own in found.items()}
+
+
+def _words(name: str) -> str:
+    return folded(name.replace("_", " "))
 
 
 def read_inputs(
-    table: RawTable, inputs: dict[str, dict[str, str] | None], features: Sequence[str]
+    table: RawTable, inputs: dict[str, dict[str, str] | None], features: Sequence[str], logged: dict[str, str]
 ) -> dict[str, ModelInput]:
     named = {model: names or dict(zip(features, features, strict=True)) for model, names in inputs.items()}
     needed = dict.fromkeys(column for names in named.values() for column in names.values())
-    columns = {name: plain_column(table.column(name)) for name in needed}
+    cells = {name: table.column(name) for name in needed}
+    columns = {name: plain_column(column) for name, column in cells.items()}
     return {
         model: ModelInput(
             pd.DataFrame({name: columns[column] for name, column in names.items()}, copy=False),
-            tuple(names.values()),
+            {name: cells[column] for name, column in names.items()},
+            table.column(logged[model]) if model in logged else None,
         )
         for model, names in named.items()
     }

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.data.cells.number_lists import read_lists
+from reportgen.data.cells.text import NO_TEXT, as_text
 from reportgen.data.kinds import read_typed
 from reportgen.data.table import RawColumn
 from reportgen.errors import InputError
@@ -31,7 +32,9 @@ def plain_column(column: RawColumn) -> pd.Series[Any]:
         with suppress(InputError):
             if (lists := read_lists(column)) is not None:
                 return pd.Series(lists.to_pylist())
-    if is_text and not column.rows.lines.any():  # Parquet or a DataFrame, where text is meant as text
+    if pa.types.is_integer(column.cells.type) and not column.text.null_count:
+        return pd.Series(column.cells.to_numpy().astype(np.int64))  # a float would merge long keys
+    if is_text and column.is_string:
         levels = read_typed(column, "categorical").values
         is_boolean = set(levels.cat.categories) <= {"true", "false"}
         return _converted(levels) if is_boolean else read_typed(column, "text").values
@@ -45,6 +48,17 @@ def plain_column(column: RawColumn) -> pd.Series[Any]:
         is_whole = not (has_points or pa.types.is_floating(column.cells.type)) and (values % 1 == 0).all()
         return values.astype(np.int64) if is_whole and values.abs().max() < 2**63 else values
     return _converted(typed.values) if typed.kind == "categorical" else read_typed(column, "text").values
+
+
+def written_column(column: RawColumn) -> pd.Series[Any]:
+    """The file's own text, with its padding. Blanks and the spec's markers are gaps."""
+    text = column.text
+    if pa.types.is_string(column.cells.type):
+        is_kept = pc.is_valid(text)
+        if column.is_string and "" not in column.markers:  # there, an empty string is not a null
+            is_kept = pc.or_(is_kept, pc.is_null(as_text(column.cells)))
+        text = pc.if_else(is_kept, column.cells, NO_TEXT)
+    return pd.Series(text, dtype="str").where(pd.notna)
 
 
 def as_pandas_reads(cells: Sequence[str]) -> pd.Series[Any]:

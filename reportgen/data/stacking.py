@@ -41,7 +41,9 @@ def stacked(tables: list[RawTable], request: ReadRequest, optional: set[str]) ->
         tables = [_with_decimal_points(table) for table in tables]
         notation = replace(notation, shown_decimal=None if "," in marks else ".")
     cells = {name: _stacked_column(tables, name) for name in wanted}
-    return RawTable(names, cells, RowLocations.joined([table.rows for table in tables]), notation, nameless)
+    strings = frozenset.intersection(*(table.strings for table in tables))
+    rows = RowLocations.joined([table.rows for table in tables])
+    return RawTable(names, cells, rows, notation, nameless, strings=strings)
 
 
 def _check_columns(tables: list[RawTable], required: list[str]) -> None:
@@ -91,7 +93,10 @@ def _renamed(table: RawTable, names: tuple[str, ...]) -> RawTable:
     free = [name for name in names if name not in own]
     new = {name: found[0] for name in own - known if len(found := match_names(name, free)) == 1}
     cells = {new.get(name, name): column for name, column in table.cells.items()}
-    return replace(table, names=tuple(new.get(name, name) for name in table.names), cells=cells)
+    strings = frozenset(new.get(name, name) for name in table.strings)
+    return replace(
+        table, names=tuple(new.get(name, name) for name in table.names), cells=cells, strings=strings
+    )
 
 
 def _stacked_column(tables: list[RawTable], name: str) -> pa.ChunkedArray:

@@ -100,6 +100,8 @@ class RawColumn:
     notation: Notation = Notation()
     markers: tuple[str, ...] = ()
     """The spec's markers of a missing value."""
+    is_string: bool = False
+    """Its source has types, and says that it is text, even where it looks like numbers."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -138,12 +140,15 @@ class RawTable:
     markers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     passed_over: Mapping[int, str] = field(default_factory=dict)
     """By line, the rows below the header that were proved to be no data: what each is, and the proof."""
+    strings: frozenset[str] = frozenset()
+    """The columns that Parquet, a DataFrame or SQL gave as text."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def column(self, name: str) -> RawColumn:
-        return RawColumn(name, self.cells[name], self.rows, self.notation, self.markers.get(name, ()))
+        markers = self.markers.get(name, ())
+        return RawColumn(name, self.cells[name], self.rows, self.notation, markers, name in self.strings)
 
     def take(self, kept: Mask) -> RawTable:
         if kept.all():

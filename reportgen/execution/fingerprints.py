@@ -17,7 +17,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.version import VERSION
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn")
-_FITTING_PACKAGES = ("models", "analyses")
+_FITTING_PACKAGES = ("models", "analyses", "sources/saved")
 
 
 def digest(*parts: object) -> str:

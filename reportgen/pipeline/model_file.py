@@ -18,9 +18,9 @@ from reportgen.errors import InputError, Place, Problem, RunError
 from reportgen.models.card import card_path
 from reportgen.models.classes import METHODS
 from reportgen.models.isolation import describe, one_thread, silence
-from reportgen.models.saved_output import codes_of
 from reportgen.sources.base import FinalModel
 from reportgen.sources.importing import distributions
+from reportgen.sources.saved.outputs import codes_of
 from reportgen.usercode import UserCode
 from reportgen.version import VERSION
 

@@ -85,6 +85,27 @@ class ExportedFrom(Record):
     used_rows: bool = True
 
 
+class Reproduction(Record):
+    """A saved model's output on the test rows, against the column that `reproduces` names."""
+
+    column: str
+    compared: Literal["scores", "values", "labels"]
+    rows: int
+    differing: int
+    largest_difference: float | None = None
+    worst_row: int | None = None
+
+
+class KnownCategories(Record):
+    """A column whose categories a saved model lists."""
+
+    column: str
+    unknown_rows: int = 0
+    """The test rows that hold none of them."""
+    unknown: list[str] = []
+    """The commonest of those values."""
+
+
 class SavedFile(Record):
     path: str
     sha256: str | None
@@ -93,6 +114,12 @@ class SavedFile(Record):
     other_version: str | None = None
     """Says so if another version of scikit-learn saved it."""
     exported_from: ExportedFrom | None = None
+    size: int | None = None
+    """In bytes, of the files that the model is loaded from."""
+    reproduction: Reproduction | None = None
+    categories: list[KnownCategories] = []
+    unlisted_categories: list[str] = []
+    """The columns of words or categories for which the model has no list."""
 
 
 class ModelResult(WithAnalyses):

@@ -47,8 +47,8 @@ def model_files(spec_file: SpecFile, name: str) -> dict[str, Path]:
     """A saved model, those under `depends_on`, and those that a parameter names."""
     found = {name: path for name, path in named_paths(spec_file, name).items() if path.is_file()}
     model = spec_file.spec.models[name]
-    # Beside a saved model may lie the description that `export` wrote, or an ONNX model's weights.
-    saved = [f"{model.file}{suffix}" for suffix in ("", ".json", ".data")] if model.file else []
+    # Beside a saved model may lie the description that `export` wrote.
+    saved = [f"{model.file}{suffix}" for suffix in ("", ".json")] if model.file else []
     for written in (*(name for name in saved if os.path.exists(spec_file.folder / name)), *model.depends_on):
         found |= files_at(spec_file.folder.resolve(), written)
     return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,10 @@ def read_parquet(content: bytes, request: ReadRequest) -> RawTable:
         columns = {at: counts.get(names[at]) or _parquet_column(read, names[at]) for at in wanted}
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
         raise request.error(f"the Parquet file cannot be read: {error}", "write or copy it again") from None
-    return typed_table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
+    table = typed_table(headings, columns, file.metadata.num_rows, request).described_as("Parquet")
+    return replace(
+        table, strings=frozenset(name for name, cells in table.cells.items() if cells.type == "string")
+    )
 
 
 def read_frame(frame: pd.DataFrame, request: ReadRequest) -> tuple[RawTable, str]:
@@ -57,7 +61,8 @@ def read_frame(frame: pd.DataFrame, request: ReadRequest) -> tuple[RawTable, str
             text = as_text(cells).fill_null("").cast(pa.large_string()).combine_chunks()
             whole = pa.LargeListArray.from_arrays([0, len(text)], text)
             digest.update(pc.binary_join(whole, pa.scalar("\0", pa.large_string()))[0].as_buffer())
-    return typed_table(headings, columns, len(frame), request), digest.hexdigest()
+    strings = frozenset(name for at, name in enumerate(headings) if _holds_strings(frame.iloc[:, at]))
+    return replace(typed_table(headings, columns, len(frame), request), strings=strings), digest.hexdigest()
 
 
 def headings_of(names: Iterable[object], request: ReadRequest) -> list[str]:
@@ -126,6 +131,11 @@ def _check_parquet_size(metadata: Any, columns: int, packed: int, request: ReadR
         raise request.error(f"the table has more than {limits.MOST_PARQUET_CELLS:,} cells, the limit", hint)
     expanded = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     check_expansion(expanded, packed, 8 * limits.MOST_PARQUET_CELLS, request, hint)
+
+
+def _holds_strings(series: pd.Series[Any]) -> bool:
+    is_category = isinstance(series.dtype, pd.CategoricalDtype)
+    return pd.api.types.infer_dtype(series.cat.categories if is_category else series) == "string"
 
 
 def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:

@@ -114,9 +114,10 @@ def _as_table(
         for name, column in zip(result.column_names, result.columns, strict=True)
     }
     markers = {name: source.markers[old] for name, old in kept.items() if old in source.markers}
-    table = RawTable(
-        tuple(cells), cells, rows, source.notation, source.nameless & cells.keys(), markers=markers
-    )
+    computed = {name for name in cells if name not in kept and pa.types.is_string(result[name].type)}
+    strings = frozenset(computed | {name for name, old in kept.items() if old in source.strings})
+    nameless = source.nameless & cells.keys()
+    table = RawTable(tuple(cells), cells, rows, source.notation, nameless, markers=markers, strings=strings)
     for name in (name for name in cells if name not in kept):
         was, now = result[name].type, cells[name].type
         if pa.types.is_floating(now) or (pa.types.is_temporal(was) and pa.types.is_string(now)):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from rich.filesize import decimal
+
 from reportgen.render import marks
 from reportgen.render.analyses import analysis_parts, skipped_parts
 from reportgen.render.context import (
@@ -22,8 +24,8 @@ from reportgen.render.sections import search
 from reportgen.render.sections.classes import class_parts
 from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import with_quoted_keys
-from reportgen.results import MetricInfo, ModelResult, Spread
-from reportgen.text.english import in_prose, joined, quoted, sentence, shortened
+from reportgen.results import MetricInfo, ModelResult, SavedFile, Spread
+from reportgen.text.english import counted, in_prose, joined, quoted, sentence, shortened
 from reportgen.text.numbers import estimate_scale, format_settings, format_short, format_value
 
 MOST_WARNINGS = 4
@@ -79,6 +81,8 @@ def _captioned(part: Part, model: ModelResult, context: ViewContext) -> Part:
 def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
     fixed = f" with {format_settings(model.fixed_params)}" if model.fixed_params else ""
     yield sentence(model.estimator + fixed)
+    if model.saved:
+        yield from _about_saved(model.saved)
     if model.runs:
         yield (
             f"Its metrics, slices and paired tests are means over {len(model.runs)} runs, and allow for the "
@@ -102,6 +106,14 @@ def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
         yield "A useful model has to beat it."
         yield from _baseline_rules(context, model)
         yield "Its scores are in the leaderboard and the comparison."
+
+
+def _about_saved(saved: SavedFile) -> Iterator[str]:
+    if saved.size is not None:
+        yield f"It takes {decimal(saved.size)} on disk."
+    if (logged := saved.reproduction) and not logged.differing:
+        rows = counted(logged.rows, "test row")
+        yield f"It gives the {logged.compared} logged in {quoted(logged.column)}, on {rows}."
 
 
 def _baseline_rules(context: ViewContext, model: ModelResult) -> Iterator[str]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -15,99 +14,97 @@ import pandas as pd
 
 from reportgen.activity import doing
 from reportgen.data.dataset import Dataset, ModelSignature
+from reportgen.data.files.encoding import encoding_guesses
 from reportgen.errors import InputError, Problem, RunError, listing
 from reportgen.execution.fingerprints import digest
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Needs
-from reportgen.models.fits import FitResult, Partition, Rounds, Rows
+from reportgen.models.fits import FitResult, Rounds, Rows
 from reportgen.models.isolation import describe, gathered_warnings, one_thread, seeded_globals, silence
-from reportgen.models.saved import EXTRAS, OPENERS, PythonModel, SavedModel
-from reportgen.models.saved_output import OtherClassesError, codes_of
 from reportgen.predictions import ModelPredictions, Predictions
-from reportgen.results import SavedFile
-from reportgen.sources.base import Effort, FinalModel
+from reportgen.results import Reproduction, SavedFile
+from reportgen.sources.base import Effort, FinalModel, unsuited
 from reportgen.sources.calibration import apply_calibrator, fit_calibrator
 from reportgen.sources.importing import Importer, distributions
 from reportgen.sources.pretrained import PretrainedSource, set_aside
+from reportgen.sources.saved.adapter import Adapter, UnusableModelError
 from reportgen.sources.saved.exported import Exported
+from reportgen.sources.saved.formats import BY_SUFFIX, Opener, opener_of, turn_off_telemetry
+from reportgen.sources.saved.inputs import Inputs, holds_words, model_inputs
+from reportgen.sources.saved.loading import how_to_open, other_versions
+from reportgen.sources.saved.objects import PythonModel, adapt
+from reportgen.sources.saved.outputs import Decoder, codes_of, probabilities_of
+from reportgen.sources.saved.reproduction import Logged
 from reportgen.sources.saved.scoring import SavedScorer
+from reportgen.sources.saved.wrappers import is_a
 from reportgen.spec.files import files_at
 from reportgen.spec.paths import path_from
+from reportgen.spec.tree import KeyPath
 from reportgen.tuning.diagnostics import diagnose_saved
 from reportgen.tuning.experiment import Experiment
 
-_TRIAL_ROWS = 20
-_OTHER_VERSION = re.compile(r"InconsistentVersionWarning: .*from version (\S+) when using version (\S+?)\.? ")
+_TRIAL_ROWS = 50
 _UNKNOWN_TRAINING = "The build cannot know what a saved model was trained on."
 _OWN_LABELS = "The labels are those of the model's own `predict`, which is not a cut at the usual threshold."
 _MARKERS_NOT_APPLIED = "It takes what the saved model takes, so turn the spec's `missing` into gaps yourself."
-_CLASSES_HINT = "if they are the same classes, give the data the model's names with the dataset's `relabel`"
 
 
 class SavedSource(PretrainedSource):
     kind = "saved"
-    saved: SavedModel
+    saved: Adapter
 
     @property
     def _path(self) -> Path:
         return self.spec_file.folder / str(self.model.file)
 
     def load(self, importer: Importer) -> None:
-        if not (self._path.exists() and files_at(self.spec_file.folder, str(self.model.file))):
+        files = files_at(self.spec_file.folder, str(self.model.file)) if self._path.exists() else {}
+        if not files:
             hint = "give its path from the spec's folder"
             raise InputError(self.problem(("file",), f'there is no file at "{self.model.file}"', hint))
         super().load(importer)
-        self._scorers, self._trials = dict[str, SavedScorer](), dict[str, FitResult]()
-        opener = self._opener()
-        self._warnings: list[str] = []
-        try:
-            with self._running("loading") as self._warnings:
-                self.saved = opener(self._path)
-        except (Exception, SystemExit) as error:
-            raise InputError(self._failure_to_open(error)) from None
+        self._scorers, self._trials = dict[str, SavedScorer](), dict[str, FitResult | BaseException]()
+        self._open()
+        files = {path_from(self.spec_file.folder, path): path for path in self.saved.files} or files
+        self.file_hashes |= importer.hashed(("models", self.name), files)
+        self._size = sum(path.stat().st_size for path in files.values())
         self.families = self.saved.families
         if self.saved.columns and self.model.features:
             message = f"the saved model names its own columns: {listing(self.saved.columns)}"
             raise InputError(self.problem(("features",), message, "remove `features`"))
-        columns = self.saved.columns or (tuple(self.model.features) if self.model.features else None)
-        self.signature = ModelSignature(columns, self.saved.classes)
+        columns = self.saved.columns or self.model.features or self.saved.signature_columns
+        respell = self.saved.respell if self.saved.columns else None
+        self.signature = ModelSignature(columns, self.model.classes or self.saved.classes, respell)
         importer.versions.update(distributions(importer.code.libraries | self.saved.libraries, importer.code))
         code = (self.model.loader, importer.code.digests, importer.versions)
         self._identity = digest(self.file_hashes, code, self.spec_file.spec.seed)
         self._exported = Exported.beside(self._path)
 
-    def _opener(self) -> Callable[[Path], SavedModel]:
+    def _open(self) -> None:
+        turn_off_telemetry()
+        opener, versions, failure = self._opener(), list[str](), None
+        try:
+            with self._running("loading") as self._warnings, other_versions() as versions:
+                self.saved = opener(self._path)
+        except (Exception, SystemExit) as error:
+            failure = error
+        self._other_version = next(iter(versions), None)
+        if failure:
+            hint = how_to_open(failure, bool(self.model.loader))
+            if self._other_version:
+                hint = f"{self._other_version}; install the version that saved it"
+            message = f'"{self.model.file}" cannot be opened: {_cause(failure)}'
+            raise InputError(self.problem(("file",), message, hint))
+
+    def _opener(self) -> Opener:
         if self.model.loader is None:
-            if opener := OPENERS.get(self._path.suffix.lower()):
+            if opener := opener_of(self._path):
                 return opener
+            known = f"{listing(BY_SUFFIX, len(BY_SUFFIX))} files and MLflow or Hugging Face folders"
             hint = "add `loader: my_module.load`, a function that gets the path and returns the model"
-            raise InputError(
-                self.problem(("file",), f"only {listing(OPENERS)} files open by themselves", hint)
-            )
+            raise InputError(self.problem(("file",), f"only {known} open by themselves", hint))
         loader = self.importer.load(("models", self.name, "loader"), self.model.loader)
-        return lambda path: PythonModel(loader(str(path)))
-
-    def _failure_to_open(self, error: BaseException) -> Problem:
-        message = f'"{self.model.file}" cannot be opened: {describe(error)}'
-        hint = "the file may be damaged, cut short or a Git LFS pointer; save or fetch it again"
-        if self._other_version:
-            hint = f"{self._other_version}; install the version that saved it"
-        elif isinstance(error, ModuleNotFoundError) and error.name in EXTRAS:
-            hint = f'install it with: pip install "reportgen[{EXTRAS[error.name]}]"'
-        elif isinstance(error, ImportError | AttributeError) and "__main__" in str(error):
-            hint = "its class comes from a script or notebook; move that into a module, and save it again"
-        elif isinstance(error, ImportError | AttributeError):
-            hint = (
-                "install the libraries that saved it, in the same versions, or put its module beside the spec"
-            )
-        elif isinstance(error, TypeError) or self.model.loader:
-            hint = "it must give a fitted model; a `loader` can take one out of any file"
-        return self.problem(("file",), message, hint)
-
-    @property
-    def _other_version(self) -> str | None:
-        found = next(filter(None, map(_OTHER_VERSION.match, self._warnings)), None)
-        return found and f"it was saved with scikit-learn {found[1]}, but this is {found[2]}"
+        return lambda path: adapt(loader(str(path)))
 
     @contextmanager
     def _running(self, verb: str, owner: str | None = None) -> Iterator[list[str]]:
@@ -124,73 +121,131 @@ class SavedSource(PretrainedSource):
 
     def _scorer(self, dataset: Dataset) -> SavedScorer:
         if dataset.name not in self._scorers:
-            table, relabel = (
-                dataset.inputs[self.name].table,
-                self.spec_file.spec.datasets[dataset.name].relabel,
+            decoder = Decoder(
+                dataset,
+                own_classes=self.saved.classes,
+                stated_classes=self.model.classes if dataset.task.has_classes else None,
+                dataset_relabel=self.spec_file.spec.datasets[dataset.name].relabel,
+                has_logits=self.model.logits,
+                keeps_logits=self.model.calibrate == "temperature",
+                is_outlier_detector=self.saved.is_outlier_detector,
             )
-            if self._exported and self._exported.was_trained_here:
-                table = self._exported.as_trained(table, dataset)
-            elif self.saved.columns is None and self.saved.width == len(
-                names := dataset.features_of(table.columns)
-            ):
-                # It takes one matrix, so each number of a list is a column.
-                table = pd.DataFrame(
-                    {name: (table if name in table else dataset.features)[name] for name in names}
-                )
             running = partial(self._running, "scoring", self._identity)
+            with running():
+                inputs = self._inputs(dataset)
             code, cache = self.importer.code, self.importer.cache
             self._scorers[dataset.name] = SavedScorer(
-                self.saved, dataset, table, relabel, running, code, cache, self._identity
+                self.saved, inputs, decoder, running, code, cache, self._identity
             )
         return self._scorers[dataset.name]
 
-    def _trial(self, dataset: Dataset) -> FitResult:
+    def _plain(self, dataset: Dataset) -> pd.DataFrame:
+        table = dataset.inputs[self.name].table
+        names = dataset.features_of(table.columns)
+        if self.saved.columns is None and self.saved.width == len(names):
+            # It takes one matrix, so each number of a list is a column.
+            return pd.DataFrame(
+                {name: (table if name in table else dataset.features)[name] for name in names}
+            )
+        return table
+
+    def _inputs(self, dataset: Dataset) -> Inputs:
+        table = self._plain(dataset)
+        if self._exported and self._exported.was_trained_here:  # it tidies the cells itself
+            table = self._exported.as_trained(table, dataset)
+            return Inputs(
+                table, unlisted=[str(name) for name, column in table.items() if holds_words(column)]
+            )
+        return model_inputs(table, dataset.inputs[self.name].cells, self.saved)
+
+    def _trial(self, dataset: Dataset) -> FitResult | BaseException:
         """A few rows show what the model gives, and let `check` find what would fail."""
         if dataset.name not in self._trials:
             rows = np.unique(np.linspace(0, len(dataset) - 1, _TRIAL_ROWS, dtype=np.intp))
-            self._trials[dataset.name] = self._scorer(dataset).score(_only(rows))
+            try:
+                self._trials[dataset.name] = self._scorer(dataset).predict(rows)
+            except (Exception, SystemExit) as error:
+                self._trials[dataset.name] = error
         return self._trials[dataset.name]
 
     def title(self, dataset: Dataset) -> str:
         return f"{self.saved.title} from {self._path.name}"
 
     def gives(self, dataset: Dataset) -> set[Needs]:
-        has_scores = self._trial(dataset).response not in ("labels", "values") or self._trial(dataset).error
+        trial = self._trial(dataset)
+        has_scores = isinstance(trial, BaseException) or trial.response not in ("labels", "values")
         return {"labels", "values", "scores"} if has_scores else {"labels", "values"}
 
+    def unsuited_keys(self, dataset: Dataset) -> Iterator[tuple[KeyPath, str]]:
+        for key in ("classes", "logits"):
+            if getattr(self.model, key) and not dataset.task.has_classes:
+                yield (key,), unsuited(key, "classes", dataset)
+        yield from super().unsuited_keys(dataset)
+
     def problems(self, experiment: Experiment) -> Iterator[Problem]:
-        dataset, width = experiment.dataset, self.saved.width
-        columns = self._scorer(dataset).as_read.columns
+        dataset, columns, width = (
+            experiment.dataset,
+            self._plain(experiment.dataset).columns,
+            self.saved.width,
+        )
         if dataset.task.family not in self.families:
             (family,) = self.families
             message = f'the model is for {family}, but the task of "{dataset.name}" is {dataset.task}'
             yield self.problem(("file",), message, "check the dataset's `target` and `task`")
         elif self.saved.is_outlier_detector and not dataset.task.has_threshold:
             yield self.problem(("file",), "an outlier detector needs two classes", "set `task: binary`")
-        elif self.saved.columns is None and width not in (None, len(columns)):
-            message = f"the model takes {width} columns without naming them, but would get {listing(columns)}"
-            yield self.problem(
-                ("file",), message, "list its columns, in its order, under the model's `features`"
-            )
-        elif error := self._trial(dataset).error:
-            yield self._failure_to_score(dataset, error)
+        elif self.saved.columns is None and not self.saved.takes(len(columns), bool(self.model.features)):
+            takes = "1 column without naming it" if width == 1 else f"{width} columns without naming them"
+            hint = "list its columns, in its order, under the model's `features`"
+            yield self.problem(("file",), f"the model takes {takes}, but would get {listing(columns)}", hint)
         else:
-            yield from super().problems(experiment)
-            if self._trial(dataset).response == "probabilities" and not self.calibrates(dataset):
-                yield from self.probability_threshold_problems(experiment)
+            trial = self._trial(dataset)
+            if misread := self._guessed_encoding(dataset):
+                yield misread
+            elif isinstance(trial, BaseException):
+                yield self._failure_to_score(dataset, trial)
+            else:
+                yield from super().problems(experiment)
+                yield from self._logged_problems(experiment, trial)
+                if trial.response == "probabilities" and not self.calibrates(dataset):
+                    yield from self.probability_threshold_problems(experiment)
 
-    def _failure_to_score(self, dataset: Dataset, error: str) -> Problem:
-        kind, _, cause = error.partition(": ")
-        if kind == OtherClassesError.__name__:
-            return self.problem(("file",), cause, _CLASSES_HINT)
-        if kind == "NotFittedError":
+    def _guessed_encoding(self, dataset: Dataset) -> Problem | None:
+        scorer = self._scorers.get(dataset.name)
+        is_guessed = any(encoding_guesses(each.name, each.reading) for each in dataset.sources)
+        if not (is_guessed and scorer and scorer.inputs.accented):
+            return None
+        column, value = next(iter(scorer.inputs.accented.items()))
+        message = f'the encoding was guessed, and model "{self.name}" may not know "{value}" in "{column}"'
+        hint = "give the file's `encoding`, such as cp1250 or cp1252"
+        return self.spec_file.problem(("datasets", dataset.name), message, hint, at_key=True)
+
+    def _logged(self, dataset: Dataset) -> Logged | None:
+        column = dataset.inputs[self.name].logged
+        return None if column is None else Logged.read(column, dataset, self._scorer(dataset).decoder.relabel)
+
+    def _logged_problems(self, experiment: Experiment, trial: FitResult) -> Iterator[Problem]:
+        if (logged := self._logged(experiment.dataset)) is None:
+            return
+        if not len(logged.present(experiment.split.tested_rows)):
+            message = f'no test row has a value in "{logged.column.name}"'
+            yield self.problem(("reproduces",), message, "name the column of logged outputs")
+        elif trial.response == "labels" and not logged.are_labels:
+            message = f'"{logged.column.name}" holds scores, but the model gives labels only'
+            yield self.problem(("reproduces",), message, "name a column of its labels")
+
+    def _failure_to_score(self, dataset: Dataset, error: BaseException) -> Problem:
+        if is_a(error, "NotFittedError"):
             hint = "save the model after its `fit`; to have it trained here, give its `type` or a `factory`"
             return self.problem(("file",), f'the model in "{self.model.file}" is not fitted', hint)
-        types = listing(
-            f"{name} ({each})" for name, each in self._scorer(dataset).as_read.dtypes.items()
-        ).replace('"', "")
-        hint = self._other_version or f"it was given {types}; a `loader` can adapt a model's input"
-        return self.problem(("file",), f'the model cannot score "{dataset.name}": {error}', hint)
+        if isinstance(error, UnusableModelError):
+            hint = error.hint
+        else:
+            scorer = self._scorers.get(dataset.name)
+            table = scorer.inputs.table if scorer else self._plain(dataset)
+            types = listing(f"{name} ({each})" for name, each in table.dtypes.items()).replace('"', "")
+            hint = self._other_version or f"it was given {types}; a `query` or a `loader` can adapt its input"
+        return self.problem(("file",), f'the model cannot score "{dataset.name}": {_cause(error)}', hint)
 
     def effort(self, experiment: Experiment) -> Effort:
         if not self._other_version:
@@ -211,17 +266,16 @@ class SavedSource(PretrainedSource):
             predictions = replace(
                 predictions, folds=tuple(replace(each, threshold=cut) for each in predictions.folds)
             )
-            notes += [_OWN_LABELS] * (cut is None)
-        warnings = tuple(
-            each for each in (*self._warnings, *result.warnings) if not _OTHER_VERSION.match(each)
-        )
-        predictions = replace(predictions, saved=self._record(dataset), notes=tuple(notes), warnings=warnings)
+            if cut is None:
+                notes.append(_OWN_LABELS)
+        record, warnings = self._record(experiment, given), (*self._warnings, *result.warnings)
+        predictions = replace(predictions, saved=record, notes=tuple(notes), warnings=warnings)
         calibrator = cache(lambda fold: self._calibrator(experiment, given, fold))
 
         def calibrate(fold: int, part: Predictions) -> Predictions:
             return apply_calibrator(calibrator(fold), part)
 
-        columns, later = list(scorer.features.columns), calibrate if self.calibrates(dataset) else None
+        columns, later = list(scorer.inputs.table.columns), calibrate if self.calibrates(dataset) else None
         return diagnose_saved(experiment, predictions, columns, scorer.score, later)
 
     def _given(self, experiment: Experiment, every_row: bool = False) -> tuple[Predictions, FitResult]:
@@ -231,9 +285,15 @@ class SavedSource(PretrainedSource):
         rows = np.union1d(split.tested_rows, set_aside(split.folds[0])) if is_tuned else split.tested_rows
         if every_row or (is_tuned and len(split.folds) > 1):
             rows = np.arange(len(dataset))
-        result = self._scorer(dataset).score(_only(rows))
-        if result.error:
-            raise RunError(self._failure_to_score(dataset, result.error))
+        try:
+            result = self._scorer(dataset).predict(rows)
+            if result.response == "labels" and "scores" in self.gives(dataset):
+                hint = "give a `loader` that returns either its labels or its scores"
+                raise UnusableModelError("its scores give its own labels for only some rows", hint)
+        except UnusableModelError as error:
+            raise InputError(self._failure_to_score(dataset, error)) from None
+        except (Exception, SystemExit) as error:
+            raise RunError(self._failure_to_score(dataset, error)) from None
 
         def spread(values: Array | None) -> Array | None:
             if values is None:
@@ -268,19 +328,42 @@ class SavedSource(PretrainedSource):
         if self._exported:
             yield self._exported.note
         yield _UNKNOWN_TRAINING
-        scorer = self._scorer(dataset)
-        if self.saved.columns is None:
-            yield f"It does not name its columns, so it was given {listing(scorer.features)}, in that order."
-        yield from scorer.notes
+        inputs = self._scorer(dataset).inputs
+        if self.saved.columns is None and self.saved.signature_columns is None:
+            order = ", in that order" if inputs.table.shape[1] > 1 else ""
+            yield f"It does not name its columns, so it was given {listing(inputs.table)}{order}."
+        yield from inputs.notes
 
-    def _record(self, dataset: Dataset) -> SavedFile:
-        path = path_from(self.spec_file.folder, self._path)
+    def _reproduction(self, experiment: Experiment, given: Predictions) -> Reproduction | None:
+        """Of the file's own output, before any calibration or tuned threshold."""
+        dataset, stated = experiment.dataset, self.threshold_rule(experiment).fixed
+        if (logged := self._logged(dataset)) is None:
+            return None
+        output = given.take(logged.present(experiment.split.tested_rows))
+        if output.decisions and output.scores is not None and (self.model.logits or self.saved.gives_logits):
+            output = replace(
+                output, scores=probabilities_of(output.scores), probabilities=True, decisions=False
+            )
+        if stated is not None and not self.calibrates(dataset):
+            output = output.labelled(stated, dataset.positive)
+        elif output.predicted is None:
+            usual = dataset.task.default_threshold(output.response or "labels")
+            output = output.labelled(usual, dataset.positive)
+        return logged.compare(output, dataset)
+
+    def _record(self, experiment: Experiment, given: Predictions) -> SavedFile:
+        dataset, path = experiment.dataset, path_from(self.spec_file.folder, self._path)
+        inputs, cells = self._scorer(dataset).inputs, dataset.inputs[self.name].cells
         return SavedFile(
             path=path,
             sha256=self.file_hashes.get(path),
-            columns=list(dataset.inputs[self.name].columns),
+            columns=[each.name for each in cells.values()],
             other_version=self._other_version,
             exported_from=self._exported.origin(dataset) if self._exported else None,
+            size=self._size,
+            reproduction=self._reproduction(experiment, given),
+            categories=inputs.categories(cells, experiment.split.tested_rows),
+            unlisted_categories=[cells[name].name for name in inputs.unlisted],
         )
 
     def rows_to_refit_on(self, experiment: Experiment) -> Rows:
@@ -293,14 +376,16 @@ class SavedSource(PretrainedSource):
         from reportgen.models.assembly import around_saved
 
         yield from ()
-        dataset, model, scorer = (
-            experiment.dataset,
-            getattr(self.saved, "model", None),
-            self._scorer(experiment.dataset),
-        )
-        if self.model.loader or not hasattr(model, "get_params"):
+        dataset, model, scorer = experiment.dataset, self.saved.estimator, self._scorer(experiment.dataset)
+        relabel, features = scorer.decoder.relabel, scorer.inputs.table
+        if self.model.loader or not (isinstance(self.saved, PythonModel) and hasattr(model, "get_params")):
             message = "only a scikit-learn model that opens by itself can be exported"
             raise InputError(self.problem(("file",), message, "ship this file, with the report's threshold"))
+        if self.model.logits:
+            message = "the exported model would give logits, and not the report's probabilities"
+            raise InputError(
+                self.problem(("logits",), message, "ship this file, with the report's threshold")
+            )
         rule, fold = self.threshold_rule(experiment), experiment.split.folds[0]
         rows = fold.test if tested else fold.pool
         given = self._given(experiment, every_row=tested is None)[0]
@@ -310,18 +395,16 @@ class SavedSource(PretrainedSource):
         if calibrator or rule.is_tuned or rule.fixed is not None:
             usual = dataset.task.default_threshold(expected.response or "labels")
             threshold = tested.folds[0].threshold if tested else rule.choose(dataset, [expected], usual).value
-            codes = codes_of(np.asarray(getattr(model, "classes_", ())), dataset, scorer.relabel)
+            codes = codes_of(np.asarray(getattr(model, "classes_", ())), dataset, relabel)
             model = around_saved(model, codes, dataset, given.response or "labels", calibrator, threshold)
             expected = expected.labelled(threshold, dataset.positive)
-        kinds = {name: dataset.kinds.get(name) or "categorical" for name in map(str, scorer.features)}
+        kinds = {name: dataset.kinds.get(name) or "categorical" for name in map(str, features)}
         steps = (f"{self.model.calibrate} calibration",) if calibrator else ()
         described = experiment.spec.datasets[dataset.name]
         notes = (_MARKERS_NOT_APPLIED,) if described.missing else ()
-        table = scorer.features.take(rows)
-        return FinalModel(
-            model, table, expected, threshold, kinds, steps=steps, relabel=scorer.relabel, notes=notes
-        )
+        table = self.saved.with_dropped(features.take(rows))
+        return FinalModel(model, table, expected, threshold, kinds, steps=steps, relabel=relabel, notes=notes)
 
 
-def _only(rows: Rows) -> Partition:
-    return Partition(rows, rows, rows, seed=0)
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, UnusableModelError) else describe(error)

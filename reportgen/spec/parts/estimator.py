@@ -190,8 +190,14 @@ class ModelSpec(BaseSpec):
     datasets: Annotated[Many[Text], Field(min_length=1)] | None = None
     """The datasets to run on. Default: all whose task the model suits."""
     file: Name | None = None
-    """A saved model to score, instead of `type`: a .joblib, .pkl, .skops or .onnx file."""
+    """A saved model to score, instead of `type`: a pickle, ONNX, a booster's own file or a folder."""
     loader: Name | None = None
     """The dotted path of a function that gets the path of any other `file`, and returns the model."""
+    classes: Annotated[list[Text], Field(min_length=2)] | None = None
+    """The data's label for each class of a saved model, in the model's order."""
+    logits: bool = False
+    """A saved model's scores are logits, which a softmax or sigmoid turns into probabilities."""
+    reproduces: Text | None = None
+    """A column of the outputs that were logged where a saved model really runs. It must give the same."""
     predictions: PredictionsSpec | None = None
     """Ready predictions, instead of `type`."""

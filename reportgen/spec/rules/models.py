@@ -38,6 +38,8 @@ def check_model(spec: Spec, name: str) -> Violations:
         yield Violation(path, message, "rename it, or write `baseline: false` at the top level")
     if not model.file:
         yield from reject_unused(model, path, ["loader"], "without `file`", "add the `file` that it opens")
+        hint = "remove it; ready predictions have their own keys, under `predictions`"
+        yield from reject_unused(model, path, ["classes", "logits", "reproduces"], "without `file`", hint)
     if len(origins := non_default_keys(model, ("type", "file", "predictions"))) > 1:
         yield Violation(path, f"a model has either `{origins[0]}` or `{origins[1]}`", "remove one")
     elif model.file:

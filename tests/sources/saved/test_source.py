@@ -202,7 +202,7 @@ def test_a_lightgbm_booster_opens_through_a_loader(bench, classes):
         (lambda data: data.drop(columns=["a", "job"]), 'needs "a", "job", but d.csv has no such column'),
         (
             lambda data: data.assign(y=data.y.map({"no": 0, "yes": 1})),
-            r'(?s)classes "no", "yes", but the data.*relabel',
+            r'(?s)classes "no", "yes", but the data.*`classes`',
         ),
         (lambda data: data.assign(y=data.b), "is for classification"),
         (
@@ -230,7 +230,7 @@ def test_data_that_does_not_fit_the_model_is_refused_by_name(bench, change, comp
 )
 def test_a_file_that_cannot_be_opened_gets_its_cause(bench, monkeypatch, name, content, complaint):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    monkeypatch.delitem(sys.modules, "reportgen.models.onnx", raising=False)
+    monkeypatch.delitem(sys.modules, "reportgen.sources.saved.onnx", raising=False)
     (bench.folder / name).write_bytes(content)
     with pytest.raises(InputError, match=complaint):
         build(table(bench), {"file": name})

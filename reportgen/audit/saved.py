@@ -1,0 +1,73 @@
+"""Checks that a saved model was scored as it runs."""
+
+from collections.abc import Iterator
+
+from reportgen.audit.check import (
+    AuditContext,
+    Evidence,
+    NotApplicable,
+    NotChecked,
+    Observation,
+    Sampled,
+    check,
+    named,
+)
+from reportgen.errors import listing
+from reportgen.text.english import counted
+from reportgen.text.numbers import format_share, format_short
+
+MANY_UNKNOWN = 0.05
+_NOT_SAVED = "the model is not a saved one"
+
+
+@check(
+    looks_for="a saved model that does not give the outputs that were logged for it",
+    advice="The report may describe another model than the one that runs. Compare the file's version, and "
+    "the inputs of the rows that differ, with production's.",
+)
+def not_reproduced(context: AuditContext) -> Iterator[Observation]:
+    for name, model in context.models.items():
+        if model.saved is None:
+            yield NotApplicable(_NOT_SAVED, name)
+        elif (found := model.saved.reproduction) is None:
+            yield NotApplicable("the spec names no logged outputs under `reproduces`", name)
+        elif found.differing:
+            gap = found.largest_difference
+            size = f"such as row {found.worst_row:,}"
+            if gap is not None:
+                size = f"by up to {format_short(gap)} in row {found.worst_row:,}"
+            yield Evidence(
+                f'The {found.compared} of "{name}" differ from those logged in "{found.column}" for '
+                f"{found.differing:,} of {counted(found.rows, 'test row')}, {size}.",
+                model=name,
+                column=found.column,
+            )
+        elif found.rows < (tested := len(context.split.tested_rows)):
+            yield Sampled(f"{found.rows:,} of the {tested:,} test rows have a logged output", name)
+
+
+@check(
+    looks_for="values that a saved model never saw in training",
+    advice="If they are other names for categories that it knows, rename them with a `query`. If they are "
+    "new, the scores show how it copes with them.",
+)
+def unknown_categories(context: AuditContext) -> Iterator[Observation]:
+    tested = len(context.split.tested_rows)
+    for name, model in context.models.items():
+        if model.saved is None:
+            yield NotApplicable(_NOT_SAVED, name)
+            continue
+        if unlisted := model.saved.unlisted_categories:
+            reason = f"the model does not list the categories of {named('column', unlisted)}"
+            yield NotChecked(reason, "compare their values with those of its training rows", name)
+        elif not model.saved.categories:
+            yield NotApplicable("the model lists no categories", name)
+        for each in (each for each in model.saved.categories if each.unknown_rows):
+            examples = f", such as {listing(each.unknown)}" if each.unknown else ""
+            yield Evidence(
+                f'In {format_share(each.unknown_rows, tested)} of the test rows, "{each.column}" holds a '
+                f'value that "{name}" never saw{examples}.',
+                is_warning=each.unknown_rows >= MANY_UNKNOWN * tested,
+                model=name,
+                column=each.column,
+            )

@@ -1,0 +1,108 @@
+"""An XGBoost booster."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from reportgen.sources.saved.adapter import (
+    CLASSIFICATION,
+    Adapter,
+    ColumnType,
+    RawOutput,
+    ScoreKind,
+    UnusableModelError,
+)
+
+_SCORES: dict[str, ScoreKind] = {
+    "binary:logistic": "probabilities",
+    "binary:logitraw": "logits",
+    "multi:softprob": "probabilities",
+    "multi:softmax": "logits",
+}
+_THROUGH_A_LOADER = "give a `loader` whose function sets the categories of training, in their order"
+
+
+class XgBoostModel(Adapter):
+    title = "XGBoost booster"
+    libraries = frozenset({"xgboost"})
+
+    def __init__(self, booster: Any) -> None:
+        self.estimator = booster
+        self.columns, self.width = tuple(booster.feature_names or ()) or None, booster.num_features()
+        learner = json.loads(booster.save_config())["learner"]
+        self._kind = _SCORES.get(learner["objective"]["name"])
+        if self._kind:
+            self.families, self.gives_logits = CLASSIFICATION, self._kind == "logits"
+        # After early stopping, XGBClassifier predicts with the best round, and a Booster with them all.
+        best, is_linear = booster.attr("best_iteration"), learner["gradient_booster"]["name"] == "gblinear"
+        self._rounds = int(best) + 1 if best and booster.attr("scikit_learn") and not is_linear else 0
+
+    @classmethod
+    def open(cls, path: Path) -> Adapter:
+        import xgboost
+
+        return cls(xgboost.Booster({"nthread": 1}, model_file=path))
+
+    def column_types(self, table: pd.DataFrame) -> dict[str, ColumnType]:
+        places = [at for at, kind in enumerate(self.estimator.feature_types or ()) if kind == "c"]
+        if not places or self.columns is None:  # an array holds the codes themselves
+            return {}
+        if not (stored := _stored_categories(self.estimator)):
+            message = "it takes categories by their codes, and only XGBoost 3.1 or newer saves what they mean"
+            raise UnusableModelError(message, _THROUGH_A_LOADER)
+        return {
+            table.columns[at]: ColumnType("category", _known(stored[at], table.iloc[:, at])) for at in places
+        }
+
+    def run(self, table: pd.DataFrame) -> RawOutput:
+        import xgboost
+
+        given = table.to_numpy() if self.columns is None else table
+        types = self.estimator.feature_types if self.columns is None else None
+        matrix = xgboost.DMatrix(given, feature_types=types, enable_categorical=True, nthread=1)
+        answer = self.estimator.predict(
+            matrix, output_margin=self.gives_logits, iteration_range=(0, self._rounds)
+        )
+        return RawOutput(scores=answer, kind=self._kind) if self._kind else RawOutput(answer)
+
+
+def _stored_categories(holder: Any) -> list[Any]:
+    """By column, a list of numbers or of bytes."""
+    if not hasattr(holder, "get_categories") or holder.get_categories().empty():
+        return []
+    arrays = (values for _, values in holder.get_categories(export_to_arrow=True).to_arrow())
+    return [
+        None if each is None else (each.cast("binary") if pa.types.is_string(each.type) else each).to_pylist()
+        for each in arrays
+    ]
+
+
+def _known(stored: list[Any], column: pd.Series[Any]) -> tuple[Any, ...]:
+    """XGBoost 3.2 counts characters but stores bytes, so accents shift the names and cut off the last ones.
+
+    Those are restored from the data, provided that XGBoost would store the result in the same way.
+    """
+    import xgboost
+
+    if not any(isinstance(each, bytes) for each in stored):
+        return tuple(stored)
+    if all(each.isascii() for each in stored):
+        return tuple(each.decode() for each in stored)
+    text, ends = b"".join(stored).decode(errors="ignore"), accumulate(map(len, stored), initial=0)
+    whole = [text[start:end] for start, end in pairwise(ends) if end <= len(text)]
+    candidates = [[*whole, *sorted(set(map(str, column.dropna())) - set(whole))]]
+    with suppress(UnicodeError):
+        candidates.append([each.decode() for each in stored])
+    for names in candidates:
+        frame = pd.DataFrame({"column": pd.Categorical(names, categories=list(dict.fromkeys(names)))})
+        if _stored_categories(xgboost.DMatrix(frame, enable_categorical=True)) == [stored]:
+            return tuple(names)
+    message = f'XGBoost garbled the accented categories of "{column.name}", and the data cannot restore them'
+    raise UnusableModelError(message, f"check the data's `encoding`, or {_THROUGH_A_LOADER}")

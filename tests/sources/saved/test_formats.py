@@ -1,0 +1,174 @@
+"""What is particular to each format."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+
+import reportgen
+from reportgen.errors import InputError
+
+
+def network(need, weights, shape, **options):
+    """Logits, from the flattened input times the weights."""
+    onnx = need("onnx")
+    helper, sizes = onnx.helper, {"x": shape, "out": [shape[0], weights.shape[1]]}
+    nodes = [helper.make_node("Flatten", ["x"], ["flat"]), helper.make_node("MatMul", ["flat", "W"], ["out"])]
+    ends = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, size) for name, size in sizes.items()]
+    stored = [onnx.numpy_helper.from_array(np.float32(weights), "W")]
+    graph = helper.make_graph(nodes, "net", ends[:1], ends[1:], stored)
+    onnx.save(
+        helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]),
+        "m.onnx",
+        **options,
+    )
+
+
+def numbers(rows=70):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 4)), columns=list("abcd"))
+    return X, (X.a + X.b > 0).astype(int)
+
+
+@pytest.mark.parametrize("shape", [[None, 1, 2, 2], [32, 4], [1, 2, 2], ["n", 2, "m"]])
+def test_an_onnx_network_gets_the_shape_that_it_asks_for(bench, need, scored, shape):
+    (X, y), weights = numbers(), np.arange(8).reshape(4, 2) ** 2 / 20
+    network(need, weights, shape)
+    given = scored(X.assign(y=y), {"file": "m.onnx", "logits": True})
+    assert given.scores == pytest.approx(softmax(X.to_numpy() @ weights, axis=1)[:, 1], abs=1e-5)
+
+
+def test_external_weights_are_part_of_the_model(bench, need, command):
+    def save(sign):
+        Path("weights.bin").unlink(missing_ok=True)
+        options = {"save_as_external_data": True, "location": "weights.bin", "size_threshold": 0}
+        network(need, sign * np.array([[1], [1], [0], [0]]), [None, 4], **options)
+
+    def built():
+        assert command("build", "-o", "out", "--format", "json")[0] == 0
+        return reportgen.load_results("out").datasets["d"].models["m"]
+
+    X, y = numbers()
+    X.assign(y=y).to_csv("d.csv", index=False)
+    bench.write("reportgen.yaml", "datasets: {d: {path: d.csv, target: y}}\nmodels: {m: {file: m.onnx}}")
+    save(1)
+    model = built()
+    assert (model.metrics["roc_auc"].value, model.saved.size) == (1, Path("m.onnx").stat().st_size + 16)
+    save(-1)
+    assert command("verify", "-o", "out")[0] == 1
+    assert built().metrics["roc_auc"].value == 0
+
+
+def test_a_lightgbm_file_survives_a_checkout_with_crlf(bench, need, scored):
+    X, y = numbers()
+    model = need("lightgbm").LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1).fit(X, y)
+    Path("m.txt").write_text(model.booster_.model_to_string(), newline="\r\n")
+    assert scored(X.assign(y=y), {"file": "m.txt"}).scores == pytest.approx(model.predict_proba(X)[:, 1])
+
+
+@pytest.mark.parametrize("objective", ["binary:logistic", "binary:logitraw"])
+def test_an_xgboost_file_stops_at_the_round_that_its_library_would(bench, need, scored, objective):
+    (X, y), xgboost = numbers(), need("xgboost")
+    model = xgboost.XGBClassifier(objective=objective, early_stopping_rounds=3, n_jobs=1)
+    model.fit(X, y, eval_set=[(X, 1 - y)], verbose=False).save_model("best.json")
+    model.get_booster().save_model("all.json")
+    margins = {
+        "best.json": model.predict(X, output_margin=True),
+        "all.json": model.get_booster().predict(xgboost.DMatrix(X), output_margin=True),
+    }
+    for name, margin in margins.items():
+        assert scored(X.assign(y=y), {"file": name}).scores == pytest.approx(1 / (1 + np.exp(-margin)))
+
+
+def test_xgboost_categories_that_the_file_does_not_keep_are_not_guessed(bench, need, scored):
+    X, y = pd.DataFrame({"k": pd.Categorical([3, 25, 10] * 20)}), [0, 1, 0] * 20
+    model = need("xgboost").XGBClassifier(n_estimators=2, enable_categorical=True, n_jobs=1).fit(X, y)
+    stored = json.loads(model.get_booster().save_raw("json"))
+    del stored["learner"]["gradient_booster"]["model"]["cats"]
+    Path("m.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match="categories by their codes"):
+        scored(X.assign(y=y), {"file": "m.json"})
+
+
+def test_catboost_counts_are_not_left_as_logarithms(bench, need, scored):
+    X, y = numbers()
+    model = need("catboost").CatBoostRegressor(
+        iterations=5, loss_function="Poisson", allow_writing_files=False
+    )
+    model.fit(X, y, verbose=0).save_model("m.cbm")
+    given = scored(X.assign(y=y), {"file": "m.cbm"}, {"task": "regression"})
+    assert given.predicted == pytest.approx(model.predict(X))
+
+
+@pytest.mark.parametrize(("family", "remove_data"), [("NegativeBinomial", False), ("Poisson", True)])
+def test_statsmodels_gets_its_constant_and_needs_features_once_it_has_lost_its_names(
+    bench, need, scored, family, remove_data
+):
+    (X, y), api = numbers(), need("statsmodels.api")
+    given, counts = api.add_constant(X[["b", "a"]], prepend=False), y * np.arange(70) % 7
+    results = getattr(api, family)(counts, given).fit(disp=0)
+    expected = results.predict(given)
+    results.save("m.pkl", remove_data=remove_data)
+    model = {"file": "m.pkl", "features": ["b", "a"]} if remove_data else {"file": "m.pkl"}
+    ours = scored(X.assign(y=counts), model, {"task": "regression"})
+    assert ours.predicted == pytest.approx(expected)
+
+
+def test_statsmodels_is_not_run_without_its_exposure(bench, need, scored):
+    X, y = numbers()
+    need("statsmodels.api").Poisson(y, X, exposure=y + 1).fit(disp=0).save("m.pkl")
+    with pytest.raises(InputError, match="fitted with an exposure"):
+        scored(X.assign(y=y), {"file": "m.pkl"})
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "extra"),
+    [
+        ("m.txt", "lightgbm", "lightgbm"),
+        ("m.ubj", "xgboost", "xgboost"),
+        ("m.cbm", "catboost", "catboost"),
+        ("m/MLmodel", "mlflow.models", "mlflow"),
+        ("m/config.json", "torch", "transformers"),
+    ],
+)
+def test_a_missing_library_is_named(bench, scored, monkeypatch, name, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    bench.write(name, "1")
+    with pytest.raises(InputError, match=rf"reportgen\[{extra}\]"):
+        scored(pd.DataFrame({"y": [0, 1]}), {"file": name.partition("/")[0]})
+
+
+@pytest.fixture
+def transformer(bench, need):
+    transformers = need("transformers")
+    bench.write("m/vocab.txt", "\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad"]))
+    transformers.BertTokenizer.from_pretrained("m").save_pretrained("m")
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    config = transformers.BertConfig(vocab_size=7, max_position_embeddings=8, **sizes)
+    return lambda kind="BertForSequenceClassification": getattr(transformers, kind)(config).save_pretrained(
+        "m"
+    )
+
+
+TEXTS = pd.DataFrame({"text": ["good " * 9, "bad", None, "good bad"] * 5, "y": [1, 0] * 10})
+
+
+def test_a_transformer_says_how_many_texts_it_cut(transformer, review):
+    transformer()
+    assert "It read only the first 8 tokens of 5 texts." in review(TEXTS, {"file": "m"}).models["m"].notes
+    with pytest.raises(InputError, match="`features`"):
+        review(TEXTS.assign(source=["a", "b"] * 10), {"file": "m"})
+
+
+def test_a_transformer_is_not_given_a_random_head_or_an_empty_tokenizer(transformer, review):
+    transformer("BertModel")
+    with pytest.raises(InputError, match="no trained text classifier"):
+        review(TEXTS, {"file": "m"})
+    transformer()
+    for path in (*Path("m").glob("tokenizer*"), Path("m/vocab.txt")):
+        path.unlink()
+    with pytest.raises(InputError, match="tokenizer"):
+        review(TEXTS, {"file": "m"})
