@@ -60,6 +60,7 @@ class Reading(Record):
     effects: dict[str, list[Effect]] = {}
     """By column."""
     incomplete: list[str] = []
+    searched: list[str] = []
     df: int | None = None
     no_errors: str | None = None
     terms: list[TermEffect] = []
@@ -111,6 +112,8 @@ class Effects(Record):
     without_coefficient: list[str] = []
     incomplete: list[str] = []
     """The categories whose values do not all have a coefficient."""
+    searched: int | None = None
+    """Where the table is too wide to measure every column, how many a search picked."""
     terms: list[Term] = []
     dependence: list[Dependence] = []
 
@@ -162,7 +165,9 @@ def effects(fits: FitContext) -> Rounds[Effects]:
     response, readings = _read(
         (yield fits.inspecting(tasks, with_errors=len(tasks) == 1, with_dependence=True))
     )
-    if fits.further_tasks and _is_linear(readings):
+    if _is_linear(readings) and any(each.searched for each in readings):
+        readings = [next(each for each in readings if each.searched)]  # the folds' searches would differ
+    elif fits.further_tasks and _is_linear(readings):
         _, further = _read(
             (yield fits.inspecting(fits.further_tasks, with_errors=False, with_dependence=False))
         )
@@ -188,7 +193,7 @@ def effects(fits: FitContext) -> Rounds[Effects]:
 def _read(finished: Finished) -> tuple[Response, list[Reading]]:
     results = [result for _, result in finished]
     if error := next((result.error for result in results if result.error), None):
-        raise NotApplicableError(f"the model failed on the rows that were made up to measure them ({error})")
+        raise NotApplicableError(f"measuring them on made-up rows failed ({error})")
     stored = (result.probed.tobytes() for result in results if result.probed is not None)
     return results[0].response, list(map(Reading.model_validate_json, stored))
 
@@ -212,7 +217,10 @@ def _linear(fits: FitContext, readings: list[Reading], classes: list[str]) -> di
         "details": sorted(details, key=lambda each: -abs(each.standardised)),
         "limits": limits,
         "no_limits": None if limits else _why_no_limits(fits, first),
-        "without_coefficient": [column for column in fits.columns if column not in measured],
+        "without_coefficient": [
+            column for column in first.searched or fits.columns if column not in measured
+        ],
+        "searched": len(first.searched) or None,
         "incomplete": [column for column in first.incomplete if column in measured],
         "terms": terms,
     }

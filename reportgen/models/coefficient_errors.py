@@ -9,7 +9,8 @@ from scipy import sparse
 
 from reportgen.analyses import NotApplicableError
 from reportgen.inference import Design
-from reportgen.metrics.arrays import Array
+from reportgen.inference.design import Units
+from reportgen.metrics.arrays import Array, rows_by_part
 from reportgen.models.coefficients import LinearForm, moved, on_scale
 from reportgen.models.learner import Learner
 from reportgen.models.questioning import Questioned
@@ -19,6 +20,8 @@ MOST_WORK = 5e9
 MOST_SHIFT = 0.1
 """In standard errors. A bias of this size lowers a 95% interval's coverage by 0.1 points."""
 _REDUNDANT = 1e-11
+_LOST = 1e-8
+_SLIGHT_LEVERAGE = 1e-3
 _SHIFTED = (
     "the fit is not plain least squares or maximum likelihood: a penalty, balancing, another loss or an "
     "early stop shifts its coefficients"
@@ -48,7 +51,7 @@ def standard_errors(
     encoded = data.transform(dataset.features.take(rows))
     fitted, truth = learner.respond(encoded), dataset.truth[rows]
     inputs, contrasts = _standardised(
-        encoded, data.transform(asked.table(np.vstack([form.base, moved(form.base, form.moves)])))
+        encoded, data.transform(asked.table(np.vstack([*moved(form.base, form.moves)])))
     )
     contrasts /= np.array([move.distance for move in form.moves])[:, None]
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
@@ -79,17 +82,45 @@ def standard_errors(
     groups, times = (None if each is None else each[rows] for each in (groups, times))
     design = Design("single", 0.95, 0, rows, groups=groups, times=times)
     variances.append(np.square(influence).sum(axis=0) * len(rows) / free)
-    for units in map(design.units, design.clusters):
-        if units.count < 2:
+    whitening = directions[:, is_kept] / np.sqrt(sizes[is_kept])
+    for unit in design.clusters:
+        if (units := design.units(unit)).count < 2:
             raise NotApplicableError("all training rows are of one group")
-        sums = np.array([np.bincount(units.codes, each) for each in influence.T]).reshape(-1, units.count)
-        variances.append(np.square(sums).sum(axis=1) * units.count / (units.count - 1))
+        variance, rests_on_one = jackknife(
+            inputs @ whitening, weights * curvature, weights * residuals, contrasts @ whitening, units
+        )
+        variances.append(variance)
+        if unit == "groups":
+            is_identified &= ~rests_on_one
         df = min(df or units.count, units.count - 1)
     # A sandwich alone is too small for a rare category, whose few rows are fitted closely.
     errors = np.sqrt(np.max(variances, axis=0))
     if (np.abs(influence.sum(axis=0)) > MOST_SHIFT * np.sqrt(variances[0]))[is_identified].any():
         raise NotApplicableError(_SHIFTED)
     return [float(error) if known else None for error, known in zip(errors, is_identified, strict=True)], df
+
+
+def jackknife(
+    inputs: Array, curvature: Array, residuals: Array, contrasts: Array, units: Units
+) -> tuple[Array, Array]:
+    """Each contrast's variance from leaving out one unit at a time, and whether one unit alone determines it.
+
+    A clustered sandwich is too small with few units, as the fit has already moved towards each. One Newton
+    step gives the fit without a unit, exactly for least squares. In `inputs`, the Hessian is the identity.
+    """
+    steps = np.array([np.bincount(units.codes, each * residuals) for each in inputs.T]).T
+    leverages = np.bincount(units.codes, np.square(inputs).sum(axis=1) * curvature)
+    rests_on_one, lengths = np.zeros(len(contrasts), bool), np.linalg.norm(contrasts, axis=1)
+    by_unit = rows_by_part(units.codes)
+    for unit in np.flatnonzero(leverages > _SLIGHT_LEVERAGE):
+        own = by_unit[unit]
+        _, roots, axes = np.linalg.svd(inputs[own] * np.sqrt(curvature[own])[:, None], full_matrices=False)
+        left = 1 - roots**2
+        is_lost = left < _LOST
+        rests_on_one |= np.linalg.norm(contrasts @ axes[is_lost].T, axis=1) > 1e-5 * lengths
+        gains = np.where(is_lost, 0, 1 / np.maximum(left, _LOST)) - 1
+        steps[unit] += (gains * (axes @ steps[unit])) @ axes
+    return np.square(steps @ contrasts.T).sum(axis=0) * (units.count - 1) / units.count, rests_on_one
 
 
 def _standardised(training: Any, probes: Any) -> tuple[Array, Array]:

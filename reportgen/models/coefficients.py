@@ -7,19 +7,25 @@ reproduces the model's answers for other rows.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from reportgen.analyses.effects import Effect, Scale
 from reportgen.metrics.arrays import Array
+from reportgen.models.learner import Learner
 from reportgen.models.questioning import Questioned
+from reportgen.models.wide_tables import SEARCHED_BLOCKS, encoded_slopes, reliances
 from reportgen.seeds import sample_rows
 from reportgen.tasks import Response
 
 MOST_LEVELS = 100
+# Of the made-up rows that move one column each.
+FEW_CELLS, MOST_CELLS = 3_000_000, 50_000_000
 _CHECKED_ROWS = 300
 _TOLERANCE = 1e-6
 # Nearer to 0 or 1, a probability has too few digits left, or may have been clipped.
@@ -47,6 +53,8 @@ class LinearForm:
     base: Array
     moves: list[Move]
     """One for each effect. In the base row, each category has its first value."""
+    searched: list[str]
+    """Where the table is too wide to measure every column, those that were."""
 
 
 def scales(response: Response, hint: str) -> list[Scale]:
@@ -88,22 +96,65 @@ def linear_form(asked: Questioned, hint: str) -> LinearForm | None:
     if not (possible := scales(asked.model.response, hint)):
         return None
     design = _Design(asked, possible[0])
-    return next(filter(None, map(design.solve, possible)), None)
+    cells, checked = len(design.moves) * len(design.base), design.answers()
+    for scale in possible if cells > FEW_CELLS else ():
+        changes = _encoded_changes(design, scale)
+        if changes is not None and (form := design.solve(scale, checked, changes)):
+            return form
+    if cells > MOST_CELLS:
+        design.keep_strongest()
+        checked = design.answers()
+    measured = asked.answers_to(moved(design.base, design.moves))
+    for scale in possible:
+        values = on_scale(scale, measured)
+        if form := design.solve(scale, checked, values[1:] - values[0]):
+            return form
+    return None
+
+
+def _encoded_changes(design: _Design, scale: Scale) -> Array | None:
+    """What each move changes if the model is linear in its encoded columns. None if those cannot be moved.
+
+    The encoder treats each cell by itself, so one row can show it a move of every column.
+    """
+    learner = design.asked.model
+    if (
+        not isinstance(learner, Learner)
+        or not (layout := learner.data.encoder_layout)
+        or not layout.is_encoded
+    ):
+        return None
+    try:
+        _, slopes = encoded_slopes(learner, partial(on_scale, scale), layout.width, np.arange(layout.width))
+    except Exception:  # each library refuses a sparse matrix in its own way
+        return None
+    by_column = design.moves_by_column()
+    made_up = np.tile(design.base, (max(map(len, by_column.values())) + 1, 1))
+    for place, own in by_column.items():
+        made_up[1 : len(own) + 1, place] = [design.moves[at].row for at in own]
+    encoded = learner.data.preprocessor[0].transform(design.asked.table(made_up))
+    encoded = encoded.toarray() if sparse.issparse(encoded) else encoded
+    changes = np.empty((len(design.moves), slopes.shape[1]))
+    for place, own in by_column.items():
+        columns = list(layout.positions[design.names[place]])
+        changes[own] = (encoded[1 : len(own) + 1, columns] - encoded[0, columns]) @ slopes[columns]
+    return changes
 
 
 class _Design:
-    """The made-up rows that measure the coefficients, those that check them, and the answers to both."""
+    """The made-up rows that measure the coefficients, and those that check them."""
 
     def __init__(self, asked: Questioned, scale: Scale) -> None:
         self.asked, self.names = asked, list(asked.kinds)
         sample = sample_rows(asked.rows, _CHECKED_ROWS, 0)
-        self.base = asked.real(sample[[self._most_open(scale, sample)]])[0]
+        self.base = np.full(len(self.names), sample[self._most_open(scale, sample)])
         # Real rows, then mixed ones, which show an interaction even between columns that move together.
         self.checks = np.vstack(
             [asked.real(sample), asked.random.choice(sample, (len(sample), len(self.names)))]
         )
         self.moves: list[Move] = []
         self.level_moves: dict[int, Array] = {}
+        """For each checking row, which of the category's moves leads to its value."""
         self.level_counts: dict[int, int] = {}
         for place, (name, kind) in enumerate(asked.kinds.items()):
             if kind == "categorical":
@@ -111,14 +162,30 @@ class _Design:
             elif kind != "text":
                 self._add_numbers(place, name)
         self.dates = [place for place, kind in enumerate(asked.kinds.values()) if kind == "date"]
-        free = [place for place, kind in enumerate(asked.kinds.values()) if kind in ("date", "text")]
-        tables = [
-            np.vstack([self.base, moved(self.base, self.moves)]),
-            self.checks,
-            self._only(free) if free else self.base[None],
-            *(self._only([place]) for place in self.dates),
-        ]
-        self.answers = np.split(asked.answers(np.vstack(tables)), np.cumsum(list(map(len, tables)))[:-1])
+        self.free = [place for place, kind in enumerate(asked.kinds.values()) if kind in ("date", "text")]
+        """The columns that must add to the sum, but need not do so along a line."""
+        self.searched: list[str] = []
+
+    def keep_strongest(self) -> None:
+        places, asked = list(self.moves_by_column()), self.asked
+        rows, weights = sample_rows(asked.rows, _CHECKED_ROWS, 0), np.ones(len(asked.features))
+        kept = list(reliances(asked, places, rows, weights))[:SEARCHED_BLOCKS]
+        self.moves = [move for move in self.moves if move.place in kept]
+        self.dates = [place for place in self.dates if place in kept]
+        self.free += [place for place in places if place not in kept]
+        self.searched = [self.names[place] for place in kept]
+
+    def moves_by_column(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for at, move in enumerate(self.moves):
+            found[move.place].append(at)
+        return found
+
+    def answers(self) -> list[Array]:
+        """To the base row, the checking rows, those with only the free columns, and with only each date."""
+        free = self._only(self.free) if self.free else self.base[None]
+        dated = (self.asked.answers(self._only([place])) for place in self.dates)
+        return [*map(self.asked.answers, (self.base[None], self.checks, free)), *dated]
 
     def _most_open(self, scale: Scale, sample: Array) -> int:
         """The row furthest from certainty, which leaves the most room to move."""
@@ -129,9 +196,12 @@ class _Design:
         """Only those that the model was trained on: it has no coefficient for another."""
         levels = self.asked.levels(name, self.asked.rows, MOST_LEVELS)
         self.level_counts[place] = self.asked.features[name].take(self.asked.rows).nunique(dropna=False)
+        if not levels:
+            self.checks[:, place] = self.base[place]
+            return
         numbers = np.full(len(self.asked.features), -1)
-        for level, rows in levels.items():
-            numbers[rows] = len(self.moves)
+        for number, (level, rows) in enumerate(levels.items()):
+            numbers[rows] = number
             share = len(rows) / len(self.asked.rows)
             self.moves.append(Move(place, rows[0], (share * (1 - share)) ** 0.5, level=level))
         self.base[place] = next(iter(levels.values()))[0]
@@ -159,17 +229,15 @@ class _Design:
         """The base row, with these cells from each of the checking rows."""
         return np.where(np.isin(np.arange(len(self.base)), places), self.checks, self.base)
 
-    def solve(self, scale: Scale) -> LinearForm | None:
-        measured, checked, free, *dated = (on_scale(scale, each) for each in self.answers)
-        origin, changes = measured[0], measured[1:] - measured[0]
+    def solve(self, scale: Scale, answers: list[Array], changes: Array) -> LinearForm | None:
+        """`changes` has a row for each move."""
+        (origin,), checked, free, *dated = (on_scale(scale, each) for each in answers)
         expected, nonlinear = free + np.zeros_like(checked), []
         found: list[tuple[Move, Array]] = []
         at_ends: list[tuple[Array, Array]] = []
-        places = np.array([move.place for move in self.moves])
-        for place in dict.fromkeys(places.tolist()):
-            own = np.flatnonzero(places == place)
+        for place, own in self.moves_by_column().items():
             if place in self.level_moves:
-                expected += changes[self.level_moves[place]]
+                expected += changes[own][self.level_moves[place]]
                 found += [(self.moves[at], changes[at]) for at in own]
                 continue
             distances = np.array([self.moves[at].distance for at in own])
@@ -196,11 +264,14 @@ class _Design:
         incomplete = [
             self.names[place] for place, count in self.level_counts.items() if counts[place] < count
         ]
-        return LinearForm(scale, effects, incomplete, nonlinear, self.base, [move for move, _ in found])
+        moves = [move for move, _ in found]
+        return LinearForm(scale, effects, incomplete, nonlinear, self.base, moves, self.searched)
 
 
-def moved(base: Array, moves: list[Move]) -> Array:
-    made_up = np.tile(base, (len(moves), 1))
-    for row, move in zip(made_up, moves, strict=True):
-        row[move.place] = move.row
-    return made_up
+def moved(base: Array, moves: list[Move]) -> Iterator[Array]:
+    """The base row and then each move, as tables of one row."""
+    yield base[None]
+    for move in moves:
+        made_up = base[None].copy()
+        made_up[0, move.place] = move.row
+        yield made_up

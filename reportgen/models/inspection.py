@@ -79,6 +79,7 @@ class Inspection:
             for move, effect, error in zip(form.moves, form.effects, errors, strict=True):
                 effects[names[move.place]].append(effect.model_copy(update={"error": error}))
             found |= {"scale": form.scale, "effects": effects, "incomplete": form.incomplete}
+            found["searched"] = form.searched
         if self.with_dependence:
             found["dependence"] = partial_dependence(
                 asked, partition.held_out, form.nonlinear if form else None

@@ -11,6 +11,7 @@ from reportgen.analyses.effects import Dependence
 from reportgen.metrics.arrays import Array
 from reportgen.models.fits import Rows
 from reportgen.models.questioning import Questioned
+from reportgen.models.wide_tables import reliances
 from reportgen.seeds import sample_rows
 
 MOST_ROWS = 300
@@ -18,53 +19,43 @@ MOST_COLUMNS = 15
 """More than are shown, so that the folds' choices overlap."""
 MOST_LEVELS = 8
 POINTS = 13
-_RANKED_CELLS = 20_000_000
+_CELLS_AT_ONCE = 5_000_000
 
 
 def partial_dependence(asked: Questioned, held_out: Rows, only: list[str] | None) -> list[Dependence]:
     """Of the columns whose shuffling moves the answers most."""
-    names = [name for name, kind in asked.kinds.items() if kind != "text" and (only is None or name in only)]
+    names = list(asked.kinds)
+    places = [
+        place
+        for place, (name, kind) in enumerate(asked.kinds.items())
+        if kind != "text" and (only is None or name in only)
+    ]
     weights = np.ones(len(asked.features)) if asked.dataset.weights is None else asked.dataset.weights
     rows = sample_rows(held_out[weights[held_out] > 0], MOST_ROWS, 0)
-    if not names or not len(rows):
+    if not places or not len(rows):
         return []
-    few = sample_rows(rows, max(_RANKED_CELLS // (len(names) * len(asked.kinds)), 20), 0)
-    intact, others = (
-        _outputs(asked, asked.answers(asked.real(few))),
-        asked.random.choice(asked.rows, len(few)),
-    )
-
-    def reliance(name: str) -> float:
-        shuffled = table.copy(deep=False)
-        shuffled[name] = asked.features[name].take(others).reset_index(drop=True)
-        moved = np.abs(_outputs(asked, asked.model.respond_to(shuffled)) - intact).sum(axis=1)
-        return float(np.average(moved, weights=weights[few]))
-
-    table = asked.table(asked.real(few))
-    reliances = {name: reliance(name) for name in names}
-    found = []
-    for name in sorted(names, key=lambda name: -reliances[name])[:MOST_COLUMNS]:
+    found, table = [], asked.table(asked.real(rows))
+    for place, reliance in list(reliances(asked, places, rows, weights).items())[:MOST_COLUMNS]:
+        name = names[place]
         labels, cells = _grid(asked, name)
         if len(labels) > 1:
-            repeated = asked.table(asked.real(np.tile(rows, len(labels))))
-            repeated[name] = cells.repeat(len(rows)).reset_index(drop=True)
-            outputs = _outputs(asked, asked.model.respond_to(repeated)).reshape(len(labels), len(rows), -1)
+            outputs = _outputs_at(asked, table, name, cells)
             means = np.average(outputs, axis=1, weights=weights[rows]).T.tolist()
             found.append(
-                Dependence(
-                    column=name, kind=asked.kinds[name], at=labels, means=means, reliance=reliances[name]
-                )
+                Dependence(column=name, kind=asked.kinds[name], at=labels, means=means, reliance=reliance)
             )
     return found
 
 
-def _outputs(asked: Questioned, answers: Array) -> Array:
-    """A column for each class, or just one. A bare label counts as a probability of 1."""
-    dataset = asked.dataset
-    if asked.model.response != "labels":
-        return answers.reshape(len(answers), -1)
-    classes = range(len(dataset.labels)) if dataset.positive is None else [dataset.positive]
-    return np.asarray(answers[:, None] == np.array(classes), np.float64)
+def _outputs_at(asked: Questioned, table: pd.DataFrame, name: str, cells: pd.Series[Any]) -> Array:
+    """By cell, row and class."""
+    at_once, answers = max(_CELLS_AT_ONCE // table.size, 1), []
+    for start in range(0, len(cells), at_once):
+        some = cells.iloc[start : start + at_once]
+        repeated = pd.concat([table] * len(some), ignore_index=True)
+        repeated[name] = some.repeat(len(table)).reset_index(drop=True)
+        answers.append(asked.model.respond_to(repeated))
+    return asked.outputs(np.concatenate(answers)).reshape(len(cells), len(table), -1)
 
 
 def _grid(asked: Questioned, name: str) -> tuple[list[Any], pd.Series[Any]]:

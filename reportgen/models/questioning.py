@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,11 @@ from reportgen.records import ColumnKind
 from reportgen.seeds import derive_seed
 
 MISSING = "(missing)"
+FEWEST_ROWS = 3
+"""A rarer value or term says little about the model, and may identify a person."""
 _CELLS_AT_ONCE = 2_000_000
+# A call costs some time for each column, so a wider table must not take more calls.
+_FEWEST_ROWS_AT_ONCE = 300
 
 
 class Questioned:
@@ -47,17 +52,43 @@ class Questioned:
         return {str(name): kind(str(name), column) for name, column in self.features.items()}
 
     def real(self, rows: Rows) -> Array:
-        return np.repeat(rows[:, None], self.features.shape[1], axis=1)
+        return np.broadcast_to(rows[:, None], (len(rows), self.features.shape[1]))
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        """Numbers as arrays, from which rows are much quicker to take."""
+        return {
+            str(name): column.to_numpy() if column.dtype in (np.float64, np.int64) else column
+            for name, column in self.features.items()
+        }
 
     def table(self, made_up: Array) -> pd.DataFrame:
-        columns = zip(self.features.items(), made_up.T, strict=True)
-        return pd.DataFrame(
-            {name: column.take(rows).reset_index(drop=True) for (name, column), rows in columns}
-        )
+        def cells(column: Any, rows: Rows) -> Any:
+            return (
+                column[rows] if isinstance(column, np.ndarray) else column.take(rows).reset_index(drop=True)
+            )
+
+        taken = map(cells, self._columns.values(), made_up.T)
+        return pd.DataFrame(dict(zip(self.features.columns, taken, strict=True)))
 
     def answers(self, made_up: Array) -> Array:
-        parts = np.array_split(made_up, min(made_up.size // _CELLS_AT_ONCE + 1, len(made_up)))
-        return np.concatenate([self.model.respond_to(self.table(part)) for part in parts])
+        return self.answers_to([made_up])
+
+    def answers_to(self, parts: Iterable[Array]) -> Array:
+        """To the rows of all the parts, of which only one batch is held at a time."""
+        size = max(_CELLS_AT_ONCE // self.features.shape[1], _FEWEST_ROWS_AT_ONCE)
+        rows, found = chain.from_iterable(parts), []
+        while batch := list(islice(rows, size)):
+            found.append(self.model.respond_to(self.table(np.array(batch))))
+        return np.concatenate(found)
+
+    def outputs(self, answers: Array) -> Array:
+        """A column for each class, or just one. A bare label counts as a probability of 1."""
+        dataset = self.dataset
+        if self.model.response != "labels":
+            return answers.reshape(len(answers), -1)
+        classes = range(len(dataset.labels)) if dataset.positive is None else [dataset.positive]
+        return np.asarray(answers[:, None] == np.array(classes), np.float64)
 
     def numbers(self, name: str) -> Array:
         """A column of numbers, or of dates as days, or of durations as seconds."""
@@ -67,7 +98,10 @@ class Questioned:
         return column.to_numpy(np.float64, na_value=np.nan)
 
     def levels(self, name: str, rows: Rows, most: int) -> dict[str, Rows]:
-        """The rows of the first value and the commonest ones, in sorted order with the gaps last."""
+        """The rows of the first value and the commonest ones, in sorted order with the gaps last.
+
+        A value with fewer than `FEWEST_ROWS` is never among them.
+        """
         codes, values = pd.factorize(self.features[name].take(rows))
         names = [canonical_number(str(value)) if isinstance(value, float) else str(value) for value in values]
         are_numbers = all(map(is_plain_number, names))
@@ -75,6 +109,7 @@ class Questioned:
             range(len(names)), key=lambda code: (float(names[code]) if are_numbers else 0, names[code])
         )
         counts = np.bincount(codes[codes >= 0], minlength=len(names))
+        order = [code for code in order if counts[code] >= FEWEST_ROWS]
         kept = {*order[:1], *sorted(order[1:], key=lambda code: -counts[code])[: most - 1]}
         found = {names[code]: rows[codes == code] for code in order if code in kept}
         return found | ({MISSING: rows[codes < 0]} if (codes < 0).any() and MISSING not in found else {})

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
@@ -11,17 +9,14 @@ from reportgen.analyses.effects import Scale, TermEffect
 from reportgen.metrics.arrays import Array
 from reportgen.models.coefficients import agree, on_scale
 from reportgen.models.learner import Learner
+from reportgen.models.questioning import FEWEST_ROWS
+from reportgen.models.wide_tables import encoded_slopes, respond_to_encoded
 from reportgen.seeds import sample_rows
 
-FEWEST_ROWS = 3
-"""A rarer term says little about the model, and may identify a person."""
 MOST_MEASURED = 50_000
 KEPT = 100
 """At each end. That is more than are shown, so that the folds' lists overlap."""
 _CHECKED_ROWS = 200
-_CELLS_AT_ONCE = 5_000_000
-# Small enough that no probability saturates.
-_STEP = 0.01
 
 
 def text_terms(learner: Learner, scale: Scale) -> list[TermEffect]:
@@ -33,9 +28,8 @@ def text_terms(learner: Learner, scale: Scale) -> list[TermEffect]:
     if not sparse.issparse(encoded):
         return []
 
-    def answers(matrix: Any) -> Array:
-        rest = data.preprocessor[1:].transform(matrix) if len(data.preprocessor) > 1 else matrix
-        values = on_scale(scale, learner.respond(rest))
+    def measured(answers: Array) -> Array:
+        values = on_scale(scale, answers)
         # Against the mean of the classes, so that each class has terms of its own.
         is_relative = scale == "log_odds" and values.shape[1] > 1
         return values - values.mean(axis=1, keepdims=True) if is_relative else values
@@ -44,15 +38,8 @@ def text_terms(learner: Learner, scale: Scale) -> list[TermEffect]:
     width, counts = encoded.shape[1], encoded.getnnz(axis=0)
     checks = encoded[sample_rows(np.arange(len(data.rows)), _CHECKED_ROWS, 0)]
     common = np.argsort(-counts, kind="stable")[: min(MOST_MEASURED, np.count_nonzero(counts >= FEWEST_ROWS))]
-    places = np.union1d(common, checks.indices)
-    steps = sparse.identity(width, format="csr")[places] * _STEP
-    # A step of the user's may make its input dense.
-    size = len(places) if len(data.preprocessor) == 1 else max(_CELLS_AT_ONCE // width, 1)
-    origin = answers(sparse.csr_matrix((1, width)))
-    slopes = np.zeros((width, origin.shape[1]))
-    for start in range(0, len(places), max(size, 1)):
-        slopes[places[start : start + size]] = (answers(steps[start : start + size]) - origin) / _STEP
-    if not agree(origin + checks @ slopes, answers(checks)):
+    origin, slopes = encoded_slopes(learner, measured, width, np.union1d(common, checks.indices))
+    if not agree(origin + checks @ slopes, measured(respond_to_encoded(learner, checks))):
         return []
     found = []
     for block, pipeline, column in encoder.transformers_:

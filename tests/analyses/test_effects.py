@@ -139,7 +139,7 @@ def test_under_folds_they_are_the_mean_of_all_folds_with_weights_gaps_and_a_rare
     folds = pd.DataFrame(
         [LinearRegression(**EXACT).fit(x[k], frame.y[k], frame.w[k]).coef_ for k in kept], columns=x.columns
     )
-    folds.loc[0, "c=alone"] = np.nan
+    folds = folds.drop(columns="c=alone")
     assert record.coefficients == pytest.approx(folds.mean().to_dict(), rel=1e-5)
     assert (record.details[0].low, record.details[0].high) == pytest.approx((folds.a.min(), folds.a.max()))
 
@@ -153,8 +153,8 @@ def test_groups_widen_the_interval_and_a_redundant_column_gets_none(effects):
     found = effects(frame, models, {"group": "g"})
     x, y = frame.a[:300:10], frame.y[:300:10]
     line = stats.linregress(x, y)
-    terms = (x - x.mean()) * (y - line.intercept - line.slope * x) / np.square(x - x.mean()).sum()
-    margin = stats.t.ppf(0.975, 29) * np.sqrt(np.square(terms).sum() * 30 / 29)
+    others = np.array([stats.linregress(x.drop(row), y.drop(row)).slope for row in x.index])
+    margin = stats.t.ppf(0.975, 29) * np.sqrt(np.square(others - line.slope).sum() * 29 / 30)
     assert found["m"].details[0].high == pytest.approx(line.slope + margin)
     assert {each.name for each in found["both"].details if each.low is None} == {"b", "twice"}
 
@@ -260,3 +260,52 @@ def test_a_line_is_found_where_many_probabilities_are_too_near_certainty_to_meas
     assert np.mean(p.min(axis=1) < 1e-9) > 0.2
     found = effects(frame, {"m": PLAIN})["m"].coefficients
     assert [found[name] for name in NAMES] == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_value_of_a_single_group_gets_no_interval(effects):
+    frame, frame["y"] = table()
+    frame["g"] = np.arange(400) // 20
+    frame.loc[:5, "c"] = "odd"
+    record = effects(frame, {"m": {"type": "linear_regression"}}, {"group": "g"})["m"]
+    assert {each.name for each in record.details if each.low is None} == {"c=odd"}
+
+
+def test_a_value_of_fewer_than_three_rows_is_never_named(effects, tmp_path):
+    frame, frame["y"] = table()
+    frame.loc[:3, "c"], frame.loc[:3, "y"] = ["aa secret", "aa secret", "zz secret", "mm secret"], 30
+    frame["d"] = [f"secret{row // 2}" for row in range(400)]
+    models = {"line": {"type": "ridge"}, "tree": {"type": "decision_tree"}}
+    found = effects(frame, models, {"features": ["a", "c", "d"]}, formats="json,html")
+    assert {each.name: each.against for each in found["line"].details} == {
+        "a": None,
+        "c=mid": "low",
+        "c=top": "low",
+    }
+    assert {each.column: each.at for each in found["tree"].dependence}["c"] == ["low", "mid", "top"]
+    assert not any(
+        "secret" in (tmp_path / "out" / name).read_text() for name in ("results.json", "report.html")
+    )
+
+
+def test_a_wide_table_is_measured_with_few_rows(effects, monkeypatch):
+    monkeypatch.setattr("reportgen.models.coefficients.FEW_CELLS", 0)
+    monkeypatch.setattr("reportgen.models.coefficients.MOST_CELLS", 0)
+    monkeypatch.setattr("reportgen.models.wide_tables._CELLS_A_ROUND", 200_000)
+    frame, _ = table()
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(400, 150))).add_prefix("n")
+    frame = pd.concat([frame, noise], axis=1)
+    frame["y"] = 5 * frame.n77 + 3 * (frame.c == "top") + frame.b / 900 + np.sin(np.arange(400))
+    models = {
+        "sparse": {"type": "linear_regression"},
+        "dense": {"type": "linear_regression", "preprocess": "none", "features": ["b", *noise]},
+        "tree": {"type": "decision_tree", "params": {"max_depth": 3}},
+    }
+    found = effects(frame, models, formats="json,md")
+    for name, x in ("sparse", inputs(frame).join(noise)), ("dense", frame[["b", *noise]]):
+        expected = dict(zip(x, LinearRegression(**EXACT).fit(x[TRAIN], frame.y[TRAIN]).coef_, strict=True))
+        assert len(found[name].coefficients) == (found[name].searched or len(expected))
+        assert found[name].details[0].name == "n77"
+        assert found[name].coefficients == pytest.approx({k: expected[k] for k in found[name].coefficients})
+    assert (found["sparse"].searched, found["dense"].without_coefficient) == (None, [])
+    assert 32 <= found["dense"].searched <= 64
+    assert found["tree"].dependence[0].column == "n77"

@@ -119,7 +119,12 @@ def _coefficients(record: Effects, context: ModelViewContext) -> Table:
     elif record.no_limits:
         reading += f" There are no intervals, as {record.no_limits}."
     elif any(each.low is None for each in shown):
-        reading += " A feature without an interval is determined by others, so its coefficient is arbitrary."
+        reading += " A feature without an interval is determined by others, or rests on a single group."
+    if record.searched:
+        reading += (
+            " The table is too wide to measure each feature of this model. A search picked"
+            f" {record.searched}, and may have missed stronger ones."
+        )
     if len(shown) < len(record.details):
         reading += f" The first {len(shown)} of {len(record.details):,} are shown."
     if record.without_coefficient:
