@@ -8,13 +8,17 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 install = $(PIP) --constraint constraints.txt --only-binary :all: --editable $(1) || { test -z "$(CI)" && \
 	echo "The tested versions cannot be installed here, so pip will choose others." && $(PIP) --editable $(1); }
 
-.PHONY: report test lint examples docs-example benchmarks constraints pango
+.PHONY: report test conformance lint examples docs-example benchmarks constraints pango
 
 report: $(VENV)/has-reportgen pango
 	$(BIN)/reportgen build specs/quickstart.yaml -o reports/quickstart
 
 test: $(VENV)/has-test pango
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# Every family of saved models against its own library. No test can skip for lack of one.
+conformance: $(VENV)/has-test $(VENV)/has-conformance
+	REPORTGEN_CONFORMANCE=1 $(BIN)/pytest tests/sources/saved
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .
@@ -33,7 +37,7 @@ benchmarks: $(VENV)/has-bench pango
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 constraints: | $(BIN)/pip
-	$(PIP) --dry-run --ignore-installed --only-binary :all: --report $(VENV)/newest.json ".[test,lint,bench]"
+	$(PIP) --dry-run --ignore-installed --only-binary :all: --report $(VENV)/newest.json ".[test,conformance,lint,bench]"
 	$(BIN)/python .ci/newest.py $(VENV)/newest.json constraints.txt
 
 pango: $(VENV)/has-reportgen

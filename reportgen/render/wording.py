@@ -21,6 +21,7 @@ _FINDING_TITLES = {
     "near_duplicates": "near-duplicate rows",
     "no_better_than_baseline": "no better than the baseline",
     "not_converged": "fit not converged",
+    "not_reproduced": "logged outputs not reproduced",
     "other_version": "model from another library version",
     "overfit": "overfitting",
     "positive_inferred": "inferred positive class",
