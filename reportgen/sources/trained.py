@@ -28,7 +28,7 @@ from reportgen.spec.tree import KeyPath
 from reportgen.text.english import shortened
 from reportgen.tuning.experiment import Experiment
 from reportgen.tuning.search import SearchSpace, is_raced, why_not_raced
-from reportgen.tuning.training import MOST_FITS, count_fits, likely_refit, train
+from reportgen.tuning.training import count_fits, likely_refit, train
 
 _COST_OF_UNKNOWN_TYPE = 3.0
 _USUAL_TREES = 100
@@ -139,10 +139,6 @@ class TrainedSource(ModelSource):
             raise InputError(
                 *(self.problem((), each.message, each.hint) for each in error.problems)
             ) from None
-        if fits > MOST_FITS:
-            message = f'this model needs too many fits on "{dataset.name}": the limit is {MOST_FITS:,}'
-            hint = "use fewer folds, seeds or candidates, or `tuning: {search: random}`"
-            raise InputError(self.problem((), message, hint))
         seconds = (named.cost if named else _COST_OF_UNKNOWN_TYPE) * dataset.features.size / 1e6
         typical = space.configs[len(space.configs) // 2]
         if typical.size and not typical.traits.slow_to_predict:

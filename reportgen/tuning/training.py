@@ -104,17 +104,24 @@ def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
     """Those of the tasks that `train` asks for if its costliest candidate wins; shared fits count singly.
 
     A race counts as if it dropped no candidate.
-    Counting stops above `MOST_FITS`. Raises InputError where inner folds cannot be made, or where the keys
-    alone show that there are too many fits to list.
+    Raises InputError where they are too many, or where inner folds cannot be made.
     """
-    for factors in _factors(experiment, space, seeds):
+    for factors in _factors(experiment, space, seeds):  # listing so many tasks would take minutes
         if (fits := math.prod(factors.values())) > MOST_FITS:
             product = " × ".join(f"{count:,} {what}" for what, count in factors.items() if count > 1)
-            message = (
-                f'this model needs {fits:,} fits on "{experiment.dataset.name}" ({product}), '
-                f"and the limit is {MOST_FITS:,}"
-            )
-            raise InputError(Problem(message, hint="make one of these smaller"))
+            raise _too_many_fits(experiment, f"{fits:,} fits ({product})")
+    if (fits := _listed_fits(experiment, space, seeds)) > MOST_FITS:
+        raise _too_many_fits(experiment, "too many fits")
+    return fits
+
+
+def _too_many_fits(experiment: Experiment, needed: str) -> InputError:
+    message = f'on "{experiment.dataset.name}" this model needs {needed}, and the limit is {MOST_FITS:,}'
+    return InputError(Problem(message, hint="use fewer folds, seeds or candidates"))
+
+
+def _listed_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
+    """Counting stops above `MOST_FITS`."""
     config = max(space.configs, key=lambda each: each.calibrate != "none")
 
     def in_first(folds: int) -> int:
