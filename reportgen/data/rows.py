@@ -14,15 +14,15 @@ from reportgen.data.kinds import TypedColumn
 from reportgen.data.roles import Roles
 from reportgen.data.table import Mask, RawTable
 from reportgen.data.task_inference import target_values
+from reportgen.data.uneven_loss import NOTABLE_SHARE, uneven_loss
 from reportgen.errors import listing
 from reportgen.text.english import counted
-
-_WARNING_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class RowsWithTarget:
     table: RawTable
+    roles: Roles
     target: str
     truth: Categories | NDArray[np.float64]
 
@@ -43,7 +43,7 @@ def rows_with_target(context: LoadContext, table: RawTable, roles: Roles) -> Row
                 in_file, "the target is missing in every row", "an evaluation needs the true values"
             )
     return _drop_rows(
-        context, RowsWithTarget(table, column.name, truth), missing, "having no target", column.name
+        context, RowsWithTarget(table, roles, column.name, truth), missing, "having no target", column.name
     )
 
 
@@ -79,6 +79,9 @@ def _drop_rows(
         return kept
     share = float(dropped.mean())
     message = f"Dropped {dropped.sum():,} of {counted(len(dropped), 'row')} ({share:.1%}) for {reason}."
-    context.decisions.append(LoadDecision("rows_dropped", message, column, is_warning=share > _WARNING_SHARE))
+    if uneven := uneven_loss(context, kept.table, kept.roles, dropped):
+        message = f"{message} {uneven}"
+    is_warning = share > NOTABLE_SHARE or uneven is not None
+    context.decisions.append(LoadDecision("rows_dropped", message, column, is_warning))
     truth = kept.truth.take(~dropped) if isinstance(kept.truth, Categories) else kept.truth[~dropped]
-    return RowsWithTarget(kept.table.take(~dropped), kept.target, truth)
+    return replace(kept, table=kept.table.take(~dropped), truth=truth)
