@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from reportgen.pipeline.arguments import check_arguments
 from reportgen.pipeline.building import Execution, build_report
 from reportgen.pipeline.publishing import default_folder, parse_formats
 from reportgen.results import Results
@@ -31,6 +32,15 @@ def build(
 
     Raises `InputError` for a bad spec or file, and `RunError` when the run cannot finish.
     """
+    check_arguments(
+        spec=spec,
+        output=output,
+        formats=formats,
+        jobs=jobs,
+        cluster=cluster,
+        cache=cache,
+        overrides=overrides,
+    )
     spec_file = load_spec(spec, overrides)
     folder = default_folder(spec_file.name) if output is None else Path(output)
     chosen = None if formats is None else parse_formats(formats)

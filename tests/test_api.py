@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import reportgen
@@ -51,3 +52,31 @@ def test_a_bad_format_is_refused_before_anything_is_written(build_table, tmp_pat
 def test_metrics_of_which_none_suits_the_task_are_refused(build_table):
     with pytest.raises(reportgen.InputError, match="none of these suits a binary task"):
         build_table(TABLE, models=MODELS, metrics=["rmse"])
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("spec", pd.DataFrame(TABLE)),
+        ("spec", None),
+        ("spec", "a\0.yaml"),
+        ("output", 1),
+        ("formats", 1),
+        ("jobs", "2"),
+        ("jobs", 1.5),
+        ("cluster", object()),
+        ("cache", "false"),
+        ("overrides", None),
+        ("overrides", [("seed", 1)]),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_an_input_error(tmp_path, name, value):
+    spec = {"datasets": {"d": {"path": pd.DataFrame(TABLE), "target": "y"}}, "models": MODELS}
+    with pytest.raises(reportgen.InputError, match=f"`{name}` cannot be"):
+        reportgen.build(**{"spec": spec, "output": tmp_path / "out", name: value})
+    assert not (tmp_path / "out").exists()
+
+
+def test_only_a_path_can_be_loaded():
+    with pytest.raises(reportgen.InputError, match="`path` cannot be a dict"):
+        reportgen.load_results({})

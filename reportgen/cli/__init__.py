@@ -10,7 +10,9 @@ import typer
 
 from reportgen.cli import build, export, history, info, init
 from reportgen.cli.exits import run_guarded
+from reportgen.cli.streams import lost_output, set_up_streams
 from reportgen.cli.supervisor import finished, supervise
+from reportgen.errors import RunError
 from reportgen.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -48,15 +50,8 @@ app.command("list")(info.list_names)
 app.command("schema")(info.schema)
 
 
-def set_up_streams() -> None:
-    """Windows would write redirected output in its ANSI code page, which lacks most characters."""
-    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
-
-
 def main(supervised: bool = True) -> None:
+    set_up_streams()
     if supervised:
         supervise()
     # Every fit runs on one thread, so the thread pools of these libraries would only waste CPU.
@@ -65,9 +60,12 @@ def main(supervised: bool = True) -> None:
     # The libraries create half a million long-lived objects, which the collector would keep scanning.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    set_up_streams()
     try:
-        sys.exit(run_guarded(lambda: app(prog_name="reportgen")))
+        code = run_guarded(lambda: app(prog_name="reportgen"))
     except SystemExit as end:
-        finished(int(end.code or 0))
-        raise
+        code = int(end.code or 0)
+    if failure := lost_output():
+        print(f"the output cannot be written: {failure.strerror}", file=sys.stderr)
+        code = max(code, RunError.exit_code)
+    finished(code)
+    sys.exit(code)

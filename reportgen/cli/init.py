@@ -8,7 +8,7 @@ import typer
 
 from reportgen.bundled import example_files, examples
 from reportgen.cli.arguments import DEFAULT_SPEC
-from reportgen.errors import InputError, Place, Problem, RunError, printable, suggestion
+from reportgen.errors import InputError, Place, Problem, printable, suggestion
 
 _USAGE = "run `reportgen init DATA --target COLUMN`, or `reportgen init --example NAME`"
 
@@ -30,18 +30,26 @@ def init(
             "-o", "--output", metavar="SPEC", help=f"Default: {DEFAULT_SPEC}, or the example's own name."
         ),
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The table's encoding, such as cp1250.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
     """Write a first spec, for your data or from an example."""
-    if example is not None and data is None and target is None:
+    if example is not None and data is None and target is None and encoding is None:
         spec, files = _example(example, output)
     elif example is None and data is not None and target is not None:
         from reportgen.scaffold import starter_spec
 
         spec = output or DEFAULT_SPEC
-        files = {spec: starter_spec(data, target, spec).encode()}
+        files = {spec: starter_spec(data, target, spec, encoding or None).encode()}
+        if spec.exists() and spec.samefile(data):
+            raise InputError(
+                Problem("this is the data itself", Place(str(spec)), "give the spec another name with -o")
+            )
     else:
         raise InputError(Problem("init takes either data with its target, or an example", hint=_USAGE))
-    _create(files)
+    _create(files, force)
     command = "reportgen build" if spec == DEFAULT_SPEC else f"reportgen build {shlex.quote(str(spec))}"
     written = dict.fromkeys(spec.parent / path.relative_to(spec.parent).parts[0] for path in files)
     print(printable(f"Wrote {', '.join(map(str, written))}. Next: {command}"))
@@ -61,23 +69,10 @@ def _example(name: str, output: Path | None) -> tuple[Path, dict[Path, bytes]]:
     return spec, files
 
 
-def _create(files: dict[Path, bytes]) -> None:
-    if taken := [path for path in files if path.exists() or path.is_symlink()]:
-        hint = "move it away, or choose another place with -o"
-        raise InputError(
-            *(Problem("it exists, and init never overwrites", Place(str(path)), hint) for path in taken)
-        )
-    created = []
-    try:
-        for path, content in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("xb") as file:
-                created.append(path)
-                file.write(content)
-    except OSError as error:
-        for partial in created:
-            partial.unlink()
-        problem = Problem(
-            f"cannot be written: {error.strerror}", Place(str(path)), "choose another place with -o"
-        )
-        raise RunError(problem) from None
+def _create(files: dict[Path, bytes], force: bool) -> None:
+    from reportgen.output.single_files import write_files
+
+    if not force and (taken := [path for path in files if path.exists() or path.is_symlink()]):
+        hint = "choose another place with -o, or replace it with --force"
+        raise InputError(*(Problem("it exists already", Place(str(path)), hint) for path in taken))
+    write_files(files)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from reportgen.errors import InputError, Place, Problem
 from reportgen.output.ownership import PREDICTIONS, ReportFolder
+from reportgen.pipeline.arguments import check_arguments
 from reportgen.results import FILE_NAME, PREDICTION_TEXTS, Results, from_json, read_stored, text_digest
 from reportgen.results.document import PredictionSource
 from reportgen.text.escaping import escape_formula
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 def load_results(path: str | Path) -> Results:
     """Open a results.json, or the one in a report's folder."""
+    check_arguments(path=path)
     file, stored = read_stored(path)
     return with_predictions(from_json(stored, str(file)), stored, file.parent)
 

@@ -7,9 +7,9 @@ from reportgen.scaffold.profile import profile_table
 from reportgen.spec.paths import path_from
 
 
-def starter_spec(data: Path, target: str, spec_path: Path) -> str:
+def starter_spec(data: Path, target: str, spec_path: Path, encoding: str | None = None) -> str:
     """The text of a short commented spec for `spec_path` that builds as it stands."""
-    return draft_spec(profile_table(data, target), _path_from(spec_path.parent, data))
+    return draft_spec(profile_table(data, target, encoding), _path_from(spec_path.parent, data))
 
 
 def _path_from(folder: Path, file: Path) -> str:

@@ -38,6 +38,7 @@ def draft_spec(profile: TableProfile, path: str) -> str:
         "datasets:",
         f"  {_quoted(name)}:",
         f"    path: {_quoted(path)}",
+        *([f"    encoding: {_quoted(profile.encoding)}"] if profile.encoding else []),
         *(_evaluation(profile) if profile.predictions else _training(profile)),
     ]
     return "\n".join(lines) + "\n"

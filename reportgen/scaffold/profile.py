@@ -41,6 +41,7 @@ _NUMBERED = r"(.*)[_-]\d+"
 @dataclass(frozen=True)
 class TableProfile:
     dataset: Dataset
+    encoding: str | None
     missing: Mapping[str, list[str]]
     """The few non-numeric values of columns that are otherwise numeric."""
     categorical: tuple[str, ...]
@@ -59,8 +60,8 @@ class TableProfile:
     """If there are any, the spec evaluates them and trains nothing."""
 
 
-def profile_table(data: Path, typed_target: str) -> TableProfile:
-    request = ReadRequest(shown_path(data), ReadingSpec(), (typed_target,))
+def profile_table(data: Path, typed_target: str, encoding: str | None) -> TableProfile:
+    request = ReadRequest(shown_path(data), ReadingSpec(encoding=encoding), (typed_target,))
     table, _ = read_file(data, request)
     if not len(table):
         raise request.error("the table has a header, but no rows", "export it again with its rows")
@@ -69,7 +70,13 @@ def profile_table(data: Path, typed_target: str) -> TableProfile:
         error = request.error(f'there is no column "{typed_target}"', column_hint(typed_target, table))
         raise InputError(*error.problems, *encoding_guesses(request.file, table.reading))
     missing, categorical, unreadable = _problem_columns(table, found[0])
-    keys = {"target": found[0], "missing": missing, "categorical": categorical, "drop": list(unreadable)}
+    keys: dict[str, Any] = {
+        "target": found[0],
+        "missing": missing,
+        "categorical": categorical,
+        "drop": list(unreadable),
+    }
+    keys["encoding"] = encoding
     if counters := _counters_if_alone(table, found[0], unreadable):
         keys["features"] = counters
     dataset = _loaded(data, keys)
@@ -97,6 +104,7 @@ def profile_table(data: Path, typed_target: str) -> TableProfile:
     group = _likely_group(dataset, table, ids)
     return TableProfile(
         dataset,
+        encoding,
         missing,
         tuple(categorical),
         unreadable,

@@ -67,6 +67,9 @@ class BaseSpec(BaseModel):
             data = {}
         elif isinstance(data, str) and cls.shorthand:
             data = {cls.shorthand: data}
+        elif isinstance(data, list) and cls.shorthand:
+            hint = f"give one `{cls.shorthand}`, or write `key: value` lines below it"
+            raise InvalidValue("must be a single value or a mapping, not a list", hint)
         if not isinstance(data, dict):
             return data
         keys = cls.complete({key: value for key, value in data.items() if not cls._is_unset(key, value)})
@@ -161,6 +164,7 @@ Files = Annotated[
 
 _MAPPING = ("a mapping", "write `key: value` lines below it, with a space after each colon")
 _FLAG = ("true or false", None)
+_NUMBER = ("a number", "write it like 1500 or 0.25")
 _WHOLE = ("a whole number", None)
 _EXPECTED: dict[str, tuple[str, str | None]] = {
     "string_type": (
@@ -173,11 +177,17 @@ _EXPECTED: dict[str, tuple[str, str | None]] = {
     "bool_parsing": _FLAG,
     "int_from_float": _WHOLE,
     "int_parsing_size": ("a smaller number", None),
+    "float_type": _NUMBER,
+    "float_parsing": _NUMBER,
+    "int_type": _WHOLE,
+    "int_parsing": _WHOLE,
+    "list_type": ("a list", "write it like [a, b]"),
+    "literal_error": ("{expected}", None),
     "finite_number": ("a finite number", None),
     "greater_than": ("greater than {gt:g}", None),
     "greater_than_equal": ("at least {ge:g}", None),
-    "less_than_equal": ("at most {le:g}", "write a share as a fraction, such as 0.8 for 80%"),
-    "less_than": ("less than {lt:g}", "write a share as a fraction, such as 0.95 for 95%"),
+    "less_than_equal": ("at most {le:g}", None),
+    "less_than": ("less than {lt:g}", None),
 }
 
 
@@ -190,5 +200,11 @@ def explain(error: ErrorDetails) -> tuple[str, str | None]:
         return f'the key "{error["loc"][-1]}" is missing', "add it"
     if error["type"].endswith("too_short"):
         return "must not be empty", "fill it in, or remove the key"
-    expected, hint = _EXPECTED.get(error["type"], _EXPECTED["string_type"])
+    if error["type"].endswith("too_long"):
+        return f"must have at most {context['max_length']:,} items, not {len(error['input']):,}", "list fewer"
+    if error["type"] not in _EXPECTED:
+        return error["msg"], None
+    expected, hint = _EXPECTED[error["type"]]
+    if context.get("le", context.get("lt")) == 1:
+        hint = "write a share as a fraction, such as 0.95 for 95%"
     return f"must be {expected.format(**context)}, not {describe_value(error['input'])}", hint

@@ -59,7 +59,7 @@ class _Validator:
             try:
                 spec = Spec.model_validate(self.data())
             except ValidationError as error:
-                self.record_and_prune(map(from_pydantic, error.errors()))
+                self.record_and_prune(from_pydantic(error.errors()))
                 continue
             if not self.record_and_prune(rules.violations(spec)):
                 self.require_sections(spec)

@@ -132,14 +132,28 @@ def test_verify_and_diff_notice_changed_data(command, spec, tmp_path):
     assert command("diff", "old", "new", "--fail-on-regression", "--tolerance", "0.31")[0] == 0
 
 
-def test_init_writes_a_spec_that_builds_and_never_overwrites(command, tmp_path):
+def test_init_writes_a_spec_that_builds_and_overwrites_only_by_force(command, tmp_path):
     assert command("init", "--example", "penguins")[0] == 0
     assert command("init", "penguins.csv", "--target", "species")[0] == 0
     assert command("check")[0] == 0
     (tmp_path / "reportgen.yaml").write_text("mine")
     code, said = command("init", "penguins.csv", "--target", "species")
     assert (code, (tmp_path / "reportgen.yaml").read_text()) == (2, "mine")
-    assert "never overwrites" in said
+    assert "--force" in said
+    assert command("init", "penguins.csv", "--target", "species", "--force")[0] == 0
+    assert "target: species" in (tmp_path / "reportgen.yaml").read_text()
+    table = (tmp_path / "penguins.csv").read_bytes()
+    assert command("init", "penguins.csv", "--target", "species", "--force", "-o", "penguins.csv")[0] == 2
+    assert (tmp_path / "penguins.csv").read_bytes() == table
+
+
+def test_init_reads_the_table_in_the_given_encoding_and_states_it(command, tmp_path):
+    rows = "".join(f"{at % 7},{'Łódź' if at % 3 else 'Kraków'}\n" for at in range(30))
+    (tmp_path / "d.csv").write_bytes(f"x,miejscowość\n{rows}".encode("cp1250"))
+    assert command("init", "d.csv", "--target", "miejscowość", "--encoding", "cp1205")[0] == 2
+    assert command("init", "d.csv", "--target", "miejscowość", "--encoding", "cp1250")[0] == 0
+    assert "encoding: cp1250" in (tmp_path / "reportgen.yaml").read_text("utf-8")
+    assert command("check")[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reportgen.cli import set_up_streams
 from reportgen.cli.progress import Forecast
+from reportgen.cli.streams import set_up_streams
 
 
 def test_the_bar_moves_and_the_time_left_falls_while_no_fit_ends():

@@ -305,3 +305,13 @@ def test_backslash_escapes_are_refused_until_the_spec_names_them(load, refusal, 
 def test_a_backslash_is_a_plain_character_in_a_well_formed_file(load):
     dataset = load('x,y\n"C:\\temp\\",a\n"say \\""hi",b\nD:\\,a\n', text=["x"])
     assert dataset.features["x"].tolist() == ["C:\\temp\\", 'say \\"hi', "D:\\"]
+
+
+@pytest.mark.parametrize("content", ["1 1:0.5 2:3\n0 1:0.7 2:4\n", "+1 1:0.37 3:2\n-1 2:1\n"])
+def test_libsvm_is_named_although_the_spec_lists_columns(refusal, content):
+    assert "a LIBSVM file" in refusal(content, columns=["y", "a", "b"])
+
+
+def test_cells_with_a_colon_are_read_where_they_are_times_or_the_separator_is_stated(load):
+    assert load("1 08:30\n0 09:00\n", columns=["y", "at"]).features["at"].tolist() == [30600, 32400]
+    assert load("1 2:1\n0 0:3\n", columns=["y", "goals"], separator=" ").features["goals"][0] == "2:1"

@@ -9,6 +9,11 @@ ONE_MISTAKE = [
     ("seed: true", "must be a number"),
     ("seed: 1.5", "whole number"),
     ("confidence: 95", "0.95 for 95%"),
+    (f"diagnostics: {{cutoffs: {list(range(31))}}}", "must have at most 30 items, not 31"),
+    ("diagnostics: {cutoffs: [0.5, high]}", 'must be a number, not "high"'),
+    ("diagnostics: {decision_curve: high}", 'must be a number, not "high"'),
+    ("datasets: {d: {builtin: iris, group: [a, b]}}", "give one `column`"),
+    ("requirements: [{metric: recall, min: 0.5, slices: [{age: 1}]}]", "single piece of text"),
     ("baseline: perhaps", "true or false"),
     ("title: [a]", "single piece of text"),
     ("datasets:", 'no "datasets"'),
@@ -170,3 +175,9 @@ def test_a_python_tuple_is_named_before_any_fit(tmp_path, key):
     file.write_text(f"datasets: {{d: {{builtin: iris}}}}\nmodels:\n  mlp:\n    {key}\n")
     (problem,) = load_spec(file).problems
     assert "no tuples" in problem.message
+
+
+def test_only_a_share_is_told_to_be_a_fraction(mistakes):
+    [bands], [share] = mistakes("diagnostics: {gains: 200}"), mistakes("diagnostics: {decision_curve: 20}")
+    assert "at most 100" in bands
+    assert ("fraction" in bands, "fraction" in share) == (False, True)

@@ -33,10 +33,9 @@ _OTHER_FORMATS = {
     b"<html": "a web page",
     b"<?xml": "an XML document",
 }
-_OTHER_TEXT = {
-    "an ARFF file": re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE),
-    "a LIBSVM file": re.compile(rb"(?:\s|#[^\r\n]*+)*+[-+\d.,]++(?:[ \t]++(?:qid|\d++):[-+.\deE]++)++\s"),
-}
+_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+_LIBSVM = re.compile(rb"(?:\s|#[^\r\n]*+)*+[-+\d.,]++((?:[ \t]++(?:qid|\d++):[-+.\deE]++)++)\s")
+_CLOCK_TIMES = re.compile(rb"(?:[ \t]+\d\d?:[0-5]\d)+")
 _OUR_FORMATS = "give the table as CSV, xlsx, Parquet or JSON Lines"
 
 
@@ -77,8 +76,18 @@ def _read_content(content: bytes, request: ReadRequest) -> RawTable:
     if b"\0" in content[:4]:
         hint = f"if it is UTF-16, give `encoding: utf-16-le` or `utf-16-be`; or else {_OUR_FORMATS}"
         raise request.error("this is neither text in a known encoding, nor a workbook, nor Parquet", hint)
-    for kind, opening in _OTHER_TEXT.items():
-        if not request.options.columns and opening.match(content):  # with `columns`, their rows can be read
-            raise request.error(f"this is {kind}", _OUR_FORMATS)
+    _refuse_other_text(content, request)
     read = read_json_lines if _JSON.match(content) else read_delimited
     return read(content, request).described_as(encoding)
+
+
+def _refuse_other_text(content: bytes, request: ReadRequest) -> None:
+    """With `columns`, the rows of an ARFF file can be read, and "1 08:30" is a row and not index:value."""
+    options = request.options
+    if not options.columns and _ARFF.match(content):
+        raise request.error("this is an ARFF file", _OUR_FORMATS)
+    if (row := _LIBSVM.match(content)) and not (
+        options.columns and (options.separator or _CLOCK_TIMES.fullmatch(row[1]))
+    ):
+        hint = f"{_OUR_FORMATS}; if it is a table already, give its `columns` and its `separator`"
+        raise request.error("this is a LIBSVM file", hint)

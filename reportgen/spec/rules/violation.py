@@ -66,7 +66,15 @@ _SYNONYMS = {
 }
 
 
-def from_pydantic(error: ErrorDetails) -> Violation:
+def from_pydantic(errors: Iterable[ErrorDetails]) -> Violations:
+    """Where a key takes a word or a list, a faulty list is not also told to be that word."""
+    for error in errors:
+        is_word_of_union = error["type"] == "literal_error" and str(error["loc"][-1]).startswith("literal[")
+        if not (is_word_of_union and isinstance(error["input"], list)):
+            yield _violation(error)
+
+
+def _violation(error: ErrorDetails) -> Violation:
     path = tuple(step for step in error["loc"] if step not in BRANCHES)
     if isinstance(error["input"], UnknownKey):
         return _unknown_key(path, error["input"].known)
