@@ -160,6 +160,7 @@ def verify(
 ) -> None:
     """Check that a stored report still matches its spec and data."""
     from reportgen import history
+    from reportgen.results import load_results
     from reportgen.spec import load_spec
 
     def verify_one(spec: Path, folder: Path) -> int:
@@ -175,6 +176,8 @@ def verify(
             lines = [f"{folder} is current, and a fresh run agrees within {history.RERUN_TOLERANCE:g}."]
         else:
             lines = [f"{folder} is current."]
+            if variables := load_results(folder).provenance.variables:
+                lines.append(f"Not checked: {listing(variables)} in the environment, which your code reads.")
         print("\n".join(map(printable, lines)))
         return GATE_FAILED if causes else DONE
 

@@ -5,17 +5,13 @@ from __future__ import annotations
 import io
 import pickle
 import platform
-from collections.abc import Collection
 from importlib.metadata import version
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reportgen.data.dataset import Dataset
-from reportgen.errors import InputError, Place, Problem, RunError
-from reportgen.models.card import card_path
+from reportgen.errors import Problem, RunError
 from reportgen.models.classes import METHODS
 from reportgen.models.isolation import describe, one_thread, silence
 from reportgen.sources.base import FinalModel
@@ -25,20 +21,6 @@ from reportgen.usercode import UserCode
 from reportgen.version import VERSION
 
 _TOLERANCE = 1e-6
-
-
-def check_target(file: Path, inputs: Collection[Path]) -> None:
-    place = Place(str(file))
-    if file.suffix not in (".joblib", ".skops"):
-        raise InputError(Problem("a model's file must end in .joblib or .skops", place, "choose such a name"))
-    if file.suffix == ".skops" and not find_spec("skops"):
-        raise InputError(
-            Problem("this needs skops", place, 'install it with: pip install "reportgen[skops]"')
-        )
-    if {file.resolve(), card_path(file).resolve()} & {path.resolve() for path in inputs}:
-        raise InputError(Problem("the report was made from this file", place, "choose another name"))
-    if file.is_dir() or card_path(file).is_dir():
-        raise InputError(Problem("this is a folder", place, "choose another name"))
 
 
 def checked_bytes(final: FinalModel, dataset: Dataset, suffix: str) -> tuple[bytes, set[str]]:

@@ -83,6 +83,8 @@ class ExportedFrom(Record):
     test_fingerprint: str
     all_rows: bool
     used_rows: bool = True
+    recognised_rows: int = 0
+    """An estimate of the test rows that it learnt from, where they are more than chance explains."""
 
 
 class Reproduction(Record):

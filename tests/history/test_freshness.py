@@ -196,11 +196,12 @@ def test_a_database_is_a_file_too(bench, project):
 def test_a_changed_variable_misses_the_cache_and_its_value_is_kept_nowhere(
     bench, project, fitted, monkeypatch, top, fit, named
 ):
-    write_spec, build, _ = project
+    write_spec, build, verify = project
     bench.write("eval/mine.py", RULE.format(top=top, fit=fit))
     write_spec({"type": "mine.Rule"})
     first = build()
     fitted.clear()
+    assert ('Not checked: "SIGN"' in verify()[1]) == bool(named)
     assert (accuracy(first), build(), fitted) == (1, first, [])
     assert first["provenance"].get("variables", []) == named
     monkeypatch.setenv("SIGN", "918273645")

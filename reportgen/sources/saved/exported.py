@@ -11,6 +11,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.models.card import ModelCard, read_card
 from reportgen.results import ExportedFrom
 from reportgen.spec.files import sha256_of
+from reportgen.tuning.experiment import Experiment
 
 _DIGEST_DIGITS = 12
 
@@ -37,8 +38,11 @@ class Exported:
             f"digest {card.results_sha256[:_DIGEST_DIGITS]}."
         )
 
-    def origin(self, dataset: Dataset) -> ExportedFrom:
-        return ExportedFrom(**self.card.model_dump(include=set(ExportedFrom.model_fields)))
+    def origin(self, experiment: Experiment, model: str) -> ExportedFrom:
+        dataset, rows = experiment.dataset, experiment.split.tested_rows
+        counts = (sketch.count_among(dataset, model, rows) for sketch in self.card.row_sketches)
+        told = self.card.model_dump(include=set(ExportedFrom.model_fields))
+        return ExportedFrom(**told, recognised_rows=max(counts, default=0))
 
     def as_trained(self, table: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
         """A model that reportgen trained knows dates however a file writes them, and words such as NA."""

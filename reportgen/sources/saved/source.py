@@ -359,7 +359,7 @@ class SavedSource(PretrainedSource):
             sha256=self.file_hashes.get(path),
             columns=[each.name for each in cells.values()],
             other_version=self._other_version,
-            exported_from=self._exported.origin(dataset) if self._exported else None,
+            exported_from=self._exported.origin(experiment, self.name) if self._exported else None,
             size=self._size,
             reproduction=self._reproduction(experiment, given),
             categories=inputs.categories(cells, experiment.split.tested_rows),
