@@ -18,6 +18,7 @@ from reportgen.history.headline import headline
 from reportgen.history.versions import Standing, Version
 from reportgen.output.seal import BLANK_SEAL, sealed
 from reportgen.results.claims import ClaimOutcome, severity
+from reportgen.results.statements import OUTCOMES
 from reportgen.text.english import counted, shortened
 from reportgen.text.escaping import markdown_text
 from reportgen.text.numbers import (
@@ -101,13 +102,13 @@ def _all_tables(diff: Diff) -> Iterator[DiffTable]:
         for each in diff.findings
     ]
     yield DiffTable("Findings", ("status", "finding", "about", "message"), findings)
-    outcomes = [Change(each.what, *map(outcome_text, (each.old, each.new))) for each in diff.requirements]
+    outcomes = [Change(each.what, *map(_outcome_text, (each.old, each.new))) for each in diff.requirements]
     yield _values("Requirements", "requirement", outcomes)
     yield _values("Overall", "what", [diff.verdict] if diff.verdict.old != diff.verdict.new else [])
 
 
-def outcome_text(outcome: ClaimOutcome | None) -> str | None:
-    return None if outcome is None else outcome.replace("_", " ")
+def _outcome_text(outcome: ClaimOutcome | None) -> str | None:
+    return None if outcome is None else OUTCOMES[outcome].lower()
 
 
 def _rounded(change: Change) -> Change:
@@ -314,7 +315,7 @@ def _version_rows(version: Version, before: Version | None) -> Iterator[tuple[st
 def outcome_counts(outcomes: Iterable[ClaimOutcome]) -> str:
     """The worst first, as in "1 not met, 3 met"."""
     counts = Counter(sorted(outcomes, key=severity, reverse=True))
-    return ", ".join(f"{count} {outcome_text(outcome)}" for outcome, count in counts.items())
+    return ", ".join(f"{count} {_outcome_text(outcome)}" for outcome, count in counts.items())
 
 
 def _standing_cells(each: Standing) -> tuple[str, ...]:

@@ -75,8 +75,13 @@ def _metric(spec_file: SpecFile, index: int, entry: MetricSpec, importer: Import
     if entry.type is None or "." not in entry.type:
         return make_metric(entry.name, entry.type, **entry.parameters)
     path = ("metrics", index, "type")
-    function = importer.load(path, entry.type)
-    importer.hashed(path, metric_files(spec_file, entry))
+    code, imported = importer.code, set(importer.code.sources)
+    with code.reads.for_metric(entry.name) as files:
+        function = importer.load(path, entry.type)
+    files.update(code.needed_by(entry.type.rpartition(".")[0])[0])
+    if files & imported:  # what that module read when it was imported cannot be told from the rest
+        files.update(code.reads.listed("file"))
+    files.update(importer.hashed(path, metric_files(spec_file, entry)))
     if not callable(function) or inspect.isclass(function):
         raise InputError(spec_file.problem(path, f'"{entry.type}" is not a function'))
     if entry.needs is None or entry.better is None:
@@ -90,7 +95,7 @@ def _metric(spec_file: SpecFile, index: int, entry: MetricSpec, importer: Import
         pass  # a compiled function may have no signature
     return user_metric(
         entry.name,
-        _isolated(entry.name, function, importer.code),
+        _isolated(entry.name, function, code),
         entry.needs,
         entry.better,
         **entry.parameters,
@@ -102,7 +107,7 @@ def _isolated(name: str, function: Callable[..., Any], code: UserCode) -> Callab
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        with silence(), code.active(), doing(f'computing the metric "{name}"'):
+        with silence(), code.active(), code.reads.for_metric(name), doing(f'computing the metric "{name}"'):
             return function(*args, **kwargs)
 
     return call

@@ -10,7 +10,8 @@ import glob
 import hashlib
 import os
 import sys
-from collections.abc import Container
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -65,6 +66,9 @@ class Reads:
         self._written: set[Path] = set()
         self._read_back: set[Path] = set()
         self._names: dict[Path, str] = {}
+        self.metric_files: dict[str, set[str]] = {}
+        """The modules and files that each of the user's metrics depends on."""
+        self._metric: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"named": set(), "_adopted": {}}
@@ -72,6 +76,15 @@ class Reads:
     def loaded(self) -> None:
         """Every model and metric has been imported and made."""
         self._at_load = frozenset(self._seen)
+
+    @contextmanager
+    def for_metric(self, name: str) -> Iterator[set[str]]:
+        """The files that are opened meanwhile are this metric's."""
+        self._metric = name
+        try:
+            yield self.metric_files.setdefault(name, set())
+        finally:
+            self._metric = None
 
     def begin(self) -> None:
         """A fit, or the scoring of a saved model."""
@@ -116,6 +129,8 @@ class Reads:
             self.looked_for(file, "", caller)
         elif file.is_file() and not any(map(file.is_relative_to, _DEVICES)):
             name = self._name_of(file)
+            if self._metric is not None:
+                self.metric_files[self._metric].add(name)
             if caller.is_users or name not in self.named:
                 self._note(("file", name), self._suits_report(file, name))
 

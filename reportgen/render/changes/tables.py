@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from reportgen.history import Diff
 from reportgen.history.changes import FindingChange, MetricChange
-from reportgen.history.formats import causes, chosen, outcome_text, paired_interval, verdict_text
+from reportgen.history.formats import causes, chosen, paired_interval, verdict_text
 from reportgen.history.headline import relative_loss
 from reportgen.render.parts import Cell, Column, Entries, Entry, Footnotes, Paragraph, Part, Table
 from reportgen.render.sections.requirements import requirement_entry
 from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import finding_name, finding_title, with_metric_titles, with_quoted_keys
 from reportgen.results import DatasetResult, Results
-from reportgen.text.english import capitalised, counted, sentence, with_full_stop
+from reportgen.results.statements import OUTCOMES
+from reportgen.text.english import counted, sentence, with_full_stop
 from reportgen.text.numbers import format_change, format_interval, format_level, format_p_value, format_value
 
 MOST_CAUSES = 12
@@ -190,13 +192,12 @@ def gates(diff: Diff, old: Results, new: Results) -> Iterator[Part]:
         if each.new is None:
             entries.append(Entry("Removed", text, style="warning"))
         else:
-            term = capitalised(outcome_text(each.new) or "")
-            entries.append(Entry(term, text, details=entry.details, style=OUTCOME_STYLES[each.new]))
+            entries.append(replace(entry, text=text))
     changed = {each.key for each in diff.requirements}
     steady = Counter(each.outcome for each in new.requirements if each.key not in changed)
     for outcome, count in steady.items():
         text = f"{counted(count, 'other requirement' if entries else 'requirement')}, in both versions."
-        entries.append(Entry(capitalised(outcome_text(outcome) or ""), text, style=OUTCOME_STYLES[outcome]))
+        entries.append(Entry(OUTCOMES[outcome], text, style=OUTCOME_STYLES[outcome]))
     findings = sorted(diff.findings, key=lambda each: (not each.is_new_warning, each.severity != "warning"))
     entries += [_finding(each, new) for each in findings[:MOST_FINDINGS]]
     if rest := findings[MOST_FINDINGS:]:
