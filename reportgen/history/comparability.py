@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from reportgen.history.metric_specs import built_in_metric, definition, setting
 from reportgen.history.same_rows import have_same_rows
@@ -86,5 +87,7 @@ class DatasetPair:
         """Where neither report says which files a metric needs, it may need any module."""
         old, new = self.old_report.provenance, self.new_report.provenance
         before, after = old.modules | old.files, new.modules | new.files
-        needed = (path for path in old.modules if path in after)
+        listed = [side.metric_files[metric] for side in (old, new) if metric in side.metric_files]
+        # An earlier release did not hash the files that code opened, so only a file in both can be compared.
+        needed = (path for path in chain(*listed or [old.modules]) if path in before and path in after)
         return next((path for path in needed if before[path] != after[path]), None)

@@ -108,6 +108,8 @@ class Provenance(Record):
     """SHA-256 of the names that matched each path or pattern that the user's code looked for."""
     variables: list[str] = []
     """The environment variables that the user's code read by name. Nothing is kept of their values."""
+    metric_files: dict[str, list[str]] = {}
+    """Which of the modules and files each of the user's own metrics depends on."""
     assets: dict[str, str] = {}
     """The same for the logo and the override templates."""
 

@@ -87,7 +87,9 @@ def test_the_order_of_the_classes_defines_only_the_metrics_that_read_it(build):
     assert_not_comparable(diff(old, new, Gate({"kappa_linear": None})), "the order of the classes")
 
 
-@pytest.mark.parametrize(("file", "code"), [("own.py", 1), ("helper.py", 1)])
+@pytest.mark.parametrize(
+    ("file", "code"), [("own.py", 1), ("helper.py", 1), ("scale.txt", 1), ("maker.py", 0)]
+)
 def test_an_own_metric_is_redefined_by_its_code_and_its_files_only(command, tmp_path, file, code):
     files = {
         "own.py": "import helper\ndef hits(y, guess): return (y == guess).mean() * helper.scale()\n",
