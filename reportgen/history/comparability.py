@@ -89,5 +89,5 @@ class DatasetPair:
         before, after = old.modules | old.files, new.modules | new.files
         listed = [side.metric_files[metric] for side in (old, new) if metric in side.metric_files]
         # An earlier release did not hash the files that code opened, so only a file in both can be compared.
-        needed = (path for path in chain(*listed or [old.modules]) if path in before and path in after)
+        needed = (path for path in chain(*listed or [list(old.modules)]) if path in before and path in after)
         return next((path for path in needed if before[path] != after[path]), None)
