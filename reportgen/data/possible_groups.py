@@ -6,9 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.data.cells.numbers import may_hold_numbers
 from reportgen.data.cells.text import as_text
 from reportgen.data.dataset import Grouping
 from reportgen.data.identifiers import IDENTIFIER, names_a_subject
+from reportgen.data.kinds import read_typed
 from reportgen.data.table import RawTable
 
 MIN_GROUPS = 8
@@ -37,6 +39,12 @@ def _groupings(table: RawTable, name: str) -> Iterator[Grouping]:
     column = table.column(name)
     if column.cells.null_count or not (pa.types.is_integer(column.cells.type) or _is_text(column.cells.type)):
         return
+    if (
+        may_hold_numbers(column)
+        and (typed := read_typed(column)).kind == "numeric"
+        and (typed.values % 1).any()
+    ):
+        return  # a measurement, whose decimal point separates nothing
     head, counts = as_text(column.cells.slice(0, _HEAD)), set()
     for pattern in (None, *_PATTERNS):
         keys = _keys(head, pattern)
