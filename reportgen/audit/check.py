@@ -13,7 +13,7 @@ from reportgen.audit.calendar import timelines
 from reportgen.audit.columns import EncodedColumn, feature, row_budget
 from reportgen.data.dataset import Dataset, Timeline
 from reportgen.errors import listing
-from reportgen.metrics.arrays import Array, rows_by_part
+from reportgen.metrics.arrays import Array, divide, rows_by_part
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import ModelPredictions
 from reportgen.results import CheckNote, DatasetResult, Finding, ModelResult, Outcome
@@ -79,6 +79,15 @@ class AuditContext:
         used = [set(model.features or self.dataset.kinds) for model in self.models.values()]
         return [name for name in self.dataset.kinds if any(name in each for each in used)]
 
+    def features_of(self, name: str) -> list[str]:
+        """Those that a model is known to read."""
+        model = self.models[name]
+        if model.kind == "ready" and self.spec.datasets[self.dataset.name].features is None:
+            return []
+        columns = model.saved.columns if model.saved else model.features or self.features
+        read = set(self.dataset.features_of(columns))
+        return [each for each in self.features if each in read]
+
     @cached_property
     def has_training_rows(self) -> bool:
         return any(fold.train_size for fold in self.split.folds)
@@ -129,6 +138,14 @@ class AuditContext:
 
     def class_counts(self, rows: Rows | slice = slice(None)) -> Array:
         return np.bincount(self.dataset.truth[rows], minlength=len(self.dataset.labels))
+
+    def effective_count(self, rows: Rows) -> float:
+        """How many independent rows these are worth. A group counts once, and unequal weights less (Kish)."""
+        weights = np.ones(len(rows)) if self.dataset.weights is None else self.dataset.weights[rows]
+        if self.dataset.groups is not None:
+            groups = self.dataset.groups.codes[rows]
+            weights = divide(np.bincount(groups, weights), np.bincount(groups), 0)
+        return float(divide(weights.sum() ** 2, weights @ weights, 0))
 
     def sample_folds(self, most: int) -> list[Fold]:
         """Up to `most` folds of the first repeat that have training rows, evenly spaced, with the last."""
@@ -330,7 +347,7 @@ REGISTERED: list[Check] = []
 
 
 def check(
-    looks_for: str, advice: Advice, each_run: bool = False, *, gross: str | None = EXACT
+    looks_for: str, advice: Advice, each_run: bool = False, *, gross: str | None
 ) -> Callable[[CheckFunction], CheckFunction]:
     """Register a function as a check. Its name is the code of its findings.
 

@@ -4,11 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.check import NO_CLASSES, AuditContext, Evidence, NotChecked, Observation, check, named
+from reportgen.audit.check import (
+    EXACT,
+    NO_CLASSES,
+    AuditContext,
+    Evidence,
+    NotChecked,
+    Observation,
+    Risk,
+    check,
+    named,
+)
 from reportgen.audit.sight import unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.splits.resampling import count_units, units_by_class
-from reportgen.text.english import counted, sentence
+from reportgen.text.english import counted
 from reportgen.text.numbers import format_interval, format_share, format_value
 
 IMBALANCE_RATIOS = {"extreme": 20, "strong": 9, "moderate": 5, "mild": 3}
@@ -19,6 +29,7 @@ FEW_GROUPS = (10, 20)
 FEW_OF_TWO_CLASSES = (10, 30)
 FEW_GROUPS_OF_TWO_CLASSES = (5, 10)
 FEW_OF_MANY_CLASSES = (0, 5)
+_MIN_MISSED = 5
 _FAVOUR_THE_MAJORITY = ("accuracy", "error_rate", "precision_micro", "recall_micro", "f1_micro")
 
 
@@ -32,11 +43,16 @@ def _how_to_test_more(context: AuditContext, _: str | None) -> str:
 
 
 @check(
-    looks_for="too few test rows, test groups or rows of a class to conclude from", advice=_how_to_test_more
+    looks_for="too few test rows, test groups or rows of a class to conclude from",
+    advice=_how_to_test_more,
+    gross=EXACT,
 )
 def small_test_set(context: AuditContext) -> Iterator[Observation]:
     dataset, rows = context.dataset, context.split.tested_rows
     counts = [(len(rows), FEW_ROWS, f"The scores rest on {counted(len(rows), 'test row')}")]
+    if dataset.weights is not None:
+        worth = round(dataset.weights[rows].sum() ** 2 / (np.square(dataset.weights[rows]).sum() or 1))
+        counts.append((worth, FEW_ROWS, f"worth {worth:,} of equal weight"))
     if dataset.groups is not None:
         groups = count_units(dataset, rows)
         counts.append((groups, FEW_GROUPS, f'from {counted(groups, "group")} of "{dataset.groups.column}"'))
@@ -80,6 +96,7 @@ def _how_to_cover_classes(context: AuditContext, _: str | None) -> str:
 @check(
     looks_for="a class that is absent from the training, validation or test rows",
     advice=_how_to_cover_classes,
+    gross=EXACT,
 )
 def class_missing(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
@@ -116,58 +133,100 @@ def _classes(context: AuditContext, chosen: Array, counts: Array) -> str:
     return f"{named('class', labels)} ({counted(int(counts[chosen].sum()), 'row')} in the data)"
 
 
+def _uses_labels(context: AuditContext, model: str) -> bool:
+    """Whether some metric reads the model's labels, or the spec says how to get them."""
+    is_read = any(metric.definition.needs == "labels" for metric in context.metrics)
+    return is_read or context.models[model].threshold_rule is not None or not _has_scores(context, model)
+
+
+def _has_scores(context: AuditContext, model: str) -> bool:
+    return context.predictions[model].folds[0].test.scores is not None
+
+
 def _ways_to_reach_a_class(context: AuditContext, model: str | None) -> str:
-    has_threshold = model is not None and context.models[model].curves and context.dataset.task.has_threshold
-    ways = ["tune the `threshold`"] * bool(has_threshold)
-    ways.append("train with `balance`" if model in context.trained else "train with the classes balanced")
-    return f"{sentence(', or '.join(ways))} If the class cannot be learnt, say so in the report."
+    assert model is not None
+    if not _uses_labels(context, model):
+        return "No metric here reads the labels, so the scores stand. It matters only if the labels are used."
+    if context.dataset.task.has_threshold and _has_scores(context, model):
+        how = "Tune the `threshold`"  # balancing would do the same, and spoil the probabilities
+    elif any(metric.definition.needs == "probabilities" for metric in context.metrics):
+        how = "Bring more rows of such a class, or merge it with another under `relabel`"
+    else:
+        how = "Train with `balance`" if model in context.trained else "Train with the classes balanced"
+    return f"{how}. If the class cannot be learnt, say so in the report."
 
 
-@check(looks_for="a tested class that a model never predicts", advice=_ways_to_reach_a_class, each_run=True)
+@check(
+    looks_for="a tested class that a model never predicts, or never gets right",
+    advice=_ways_to_reach_a_class,
+    each_run=True,
+    gross=EXACT,
+)
 def class_never_predicted(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
         yield NO_CLASSES
         return
+    counts = context.class_counts(context.split.tested_rows).tolist()
+    tested = dict(zip(context.dataset.labels, counts, strict=True))
     for name, model in context.models.items():
         if not model.confusion:
             yield NotChecked("the model's scores give no labels", "State its `threshold`.", name)
         predicted = {label for row in model.confusion.values() for label in row}
-        if not (ignored := [label for label in model.confusion if label not in predicted]):
+        missed = [label for label, row in model.confusion.items() if not row.get(label)]
+        # A class of a row or two is often missed by chance.
+        beyond_chance = [each for each in missed if each not in predicted or tested[each] >= _MIN_MISSED]
+        if not beyond_chance and sum(tested[label] for label in missed) < _MIN_MISSED:
             continue
-        tested = dict(
-            zip(context.dataset.labels, context.class_counts(context.split.tested_rows).tolist(), strict=True)
-        )
-        rows = sum(tested[label] for label in ignored)
-        share = rows / len(context.split.tested_rows)
+        rows, classes = sum(tested[label] for label in missed), named("class", missed)
+        fault = f"never predicts {classes}" if predicted.isdisjoint(missed) else f"never gets {classes} right"
+        is_large = len(predicted) == 1 or sum(map(tested.__getitem__, beyond_chance)) >= 0.05 * sum(counts)
         yield Evidence(
-            f'"{name}" never predicts {named("class", ignored)}, the truth in {counted(rows, "test row")} '
-            f"({format_share(share, 1)}).",
-            is_warning=len(predicted) == 1 or share >= 0.05,
+            f'"{name}" {fault}, the truth in {counted(rows, "test row")} '
+            f"({format_share(rows, sum(counts))}).",
+            is_warning=is_large and _uses_labels(context, name),
             model=name,
         )
 
 
+def _how_to_judge_rare_classes(context: AuditContext, _: str | None) -> str:
+    fair = [metric.name for metric in context.metrics if metric.definition.name not in _FAVOUR_THE_MAJORITY]
+    if context.primary.name in fair:
+        return f"Keep judging by {context.primary.name}, and read the rare class's own scores beside it."
+    if fair:
+        return f"Put a metric other than accuracy first, such as {fair[0]}."
+    return (
+        "Judge by a metric that attends to rare classes, such as `average_precision`, "
+        "`balanced_accuracy` or `f1_macro`, and not by accuracy."
+    )
+
+
 @check(
     looks_for="classes of very unequal size, with the accuracy of always guessing the commonest",
-    advice="Judge by a metric that attends to rare classes, such as `average_precision`, "
-    "`balanced_accuracy` or `f1_macro`, and not by accuracy.",
+    advice=_how_to_judge_rare_classes,
+    gross="a strong imbalance",
 )
 def imbalance(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
         yield NO_CLASSES
         return
-    counts, labels = context.class_counts(), context.dataset.labels
+    rows, labels = context.class_counts(), context.dataset.labels
+    counts = np.bincount(context.dataset.truth, context.dataset.weights, len(labels)).astype(np.float64)
+    counts *= rows.sum() / counts.sum()
     commonest, rarest = counts.argmax(), _rarest(counts)
     ratio, majority = counts[commonest] / counts[rarest], counts[commonest] / counts.sum()
     degree = next((word for word, least in IMBALANCE_RATIOS.items() if ratio >= least), None)
+    yield Risk(float(ratio >= IMBALANCE_RATIOS["strong"]), remedy="Bring more rows.")
     # With many small classes, the largest and the smallest differ widely by chance alone.
     if not degree or counts[commonest] - counts[rarest] < 2 * np.sqrt(
         counts[commonest] * np.log(len(labels))
     ):
         return
+    share = format_share(counts[rarest], counts.sum()) + (
+        "" if context.dataset.weights is None else " by weight"
+    )
     yield Evidence(
         f'The imbalance is {degree}: class "{labels[rarest]}" has '
-        f"{counted(counts[rarest], 'row')} ({format_share(counts[rarest], counts.sum())}). Always guessing "
+        f"{counted(rows[rarest], 'row')} ({share}). Always guessing "
         f'"{labels[commonest]}" has an accuracy of {format_value(majority, None)}.',
         is_warning=majority >= 0.99
         or (majority >= 0.9 and context.primary.definition.name in _FAVOUR_THE_MAJORITY),

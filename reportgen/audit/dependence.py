@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check, named
+from reportgen.audit.check import (
+    EXACT,
+    AuditContext,
+    Evidence,
+    NotApplicable,
+    Observation,
+    Risk,
+    check,
+    named,
+)
 from reportgen.audit.columns import (
     TARGET,
     EncodedColumn,
@@ -15,7 +24,7 @@ from reportgen.audit.columns import (
     row_budget,
     target,
 )
-from reportgen.audit.shift import column_shifts
+from reportgen.audit.shift import column_shifts, has_rare_class_moved
 from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.text.english import counted
@@ -31,13 +40,17 @@ _SORTED_DISTANCE = 0.2
 
 
 def _how_to_keep_groups_whole(context: AuditContext, _: str | None) -> str:
+    if context.is_forecast:
+        return "That suits a forecast for groups that the model knows. If it is one, acknowledge this."
     how = "use `strategy: kfold`, which keeps" if context.can_split_anew else "make parts that keep"
     return (
         f"The scores then hold for groups that the model knows. To judge it on new ones, {how} groups whole."
     )
 
 
-@check(looks_for="rows of one group on both sides of the split", advice=_how_to_keep_groups_whole)
+@check(
+    looks_for="rows of one group on both sides of the split", advice=_how_to_keep_groups_whole, gross=EXACT
+)
 def group_overlap(context: AuditContext) -> Iterator[Observation]:
     groups = context.dataset.groups
     if groups is None:
@@ -70,7 +83,9 @@ def _how_to_split_by_time(context: AuditContext, _: str | None) -> str:
     )
 
 
-@check(looks_for="dated rows that are split without regard to time", advice=_how_to_split_by_time)
+@check(
+    looks_for="dated rows that are split without regard to time", advice=_how_to_split_by_time, gross=EXACT
+)
 def time_ignored(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset
     if dataset.times is None and "date" not in dataset.kinds.values():
@@ -113,6 +128,7 @@ def time_ignored(context: AuditContext) -> Iterator[Observation]:
     advice=lambda context, model: (
         f"{_how_to_split_by_time(context, model)} Only if it will not, shuffle the rows."
     ),
+    gross="a sorted file",
 )
 def sorted_split(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset
@@ -124,10 +140,15 @@ def sorted_split(context: AuditContext) -> Iterator[Observation]:
         return
     rows = context.sample_rows(np.arange(len(dataset)), row_budget(len(context.features)))
     names = [name for name in context.features if _is_sorted(feature(dataset, name, rows))]
-    changes = column_shifts(context, names)
+    changes = [change for change in column_shifts(context, names) if change.distance >= _SORTED_DISTANCE]
     if _is_sorted(target(dataset, rows), _SORTED_TARGET):
-        changes = column_shifts(context, [TARGET]) + changes
-    if changes := [change for change in changes if change.distance >= _SORTED_DISTANCE]:
+        least = 0 if has_rare_class_moved(context) else _SORTED_DISTANCE
+        changes = [
+            change for change in column_shifts(context, [TARGET]) if change.distance >= least
+        ] + changes
+    # In so few rows, not even a perfect order is significant.
+    yield Risk(float(len(rows) <= _CRITICAL_Z**2), remedy="Shuffle the rows.")
+    if changes:
         first, others = changes[0], [change.name for change in changes[1:]]
         message = (
             f'The split is not shuffled, and the file follows the order of "{first.name}": {first.detail}.'

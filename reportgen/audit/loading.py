@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.audit.check import (
+    EXACT,
     MAX_NAMED,
     NO_CLASSES,
     AuditContext,
@@ -18,6 +19,7 @@ from reportgen.audit.sight import unseen_features
 @check(
     looks_for="a column that names or counts the rows",
     advice="Name it under `id` or `drop`. List it under `features` only if it truly describes the rows.",
+    gross=EXACT,
 )
 def id_feature(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_features(context)
@@ -27,6 +29,7 @@ def id_feature(context: AuditContext) -> Iterator[Observation]:
 @check(
     looks_for="a positive class that the spec left to be guessed",
     advice="State `positive` in the spec: precision, recall and the threshold depend on it.",
+    gross=EXACT,
 )
 def positive_inferred(context: AuditContext) -> Iterator[Observation]:
     if context.dataset.positive is None:
@@ -38,6 +41,7 @@ def positive_inferred(context: AuditContext) -> Iterator[Observation]:
     looks_for="rows that were left out: totals, notes, and those that lack a target or a feature",
     advice="The scores say nothing of such rows. If they are data, check that they do not differ in "
     "kind from the others.",
+    gross=EXACT,
 )
 def rows_dropped(context: AuditContext) -> Iterator[Observation]:
     return _report_decisions(context, "rows_dropped")
@@ -47,6 +51,7 @@ def rows_dropped(context: AuditContext) -> Iterator[Observation]:
     looks_for="labels that differ only in case or in leading or trailing zeros, and were taken as one class",
     advice="If they are different classes, list each under `labels`. If not, `relabel` makes the merge "
     "explicit.",
+    gross=EXACT,
 )
 def labels_merged(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
@@ -61,7 +66,7 @@ def _how_to_settle_labels(context: AuditContext, model: str | None) -> str:
     return f"List the classes under `labels`, so that any other answer is wrong and is no class. {relabel}"
 
 
-@check(looks_for="predicted labels that are none of the classes", advice=_how_to_settle_labels)
+@check(looks_for="predicted labels that are none of the classes", advice=_how_to_settle_labels, gross=EXACT)
 def unknown_predictions(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:
         yield NO_CLASSES
@@ -71,6 +76,7 @@ def unknown_predictions(context: AuditContext) -> Iterator[Observation]:
 @check(
     looks_for="a target that holds lists of tags",
     advice="Give each tag a column of 0 and 1, and evaluate each as a dataset of its own.",
+    gross=EXACT,
 )
 def multilabel_target(context: AuditContext) -> Iterator[Observation]:
     if not context.dataset.task.has_classes:

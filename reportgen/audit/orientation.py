@@ -7,11 +7,13 @@ import numpy as np
 from scipy.special import ndtr
 
 from reportgen.audit.check import (
+    EXACT,
     AuditContext,
     Evidence,
     NotApplicable,
     NotChecked,
     Observation,
+    Risk,
     Sampled,
     check,
     named,
@@ -26,6 +28,8 @@ from reportgen.text.numbers import format_share, format_value
 LEVEL = 0.005
 BACKWARDS_AUC = 0.45
 BACKWARDS_CORRELATION = -0.1
+GROSS_AUC = 0.3
+GROSS_CORRELATION = -0.4
 AGREEING_AUC = 0.95
 """Below 1, since a tool may round its scores, or have a threshold for each segment."""
 DISAGREEING_SHARE = 0.1
@@ -44,6 +48,7 @@ def _how_to_turn_it(context: AuditContext, model: str | None) -> str:
 @check(
     looks_for="a score, label or value that runs against the truth, beyond chance",
     advice=_how_to_turn_it,
+    gross="an output that runs backwards",
     each_run=True,
 )
 def score_inverted(context: AuditContext) -> Iterator[Observation]:
@@ -76,7 +81,8 @@ def _backward_output(context: AuditContext, name: str, parts: Sequence[Predictio
     if (measured := _association(context, parts, positive, _CELL_BUDGET)) is None:
         yield NotChecked("the target does not vary in the test rows", "Test on more rows.", name)
         return
-    strength, p_value = measured
+    strength, p_value, risk = measured
+    yield Risk(risk, name)
     if strength > (BACKWARDS_CORRELATION if positive is None else BACKWARDS_AUC):
         return
     if p_value >= LEVEL:
@@ -131,8 +137,13 @@ def _backward_classes(
         if (measured := _association(context, parts, code, _CELL_BUDGET // len(codes)))
     }
     backward = {
-        label: auc for label, (auc, p) in by_class.items() if auc <= BACKWARDS_AUC and p * len(codes) < LEVEL
+        label: auc
+        for label, (auc, p, _) in by_class.items()
+        if auc <= BACKWARDS_AUC and p * len(codes) < LEVEL
     }
+    # The rare classes would leave most tables unchecked, and they weigh little in any score.
+    common = [context.dataset.labels[code] for code in codes if counts[code] >= counts[codes].mean() / 2]
+    yield from (Risk(by_class[label][2], name) for label in common if label in by_class)
     if backward:
         message = (
             f'The output of "{name}" runs backwards for {named("class", list(backward))}, with an AUC '
@@ -143,18 +154,18 @@ def _backward_classes(
         )
     elif not by_class:
         yield NotChecked("the target does not vary in the test rows", "Test on more rows.", name)
-    elif np.mean([auc for auc, _ in by_class.values()]) <= BACKWARDS_AUC:
+    elif np.mean([auc for auc, *_ in by_class.values()]) <= BACKWARDS_AUC:
         yield _undecided(name)
 
 
 def _association(
     context: AuditContext, parts: Sequence[Predictions], code: int | None, most: int
-) -> tuple[float, float] | None:
-    """The AUC for the class `code`, or else Spearman's correlation, and the p-value for its being low.
+) -> tuple[float, float, float] | None:
+    """The AUC for the class `code`, or else Spearman's correlation; the p-value of its being low; the risk.
 
     The test is that of rank sums, stratified by part (van Elteren, 1960). A group counts as one row.
     """
-    strengths, total, variance = [], 0.0, 0.0
+    strengths, total, gross, variance = [], 0.0, 0.0, 0.0
     for part in parts:
         places = context.sample_rows(np.arange(len(part.rows)), most // len(parts))
         rows = part.rows[places]
@@ -165,10 +176,13 @@ def _association(
         r = correlation(_ranks(output), _ranks(truth))
         strengths.append(r if code is None else _auc(output, truth))
         units = count_units(context.dataset, rows)
-        total, variance = total + r * (units - 1), variance + units - 1
-    return (
-        (float(np.mean(strengths)), float(ndtr(total / math.sqrt(max(variance, 1))))) if strengths else None
-    )
+        # An AUC is this rank correlation with a class of this share.
+        r_gross = GROSS_CORRELATION if code is None else (GROSS_AUC - 0.5) * math.sqrt(12 * np.var(truth))
+        total, gross, variance = total + r * (units - 1), gross + r_gross * (units - 1), variance + units - 1
+    if not strengths:
+        return None
+    error = math.sqrt(max(variance, 1))
+    return float(np.mean(strengths)), float(ndtr(total / error)), float(ndtr((gross - total) / error))
 
 
 def _output(part: Predictions, places: Array, code: int | None) -> Array:
@@ -191,6 +205,7 @@ def _auc(scores: Array, is_positive: Array) -> float:
     looks_for="ready scores that contradict the labels beside them",
     advice="Metrics of labels and of scores then describe different models. Check what each column holds.",
     each_run=True,
+    gross=EXACT,
 )
 def score_mismatch(context: AuditContext) -> Iterator[Observation]:
     dataset = context.dataset

@@ -11,19 +11,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtri, ndtr
 
-from reportgen.audit.check import AuditContext, Evidence, NotChecked, Observation, Sampled, check
+from reportgen.audit.additive import FOLDS, bins_of, held_out_errors, strongest
+from reportgen.audit.check import EXACT, AuditContext, Evidence, NotChecked, Observation, Risk, Sampled, check
+from reportgen.audit.columns import feature, row_budget
 from reportgen.audit.sight import sampled_rows, unseen_training
-from reportgen.metrics.arrays import mean_of_defined
+from reportgen.metrics.arrays import mean_of_defined, rows_by_part
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Predictions
-from reportgen.splits.resampling import count_units, units_by_class
 from reportgen.text.numbers import format_value
 
 POOR_SKILL = 0.1
 FAIR_SKILL = 0.4
 WIDE_GAP = 0.15
 WARNING_GAP = 0.3
+GROSS_GAP = 0.5
+_LEFT_UNEXPLAINED = 0.05
+_LEVEL = 0.01
+_MAX_CLASSES = 20
 _STANDARD_ERRORS = 2.5
 _MAX_FOLDS = 5
 _MAX_RANKED_ROWS = 200_000
@@ -37,8 +43,8 @@ class TrainAndHeldOut:
     chance: float
     train: float
     held_out: float
-    margin: float
-    """The margin of error of the held-out score."""
+    size: float
+    """How many independent rows the held-out score is worth."""
     sampled: tuple[Sampled, ...] = ()
     """Which folds or rows the scores are from, if not from all."""
 
@@ -46,10 +52,30 @@ class TrainAndHeldOut:
         """0 for guessing, 1 for perfection."""
         return (value - self.chance) / (1 - self.chance)
 
+    @property
+    def margin(self) -> float:
+        """The margin of error of the held-out score."""
+        if self.metric == "r2":
+            # 1 - R² is a ratio of two mean squares, each with a relative variance of about 2/n.
+            return _STANDARD_ERRORS * min(1 - self.held_out, 1) * 2 / math.sqrt(self.size)
+        return _STANDARD_ERRORS * self._rate_error(self.held_out)
+
+    def p_skill_is_only(self, skill: float) -> float:
+        """The chance of so good a held-out score, if this were the model's true skill."""
+        if self.metric == "r2":
+            return float(ndtr(np.log((1 - self.held_out) / (1 - skill)) * math.sqrt(self.size) / 2))
+        rate = self.chance + skill * (1 - self.chance)
+        return float(ndtr((rate - self.held_out) / self._rate_error(rate)))
+
+    def _rate_error(self, rate: float) -> float:
+        rate = min(max(rate, 0.1), 0.9)
+        return math.sqrt(rate * (1 - rate) / self.size)
+
 
 @check(
     looks_for="a model that does poorly even on its training rows",
     advice="Weaken the penalty, or try a more flexible model or better features. More rows will not help.",
+    gross=EXACT,
 )
 def underfit(context: AuditContext) -> Iterator[Observation]:
     fits = dict(_fits(context))
@@ -58,25 +84,59 @@ def underfit(context: AuditContext) -> Iterator[Observation]:
         message = f'"{name}" has {fit.metric} {format_value(fit.train, None)} on its own training rows'
         best = max(fits, key=lambda rival: fits[rival].held_out)
         best_lower_bound = fits[best].held_out - fits[best].margin
-        if fit.skill(fit.train) < POOR_SKILL:
+        is_poor = fit.skill(fit.train) < POOR_SKILL
+        behind = fit.skill(best_lower_bound) - fit.skill(fit.train) if fits[best].metric == fit.metric else 0
+        if is_poor and (behind >= POOR_SKILL or not _has_learnt_what_there_is(context, name)):
             yield Evidence(f"{message}, where guessing has {format_value(fit.chance, None)}.", model=name)
-        elif (
-            fits[best].metric == fit.metric
-            and fit.skill(best_lower_bound) - fit.skill(fit.train) >= WARNING_GAP
-        ):
+        elif behind >= WARNING_GAP:
             message += f', while "{best}" has {format_value(fits[best].held_out, None)} on held-out rows.'
             yield Evidence(message, is_warning=False, model=name)
+        elif is_poor:
+            yield Sampled("the skill is low, but a simple additive model finds little more", name)
+
+
+def _has_learnt_what_there_is(context: AuditContext, name: str) -> bool:
+    """Whether a model with little skill has learnt something, and about as much as an additive model can.
+
+    Even the true model of a noisy target, such as a count or a rare event, explains little of it.
+    """
+    dataset = context.dataset
+    output = next(fold.train for fold in context.predictions[name].folds if fold.train is not None)
+    truth, stated = dataset.truth[output.rows][:, None], output.scores if dataset.labels else output.predicted
+    if stated is None or (dataset.labels and not output.probabilities):
+        return False
+    if stated.ndim == 2:
+        common = np.argsort(-context.class_counts(output.rows), kind="stable")[:_MAX_CLASSES]
+        truth, stated = truth == common, stated[:, common]
+    elif dataset.labels:
+        truth = truth == dataset.positive
+    weights = np.ones(len(truth)) if dataset.weights is None else dataset.weights[output.rows]
+    centred = truth - np.average(truth, axis=0, weights=weights)
+    totals, errors = (np.square(each).sum(axis=1) for each in (centred, truth - stated.reshape(truth.shape)))
+    own, features = 1 - weights @ errors / (weights @ totals), context.features_of(name)
+    # Fitting noise explains about one row's share of the variation for each feature.
+    if not own * len(truth) > chdtri(len(features), _LEVEL):
+        return False
+    some = context.sample_rows(np.arange(len(truth)), row_budget(len(features)))
+    bins = {each: bins_of(feature(dataset, each, output.rows[some])) for each in features}
+    terms = [bins[each] for each in strongest(bins, centred[some])]
+    left = held_out_errors(terms, centred[some], context.generator("folds").permutation(len(some)) % FOLDS)[0]
+    return bool(1 - weights[some] @ left / (weights[some] @ totals[some]) < own + _LEFT_UNEXPLAINED)
 
 
 @check(
     looks_for="a model that does much better on its training rows than on held-out rows",
     advice="The held-out scores stand. A stronger penalty, a simpler model or more rows may improve them.",
+    gross="a large gap between training and held-out scores",
 )
 def overfit(context: AuditContext) -> Iterator[Observation]:
     fits = dict(_fits(context))
     yield from _unmeasured(context, fits)
     for name, fit in fits.items():
         train, held_out = fit.skill(fit.train), fit.skill(fit.held_out)
+        is_forest = context.predictions[name].is_forest
+        gross = min(train - GROSS_GAP, POOR_SKILL) if is_forest else train - GROSS_GAP
+        yield Risk(0 if train < 2 * POOR_SKILL else fit.p_skill_is_only(gross), name)
         if train < 2 * POOR_SKILL or train - held_out < WIDE_GAP or fit.train - fit.held_out < fit.margin:
             continue
         message = (
@@ -84,7 +144,7 @@ def overfit(context: AuditContext) -> Iterator[Observation]:
             f"{format_value(fit.held_out, None)} on held-out rows."
         )
         is_warning = train - held_out >= WARNING_GAP and held_out < 0.6 * train
-        if context.predictions[name].is_forest and held_out >= POOR_SKILL:
+        if is_forest and held_out >= POOR_SKILL:
             if held_out >= FAIR_SKILL:
                 continue
             message, is_warning = f"{message} A forest fits its training rows closely by design.", False
@@ -120,17 +180,16 @@ def _fits(context: AuditContext) -> Iterator[tuple[str, TrainAndHeldOut]]:
             sampled = tuple(_sampled(context, name, metric, trained, joined))
         if train is None or held_out is None:
             continue
+        tested = context.split.tested_rows
         if metric == "r2":
-            yield name, TrainAndHeldOut(metric, 0, train, held_out, _r2_margin(context, held_out), sampled)
-        elif np.count_nonzero(tested := units_by_class(context.dataset, context.split.tested_rows)) > 1:
-            chance = 1 / np.count_nonzero(context.class_counts(trained[0].rows))
-            rate = min(max(held_out, 0.1), 0.9)
-            error = math.sqrt(rate * (1 - rate) * np.mean(1 / tested[tested > 0]) / np.count_nonzero(tested))
-            if chance < 1:
-                yield (
-                    name,
-                    TrainAndHeldOut(metric, chance, train, held_out, _STANDARD_ERRORS * error, sampled),
-                )
+            yield name, TrainAndHeldOut(metric, 0, train, held_out, context.effective_count(tested), sampled)
+            continue
+        by_class = rows_by_part(context.dataset.truth[tested], len(context.dataset.labels))
+        sizes = np.array([size for part in by_class if (size := context.effective_count(tested[part]))])
+        chance = 1 / np.count_nonzero(context.class_counts(trained[0].rows))
+        if len(sizes) > 1 and chance < 1:  # the score is a mean of a rate in each class
+            size = len(sizes) / np.mean(1 / sizes)
+            yield name, TrainAndHeldOut(metric, chance, train, held_out, size, sampled)
 
 
 def _sampled(
@@ -146,7 +205,7 @@ def _sampled(
 def _skill_metric(context: AuditContext, output: Predictions) -> str:
     if not context.dataset.task.has_classes:
         return "r2"
-    is_ranked = context.primary.definition.needs == "scores" or output.predicted is None
+    is_ranked = context.primary.definition.needs in ("scores", "probabilities") or output.predicted is None
     return (
         "roc_auc"
         if context.dataset.task.has_threshold and is_ranked and output.scores is not None
@@ -161,13 +220,3 @@ def _mean_value(context: AuditContext, metric: str, outputs: list[Predictions]) 
             sample.take(context.sample_rows(np.arange(len(sample)), _MAX_RANKED_ROWS)) for sample in samples
         ]
     return mean_of_defined(make_metric(metric)(sample).value for sample in samples)
-
-
-def _r2_margin(context: AuditContext, r2: float) -> float:
-    """1 - R² is a ratio of two mean squares, each with a relative variance of about 2/n."""
-    return (
-        _STANDARD_ERRORS
-        * min(1 - r2, 1)
-        * 2
-        / math.sqrt(count_units(context.dataset, context.split.tested_rows))
-    )

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import pdtrc
+from scipy.special import bdtr, pdtrc
 
 from reportgen.audit.check import (
     AuditContext,
     Evidence,
     NotChecked,
     Observation,
+    Risk,
     Sampled,
     check,
 )
 from reportgen.audit.columns import feature, row_hashes
+from reportgen.audit.duplicates import RECALLED, oversampling_advice
 from reportgen.audit.neighbours import MAX_COLUMNS, RowSpace, varied_features
 from reportgen.audit.sight import sampled_folds, sampled_rows, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
@@ -26,8 +28,10 @@ MIN_LEAD = 3.5
 """How far the likeness of a copy must lie above that of the fifth nearest row."""
 LEAD_IN_STEPS = 3.5
 MIN_SHARE = 0.11
+MIN_CLASS_SHARE = 0.15
 NATURAL_SHARE = 0.04
 """Real tables have some twins, such as one car sold under two names."""
+_LARGE_CLASS = 0.3
 _QUERIES = 400
 _REFERENCES = 6_000
 _ROW_BUDGET = 2_000_000
@@ -37,8 +41,11 @@ _LEVEL = 0.001
 
 @check(
     looks_for="test rows that are slightly altered copies of training rows",
-    advice="A model can recall these rows instead of predicting them. Remove the repeats, or name a "
-    "`group` that keeps them on one side of the split.",
+    advice=lambda context, _: (
+        f"{RECALLED} Keep the copies of a row on one side of the split, with a `group` column that names "
+        f"their source. {oversampling_advice(context)}"
+    ).strip(),
+    gross="many altered copies",
 )
 def near_duplicates(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_features(context)
@@ -75,15 +82,27 @@ def near_duplicates(context: AuditContext) -> Iterator[Observation]:
     is_copy = nearest[:, 0] - nearest[:, _NEAR - 1] >= needed
     is_copy &= _have_like_targets(context, rows[queries], rows[references[likeness.argmax(axis=1)]])
     room = space.likeness_of_a_copy(queries) - nearest[:, _NEAR - 1]
-    if is_copy.mean() >= MIN_SHARE and pdtrc(is_copy.sum() - 1, NATURAL_SHARE * len(queries)) < _LEVEL:
-        yield Evidence(
-            f"{is_copy.sum():,} of the {len(queries):,} test rows examined "
-            f"({format_share(is_copy.mean(), 1)}) "
-            "are far closer to one training row than to the others, and have its target or nearly so."
-        )
-    elif (room >= needed).mean() < 0.5:
+    parts = list(_parts(context, rows[queries]))
+    for whose, least, is_among in parts:
+        copies, count = int(is_copy[is_among].sum()), int(is_among.sum())
+        if copies >= least * count and pdtrc(copies - 1, NATURAL_SHARE * count) * len(parts) < _LEVEL:
+            yield Evidence(
+                f"{copies:,} of the {count:,} test rows{whose} examined ({format_share(copies, count)}) "
+                "are far closer to one training row than to the others, and have its target or nearly so."
+            )
+            return
+    if (room >= needed).mean() < 0.5:
         reason = "the features are too few or too coarse to tell an altered copy from a neighbour"
         yield NotChecked(reason, "It takes more features with many values.")
+    yield Risk(max(bdtr(is_copy[among].sum(), among.sum(), MIN_CLASS_SHARE) for *_, among in parts))
+
+
+def _parts(context: AuditContext, rows: Rows) -> Iterator[tuple[str, float, Array]]:
+    """All these rows, then each large class, since oversampling alters copies of one class only."""
+    yield "", MIN_SHARE, np.ones(len(rows), dtype=bool)
+    for code, label in enumerate(context.dataset.labels):
+        if (is_in_class := context.dataset.truth[rows] == code).mean() >= _LARGE_CLASS:
+            yield f' of class "{label}"', MIN_CLASS_SHARE, is_in_class
 
 
 def _one_region(context: AuditContext, names: list[str]) -> Rows:

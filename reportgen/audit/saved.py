@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from reportgen.audit.check import (
+    EXACT,
     AuditContext,
     Evidence,
     NotApplicable,
     NotChecked,
     Observation,
+    Risk,
     Sampled,
     check,
     named,
@@ -24,6 +26,7 @@ _NOT_SAVED = "the model is not a saved one"
     looks_for="a saved model that does not give the outputs that were logged for it",
     advice="The report may describe another model than the one that runs. Compare the file's version, and "
     "the inputs of the rows that differ, with production's.",
+    gross="other outputs in a tenth of the rows",
 )
 def not_reproduced(context: AuditContext) -> Iterator[Observation]:
     for name, model in context.models.items():
@@ -44,12 +47,16 @@ def not_reproduced(context: AuditContext) -> Iterator[Observation]:
             )
         elif found.rows < (tested := len(context.split.tested_rows)):
             yield Sampled(f"{found.rows:,} of the {tested:,} test rows have a logged output", name)
+            yield Risk(0.9**found.rows, name, remedy="Give the logged outputs of more rows.")
+        else:
+            yield Risk(0, name)
 
 
 @check(
     looks_for="values that a saved model never saw in training",
     advice="If they are other names for categories that it knows, rename them with a `query`. If they are "
     "new, the scores show how it copes with them.",
+    gross=EXACT,
 )
 def unknown_categories(context: AuditContext) -> Iterator[Observation]:
     tested = len(context.split.tested_rows)
@@ -59,7 +66,7 @@ def unknown_categories(context: AuditContext) -> Iterator[Observation]:
             continue
         if unlisted := model.saved.unlisted_categories:
             reason = f"the model does not list the categories of {named('column', unlisted)}"
-            yield NotChecked(reason, "compare their values with those of its training rows", name)
+            yield NotChecked(reason, "Compare their values with those of its training rows.", name)
         elif not model.saved.categories:
             yield NotApplicable("the model lists no categories", name)
         for each in (each for each in model.saved.categories if each.unknown_rows):

@@ -3,6 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from operator import sub
+
+import numpy as np
+from scipy.special import bdtrc, stdtr
 
 from reportgen.audit.check import (
     NO_CLASSES,
@@ -35,6 +39,7 @@ _UNBEATABLE = (
     looks_for="a model that the paired test cannot place above the baseline",
     advice="These rows do not show that the model adds anything. Try other features or models, or test on "
     "more rows.",
+    gross="a model that adds nothing",
 )
 def no_better_than_baseline(context: AuditContext) -> Iterator[Observation]:
     metric = context.primary
@@ -48,6 +53,7 @@ def no_better_than_baseline(context: AuditContext) -> Iterator[Observation]:
             yield NotChecked(f"{metric.name} has no value to compare", "Put another metric first.", name)
             continue
         if pair.verdict == "better":
+            yield Risk(0, name)  # here it is the lack of a finding that needs a significant test
             continue
         is_ahead = metric.merit(rounded(own)) > metric.merit(rounded(baseline))
         if is_ahead and pair.p_adjusted is None:
@@ -71,6 +77,7 @@ def no_better_than_baseline(context: AuditContext) -> Iterator[Observation]:
 @check(
     looks_for="a winner that changes with the fold, the repeat or the seed",
     advice="Do not read much into which one won. Prefer the simpler or cheaper choice, or bring more rows.",
+    gross="a winner that is a matter of chance",
 )
 def unstable(context: AuditContext) -> Iterator[Observation]:
     leader = context.result.leader
@@ -78,12 +85,13 @@ def unstable(context: AuditContext) -> Iterator[Observation]:
     if len(context.models) < 2 and not any(model.search for model in context.models.values()):
         yield NotApplicable("there is one model and no search, so nothing was chosen")
     elif not runs:
-        yield NotChecked("each model has a single score", "Test in several folds.")
+        yield NotChecked("each model has a single score", _how_to_repeat(context))
     for run, values in runs:
         winners = [
             _winner(context, dict(zip(values, each, strict=True)))
             for each in zip(*values.values(), strict=False)
         ]
+        yield Risk(_p_lead_is_chance(context, values), remedy=_how_to_repeat(context))
         upsets = Counter(winner for winner in winners if winner != leader)
         if upsets and upsets.total() >= UNSTABLE_SHARE * len(winners):
             yield Evidence(
@@ -95,6 +103,9 @@ def unstable(context: AuditContext) -> Iterator[Observation]:
             )
     for name, model in context.trained.items():
         wins = Counter(model.search.fold_winners if model.search else ())
+        if wins.total() > 1 and (count := len(model.tuning)) > 1:
+            chance = count * bdtrc(max(wins.values()) - 1, wins.total(), 1 / count)
+            yield Risk(chance, name, remedy=_how_to_repeat(context))
         if len(wins) > 1 and 2 * max(wins.values()) <= wins.total():
             yield Evidence(
                 f'The search of "{name}" chose {len(wins):,} different candidates in {wins.total():,} '
@@ -102,6 +113,31 @@ def unstable(context: AuditContext) -> Iterator[Observation]:
                 is_warning=False,
                 model=name,
             )
+
+
+def _how_to_repeat(context: AuditContext) -> str:
+    if not context.can_split_anew:
+        return "Give predictions for several folds, in a split `column`."
+    return "Test in more windows." if context.is_forecast else "Test in more folds."
+
+
+def _p_lead_is_chance(context: AuditContext, values: Mapping[str, Sequence[float | None]]) -> float:
+    """The largest p-value of a paired t test, over the runs, between the leader and another model."""
+    merits = {
+        name: np.array([np.nan if value is None else context.primary.merit(value) for value in each])
+        for name, each in values.items()
+    }
+    if (own := merits.pop(context.result.leader or "", None)) is None:
+        return 1.0
+    p_values = [0.0]
+    for other in merits.values():
+        leads = np.array([lead for lead in map(sub, own, other) if not np.isnan(lead)])
+        if len(leads) < 2:
+            return 1.0
+        if leads.any():
+            error = leads.std(ddof=1) / math.sqrt(len(leads))
+            p_values.append(float(stdtr(len(leads) - 1, -leads.mean() / error)))
+    return max(p_values)
 
 
 def _runs(context: AuditContext) -> Iterator[tuple[str, Mapping[str, Sequence[float | None]]]]:

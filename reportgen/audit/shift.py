@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc, kolmogorov
+from scipy.special import chdtrc, kolmogorov, ndtr
 
 from reportgen.audit.calendar import follows_the_calendar, same_season
 from reportgen.audit.check import (
@@ -16,6 +16,7 @@ from reportgen.audit.check import (
     Evidence,
     NotApplicable,
     Observation,
+    Risk,
     Sampled,
     check,
     named,
@@ -31,7 +32,10 @@ from reportgen.text.numbers import format_quantity, format_share
 LEVEL = 0.001
 MIN_DISTANCE = 0.1
 WARNING_DISTANCE = 0.2
+GROSS_DISTANCE = 0.38
+"""That of a normal distribution which moves by one standard deviation."""
 _RARE_CLASS_FACTOR = 2
+_GROSS_CLASS_FACTOR = 4
 MAX_FOLDS = 5
 _MAX_LEVELS = 30
 _MIN_EXPECTED = 5
@@ -46,7 +50,11 @@ def _what_a_shift_means(context: AuditContext, _: str | None) -> str:
     )
 
 
-@check(looks_for="test features or classes that differ from the training ones", advice=_what_a_shift_means)
+@check(
+    looks_for="test features or classes that differ from the training ones",
+    advice=_what_a_shift_means,
+    gross="a large shift",
+)
 def distribution_shift(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_training_rows(context)
     if context.split.shuffled or context.split.strategy == "leave_one_out":
@@ -60,18 +68,17 @@ def distribution_shift(context: AuditContext) -> Iterator[Observation]:
         yield Sampled("in the columns that do not follow the calendar")
     largest = max(max(fold.train_size, len(fold.test)) for fold in context.split.folds)
     yield from sampled_rows(row_budget(len(context.features)), largest if context.has_training_rows else 0)
-    for shift in column_shifts(context, [TARGET]):
-        if shift.p_value < LEVEL and (shift.distance >= MIN_DISTANCE or _has_rare_class_moved(context)):
+    of_target, of_features = (column_shifts(context, each) for each in ([TARGET], _features_to_test(context)))
+    yield from (Risk(shift.risk) for shift in (*of_target, *of_features))
+    yield from _rare_class_risks(context)
+    for shift in of_target:
+        if shift.p_value < LEVEL and (shift.distance >= MIN_DISTANCE or has_rare_class_moved(context)):
             # Below MIN_DISTANCE, only a rare class that doubled or halved gets here, which is a warning.
             is_warning = not MIN_DISTANCE <= shift.distance < WARNING_DISTANCE
             yield Evidence(
                 f'The target "{shift.name}" has shifted: {shift.detail}.', is_warning, column=shift.name
             )
-    shifted = [
-        shift
-        for shift in column_shifts(context, _features_to_test(context))
-        if shift.p_value < LEVEL and shift.distance >= MIN_DISTANCE
-    ]
+    shifted = [shift for shift in of_features if shift.p_value < LEVEL and shift.distance >= MIN_DISTANCE]
     if shifted:
         yield _feature_evidence(shifted[0], [shift.name for shift in shifted[1:]])
 
@@ -99,7 +106,7 @@ def _features_to_test(context: AuditContext) -> list[str]:
     ]
 
 
-def _has_rare_class_moved(context: AuditContext) -> bool:
+def has_rare_class_moved(context: AuditContext) -> bool:
     """Whether the rarer class doubled or halved. From 2% to 8% is a small distance, but moves precision."""
     if not context.dataset.task.has_threshold:
         return False
@@ -109,6 +116,17 @@ def _has_rare_class_moved(context: AuditContext) -> bool:
         for fold in context.sample_folds(MAX_FOLDS)
     ]
     return bool(np.any(np.max(shares, axis=1) >= _RARE_CLASS_FACTOR * np.min(shares, axis=1)))
+
+
+def _rare_class_risks(context: AuditContext) -> Iterator[Risk]:
+    """Of missing that the rarer class became several times as common, or as rare."""
+    for sample in _fold_samples(context) if context.dataset.task.has_threshold else ():
+        is_rare = context.dataset.truth[sample.rows] == context.class_counts().argmin()
+        sizes = np.array(sample.sizes)
+        counts = sizes * [side.mean() for side in sample.of(is_rare)] + 0.5
+        change = abs(np.diff(np.log(counts / (sizes + 1)))[0])
+        error = math.sqrt((1 / counts - 1 / (sizes + 1)).sum())
+        yield Risk(ndtr((change - math.log(_GROSS_CLASS_FACTOR)) / error))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +139,8 @@ class FoldSample:
     """The numbers of independent units (rows or groups) in the two samples."""
     where: str
     """Such as " of fold 2"; empty if there is only one."""
+    trained: str
+    """Which training rows they are, in words."""
 
     @property
     def effective_size(self) -> float:
@@ -148,6 +168,8 @@ class ColumnShift:
     distance: float
     """From 0 for the same distribution to 1 for no overlap."""
     p_value: float
+    risk: float
+    """The largest chance, in any fold, of so small a distance if the true one were gross."""
 
     @property
     def name(self) -> str:
@@ -157,7 +179,7 @@ class ColumnShift:
     def detail(self) -> str:
         """A clause with the figures that show the shift."""
         subject, train, test = self._figures()
-        return f"{subject} {train} in the training rows and {test} in the test rows{self.sample.where}"
+        return f"{subject} {train} in {self.sample.trained} and {test} in the test rows{self.sample.where}"
 
     def _figures(self) -> tuple[str, ...]:
         column, sample = self.column, self.sample
@@ -185,15 +207,20 @@ def column_shifts(context: AuditContext, names: Sequence[str | None]) -> list[Co
     samples = _fold_samples(context) if names else []
     n_tests = len(samples) * (len(context.features) + 1)
     found: dict[str | None, ColumnShift] = {}
+    risks: dict[str | None, float] = {}
     for sample in samples:
         for name in names:
             column = column_of(context.dataset, name, sample.rows)
             distance, p_value = (_test_numeric if column.is_ordered else _test_categorical)(
                 sample.shares(column), sample
             )
-            shift = ColumnShift(column, sample, distance, min(p_value * n_tests, 1))
+            # A difference of two shares has a standard error of at most this.
+            risk = ndtr((distance - GROSS_DISTANCE) / (0.5 / math.sqrt(sample.effective_size)))
+            risks[name] = max(risks.get(name, 0), float(risk))
+            shift = ColumnShift(column, sample, distance, min(p_value * n_tests, 1), risks[name])
             found[name] = min(found.get(name, shift), shift, key=lambda each: (each.p_value, -each.distance))
-    return sorted(found.values(), key=lambda shift: -shift.distance)
+    shifts = (replace(shift, risk=risks[name]) for name, shift in found.items())
+    return sorted(shifts, key=lambda shift: -shift.distance)
 
 
 def _fold_samples(context: AuditContext) -> list[FoldSample]:
@@ -214,8 +241,9 @@ def _fold_sample(context: AuditContext, fold: Fold, seasonal: Rows | None) -> Fo
     trained, tested = (count_units(context.dataset, rows) for rows in (train, test))
     rows = np.concatenate([train, test])
     where = f" of fold {fold.number + 1}" if len(context.split.folds) > context.split.repeats else ""
-    where += "" if seasonal is None else ", at the same time of year"
-    return FoldSample(rows, np.arange(len(rows)) >= len(train), (trained, tested), where)
+    whose = "training rows" if seasonal is None else "training rows from the same season of earlier years"
+    whose = f"the {whose}" if len(train) == fold.train_size else f"{len(train):,} {whose}"
+    return FoldSample(rows, np.arange(len(rows)) >= len(train), (trained, tested), where, whose)
 
 
 def _mean_and_spread(values: Array) -> str:

@@ -33,6 +33,18 @@ def unseen_training(context: AuditContext) -> Iterator[NotChecked]:
         yield NotChecked("the model was trained elsewhere", "Let the build train it.", name)
 
 
+def fitted_on_validation(context: AuditContext, name: str) -> list[str]:
+    """What the build chose or fitted for a model on the rows that are set aside for that."""
+    model, predictions = context.models[name], context.predictions.get(name)
+    is_calibrated = context.spec.models[name].calibrate != "none" and bool(context.dataset.labels)
+    fitted = {
+        "hyperparameters": model.search is not None and model.search.scored_on != "test",
+        "calibration": is_calibrated and name not in context.trained,
+        "threshold": predictions and predictions.threshold_metrics and not predictions.threshold_saw_test,
+    }
+    return [what for what, is_fitted in fitted.items() if is_fitted]
+
+
 def own_code(context: AuditContext) -> Iterator[Sampled]:
     for name, model in context.trained.items():
         if model._runs_own_code:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import fdtrc, pdtrc
+from scipy.special import fdtr, fdtrc, pdtrc
 
-from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, Sampled, check
+from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, Risk, Sampled, check
 from reportgen.audit.columns import EncodedColumn, autocorrelation, feature, target
 from reportgen.audit.neighbours import RowSpace, varied_features
 from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
@@ -27,6 +27,7 @@ OWN_NEIGHBOURS = 0.2
 TIMES_CHANCE = 4
 MIN_KNOWN_SHARE = 0.2
 _LEVEL = 0.0001
+_MIN_NAMED_GROUPS = 4
 _MANY_GROUPS = 20
 _MAX_CANDIDATES = 20
 _MAX_COMPARED = 4
@@ -39,6 +40,7 @@ _QUERIES = 200
     looks_for="a column, or a part of an ID, whose rows are alike and lie on both sides of the split",
     advice="If the model will see new groups, the scores may be optimistic: add that line to the dataset, "
     "and keep its groups whole in the split. If it will see the same ones again, acknowledge this.",
+    gross="subjects whose rows share their target",
 )
 def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
     if context.is_forecast:
@@ -56,10 +58,16 @@ def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
     if groupings:
         yield from sampled_folds(context, _most_folds(context))
     suspects = []
+    yield Risk(0)
     for grouping in sorted(groupings, key=lambda each: not names_a_subject(each.column))[:_MAX_CANDIDATES]:
-        rows = _whole_groups(context, grouping.codes)
+        rows = _whole_groups(context, grouping)
         if len(rows) and (known := _known_share(context, grouping.codes)) >= MIN_KNOWN_SHARE:
-            alike = _intraclass_correlation(target(context.dataset, rows), grouping.codes[rows])
+            truth, codes = target(context.dataset, rows), grouping.codes[rows]
+            if _is_named(context, grouping) or _is_fine(context, grouping):
+                yield Risk(
+                    _p_targets_are_shared(truth, codes), remedy="Name the `group`, or bring more rows."
+                )
+            alike = _intraclass_correlation(truth, codes)
             if alike >= ALIKE_TARGETS or _is_named(context, grouping):
                 suspects.append((grouping, rows, known, alike))
     suspects.sort(key=lambda each: (not _is_named(context, each[0]), -round(each[3], 2)))
@@ -69,8 +77,7 @@ def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
             alike >= ALIKE_TARGETS
         )
         signs += [f"for {format_share(own, 1)} the most similar row is of the same group"] * (own > 0)
-        is_fine = grouping.codes.max() >= max(_MANY_GROUPS, 2 * len(context.dataset.labels))
-        needs_one = _is_named(context, grouping) or (is_fine and alike >= SAME_TARGETS)
+        needs_one = _is_named(context, grouping) or (_is_fine(context, grouping) and alike >= SAME_TARGETS)
         if len(signs) >= (1 if needs_one else 2):
             yield Evidence(
                 f'The rows fall into {grouping.codes.max() + 1:,} groups by "{grouping.column}", and '
@@ -86,11 +93,17 @@ def _is_named(context: AuditContext, grouping: Grouping) -> bool:
     return names_a_subject(grouping.column) or context.dataset.left_out.get(grouping.column) == "id"
 
 
+def _is_fine(context: AuditContext, grouping: Grouping) -> bool:
+    return bool(grouping.codes.max() >= max(_MANY_GROUPS, 2 * len(context.dataset.labels)))
+
+
 def _feature_groupings(context: AuditContext) -> Iterator[Grouping]:
     """Categories, and whole numbers that are named like IDs or behave like them."""
     dataset = context.dataset
     for column in context.sampled_features:
-        if column.n_levels < MIN_GROUPS or column.is_date or column.is_missing.any():
+        if column.n_levels < (_MIN_NAMED_GROUPS if names_a_subject(column.name) else MIN_GROUPS):
+            continue
+        if column.is_date or column.is_missing.any():
             continue
         if column.is_ordered and (column.values % 1).any():
             continue
@@ -112,11 +125,16 @@ def _behaves_like_an_id(context: AuditContext, column: EncodedColumn) -> bool:
     return alike >= ALIKE_TARGETS and autocorrelation(truth.take(one_of_each)) < alike / 2
 
 
-def _whole_groups(context: AuditContext, codes: Array) -> Rows:
+def _whole_groups(context: AuditContext, grouping: Grouping) -> Rows:
     """A sample of the groups that have several rows; empty if those are few, or hold few of the rows."""
+    codes, least = grouping.codes, _MIN_NAMED_GROUPS if _is_named(context, grouping) else MIN_GROUPS
     sizes = np.bincount(codes)
     repeated = np.flatnonzero(sizes > 1)
-    if len(repeated) < MIN_GROUPS or sizes[repeated].sum() < len(codes) / 2 or sizes.max() > len(codes) / 4:
+    if (
+        len(repeated) < least
+        or sizes[repeated].sum() < len(codes) / 2
+        or sizes.max() > 2 * len(codes) / least
+    ):
         return repeated[:0]
     count = max(round(_ROWS / sizes[repeated].mean()), 50)
     return context.sample_rows(np.flatnonzero(np.isin(codes, context.sample_rows(repeated, count))), _ROWS)
@@ -135,7 +153,19 @@ def _known_share(context: AuditContext, codes: Array) -> float:
 
 
 def _intraclass_correlation(truth: EncodedColumn, codes: Array) -> float:
-    """Of the ranks, or of the indicators of the classes, by one-way ANOVA; 0 unless it is significant."""
+    """0 unless it is significant."""
+    ratio, size, *freedoms = _anova(truth, codes)
+    return (ratio - 1) / (ratio + size - 1) if fdtrc(*freedoms, ratio) < _LEVEL else 0.0
+
+
+def _p_targets_are_shared(truth: EncodedColumn, codes: Array) -> float:
+    """Of the hypothesis that the intraclass correlation is `SAME_TARGETS`."""
+    ratio, size, *freedoms = _anova(truth, codes)
+    return float(fdtr(*freedoms, max(ratio, 0) / (1 + size * SAME_TARGETS / (1 - SAME_TARGETS))))
+
+
+def _anova(truth: EncodedColumn, codes: Array) -> tuple[float, float, int, int]:
+    """Of the ranks, or of the indicators of the classes: F, a typical group's size, and the freedoms."""
     groups = np.unique(codes, return_inverse=True)[1]
     sizes, rows = np.bincount(groups), len(groups)
     if truth.is_ordered:
@@ -146,10 +176,8 @@ def _intraclass_correlation(truth: EncodedColumn, codes: Array) -> float:
         by_chance = np.square(np.bincount(truth.levels)).sum() / rows
         total, between = rows - by_chance, (counts**2 / sizes[cells // truth.n_levels]).sum() - by_chance
     ratio = between / (len(sizes) - 1) / (max(total - between, 1e-9) / (rows - len(sizes)))
-    if not fdtrc(len(sizes) - 1, rows - len(sizes), ratio) < _LEVEL:
-        return 0.0
     size = (rows - np.square(sizes).sum() / rows) / (len(sizes) - 1)
-    return float((ratio - 1) / (ratio + size - 1))
+    return float(ratio), float(size), len(sizes) - 1, rows - len(sizes)
 
 
 def _own_neighbours(context: AuditContext, grouping: Grouping, rows: Rows) -> float:

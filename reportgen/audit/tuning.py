@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import TypeGuard
 
-from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, check
+from reportgen.audit.check import EXACT, AuditContext, Evidence, NotApplicable, Observation, Risk, check
+from reportgen.audit.reuse import reused_validation_rows
 from reportgen.audit.sight import not_fitted_here, own_code, unseen_training
 from reportgen.results import ExportedFrom, Trial, merit
 from reportgen.text.english import counted, shortened
@@ -11,6 +12,8 @@ from reportgen.text.numbers import format_setting, format_settings
 
 _MIN_VALUES = 3
 _NEGLIGIBLE_GAIN = 0.001
+_GROSS_GAIN = 0.2
+"""As a share of the winner's score."""
 _MAX_ERROR_LENGTH = 300
 _LIMITS = {
     "min_samples_split": (2,),
@@ -22,12 +25,14 @@ _LIMITS = {
 
 
 @check(
-    looks_for="hyperparameters or a threshold that the test rows chose",
+    looks_for="hyperparameters, a threshold or a calibration that the test rows chose",
     advice="Tune on validation rows or on inner folds, or confirm the scores on fresh rows.",
+    gross="that the validation rows are the test rows",
 )
 def test_reused(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_training(context)
     yield from own_code(context)
+    yield from reused_validation_rows(context)
     for name, model in context.models.items():
         if (
             origin := model.saved and model.saved.exported_from
@@ -62,6 +67,7 @@ def _fitted_on_this_data(context: AuditContext, name: str, origin: ExportedFrom)
 @check(
     looks_for="a saved model from another version of scikit-learn",
     advice="Build the report in the environment that saved the model.",
+    gross=EXACT,
 )
 def other_version(context: AuditContext) -> Iterator[Observation]:
     for name, model in context.models.items():
@@ -74,6 +80,7 @@ def other_version(context: AuditContext) -> Iterator[Observation]:
 @check(
     looks_for="candidates of a grid that could not be fitted",
     advice="They took no part in the choice. Correct their values, or take them out of the grid.",
+    gross=EXACT,
 )
 def fit_failed(context: AuditContext) -> Iterator[Observation]:
     yield from _without_search(context)
@@ -93,7 +100,7 @@ def _how_to_converge(context: AuditContext, model: str | None) -> str:
     return f"Raise {limit}, and keep the features scaled."
 
 
-@check(looks_for="fits that stopped at their iteration limit", advice=_how_to_converge)
+@check(looks_for="fits that stopped at their iteration limit", advice=_how_to_converge, gross=EXACT)
 def not_converged(context: AuditContext) -> Iterator[Observation]:
     yield from not_fitted_here(context)
     for name, model in context.trained.items():
@@ -109,6 +116,7 @@ def not_converged(context: AuditContext) -> Iterator[Observation]:
 @check(
     looks_for="an estimator's probabilities that do not sum to 1",
     advice="Have the estimator give one distribution over the classes for each row.",
+    gross=EXACT,
 )
 def improper_probabilities(context: AuditContext) -> Iterator[Observation]:
     for name, model in context.models.items():
@@ -122,6 +130,7 @@ def improper_probabilities(context: AuditContext) -> Iterator[Observation]:
 @check(
     looks_for="a winning value at the end of its grid, with the score still improving",
     advice="Extend the grid past that end: a better value may lie there.",
+    gross="a better value beyond the grid",
 )
 def grid_edge(context: AuditContext) -> Iterator[Observation]:
     yield from _without_search(context)
@@ -129,20 +138,29 @@ def grid_edge(context: AuditContext) -> Iterator[Observation]:
         if (search := model.search) is None:
             continue
         winner = model.tuning[search.chosen]
+        is_noisy = (winner.std_error or 0) * 2 > _GROSS_GAIN * abs(winner.score or 0)
+        yield Risk(float(is_noisy), name, remedy="Tune on more rows.")
         for key, value in winner.params.items():
             edge = _edge(key, winner, model.tuning, search.better)
             if edge is None:
                 continue
             end, neighbour, rival, gain = edge
+            is_significant = gain > 2 * (winner.std_error or float("inf"))
+            if len({repr(trial.params[key]) for trial in model.tuning if key in trial.params}) < _MIN_VALUES:
+                # One of two values wins at an end, wherever the best one lies.
+                yield Risk(float(is_significant), name, remedy="Try three or more values.")
+                continue
             if winner.score is None or rival.score is None:
                 scores = f"{context.format(gain, search.metric)} better on the same folds than"
             else:
                 own, other = (context.format(each, search.metric) for each in (winner.score, rival.score))
+                if own == other:  # a gain too small to print is not worth a wider grid
+                    continue
                 scores = f"{own}, against {other}"
             yield Evidence(
                 f'"{name}" did best with {key} = {format_setting(value)}, the {end} value tried: '
                 f"{search.metric} {scores} with {format_setting(neighbour)}.",
-                is_warning=gain > 2 * (winner.std_error or float("inf")),
+                is_warning=is_significant,
                 model=name,
             )
 
@@ -160,7 +178,7 @@ def _edge(
     chosen = winner.params[key]
     tried = [trial.params[key] for trial in trials if key in trial.params]
     values = sorted({value for value in tried if _is_number(value)})
-    if not _is_number(chosen) or len(values) < _MIN_VALUES or values[0] < chosen < values[-1]:
+    if not _is_number(chosen) or len(values) < 2 or values[0] < chosen < values[-1]:
         return None
     parameter = key.rpartition("__")[2]
     is_count = all(isinstance(value, int) for value in values) and parameter not in ("C", "alpha", "gamma")

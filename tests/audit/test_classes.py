@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tests.audit.building import GIVEN, findings, honest, severities
+from tests.audit.building import GIVEN, READY, findings, honest, severities
 
 GUESS = {"m": {"predictions": {"label": "guess"}}}
 
@@ -75,3 +75,28 @@ def test_an_accuracy_just_short_of_one_does_not_read_as_one():
 
 def test_two_to_one_is_no_imbalance():
     assert not findings(guessed(no=200, yes=100), "imbalance", GUESS)
+
+
+def test_classes_that_are_predicted_but_never_right_are_reported():
+    table = guessed(a=60, b=30, c=10, d=10).assign(guess=list("a" * 60 + "b" * 30 + "d" * 10 + "c" * 10))
+    (found,) = findings(table, "class_never_predicted", GUESS)
+    assert (found.severity, 'never gets classes "c", "d" right' in found.message) == ("warning", True)
+
+
+@pytest.mark.parametrize(("metric", "severity"), [("brier", "note"), ("recall", "warning")])
+def test_exact_probabilities_of_a_rare_event_are_never_told_to_balance(metric, severity):
+    table = pd.DataFrame({"y": [1] * 20 + [0] * 80, "p": 0.2})
+    (found,) = findings(table, "class_never_predicted", READY, metrics=[metric])
+    assert (found.severity, "balanc" in found.advice) == (severity, False)
+
+
+def test_a_metric_that_is_in_use_is_not_offered():
+    (found,) = findings(guessed(no=190, yes=10), "imbalance", GUESS, metrics=["f1_macro"])
+    assert found.advice.startswith("Keep judging by f1_macro")
+
+
+def test_weights_count_towards_the_size_and_the_balance_of_a_test_set():
+    table = guessed(no=100, yes=100).assign(w=[1000] * 10 + [1] * 190)
+    messages = {each.code: each.message for each in findings(table, None, GUESS, roles={"weight": "w"})}
+    assert "worth 10 of equal weight" in messages["small_test_set"]
+    assert "an accuracy of 0.990" in messages["imbalance"]

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
-from tests.audit.building import GIVEN, findings, honest, with_parts
+from tests.audit.building import GIVEN, READY, RIDGE, built, findings, honest, with_parts
 
 
 def duplicates(table, **keys):
@@ -54,3 +55,33 @@ def test_free_text_does_not_repeat_by_chance_but_stock_phrases_do():
 def test_repeats_that_a_group_keeps_together_do_no_harm():
     table = honest().assign(source=range(300))
     assert not duplicates(pd.concat([table, table]), roles={"group": "source"})
+
+
+def test_a_file_of_five_copies_is_not_taken_for_a_coarse_one():
+    assert duplicates(pd.concat([honest()] * 5))
+
+
+def test_small_classes_that_were_oversampled_are_found():
+    table = honest("multiclass").query("y == 0 or index < 20")
+    assert duplicates(pd.concat([table, table.query("y > 0").sample(170, replace=True, random_state=0)]))
+
+
+def test_rows_that_all_repeat_by_nature_could_hide_copies():
+    assert built(coarse(3, 2)).datasets["d"].checked["duplicate_rows"] == "not_checked"
+
+
+def test_training_duplicates_concern_only_the_models_that_learnt_from_them():
+    table = pd.concat([honest()] * 2).eval("p = 1 / (1 + exp(-a))")
+    models = RIDGE | READY | {"tuned": READY["m"] | {"threshold": {"maximize": "f1"}}}
+    (found,) = duplicates(table, models=models)
+    assert [name for name in models if found.concerns(name)] == ["ridge", "tuned"]
+    assert not duplicates(table, models=READY, roles={"features": ["a", "b"]}, split="holdout")
+
+
+@pytest.mark.parametrize("roles", [{"drop": ["key"]}, {}])
+def test_the_query_that_is_offered_removes_the_repeats(roles):
+    table = pd.concat([honest()] * 2).rename(columns={"a": 'a "1"'})
+    table = table.assign(key=range(600)) if roles else table
+    (found,) = duplicates(table, roles=roles)
+    dataset = built(table, roles=roles | yaml.safe_load(found.advice.split("`")[1])).datasets["d"]
+    assert (dataset.rows, dataset.checked["duplicate_rows"]) == (300, "clear")

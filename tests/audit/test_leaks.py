@@ -1,8 +1,10 @@
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from tests.audit.building import findings, honest, noise
+from tests.audit.building import READY, RIDGE, built, findings, honest, noise
 
 TASKS = ["binary", "multiclass", "regression"]
 COPIES = {
@@ -178,3 +180,16 @@ def test_categories_that_only_one_class_has_are_a_leak():
 def test_categories_that_merely_rule_out_a_rare_class_are_no_leak():
     ways = ["branch", "agent"] * 80 + ["online", "phone", "post", "app"] * 85
     assert not leaks(closed_loans().assign(closed_by=ways))
+
+
+def test_a_leak_does_not_concern_a_model_that_is_not_known_to_read_its_column(tmp_path):
+    table = honest().assign(late=lambda rows: rows.y, p=0.5)
+    joblib.dump(LogisticRegression().fit(table[["a", "b"]], table.y), tmp_path / "m.joblib")
+    models = RIDGE | READY | {"saved": {"file": str(tmp_path / "m.joblib")}}
+    assert [each.model for each in findings(table, "target_leak", models)] == ["ridge"]
+
+
+def test_a_copy_of_the_target_is_found_within_a_few_groups():
+    table, roles = honest().assign(site=np.arange(300) % 5), {"group": "site"}
+    assert findings(table.assign(late=table.y), "target_leak", roles=roles)
+    assert built(table, roles=roles).datasets["d"].checked["target_leak"] == "not_checked"

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectFromModel
@@ -64,3 +65,21 @@ def committee():
 def test_a_forest_is_known_by_what_predicts_and_not_by_a_name(factory, expected):
     models = {"m": {"factory": f"{__name__}.{factory}"}}
     assert severities(honest(rows=1000), "overfit", models) == expected
+
+
+def test_the_true_model_of_noisy_counts_does_not_underfit_but_a_shrunken_one_of_a_clear_signal_does():
+    table = honest("regression", rows=3000)
+    counts = table.assign(y=np.random.default_rng(0).poisson(0.3 * np.exp(0.35 * table.a)))
+    models, roles = (
+        {"glm": {"type": "sklearn.linear_model.PoissonRegressor", "params": {"alpha": 0}}},
+        {"task": "regression"},
+    )
+    assert built(counts, models, roles).datasets["d"].checked["underfit"] == "clear"
+    assert severities(table, "underfit", {"ridge": {"params": {"alpha": 1e5}}}) == ["warning"]
+
+
+def test_the_true_model_of_a_rare_event_does_not_underfit():
+    table = honest(rows=3000)
+    table["y"] = (np.random.default_rng(5).random(3000) < 1 / (1 + np.exp(3.5 - 0.7 * table.a))) * 1
+    for metric in ("log_loss", "accuracy"):
+        assert not findings(table, "underfit", {"logistic_regression": {}}, metrics=[metric])

@@ -58,3 +58,9 @@ def test_chinese_and_hindi_texts_that_differ_at_the_end_are_found(first, joint):
     copied = with_copies(table, lambda rows: rows.assign(note=rows.note + chr(first)))
     assert findings(copied, "near_duplicates", roles={"text": ["note"]})
     assert not findings(table, "near_duplicates", roles={"text": ["note"]})
+
+
+def test_altered_copies_of_one_class_are_found_though_they_are_few_overall():
+    table = wide(2000).assign(y=np.arange(2000) % 10 < 3)
+    (found,) = findings(pd.concat([table, jittered(table[table.y][::5])]), "near_duplicates")
+    assert "of class" in found.message

@@ -82,3 +82,9 @@ def test_a_true_shift_in_a_forecast_is_found_without_advice_to_shuffle(keys):
     assert found.column == "sensor"
     assert "also" not in found.message
     assert "random" not in found.advice
+
+
+def test_the_mean_of_one_season_says_so():
+    table = daily(730).assign(sensor=noise(730, 8) + 2 * (np.arange(730) >= 600))
+    (found,) = shifts(table, tested=130)
+    assert "training rows from the same season of earlier years and" in found.message

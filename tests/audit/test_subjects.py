@@ -56,3 +56,16 @@ def test_a_measurement_in_whole_numbers_is_no_group():
     age = 20 + SUBJECT
     table = honest("regression").assign(age=age, months=12 * age + noise(), service=age + noise(seed=2) / 9)
     assert not findings(table.assign(y=table.y + age), "undeclared_groups")
+
+
+@pytest.mark.parametrize("query", [{}, {"query": "SELECT * FROM data"}])
+def test_the_whole_part_of_a_decimal_is_no_group(query, tmp_path):
+    size = np.random.default_rng(0).uniform(0, 40, 300).round(3)
+    honest().assign(size=size, y=size + noise()).to_csv(tmp_path / "d.csv", index=False)
+    roles = {"path": str(tmp_path / "d.csv"), "drop": ["size"]} | query
+    assert not findings(None, "undeclared_groups", roles=roles)
+
+
+def test_a_few_subjects_are_found_by_their_name():
+    table = honest("regression").assign(patient=[f"p{row % 5}" for row in range(300)])
+    assert findings(table.assign(y=table.y + 5 * (table.index % 5)), "undeclared_groups")

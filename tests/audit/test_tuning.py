@@ -1,6 +1,6 @@
 import pytest
 
-from tests.audit.building import READY, findings, honest, scored, severities
+from tests.audit.building import READY, built, findings, honest, scored, severities
 
 VALIDATED = {"validation": 0.3}
 
@@ -72,3 +72,8 @@ def test_a_winner_that_scores_worse_than_its_neighbour_is_no_edge_on_any_tuning_
 def test_a_fit_that_stopped_early_is_reported():
     models = {"logistic_regression": {"params": {"max_iter": 1}}}
     assert severities(honest(), "not_converged", models) == ["warning"]
+
+
+def test_a_grid_of_two_values_cannot_show_an_edge():
+    models = {"ridge": {"grid": {"alpha": [100, 1e4]}}}
+    assert built(honest("regression"), models).datasets["d"].checked["grid_edge"] == "not_checked"

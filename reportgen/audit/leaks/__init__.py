@@ -9,8 +9,8 @@ from reportgen.audit.check import (
     MAX_NAMED,
     AuditContext,
     Evidence,
-    NotChecked,
     Observation,
+    Risk,
     Sampled,
     check,
     named,
@@ -27,14 +27,17 @@ from reportgen.metrics.arrays import Array
 @check(
     looks_for="a feature, or a sum, product or set of flags, that gives away the target",
     advice="Find out whether these values are known when the prediction is needed. If they are not, list the "
-    "column under `drop`, because every score here is then too good.",
+    "column under `drop`, because the scores are then too good.",
+    gross="a copy of the target",
 )
 def target_leak(context: AuditContext) -> Iterator[Observation]:
     yield from unseen_features(context)
     if not context.features:
         return
-    used = {name: frozenset(model.features or context.features) for name, model in context.models.items()}
-    observed = {names: list(_leaks_among(context, names)) for names in dict.fromkeys(used.values())}
+    used = {name: frozenset(context.features_of(name)) for name in context.models}
+    observed = {
+        names: list(_leaks_among(context, names)) if names else [] for names in dict.fromkeys(used.values())
+    }
     # What holds for every model is said once. A model that leaves a leaking column out is not accused.
     shared = [
         seen for seen in next(iter(observed.values())) if all(seen in each for each in observed.values())
@@ -61,8 +64,9 @@ def _leaks_among(context: AuditContext, names: frozenset[str]) -> Iterator[Obser
         weights=_sampling_weights(context),
         n_features=len(context.features),
     )
-    if truth.column.n_levels < 2 or not truth.could_show_a_copy():
-        yield NotChecked("the rows are too few to tell a leak from chance", "Bring more rows.")
+    remedy = f"Bring more {'rows' if dataset.groups is None else 'groups'}."
+    yield Risk(float(truth.column.n_levels < 2 or not truth.could_show_a_copy()), remedy=remedy)
+    if truth.column.n_levels < 2 or not truth.by_rows().could_show_a_copy():
         return
     yield from sampled_rows(len(rows), len(dataset))
     found = {column.name: leak for column in columns if (leak := leak_in(column, truth))}

@@ -52,6 +52,14 @@ class TargetSample:
             weights=self.weights[chosen],
         )
 
+    def by_rows(self) -> TargetSample:
+        """Without the groups, if most of them hold several classes: a rule must then be right within them."""
+        if self.groups is None:
+            return self
+        pairs = np.unique(self.groups * self.column.n_levels + self.column.levels)
+        kinds = np.unique(pairs // self.column.n_levels, return_counts=True)[1]
+        return replace(self, groups=None) if np.mean(kinds > 1) > 0.5 else self
+
     def is_significant(self, classes: Array, error: float, log_rules: float) -> bool:
         """Whether so low an error rate is significant, for the best of exp(`log_rules`) prediction rules.
 
@@ -77,8 +85,10 @@ class TargetSample:
         return bool(rel_entr(table, expected).sum() - log_rules > math.log(self.n_features / _ALPHA))
 
     def could_show_a_copy(self) -> bool:
-        """Whether an exact copy of the target would be significant. If not, no leak can be."""
-        return self.is_significant(self.column.levels, 0, log_rules=math.lgamma(len(self.labels) + 1))
+        """Whether a copy of the target would be significant, also under other names or on another scale."""
+        if count := len(self.labels):
+            return self.is_significant(self.column.levels, 0, log_rules=count * math.log(count))
+        return self.is_r2_significant(1, terms=1)
 
     def is_r2_significant(self, r2: float, terms: int) -> bool:
         """Whether an R² from `terms` terms is significant. Rows at the target's mode count as one."""

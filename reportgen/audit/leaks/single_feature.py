@@ -66,7 +66,8 @@ def _as_class_table(column: EncodedColumn, truth: TargetSample) -> Leak | None:
     recall = _mean_recall(is_right[cell_of], classes)
     if _skill(recall, count) < (COPY_SKILL if is_copy else LEAKING_SKILL):
         return None
-    if not truth.is_significant(classes, 1 - is_right[cell_of].mean(), column.n_levels * math.log(count)):
+    judge = truth.by_rows() if is_copy else truth
+    if not judge.is_significant(classes, 1 - is_right[cell_of].mean(), column.n_levels * math.log(count)):
         return None
     description = (
         f'the {counted(column.n_levels, "value")} of "{column.name}" alone give the class with a balanced '
