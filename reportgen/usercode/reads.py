@@ -26,11 +26,8 @@ Name = tuple[Kind, str]
 
 _DEVICES = ("/proc", "/sys", "/dev")
 _SYSTEM_FOLDERS = (
-    "/usr/share",
-    "/usr/lib",
-    "/System",
-    "/Library",
-    *(f"{sys.prefix}/{each}" for each in ("share", "lib")),
+    *("/etc", "/usr/bin", "/usr/share", "/usr/lib", "/System", "/Library"),
+    *(f"{sys.prefix}/{each}" for each in ("bin", "share", "lib")),
 )
 # What these libraries read from the environment sets their threads and their messages.
 _NEUTRAL_LIBRARIES = (OUR_LIBRARIES | {"joblib"} | sys.stdlib_module_names) - {"__main__"}
@@ -65,6 +62,8 @@ class Reads:
         self._adopted: dict[Name, str] = {}
         self._written: set[Path] = set()
         self._read_back: set[Path] = set()
+        self._handed_on: dict[Path, int | None] = {}
+        """When each had last been modified."""
         self._names: dict[Path, str] = {}
         self.metric_files: dict[str, set[str]] = {}
         """The modules and files that each of the user's metrics depends on."""
@@ -92,6 +91,7 @@ class Reads:
 
     def so_far(self) -> tuple[Read, ...]:
         """What the result of the work since `begin` may depend on."""
+        self._notice_writes()
         reads = [
             Read(*name, self._digests[name], "own" if name in self._own else "earlier")
             if name in self._listed
@@ -119,6 +119,7 @@ class Reads:
 
     def listed(self, kind: Kind) -> dict[str, str]:
         """For the report, each one's digest by its name."""
+        self._notice_writes()
         found = self._adopted | {name: self._digests[name] for name in self._listed}
         return {name: digest for (each, name), digest in sorted(found.items()) if each == kind}
 
@@ -133,6 +134,16 @@ class Reads:
                 self.metric_files[self._metric].add(name)
             if caller.is_users or name not in self.named:
                 self._note(("file", name), self._suits_report(file, name))
+
+    def handed_on(self, file: Path, caller: Caller) -> None:
+        if not self._is_written(file):
+            self._handed_on.setdefault(file, _modified(file))
+            self.opened(file, caller)
+
+    def _notice_writes(self) -> None:
+        for file in [file for file, before in self._handed_on.items() if _modified(file) != before]:
+            del self._handed_on[file]
+            self.wrote(file)
 
     def looked_for(self, start: Path, pattern: str, caller: Caller) -> None:
         if self._is_written(start) or is_installed(start) or any(map(start.is_relative_to, _DEVICES)):
@@ -210,6 +221,13 @@ class Reads:
                     ways.append(path_from(self._folder, way))
             self._names[parent] = min(ways, key=lambda way: Path(way).parts.count(".."))
         return path_from(self._folder, self._folder / self._names[parent] / path.name)
+
+
+def _modified(file: Path) -> int | None:
+    try:
+        return file.stat().st_mtime_ns
+    except OSError:
+        return None
 
 
 def _digest(text: str) -> str:

@@ -1,7 +1,8 @@
 """Tells an observer what the running code asks of the file system and the environment, and who asks.
 
 Python has audit events for opening and listing (PEP 578). It has none for asking whether a file exists or for
-reading a variable, so `os.stat` and `os.environ` are wrapped meanwhile. What compiled code opens goes unseen.
+reading a variable, so `os.stat` and `os.environ` are wrapped meanwhile. Nor does it see what compiled code
+opens, but a library nearly always checks or converts a path before it hands it on, so `os.fspath` is too.
 """
 
 from __future__ import annotations
@@ -27,6 +28,9 @@ EVERY_VARIABLE = "*"
 _IGNORED_MODULES = ("importlib.metadata", "importlib_metadata", "linecache", "joblib.memory", "threadpoolctl")
 _IGNORED_FUNCTIONS = frozenset({"_find_and_load", "_find_spec", "rmtree"})
 _EXISTENCE_TESTS = frozenset({"exists", "isfile", "isdir", "is_file", "is_dir"})
+_PATH_MODULES = frozenset(
+    {"os", "genericpath", "posixpath", "ntpath", "pathlib", "pathlib._abc", "pathlib._local"}
+)
 _GLOBBING_FUNCTIONS = frozenset({"glob", "rglob", "_iglob"})
 _WRITING = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 
@@ -41,6 +45,9 @@ class Caller:
 
 class Observer(Protocol):
     def opened(self, file: Path, caller: Caller) -> None: ...
+
+    def handed_on(self, file: Path, caller: Caller) -> None:
+        """A library got this path, for its compiled code to read or to write."""
 
     def looked_for(self, start: Path, pattern: str, caller: Caller) -> None:
         """Without a pattern, for `start` itself."""
@@ -59,7 +66,7 @@ class _Watch:
 
 _watches: list[_Watch] = []
 _thread = threading.local()
-_stat = os.stat
+_stat, _fspath = os.stat, os.fspath
 _Environ: Any = type(os.environ)
 
 
@@ -67,13 +74,13 @@ _Environ: Any = type(os.environ)
 def watching(observer: Observer) -> Iterator[None]:
     _add_hook()
     others = frozenset(each.ident for each in threading.enumerate()) - {threading.get_ident()}
-    before = os.stat, os.environ.__class__
+    before = os.stat, os.fspath, os.environ.__class__
     _watches.append(_Watch(observer, others))
-    os.stat, os.environ.__class__ = _watched_stat, _WatchedEnviron
+    os.stat, os.fspath, os.environ.__class__ = _watched_stat, _watched_fspath, _WatchedEnviron
     try:
         yield
     finally:
-        os.stat, os.environ.__class__ = before
+        os.stat, os.fspath, os.environ.__class__ = before
         _watches.pop()
 
 
@@ -95,6 +102,11 @@ def _watched_stat(path: Any, **options: Any) -> os.stat_result:
     if asking.f_code.co_name in _EXISTENCE_TESTS:
         _tell(_on_existence_test, path)
     return _stat(path, **options)
+
+
+def _watched_fspath(path: Any) -> Any:
+    _tell(_on_path, path)
+    return _fspath(path)
 
 
 class _WatchedEnviron(_Environ):  # type: ignore[misc]
@@ -186,8 +198,18 @@ def _on_glob(observer: Observer, caller: Caller, pattern: Any, recursive: bool, 
 
 
 def _on_existence_test(observer: Observer, caller: Caller, path: Any) -> None:
-    if caller.is_users and set(caller.through) <= {"genericpath", "pathlib", "pathlib._abc"}:
+    if caller.is_users and set(caller.through) <= _PATH_MODULES:
         observer.looked_for(_absolute(path), "", caller)
+    else:
+        _on_path(observer, caller, path)
+
+
+def _on_path(observer: Observer, caller: Caller, path: Any) -> None:
+    asking = next((module for module in caller.through if module not in _PATH_MODULES), "os")
+    if asking.partition(".")[0] not in sys.stdlib_module_names:
+        file = _absolute(path)
+        if file.suffix != ".py" and not is_installed(file) and file.is_file():
+            observer.handed_on(file, caller)
 
 
 def _on_new_folder(observer: Observer, caller: Caller, path: Any, *_: Any) -> None:

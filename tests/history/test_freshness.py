@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from reportgen.execution import executor
@@ -329,3 +330,16 @@ def test_another_reports_predictions_may_be_an_input_but_never_its_own(bench, co
     assert command("build", "b.yaml", "-o", "b", "--format", "json")[0] == 0
     code, said = command("build", "b.yaml", "-o", "r/a", "--format", "json")
     assert (code, "cannot be an input" in said, Path("r/a/predictions.csv").read_bytes()) == (2, True, before)
+
+
+def test_a_file_that_a_librarys_compiled_code_reads_is_hashed_and_one_that_it_writes_is_not(bench, project):
+    write_spec, build, verify = project
+    fit = "self.sign = pd.read_parquet('s.parquet').sign[0]; pq.write_table(pa.table({'x': X[0]}), 'x')"
+    top = "import pandas as pd, pyarrow as pa, pyarrow.parquet as pq"
+    bench.write("eval/mine.py", RULE.format(top=top, fit=fit))
+    write_spec({"type": "mine.Rule"})
+    for sign, right in ((1, 1), (-1, 0)):
+        pd.DataFrame({"sign": [sign]}).to_parquet("s.parquet")
+        assert verify()[0] == 1
+        results = build()
+        assert (accuracy(results), list(results["provenance"]["files"])) == (right, ["../s.parquet"])
