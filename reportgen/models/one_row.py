@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import partial, reduce
 from operator import add, attrgetter, contains, eq, getitem, itemgetter, methodcaller
 from typing import Any
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,11 @@ def _with_lookup(column_reader: Call, groups: Sequence[Sequence[Any]]) -> Call:
     """By a cell's repr, which tells 1 from True and "1", and finds NaN."""
     known: dict[str, Any] = {}
     for cells in groups:
-        with suppress(AttributeError, ValueError, TypeError):  # such cells then raise when they come
+        # Cells that fail here raise when they come. pandas 2 warns of a column that holds only gaps.
+        with (
+            suppress(AttributeError, ValueError, TypeError),
+            catch_warnings(action="ignore", category=FutureWarning),
+        ):
             known |= dict(zip(map(repr, cells), column_reader(pd.Series(cells, dtype="object")), strict=True))
     is_known, looked_up = (chain(repr, partial(function, known)) for function in (contains, getitem))
     return when(is_known, looked_up, cell_reader(column_reader))

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from reportgen.models.input_types import input_reader
 
+pytestmark = pytest.mark.filterwarnings("ignore:Downcasting:FutureWarning")  # pandas 2, on a column of gaps
+
 
 @pytest.mark.parametrize(
     ("kind", "learnt", "markers", "cells"),
