@@ -4,20 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-import pandas as pd
-
 from reportgen.analyses import DatasetContext, run_analyses
-from reportgen.analyses.residuals import histogram
-from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem, RunError
 from reportgen.evaluate import comparisons
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.evaluate.findings import audited
 from reportgen.evaluate.model import evaluate_model
+from reportgen.evaluate.profile import column_profiles, target_profile
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.user import is_failure
-from reportgen.results import ColumnProfile, DatasetResult, MetricInfo, ModelResult, TargetProfile
+from reportgen.results import DatasetResult, MetricInfo, ModelResult
 from reportgen.splits import summarise
 from reportgen.tasks import Task
 
@@ -46,11 +42,11 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
         sha256=dataset.sha256,
         sources=list(dataset.sources),
         query=described.query,
-        target=_target_profile(dataset, described.unit),
+        target=target_profile(dataset, described.unit),
         labels=list(dataset.labels),
         positive=None if dataset.positive is None else dataset.labels[dataset.positive],
         columns=dict(dataset.kinds),
-        column_profiles=_column_profiles(dataset),
+        column_profiles=column_profiles(dataset),
         left_out=dict(dataset.left_out),
         weighted=dataset.weights is not None,
         notes=[
@@ -84,30 +80,6 @@ def _require_a_working_metric(evaluation: Evaluation, models: Mapping[str, Model
                     f'"{evaluation.dataset.name}": {reason}'
                 )
                 raise RunError(Problem(message, hint="correct the function, or put another metric first"))
-
-
-def _target_profile(dataset: Dataset, unit: str | None) -> TargetProfile:
-    truth = dataset.truth
-    if not dataset.task.has_classes:
-        mean, std = _moments(pd.Series(truth))
-        return TargetProfile(name=dataset.target, unit=unit, mean=mean, std=std, histogram=histogram(truth))
-    counts = np.bincount(truth, minlength=len(dataset.labels)).tolist()
-    return TargetProfile(name=dataset.target, counts=dict(zip(dataset.labels, counts, strict=True)))
-
-
-def _column_profiles(dataset: Dataset) -> dict[str, ColumnProfile]:
-    profiles = {}
-    for name, kind in dataset.kinds.items():
-        column = dataset.features[name]
-        mean, std = _moments(column) if kind == "numeric" else (None, None)
-        missing = int(column.isna().sum())
-        profiles[name] = ColumnProfile(missing=missing, distinct=column.nunique(), mean=mean, std=std)
-    return profiles
-
-
-def _moments(column: pd.Series[float]) -> tuple[float | None, float | None]:
-    present = column.count()
-    return float(column.mean()) if present else None, float(column.std()) if present > 1 else None
 
 
 def _metric_info(metric: Metric, task: Task) -> MetricInfo:

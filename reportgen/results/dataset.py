@@ -38,6 +38,10 @@ class TargetProfile(Record):
     mean: float | None = None
     std: float | None = None
     histogram: Histogram | None = None
+    weighted: bool = False
+    """The means and standard deviations, here and of the features, use the row weights."""
+    shares: dict[str, float] = {}
+    """With weights, each class's share of them."""
 
 
 class Sizes(Record):

@@ -74,7 +74,8 @@ def _about(dataset: DatasetResult) -> Iterator[str]:
     if not TASKS[dataset.task].has_classes:
         unit = f", in {target.unit}," if target.unit else ","
         spread = f"{_mean(target.mean, target.std)} and a standard deviation of {format_quantity(target.std)}"
-        yield f"The target, {quoted(target.name)}{unit} has a mean of {spread}."
+        mean = "weighted mean" if target.weighted else "mean"
+        yield f"The target, {quoted(target.name)}{unit} has a {mean} of {spread}."
     else:
         positive = "" if dataset.positive is None else f", of which {quoted(dataset.positive)} is positive"
         yield f"The target, {quoted(target.name)}, has {len(dataset.labels):,} classes{positive}."
@@ -197,6 +198,8 @@ def _columns(dataset: DatasetResult) -> Table | None:
         if name in shown
     ]
     reading = f"Over all {dataset.rows:,} rows, before any imputing or scaling."
+    if dataset.target.weighted:
+        reading += " Means and standard deviations are weighted."
     if rest := [profile.missing for name, profile in profiles.items() if name not in shown]:
         gaps = f"at most {counted(max(rest), 'missing value')} each" if max(rest) else "no missing values"
         reading += f" The other {len(rest):,} features are not shown, and have {gaps}."
@@ -228,11 +231,17 @@ def _classes(dataset: DatasetResult) -> Table:
             row.append(
                 _share_cell(getattr(sizes, part), getattr(fold.sizes, part)) if sizes else Cell(UNDEFINED)
             )
+        if dataset.target.shares:
+            row.append(
+                Cell(format_share(dataset.target.shares[label], 1), order=dataset.target.shares[label])
+            )
         rows.append(row)
     columns = [
         Column("Class"),
         *(Column(title, "number shares") for title in ("All rows", *map(_PARTS.__getitem__, parts))),
     ]
+    if dataset.target.shares:
+        columns.append(Column("Share of all weight", "number"))
     return Table("Classes", reading, columns, rows)
 
 
