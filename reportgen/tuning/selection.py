@@ -59,9 +59,14 @@ class Selection:
 
     @property
     def choice_by_metric(self) -> dict[str, int | None]:
-        return {
-            metric.name: _commonest(each) for metric, each in zip(self._metrics, self._by_metric, strict=True)
-        }
+        """The candidate with the best mean score, which `one_se` or the outer folds may not have chosen."""
+        finished = [c for c in self.eligible if not any(search[c].is_dropped for search in self._scores)]
+        found = {}
+        for place, metric in enumerate(self._metrics):
+            means = {c: mean_of_defined(search[c].values[place] for search in self._scores) for c in finished}
+            merits = {c: rounded(metric.merit(mean)) for c, mean in means.items() if mean is not None}
+            found[metric.name] = max(merits, key=merits.__getitem__, default=None)
+        return found
 
     @property
     def note(self) -> str | None:

@@ -108,6 +108,16 @@ def test_categories_are_neither_joined_nor_cut():
     assert (dots[:, 0].max() - np.median(dots[:, 0])) / np.ptp(dots[:, 0]) == pytest.approx(1 / 3, abs=1e-3)
 
 
+def test_a_line_joins_only_candidates_that_differ_in_nothing_else():
+    scores = {(1, "a"): 0.5, (2, "a"): 0.6, (3, "a"): 0.9, (1, "b"): 0.8, (2, "b"): 0.1, (3, "b"): 0.2}
+    trials = [r.Trial(params={"k": k, "kind": kind}, score=score) for (k, kind), score in scores.items()]
+    y = strokes(search_panels(trials, [2, 3, 1, 0, 5, 4], 2, "Accuracy", STYLE)[0])[0][:, 1]
+    assert (y - y.min()) / np.ptp(y) == pytest.approx([0, 0.25, 1], abs=1e-3)
+    drawn = [r.Trial(params={"k": k, "rate": 1 / k}, score=k / 10) for k in (1, 2, 3)]
+    panel = search_panels(drawn, [2, 1, 0], 2, "Accuracy", STYLE)[0]
+    assert not any(" L " in path.get("d") for path in svg(panel) if path.get("stroke") == STYLE.colour)
+
+
 def test_operating_points_are_labelled_and_joined_in_the_order_of_their_values():
     points = {17: (0.7, 0.9), 3: (0.9, 0.5), 9: (0.8, 0.8)}
     trials = [

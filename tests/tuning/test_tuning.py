@@ -86,6 +86,14 @@ def test_each_metric_shows_the_candidate_that_it_would_have_chosen(bench):
     assert [trial.train_score for trial in found.trials] == [16, 12, 16]
 
 
+def test_the_best_by_a_metric_is_not_the_choice_of_one_se(bench):
+    found = tuned_constant(
+        bench, [0, 0, 0, 8], {"value": [1, 2]}, metrics=["mse", "mae"], tuning={"select": "one_se"}
+    )
+    assert [trial.score for trial in found.trials] == [13, 12]
+    assert (found.search.chosen, found.search.choice_by_metric) == (0, {"mse": 1, "mae": 0})
+
+
 def test_candidates_that_differ_only_by_rounding_are_tied_and_the_first_wins(bench):
     assert (
         tuned_constant(bench, [0.1, 0.7], {"value": [0.3, 0.2, 0.6, 0.4, 0.5]}, metrics=["mae"]).search.chosen

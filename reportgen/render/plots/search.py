@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
@@ -43,9 +44,22 @@ class _Profile:
     """The scored candidates that have it, best first."""
     chosen: Trial
 
+    @cached_property
+    def _beside_choice(self) -> dict[str, Trial]:
+        """By value, the candidates that differ from the choice in nothing else."""
+        anchor = self.chosen if self.name in self.chosen.params else self.trials[0][1]
+        others = {**anchor.params, self.name: None}
+        return {text: t for text, t in reversed(self.trials) if {**t.params, self.name: None} == others}
+
+    @cached_property
+    def holds_others(self) -> bool:
+        """Whether most values were tried with the other settings as chosen, so that a line can join them."""
+        return len(self._beside_choice) > max(len(dict(self.trials)) / 2, 1)
+
     @property
-    def best(self) -> dict[str, Trial]:
-        return dict(reversed(self.trials))
+    def marked(self) -> dict[str, Trial]:
+        """A candidate for each value: with the other settings as chosen, or else the best."""
+        return self._beside_choice if self.holds_others else dict(reversed(self.trials))
 
     @property
     def choice(self) -> str | None:
@@ -82,14 +96,17 @@ def search_panels(
         for name in varied[:_MOST_PANELS]
         if (having := [(format_setting(t.params[name]), t) for t in ranked if name in t.params])
     ]
-    panels = [_score_panel(each, title, style, explain=not place) for place, each in enumerate(profiles)]
+    panels = [
+        _score_panel(each, title, style, explain=not at or each.holds_others != profiles[at - 1].holds_others)
+        for at, each in enumerate(profiles)
+    ]
     if profiles:
         panels += _points_panel(max(profiles, key=lambda each: len(each.numbers)), style, recall)
     return panels
 
 
 def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool) -> Panel:
-    name, values, best, numbers = profile.name, profile.values, profile.best, profile.numbers
+    name, values, best, numbers = profile.name, profile.values, profile.marked, profile.numbers
     has_others = len(profile.trials) > len(best)
     in_rows = len(numbers) < len(values) and (max(map(len, values)) + 1) * len(values) > _AXIS_CHARACTERS
     shown = [*numbers, *(text for text in values if text not in numbers)]
@@ -111,7 +128,8 @@ def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool)
                 place(text, t.score) for text, t in profile.trials if text in at and t.score is not None
             ]
             strokes.dots(axes, _thinned(others), FAINT, 1.8, layer=1)
-        joined = [text for text in numbers if text in best and len(numbers) > 1 and not in_rows]
+        is_joined = profile.holds_others and len(numbers) > 1 and not in_rows
+        joined = [text for text in numbers if text in best and is_joined]
         if joined:
             x = [at[text] for text in joined]
             strokes.line(axes, x, [best[text].train_score for text in joined], TRAINING)
@@ -128,7 +146,7 @@ def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool)
         if profile.choice is not None and profile.chosen.score is not None:
             strokes.point(axes, *place(profile.choice, profile.chosen.score), style)
 
-    reading = _reading(list(best.values()), has_others) if explain else ""
+    reading = _reading(profile, has_others) if explain else ""
     if len(shown) < len(values):
         reading += f" Of {len(values):,} values, the best {len(shown)} are shown."
     alternative = f"{capitalised(title)} at {len(values):,} values of {name}."
@@ -137,7 +155,7 @@ def _score_panel(profile: _Profile, title: str, style: LineStyle, explain: bool)
 
 def _points_panel(profile: _Profile, style: LineStyle, recall: str) -> Iterator[Panel]:
     """The trade-off that one hyperparameter makes, on axes that span the candidates alone."""
-    best = profile.best | ({profile.choice: profile.chosen} if profile.choice is not None else {})
+    best = profile.marked | ({profile.choice: profile.chosen} if profile.choice is not None else {})
     # A candidate that calls no row positive has no precision, but it has a place in ROC space.
     space: Space = "roc" if any(t.point and t.point.precision is None for t in best.values()) else "pr"
     order = dict.fromkeys([*profile.numbers, *profile.values])
@@ -146,7 +164,7 @@ def _points_panel(profile: _Profile, style: LineStyle, recall: str) -> Iterator[
     if len(set(every)) < 2 or not places:
         return
     path = [places[text] for text in profile.numbers if text in places]
-    is_joined, has_others = 1 < len(path) <= _MOST_JOINED, len(every) > len(places)
+    is_joined, has_others = profile.holds_others and 1 < len(path) <= _MOST_JOINED, len(every) > len(places)
     chosen, titles = place_of(profile.chosen.point, space), axis_titles(space, recall)
     names: dict[tuple[float, float], list[str]] = {chosen: []} if chosen and chosen in places.values() else {}
     for text, at in places.items():
@@ -167,7 +185,11 @@ def _points_panel(profile: _Profile, style: LineStyle, recall: str) -> Iterator[
         labels = {at: _label(texts) for at, texts in list(names.items())[:_MOST_JOINED]}
         label_points(axes, labels, path if is_joined else ())
 
-    reading = f"The operating point {'of the best candidate ' * has_others}at each value of {profile.name}"
+    reading = f"The operating point at each value of {profile.name}"
+    if has_others:
+        reading += (
+            ", with the other settings as chosen" if profile.holds_others else ", of its best candidate"
+        )
     reading += f"{', joined in order' * is_joined}, on the rows that scored the search."
     alternative = f"{' and '.join(titles)} at {len(places):,} values of {profile.name}."
     title = f"Trade-off by {_fitted(profile.name)}"
@@ -203,12 +225,20 @@ def _thinned(places: Sequence[tuple[float, float]]) -> list[tuple[float, float]]
     return list({((x - left) // width, (y - bottom) // height): (x, y) for x, y in places}.values())
 
 
-def _reading(profile: Sequence[Trial], others: bool) -> str:
-    reading = "The best score at each value, over the other candidates (grey dots)" if others else "Scores"
-    if any(trial.std_error for trial in profile):
+def _reading(profile: _Profile, others: bool) -> str:
+    reading, trials = "Scores", profile.marked.values()
+    if others:
+        reading = (
+            "Scores when the other settings are as chosen"
+            if profile.holds_others
+            else "The best score at each value"
+        )
+    if any(trial.std_error for trial in trials):
         reading += ", with one standard error"
     reading += "; the large marker is the choice."
-    if any(trial.train_score is not None for trial in profile):
+    if others:
+        reading += " Grey dots are the other candidates."
+    if any(trial.train_score is not None for trial in trials):
         reading += " Grey dashes or rings are the training score: a wide gap means overfitting."
     return reading
 

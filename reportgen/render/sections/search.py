@@ -99,7 +99,9 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
     if len(search.choice_by_metric) > 1:
         columns.append((Column("Best by", "prose"), [_choosers(context, search, index) for index in shown]))
         among = ", among those that finished" * is_raced
-        reading += context.once(f" The last column names the metrics that favour each candidate{among}.")
+        reading += context.once(
+            f" The last column names the metrics by which a candidate scored best{among}."
+        )
     if len(shown) < len(model.tuning):
         reading += f" Of {len(model.tuning):,}, the winners and the best are shown."
     rows = [[cells[row] for _, cells in columns] for row in range(len(shown))]
