@@ -1,5 +1,7 @@
 """Size limits on input. Each is checked before the memory is allocated."""
 
+FEWEST_NAMED_ROWS = 3
+"""A rarer value or term may identify a person, so results do not name it."""
 MOST_CLASSES = 5_000
 MOST_COLUMNS = 50_000
 LONGEST_LINE = 2**24

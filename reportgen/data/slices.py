@@ -16,6 +16,7 @@ from reportgen.data.context import LoadContext
 from reportgen.data.dataset import Slicing
 from reportgen.data.features import stated_kind
 from reportgen.data.kinds import read_typed
+from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.data.roles import Roles, SlicedColumns
 from reportgen.data.table import RawColumn, RawTable
 from reportgen.spec.parts.slices import CROSS
@@ -59,13 +60,15 @@ def read_slices(context: LoadContext, table: RawTable, roles: Roles, entry: Slic
         holds_time=roles.single.get("time") in entry.cuts,
         holds_group=roles.single.get("group") in [column for column, cuts in entry.cuts.items() if not cuts],
     )
-    # Pooling rare groups could hide a gap between them.
-    if has_gaps or len(coded.names) <= MOST_SLICES:
+    # Pooling rare groups could hide a gap between them, and a requirement must name what it fails on.
+    is_named = coded.counts >= (0 if requirements or all(entry.cuts.values()) else FEWEST_NAMED_ROWS)
+    if has_gaps or (len(coded.names) <= MOST_SLICES and is_named.all()):
         return whole
-    largest = {coded.names[at] for at in np.argsort(-coded.counts, kind="stable")[: MOST_SLICES - 1]}
-    context.remark(
-        name, [f"its {len(coded.names) - len(largest):,} rarest values form one slice in the table"]
-    )
+    by_size = np.argsort(-coded.counts, kind="stable")[: MOST_SLICES - 1]
+    largest = {coded.names[at] for at in by_size if is_named[at]}
+    rare = len(coded.names) - len(largest)
+    what = "rarest value forms" if rare == 1 else f"{rare:,} rarest values form"
+    context.remark(name, [f"its {what} one slice in the table"])
     kept = dict.fromkeys([*(value for value in coded.names if value in largest), OTHER])
     pooled = _slicing(
         name, coded.renamed(lambda value: value if value in largest else OTHER).ordered(list(kept))

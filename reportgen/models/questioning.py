@@ -12,14 +12,13 @@ import pandas as pd
 from pandas.api.types import is_hashable
 
 from reportgen.data.cells.text import canonical_number, is_plain_number
+from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.metrics.arrays import Array
 from reportgen.models.fits import Probed, Rows
 from reportgen.records import ColumnKind
 from reportgen.seeds import derive_seed
 
 MISSING = "(missing)"
-FEWEST_ROWS = 3
-"""A rarer value or term says little about the model, and may identify a person."""
 _CELLS_AT_ONCE = 2_000_000
 # A call costs some time for each column, so a wider table must not take more calls.
 _FEWEST_ROWS_AT_ONCE = 300
@@ -100,7 +99,7 @@ class Questioned:
     def levels(self, name: str, rows: Rows, most: int) -> dict[str, Rows]:
         """The rows of the first value and the commonest ones, in sorted order with the gaps last.
 
-        A value with fewer than `FEWEST_ROWS` is never among them.
+        A value with fewer than `FEWEST_NAMED_ROWS` is never among them.
         """
         codes, values = pd.factorize(self.features[name].take(rows))
         names = [canonical_number(str(value)) if isinstance(value, float) else str(value) for value in values]
@@ -109,7 +108,7 @@ class Questioned:
             range(len(names)), key=lambda code: (float(names[code]) if are_numbers else 0, names[code])
         )
         counts = np.bincount(codes[codes >= 0], minlength=len(names))
-        order = [code for code in order if counts[code] >= FEWEST_ROWS]
+        order = [code for code in order if counts[code] >= FEWEST_NAMED_ROWS]
         kept = {*order[:1], *sorted(order[1:], key=lambda code: -counts[code])[: most - 1]}
         found = {names[code]: rows[codes == code] for code in order if code in kept}
         return found | ({MISSING: rows[codes < 0]} if (codes < 0).any() and MISSING not in found else {})

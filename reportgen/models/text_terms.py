@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from reportgen.analyses.effects import Scale, TermEffect
+from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.metrics.arrays import Array
 from reportgen.models.coefficients import agree, on_scale
 from reportgen.models.learner import Learner
-from reportgen.models.questioning import FEWEST_ROWS
 from reportgen.models.wide_tables import encoded_slopes, respond_to_encoded
 from reportgen.seeds import sample_rows
 
@@ -37,7 +37,9 @@ def text_terms(learner: Learner, scale: Scale) -> list[TermEffect]:
     encoded = sparse.csr_matrix(encoded)
     width, counts = encoded.shape[1], encoded.getnnz(axis=0)
     checks = encoded[sample_rows(np.arange(len(data.rows)), _CHECKED_ROWS, 0)]
-    common = np.argsort(-counts, kind="stable")[: min(MOST_MEASURED, np.count_nonzero(counts >= FEWEST_ROWS))]
+    common = np.argsort(-counts, kind="stable")[
+        : min(MOST_MEASURED, np.count_nonzero(counts >= FEWEST_NAMED_ROWS))
+    ]
     origin, slopes = encoded_slopes(learner, measured, width, np.union1d(common, checks.indices))
     if not agree(origin + checks @ slopes, measured(respond_to_encoded(learner, checks))):
         return []

@@ -47,3 +47,11 @@ def test_a_low_selection_rate_is_no_weakness(build_table):
     table = pd.DataFrame({"y": y, "a": y, "b": y, "box": AT // 600})
     results = build_table(table, {"slices": ["box"]}, models=MODELS, metrics=["accuracy", "selection_rate"])
     assert results.datasets["d"].checked["weak_slice"] == "clear"
+
+
+def test_a_value_of_fewer_than_three_rows_is_not_named(build_table, tmp_path):
+    table = {"y": [0, 1] * 20, "guess": [0, 1] * 20, "by": ["secret"] * 2 + ["few"] * 3 + ["many"] * 35}
+    results = build_table(table, {"slices": ["by"]}, models={"m": {"predictions": {"label": "guess"}}})
+    slices = results.datasets["d"].models["m"].slices["by"]
+    assert {name: each.rows for name, each in slices.items()} == {"few": 3, "many": 35, "(other)": 2}
+    assert "secret" not in (tmp_path / "out/results.json").read_text()

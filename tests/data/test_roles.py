@@ -184,7 +184,7 @@ def slices_of(load, cells):
 
 
 def test_few_values_are_slices_and_so_are_the_gaps(load):
-    assert slices_of(load, [10, 2.0, 2, ""]) == {"2": 2, "10": 1, "(missing)": 1}
+    assert slices_of(load, [10, 2.0, 2, ""] * 3) == {"2": 6, "10": 3, "(missing)": 3}
 
 
 def test_many_numbers_are_binned_at_round_quartiles(load):
@@ -202,8 +202,8 @@ def test_dates_are_sliced_by_the_finest_period_that_gives_few(load):
 
 
 def test_rare_categories_share_a_slice(load):
-    found = slices_of(load, [f"c{at}" for at in range(40)] + ["c39"])
-    assert (len(found), found["c39"], found["(other)"]) == (30, 2, 11)
+    found = slices_of(load, [f"c{at}" for at in range(40)] * 3 + ["c39"])
+    assert (len(found), found["c39"], found["(other)"]) == (30, 4, 33)
 
 
 def test_an_id_that_repeats_is_the_group_and_a_row_without_one_stands_alone(load):

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from reportgen.data.cells.categories import spelt_alike
 from reportgen.data.cells.text import canonical_number, tidy
+from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.data.plain import as_pandas_reads, written_column
 from reportgen.data.table import RawColumn
 from reportgen.metrics.arrays import Array
@@ -48,7 +49,8 @@ class Inputs:
         found = []
         for name, is_unknown in self.unknown.items():
             counts = Counter(cells[name].text.take(rows[is_unknown[rows]]).fill_null("").to_pylist())
-            common = [value for value, _ in counts.most_common(_EXAMPLES) if len(value) <= _LONGEST_EXAMPLE]
+            named = (value for value, count in counts.most_common(_EXAMPLES) if count >= FEWEST_NAMED_ROWS)
+            common = [value for value in named if len(value) <= _LONGEST_EXAMPLE]
             found.append(
                 KnownCategories(column=cells[name].name, unknown_rows=counts.total(), unknown=common)
             )
