@@ -69,7 +69,7 @@ def _summary(record: Calibration) -> dict[str, float]:
 @analysis(
     Calibration,
     title="Calibration",
-    needs=("probabilities",),
+    needs=("probabilities", "one_ranking"),
     table=lambda record: [part.model_dump() for part in record.bins],
     summary=_summary,
 )

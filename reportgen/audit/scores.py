@@ -194,6 +194,9 @@ def miscalibrated(context: AuditContext) -> Iterator[Observation]:
     has_probability_metric = any(metric.definition.needs == "probabilities" for metric in context.metrics)
     for name, model in context.models.items():
         calibration = model.calibration
+        if calibration is None and context.predictions[name].folds[0].test.probabilities:
+            yield NotChecked("the fits' scores cannot be ranked together", "Use `kfold`, stratified.", name)
+            continue
         if calibration is None or calibration.ece is None:
             yield NotChecked("the model gives no probabilities", "Use a model that does.", name)
             continue

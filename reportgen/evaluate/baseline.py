@@ -46,7 +46,8 @@ def baselines(
         rules = [each[index] for each in by_block if each]
         is_prior = len(rules) < len(by_block) or all(rule.kind == "prior" for rule in rules)
         sample = prior if is_prior else following(rules, chosen, metric, prior)
-        if is_prior and metric.definition.compares_rows and prior.scores is not None:
+        is_by_order = metric.definition.needs == "scores" or split.strategy == "leave_one_out"
+        if is_prior and is_by_order and metric.definition.compares_rows and prior.scores is not None:
             # Each fit ties all its rows. That the fits' constants differ is no ranking.
             sample = replace(prior, scores=np.broadcast_to(prior.scores[:1], prior.scores.shape))
         found[metric.name] = Baseline(sample, _describe(rules, metric, sample, is_prior), is_prior)

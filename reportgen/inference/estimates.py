@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from reportgen.inference.design import MIN_BLOCKS, Design
 from reportgen.inference.exact import EXACT, is_exact, reachable
 from reportgen.inference.folds import FoldScores, are_periods, corrected_t, score_all
+from reportgen.inference.guessing import Featureless
 from reportgen.inference.interval import Interval, NoValidMethodError
 from reportgen.inference.policy import AUCS, built_in_name, check_valid
 from reportgen.inference.pooled import pooled_interval
@@ -20,10 +21,7 @@ BIAS_SHARE = 0.1
 R2_BIAS = 0.05
 
 BIASED_MEAN = "the mean of folds this small is biased, so the pooled value is the better guide"
-POOLED_RANKING = (
-    "scores of different fits are ranked together, which biases the value downwards: "
-    "a model that knows only the class shares can have a ROC AUC of 0"
-)
+POOLED_RANKING = "scores of different fits are ranked together, which biases the value downwards"
 
 
 def estimate(metrics: Iterable[Metric], sample: Sample, design: Design) -> dict[str, Estimate]:
@@ -50,7 +48,7 @@ def _estimate(metric: Metric, scored: FoldScores, sample: Sample, design: Design
     if value is None:
         return Estimate(value=None, reason=scored.pooled.reason)
     has_folds = bool(scored.folds) or design.scheme == "leave_one_out"
-    notes = _caveats(metric, scored, design)
+    notes = _caveats(metric, scored, sample, design)
     try:
         interval = _interval(metric, scored, value, sample, design)
     except NoValidMethodError as error:
@@ -113,13 +111,14 @@ def _covering_pooled(
         return own
 
 
-def _caveats(metric: Metric, scored: FoldScores, design: Design) -> list[str]:
+def _caveats(metric: Metric, scored: FoldScores, sample: Sample, design: Design) -> list[str]:
     notes = []
     if scored.folds and scored.is_always_pooled:
         notes.append("pooled, as noise would inflate it in each fold")
     elif scored.folds and not scored.is_mean:
         notes.append(f"pooled, as it is undefined in {scored.folds.count(None)} of {len(scored.folds)} folds")
-    if design.scheme == "leave_one_out" and metric.definition.reads == "ranking":
+    is_ranked = metric.definition.reads == "ranking" and not isinstance(sample, Featureless)
+    if design.scheme == "leave_one_out" and is_ranked:
         notes.append(POOLED_RANKING)
     if design.times is not None and "time blocks" not in design.clusters and not scored.is_mean:
         notes.append(f"with fewer than {MIN_BLOCKS} distinct times, the interval cannot allow for time")

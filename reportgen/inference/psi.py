@@ -106,7 +106,7 @@ def _shares(codes: tuple[Array, Array], sides: tuple[Population, Population]) ->
     if np.count_nonzero(shares.any(axis=0)) > MOST_CATEGORIES:
         rows = [len(own) for own in codes]
         expected = np.average(shares, axis=0, weights=rows) * min(rows)
-        kept = min(np.count_nonzero(expected >= MIN_EXPECTED), MOST_CATEGORIES - 1)
+        kept = min(int(np.count_nonzero(expected >= MIN_EXPECTED)), MOST_CATEGORIES - 1)
         common, rare = np.split(np.argsort(-expected, kind="stable"), [kept])
         counted = codes[0] if sides[0].weights is None else codes[0][sides[0].weights > 0]
         pooled = known_and_new(shares[:, rare], np.bincount(counted, minlength=width)[rare])

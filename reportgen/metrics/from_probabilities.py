@@ -58,6 +58,7 @@ def brier(sample: Sample) -> Array:
 
 @metric(
     title="Calibration error",
+    needs_one_scale=True,
     reads="sample",
     needs="probabilities",
     better="lower",

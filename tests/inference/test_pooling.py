@@ -8,7 +8,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 Y = np.arange(50) // 25
 TABLE = {"x": np.random.default_rng(0).normal(size=50) + 1.5 * Y, "y": Y}
 TIMID = {"type": "logistic_regression", "params": {"C": 0.001}}
-RANKING = ["roc_auc", "average_precision", "ks", "calibration_slope"]
+RANKING = ["roc_auc", "average_precision", "ks", "calibration_slope", "ece"]
 
 
 @pytest.mark.parametrize(
@@ -22,9 +22,9 @@ RANKING = ["roc_auc", "average_precision", "ks", "calibration_slope"]
 def test_scores_that_differ_by_fit_are_not_ranked_together(build_table, model, split):
     spec = {"models": {"m": model}, "metrics": [*RANKING, "accuracy"], "diagnostics": {"gains": True}}
     models = build_table(TABLE, split=split, formats="md", **spec).datasets["d"].models
-    assert [models["m"].metrics[name].value for name in RANKING] == [None] * 4
+    assert [models["m"].metrics[name].value for name in RANKING] == [None] * 5
     assert models["m"].metrics["accuracy"].value is not None
-    assert not models["m"].analyses.keys() & {"curves", "sweep", "gains"}
+    assert not models["m"].analyses.keys() & {"curves", "sweep", "gains", "calibration"}
     assert "gains" in models["m"].skipped_analyses
     assert models["baseline"].metrics["roc_auc"].value == 0.5
 

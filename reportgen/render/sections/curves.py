@@ -19,7 +19,7 @@ _MOST_UNCROWDED = 4
 
 def areas(curves: Curves | None) -> str:
     if curves is None:
-        return "no scores"
+        return "no curve"
     return f"AUC {format_value(curves.roc.area, None)}, AP {format_value(curves.pr.area, None)}"
 
 
