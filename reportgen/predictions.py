@@ -133,7 +133,7 @@ class ModelPredictions:
     given: Predictions | None = None
     """Of a model that was not trained here: its uncalibrated output, with an entry for every row.
 
-    A saved model has it only for `diagnostics.stability`. See `Dataset.ready_rows` for ready predictions.
+    A saved model has it only where drift is measured. See `Dataset.ready_rows` for ready predictions.
     """
 
     def own_unit(self, score: Scored) -> Scored:

@@ -123,9 +123,7 @@ def _load(context: LoadContext) -> Dataset:
         raise context.failure()
     columns = {name: feature.values for name, feature in features.typed.items()}
     tables = read_inputs(table, inputs, features.columns, reproduced)
-    first_runs = {
-        each.model: each for each in reversed(ready) if context.spec_file.spec.diagnostics.stability
-    }
+    first_runs = {each.model: each for each in reversed(ready) if context.spec_file.spec.measures_drift}
     return Dataset(
         name=context.name,
         task=target.task,

@@ -58,6 +58,8 @@ def _training(profile: TableProfile) -> list[str]:
         "",
         *_metrics(profile.dataset),
         "",
+        *_requirements(profile.dataset),
+        "",
         *_diagnostics(profile),
     ]
 
@@ -86,6 +88,8 @@ def _evaluation(profile: TableProfile) -> list[str]:
         *(line for each in found for line in _ready_model(each, positive, len(found) == 1)),
         "",
         *_metrics(dataset, has_scores, has_labels),
+        "",
+        *_requirements(dataset, has_scores),
         "",
         *_diagnostics(profile, has_scores),
     ]
@@ -258,6 +262,19 @@ def _metrics(dataset: Dataset, has_scores: bool = True, has_labels: bool = True)
     else:
         names = f"roc_auc, {'balanced_accuracy' if is_uneven else 'accuracy'}, precision, recall, f1"
     yield f"metrics: [{names}]"
+
+
+def _requirements(dataset: Dataset, has_scores: bool = True) -> Iterator[str]:
+    """Only the author knows what is good enough, so none is switched on."""
+    if not dataset.task.has_classes:
+        limit = "metric: r2, min: 0.5"
+    elif dataset.positive is not None and has_scores:
+        limit = "metric: roc_auc, min: 0.7"
+    else:
+        limit = "metric: recall, min: 0.7, classes: each"
+    yield _line("requirements:", "remove a # to make the build fail without it")
+    yield _line(f"  # - {{{limit}, bound: true}}", "set your own limit; the interval must meet it too")
+    yield _line("  # - {beats: baseline}", "significantly better than ignoring the features")
 
 
 def _diagnostics(profile: TableProfile, has_scores: bool = True) -> Iterator[str]:

@@ -48,6 +48,15 @@ def test_the_suggested_analyses_suit_the_task_and_run_when_uncommented(start, y,
     assert not model.skipped_analyses
 
 
+@pytest.mark.parametrize("y", [np.arange(600) % 2, np.arange(600) % 3, 3 * noise(600)])
+def test_the_suggested_requirements_ask_for_evidence_and_run_when_uncommented(start, y):
+    assert not start({"y": y, "prediction": np.where(np.arange(600) % 9, y, y[0])}).spec.requirements
+    spec = Path("specs/first.yaml")
+    spec.write_text(spec.read_text("utf-8").replace("  # - {", "  - {"), "utf-8")
+    found = reportgen.build(spec, "out", formats=["json"], jobs=1).requirements
+    assert [(each.outcome, each.claims[0].bound) for each in found] == [("met", True)] * 2
+
+
 def test_a_messy_table_gets_a_spec_that_builds(start):
     spec_file = start(
         {

@@ -256,7 +256,7 @@ class SavedSource(PretrainedSource):
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         yield from ()
         dataset, scorer = experiment.dataset, self._scorer(experiment.dataset)
-        every_row = bool(experiment.spec.diagnostics.stability)
+        every_row = bool(experiment.spec.measures_drift)
         given, result = self._given(experiment, every_row)
         predictions = replace(self.by_fold(experiment, given), given=given if every_row else None)
         notes = [*self._notes(dataset), *result.notes, *predictions.notes]
