@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reportgen.data import limits
+
 ROWS = 3000
 random = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -68,3 +70,13 @@ def test_a_group_takes_its_rows_in_the_order_of_the_file_after_a_window_has_move
 def test_the_last_of_rows_that_have_no_order_is_refused(refusal):
     query = "SELECT y, last_value(x) OVER () FROM (FROM data UNION FROM data)"
     assert "in no certain order" in refusal(path=TABLE, query=query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["SELECT a.y, b.x FROM data a, data b", "SELECT y, x, repeat(x::VARCHAR, 2000) AS text FROM data"],
+)
+def test_a_result_far_larger_than_its_table_is_refused(load, refusal, monkeypatch, query):
+    monkeypatch.setattr(limits, "FREE_QUERY_BYTES", 25 * 2**20)
+    assert "datasets.d.query: its result is larger than 25 MB" in refusal(path=TABLE, query=query)
+    assert len(load(path=TABLE, query=f"{query} LIMIT 50", features=["x"], task="regression")) == 50

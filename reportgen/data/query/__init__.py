@@ -16,7 +16,7 @@ from reportgen.data.files.columnar import headings_of, simplify_type
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.kinds import read_typed
 from reportgen.data.query.columns import passed_on, sql_table, why_text
-from reportgen.data.query.engine import Engine, QueryError
+from reportgen.data.query.engine import Engine, QueryError, result_limit
 from reportgen.data.query.ordering import Answer, in_order
 from reportgen.data.query.rules import checked_select, ranked_columns
 from reportgen.data.stacking import stacked
@@ -37,13 +37,13 @@ def run_query(context: LoadContext, table: RawTable) -> RawTable:
         context.notes.append("The times have several offsets, so the query saw them in UTC.")
     results = []
     try:
-        with closing(Engine(zone or "UTC")) as engine:
+        with closing(Engine(zone or "UTC", result_limit(data))) as engine:
             select = checked_select(engine, sql, {name.lower() for name in table.cells})
             _check_ranked(table, data, ranked_columns(select) - names)
             for code, file in enumerate(table.rows.files):
                 chosen = table.rows.file_codes == code
                 part = data if chosen.all() else data.filter(chosen)
-                plain = _checked(engine.run(sql, data=part), file)
+                plain = _checked(engine.result(sql, part), file)
                 answer = in_order(engine, select, part, plain)
                 results.append(_as_table(context, answer, part, table.take(chosen), file, request))
     except QueryError as error:

@@ -4,7 +4,7 @@ import json
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from typing import Any
 
@@ -73,9 +73,7 @@ class Engine:
         try:
             for name, table in tables.items():
                 self._connection.register(name, table)
-            # DuckDB warns of an extra copy, but only `execute` tells where in the query a mistake lies.
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                reader: Any = self._connection.execute(sql, parameters).to_arrow_reader(_BATCH_ROWS)
+            reader = self._reader(sql, parameters)
             for batch in reader:
                 batches.append(batch)
                 if (size := size + _size(batch)) > most_bytes:
@@ -92,6 +90,14 @@ class Engine:
             if getattr(field.type, "tz", None):  # DuckDB's name for an offset is none to Arrow
                 result = result.set_column(at, field.name, result[at].cast(pa.timestamp("us", self._zone)))
         return result
+
+    def _reader(self, sql: str, parameters: tuple[str, ...]) -> Any:
+        """A relation streams its result. `execute` holds all of it, but tells where a mistake lies."""
+        if not parameters:
+            with suppress(duckdb.ProgrammingError, duckdb.DataError):
+                return self._connection.sql(sql).to_arrow_reader(_BATCH_ROWS)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of an extra copy
+            return self._connection.execute(sql, parameters).to_arrow_reader(_BATCH_ROWS)
 
     def parse(self, sql: str) -> list[Syntax]:
         """The statements, none of which is run. DuckDB gives a tree only for a SELECT."""
