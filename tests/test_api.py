@@ -28,7 +28,7 @@ def test_results_convert_to_frames(build_table):
     assert results.to_frame("classes")["support"].tolist() == [11, 9, 11, 9]
     assert set(results.to_frame("slices")["slice"]) == {"a", "b"}
     assert results.to_frame("comparisons")["difference"].tolist() == [0.3]
-    with pytest.raises(ValueError, match='did you mean "findings"'):
+    with pytest.raises(reportgen.InputError, match='did you mean "findings"'):
         results.to_frame("finding")
 
 

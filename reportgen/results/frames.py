@@ -20,6 +20,7 @@ _Lines = Iterator[dict[str, Any]]
 
 
 def frame(results: Results, table: str) -> pd.DataFrame:
+    table = str(table)
     if table == "predictions":
         if read := results._predictions.in_memory or results._predictions.stored:
             return read(results)
@@ -27,7 +28,7 @@ def frame(results: Results, table: str) -> pd.DataFrame:
         raise InputError(Problem("these results have no folder to read predictions.csv from", hint=hint))
     if table not in _TABLES:
         hint = suggestion(table, [*_TABLES, "predictions"])
-        raise ValueError(f'there is no table "{table}"; {hint}')
+        raise InputError(Problem(f'there is no table "{table}"', hint=hint))
     return pd.DataFrame(list(_TABLES[table](results)))
 
 
