@@ -6,6 +6,9 @@ import sys
 import tomllib
 from pathlib import Path
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 ROOT = Path(__file__).parent.parent
 DISTRIBUTIONS = {
     "distributed": "dask",
@@ -35,3 +38,21 @@ def test_the_libraries_imported_are_those_declared():
     modules = {name.partition(".")[0] for name in imported()} - {"reportgen", *sys.stdlib_module_names}
     used = {DISTRIBUTIONS.get(name, name.replace("_", "-")) for name in modules - ESTIMATOR_LIBRARIES}
     assert used == declared
+
+
+def test_every_declared_library_has_a_tested_version_in_its_range():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = [
+        each
+        for name in ("test", "conformance", "lint", "bench")
+        for each in project["optional-dependencies"][name]
+    ]
+    tested = dict(re.findall(r"^(\S+)==(\S+)$", (ROOT / "constraints.txt").read_text("utf-8"), re.M))
+    declared = map(Requirement, (*project["dependencies"], *extras))
+    lacking = [
+        each.name
+        for each in declared
+        if (each.marker is None or each.marker.evaluate({"sys_platform": "linux"}))
+        and tested.get(canonicalize_name(each.name), "0") not in each.specifier & ">0"
+    ]
+    assert lacking == [], "run `make constraints`"
