@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
 # A tested version may have no wheel for a newer Python or a rarer platform. Then pip chooses, except in CI.
-install = $(PIP) --constraint constraints.txt --only-binary :all: --editable $(1) || { test -z "$(CI)" && \
+install = echo "pip install --constraint constraints.txt --editable" $(1); \
+	$(PIP) --constraint constraints.txt --only-binary :all: --editable $(1) || { test -z "$(CI)" && \
 	echo "The tested versions cannot be installed here, so pip will choose others." && $(PIP) --editable $(1); }
 
 .PHONY: report test conformance lint examples docs-example benchmarks constraints pango
@@ -49,9 +50,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/has-reportgen: pyproject.toml constraints.txt | $(BIN)/pip
-	$(call install,.)
+	@$(call install,.)
 	@touch $@
 
 $(VENV)/has-%: $(VENV)/has-reportgen
-	$(call install,".[$*]")
+	@$(call install,".[$*]")
 	@touch $@
