@@ -21,7 +21,14 @@ from reportgen.data.cells.text import MISSING_WORDS, canonical_number, is_plain_
 from reportgen.data.plain import as_pandas_reads
 from reportgen.models.calls import Call, chain
 from reportgen.models.fits import Rows
-from reportgen.models.one_row import category_reader, cell_reader, number_reader, with_one_row
+from reportgen.models.one_row import (
+    as_one_block,
+    category_reader,
+    cell_reader,
+    number_reader,
+    with_categories,
+    with_one_row,
+)
 
 _STRIP = (attrgetter("str"), methodcaller("strip"))
 _AS_TEXT = (methodcaller("astype", "object"), methodcaller("where", pd.notna, ""))
@@ -74,8 +81,7 @@ def input_reader(
         methodcaller("astype", dict.fromkeys(numbers, "float64")),
         methodcaller("replace", marked, np.nan),
     )
-    # Without our preprocessing, each column must have its own type, which takes as long as the table's way.
-    if not lists and not (keeps_categories and readers):
+    if not lists and (not keeps_categories or set(kinds.values()) <= {"numeric", "categorical"}):
         by_markers = {gaps: _number_reader(gaps) for gaps in dict.fromkeys(map(tuple, numbers.values()))}
         cells = {
             name: by_markers[tuple(numbers[name])]
@@ -85,7 +91,10 @@ def input_reader(
             else cell_reader(readers[name])
             for name in kinds
         }
-        read = with_one_row(read, cells, "object" if readers else "float64")
+        if keeps_categories and readers:
+            read = with_one_row(read, cells, with_categories(features[list(kinds)]))
+        else:
+            read = with_one_row(read, cells, as_one_block(list(kinds), "object" if readers else "float64"))
     reader = FunctionTransformer(chain(itemgetter(list(kinds)), read))
     return reader.fit(features.head(1).assign(**dict.fromkeys(converted, np.nan))[list(kinds)])
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial, reduce
-from operator import add, attrgetter, contains, eq, getitem, itemgetter, methodcaller
+from operator import add, attrgetter, call, contains, eq, getitem, itemgetter, methodcaller
 from typing import Any
 from warnings import catch_warnings
 
@@ -24,7 +24,7 @@ MOST_LOOKED_UP = 1000
 _GAPS = (None, np.nan, pd.NA)
 
 
-def with_one_row(table_reader: Call, cell_readers: Mapping[str, Call], dtype: str) -> Call:
+def with_one_row(table_reader: Call, cell_readers: Mapping[str, Call], as_table: Call) -> Call:
     """Columns that share a reader are read together, which keeps a wide model's file small."""
     places = defaultdict(list)
     for place, reader in enumerate(cell_readers.values()):
@@ -34,11 +34,30 @@ def with_one_row(table_reader: Call, cell_readers: Mapping[str, Call], dtype: st
         methodcaller("reshape", len(cell_readers)),
         each_of(*(chain(itemgetter(np.array(at)), partial(map, read), list) for read, at in places.items())),
         partial(reduce, add),
-        partial(np.array, dtype=dtype, ndmin=2),
-        methodcaller("take", np.argsort(np.concatenate(list(places.values()))), 1),
-        partial(pd.DataFrame, columns=np.array(list(cell_readers), dtype=object), dtype=dtype),
+        partial(np.array, dtype="object"),
+        methodcaller("take", np.argsort(np.concatenate(list(places.values())))),
+        as_table,
     )
     return when(chain(len, partial(eq, 1)), one_row, table_reader)
+
+
+def as_one_block(columns: Sequence[str], dtype: str) -> Call:
+    """The quickest table of one row, for steps that convert its columns themselves."""
+    table = partial(pd.DataFrame, columns=np.array(columns, dtype=object), dtype=dtype)
+    return chain(methodcaller("astype", dtype), methodcaller("reshape", 1, -1), table)
+
+
+def with_categories(features: pd.DataFrame) -> Call:
+    """A table of one row in the types of these columns, which are numbers or categories."""
+    number = partial(np.array, dtype="float64")
+    makers = [
+        partial(pd.Categorical, categories=list(dtype.categories))
+        if isinstance(dtype, pd.CategoricalDtype)
+        else number
+        for dtype in features.dtypes
+    ]
+    columns = chain(methodcaller("reshape", -1, 1), partial(map, call, makers))
+    return chain(columns, partial(zip, list(features)), dict, pd.DataFrame)
 
 
 def cell_reader(column_reader: Call) -> Call:

@@ -7,6 +7,7 @@ import pickle
 import platform
 from importlib.metadata import version
 from typing import Any
+from zipfile import ZIP_DEFLATED
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def _round_trip(model: Any, suffix: str) -> tuple[bytes, Any]:
     if suffix == ".skops":
         from skops import io as skops
 
-        content = skops.dumps(model)
+        content = skops.dumps(model, compression=ZIP_DEFLATED)
         return content, skops.loads(content, trusted=skops.get_untrusted_types(data=content))
     import joblib
 
