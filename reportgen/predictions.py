@@ -87,6 +87,8 @@ class FoldPredictions:
     threshold: float | None = None
     other_seeds: tuple[Predictions, ...] = ()
     """The test rows again, from a refit under each further seed."""
+    inner_sizes: tuple[int, ...] = ()
+    """How many of the `validation` rows each inner fold's fit predicted, in their order."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from reportgen.inference import values
 from reportgen.metrics.arrays import Array, mean_of_defined
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
-from reportgen.predictions import ModelPredictions, Predictions
+from reportgen.predictions import FoldPredictions, ModelPredictions, Predictions
 from reportgen.results import ModelResult, Spread
 
 
@@ -27,7 +28,7 @@ def model_context(evaluation: Evaluation, model: ModelPredictions) -> ModelConte
         evaluation.design,
         model,
         evaluation.held_out[model.name],
-        _samples(evaluation, [fold.validation for fold in model.folds]),
+        _validation_by_fit(evaluation, model.folds),
         statistics.median_low(thresholds) if thresholds else None,
         is_baseline,
         {name: each.sample for name, each in evaluation.baselines.items()} if is_baseline else {},
@@ -36,8 +37,7 @@ def model_context(evaluation: Evaluation, model: ModelPredictions) -> ModelConte
 
 def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResult:
     context, thresholds = model_context(evaluation, model), _thresholds(model)
-    sample, threshold, validation = context.sample, context.threshold, context.validation
-    of_other_runs = [fold.validation for run in list(model.runs.values())[1:] for fold in run.folds]
+    sample, threshold = context.sample, context.threshold
     baselines = evaluation.baselines if context.is_baseline else {}
     # The baseline's other predictions are the prior's, so they suit only the metrics for which that is best.
     diagnosed = [m for m in evaluation.metrics if not context.is_baseline or baselines[m.name].is_prior]
@@ -62,7 +62,7 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
         rules={name: each.rule for name, each in baselines.items()},
         metrics=context.estimates(evaluation.metrics),
         train_metrics=_mean_values(diagnosed, _samples(evaluation, [fold.train for fold in model.folds])),
-        validation_metrics=_mean_values(diagnosed, validation + _samples(evaluation, of_other_runs)),
+        validation_metrics=_validation_metrics(evaluation, model, diagnosed),
         seed_spread=_seed_spread(evaluation, model),
         repeat_spread=_repeat_spread(evaluation, context),
         confusion=classification.confusion_cells(sample),
@@ -81,6 +81,28 @@ def _thresholds(model: ModelPredictions) -> list[float]:
 
 def _samples(evaluation: Evaluation, outputs: Sequence[Predictions | None]) -> list[Sample]:
     return [evaluation.dataset.sample(output) for output in outputs if output is not None]
+
+
+def _validation_by_fit(evaluation: Evaluation, folds: Sequence[FoldPredictions]) -> list[Sample]:
+    found: list[Sample] = []
+    for fold in folds:
+        edges = list(accumulate(fold.inner_sizes[:-1]))
+        for sample in _samples(evaluation, [fold.validation]):
+            found += map(sample.take, np.split(np.arange(len(sample)), edges))
+    return found
+
+
+def _validation_metrics(
+    evaluation: Evaluation, model: ModelPredictions, metrics: Sequence[Metric]
+) -> dict[str, float | None]:
+    """A ranking is scored within each inner fold, as the search scores it."""
+    folds = [fold for run in model.runs.values() or [model] for fold in run.folds]
+    by_fold = _samples(evaluation, [fold.validation for fold in folds])
+    by_fit = _validation_by_fit(evaluation, folds)
+    found: dict[str, float | None] = {}
+    for metric in metrics:
+        found |= _mean_values([metric], by_fit if metric.definition.needs == "scores" else by_fold)
+    return found
 
 
 def _mean_values(metrics: Sequence[Metric], samples: Sequence[Sample]) -> dict[str, float | None]:

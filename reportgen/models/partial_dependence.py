@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.analyses.effects import Dependence
+from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.metrics.arrays import Array
 from reportgen.models.fits import Rows
 from reportgen.models.questioning import Questioned
@@ -76,7 +77,9 @@ def _grid(asked: Questioned, name: str) -> tuple[list[Any], pd.Series[Any]]:
         return [float(f"{each:.4g}") for each in shown], column.take(shown.index.to_numpy())
     present = column.dropna()
     cells = present.drop_duplicates().sort_values()
-    if len(cells) > POINTS:
+    if len(cells) <= POINTS < len(present):  # so few numbers may be codes
+        cells = cells[cells.map(present.value_counts()) >= FEWEST_NAMED_ROWS]
+    elif len(cells) > POINTS:
         cells = present.quantile(np.linspace(0.02, 0.98, POINTS), interpolation="nearest")
         span = cells.iloc[-1] - cells.iloc[0]
         if kind == "date":

@@ -70,6 +70,7 @@ class Refit:
             validation=validation and validation.labelled(threshold, dataset.positive),
             threshold=threshold,
             other_seeds=tuple(others),
+            inner_sizes=tuple(len(each.rows) for each in inner or ()),
         )
 
 

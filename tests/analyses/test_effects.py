@@ -287,6 +287,13 @@ def test_a_value_of_fewer_than_three_rows_is_never_named(effects, tmp_path):
     )
 
 
+def test_a_curve_leaves_out_a_code_of_a_single_row(effects):
+    frame, _ = table()
+    frame["a"] = [977, *np.arange(399) % 3]
+    record = effects(frame.assign(y=frame.a % 2 + frame.b / 1e4), {"m": {"type": "decision_tree"}})["m"]
+    assert {each.column: each.at for each in record.dependence}["a"] == [0, 1, 2]
+
+
 def test_a_wide_table_is_measured_with_few_rows(effects, monkeypatch):
     monkeypatch.setattr("reportgen.models.coefficients.FEW_CELLS", 0)
     monkeypatch.setattr("reportgen.models.coefficients.MOST_CELLS", 0)

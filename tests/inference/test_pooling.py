@@ -78,3 +78,4 @@ def test_inner_folds_without_a_class_are_not_pooled(build_table):
     )
     model = results.datasets["d"].models["m"]
     assert [trial.score for trial in model.tuning] == [1, 1]
+    assert model.validation_metrics["roc_auc"] == model.validation_curves.roc.area == 1
