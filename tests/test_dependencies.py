@@ -14,11 +14,13 @@ DISTRIBUTIONS = {
     "distributed": "dask",
     "imblearn": "imbalanced-learn",
     "markdown_it": "markdown-it-py",
+    "mlflow": "mlflow-skinny",
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
 }
-# Imported only to fit a model of theirs, which a spec has named.
-ESTIMATOR_LIBRARIES = {"catboost", "lightgbm"}
+FOR_DEVELOPERS = {"test", "conformance", "lint", "bench"}
+# XGBoost's name on Linux, and a library whose models are only unpickled.
+NOT_IMPORTED = {"xgboost-cpu", "statsmodels"}
 
 
 def imported():
@@ -33,20 +35,16 @@ def imported():
 def test_the_libraries_imported_are_those_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extras = project["optional-dependencies"]
-    optional = [each for name in extras.keys() - {"test", "lint", "bench"} for each in extras[name]]
+    optional = [each for name in extras.keys() - FOR_DEVELOPERS for each in extras[name]]
     declared = {re.match(r"[\w-]+", each)[0] for each in (*project["dependencies"], *optional)}
     modules = {name.partition(".")[0] for name in imported()} - {"reportgen", *sys.stdlib_module_names}
-    used = {DISTRIBUTIONS.get(name, name.replace("_", "-")) for name in modules - ESTIMATOR_LIBRARIES}
-    assert used == declared
+    used = {DISTRIBUTIONS.get(name, name.replace("_", "-")) for name in modules}
+    assert used == declared - NOT_IMPORTED
 
 
 def test_every_declared_library_has_a_tested_version_in_its_range():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    extras = [
-        each
-        for name in ("test", "conformance", "lint", "bench")
-        for each in project["optional-dependencies"][name]
-    ]
+    extras = [each for name in FOR_DEVELOPERS for each in project["optional-dependencies"][name]]
     tested = dict(re.findall(r"^(\S+)==(\S+)$", (ROOT / "constraints.txt").read_text("utf-8"), re.M))
     declared = map(Requirement, (*project["dependencies"], *extras))
     lacking = [
