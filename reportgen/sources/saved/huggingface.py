@@ -79,6 +79,7 @@ class TextClassifier(Adapter):
             while done < len(order):
                 longest = min(max(lengths[order[done]], 1), self._most_tokens)
                 rows = order[done : done + (max(_TOKENS_IN_A_BATCH // longest, 1) if self._pads else 1)]
+                rows = rows[2 * lengths[rows] >= min(longest, lengths[rows[0]])]
                 logits[rows] = self._logits([[column[row] for row in rows] for column in texts])
                 advance(done := done + len(rows))
         notes: tuple[str, ...] = ()

@@ -54,6 +54,8 @@ class Logged:
             raise column.error(
                 numbers.invalid, "{} is not a number", "correct it, or list it under `missing`"
             )
+        if (infinite := np.isinf(numbers.values)).any():
+            raise column.error(infinite, "{} is infinite", "correct it, or list it under `missing`")
         return cls(column, numbers.values, are_labels=False)
 
     def present(self, rows: Rows) -> Rows:

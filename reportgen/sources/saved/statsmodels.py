@@ -22,6 +22,7 @@ from reportgen.sources.saved.adapter import (
 from reportgen.sources.saved.wrappers import is_a
 
 _LEVEL = re.compile(r"[^\[]*\[(.*)\]", re.DOTALL)
+_CONSTANTS = ("const", "constant", "intercept")
 _THROUGH_A_LOADER = "give a `loader` whose function of the table calls `predict` as you do"
 
 
@@ -49,6 +50,8 @@ class StatsModel(Adapter):
         # `remove_data` takes the names too, unless something had asked for them.
         names = getattr(model, "exog_names", None) or []
         self._constant = model.data.const_idx if model.data.k_constant else None
+        if names and self._constant is not None and names[self._constant].lower() not in _CONSTANTS:
+            self._constant = None  # a column of the data that did not vary in training
         own = [name for at, name in enumerate(names[:size]) if at != self._constant]
         self.columns, self.width = unless_numbered(own, "x", 1), size - (self._constant is not None)
 

@@ -261,6 +261,17 @@ def hugging_face_folder(data, features):
     return {"file": "m", "features": features}, data.pick(softmax(logits, axis=1)[:, ::-1], logits[:, 0])
 
 
+def mlflow_around(make, data):
+    """The same model as `make` saves, in the folder of its MLflow flavour."""
+    keys, expected = make(data)
+    if keys["file"] == "m.onnx":
+        data.need("mlflow.onnx").save_model(data.need("onnx").load("m.onnx"), "logged", pip_requirements=[])
+    else:
+        pipeline = data.need("transformers").pipeline("text-classification", "m")
+        data.need("mlflow.transformers").save_model(pipeline, "logged", pip_requirements=[])
+    return keys | {"file": "logged"}, expected
+
+
 FAMILIES = {
     **{
         f"{make.__name__} {wrapper}": partial(pickled, make, wrapper)
@@ -283,6 +294,8 @@ FAMILIES = {
     "mlflow xgboost": partial(mlflow_folder, "xgboost", extreme),
     "mlflow catboost": partial(mlflow_folder, "catboost", cat),
     "mlflow function": mlflow_function,
+    "mlflow onnx": partial(mlflow_around, partial(onnx_file, options=None)),
+    "mlflow transformers": partial(mlflow_around, partial(hugging_face_folder, features=["land"])),
     "hugging face": partial(hugging_face_folder, features=["land"]),
     "hugging face pair": partial(hugging_face_folder, features=["job", "land"]),
 }

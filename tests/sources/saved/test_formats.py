@@ -10,7 +10,9 @@ import pytest
 from scipy.special import softmax
 
 import reportgen
+from reportgen.activity import counted_work
 from reportgen.errors import InputError
+from reportgen.sources.saved.huggingface import TextClassifier
 
 
 def network(need, weights, shape, **options):
@@ -117,6 +119,15 @@ def test_statsmodels_gets_its_constant_and_needs_features_once_it_has_lost_its_n
     assert ours.predicted == pytest.approx(expected)
 
 
+def test_statsmodels_gets_a_column_that_did_not_vary_in_training(bench, need, scored):
+    X, _ = numbers()
+    results = need("statsmodels.api").OLS(X.c, X[["a"]].assign(b=5.0)).fit()
+    results.save("m.pkl")
+    assert scored(X.assign(y=X.c), {"file": "m.pkl"}).predicted == pytest.approx(
+        results.predict(X[["a", "b"]])
+    )
+
+
 def test_statsmodels_is_not_run_without_its_exposure(bench, need, scored):
     X, y = numbers()
     need("statsmodels.api").Poisson(y, X, exposure=y + 1).fit(disp=0).save("m.pkl")
@@ -161,6 +172,17 @@ def test_a_transformer_says_how_many_texts_it_cut(transformer, review):
     assert "It read only the first 8 tokens of 5 texts." in review(TEXTS, {"file": "m"}).models["m"].notes
     with pytest.raises(InputError, match="`features`"):
         review(TEXTS.assign(source=["a", "b"] * 10), {"file": "m"})
+
+
+def test_a_transformer_counts_its_texts_for_the_progress_bar(transformer, scored, monkeypatch):
+    transformer()
+    shown, logits = [], TextClassifier._logits
+    monkeypatch.setattr(
+        TextClassifier, "_logits", lambda *given: shown.append(counted_work()) or logits(*given)
+    )
+    scored(TEXTS, {"file": "m"})
+    assert (shown[0], counted_work()) == ('scoring model "m", 0 of 20 texts', None)
+    assert shown[1] != shown[0]
 
 
 def test_a_transformer_is_not_given_a_random_head_or_an_empty_tokenizer(transformer, review):

@@ -61,7 +61,8 @@ def test_logged_labels_follow_a_stated_threshold(data, review):
 
 
 @pytest.mark.parametrize(
-    ("served", "complaint"), [(np.nan, "no test row has a value"), ("maybe", '"maybe" is no output')]
+    ("served", "complaint"),
+    [(np.nan, "no test row has a value"), (np.inf, "infinite"), ("maybe", '"maybe" is no output')],
 )
 def test_a_log_that_shows_nothing_is_refused(data, review, served, complaint):
     with pytest.raises(InputError, match=complaint):
