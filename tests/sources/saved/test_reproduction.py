@@ -50,7 +50,8 @@ def test_the_files_own_scores_count_and_the_log_is_no_feature(data, review):
     models = {"m": MODEL | {"calibrate": "isotonic"}, "lda": {}}
     data["served"] = data.served.where(data.index % 2 == 0)
     results = review(data, None, models=models, split={"validation": 0.3})
-    assert results.checked["not_reproduced"] == "clear"
+    found = results.models["m"].saved.reproduction
+    assert (found.differing, found.rows > 0) == (0, True)
     assert results.left_out["served"] == "predictions of m"
 
 
