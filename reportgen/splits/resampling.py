@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from reportgen.data.dataset import Dataset
 
 DEFAULT_FOLDS = 5
-_MORE_UNITS = "bring more data, or check `group`"
+_MORE_UNITS = "bring more data, or check `group`, which by default is an `id` that repeats"
 
 
 def holdout(request: SplitRequest) -> Split:

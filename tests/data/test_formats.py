@@ -290,13 +290,20 @@ def test_a_damaged_later_stream_is_refused(refusal, compress, damage):
 
 @pytest.mark.parametrize(
     ("frequency", "text"),
-    [("M", "2024-01"), ("Q", "2024Q1"), ("Y", "2024"), ("D", "2024-01-01"), ("W", "2024-01-01/2024-01-07")],
+    [("M", "2024-01"), ("Q", "2024Q1"), ("Y", "2024"), ("D", "2024-01-01")],
 )
 def test_periods_in_parquet_are_read_as_from_csv(load, frequency, text):
     periods = pd.PeriodIndex(["2024-01-01", "2025-07-01", None, "2024-01-01"], freq=frequency)
     frame = pd.DataFrame({"when": periods, "y": [0, 1, 0, 1]})
     assert text in frame.to_csv()
     assert load(frame.to_parquet()).features.equals(load(frame.to_csv(index=False)).features)
+
+
+@pytest.mark.parametrize("frequency", ["W", "M", "Q", "h"])
+def test_periods_in_parquet_can_order_the_rows(load, frequency):
+    periods = pd.period_range("2024-01-01", periods=3, freq=frequency)[[2, 0, 1]]
+    times = load(pd.DataFrame({"t": periods, "x": [1, 1, 2], "y": [0, 1, 0]}).to_parquet(), time="t").times
+    assert (times.ranks.tolist(), times.text(0)) == ([2, 0, 1], "2024-01-01")
 
 
 def test_periods_are_recognised_before_pandas_has_registered_their_type():

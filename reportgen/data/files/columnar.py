@@ -104,7 +104,8 @@ def _parquet_column(table: pa.Table, name: str) -> pa.ChunkedArray:
     if extension == b"pandas.period":
         ordinals = cells.fill_null(pd.NaT.value).to_numpy()
         periods = pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(settings)["freq"])
-        return _from_series(pd.Series(periods))
+        # A week is printed as two dates, which could not order the rows in time.
+        return _from_series(pd.Series(periods.start_time if periods.freqstr.startswith("W") else periods))
     if extension == b"pandas.interval":
         left, right = (pd.Index(side.to_pandas()) for side in cells.flatten())
         return _from_series(
