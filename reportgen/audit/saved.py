@@ -26,7 +26,7 @@ _NOT_SAVED = "the model is not a saved one"
     looks_for="a saved model that does not give the outputs that were logged for it",
     advice="The report may describe another model than the one that runs. Compare the file's version, and "
     "the inputs of the rows that differ, with production's.",
-    gross="other outputs in a tenth of the rows",
+    gross="other outputs in a quarter of the rows",
 )
 def not_reproduced(context: AuditContext) -> Iterator[Observation]:
     for name, model in context.models.items():
@@ -47,7 +47,7 @@ def not_reproduced(context: AuditContext) -> Iterator[Observation]:
             )
         elif found.rows < (tested := len(context.split.tested_rows)):
             yield Sampled(f"{found.rows:,} of the {tested:,} test rows have a logged output", name)
-            yield Risk(0.9**found.rows, name, remedy="Give the logged outputs of more rows.")
+            yield Risk(0.75**found.rows, name, remedy="Give the logged outputs of more rows.")
         else:
             yield Risk(0, name)
 

@@ -52,3 +52,9 @@ def test_an_unshuffled_split_of_a_sorted_file_names_the_order():
 def test_order_does_no_harm_when_shuffled_or_when_there_is_none():
     assert not findings(honest().sort_values("a"), "sorted_split")
     assert not findings(honest(), "sorted_split", split=UNSHUFFLED)
+
+
+def test_a_forecast_is_not_told_to_use_kfold():
+    table = honest().assign(shop=[row % 10 for row in range(300)], day=range(300))
+    (found,) = findings(table, "group_overlap", roles={"group": "shop", "time": "day"}, split="time")
+    assert "kfold" not in found.advice

@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from reportgen.audit import audit
 from tests.audit.building import READY, built, findings, honest, scored, severities
 
 VALIDATED = {"validation": 0.3}
@@ -77,3 +80,15 @@ def test_a_fit_that_stopped_early_is_reported():
 def test_a_grid_of_two_values_cannot_show_an_edge():
     models = {"ridge": {"grid": {"alpha": [100, 1e4]}}}
     assert built(honest("regression"), models).datasets["d"].checked["grid_edge"] == "not_checked"
+
+
+@pytest.mark.parametrize(("rival", "expected"), [(0.3034, []), (0.3054, ["0.303, against 0.305"])])
+def test_a_gain_too_small_to_print_is_no_edge(rival, expected, monkeypatch):
+    contexts = []
+    monkeypatch.setattr("reportgen.evaluate.findings.audit", lambda context: contexts.append(context) or {})
+    built(honest(), {"logistic_regression": {"grid": {"C": [1e-2, 1e-3, 1e-4]}}}, metrics=["log_loss"])
+    trials = contexts[0].models["logistic_regression"].tuning
+    scores = (0.3026, rival, 0.5)
+    trials[:] = [each.model_copy(update={"score": x}) for each, x in zip(trials, scores, strict=True)]
+    messages = [each.message for each in audit(contexts[0])["grid_edge"].findings]
+    assert re.findall(r"[\d.]+, against [\d.]+", " ".join(messages)) == expected
