@@ -48,7 +48,7 @@ def test_values_are_compared_to_their_last_digit(bench, review, error, outcome):
 
 def test_the_files_own_scores_count_and_the_log_is_no_feature(data, review):
     models = {"m": MODEL | {"calibrate": "isotonic"}, "lda": {}}
-    data["served"] = data.served.where(data.index % 2 == 0)
+    data["served"] = data.served.where(data.index % 5 > 0)
     results = review(data, None, models=models, split={"validation": 0.3})
     found = results.models["m"].saved.reproduction
     assert (found.differing, found.rows > 0) == (0, True)
