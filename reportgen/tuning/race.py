@@ -100,10 +100,10 @@ class _Race:
             return
         design, metric = self._design(), self._metric
         outputs = {candidate: self._output(candidate) for candidate in self._left}
-        merits = {}
+        merits, fits = {}, design.folds if metric.definition.needs == "scores" else None
 
         def sample(output: Predictions) -> Sample:
-            return replace(self._experiment.dataset.sample(output), fits=design.folds)
+            return replace(self._experiment.dataset.sample(output), fits=fits)
 
         for candidate, output in outputs.items():
             value = inference.values([metric], sample(output), design)[metric.name]
