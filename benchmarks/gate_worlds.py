@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from scipy import signal, special
@@ -12,6 +12,7 @@ from reportgen.metrics.sample import Sample
 from reportgen.tasks import BINARY, MULTICLASS, REGRESSION
 
 ROWS, POPULATION, GROUP_ROWS, CLASSES = 600, 400_000, 15, 4
+RUN_ERRORS = (0.25, 0.35, 0.45, 0.6)
 EQUALS = ("a", "a2", "a3", "a4", "a5")
 """Models with the same true values. The model `b` has others."""
 
@@ -83,7 +84,7 @@ def _regression(noise: Noise, _: World) -> Predict:
 TASK_WORLDS = {"binary": _binary, "multiclass": _multiclass, "regression": _regression}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Draw:
     models: dict[str, Sample]
     design: Design
@@ -110,7 +111,8 @@ def draw(task: str, world: World, rng: np.random.Generator, rows: int = ROWS) ->
 
     def model(errors: np.ndarray, more_shift: float = 0) -> Sample:
         # Each run has errors of its own, and a skill of its own.
-        own = [0.4 * rng.lognormal(0, 0.3) * noise() if world.runs > 1 else 0 for _ in range(world.runs)]
+        sizes = rng.choice(RUN_ERRORS, world.runs) if rows == ROWS else RUN_ERRORS
+        own = [each * noise() for each in sizes] if world.runs > 1 else [0]
         first, *others = (
             replace(predict(errors + each, shift + more_shift), weights=weights) for each in own
         )
@@ -138,8 +140,8 @@ def _design(world: World, rng: np.random.Generator, count: int) -> Design:
     )
 
 
-@cache
+@lru_cache(maxsize=5)
 def population(task: str, is_rare: bool, are_alike: bool, has_runs: bool) -> Draw:
     """So many rows that their values stand for the true ones. Dependence and weights do not change those."""
-    world = World(is_rare, are_alike, runs=60 if has_runs else 1)
-    return draw(task, world, np.random.default_rng(0), POPULATION // 4 if has_runs else POPULATION)
+    world = World(is_rare, are_alike, runs=len(RUN_ERRORS) if has_runs else 1)
+    return draw(task, world, np.random.default_rng(0), POPULATION)

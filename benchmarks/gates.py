@@ -13,13 +13,14 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from rich.progress import track
 from scipy import stats
 
 from benchmarks.gate_worlds import EQUALS, POPULATION, ROWS, WORLDS, Draw, draw, population
@@ -35,7 +36,7 @@ from reportgen.metrics.per_class import CLASS_AVERAGES
 from reportgen.metrics.sample import Sample
 from reportgen.results import Claim, Limit, decide, passes, worst
 from reportgen.spec.model import RequirementSpec
-from reportgen.tasks import BINARY, TASKS
+from reportgen.tasks import TASKS
 
 MOST_FALSE = 0.04
 POWER_DISTANCE = 3
@@ -58,24 +59,34 @@ def families() -> dict[tuple[str, str], list[Metric]]:
     return dict(found)
 
 
-def _value(metric: Metric, sample: Sample, rows: Any = slice(None)) -> float:
-    by_run = [metric(replace(run, other_runs=()).take(rows)).value for run in sample.runs]
-    return np.nan if None in by_run else float(np.mean(by_run))
+@lru_cache(maxsize=5)
+def _parts(drawn: Draw) -> dict[str, list[Sample]]:
+    """Each run's rows that a claim can be about. They are kept, so that each is sorted only once."""
+    a = drawn.models["a"]
+    parts = {
+        "a": a,
+        "b": drawn.models["b"],
+        "minor": a.take(drawn.is_minor),
+        "major": a.take(~drawn.is_minor),
+    }
+    if a.task.scores_each_class:
+        parts["class"] = against_the_rest(a, 0)
+    return {name: list(sample.runs) for name, sample in parts.items()}
 
 
-def _quantities(metric: Metric, drawn: Draw) -> dict[str, float]:
-    a, b = drawn.models["a"], drawn.models["b"]
-    own, minor, major = (_value(metric, a, rows) for rows in (slice(None), drawn.is_minor, ~drawn.is_minor))
-    has_classes = a.task.scores_each_class and metric.suits(BINARY)
-    has_classes &= metric.definition.name not in CLASS_AVERAGES
+def _quantities(metric: Metric, parts: dict[str, list[Sample]]) -> dict[str, float]:
+    found = {
+        name: np.array([metric(run).value for run in runs], float).mean() for name, runs in parts.items()
+    }
+    a, own, minor, major = parts["a"][0], found["a"], found["minor"], found["major"]
     has_ratio = metric.bounds(a.task)[0] >= 0 and max(minor, major) > 0
     return {
         "limit": own,
         "slice": minor,
-        "class": _value(metric, against_the_rest(a, 0)) if has_classes else np.nan,
+        "class": np.nan if metric.definition.name in CLASS_AVERAGES else found.get("class", np.nan),
         "gap": abs(major - minor),
         "ratio": min(minor, major) / max(minor, major) if has_ratio else np.nan,
-        "gain": metric.merit(own) - metric.merit(_value(metric, b)),
+        "gain": metric.merit(own) - metric.merit(found["b"]),
     }
 
 
@@ -87,10 +98,22 @@ class Case:
 
 
 @cache
+def _truth(metric: Metric, *world: Any) -> dict[str, float]:
+    return _quantities(metric, _parts(population(*world)))
+
+
+@lru_cache(maxsize=1)
+def _pilots(task: str, design: str) -> list[dict[str, list[Sample]]]:
+    """A few test sets, which show how much a value varies."""
+    rng = np.random.default_rng(1)
+    return [_parts.__wrapped__(draw(task, WORLDS[design], rng)) for _ in range(40)]
+
+
+@cache
 def cases(task: str, design: str, metric: Metric) -> list[Case]:
-    world, rng = WORLDS[design], np.random.default_rng(1)
-    truth = _quantities(metric, population(task, world.is_rare, world.are_alike, world.runs > 1))
-    spread = pd.DataFrame([_quantities(metric, draw(task, world, rng)) for _ in range(40)]).std()
+    world = WORLDS[design]
+    truth = _truth(metric, task, world.is_rare, world.are_alike, world.runs > 1)
+    spread = pd.DataFrame([_quantities(metric, parts) for parts in _pilots(task, design)]).std()
     step = (POWER_DISTANCE * spread).to_dict()
     named = {} if world.has_leader else {"model": "a"}
     found = []
@@ -220,7 +243,7 @@ def main() -> None:
         if args.family in f"{task} {reads}" and (TASKS[task].has_classes or not WORLDS[design].is_rare)
     ]
     with ProcessPoolExecutor(args.jobs) as pool:
-        found = [line for lines in pool.map(simulate, cells) for line in lines]
+        found = [line for lines in track(pool.map(simulate, cells), "", len(cells)) for line in lines]
     lines = pd.DataFrame(found + ([] if args.family else simulate_drift(5 * args.trials)))
     if args.csv:
         lines.to_csv(args.csv, index=False)
