@@ -58,6 +58,8 @@ class Reads:
         self._seen: set[Name] = set()
         self._listed: set[Name] = set()
         self._own: set[Name] = set()
+        self._has_listed_variables = False
+        """A copy of the environment then asks for every name in turn, which says nothing about the code."""
         self._at_load: frozenset[Name] = frozenset()
         self._adopted: dict[Name, str] = {}
         self._written: set[Path] = set()
@@ -79,7 +81,7 @@ class Reads:
     @contextmanager
     def for_metric(self, name: str) -> Iterator[set[str]]:
         """The files that are opened meanwhile are this metric's."""
-        self._metric = name
+        self._metric, self._has_listed_variables = name, False
         try:
             yield self.metric_files.setdefault(name, set())
         finally:
@@ -87,7 +89,7 @@ class Reads:
 
     def begin(self) -> None:
         """A fit, or the scoring of a saved model."""
-        self._own = set()
+        self._own, self._has_listed_variables = set(), False
 
     def so_far(self) -> tuple[Read, ...]:
         """What the result of the work since `begin` may depend on."""
@@ -166,17 +168,16 @@ class Reads:
             top for each in caller.through if (top := each.partition(".")[0]) not in sys.stdlib_module_names
         ]
         is_neutral = libraries[0] in _NEUTRAL_LIBRARIES if libraries else not caller.is_users
-        # Workers get thread settings of their own, and a copy of the environment asks for every name in turn.
+        # Workers get thread settings of their own.
         if not is_neutral and (is_direct or not name.endswith("_THREADS")):
-            is_asked_for = name != EVERY_VARIABLE and ("variable", EVERY_VARIABLE) not in self._own
-            self._note(("variable", name), is_direct and is_asked_for)
+            self._has_listed_variables |= name == EVERY_VARIABLE
+            self._note(("variable", name), is_direct and not self._has_listed_variables)
 
     def _note(self, name: Name, is_listed: bool) -> None:
         self._digest_of(name)
         self._seen.add(name)
         if is_listed:
             self._listed.add(name)
-        if is_listed or name == ("variable", EVERY_VARIABLE):
             self._own.add(name)
         if name[0] in ("file", "pattern"):
             self._note(("place", ""), is_listed=False)

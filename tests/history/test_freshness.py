@@ -343,3 +343,11 @@ def test_a_file_that_a_librarys_compiled_code_reads_is_hashed_and_one_that_it_wr
         assert verify()[0] == 1
         results = build()
         assert (accuracy(results), list(results["provenance"]["files"])) == (right, ["../s.parquet"])
+
+
+def test_a_metrics_variable_is_named_whether_or_not_a_fit_has_copied_the_environment(bench, project):
+    write_spec, build, _ = project
+    top = "import os\ndef price(truth, labels): return float(os.getenv('PRICE', 1))"
+    bench.write("eval/mine.py", RULE.format(top=top, fit="self.sign = 1; os.environ.copy()"))
+    write_spec({"type": "mine.Rule"}, metrics=[{"type": "mine.price", "needs": "labels", "better": "higher"}])
+    assert [build()["provenance"]["variables"] for _ in range(2)] == [["PRICE"]] * 2
