@@ -63,7 +63,8 @@ def against_the_rest(
     """For each slice of one column. `codes` has each entry's slice, and `reported` each slice's metrics."""
     has_outputs = model.sample.scores is not None or not model.dataset.task.has_classes
     separation, sizes = misfit.separation(codes) if has_outputs else 0, np.bincount(codes)
-    are_bands, level = separation >= _NEARLY_BANDS, 1 - model.design.confidence
+    are_bands = separation >= _NEARLY_BANDS
+    level = (1 - model.design.confidence) / sum(len(column.names) for column in model.dataset.slices)
     metrics = [each for each in _watched(model) if not (are_bands and _needs_spread(each))]
     for code, listed in reported.items():
         inside = codes == code
@@ -78,7 +79,7 @@ def against_the_rest(
         weak = [each for each in weak if each.is_at_fault(level) or (each.metric in listed and not by_design)]
         yield SliceTests(
             p_values.get(model.metrics[0].name),
-            _worst(weak, listed, level / sum(len(column.names) for column in model.dataset.slices)),
+            _worst(weak, listed, level),
             misfit.gross_p_value(inside, are_bands),
         )
 
