@@ -34,10 +34,8 @@ def test_reused(context: AuditContext) -> Iterator[Observation]:
     yield from own_code(context)
     yield from reused_validation_rows(context)
     for name, model in context.models.items():
-        if (
-            origin := model.saved and model.saved.exported_from
-        ) and origin.data_sha256 == context.result.sha256:
-            yield from _fitted_on_this_data(context, name, origin)
+        if origin := model.saved and model.saved.exported_from:
+            yield from _learnt_before_export(context, name, origin)
         choices = []
         if model.search and model.search.scored_on == "test" and len(model.tuning) > 1:
             choices.append(f"the best of {len(model.tuning):,} candidates")
@@ -51,17 +49,20 @@ def test_reused(context: AuditContext) -> Iterator[Observation]:
             )
 
 
-def _fitted_on_this_data(context: AuditContext, name: str, origin: ExportedFrom) -> Iterator[Evidence]:
-    if origin.used_rows and (
-        origin.all_rows or origin.test_fingerprint != context.result.split.test_fingerprint
-    ):
+def _learnt_before_export(context: AuditContext, name: str, origin: ExportedFrom) -> Iterator[Evidence]:
+    advice = "Score it on rows that it has not seen."
+    has_same_test = not origin.all_rows and origin.test_fingerprint == context.result.split.test_fingerprint
+    if origin.used_rows and origin.data_sha256 == context.result.sha256:
         how = "was fitted on all of its rows" if origin.all_rows else "was tested on other rows there"
-        yield Evidence(
-            f'"{name}" was exported from a report on this same data, and {how}, so its scores here are '
-            "optimistic.",
-            model=name,
-            advice="Score it on rows that it has not seen.",
+        message = f'"{name}" was exported from a report on this same data, and {how}'
+        if not has_same_test:
+            yield Evidence(f"{message}, so its scores here are optimistic.", model=name, advice=advice)
+    elif origin.recognised_rows:
+        message = (
+            f"About {origin.recognised_rows:,} of the {counted(len(context.split.tested_rows), 'row')} that "
+            f'test "{name}" are rows that it learnt from before its export, so its scores are optimistic.'
         )
+        yield Evidence(message, model=name, advice=advice)
 
 
 @check(

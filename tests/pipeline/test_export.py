@@ -102,6 +102,7 @@ def test_a_skops_file_loads_where_reportgen_cannot_be_imported(bench, export, mo
     assert [loaded.predict(table[row : row + 1])[0] for row in range(14)] == list(loaded.predict(table[:14]))
 
 
+@pytest.mark.filterwarnings("ignore:Downcasting:FutureWarning")
 def test_lightgbm_on_the_table_as_read_gets_its_categories_back(bench, export):
     pytest.importorskip("lightgbm")
     table = write_data(bench)
@@ -112,6 +113,10 @@ def test_lightgbm_on_the_table_as_read_gets_its_categories_back(bench, export):
     }
     export(model, dataset={"drop": ["words", "day"], "categorical": ["code"], "missing": {"b": ["-999"]}})
     assert_gives_the_reports_predictions(joblib.load("m.joblib"), table)
+    reader = joblib.load("m.joblib")["read"]
+    for row in range(14):
+        alone = reader.transform(table[row : row + 1])
+        pd.testing.assert_frame_equal(alone, reader.transform(table)[row : row + 1].reset_index(drop=True))
     assert "lightgbm" in json.loads(Path("m.joblib.json").read_text())["versions"]
 
 
@@ -124,6 +129,7 @@ def test_lightgbm_on_the_table_as_read_gets_its_categories_back(bench, export):
         lambda table: table.assign(day="01/02/2024"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Downcasting:FutureWarning")
 def test_an_exported_model_raises_rather_than_misread_a_column(bench, export, change):
     table = write_data(bench)
     export({"type": "logistic_regression"})
@@ -132,6 +138,7 @@ def test_an_exported_model_raises_rather_than_misread_a_column(bench, export, ch
             joblib.load("m.joblib").predict(change(rows))
 
 
+@pytest.mark.filterwarnings("ignore:Downcasting:FutureWarning")  # pandas 2, on a column of gaps
 def test_one_row_and_other_spellings_of_its_types_give_the_same_scores(bench, export):
     table = write_data(bench)
     export({"type": "logistic_regression"})
@@ -354,3 +361,27 @@ def test_only_an_unchanged_export_is_replaced_without_force_and_the_refusal_come
         assert Path("x.joblib.json").read_bytes() == card
         for path in Path().glob("x.*"):
             path.unlink()
+
+
+def test_the_rows_that_a_model_learnt_from_are_recognised_in_a_changed_file(bench, export):
+    table = bench.table(300)
+    table.to_csv("d.csv", index=False)
+    export({"type": "decision_tree"}, dataset={})
+    tested = pd.read_csv("reports/reportgen/predictions.csv").row - 1
+
+    def later(rows):
+        rows.to_parquet("later.parquet", index=False)
+        spec = {
+            "datasets": {"d": {"path": "later.parquet", "target": "y"}},
+            "models": {"m": {"file": "m.joblib"}},
+        }
+        found = reportgen.build(spec, "later", formats="json").datasets["d"]
+        count = found.models["m"].saved.exported_from.recognised_rows
+        assert [each.model for each in found.findings if each.code == "test_reused"] == (
+            ["m"] if count else []
+        )
+        return count
+
+    fresh = bench.table(300, seed=1)
+    assert later(pd.concat([table[1:], fresh]).sort_values("a").assign(more=1)) == pytest.approx(240, abs=12)
+    assert later(pd.concat([table.iloc[tested], fresh])) == 0
