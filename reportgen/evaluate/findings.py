@@ -67,7 +67,7 @@ def _reason(evaluation: Evaluation, finding: Finding) -> str | None:
         if (
             entry.code == finding.code
             and entry.dataset in (None, evaluation.dataset.name)
-            and entry.model in (None, finding.model)
+            and (entry.model in (None, finding.model) or finding.models == [entry.model])
             and (entry.column is None or entry.column.casefold() == (finding.column or "").casefold())
         ):
             return entry.reason

@@ -222,7 +222,7 @@ def test_a_critical_finding_voids_only_passes_and_only_until_it_is_acknowledged(
     results = build_table(table.assign(copy=table.y * 2), **spec)
     assert [each.outcome for each in results.requirements] == ["not_shown", "not_met", "met"]
     assert results.requirements[0].claims[0].causes == ["target_leak"]
-    acknowledged = [{"code": "target_leak", "reason": "It is known in advance."}]
+    acknowledged = [{"code": "target_leak", "model": "leaky", "reason": "It is known in advance."}]
     assert (
         build_table(table.assign(copy=table.y * 2), acknowledge=acknowledged, **spec).requirements[0].passed
     )

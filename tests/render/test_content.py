@@ -45,7 +45,7 @@ def test_failed_requirements_and_warnings_stand_on_page_one():
     findings = [finding("target_leak", acknowledged="It is the old model."), finding("grid_edge", "note")]
     first = page_one(markdown(dataset(findings=findings), requirements=requirements))
     assert "1 of 2 requirements failed · 1 warning, 1 acknowledged" in first
-    assert first.index("recall of 0.9") < first.index("recall of 0.1")
+    assert first.index("Recall of 0.9") < first.index("Recall of 0.1")
     assert "It is the old model." in first
     assert "**Notes:** Best value at the edge of the grid. See Findings." in first
 

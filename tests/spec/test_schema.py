@@ -45,7 +45,8 @@ def test_the_schema_refuses_mistakes(wrong):
     assert errors(sound | yaml.safe_load(wrong))
 
 
-def test_the_reference_page_names_every_key():
-    page = (Path(__file__).parents[2] / "docs" / "spec.md").read_text(encoding="utf-8")
+def test_the_reference_pages_name_every_key():
+    docs = Path(__file__).parents[2] / "docs"
+    page = "".join((docs / name).read_text(encoding="utf-8") for name in ("spec.md", "requirements.md"))
     keys = {key for part in PARTS.values() for key in part["properties"] if "." not in key}
     assert sorted(key for key in keys if f"`{key}`" not in page) == []
