@@ -24,7 +24,7 @@ from rich.progress import track
 from scipy import stats
 
 from benchmarks.gate_worlds import EQUALS, POPULATION, ROWS, WORLDS, Draw, draw, population
-from reportgen.analyses.drift import mean_drift
+from reportgen.analyses.drift import drift_of
 from reportgen.data.dataset import Slicing
 from reportgen.evaluate.requirements import claims_of
 from reportgen.evaluate.requirements.subject import Subject, against_the_rest
@@ -202,7 +202,7 @@ def simulate_drift(trials: int) -> list[dict[str, Any]]:
         weights = rng.lognormal(0, 0.8, 3 * rows) if design == "weights" else None
         train, test = np.arange(2 * rows), np.arange(2 * rows, 3 * rows)
         sides = Population.of(train, weights, groups), Population.of(test, weights, groups)
-        return mean_drift([(value[train], value[test] + 0.4)], [sides], 0.95)
+        return drift_of([(value[train], value[test] + 0.4)], [sides], 0.95)
 
     truth = drift(POPULATION, "plain").psi
     for design in ("plain", "weights", "groups"):

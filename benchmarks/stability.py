@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.analyses.drift import Drift, mean_drift
+from reportgen.analyses.drift import Drift, drift_of
 from reportgen.inference.psi import Population
 
 Draw = Callable[[int], np.ndarray]
@@ -15,7 +15,7 @@ SIZES = (400, 100), (4000, 1000)
 
 def indexes(train: Draw, test: Draw, sizes: tuple[int, int], trials: int) -> list[Drift]:
     sides = Population(None, sizes[0]), Population(None, sizes[1])
-    return [mean_drift([(train(sizes[0]), test(sizes[1]))], [sides], 0.95) for _ in range(trials)]
+    return [drift_of([(train(sizes[0]), test(sizes[1]))], [sides], 0.95) for _ in range(trials)]
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from reportgen.inference.psi import Population
 
 MOST_FOLDS = 5
+
+Summary = Callable[[Sequence[float]], float]
 
 
 class Drift(Record):
@@ -46,7 +48,9 @@ def indexed_features(dataset: Dataset) -> list[str]:
     return [name for name, kind in dataset.kinds.items() if kind != "text" and name != time]
 
 
-def feature_drifts(data: DatasetContext, names: Sequence[str]) -> dict[str, Drift]:
+def feature_drifts(
+    data: DatasetContext, names: Sequence[str], over_folds: Summary = fmean
+) -> dict[str, Drift]:
     """Of some of the `indexed_features`."""
     dataset = data.dataset
     pairs = [(data.split.folds[at].train, data.split.folds[at].test) for at in compared_folds(data)]
@@ -57,7 +61,7 @@ def feature_drifts(data: DatasetContext, names: Sequence[str]) -> dict[str, Drif
     for name in names:
         values = _values(dataset, name)
         by_fold = [(values[train], values[test]) for train, test in pairs]
-        found[name] = mean_drift(by_fold, sides, data.design.confidence)
+        found[name] = drift_of(by_fold, sides, data.design.confidence, over_folds)
     return found
 
 
@@ -81,8 +85,11 @@ def populations(dataset: Dataset, train: Array, test: Array) -> tuple[Population
     return sides
 
 
-def mean_drift(
-    by_fold: Sequence[tuple[Array, Array]], sides: Sequence[tuple[Population, Population]], confidence: float
+def drift_of(
+    by_fold: Sequence[tuple[Array, Array]],
+    sides: Sequence[tuple[Population, Population]],
+    confidence: float,
+    over_folds: Summary = fmean,
 ) -> Drift:
     """Of each fold's training and test values. Integers are the codes of categories."""
     from reportgen.inference.psi import number_bins, stability_index
@@ -91,7 +98,7 @@ def mean_drift(
     for values, own in zip(by_fold, sides, strict=True):
         codes = number_bins(*values, own[0].weights) if values[0].dtype.kind == "f" else values
         found.append(stability_index(codes, own, confidence))
-    psi, low, high, chance = map(fmean, zip(*found, strict=True))
+    psi, low, high, chance = map(over_folds, zip(*found, strict=True))
     return Drift(psi=psi, chance=chance, low=low, high=high)
 
 

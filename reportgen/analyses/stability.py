@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import takewhile
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, NotApplicableError, Options, analysis
-from reportgen.analyses.drift import Drift, compared_folds, mean_drift, populations
+from reportgen.analyses.drift import Drift, Summary, compared_folds, drift_of, populations
 from reportgen.analyses.slices import count_rows
 from reportgen.metrics.arrays import Array, rows_by_part, weighted_mean
 from reportgen.records import Estimate, Record, estimate_rows
@@ -150,7 +151,7 @@ def _course(model: ModelContext, times: Timeline, tested: Array, places: Array) 
     return Course(starts=starts, actual=actual, predicted=predicted)
 
 
-def score_drift(model: ModelContext) -> Drift:
+def score_drift(model: ModelContext, over_folds: Summary = fmean) -> Drift:
     """The stability index of the model's outputs. Raises `NotApplicableError` where there is none."""
     predictions, pairs = model.predictions, []
     given, known = predictions.given, model.dataset.ready_rows.get(predictions.name)
@@ -165,7 +166,7 @@ def score_drift(model: ModelContext) -> Drift:
             raise NotApplicableError("not all the training rows have predictions")
     sides = [populations(model.dataset, train.rows, test.rows) for train, test in pairs]
     outputs = [(_outputs(model, train), _outputs(model, test)) for train, test in pairs]
-    return mean_drift(outputs, sides, model.design.confidence)
+    return drift_of(outputs, sides, model.design.confidence, over_folds)
 
 
 def _outputs(model: ModelContext, part: Predictions) -> Array:

@@ -118,7 +118,7 @@ def _load(context: LoadContext) -> Dataset:
     weights = role("weight", read_weights)
     groups = role("group", read_groups) if context.spec.group else role("id", groups_of_repeated_ids)
     times = role("time", read_timeline)
-    slices = [context.attempt(read_slices, context, table, roles, entry) for entry in roles.slices]
+    slices = [context.attempt(read_slices, context, table, whole, roles, entry) for entry in roles.slices]
     if target is None:
         raise context.failure()
     columns = {name: feature.values for name, feature in features.typed.items()}

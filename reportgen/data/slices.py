@@ -29,18 +29,27 @@ BINS = 4
 MISSING, OTHER = "(missing)", "(other)"
 
 
-def read_slices(context: LoadContext, table: RawTable, roles: Roles, entry: SlicedColumns) -> Slicing:
+def read_slices(
+    context: LoadContext, table: RawTable, undropped: RawTable, roles: Roles, entry: SlicedColumns
+) -> Slicing:
     name = CROSS.join(entry.cuts)
     requirements = [
         each
         for each in context.spec_file.spec.requirements
         if each.dataset in (None, context.name) and each.covers(name)
     ]
-    parts = (
-        _read_column(context, table.column(column), roles, entry, is_required=bool(requirements))
-        for column in entry.cuts
-    )
-    coded = reduce(_intersection, parts)
+
+    def read(rows: RawTable) -> Categories:
+        columns = (
+            _read_column(context, rows.column(each), roles, entry, bool(requirements)) for each in entry.cuts
+        )
+        return reduce(_intersection, columns)
+
+    coded = read(table)
+    if not requirements:
+        coded = coded.take(np.ones(len(coded.codes), bool))
+    elif undropped is not table and set(coded.names) < set(every := read(undropped).names):
+        coded = coded.ordered(every)  # a slice that lost all its rows is still required
     has_gaps = entry.is_protected or any(each.across for each in requirements)
     most = MOST_GROUPS if has_gaps else MOST_REQUIRED_SLICES if requirements else math.inf
     if len(coded.names) > most:
@@ -125,12 +134,12 @@ def _intersection(first: Categories, second: Categories) -> Categories:
 
 
 def _bands(values: NDArray[np.float64], edges: NDArray[np.float64]) -> Categories:
-    """An edge opens its band. Empty bands are dropped."""
+    """An edge opens its band."""
     texts = [_number_text(edge) for edge in edges]
     between = [f"{low} to under {high}" for low, high in pairwise(texts)]
     names = (f"under {texts[0]}", *between, f"{texts[-1]} or more")
     codes = np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
-    return Categories(codes, names).take(np.ones(len(codes), bool))
+    return Categories(codes, names)
 
 
 def _edges(values: NDArray[np.float64], different: NDArray[np.float64]) -> NDArray[np.float64]:

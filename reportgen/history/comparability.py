@@ -31,6 +31,11 @@ class DatasetPair:
         return self.new_report.datasets[self.name]
 
     @property
+    def confidence(self) -> float:
+        """The lower level, so that raising it in the new spec excuses no loss."""
+        return min(self.old_report.confidence, self.new_report.confidence)
+
+    @property
     def has_same_rows(self) -> bool:
         return self.is_paired or have_same_rows(self.old.split, self.new.split)
 

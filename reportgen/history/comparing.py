@@ -31,7 +31,7 @@ def diff(old: Results, new: Results, gate: Gate | None = None, tests: Tests | No
     before, after = old.provenance, new.provenance
     releases = list(dict.fromkeys(each.versions.get("reportgen") for each in (before, after)))
     return Diff(
-        rule=rule_text(gate, new.confidence, pairs.values()),
+        rule=rule_text(gate, min(old.confidence, new.confidence), pairs.values()),
         claims=claims,
         regressions=list(_regressions(claims, metrics)),
         unchecked=list(_unchecked(pairs, claims)),

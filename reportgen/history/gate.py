@@ -51,6 +51,9 @@ class Gate:
             if known[name].better == "neither":
                 message = f'--gate names "{name}", for which neither direction is worse'
                 raise InputError(Problem(message, hint="limit it with a requirement in the spec"))
+            if known[name].unit == "share" and (tolerance := self.tolerance_of(name) or 0) > 1:
+                message = f"a tolerance of {tolerance:g} allows any loss in {name}, which is a share"
+                raise InputError(Problem(message, hint=f"for {tolerance:g}%, write {tolerance / 100:g}"))
 
 
 def rule_text(gate: Gate, confidence: float, pairs: Collection[DatasetPair]) -> str:

@@ -71,7 +71,7 @@ def _judged(
     if change.baseline:
         has_moved = change.verdict in ("regression", "worse", "better")
         return replace(change, verdict="changed") if has_moved else change, None
-    confidence = pair.new_report.confidence
+    confidence = pair.confidence
     if (is_significant := change.is_significant(confidence)) is not None:
         change = replace(change, verdict=_direction(change) if is_significant else "within noise")
     if claim := _unmeasured_claim(change, pair, gate):
@@ -218,7 +218,7 @@ def _verdict(change: MetricChange, pair: DatasetPair) -> Verdict:
     directed = replace(change, better="higher") if change.better == "neither" else change
     if (errors := _noise(directed, pair)) is None:
         return "changed"
-    z = critical_value(pair.new_report.confidence)
+    z = critical_value(pair.confidence)
     is_noise = -z * errors.upward <= (directed.gain or 0) <= z * errors.downward
     return "within noise" if is_noise else _direction(change)
 

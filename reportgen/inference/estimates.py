@@ -7,7 +7,7 @@ from reportgen.inference.exact import EXACT, is_exact, reachable
 from reportgen.inference.folds import FoldScores, are_periods, corrected_t, score_all
 from reportgen.inference.guessing import Featureless
 from reportgen.inference.interval import Interval, NoValidMethodError
-from reportgen.inference.policy import AUCS, built_in_name, check_valid
+from reportgen.inference.policy import ALWAYS_POOLED, AUCS, built_in_name, check_valid
 from reportgen.inference.pooled import pooled_interval
 from reportgen.inference.proportions import is_share
 from reportgen.inference.statistic import Statistic, drop_zero_weights
@@ -114,7 +114,7 @@ def _covering_pooled(
 def _caveats(metric: Metric, scored: FoldScores, sample: Sample, design: Design) -> list[str]:
     notes = []
     if scored.folds and scored.is_always_pooled:
-        notes.append("pooled, as noise would inflate it in each fold")
+        notes.append(f"pooled, as {ALWAYS_POOLED[built_in_name(metric)]}")
     elif scored.folds and not scored.is_mean:
         notes.append(f"pooled, as it is undefined in {scored.folds.count(None)} of {len(scored.folds)} folds")
     is_ranked = metric.definition.reads == "ranking" and not isinstance(sample, Featureless)

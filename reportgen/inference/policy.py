@@ -102,7 +102,10 @@ RULES = {
     "median_absolute_error": Rule(row_bootstrap, proportions.median_interval),
 }
 # Noise alone leaves gaps in a small fold's bins, and those do not cancel in a mean. It steepens a slope too.
-ALWAYS_POOLED = ("ece", "calibration_slope")
+ALWAYS_POOLED = {
+    **dict.fromkeys(("ece", "calibration_slope"), "noise would inflate it in each fold"),
+    "max_error": "a mean of the folds' largest errors would hide the largest",
+}
 NO_VALID_METHOD = {"max_error": "the largest error only grows with more rows, so nothing bounds it"}
 
 

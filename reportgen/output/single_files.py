@@ -8,7 +8,8 @@ from reportgen.errors import Place, Problem, RunError
 
 
 def write_files(files: Mapping[Path, bytes]) -> None:
-    """An earlier file is replaced only once all the new ones are whole."""
+    """An earlier file is replaced only once all the new ones are whole. A link is written through."""
+    files = {path.resolve() if path.is_symlink() else path: content for path, content in files.items()}
     staged = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}") for path in files}
     try:
         for path, part in staged.items():

@@ -78,7 +78,7 @@ class Claim(Record):
     cases: int | None = None
     """Of a slice, a group or a class: the rows that the metric rests on, such as the positives for recall."""
     is_pooled: bool = False
-    """The value is that of all folds together, because their mean is biased."""
+    """The value is that of all folds together, since their mean is biased or flatters it."""
     allows_for_leader: bool = False
     """The interval and the p-value allow for the leader's having been chosen on the same rows."""
     ends: dict[str, float] = {}

@@ -35,6 +35,7 @@ _LIMITS = {
 }
 _WARNINGS = {"min": "below", "max": "above", "min_ratio": "at a ratio below", "max_gap": "at a gap above"}
 _MOST_EXEMPT = 30
+_POOLED = " on the rows of all folds together"
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ class Wording:
         )
         text = shown(rounded(value))
         if claim.is_pooled:
-            text += " on the rows of all folds together"
+            text += _POOLED
         if claim.ends:
             ends = (f"{format_value(end, info)} for {name}" for name, end in claim.ends.items())
             text += f" ({joined(ends)})"
@@ -174,6 +175,7 @@ class Wording:
         if info.better not in ("higher", "lower"):
             text = f"the gain of {claim.model}{run} over {claim.rival} in {self._metric(claim)}"
             text += f" is {change(claim.value)}"
+        text += _POOLED if claim.is_pooled else ""
         if claim.p_value is not None:
             return f"{text} ({format_p_statement(claim.p_value)}{_allowance(claim)})"
         if claim.low is None:

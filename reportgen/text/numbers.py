@@ -77,10 +77,14 @@ def estimate_scale(estimate: Estimate) -> float:
 def format_beside_limits(
     value: float, metric: HasUnit | None, limits: Iterable[float | None], like: float | None = None
 ) -> str:
-    """With all its digits where rounding would hide on which side of a limit it lies."""
+    """With further digits where rounding would hide on which side of a limit it lies."""
     text = format_value(value, metric, like)
-    is_unclear = any(limit != value and format_value(limit, metric, like) == text for limit in limits)
-    return format_short(value, 10) if is_unclear else text
+    near = [each for each in limits if each not in (None, value) and format_value(each, metric, like) == text]
+    for digits in range(4, 11) if near else ():
+        text = format_short(value, digits)
+        if all(format_short(each or 0, digits) != text for each in near):
+            break
+    return text
 
 
 def format_change(value: float | None, metric: HasUnit | None, like: float | None = None) -> str:

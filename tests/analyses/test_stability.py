@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from reportgen.analyses.drift import mean_drift
+from reportgen.analyses.drift import drift_of
 from reportgen.history import diff, format_diff
 from reportgen.inference.psi import Population
 
@@ -48,7 +48,7 @@ def record(results, model="m"):
 
 def index(train, test):
     sides = Population(None, len(train)), Population(None, len(test))
-    return mean_drift([(np.asarray(train), np.asarray(test))], [sides], 0.95)
+    return drift_of([(np.asarray(train), np.asarray(test))], [sides], 0.95)
 
 
 def test_the_index_of_a_category_a_number_and_the_score(build):

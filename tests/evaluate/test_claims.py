@@ -128,6 +128,43 @@ def test_a_biased_mean_of_folds_is_not_judged(build_table):
     assert not results.passed
 
 
+def test_small_folds_do_not_outvote_most_of_the_rows(judge):
+    at = np.arange(1000)
+    table = pd.DataFrame({"y": at % 2, "fold": np.where(at < 800, 0, at // 10)})
+    table["l"] = np.where((at < 800) & (at % 5 < 2), 1 - table.y, table.y)
+    table["old"] = np.where((at >= 800) & (at % 5 < 2), 1 - table.y, table.y)
+    models = LABELS | {"old": {"predictions": {"label": "old"}}}
+    gates = {"model": "m", "metric": "recall", "min": 0.85, "bound": True}, {"model": "m", "beats": "old"}
+    limit, pair = judge(table, *gates, models=models, split={"column": "fold"})
+    assert [limit.outcome, pair.outcome] == ["not_met"] * 2
+    assert [limit.claims[0].value, pair.claims[0].value] == pytest.approx([0.68, -0.24])
+
+
+def test_the_largest_error_under_folds_is_the_largest(judge):
+    table = {"y": np.linspace(0, 9, 100), "v": np.linspace(0, 9, 100) + np.r_[30, np.ones(99)]}
+    models = {"m": {"predictions": {"value": "v"}}}
+    found = judge(table, {"metric": "max_error", "max": 15}, models=models, metrics=["mae"], split="kfold")
+    assert (found.outcome, found.claims[0].value) == ("not_met", 30)
+
+
+def test_a_part_without_any_row_is_not_passed_over(judge):
+    at = np.arange(300)
+    table = pd.DataFrame({"l": at % 2, "age": at % 60, "site": np.where(at < 40, "lost", "kept")})
+    dataset = {"slices": [{"age": [65]}, "site"], "labels": [0, 1, 2]}
+    parts = {"slices": ["age"]}, {"slices": ["site"]}, {"classes": "each"}
+    gates = [{"metric": "recall", "min": 0.5, **each} for each in parts]
+    found = judge(table.assign(y=table.l.where(at >= 40)), *gates, dataset=dataset)
+    worst = [(each.claims[0].reason, each.claims[0].slice or each.claims[0].label) for each in found]
+    assert worst == [("no_test_rows", name) for name in ("65 or more", "lost", "2")]
+
+
+def test_one_window_that_drifted_fails_a_limit_on_drift(judge):
+    rng, at = np.random.default_rng(0), np.arange(3000)
+    table = {"t": at, "x": rng.normal(size=3000) + (at >= 2500), "y": at % 2, "l": at % 2}
+    dataset = {"time": "t", "features": ["x"], "split": {"strategy": "time", "folds": 5}}
+    assert judge(table, {"psi": "x", "max": 0.25}, dataset=dataset).outcome == "not_met"
+
+
 SIZES = rows(
     {("big", 1, 1): 50, ("big", 0, 0): 50, ("few", 1, 1): 5, ("few", 0, 0): 50, ("none", 0, 0): 40}, "g y l"
 )
@@ -268,6 +305,8 @@ def test_a_dataset_is_skipped_only_for_its_task_or_its_models(tmp_path):
         ({"metric": "recall", "min": 0.7, "min_rows": 5}, "no meaning without"),
         ({"metric": "recall", "min": 0.7, "classes": ["2"]}, 'no class "2"'),
         ({"metric": "recall_macro", "min": 0.7, "classes": "each"}, "use `recall`"),
+        ({"metric": "fpr", "max": 5}, "write 0.05"),
+        ({"not_worse_than": "baseline", "margin": 2}, "write 0.02"),
         ({"psi": "score"}, "add `max`"),
         ({"psi": "age", "max": 0.2}, 'no feature "age"'),
     ],

@@ -59,7 +59,7 @@ def test_a_pair_that_compare_leaves_out_is_tested_when_a_requirement_needs_it(ju
 
 
 def test_a_near_miss_is_not_shown_as_the_limit(judge):
-    assert "0.7777777778" in judge({"metric": "recall", "min": 0.778}).evidence[0]
+    assert "has 0.7778," in judge({"metric": "recall", "min": 0.778}).evidence[0]
 
 
 def test_an_acknowledged_finding_passes_and_stays_in_sight(judge):

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reportgen import InputError
 from reportgen.history import Gate, diff, format_diff, open_report
 from reportgen.history.headline import headline
 from reportgen.history.independent import critical_value, noise
@@ -225,3 +226,14 @@ def test_a_requirement_is_known_by_its_keys_and_not_by_its_wording(build):
 def test_a_released_report_passes_against_itself(file):
     report = load_results(file)
     assert diff(report, report).outcome == "met"
+
+
+def test_a_higher_confidence_in_the_new_spec_excuses_no_loss(build):
+    old, new = build(table(1000, 900)), build(table(800, 680), confidence=0.999999)
+    assert diff(old, new, Gate(new_rows=True)).regressed
+
+
+def test_a_tolerance_that_allows_any_loss_is_refused(build):
+    results = build(table(100, 90))
+    with pytest.raises(InputError, match=r"write 0\.05"):
+        diff(results, results, Gate({"accuracy": 5}))

@@ -105,7 +105,21 @@ def claims_of(subject: Subject) -> Iterator[Claim]:
     elif subject.model is None:
         yield decide(Claim(dataset=subject.dataset.name, quantity="value", limit=Limit()), "no_leader")
     else:
-        claims = rival_claims if requirement.rival else gap_claims if requirement.across else limit_claims
         for label in subject.labels:
             for run in subject.runs:
-                yield from claims(replace(subject, label=label, run=run))
+                yield from _metric_claims(replace(subject, label=label, run=run))
+
+
+def _metric_claims(subject: Subject) -> Iterator[Claim]:
+    requirement = subject.requirement
+    claims = rival_claims if requirement.rival else gap_claims if requirement.across else limit_claims
+    if subject.label is not None and subject.label not in subject.dataset.labels:
+        fields = {"dataset": subject.dataset.name, "model": subject.model, "label": subject.label, "rows": 0}
+        exempt = "min_rows" if requirement.min_rows else None
+        yield decide(Claim(quantity="value", limit=Limit(), exempt=exempt, **fields), "no_test_rows")
+    elif subject.can_be_pooled:
+        # Small folds, or folds with few of a class, must not outvote most of the rows.
+        pooled = (claim for claim in claims(replace(subject, is_pooled=True)) if claim.value is not None)
+        yield max((*claims(subject), *pooled), key=lambda claim: severity(claim.outcome))
+    else:
+        yield from claims(subject)

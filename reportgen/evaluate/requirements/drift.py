@@ -1,4 +1,7 @@
-"""The claims that the scores, or features, have drifted little from the training rows to the test rows."""
+"""The claims that the scores, or features, have drifted little from the training rows to the test rows.
+
+Of several folds, the one that drifted most is judged.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ def drift_claims(subject: Subject) -> Iterator[Claim]:
     if written == "score":
         for model in evaluation.models:
             if model.name == subject.model:
-                measure = partial(score_drift, model_context(evaluation, model))
+                measure = partial(score_drift, model_context(evaluation, model), max)
                 yield _measured(subject, measure, model=model.name, run=next(iter(model.runs), None))
         if subject.model is None:
             yield decide(_claim(subject), "no_leader")
@@ -35,7 +38,7 @@ def drift_claims(subject: Subject) -> Iterator[Claim]:
 
 
 def _feature_drift(context: DatasetContext, name: str) -> Drift:
-    return feature_drifts(context, [name])[name]
+    return feature_drifts(context, [name], max)[name]
 
 
 def _measured(subject: Subject, measure: Callable[[], Drift], **fields: Any) -> Claim:

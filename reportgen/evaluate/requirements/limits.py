@@ -29,7 +29,7 @@ def limit_claims(subject: Subject) -> Iterator[Claim]:
 
 
 def _overall(subject: Subject) -> Estimate:
-    if subject.model and subject.choices == 1 and subject.run is None:
+    if subject.model and subject.choices == 1 and subject.run is None and not subject.is_pooled:
         return subject.result.models[subject.model].metrics[subject.metric.name]
     return estimate([subject.metric], subject.sample, subject.design)[subject.metric.name]
 
@@ -95,7 +95,7 @@ def _value_claim(
         limit=value_limit(requirement),
         warn=requirement.warn and value_limit(requirement.warn),
         value=found.best_value,
-        is_pooled=found.is_biased,
+        is_pooled=found.is_biased or subject.is_pooled,
         low=found.low,
         high=found.high,
         detail=found.reason if found.low is None else None,

@@ -82,7 +82,7 @@ def requirement_problems(spec_file: SpecFile, scopes: Sequence[Scope]) -> Iterat
             message, hint = f"this applies to no dataset: {lacking}", "add that, or remove the requirement"
             yield spec_file.problem(("requirements", index), message, hint)
         for scope in covered:
-            for find in (_missing_slicings, _wrong_classes, _missing_features):
+            for find in (_missing_slicings, _wrong_classes, _missing_features, _idle_limits):
                 for key, message, hint in find(requirement, scope):
                     hint += ", or name the requirement's `dataset`" if len(covered) > 1 else ""
                     yield spec_file.problem(("requirements", index, *key), message, hint)
@@ -132,6 +132,17 @@ def _missing_features(requirement: RequirementSpec, scope: Scope) -> Iterator[_M
     elif not set(features) & set(indexed_features(dataset)):
         message = "free text and the `time` column have no stability index"
         yield ("psi",), message, "name a feature that holds numbers or categories, or `score`"
+
+
+def _idle_limits(requirement: RequirementSpec, scope: Scope) -> Iterator[_Mistake]:
+    """A limit beyond the metric's range is usually meant as a percentage."""
+    metric = scope.metric(requirement)
+    low, high = metric.bounds(BINARY if requirement.classes else scope.dataset.task)
+    most = {"max": high, "max_gap": high - low, "margin": high - low}
+    for key in most if requirement.kind not in ("psi", "no_findings") else ():
+        if (limit := getattr(requirement, key)) is not None and limit > most[key]:
+            message = f"this is beyond the range of {metric.name}, which runs from {low:g} to {high:g}"
+            yield (key,), message, f"for {limit:g}%, write {limit / 100:g}"
 
 
 def _depends_on_positive(metric: Metric) -> bool:

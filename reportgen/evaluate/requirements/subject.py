@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.data.classes import match_labels
 from reportgen.data.dataset import Dataset
 from reportgen.evaluate.comparisons import candidates
 from reportgen.evaluate.evaluation import Evaluation
@@ -38,6 +39,8 @@ class Subject:
     """The class that is scored against the rest."""
     run: str | None = None
     """None stands for the mean over all the model's runs."""
+    is_pooled: bool = False
+    """The rows of all folds are scored together."""
 
     @property
     def dataset(self) -> Dataset:
@@ -52,7 +55,19 @@ class Subject:
         classes = self.requirement.classes
         if classes is None:
             return [None]
-        return self.dataset.labels if classes == "each" else list(dict.fromkeys(classes))
+        if classes != "each":
+            return list(dict.fromkeys(classes))
+        known, listed = self.dataset.labels, self.evaluation.spec.datasets[self.dataset.name].labels or ()
+        return [*known, *(label for label in listed if not match_labels(label, known))]
+
+    @property
+    def can_be_pooled(self) -> bool:
+        """Whether its value is a mean over folds that the value on all their rows can fairly contradict."""
+        sizes, requirement = list(map(len, self.design.fold_entries)), self.requirement
+        if not sizes or requirement.slices or requirement.across or requirement.classes:
+            return False
+        # Ranking different fits' scores together lowers the value a little.
+        return not self.metric.definition.compares_rows or max(sizes) > 2 * min(sizes)
 
     @property
     def runs(self) -> Sequence[str | None]:
@@ -90,6 +105,7 @@ class Subject:
     def design(self) -> Design:
         """At the level that allows for the choice of the leader."""
         design = self.evaluation.design
+        design = design.within(np.arange(len(design.rows))) if self.is_pooled else design
         return design.at(1 - 2 * design.tail / self.choices) if self.choices > 1 else design
 
     def claim(self, design: Design, obstacle: Obstacle | None = None, **fields: Any) -> Claim:
@@ -103,7 +119,12 @@ class Subject:
             run=self.run,
             allows_for_leader=self.choices > 1,
             causes=causes,
-            **{"bound": self.requirement.bound, "rows": design.units("rows").count} | fields,
+            **{
+                "is_pooled": self.is_pooled,
+                "bound": self.requirement.bound,
+                "rows": design.units("rows").count,
+            }
+            | fields,
         )
         return _with_needs(decide(claim, "critical_finding" if causes else obstacle), design)
 
