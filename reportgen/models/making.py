@@ -106,8 +106,15 @@ def _apply(part: Any, settings: Mapping[str, Any], changes: Mapping[str, Any]) -
         part.set_params(**different)
 
 
+def _default_seed(cls: type) -> Any:
+    return getattr(inspect.signature(cls).parameters.get("random_state"), "default", None)
+
+
 def _seeds(cls: type, settings: Mapping[str, Any], seed: int, reseeded: bool) -> dict[str, Any]:
     traits, (names, _) = traits_of_class(cls), parameter_names(cls)
+    # scikit-learn marks a seed that it is retiring by this default. NumPy's global seed then serves.
+    if "random_state" in names and _default_seed(cls) == "deprecated":
+        return {}
     given = [name for name in traits.seed_names if settings.get(name) is not None]
     chosen = [] if given or traits.seed_names[0] not in names else [traits.seed_names[0]]
     if reseeded:

@@ -63,7 +63,7 @@ def test_the_date_of_a_split_by_time_is_meant_to_shift():
 
 def daily(days):
     day = pd.date_range("2021-01-01", periods=days)
-    warmth = np.cos(day.dayofyear / 58.1) + noise(days, 7) / 3
+    warmth = np.cos(day.day_of_year / 58.1) + noise(days, 7) / 3
     return honest(rows=days).assign(
         day=day, m=day.month, year=day.year, age=np.arange(days) / 7, warmth=warmth
     )

@@ -121,6 +121,8 @@ def test_a_target_encoder_keeps_each_rows_target_from_itself(bench):
     }
     _, found = bench.model(table, model, {"features": ["key"]})
     assert np.abs(found.folds[0].test.scores - 0.5).max() < 0.25
+    _, again = bench.model(table, model, {"features": ["key"]})
+    assert np.array_equal(again.folds[0].test.scores, found.folds[0].test.scores)
 
 
 def test_own_steps_that_write_to_their_input_or_draw_numbers_move_no_other_fit(bench):
