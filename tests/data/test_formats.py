@@ -315,3 +315,12 @@ def test_periods_are_recognised_before_pandas_has_registered_their_type():
 def test_intervals_in_parquet_are_read_as_from_csv(load):
     frame = pd.DataFrame({"age": pd.IntervalIndex.from_tuples([(0, 18), (18, 65)] * 2), "y": [0, 1, 1, 0]})
     assert load(frame.to_parquet()).features["age"].tolist() == ["(0, 18]", "(18, 65]"] * 2
+
+
+@pytest.mark.parametrize(("frequency", "start"), [("Q-MAR", "2024-01-01"), ("Y-JUN", "2023-07-01")])
+def test_a_fiscal_period_is_read_as_its_first_day(load, frequency, start):
+    periods = pd.Series(pd.period_range("2024-02-01", periods=3, freq=frequency))
+    frame = pd.DataFrame({"t": periods, "x": [1, 1, 2], "y": [0, 1, 0]})
+    assert load(frame.to_parquet(), time="t").times.text(0) == start
+    for in_memory in (periods, periods.astype("category")):
+        assert str(columnar._from_series(in_memory)[0]).startswith(start)

@@ -91,7 +91,7 @@ def typed_table(
 
 
 def _parquet_column(table: pa.Table, name: str) -> pa.ChunkedArray:
-    """pandas stores periods and intervals as extension types. They become the text that it writes to CSV."""
+    """pandas stores periods and intervals as extension types. Most become the text that it writes to CSV."""
     field, cells = table.field(name), table.column(name)
     # Arrow knows these types only once pandas has used one. Until then they stand in the metadata.
     if isinstance(field.type, pa.ExtensionType):
@@ -104,8 +104,7 @@ def _parquet_column(table: pa.Table, name: str) -> pa.ChunkedArray:
     if extension == b"pandas.period":
         ordinals = cells.fill_null(pd.NaT.value).to_numpy()
         periods = pd.PeriodIndex.from_ordinals(ordinals, freq=json.loads(settings)["freq"])
-        # A week is printed as two dates, which could not order the rows in time.
-        return _from_series(pd.Series(periods.start_time if periods.freqstr.startswith("W") else periods))
+        return _from_series(pd.Series(periods))
     if extension == b"pandas.interval":
         left, right = (pd.Index(side.to_pandas()) for side in cells.flatten())
         return _from_series(
@@ -140,6 +139,11 @@ def _holds_strings(series: pd.Series[Any]) -> bool:
 
 
 def _from_series(series: pd.Series[Any]) -> pa.ChunkedArray:
+    if isinstance(getattr(series.dtype, "categories", series).dtype, pd.PeriodDtype):
+        periods = pd.PeriodIndex(series)
+        # A week is printed as two dates, and a fiscal quarter or year just like another of the calendar.
+        if periods.freqstr.partition("-")[2] not in ("", "DEC"):
+            series = pd.Series(periods.start_time)
     try:
         cells = pa.array(series, from_pandas=True)
         if not isinstance(cells.type, pa.ExtensionType) and not isinstance(series.dtype, pd.CategoricalDtype):
