@@ -114,7 +114,7 @@ def resolve_classes(
     truth = truth.renamed(lambda name: merged.get(name, name))
     _check_truth(context, target, truth)
     _note_merged_numbers(context, target, truth)
-    check_tag_lists(context, target.name, truth)
+    check_tag_lists(context, target.name, truth, [coded for _, coded in predicted])
     names = set(truth.names)
     for column, coded in predicted:
         names |= _predicted_labels(context, column, coded.renamed(lambda name: merged.get(name, name)), truth)

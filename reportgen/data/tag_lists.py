@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
 
 from reportgen.data.cells.categories import Categories
 from reportgen.data.context import LoadContext
@@ -9,14 +11,20 @@ from reportgen.data.dataset import LoadDecision
 from reportgen.errors import listing
 from reportgen.text.english import counted
 
-_SEPARATORS = re.compile(r"[,;|+]")
+_SEPARATORS = "[,;|+]"
+_ALSO_IN_PLAIN_LABELS = ("[/&]| and ", r"[/&\s]")
+_FEWEST_PREDICTED_ROWS = 3
+"""A stray answer with its words in another order proves nothing."""
 _AROUND_A_TAG = "[](){}'\" "
 _LEAST_SHARE_OF_LISTS = 0.5
 
 
-def check_tag_lists(context: LoadContext, column: str, truth: Categories) -> None:
+def check_tag_lists(
+    context: LoadContext, column: str, truth: Categories, predicted: Sequence[Categories]
+) -> None:
     """A comma alone proves nothing, as in "Yes, often". Tags recur, alone or in other places of a list."""
-    tags = [_tags(name) for name in truth.names]
+    separators = _separators(truth, predicted)
+    tags = [_tags(name, separators) for name in truth.names]
     uses = Counter(tag for each in tags for tag in set(each))
     places = {(tag, place if len(each) > 1 else None) for each in tags for place, tag in enumerate(each)}
     moving = {tag for tag, count in Counter(tag for tag, _ in places).items() if count > 1}
@@ -42,7 +50,20 @@ def check_tag_lists(context: LoadContext, column: str, truth: Categories) -> Non
     context.decisions.append(LoadDecision("multilabel_target", message, column, is_warning=True))
 
 
-def _tags(label: str) -> list[str]:
+def _separators(truth: Categories, predicted: Sequence[Categories]) -> str:
+    """A space or a slash, as in "very good" or "N/A", separates only if the same tags stand in two orders."""
+    labels = set(truth.names)
+    for each in predicted:
+        labels.update(compress(each.names, each.counts >= _FEWEST_PREDICTED_ROWS))
+    for further in _ALSO_IN_PLAIN_LABELS:
+        separators = f"{_SEPARATORS}|{further}"
+        orders = {tuple(_tags(label, separators)) for label in labels if re.search(further, label)}
+        if len({tuple(sorted(order)) for order in orders}) < len(orders):
+            return separators
+    return _SEPARATORS
+
+
+def _tags(label: str, separators: str) -> list[str]:
     # NumPy prints a list of strings without commas.
-    parts = _SEPARATORS.split(label.replace("' '", "','"))
+    parts = re.split(separators, label.replace("' '", "','"))
     return [tag for part in parts if (tag := part.strip(_AROUND_A_TAG))]

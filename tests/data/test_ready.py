@@ -163,6 +163,10 @@ def test_one_class_of_three_logits_gets_the_log_odds_of_its_softmax(load):
         (["['news']", "['sport']", "['news', 'sport']", "[]"], True),
         (["Yes, often", "Yes, rarely", "No", "Yes"], False),
         (["red, small", "red, large", "blue, small", "blue, large"], False),
+        (["a", "b", "a b", "b a"], True),
+        (["hip hop/rock", "rock/hip hop", "rock"], True),
+        (["a & b", "b & a", "c"], True),
+        (["good", "very good", "bad", "very bad", "N/A or none", "good/bad"], False),
         (["A+", "A", "B+", "C++"], False),
         (["Portland, OR", "Portland, ME", "Salem, OR", "Washington, DC"], False),
     ],
@@ -176,3 +180,9 @@ def test_a_target_of_tag_lists_is_told_from_labels_with_commas(load, refusal, la
         assert "list of tags" in refusal(content, separator="\t", task="binary", positive=labels[0])
     else:
         assert load(content, separator="\t").labels == dataset.labels
+
+
+def test_tags_that_only_the_predictions_put_in_another_order_are_refused(load, refusal):
+    content, ready = "y,p\n" + "a,a\nb,b\na b,a b\n" * 3, {"label": "p"}
+    assert "list of tags" in refusal(content + "a b,b a\n" * 3, ready=ready)
+    assert "a b" in load(content + "a b,b a\n", ready=ready).labels
