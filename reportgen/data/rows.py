@@ -79,7 +79,7 @@ def _drop_rows(
         return kept
     share = float(dropped.mean())
     message = f"Dropped {dropped.sum():,} of {counted(len(dropped), 'row')} ({share:.1%}) for {reason}."
-    if uneven := uneven_loss(context, kept.table, kept.roles, dropped):
+    if uneven := uneven_loss(context, kept.table, kept.roles, kept.truth, dropped):
         message = f"{message} {uneven}"
     is_warning = share > NOTABLE_SHARE or uneven is not None
     context.decisions.append(LoadDecision("rows_dropped", message, column, is_warning))
