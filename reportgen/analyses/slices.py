@@ -72,11 +72,13 @@ def _by_value(model: ModelContext, column: Slicing, misfit: MisfitTest) -> dict[
     required = model.predictions.name in column.required_of
     required |= None in column.required_of and not model.is_baseline
     for value, entries, design in tested_slices(model.design, column):
+        rows, positives = count_rows(model, entries)
+        if column.withholds(value, rows):
+            continue
         if known:
             metrics = {metric.name: known[metric.name].groups[value] for metric in model.metrics}
         else:
             metrics = model.estimates(model.metrics, entries, design)
-        rows, positives = count_rows(model, entries)
         found[value] = Slice(
             rows=rows,
             positives=positives,

@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.data.cells.durations import DurationForm
+from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.data.table import RawColumn
 from reportgen.metrics.sample import Sample
 from reportgen.predictions import Predictions
@@ -42,8 +43,14 @@ class Slicing(CodedColumn):
     """One of its columns is the dataset's `time`."""
     holds_group: bool = False
     """One of its columns is the dataset's `group`, so that each slice tells of one group alone."""
+    pooled: str | None = None
+    """The name of the slice that the rarest values form, if they do."""
     unpooled: "Slicing | None" = None
     """Every value by itself, where the rarest form one slice here."""
+
+    def withholds(self, name: str, tested_rows: int) -> bool:
+        """Whether this slice's metrics would be the outcomes of the rows that pooling is to hide."""
+        return name == self.pooled and tested_rows < FEWEST_NAMED_ROWS
 
 
 @dataclass(frozen=True, eq=False)

@@ -77,12 +77,14 @@ def read_slices(
     largest = {coded.names[at] for at in by_size if is_named[at]}
     rare = len(coded.names) - len(largest)
     what = "rarest value forms" if rare == 1 else f"{rare:,} rarest values form"
-    context.remark(name, [f"its {what} one slice in the table"])
+    context.remark(
+        name, [f"its {what} one slice in the table, shown if it has {FEWEST_NAMED_ROWS} test rows or more"]
+    )
     kept = dict.fromkeys([*(value for value in coded.names if value in largest), OTHER])
     pooled = _slicing(
         name, coded.renamed(lambda value: value if value in largest else OTHER).ordered(list(kept))
     )
-    return replace(whole, codes=pooled.codes, names=pooled.names, unpooled=whole)
+    return replace(whole, codes=pooled.codes, names=pooled.names, pooled=OTHER, unpooled=whole)
 
 
 def _slicing(name: str, coded: Categories) -> Slicing:

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.analyses.residuals import histogram
 from reportgen.data.dataset import Dataset
+from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.metrics.arrays import Array, weighted_mean
 from reportgen.results import ColumnProfile, TargetProfile
 
@@ -33,7 +34,10 @@ def column_profiles(dataset: Dataset) -> dict[str, ColumnProfile]:
     profiles = {}
     for name, kind in dataset.kinds.items():
         column = dataset.features[name]
-        mean, std = _moments(column.to_numpy(), dataset.weights) if kind == "numeric" else (None, None)
+        counted = column if dataset.weights is None else column[dataset.weights > 0]
+        # The mean and the spread of one or two values give those values away.
+        has_moments = kind == "numeric" and counted.count() >= FEWEST_NAMED_ROWS
+        mean, std = _moments(column.to_numpy(), dataset.weights) if has_moments else (None, None)
         missing = int(column.isna().sum())
         profiles[name] = ColumnProfile(missing=missing, distinct=column.nunique(), mean=mean, std=std)
     return profiles

@@ -77,7 +77,7 @@ def _grid(asked: Questioned, name: str) -> tuple[list[Any], pd.Series[Any]]:
         return [float(f"{each:.4g}") for each in shown], column.take(shown.index.to_numpy())
     present = column.dropna()
     cells = present.drop_duplicates().sort_values()
-    if len(cells) <= POINTS < len(present):  # so few numbers may be codes
+    if len(cells) <= POINTS < len(column):  # so few numbers may be codes, or the only ones filled in
         cells = cells[cells.map(present.value_counts()) >= FEWEST_NAMED_ROWS]
     elif len(cells) > POINTS:
         cells = present.quantile(np.linspace(0.02, 0.98, POINTS), interpolation="nearest")

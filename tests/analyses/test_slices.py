@@ -53,5 +53,11 @@ def test_a_value_of_fewer_than_three_rows_is_not_named(build_table, tmp_path):
     table = {"y": [0, 1] * 20, "guess": [0, 1] * 20, "by": ["secret"] * 2 + ["few"] * 3 + ["many"] * 35}
     results = build_table(table, {"slices": ["by"]}, models={"m": {"predictions": {"label": "guess"}}})
     slices = results.datasets["d"].models["m"].slices["by"]
-    assert {name: each.rows for name, each in slices.items()} == {"few": 3, "many": 35, "(other)": 2}
+    assert {name: each.rows for name, each in slices.items()} == {"few": 3, "many": 35}
     assert "secret" not in (tmp_path / "out/results.json").read_text()
+
+
+def test_a_number_that_is_filled_in_two_rows_is_not_published(build_table, tmp_path):
+    table = {"y": [0, 1] * 20, "x": list(np.arange(40) % 7), "pay": [123456.0] * 2 + [None] * 38}
+    build_table(table, {"features": ["x", "pay"]}, models={"ridge": {}}, diagnostics={"effects": True})
+    assert "123456" not in (tmp_path / "out/results.json").read_text()
