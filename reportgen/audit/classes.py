@@ -30,16 +30,20 @@ FEW_OF_TWO_CLASSES = (10, 30)
 FEW_GROUPS_OF_TWO_CLASSES = (5, 10)
 FEW_OF_MANY_CLASSES = (0, 5)
 _MIN_MISSED = 5
+_LUCKY_SHARE = 0.05
+_ROWS_FOR_A_LUCKY_ONE = 10
 _FAVOUR_THE_MAJORITY = ("accuracy", "error_rate", "precision_micro", "recall_micro", "f1_micro")
 
 
 def _how_to_test_more(context: AuditContext, _: str | None) -> str:
-    how = "Several test windows test more rows" if context.is_forecast else "Cross-validation tests every row"
-    return (
-        "Read the intervals, not the values. "
-        + (f"{how}, and more" if context.trained else "More")
-        + " data helps most."
-    )
+    if not context.trained or len(context.split.tested_rows) == len(context.dataset):
+        how = "More"
+    elif context.is_forecast:
+        windows = "Several" if len(context.split.folds) == 1 else "Longer"
+        how = f"{windows} test windows test more rows, and more"
+    else:
+        how = "Cross-validation tests every row, and more"
+    return f"Read the intervals, not the values. {how} data helps most."
 
 
 @check(
@@ -157,7 +161,7 @@ def _ways_to_reach_a_class(context: AuditContext, model: str | None) -> str:
 
 
 @check(
-    looks_for="a tested class that a model never predicts, or never gets right",
+    looks_for="a tested class that a model never predicts, or hardly ever gets right",
     advice=_ways_to_reach_a_class,
     each_run=True,
     gross=EXACT,
@@ -172,13 +176,19 @@ def class_never_predicted(context: AuditContext) -> Iterator[Observation]:
         if not model.confusion:
             yield NotChecked("the model's scores give no labels", "State its `threshold`.", name)
         predicted = {label for row in model.confusion.values() for label in row}
-        missed = [label for label, row in model.confusion.items() if not row.get(label)]
+        recalls = {
+            label: row.get(label, 0) / (sum(row.values()) or 1) for label, row in model.confusion.items()
+        }
+        missed = [label for label, recall in recalls.items() if _is_mere_luck(recall, tested[label])]
         # A class of a row or two is often missed by chance.
         beyond_chance = [each for each in missed if each not in predicted or tested[each] >= _MIN_MISSED]
         if not beyond_chance and sum(tested[label] for label in missed) < _MIN_MISSED:
             continue
         rows, classes = sum(tested[label] for label in missed), named("class", missed)
-        fault = f"never predicts {classes}" if predicted.isdisjoint(missed) else f"never gets {classes} right"
+        seldom = "hardly ever" if any(recalls[label] for label in missed) else "never"
+        fault = (
+            f"never predicts {classes}" if predicted.isdisjoint(missed) else f"{seldom} gets {classes} right"
+        )
         is_large = len(predicted) == 1 or sum(map(tested.__getitem__, beyond_chance)) >= 0.05 * sum(counts)
         yield Evidence(
             f'"{name}" {fault}, the truth in {counted(rows, "test row")} '
@@ -186,6 +196,11 @@ def class_never_predicted(context: AuditContext) -> Iterator[Observation]:
             is_warning=is_large and _uses_labels(context, name),
             model=name,
         )
+
+
+def _is_mere_luck(recall: float, rows: int) -> bool:
+    is_one_of_many = rows >= _ROWS_FOR_A_LUCKY_ONE and round(recall * rows) <= 1
+    return recall <= _LUCKY_SHARE or is_one_of_many
 
 
 def _how_to_judge_rare_classes(context: AuditContext, _: str | None) -> str:

@@ -20,6 +20,8 @@ MAX_COLUMNS = 32
 _SAME = 0.003
 """Scaled numbers that lie this close count as equal."""
 _LEAST_CHANCE = 0.003
+_NOISE_GAP = 0.027
+"""The geometric mean of the scaled difference that noise of 0.1 standard deviations makes."""
 _TEXT_BANDS = (8, 4)
 """So many categories for a text, each from so many hashes."""
 _TEXT_LENGTH = 300
@@ -70,7 +72,9 @@ class RowSpace:
         return result
 
     def likeness_of_a_copy(self, queries: Array) -> Array:
-        return np.asarray(-np.log(self.ties[:, queries]).sum(axis=0))
+        """If each number in it was moved by noise of a tenth of a standard deviation."""
+        is_number = (self.values % 1).any(axis=1, keepdims=True)
+        return np.asarray(-np.log(np.maximum(self.ties[:, queries], is_number * _NOISE_GAP)).sum(axis=0))
 
 
 def varied_features(columns: Sequence[EncodedColumn]) -> list[str]:

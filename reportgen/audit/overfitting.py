@@ -74,54 +74,71 @@ class TrainAndHeldOut:
 
 @check(
     looks_for="a model that does poorly even on its training rows",
-    advice="Weaken the penalty, or try a more flexible model or better features. More rows will not help.",
+    advice="Try more flexible settings, a more flexible model or better features. More rows will not help.",
     gross=EXACT,
 )
 def underfit(context: AuditContext) -> Iterator[Observation]:
     fits = dict(_fits(context))
     yield from _unmeasured(context, fits)
+    has_flexible_model = any(fit.skill(fit.train) >= FAIR_SKILL for fit in fits.values())
     for name, fit in fits.items():
         message = f'"{name}" has {fit.metric} {format_value(fit.train, None)} on its own training rows'
         best = max(fits, key=lambda rival: fits[rival].held_out)
         best_lower_bound = fits[best].held_out - fits[best].margin
         is_poor = fit.skill(fit.train) < POOR_SKILL
         behind = fit.skill(best_lower_bound) - fit.skill(fit.train) if fits[best].metric == fit.metric else 0
-        if is_poor and (behind >= POOR_SKILL or not _has_learnt_what_there_is(context, name)):
+        learnt = _learning(context, name) if is_poor and behind < POOR_SKILL else None
+        if is_poor and (learnt is None or learnt.falls_short):
             yield Evidence(f"{message}, where guessing has {format_value(fit.chance, None)}.", model=name)
         elif behind >= WARNING_GAP:
             message += f', while "{best}" has {format_value(fits[best].held_out, None)} on held-out rows.'
             yield Evidence(message, is_warning=False, model=name)
-        elif is_poor:
+        elif learnt and (learnt.beats_chance or has_flexible_model):
             yield Sampled("the skill is low, but a simple additive model finds little more", name)
+        elif learnt:
+            reason = (
+                "the model finds nothing, nor does a simple additive one, so there may be nothing to find"
+            )
+            yield NotChecked(reason, "Add a flexible model, such as `random_forest`.", name)
 
 
-def _has_learnt_what_there_is(context: AuditContext, name: str) -> bool:
-    """Whether a model with little skill has learnt something, and about as much as an additive model can.
+@dataclass(frozen=True)
+class Learning:
+    beats_chance: bool
+    falls_short: bool
+    """An additive model explains clearly more."""
+
+
+def _learning(context: AuditContext, name: str) -> Learning:
+    """What a model with little skill has learnt, against chance and against an additive model.
 
     Even the true model of a noisy target, such as a count or a rare event, explains little of it.
     """
     dataset = context.dataset
     output = next(fold.train for fold in context.predictions[name].folds if fold.train is not None)
     truth, stated = dataset.truth[output.rows][:, None], output.scores if dataset.labels else output.predicted
-    if stated is None or (dataset.labels and not output.probabilities):
-        return False
-    if stated.ndim == 2:
-        common = np.argsort(-context.class_counts(output.rows), kind="stable")[:_MAX_CLASSES]
-        truth, stated = truth == common, stated[:, common]
-    elif dataset.labels:
+    if dataset.labels and not output.probabilities:
+        stated = None
+    if dataset.task.has_threshold and (stated is None or stated.ndim == 1):
         truth = truth == dataset.positive
+    elif dataset.labels:
+        common = np.argsort(-context.class_counts(output.rows), kind="stable")[:_MAX_CLASSES]
+        truth, stated = truth == common, None if stated is None else stated[:, common]
     weights = np.ones(len(truth)) if dataset.weights is None else dataset.weights[output.rows]
     centred = truth - np.average(truth, axis=0, weights=weights)
-    totals, errors = (np.square(each).sum(axis=1) for each in (centred, truth - stated.reshape(truth.shape)))
-    own, features = 1 - weights @ errors / (weights @ totals), context.features_of(name)
+    errors = centred if stated is None else truth - stated.reshape(truth.shape)
+    totals, features = np.square(centred).sum(axis=1), context.features_of(name)
+    own = 1 - weights @ np.square(errors).sum(axis=1) / (weights @ totals)
     # Fitting noise explains about one row's share of the variation for each feature.
-    if not own * len(truth) > chdtri(len(features), _LEVEL):
-        return False
+    by_chance = chdtri(len(features), _LEVEL) / len(truth)
     some = context.sample_rows(np.arange(len(truth)), row_budget(len(features)))
     bins = {each: bins_of(feature(dataset, each, output.rows[some])) for each in features}
     terms = [bins[each] for each in strongest(bins, centred[some])]
     left = held_out_errors(terms, centred[some], context.generator("folds").permutation(len(some)) % FOLDS)[0]
-    return bool(1 - weights[some] @ left / (weights[some] @ totals[some]) < own + _LEFT_UNEXPLAINED)
+    additive = 1 - weights[some] @ left / (weights[some] @ totals[some])
+    if own > by_chance:
+        return Learning(beats_chance=True, falls_short=bool(additive >= own + _LEFT_UNEXPLAINED))
+    return Learning(beats_chance=False, falls_short=bool(additive > min(by_chance, _LEFT_UNEXPLAINED)))
 
 
 @check(
@@ -147,7 +164,10 @@ def overfit(context: AuditContext) -> Iterator[Observation]:
         if is_forest and held_out >= POOR_SKILL:
             if held_out >= FAIR_SKILL:
                 continue
-            message, is_warning = f"{message} A forest fits its training rows closely by design.", False
+            message, is_warning = (
+                f"{message} An average of many randomised members fits its training rows closely by design.",
+                False,
+            )
         if context.split.strategy in ("time", "predefined"):
             message += " The parts were not drawn at random, so a shift between them may be the cause."
         yield Evidence(message, is_warning, model=name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtr, pdtrc
@@ -25,8 +26,7 @@ from reportgen.splits.split import Fold, Rows
 from reportgen.text.numbers import format_share
 
 MIN_LEAD = 3.5
-"""How far the likeness of a copy must lie above that of the fifth nearest row."""
-LEAD_IN_STEPS = 3.5
+"""How far the likeness of a copy must lie above that of a mere neighbour."""
 MIN_SHARE = 0.11
 MIN_CLASS_SHARE = 0.15
 NATURAL_SHARE = 0.04
@@ -35,8 +35,31 @@ _LARGE_CLASS = 0.3
 _QUERIES = 400
 _REFERENCES = 6_000
 _ROW_BUDGET = 2_000_000
-_NEAR, _FAR = 5, 15
 _LEVEL = 0.001
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """Three ranks among the nearest rows: of a copy, of a mere neighbour, and of a row further off."""
+
+    copy: int
+    near: int
+    far: int
+    lead_in_steps: float
+    sources: str
+
+    def needed_lead(self, nearest: Array) -> Array:
+        """By chance, the steps between the nearest rows are about as large as those between the next ones."""
+        steps = nearest[:, self.near - 1] - nearest[:, self.far - 1]
+        return np.asarray(np.maximum(MIN_LEAD, self.lead_in_steps * np.maximum(steps, np.median(steps))))
+
+    def stands_out(self, nearest: Array) -> Array:
+        return np.asarray(nearest[:, self.copy - 1] - nearest[:, self.near - 1] >= self.needed_lead(nearest))
+
+
+_PAIRS = _Scale(1, 5, 15, 3.5, "one training row")
+# Where a row was copied many times, its fifth nearest row is a copy too.
+_SCALES = (_PAIRS, _Scale(2, 15, 45, 3, "a few training rows"))
 
 
 @check(
@@ -72,29 +95,31 @@ def near_duplicates(context: AuditContext) -> Iterator[Observation]:
     likeness[
         ~is_seen[is_tested[:, queries].argmax(axis=0)][:, references] | (codes[queries, None] == known)
     ] = -1
-    if not len(queries) or (likeness >= 0).sum(axis=1).min() < _FAR:
+    known_rows = int((likeness >= 0).sum(axis=1).min()) if len(queries) else 0
+    if not (scales := [scale for scale in _SCALES if scale.far <= known_rows]):
         yield NotChecked("the distinct training rows are too few to show what is close", "Bring more rows.")
         return
-    nearest = -np.sort(np.partition(-likeness, _FAR - 1, axis=1)[:, :_FAR], axis=1)
-    # By chance, the steps between the nearest rows are about as large as those between the next ones.
-    steps = nearest[:, _NEAR - 1] - nearest[:, -1]
-    needed = np.maximum(MIN_LEAD, LEAD_IN_STEPS * np.maximum(steps, np.median(steps)))
-    is_copy = nearest[:, 0] - nearest[:, _NEAR - 1] >= needed
-    is_copy &= _have_like_targets(context, rows[queries], rows[references[likeness.argmax(axis=1)]])
-    room = space.likeness_of_a_copy(queries) - nearest[:, _NEAR - 1]
-    parts = list(_parts(context, rows[queries]))
-    for whose, least, is_among in parts:
-        copies, count = int(is_copy[is_among].sum()), int(is_among.sum())
-        if copies >= least * count and pdtrc(copies - 1, NATURAL_SHARE * count) * len(parts) < _LEVEL:
-            yield Evidence(
-                f"{copies:,} of the {count:,} test rows{whose} examined ({format_share(copies, count)}) "
-                "are far closer to one training row than to the others, and have its target or nearly so."
-            )
-            return
-    if (room >= needed).mean() < 0.5:
+    far = scales[-1].far
+    nearest = -np.sort(np.partition(-likeness, far - 1, axis=1)[:, :far], axis=1)
+    is_alike = _have_like_targets(context, rows[queries], rows[references[likeness.argmax(axis=1)]])
+    parts, risks = list(_parts(context, rows[queries])), []
+    for scale in scales:
+        for whose, least, is_among in parts:
+            copies = int((scale.stands_out(nearest[is_among]) & is_alike[is_among]).sum())
+            count = int(is_among.sum())
+            if copies >= least * count and pdtrc(copies - 1, NATURAL_SHARE * count) * len(parts) < _LEVEL:
+                yield Evidence(
+                    f"{copies:,} of the {count:,} test rows{whose} examined ({format_share(copies, count)}) "
+                    f"are far closer to {scale.sources} than to the others, and have the nearest one's "
+                    "target or nearly so."
+                )
+                return
+            risks.append(bdtr(copies, count, MIN_CLASS_SHARE))
+    room = space.likeness_of_a_copy(queries) - nearest[:, _PAIRS.near - 1]
+    if (room >= _PAIRS.needed_lead(nearest)).mean() < 0.5:
         reason = "the features are too few or too coarse to tell an altered copy from a neighbour"
         yield NotChecked(reason, "It takes more features with many values.")
-    yield Risk(max(bdtr(is_copy[among].sum(), among.sum(), MIN_CLASS_SHARE) for *_, among in parts))
+    yield Risk(max(risks))
 
 
 def _parts(context: AuditContext, rows: Rows) -> Iterator[tuple[str, float, Array]]:

@@ -10,14 +10,22 @@ import numpy as np
 from scipy.special import fdtr, fdtrc, pdtrc
 
 from reportgen.audit.check import AuditContext, Evidence, NotApplicable, Observation, Risk, Sampled, check
-from reportgen.audit.columns import EncodedColumn, autocorrelation, feature, target
+from reportgen.audit.columns import (
+    TARGET,
+    EncodedColumn,
+    autocorrelation,
+    column_of,
+    feature,
+    row_hashes,
+    target,
+)
 from reportgen.audit.neighbours import RowSpace, varied_features
 from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.data.dataset import Grouping
 from reportgen.data.identifiers import names_a_subject
 from reportgen.data.possible_groups import MIN_GROUPS
 from reportgen.metrics.arrays import Array
-from reportgen.splits.split import Rows
+from reportgen.splits.split import Rows, no_rows
 from reportgen.text.numbers import format_share, format_value
 
 ALIKE_TARGETS = 0.3
@@ -59,8 +67,13 @@ def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
         yield from sampled_folds(context, _most_folds(context))
     suspects = []
     yield Risk(0)
+    originals = _originals(context) if groupings else no_rows()
     for grouping in sorted(groupings, key=lambda each: not names_a_subject(each.column))[:_MAX_CANDIDATES]:
-        rows = _whole_groups(context, grouping)
+        # Copies of a row agree in every feature, which makes no feature their subject.
+        is_plain_feature = grouping.column in context.features and not _is_named(context, grouping)
+        rows = _whole_groups(
+            context, grouping, originals if is_plain_feature else np.arange(len(context.dataset))
+        )
         if len(rows) and (known := _known_share(context, grouping.codes)) >= MIN_KNOWN_SHARE:
             truth, codes = target(context.dataset, rows), grouping.codes[rows]
             if _is_named(context, grouping) or _is_fine(context, grouping):
@@ -125,9 +138,15 @@ def _behaves_like_an_id(context: AuditContext, column: EncodedColumn) -> bool:
     return alike >= ALIKE_TARGETS and autocorrelation(truth.take(one_of_each)) < alike / 2
 
 
-def _whole_groups(context: AuditContext, grouping: Grouping) -> Rows:
+def _originals(context: AuditContext) -> Rows:
+    """The first of each set of rows with the same features and target."""
+    columns = (column_of(context.dataset, name, slice(None)) for name in (*context.features, TARGET))
+    return np.sort(np.unique(row_hashes(columns, len(context.dataset)), return_index=True)[1])
+
+
+def _whole_groups(context: AuditContext, grouping: Grouping, among: Rows) -> Rows:
     """A sample of the groups that have several rows; empty if those are few, or hold few of the rows."""
-    codes, least = grouping.codes, _MIN_NAMED_GROUPS if _is_named(context, grouping) else MIN_GROUPS
+    codes, least = grouping.codes[among], _MIN_NAMED_GROUPS if _is_named(context, grouping) else MIN_GROUPS
     sizes = np.bincount(codes)
     repeated = np.flatnonzero(sizes > 1)
     if (
@@ -137,7 +156,7 @@ def _whole_groups(context: AuditContext, grouping: Grouping) -> Rows:
     ):
         return repeated[:0]
     count = max(round(_ROWS / sizes[repeated].mean()), 50)
-    return context.sample_rows(np.flatnonzero(np.isin(codes, context.sample_rows(repeated, count))), _ROWS)
+    return context.sample_rows(among[np.isin(codes, context.sample_rows(repeated, count))], _ROWS)
 
 
 def _most_folds(context: AuditContext) -> int:

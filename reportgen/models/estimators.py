@@ -10,10 +10,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from reportgen.models.traits import VALIDATING_LIBRARIES, traits_of_class
+from reportgen.models.traits import VALIDATING_LIBRARIES, Traits, traits_of_class
 from reportgen.tasks import Family
 
 WEIGHTS = "sample_weight"
+_MANY_MEMBERS = 10
 
 
 def has_methods(found: object, *names: str) -> bool:
@@ -117,11 +118,24 @@ def last_step(estimator: Any) -> Any:
     return last_step(estimator.steps[-1][1]) if is_pipeline(estimator) else estimator
 
 
-def is_forest(estimator: Any) -> bool:
+def is_forest(estimator: Any, chosen: Mapping[str, Any]) -> bool:
     """Whether forests make all of its predictions, be they inside a pipeline, a search or a calibrator."""
     last = last_step(estimator)
+    settings = settings_of(last) | {name.rpartition("__")[2]: value for name, value in chosen.items()}
+    if averages_random_members(traits_of_class(type(last)), settings):
+        return True
     held = members(last)
-    return traits_of_class(type(last)).is_forest or (bool(held) and all(map(is_forest, held)))
+    return bool(held) and all(is_forest(each, chosen) for each in held)
+
+
+def averages_random_members(traits: Traits, settings: Mapping[str, Any]) -> bool:
+    """Whether it is a forest in the wide sense, which fits its training rows closely by design."""
+    draws = (settings.get(name, default) for name, default in traits.randomised_by.items())
+    # A share of 1.0 takes everything, but a count of 1 does not.
+    is_random = any(draw and not (isinstance(draw, float) and draw == 1) for draw in draws)
+    is_random |= "rf" in (settings.get("boosting_type"), settings.get("boosting"))  # LightGBM's forest
+    size = settings.get("n_estimators")
+    return is_random and (size is None or size >= _MANY_MEMBERS)
 
 
 def first_steps(estimator: Any) -> list[Any]:

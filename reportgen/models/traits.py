@@ -84,8 +84,8 @@ class Traits:
     picks_columns: bool = False
     follows_conventions: bool = False
     """It behaves as a scikit-learn estimator does, without deriving from one."""
-    is_forest: bool = False
-    """It averages deep trees, and so fits its training rows closely by design."""
+    randomised_by: Mapping[str, Any] = field(default_factory=dict)
+    """If it averages its members, the settings that can make them differ, with their defaults."""
     is_frozen: bool = False
     """It wraps a fitted model, and its `fit` does nothing."""
 
@@ -93,7 +93,7 @@ class Traits:
 _DIRECTIONS, _GROUPS, _TYPES = ByColumn("directions", 0), ByColumn("groups"), ByColumn("types")
 _FACTORS, _PENALTIES = ByColumn("values", 1.0), ByColumn("values", 0.0)
 _MONOTONE_TREES = {"by_column": {"monotonic_cst": _DIRECTIONS}}
-_FOREST = {"shared_size": "n_estimators", "is_forest": True, **_MONOTONE_TREES}
+_FOREST = {"shared_size": "n_estimators", **_MONOTONE_TREES}
 _PRIORS = {"per_class_lists": ("priors", "class_prior")}
 
 # By patterns of the class's dotted path. Every entry that matches applies.
@@ -146,7 +146,15 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
     "sklearn.compose.TransformedTargetRegressor": {"passes_weights": "estimator"},
     "sklearn.discriminant_analysis.*": _PRIORS,
     "sklearn.dummy.DummyClassifier": {"class_names": ("constant",)},
-    "sklearn.ensemble.ExtraTrees[CR]*": _FOREST,
+    "sklearn.ensemble.Bagging[CR]*": {
+        "randomised_by": {
+            "bootstrap": True,
+            "bootstrap_features": False,
+            "max_samples": 1.0,
+            "max_features": 1.0,
+        }
+    },
+    "sklearn.ensemble.ExtraTrees[CR]*": {**_FOREST, "randomised_by": {"splitter": "random"}},
     "sklearn.ensemble.GradientBoosting[CR]*": {"shared_size": "n_estimators", "holds_rows_by_classes": True},
     "sklearn.ensemble.HistGradientBoosting[CR]*": {
         "shared_size": "max_iter",
@@ -160,7 +168,11 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
         "stopping_parameters": ("early_stopping", "n_iter_no_change", "validation_fraction"),
         "stops_itself": True,
     },
-    "sklearn.ensemble.RandomForest[CR]*": _FOREST,
+    "sklearn.ensemble.RandomForestC*": {
+        **_FOREST,
+        "randomised_by": {"bootstrap": True, "max_features": "sqrt"},
+    },
+    "sklearn.ensemble.RandomForestR*": {**_FOREST, "randomised_by": {"bootstrap": True, "max_features": 1.0}},
     "sklearn.ensemble.Stacking[CR]*": {"passes_weights": "members"},
     "sklearn.ensemble.Voting[CR]*": {"passes_weights": "members"},
     "sklearn.feature_selection.*": {
@@ -209,7 +221,9 @@ _TRAITS: Mapping[str, Mapping[str, Any]] = {
         "stopping": "xgboost",
         "stopping_parameters": ("early_stopping_rounds",),
     },
-    "xgboost.*XGBRF*": {"is_forest": True},
+    "xgboost.*XGBRF*": {
+        "randomised_by": {"subsample": 0.8, "colsample_bynode": 0.8, "colsample_bytree": 1.0}
+    },
 }
 REPLACED_SETTINGS: Mapping[tuple[str, str], str] = {
     # The fit is the same, but "ovo" scores pairs of classes, and three classes make three pairs.

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import InputError, Problem
 from reportgen.execution.fingerprints import digest
 from reportgen.metrics.definition import Needs
 from reportgen.models import estimators
-from reportgen.models.catalogue import traits_of
 from reportgen.models.config import CLASS_STEPS, ModelConfig, Step, with_features
 from reportgen.models.fits import Rounds
 from reportgen.models.making import is_factory
@@ -151,22 +151,20 @@ class TrainedSource(ModelSource):
         return with_warnings(effort, self, experiment, space)
 
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
-        dataset = experiment.dataset
-        predictions = yield from train(
-            experiment, self.search_space(experiment), self.name, self.title(dataset)
-        )
+        dataset, space = experiment.dataset, self.search_space(experiment)
+        predictions = yield from train(experiment, space, self.name, self.title(dataset))
         return replace(
             predictions,
             steps=(*predictions.steps, *self._describe_estimator()),
             has_own_parts=any(each.has_own_parts or each.is_frozen for each in self._components),
-            is_forest=self._is_forest(dataset),
+            is_forest=self._is_forest(space.config, predictions.params),
             notes=(*self.notes(dataset), *predictions.notes),
         )
 
-    def _is_forest(self, dataset: Dataset) -> bool:
-        if named := self.estimator.named:
-            return traits_of(self._class_path(dataset), named.name).is_forest
-        return all(map(estimators.is_forest, self.estimator.made))
+    def _is_forest(self, config: ModelConfig, chosen: Mapping[str, Any]) -> bool:
+        if self.estimator.named:
+            return estimators.averages_random_members(config.traits, {**config.params, **chosen})
+        return all(estimators.is_forest(each, chosen) for each in self.estimator.made)
 
     def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
         from reportgen.sources.trained_export import final_model

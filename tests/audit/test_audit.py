@@ -9,7 +9,8 @@ from tests.audit.building import findings, honest
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
 def test_a_sound_evaluation_has_no_findings(task):
-    assert findings(honest(task, rows=1000), baseline=True) == []
+    model = "lda" if task == "multiclass" else "ridge"  # least squares hardly ever predicts a middle class
+    assert findings(honest(task, rows=1000), models={model: {}}, baseline=True) == []
 
 
 def test_warnings_come_before_notes():

@@ -100,3 +100,27 @@ def test_weights_count_towards_the_size_and_the_balance_of_a_test_set():
     messages = {each.code: each.message for each in findings(table, None, GUESS, roles={"weight": "w"})}
     assert "worth 10 of equal weight" in messages["small_test_set"]
     assert "an accuracy of 0.990" in messages["imbalance"]
+
+
+@pytest.mark.parametrize(("right", "expected"), [(1, ["warning"]), (3, ["warning"]), (10, [])])
+def test_a_few_lucky_rows_do_not_excuse_swapped_classes(right, expected):
+    guess = ["a"] * 200 + ["b"] * right + ["c"] * 60 + ["b"] * (60 - right)
+    table = pd.DataFrame({"y": ["a"] * 200 + ["b"] * 60 + ["c"] * 60, "p": guess})
+    assert severities(table, "class_never_predicted", {"m": {"predictions": {"label": "p"}}}) == expected
+
+
+@pytest.mark.parametrize(
+    ("split", "advice"),
+    [
+        ("holdout", "Cross-validation"),
+        ("leave_one_out", "values. More data"),
+        ({"strategy": "time", "test": 5}, "Several test windows"),
+        ({"strategy": "time", "folds": 3, "test": 5}, "Longer test windows"),
+    ],
+)
+def test_a_small_test_set_is_not_told_to_use_the_split_that_it_has(split, advice):
+    table, roles = honest("regression", 40), None
+    if isinstance(split, dict):
+        table, roles = table.assign(t=range(40)), {"time": "t"}
+    (found,) = findings(table, "small_test_set", roles=roles, split=split)
+    assert advice in found.advice

@@ -83,3 +83,34 @@ def test_the_true_model_of_a_rare_event_does_not_underfit():
     table["y"] = (np.random.default_rng(5).random(3000) < 1 / (1 + np.exp(3.5 - 0.7 * table.a))) * 1
     for metric in ("log_loss", "accuracy"):
         assert not findings(table, "underfit", {"logistic_regression": {}}, metrics=[metric])
+
+
+@pytest.mark.parametrize(
+    ("model", "is_excused"),
+    [
+        ({"type": "random_forest", "params": {"n_estimators": 1}}, False),
+        ({"type": "random_forest", "params": {"n_estimators": 12, "bootstrap": False}}, False),
+        ({"type": "random_forest", "grid": {"n_estimators": [1, 20]}}, True),
+        ({"type": "extra_trees", "params": {"n_estimators": 12}}, True),
+        ({"type": "sklearn.ensemble.BaggingRegressor", "params": {"n_estimators": 20}}, True),
+        ({"type": "sklearn.ensemble.BaggingRegressor", "grid": {"n_estimators": [1, 20]}}, True),
+        ({"type": "sklearn.ensemble.BaggingRegressor", "params": {"bootstrap": False}}, False),
+    ],
+)
+def test_only_an_average_of_many_randomised_members_is_excused(model, is_excused):
+    found = severities(honest("regression", 1000), "overfit", {"m": model})
+    assert ("warning" not in found) == is_excused
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(("rival", "outcome"), [({}, "not_checked"), ({"decision_tree": {}}, "clear")])
+def test_pure_noise_is_not_underfitted(task, rival, outcome):
+    table = honest(task, 1000).assign(a=noise(1000, 1), b=noise(1000, 2))
+    assert built(table, {"ridge": {}} | rival).datasets["d"].checked["underfit"] == outcome
+
+
+def test_a_line_underfits_an_interaction_that_a_tree_finds():
+    table = honest("regression", 1000).assign(y=lambda rows: rows.a * rows.b)
+    assert [each.model for each in findings(table, "underfit", {"ridge": {}, "decision_tree": {}})] == [
+        "ridge"
+    ]

@@ -64,3 +64,15 @@ def test_altered_copies_of_one_class_are_found_though_they_are_few_overall():
     table = wide(2000).assign(y=np.arange(2000) % 10 < 3)
     (found,) = findings(pd.concat([table, jittered(table[table.y][::5])]), "near_duplicates")
     assert "of class" in found.message
+
+
+def test_many_noisy_copies_of_each_row_of_a_rare_class_are_found():
+    table = wide(1500, 7).assign(y=np.arange(1500) % 10 == 0)
+    copies = pd.concat([table[table.y]] * 8)
+    copies.loc[:, copies.columns != "y"] += np.random.default_rng(0).normal(0, 0.1, (len(copies), 7))
+    (found,) = findings(pd.concat([table, copies]), "near_duplicates")
+    assert "a few training rows" in found.message
+
+
+def test_columns_in_which_only_a_nearly_exact_copy_would_stand_out_are_not_checked():
+    assert built(wide(3000, 4)).datasets["d"].checked["near_duplicates"] == "not_checked"

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -69,3 +70,14 @@ def test_the_whole_part_of_a_decimal_is_no_group(query, tmp_path):
 def test_a_few_subjects_are_found_by_their_name():
     table = honest("regression").assign(patient=[f"p{row % 5}" for row in range(300)])
     assert findings(table.assign(y=table.y + 5 * (table.index % 5)), "undeclared_groups")
+
+
+def test_exact_copies_of_a_class_do_not_make_a_measurement_a_group():
+    generator = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {name: generator.integers(3000, size=800) for name in ("balance", "seconds", "days")}
+    )
+    table["y"] = np.arange(800) % 8 == 0
+    codes = [each.code for each in findings(pd.concat([table, *[table[table.y]] * 6]))]
+    assert "duplicate_rows" in codes
+    assert "undeclared_groups" not in codes
