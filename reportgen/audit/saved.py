@@ -33,7 +33,9 @@ def not_reproduced(context: AuditContext) -> Iterator[Observation]:
         if model.saved is None:
             yield NotApplicable(_NOT_SAVED, name)
         elif (found := model.saved.reproduction) is None:
-            yield NotChecked("the spec names no logged outputs", "Name their column under `reproduces`.", name)
+            yield NotChecked(
+                "the spec names no logged outputs", "Name their column under `reproduces`.", name
+            )
         elif found.differing:
             gap = found.largest_difference
             size = f"such as row {found.worst_row:,}"

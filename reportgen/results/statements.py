@@ -87,15 +87,18 @@ class Wording:
         return [*self.claims(requirement), *self.omissions(requirement)]
 
     def claims(self, requirement: RequirementResult) -> Iterator[str]:
-        """A sentence for each claim that counts, marked with its outcome where there are several."""
+        """A sentence for each claim that counts, marked with its outcome where they differ."""
         claims = [claim for claim in requirement.claims if not claim.exempt]
+        are_mixed = len({claim.outcome for claim in claims}) > 1
         explained: set[object] = set()
         for claim in claims:
-            mark = f"{OUTCOMES[claim.outcome]}: " if len(claims) > 1 else ""
+            mark = f"{OUTCOMES[claim.outcome]}: " if are_mixed else ""
             where = f"on {claim.dataset}, " if len(self.datasets) > 1 else ""
+            if claim.allows_for_leader and claim.dataset in explained:
+                claim = claim.model_copy(update={"allows_for_leader": False})
             text, advice = mark + where + self._fact(claim), self._advice(claim)
             yield text if not advice or advice in explained else f"{text}. {advice}"
-            explained.add(advice)
+            explained |= {advice, claim.dataset} if claim.low is not None else {advice}
 
     def omissions(self, requirement: RequirementResult) -> Iterator[str]:
         """What was not judged, by name."""
@@ -219,7 +222,7 @@ class Wording:
                     "That is too small to judge: `bound` lets its interval decide, and `min_rows` exempts it"
                 )
             case "beyond_warning":
-                return "That calls for caution"
+                return "That is beyond the limit for caution"
             case "no_interval" if not claim.detail:
                 return "There is no interval to judge it by"
             case "interval_crosses" | "not_significant":

@@ -42,7 +42,8 @@ def decision_sentences(results: Results) -> Iterator[str]:
     datasets = list(results.datasets.values())
     rivals = len(datasets[0]._user_models)
     leader = datasets[0].leader if len(datasets) == 1 and rivals > 1 else None
-    if all(each.models for each in requirements):
+    # A limit on a feature's drift is about no model.
+    if any(each.models for each in requirements) and all(each.models or each.passed for each in requirements):
         for model in dict.fromkeys(name for each in _failures_first(results) for name in each.models):
             passes = [each.models[model] for each in requirements if model in each.models]
             outcome = _outcome(passes.count(False), len(passes), len(passes) == len(requirements))
@@ -84,13 +85,22 @@ def _failures_first(results: Results) -> list[RequirementResult]:
 
 def _is_cut(requirement: RequirementResult, results: Results) -> bool:
     count = len(_sentences(requirement, results)[1])
-    return shown_count(count, MOST_EVIDENCE) < count
+    return _on_page_one(requirement, count) < count
+
+
+def _on_page_one(requirement: RequirementResult, count: int) -> int:
+    """Of a long list, the claims that are not met stand alone."""
+    shown, unmet = (
+        shown_count(count, MOST_EVIDENCE),
+        sum(each.outcome != "met" and not each.exempt for each in requirement.claims),
+    )
+    return min(shown, unmet or shown) if shown < count else shown
 
 
 def requirement_entry(requirement: RequirementResult, results: Results, rest: str = "") -> Entry:
     """With `rest`, which says where to find it, long evidence is cut. What was not judged is always named."""
     statement, evidence, omissions = _sentences(requirement, results)
-    shown = shown_count(len(evidence), MOST_EVIDENCE if rest else MOST_IN_FULL)
+    shown = _on_page_one(requirement, len(evidence)) if rest else shown_count(len(evidence), MOST_IN_FULL)
     if shown < len(evidence):
         failing = sum(not claim.passed for claim in requirement.claims[shown:] if not claim.exempt)
         of_which = f", of which {failing:,} also fail{'s' if failing == 1 else ''}," if failing else ""
