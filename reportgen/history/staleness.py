@@ -12,7 +12,7 @@ from reportgen.history.changes import changes
 from reportgen.output.ownership import ReportFolder, mismatches
 from reportgen.results import FILE_NAME, LFS_POINTER, Provenance, Results, load_results
 from reportgen.spec import SpecFile
-from reportgen.spec.files import input_files, matches_digest, sha256_of
+from reportgen.spec.files import input_files, link_target, matches_digest, sha256_of
 from reportgen.spec.paths import MANIFEST, data_files
 
 _POINTER = "is a Git LFS pointer; fetch it with `git lfs pull`"
@@ -43,6 +43,11 @@ def verify(spec_file: SpecFile, folder: Path) -> list[str]:
             f"your code looked for {pattern}, and would not find the same files now"
             for pattern, sha256 in provenance.patterns.items()
             if matches_digest(spec_file.folder, pattern) != sha256
+        ),
+        *(
+            f"your code followed the link {link}, which no longer leads to {target}"
+            for link, target in provenance.links.items()
+            if link_target(spec_file.folder, link) != target
         ),
         *_new_templates(spec_file, results.presentation.templates),
         *in_folder,

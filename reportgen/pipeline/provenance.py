@@ -60,6 +60,7 @@ def with_used(made_from: Provenance, code: UserCode) -> Provenance:
         "patterns": {
             name: sha256 for name, sha256 in code.reads.listed("pattern").items() if name not in known
         },
+        "links": code.reads.listed("link"),
         "variables": list(code.reads.listed("variable")),
         "metric_files": {name: sorted(files & known) for name, files in code.reads.metric_files.items()},
     }

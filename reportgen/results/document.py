@@ -106,6 +106,8 @@ class Provenance(Record):
     """The same for saved models, `depends_on`, the files that parameters name, and those opened."""
     patterns: dict[str, str] = {}
     """SHA-256 of the names that matched each path or pattern that the user's code looked for."""
+    links: dict[str, str] = {}
+    """Where each symbolic link that the user's code resolved led."""
     variables: list[str] = []
     """The environment variables that the user's code read by name. Nothing is kept of their values."""
     metric_files: dict[str, list[str]] = {}

@@ -43,6 +43,11 @@ def matches_digest(folder: Path, pattern: str) -> str:
     return hashlib.sha256(os.fsencode("\0".join(names))).hexdigest()
 
 
+def link_target(folder: Path, link: str) -> str:
+    """Where it leads in the end, as a path from the folder."""
+    return path_from(folder.resolve(), Path(os.path.realpath(folder / link)))
+
+
 def model_files(spec_file: SpecFile, name: str) -> dict[str, Path]:
     """A saved model, those under `depends_on`, and those that a parameter names."""
     found = {name: path for name, path in named_paths(spec_file, name).items() if path.is_file()}

@@ -15,12 +15,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from reportgen.spec.files import matches_digest, sha256_of
+from reportgen.spec.files import link_target, matches_digest, sha256_of
 from reportgen.spec.paths import holds_only_reports, path_from
 from reportgen.usercode.installed import OUR_LIBRARIES, is_installed
 from reportgen.usercode.watching import EVERY_VARIABLE, Caller
 
-Kind = Literal["file", "pattern", "variable", "place"]
+Kind = Literal["file", "pattern", "link", "variable", "place"]
 """The place is the spec's folder and the working one, on which the meaning of a path in the code depends."""
 Name = tuple[Kind, str]
 
@@ -156,11 +156,19 @@ class Reads:
         is_listed = caller.is_users and not is_incidental and self._suits_report(start, name)
         self._note(("pattern", Path(glob.escape(name), pattern).as_posix()), is_listed)
 
+    def followed(self, link: Path, caller: Caller) -> None:
+        """The code then opens a file by its real name, which stays as it was when the link moves."""
+        leads_to_project = self._folder.resolve().is_relative_to(os.path.realpath(link))
+        is_foreign = is_installed(link) or any(map(link.is_relative_to, _DEVICES))
+        if not (leads_to_project or is_foreign or self._is_written(link)):
+            name = self._name_of(link)
+            self._note(("link", name), caller.is_users and self._suits_report(link, name))
+
     def wrote(self, path: Path) -> None:
         """What the code writes is its output, also if it read it first."""
         self._written.add(path)
         name = self._name_of(path)
-        self._listed -= {("file", name), ("pattern", glob.escape(name))}
+        self._listed -= {("file", name), ("pattern", glob.escape(name)), ("link", name)}
 
     def read_variable(self, name: str, caller: Caller) -> None:
         is_direct = caller.is_users and set(caller.through) <= _ENVIRON_MODULES
@@ -179,7 +187,7 @@ class Reads:
         if is_listed:
             self._listed.add(name)
             self._own.add(name)
-        if name[0] in ("file", "pattern"):
+        if name[0] in ("file", "pattern", "link"):
             self._note(("place", ""), is_listed=False)
 
     def _digest_of(self, name: Name) -> str:
@@ -195,6 +203,8 @@ class Reads:
             return sha256_of(self._folder / name)
         if kind == "pattern":
             return matches_digest(self._folder, name)
+        if kind == "link":
+            return link_target(self._folder, name)
         if kind == "variable":
             return _digest(repr(sorted(os.environ) if name == EVERY_VARIABLE else (name, os.getenv(name))))
         return self._place

@@ -1,8 +1,9 @@
 """Tells an observer what the running code asks of the file system and the environment, and who asks.
 
-Python has audit events for opening and listing (PEP 578). It has none for asking whether a file exists or for
-reading a variable, so `os.stat` and `os.environ` are wrapped meanwhile. Nor does it see what compiled code
-opens, but a library nearly always checks or converts a path before it hands it on, so `os.fspath` is too.
+Python has audit events for opening and listing (PEP 578). It has none for asking whether a file exists or
+where a link leads, or for reading a variable, so `os.stat`, `os.readlink` and `os.environ` are wrapped
+meanwhile. Nor does it see what compiled code opens, but a library nearly always checks or converts a path
+before it hands it on, so `os.fspath` is too.
 """
 
 from __future__ import annotations
@@ -52,6 +53,8 @@ class Observer(Protocol):
     def looked_for(self, start: Path, pattern: str, caller: Caller) -> None:
         """Without a pattern, for `start` itself."""
 
+    def followed(self, link: Path, caller: Caller) -> None: ...
+
     def wrote(self, path: Path) -> None: ...
 
     def read_variable(self, name: str, caller: Caller) -> None: ...
@@ -66,7 +69,7 @@ class _Watch:
 
 _watches: list[_Watch] = []
 _thread = threading.local()
-_stat, _fspath = os.stat, os.fspath
+_stat, _fspath, _readlink = os.stat, os.fspath, os.readlink
 _Environ: Any = type(os.environ)
 
 
@@ -74,13 +77,14 @@ _Environ: Any = type(os.environ)
 def watching(observer: Observer) -> Iterator[None]:
     _add_hook()
     others = frozenset(each.ident for each in threading.enumerate()) - {threading.get_ident()}
-    before = os.stat, os.fspath, os.environ.__class__
+    before = os.stat, os.fspath, os.readlink, os.environ.__class__
     _watches.append(_Watch(observer, others))
-    os.stat, os.fspath, os.environ.__class__ = _watched_stat, _watched_fspath, _WatchedEnviron
+    os.stat, os.fspath, os.readlink = _watched_stat, _watched_fspath, _watched_readlink
+    os.environ.__class__ = _WatchedEnviron
     try:
         yield
     finally:
-        os.stat, os.fspath, os.environ.__class__ = before
+        os.stat, os.fspath, os.readlink, os.environ.__class__ = before
         _watches.pop()
 
 
@@ -107,6 +111,12 @@ def _watched_stat(path: Any, **options: Any) -> os.stat_result:
 def _watched_fspath(path: Any) -> Any:
     _tell(_on_path, path)
     return _fspath(path)
+
+
+def _watched_readlink(path: Any, **options: Any) -> Any:
+    target = _readlink(path, **options)
+    _tell(_on_link, path)
+    return target
 
 
 class _WatchedEnviron(_Environ):  # type: ignore[misc]
@@ -210,6 +220,10 @@ def _on_path(observer: Observer, caller: Caller, path: Any) -> None:
         file = _absolute(path)
         if file.suffix != ".py" and not is_installed(file) and file.is_file():
             observer.handed_on(file, caller)
+
+
+def _on_link(observer: Observer, caller: Caller, path: Any) -> None:
+    observer.followed(_absolute(path), caller)
 
 
 def _on_new_folder(observer: Observer, caller: Caller, path: Any, *_: Any) -> None:

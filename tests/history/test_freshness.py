@@ -90,6 +90,30 @@ def test_a_change_is_seen_by_verify_and_by_the_cache(bench, project, fitted, nam
     assert accuracy(build()) == 0
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        "pathlib.Path('now/cut.txt').resolve()",
+        "os.path.realpath('now/cut.txt')",
+        "os.readlink('now') + '/cut.txt'",
+    ],
+)
+def test_a_link_that_the_code_resolves_is_moved(bench, project, fitted, path):
+    write_spec, build, verify = project
+    bench.write("eval/mine.py", RULE.format(top="import os, pathlib", fit=READ.format(path)))
+    bench.write("v1/cut.txt", "SIGN = +1")
+    bench.write("v2/cut.txt", "SIGN = -1")
+    Path("now").symlink_to("v1")
+    write_spec({"type": "mine.Rule"})
+    first = build()
+    fitted.clear()
+    assert (accuracy(first), build(), fitted, verify()[0]) == (1, first, [], 0)
+    Path("now").unlink()
+    Path("now").symlink_to("v2")
+    code, said = verify()
+    assert (code, "no longer leads to ../v1" in said, accuracy(build())) == (1, True, 0)
+
+
 def test_a_module_that_only_a_worker_imports_is_recorded_too(bench, project, monkeypatch):
     write_spec, build, _ = project
     bench.write("eval/mine.py", RULE.format(top="", fit=CASES["a path added in the fit"][2]))
