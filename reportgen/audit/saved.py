@@ -47,6 +47,9 @@ def not_reproduced(context: AuditContext) -> Iterator[Observation]:
                 model=name,
                 column=found.column,
             )
+        elif found.is_too_coarse:
+            reason = f'the {found.compared} vary too little for "{found.column}" to tell them from others'
+            yield NotChecked(reason, "Log scores or values, with more digits, for more rows.", name)
         elif found.rows < (tested := len(context.split.tested_rows)):
             yield Sampled(f"{found.rows:,} of the {tested:,} test rows have a logged output", name)
             yield Risk(0.75**found.rows, name, remedy="Give the logged outputs of more rows.")

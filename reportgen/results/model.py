@@ -96,6 +96,8 @@ class Reproduction(Record):
     differing: int
     largest_difference: float | None = None
     worst_row: int | None = None
+    is_too_coarse: bool = False
+    """The outputs vary so little beside the column's rounding that agreement shows nothing."""
 
 
 class KnownCategories(Record):

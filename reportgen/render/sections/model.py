@@ -111,7 +111,7 @@ def _about(context: ViewContext, model: ModelResult) -> Iterator[str]:
 def _about_saved(saved: SavedFile) -> Iterator[str]:
     if saved.size is not None:
         yield f"It takes {decimal(saved.size)} on disk."
-    if (logged := saved.reproduction) and not logged.differing:
+    if (logged := saved.reproduction) and not (logged.differing or logged.is_too_coarse):
         rows = counted(logged.rows, "test row")
         yield f"It gives the {logged.compared} logged in {quoted(logged.column)}, on {rows}."
 

@@ -24,6 +24,8 @@ from reportgen.sources.saved.outputs import codes_of
 # Single precision loses a few last bits of the result, and more of the terms that were summed for it.
 _OF_THE_VALUE, _OF_THE_SPREAD = 1e-6, 3e-5
 _CELLS_FOR_DIGITS = 5_000
+_WIDEST_ALLOWANCE = 0.5
+"""In standard deviations of the outputs. From 1 upwards, even a constant log can pass."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +83,7 @@ class Logged:
             differing=int(differs.sum()),
             largest_difference=None if self.are_labels else float(gaps.max()),
             worst_row=int(dataset.row_numbers[worst]) if differs.any() else None,
+            is_too_coarse=bool(np.mean(allowed) >= _WIDEST_ALLOWANCE * ours.std()),
         )
 
 

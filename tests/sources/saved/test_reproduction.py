@@ -68,3 +68,15 @@ def test_logged_labels_follow_a_stated_threshold(data, review):
 def test_a_log_that_shows_nothing_is_refused(data, review, served, complaint):
     with pytest.raises(InputError, match=complaint):
         review(data.assign(served=served), MODEL)
+
+
+@pytest.mark.parametrize(("digits", "outcome"), [(0, "not_checked"), (3, "clear")])
+def test_a_log_too_coarse_for_the_outputs_is_no_evidence(bench, review, digits, outcome):
+    data = bench.table(160, 0).assign(y=lambda t: 0.2 + t.a / 20)
+    joblib.dump(LinearRegression().fit(data[["a", "b"]], data.y), "m.joblib")
+    assert review(data.assign(served=data.y.round(digits)), MODEL).checked["not_reproduced"] == outcome
+
+
+def test_one_label_in_every_row_is_no_evidence(data, review):
+    results = review(data.assign(served="no"), MODEL | {"threshold": 1.0})
+    assert results.checked["not_reproduced"] == "not_checked"
