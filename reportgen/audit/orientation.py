@@ -218,7 +218,7 @@ def score_mismatch(context: AuditContext) -> Iterator[Observation]:
         if reread := [
             each for each in dataset.decisions if (each.code, each.model) == ("score_mismatch", name)
         ]:
-            advice = "If that is right, write `confidence` in place of `score`. If not, remove `label`."
+            advice = "If that is right, give it as `confidence`, from 0 to 1. If not, remove `label`."
             yield Evidence(reread[0].message, model=name, advice=advice)
             continue
         stated = dataset.ready[name].predicted

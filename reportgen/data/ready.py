@@ -57,9 +57,10 @@ def class_predictions(
         _note_unseen(context, ready, classes, labelled)
     if ("score",) in ready.columns:
         scores, is_difference = _one_score(context, ready, classes), False
-        if labelled is not None and _is_confidence(context, ready, classes, labelled, scores):
-            _note_confidence(context, ready)
-            return _from_confidence(classes, labelled, scores)
+        whole = 100 if scores.max() > 1 else 1
+        if labelled is not None and _is_confidence(context, ready, classes, labelled, scores / whole):
+            _note_confidence(context, ready, whole)
+            return _from_confidence(classes, labelled, scores / whole)
     elif ("confidence",) in ready.columns and labelled is not None:
         return _from_confidence(classes, labelled, _confidence(context, ready, classes, labelled))
     elif ready.scores:
@@ -138,10 +139,12 @@ def _is_confidence(
     )
 
 
-def _note_confidence(context: LoadContext, ready: PredictionColumns) -> None:
+def _note_confidence(context: LoadContext, ready: PredictionColumns, whole: int) -> None:
+    unit = ", in percent" if whole == 100 else ""
     message = (
-        f'The score of "{ready.model}" never falls below 0.5, whichever label stands beside it. It was '
-        "read as the confidence in that label: beside the negative one, the probability is 1 minus the score."
+        f'The score of "{ready.model}" never falls below {whole / 2:g}, whichever label stands beside it. '
+        f"It was read as the confidence in that label{unit}: beside the negative one, the probability is "
+        f"{whole} minus the score."
     )
     decision = LoadDecision("score_mismatch", message, None, True, ready.model)
     if decision not in context.decisions:  # from another run

@@ -52,7 +52,10 @@ class ReadySource(PretrainedSource):
                 "a temperature scales logits or probabilities, and these scores are not known to be either"
             )
             yield self.problem(("calibrate",), message, "add `logits: true` to `predictions`, or use sigmoid")
-        if self.stated.logits and not self.calibrates(dataset):
+        is_confidence = any(
+            (each.code, each.model) == ("score_mismatch", self.name) for each in dataset.decisions
+        )
+        if (self.stated.logits or is_confidence) and not self.calibrates(dataset):
             yield from self.probability_threshold_problems(experiment)
 
     def threshold_rule(self, experiment: Experiment) -> ThresholdRule:

@@ -178,6 +178,14 @@ def test_the_confidence_in_a_label_gives_the_positive_class_s_probability(build_
     assert ("score_mismatch" in [each.code for each in found.findings]) == (key == "score")
 
 
+def test_a_confidence_in_percent_is_read_as_such_and_takes_no_threshold_in_percent(bench):
+    table = confident().assign(sure=lambda t: 100 * t.sure)
+    model = {"predictions": {"label": "guess", "score": "sure"}}
+    assert bench.model(table, model)[1].folds[0].test.scores == pytest.approx(table.p)
+    with pytest.raises(InputError, match="threshold from 0 to 1"):
+        bench.model(table, model | {"threshold": 70})
+
+
 @pytest.mark.parametrize("sign", [1, -1])
 def test_high_probabilities_that_a_threshold_turns_into_the_labels_stay_as_they_are(bench, sign):
     table = confident().assign(guess=lambda t: np.where(sign * (t.sure - 0.8) > 0, "yes", "no"))
