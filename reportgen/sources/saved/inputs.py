@@ -21,7 +21,7 @@ from reportgen.data.table import RawColumn
 from reportgen.metrics.arrays import Array
 from reportgen.models.fits import Rows
 from reportgen.results import KnownCategories
-from reportgen.sources.saved.adapter import Adapter, ColumnType
+from reportgen.sources.saved.adapter import Adapter, ColumnType, UnusableModelError
 
 Answer = Callable[[pd.DataFrame], Array | None]
 """The model's output, or None if it raises."""
@@ -31,6 +31,8 @@ _EXAMPLES = 3
 _LONGEST_EXAMPLE = 30
 """A longer value may be private text, which must not be copied into the results."""
 _NONSENSE = "qzxjkvwq"
+_GAPS_AS_TEXT = ("", "nan")
+"""What `fillna("")` and `astype(str)` make of a gap."""
 _SAME_TRUTH = {"true": "1", "1": "true", "false": "0", "0": "false"}
 
 
@@ -66,6 +68,7 @@ def spelling_key(value: Any) -> str:
 def model_inputs(plain: pd.DataFrame, cells: Mapping[str, RawColumn], model: Adapter) -> Inputs:
     """`plain` has the columns in pandas' types, and `cells` the same ones as the file has them."""
     inputs, types, doubtful = Inputs(plain.copy(deep=False)), model.column_types(plain), {}
+    answer, gaps = partial(_answer, model), {}
     for name in map(str, plain.columns):
         column, taken = plain[name], types.get(name, ColumnType())
         if name not in cells or not all(map(pd.api.types.is_scalar, column.dropna().head(1))):  # lists
@@ -79,13 +82,49 @@ def model_inputs(plain: pd.DataFrame, cells: Mapping[str, RawColumn], model: Ada
             inputs.table[name], *others = readings = _distinct(_readings(cells[name], column, taken))
             if others:
                 doubtful[name] = readings
+            if taken.dtype == "hashed" and (is_gap := written_column(cells[name]).isna()).any():
+                gaps[name] = is_gap
             if taken.dtype != "plain" or holds_words(column):
                 inputs.unlisted.append(name)
         if value := _accented(name, cells[name], taken, inputs):
             inputs.accented[name] = value
-    if doubtful:
-        _settle(inputs.table, doubtful, partial(_answer, model))
+    _settle(inputs.table, doubtful, answer)
+    # CatBoost takes no gap among categories, unless a step before it fills them.
+    if gaps and answer(inputs.table.take([int(each.argmax()) for each in gaps.values()])) is None:
+        _fill_gaps(inputs, gaps, doubtful, answer)
     return inputs
+
+
+def _fill_gaps(
+    inputs: Inputs,
+    gaps: Mapping[str, pd.Series[bool]],
+    readings: Mapping[str, list[pd.Series[Any]]],
+    answer: Answer,
+) -> None:
+    """The readings are settled again, since the model could not answer while there were gaps."""
+    table, filled = inputs.table, dict(readings)
+    for name, is_gap in gaps.items():
+        columns = readings.get(name, [table[name]])
+        filled[name] = [each.astype(object).mask(is_gap, _NONSENSE) for each in columns]
+        table[name] = filled[name][0]
+    _settle(table, filled, answer)
+    for name, is_gap in gaps.items():
+        gap = _learnt_gap(table, name, answer)
+        table[name] = table[name].mask(is_gap, gap)
+        inputs.notes.append(f'It was given the gaps in "{name}" as "{gap}", a category that it knows.')
+
+
+def _learnt_gap(table: pd.DataFrame, name: str, answer: Answer) -> str:
+    sample = table.take(np.unique(np.linspace(0, len(table) - 1, _PROBED_ROWS, dtype=np.intp)))
+    ignorant = answer(sample.assign(**{name: _NONSENSE}))
+    for gap in _GAPS_AS_TEXT:
+        # A model that fails whatever it is given shows its own error later.
+        if ignorant is None or _rows_told_apart(answer(sample.assign(**{name: gap})), ignorant) > 0:
+            return gap
+    message = f'CatBoost takes no gaps in the categories of "{name}", and nothing tells what stood for them'
+    filled = f"""coalesce("{name}"::VARCHAR, 'missing') AS "{name}\""""
+    hint = f"fill them as in training, with a `query` such as SELECT * REPLACE ({filled}) FROM data"
+    raise UnusableModelError(message, hint)
 
 
 def _accented(name: str, cells: RawColumn, taken: ColumnType, inputs: Inputs) -> str | None:
@@ -194,6 +233,8 @@ def _distinct(columns: list[pd.Series[Any]]) -> list[pd.Series[Any]]:
 
 def _settle(table: pd.DataFrame, readings: Mapping[str, list[pd.Series[Any]]], answer: Answer) -> None:
     """Give each column the reading that the model most often tells from nonsense. No label takes part."""
+    if not readings:
+        return
     spread = np.linspace(0, len(table) - 1, _PROBED_ROWS, dtype=np.intp)
     if answer(table.take(np.unique(spread))) is None:
         last = table.assign(**{name: each[-1] for name, each in readings.items()})

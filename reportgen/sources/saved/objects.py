@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -122,8 +123,20 @@ def _used(names: tuple[str, ...], readers: Iterable[Any]) -> tuple[str, ...]:
 def _column_types(model: Any, table: pd.DataFrame) -> dict[str, ColumnType]:
     """Follows the columns through the model for as long as their cells stay as they are."""
     steps = wrappers.steps_of(model)
-    while steps and _keeps_cells(steps[0], table):
-        steps = steps[1:]
+    keeping = list(takewhile(lambda step: _keeps_cells(step, table), steps))
+    found = _types_for(steps[len(keeping) :], table)
+    # The model knows what its imputer takes for a gap, although no encoder has seen it.
+    markers = [step.missing_values for step in keeping if is_a(step, "SimpleImputer")]
+    markers = [each for each in markers if not pd.isna(each)]
+    return {
+        name: replace(taken, categories=tuple(dict.fromkeys((*taken.categories, *markers))))
+        if taken.categories is not None and taken.dtype == "plain"
+        else taken
+        for name, taken in found.items()
+    }
+
+
+def _types_for(steps: list[Any], table: pd.DataFrame) -> dict[str, ColumnType]:
     if not steps:
         return {}
     first, found = steps[0], dict[str, ColumnType]()

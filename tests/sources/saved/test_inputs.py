@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -165,3 +166,29 @@ def test_categories_behind_other_code_are_not_called_checked(bench, review):
 def test_a_key_joins_the_spellings_of_one_number_and_no_others(one, other):
     assert {spelling_key(each) for each in (one, float(one), f" {one}", f"00{one}")} == {str(one)}
     assert (spelling_key(one) == spelling_key(f"0{other}")) == (one == other)
+
+
+@pytest.mark.parametrize("values", [["a", "b"], ["1", "2"]])
+@pytest.mark.parametrize("gap", ["", "nan", "missing"])
+def test_catboost_gets_gaps_as_it_learnt_them_or_the_build_asks(bench, need, scored, values, gap):
+    data = pd.DataFrame({"c": [*values, None] * 20, "y": [0.5, 1.5, 4.5] * 20})
+    X, dataset = data[["c"]].fillna(gap), VALUES
+    model = need("catboost").CatBoostRegressor(5, one_hot_max_size=3, allow_writing_files=False)
+    model.fit(X, data.y, cat_features=["c"], verbose=0).save_model("m.cbm")
+    if gap == "missing":
+        with pytest.raises(InputError, match="fill them as in training") as refusal:
+            scored(data, {"file": "m.cbm"}, VALUES)
+        query = refusal.value.problems[0].hint.partition("such as ")[2]
+        dataset = VALUES | {"query": query, "categorical": ["c"]}
+    assert scored(data, {"file": "m.cbm"}, dataset).predicted == pytest.approx(model.predict(X))
+
+
+@pytest.mark.parametrize("values", [["a", "a", "b", "?"], [1, 1, 2, -1]])
+def test_what_an_imputer_takes_for_a_gap_is_no_unknown_category(bench, review, values):
+    data = pd.DataFrame({"c": values * 20, "y": [0.5, 0.5, 1.5, 0.5] * 20})
+    imputer = SimpleImputer(missing_values=values[-1], strategy="most_frequent")
+    model = make_pipeline(imputer, OneHotEncoder(), LinearRegression())
+    joblib.dump(model.fit(data[["c"]], data.y), "m.joblib")
+    results = review(data, FILE, VALUES)
+    assert results.checked["unknown_categories"] == "clear"
+    assert results.models["m"].metrics["rmse"].value == pytest.approx(0, abs=1e-6)
