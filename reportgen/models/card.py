@@ -27,6 +27,8 @@ class ModelCard(Record):
     features: dict[str, str]
     """The kind of each column that it takes, or else "duration" or "list of 3 numbers"."""
     labels: list[str]
+    classes: dict[str, str] = {}
+    """The label for each class of a saved model that does not answer in the labels, in its order."""
     positive: str | None
     threshold: float | None
     parameters: dict[str, JsonValue]

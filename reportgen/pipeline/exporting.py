@@ -194,6 +194,7 @@ def _card(
         target=reported.target.name,
         features={column: forms.get(column, kind) for column, kind in final.kinds.items()},
         labels=reported.labels,
+        classes=dict(final.relabel),
         positive=reported.positive,
         threshold=final.threshold,
         parameters=final.parameters,

@@ -229,6 +229,23 @@ def test_a_saved_model_leaves_with_the_reports_calibration_and_threshold(bench, 
     )
 
 
+@pytest.mark.parametrize("keys", [{}, {"threshold": 0.3}, {"calibrate": "sigmoid"}])
+@pytest.mark.parametrize("labels", [["stay", "churn"], ["2", "1"]])
+def test_the_meaning_of_a_saved_models_classes_leaves_with_it(bench, export, labels, keys):
+    table = bench.table()
+    table.assign(y=np.array(labels)[table.y]).to_csv("d.csv", index=False)
+    joblib.dump(LogisticRegression().fit(table[["a", "b"]], table.y), "old.joblib")
+    dataset = {"positive": labels[0]}
+    export({"file": "old.joblib", "classes": labels, **keys}, dataset=dataset, split={"validation": 0.3})
+    told = pd.read_csv("reports/reportgen/predictions.csv", dtype={"prediction": str})
+    classes = json.loads(Path("m.joblib.json").read_text())["classes"]
+    assert classes == ({} if "calibrate" in keys else {"0": labels[0], "1": labels[1]})
+    answers = joblib.load("m.joblib").predict(table[["a", "b"]].iloc[told.row - 1]).astype(str)
+    assert [classes.get(each, each) for each in answers] == told.prediction.tolist()
+    later = bench.model("d.csv", {"file": "m.joblib"}, dataset, baseline=False)[1].folds[0].test
+    assert later.scores[told.row - 1] == pytest.approx(told.score, abs=1e-5)
+
+
 class Overshooting(LogisticRegression):
     def predict_proba(self, X):
         return (super().predict_proba(X).round(1) - 0.5) * 1.0001 + 0.5

@@ -75,6 +75,10 @@ class Adapter(ABC):
         """Whether so many columns suit a model that does not name them."""
         return self.width in (None, count)
 
+    def other_quantity(self, target: str) -> str | None:
+        """What it predicts, if it computed that from its data, and the target is not named after it."""
+        return None
+
     def column_types(self, table: pd.DataFrame) -> dict[str, ColumnType]:
         """For those of its columns that it does not take as pandas reads them."""
         return {}

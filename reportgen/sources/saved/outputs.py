@@ -256,9 +256,9 @@ def _unnamed_codes(dataset: Dataset) -> Array:
     typed = typed_labels(dataset.labels)
     if typed.dtype != object:
         return np.argsort(typed)
-    # Of two classes, the positive one usually comes last. So that must be the order of the labels too.
+    # Libraries sort their classes, while a network may follow `labels`, or have the positive class last.
     is_told = dataset.fixed_classes if dataset.positive is None else dataset.positive == 1
-    if not is_told or dataset.positive_is_guessed:
+    if not is_told or dataset.positive_is_guessed or list(dataset.labels) != sorted(dataset.labels):
         message = f"nothing tells which of its scores is for which of {listing(dataset.labels)}"
         raise UnusableModelError(message, _ASK_FOR_CLASSES)
     return np.arange(len(typed))

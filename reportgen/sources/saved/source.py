@@ -32,8 +32,8 @@ from reportgen.sources.saved.exported import Exported
 from reportgen.sources.saved.formats import BY_SUFFIX, Opener, opener_of, turn_off_telemetry
 from reportgen.sources.saved.inputs import Inputs, holds_words, model_inputs
 from reportgen.sources.saved.loading import how_to_open, other_versions
-from reportgen.sources.saved.objects import PythonModel, adapt
-from reportgen.sources.saved.outputs import Decoder, codes_of, probabilities_of
+from reportgen.sources.saved.objects import adapt
+from reportgen.sources.saved.outputs import Decoder, probabilities_of
 from reportgen.sources.saved.reproduction import Logged
 from reportgen.sources.saved.scoring import SavedScorer
 from reportgen.sources.saved.wrappers import is_a
@@ -46,7 +46,6 @@ from reportgen.tuning.experiment import Experiment
 _TRIAL_ROWS = 50
 _UNKNOWN_TRAINING = "The build cannot know what a saved model was trained on."
 _OWN_LABELS = "The labels are those of the model's own `predict`, which is not a cut at the usual threshold."
-_MARKERS_NOT_APPLIED = "It takes what the saved model takes, so turn the spec's `missing` into gaps yourself."
 
 
 class SavedSource(PretrainedSource):
@@ -74,11 +73,13 @@ class SavedSource(PretrainedSource):
             raise InputError(self.problem(("features",), message, "remove `features`"))
         columns = self.saved.columns or self.model.features or self.saved.signature_columns
         respell = self.saved.respell if self.saved.columns else None
-        self.signature = ModelSignature(columns, self.model.classes or self.saved.classes, respell)
+        self._exported = Exported.beside(self._path)
+        recorded = self._exported.card.classes if self._exported and self.saved.classes else {}
+        self._classes = self.model.classes or list(recorded.values()) or None
+        self.signature = ModelSignature(columns, self._classes or self.saved.classes, respell)
         importer.versions.update(distributions(importer.code.libraries | self.saved.libraries, importer.code))
         code = (self.model.loader, importer.code.digests, importer.versions)
         self._identity = digest(self.file_hashes, code, self.spec_file.spec.seed)
-        self._exported = Exported.beside(self._path)
 
     def _open(self) -> None:
         turn_off_telemetry()
@@ -119,12 +120,12 @@ class SavedSource(PretrainedSource):
         ):
             yield warnings
 
-    def _scorer(self, dataset: Dataset) -> SavedScorer:
+    def scorer(self, dataset: Dataset) -> SavedScorer:
         if dataset.name not in self._scorers:
             decoder = Decoder(
                 dataset,
                 own_classes=self.saved.classes,
-                stated_classes=self.model.classes if dataset.task.has_classes else None,
+                stated_classes=self._classes if dataset.task.has_classes else None,
                 dataset_relabel=self.spec_file.spec.datasets[dataset.name].relabel,
                 has_logits=self.model.logits,
                 keeps_logits=self.model.calibrate == "temperature",
@@ -163,7 +164,7 @@ class SavedSource(PretrainedSource):
         if dataset.name not in self._trials:
             rows = np.unique(np.linspace(0, len(dataset) - 1, _TRIAL_ROWS, dtype=np.intp))
             try:
-                self._trials[dataset.name] = self._scorer(dataset).predict(rows)
+                self._trials[dataset.name] = self.scorer(dataset).predict(rows)
             except (Exception, SystemExit) as error:
                 self._trials[dataset.name] = error
         return self._trials[dataset.name]
@@ -194,6 +195,13 @@ class SavedSource(PretrainedSource):
             yield self.problem(("file",), message, "check the dataset's `target` and `task`")
         elif self.saved.is_outlier_detector and not dataset.task.has_threshold:
             yield self.problem(("file",), "an outlier detector needs two classes", "set `task: binary`")
+        elif not dataset.task.has_classes and (other := self.saved.other_quantity(dataset.target)):
+            message = f'the model predicts {other}, but the target is "{dataset.target}"'
+            hint = (
+                "give a `loader` whose function turns its predictions back, "
+                f'or make that quantity the target, in a column named "{other}"'
+            )
+            yield self.problem(("file",), message, hint)
         elif self.saved.columns is None and not self.saved.takes(len(columns), bool(self.model.features)):
             takes = "1 column without naming it" if width == 1 else f"{width} columns without naming them"
             hint = "list its columns, in its order, under the model's `features`"
@@ -222,7 +230,7 @@ class SavedSource(PretrainedSource):
 
     def _logged(self, dataset: Dataset) -> Logged | None:
         column = dataset.inputs[self.name].logged
-        return None if column is None else Logged.read(column, dataset, self._scorer(dataset).decoder.relabel)
+        return None if column is None else Logged.read(column, dataset, self.scorer(dataset).decoder.relabel)
 
     def _logged_problems(self, experiment: Experiment, trial: FitResult) -> Iterator[Problem]:
         if (logged := self._logged(experiment.dataset)) is None:
@@ -255,14 +263,14 @@ class SavedSource(PretrainedSource):
 
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         yield from ()
-        dataset, scorer = experiment.dataset, self._scorer(experiment.dataset)
+        dataset, scorer = experiment.dataset, self.scorer(experiment.dataset)
         every_row = bool(experiment.spec.measures_drift)
-        given, result = self._given(experiment, every_row)
+        given, result = self.outputs(experiment, every_row)
         predictions = replace(self.by_fold(experiment, given), given=given if every_row else None)
         notes = [*self._notes(dataset), *result.notes, *predictions.notes]
         keeps_labels = self.model.threshold is None and not self.calibrates(dataset)
         if dataset.task.has_threshold and keeps_labels and result.probed is not None:
-            cut = self._own_threshold(dataset, given.take(experiment.split.tested_rows))
+            cut = self.own_threshold(dataset, given.take(experiment.split.tested_rows))
             predictions = replace(
                 predictions, folds=tuple(replace(each, threshold=cut) for each in predictions.folds)
             )
@@ -270,7 +278,7 @@ class SavedSource(PretrainedSource):
                 notes.append(_OWN_LABELS)
         record, warnings = self._record(experiment, given), (*self._warnings, *result.warnings)
         predictions = replace(predictions, saved=record, notes=tuple(notes), warnings=warnings)
-        calibrator = cache(lambda fold: self._calibrator(experiment, given, fold))
+        calibrator = cache(lambda fold: self.calibrator(experiment, given, fold))
 
         def calibrate(fold: int, part: Predictions) -> Predictions:
             return apply_calibrator(calibrator(fold), part)
@@ -278,7 +286,7 @@ class SavedSource(PretrainedSource):
         columns, later = list(scorer.inputs.table.columns), calibrate if self.calibrates(dataset) else None
         return diagnose_saved(experiment, predictions, columns, scorer.score, later)
 
-    def _given(self, experiment: Experiment, every_row: bool = False) -> tuple[Predictions, FitResult]:
+    def outputs(self, experiment: Experiment, every_row: bool = False) -> tuple[Predictions, FitResult]:
         """With an entry for every row, of which those that no fold needs are zero."""
         dataset, split = experiment.dataset, experiment.split
         is_tuned = self.calibrates(dataset) or self.threshold_rule(experiment).is_tuned
@@ -286,7 +294,7 @@ class SavedSource(PretrainedSource):
         if every_row or (is_tuned and len(split.folds) > 1):
             rows = np.arange(len(dataset))
         try:
-            result = self._scorer(dataset).predict(rows)
+            result = self.scorer(dataset).predict(rows)
             if result.response == "labels" and "scores" in self.gives(dataset):
                 hint = "give a `loader` that returns either its labels or its scores"
                 raise UnusableModelError("its scores give its own labels for only some rows", hint)
@@ -305,11 +313,11 @@ class SavedSource(PretrainedSource):
         given = Predictions.of(np.arange(len(dataset)), result.response, spread(result.held_out))
         return given if result.probed is None else replace(given, predicted=spread(result.probed)), result
 
-    def _calibrator(self, experiment: Experiment, given: Predictions, fold: int) -> Any:
+    def calibrator(self, experiment: Experiment, given: Predictions, fold: int) -> Any:
         rows = set_aside(experiment.split.folds[fold])
         return fit_calibrator(self.model.calibrate, experiment.dataset, given.take(rows))
 
-    def _own_threshold(self, dataset: Dataset, tested: Predictions) -> float | None:
+    def own_threshold(self, dataset: Dataset, tested: Predictions) -> float | None:
         """The cut of its scores that gives the model's own labels, if there is one."""
         for cut in (
             *self.saved.own_thresholds(),
@@ -328,7 +336,7 @@ class SavedSource(PretrainedSource):
         if self._exported:
             yield self._exported.note
         yield _UNKNOWN_TRAINING
-        inputs = self._scorer(dataset).inputs
+        inputs = self.scorer(dataset).inputs
         if self.saved.columns is None and self.saved.signature_columns is None:
             order = ", in that order" if inputs.table.shape[1] > 1 else ""
             yield f"It does not name its columns, so it was given {listing(inputs.table)}{order}."
@@ -353,7 +361,7 @@ class SavedSource(PretrainedSource):
 
     def _record(self, experiment: Experiment, given: Predictions) -> SavedFile:
         dataset, path = experiment.dataset, path_from(self.spec_file.folder, self._path)
-        inputs, cells = self._scorer(dataset).inputs, dataset.inputs[self.name].cells
+        inputs, cells = self.scorer(dataset).inputs, dataset.inputs[self.name].cells
         return SavedFile(
             path=path,
             sha256=self.file_hashes.get(path),
@@ -373,37 +381,10 @@ class SavedSource(PretrainedSource):
         return np.union1d(experiment.split.tested_rows, set_aside(experiment.split.folds[0]))
 
     def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
-        from reportgen.models.assembly import around_saved
+        from reportgen.sources.saved.export import final_model
 
         yield from ()
-        dataset, model, scorer = experiment.dataset, self.saved.estimator, self._scorer(experiment.dataset)
-        relabel, features = scorer.decoder.relabel, scorer.inputs.table
-        if self.model.loader or not (isinstance(self.saved, PythonModel) and hasattr(model, "get_params")):
-            message = "only a scikit-learn model that opens by itself can be exported"
-            raise InputError(self.problem(("file",), message, "ship this file, with the report's threshold"))
-        if self.model.logits:
-            message = "the exported model would give logits, and not the report's probabilities"
-            raise InputError(
-                self.problem(("logits",), message, "ship this file, with the report's threshold")
-            )
-        rule, fold = self.threshold_rule(experiment), experiment.split.folds[0]
-        rows = fold.test if tested else fold.pool
-        given = self._given(experiment, every_row=tested is None)[0]
-        calibrator = self._calibrator(experiment, given, 0) if self.calibrates(dataset) else None
-        expected = apply_calibrator(calibrator, given.take(rows)) if calibrator else given.take(rows)
-        threshold = self._own_threshold(dataset, expected)
-        if calibrator or rule.is_tuned or rule.fixed is not None:
-            usual = dataset.task.default_threshold(expected.response or "labels")
-            threshold = tested.folds[0].threshold if tested else rule.choose(dataset, [expected], usual).value
-            codes = codes_of(np.asarray(getattr(model, "classes_", ())), dataset, relabel)
-            model = around_saved(model, codes, dataset, given.response or "labels", calibrator, threshold)
-            expected = expected.labelled(threshold, dataset.positive)
-        kinds = {name: dataset.kinds.get(name) or "categorical" for name in map(str, features)}
-        steps = (f"{self.model.calibrate} calibration",) if calibrator else ()
-        described = experiment.spec.datasets[dataset.name]
-        notes = (_MARKERS_NOT_APPLIED,) if described.missing else ()
-        table = self.saved.with_dropped(features.take(rows))
-        return FinalModel(model, table, expected, threshold, kinds, steps=steps, relabel=relabel, notes=notes)
+        return final_model(self, experiment, tested)
 
 
 def _cause(error: BaseException) -> str:

@@ -23,6 +23,7 @@ from reportgen.sources.saved.wrappers import is_a
 
 _LEVEL = re.compile(r"[^\[]*\[(.*)\]", re.DOTALL)
 _CONSTANTS = ("const", "constant", "intercept")
+_NOTATION = ("np", "numpy", "math", "I", "Q")
 _THROUGH_A_LOADER = "give a `loader` whose function of the table calls `predict` as you do"
 
 
@@ -67,6 +68,12 @@ class StatsModel(Adapter):
         names = dict.fromkeys(name for code in self._factors() for name in _names_in(code))
         return tuple(name for name in names if frame is None or name in frame)
 
+    def other_quantity(self, target: str) -> str | None:
+        if self._formula is None or not isinstance(code := self.estimator.model.endog_names, str):
+            return None
+        is_named_after = target not in _names_in(code) and _terms(target) == _terms(code)
+        return None if _bare_name(code) or is_named_after else code
+
     def column_types(self, table: pd.DataFrame) -> dict[str, ColumnType]:
         factors = {} if self._formula is None else self._factors()
         return {
@@ -99,6 +106,11 @@ def _classes(model: Any) -> tuple[str, ...]:
     return ()
 
 
+def _terms(text: str) -> list[str]:
+    """The same for `np.log(price)`, `log_price` and `price_log`."""
+    return sorted(term.lower() for term in re.findall(r"[^\W_]+|[-+*/]", text) if term not in _NOTATION)
+
+
 def _parsed(code: str) -> ast.expr:
     try:
         return ast.parse(code, mode="eval").body
@@ -122,6 +134,6 @@ def _names_in(code: str) -> Iterator[str]:
 def _bare_name(code: str) -> str:
     """The column of a factor such as `job` or `C(job)`; empty for one that computes its categories."""
     match node := _parsed(code):
-        case ast.Call(ast.Name("C"), [inner, *_]):
+        case ast.Call(ast.Name("C" | "I"), [inner, *_]):
             node = inner
     return _quoted_name(node) or ""

@@ -46,6 +46,10 @@ class XgBoostModel(Adapter):
 
     @classmethod
     def open(cls, path: Path) -> Adapter:
+        content = path.read_bytes() if path.suffix.lower() == ".json" else b""
+        if content.lstrip().startswith(b"{") and b'"learner"' not in content:
+            hint = "save a CatBoost model as .cbm and a LightGBM model as .txt; any other needs a `loader`"
+            raise UnusableModelError("only XGBoost's JSON opens by itself, and this is another", hint)
         import xgboost
 
         return cls(xgboost.Booster({"nthread": 1}, model_file=path))

@@ -194,3 +194,25 @@ def test_a_transformer_is_not_given_a_random_head_or_an_empty_tokenizer(transfor
         path.unlink()
     with pytest.raises(InputError, match="tokenizer"):
         review(TEXTS, {"file": "m"})
+
+
+@pytest.mark.parametrize("remove_data", [False, True])
+def test_a_formula_is_scored_only_against_the_quantity_that_it_predicts(bench, need, scored, remove_data):
+    X, _ = numbers()
+    data = X.assign(y=np.exp(X.a))
+    need("statsmodels.formula.api").ols("np.log(y) ~ a", data).fit().save("m.pkl", remove_data)
+    for target in ("y", "price"):
+        with pytest.raises(InputError, match=r"predicts np.log\(y\), but"):
+            scored(X.assign(**{target: data.y}), {"file": "m.pkl"}, {"target": target})
+    for target in ("log_y", "np.log(y)"):
+        given = scored(X.assign(**{target: X.a}), {"file": "m.pkl"}, {"target": target})
+        assert given.predicted == pytest.approx(X.a)
+
+
+def test_json_of_another_library_is_told_from_xgboosts(bench, scored):
+    X, y = numbers()
+    bench.write(
+        "m.json", json.dumps({"features_info": {}, "tree_learner_options": {}, "oblivious_trees": []})
+    )
+    with pytest.raises(InputError, match=r"CatBoost model as \.cbm"):
+        scored(X.assign(y=y), {"file": "m.json"})

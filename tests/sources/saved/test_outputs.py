@@ -47,7 +47,12 @@ def test_unnamed_columns_of_scores_need_an_order_for_words(function, scored):
     data = X.assign(y=np.array(words)[y])
     with pytest.raises(InputError, match="`classes`"):
         scored(data, function(body))
-    assert scored(data, function(body), {"labels": words}).scores == pytest.approx(own)
+    with pytest.raises(InputError, match="`classes`"):
+        scored(data, function(body), {"labels": words})
+    with pytest.raises(InputError, match="`classes`"):
+        two = function("softmax(t[['a', 'b']].to_numpy(), axis=1)")
+        scored(data[y > 0], two, {"labels": ["mid", "high"], "positive": "high"})
+    assert scored(data, function(body), {"labels": sorted(words)}).scores == pytest.approx(own)
     assert scored(data, function(body, classes=words)).scores == pytest.approx(own[:, [2, 0, 1]])
     assert scored(data[y < 2], function(body, classes=words)).scores == pytest.approx(
         own[y < 2][:, [2, 0, 1]]
