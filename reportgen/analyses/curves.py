@@ -8,8 +8,8 @@ import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.metrics.arrays import Array
-from reportgen.metrics.curves import Curve, mean_curve, pr_of, roc_of, thin
 from reportgen.metrics.ranking import Ranking
+from reportgen.metrics.roc_pr import Curve, mean_curve, pr_of, roc_of, thin
 from reportgen.metrics.sample import Sample
 from reportgen.records import Record
 

@@ -16,7 +16,7 @@ from reportgen.records import Estimate, Record, estimate_rows
 
 if TYPE_CHECKING:
     from reportgen.data.dataset import Slicing
-    from reportgen.inference.misfit import MisfitTest
+    from reportgen.inference.lack_of_fit import LackOfFitTest
 
 
 class Slice(Record):
@@ -60,13 +60,13 @@ def _summary(slices: Slices) -> dict[str, list[str]]:
 def slices(model: ModelContext) -> Slices:
     if not model.dataset.slices:
         return {}
-    from reportgen.inference.misfit import MisfitTest
+    from reportgen.inference.lack_of_fit import LackOfFitTest
 
-    misfit = MisfitTest(model.sample, model.design)
-    return {column.column: _by_value(model, column, misfit) for column in model.dataset.slices}
+    lack_of_fit = LackOfFitTest(model.sample, model.design)
+    return {column.column: _by_value(model, column, lack_of_fit) for column in model.dataset.slices}
 
 
-def _by_value(model: ModelContext, column: Slicing, misfit: MisfitTest) -> dict[str, Slice]:
+def _by_value(model: ModelContext, column: Slicing, lack_of_fit: LackOfFitTest) -> dict[str, Slice]:
     codes, found = column.codes[model.design.rows], {}
     known = compared(model, column)
     required = model.predictions.name in column.required_of
@@ -88,7 +88,7 @@ def _by_value(model: ModelContext, column: Slicing, misfit: MisfitTest) -> dict[
     if len(found) < 2 or model.is_baseline:
         return found
     reported = {column.names.index(value): part.metrics for value, part in found.items()}
-    tests = against_the_rest(model, codes, reported, misfit)
+    tests = against_the_rest(model, codes, reported, lack_of_fit)
     return {
         value: part.model_copy(update=vars(test))
         for (value, part), test in zip(found.items(), tests, strict=True)

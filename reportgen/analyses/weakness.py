@@ -17,12 +17,12 @@ from reportgen.records import Estimate, Record
 
 if TYPE_CHECKING:
     from reportgen.analyses.definition import ModelContext
-    from reportgen.inference.misfit import MisfitTest
+    from reportgen.inference.lack_of_fit import LackOfFitTest
 
 # A smaller shortfall, as a share of the value on the other rows, is no weakness.
 MIN_SHORTFALL = 0.01
-# A misfit that makes up less of a slice's squared error is no fault, unless the odds are far off.
-MIN_MISFIT = 0.01
+# A lack of fit that makes up less of a slice's squared error is no fault, unless the odds are far off.
+MIN_LACK_OF_FIT = 0.01
 MIN_ODDS_RATIO = 1.5
 _NEARLY_BANDS, _EXACT_BANDS = 0.8, 0.98
 
@@ -43,8 +43,10 @@ class Weakness(Record):
     """With classes, the factor by which the slice's odds are off."""
 
     def is_at_fault(self, level: float) -> bool:
-        """Whether the misfit is significant at this level, and large enough to matter."""
-        is_large = (self.misfit_share or 0) >= MIN_MISFIT or (self.misfit_odds_ratio or 1) >= MIN_ODDS_RATIO
+        """Whether the lack of fit is significant at this level, and large enough to matter."""
+        is_large = (self.misfit_share or 0) >= MIN_LACK_OF_FIT or (
+            self.misfit_odds_ratio or 1
+        ) >= MIN_ODDS_RATIO
         return is_large and self.misfit_p_value is not None and self.misfit_p_value < level
 
 
@@ -58,11 +60,11 @@ class SliceTests:
 
 
 def against_the_rest(
-    model: ModelContext, codes: Array, reported: Mapping[int, dict[str, Estimate]], misfit: MisfitTest
+    model: ModelContext, codes: Array, reported: Mapping[int, dict[str, Estimate]], lack_of_fit: LackOfFitTest
 ) -> Iterator[SliceTests]:
     """For each slice of one column. `codes` has each entry's slice, and `reported` each slice's metrics."""
     has_outputs = model.sample.scores is not None or not model.dataset.task.has_classes
-    separation, sizes = misfit.separation(codes) if has_outputs else 0, np.bincount(codes)
+    separation, sizes = lack_of_fit.separation(codes) if has_outputs else 0, np.bincount(codes)
     are_bands = separation >= _NEARLY_BANDS
     level = (1 - model.design.confidence) / sum(len(column.names) for column in model.dataset.slices)
     metrics = [each for each in _watched(model) if not (are_bands and _needs_spread(each))]
@@ -70,7 +72,7 @@ def against_the_rest(
         inside = codes == code
         others = [(sizes[other], each) for other, each in reported.items() if other != code]
         p_values, weak = _shortfalls(model, metrics, inside, listed, others)
-        if weak and has_outputs and (found := misfit.of(inside, are_bands)):
+        if weak and has_outputs and (found := lack_of_fit.of(inside, are_bands)):
             fields = {f"misfit_{name}": value for name, value in vars(found).items()}
             weak = [each.model_copy(update=fields) for each in weak]
         # Metrics differ wherever the class shares do, and in bands of the score that is by design. So there,
@@ -80,7 +82,7 @@ def against_the_rest(
         yield SliceTests(
             p_values.get(model.metrics[0].name),
             _worst(weak, listed, level),
-            misfit.gross_p_value(inside, are_bands),
+            lack_of_fit.gross_p_value(inside, are_bands),
         )
 
 

@@ -5,21 +5,21 @@ from collections.abc import Mapping
 import numpy as np
 
 from reportgen.audit import (
-    classes,
+    class_balance,
     dependence,
     duplicates,
     features,
     leaks,
     loading,
-    orientation,
+    misread_scores,
+    near_duplicates,
     overfitting,
-    resemblance,
     saved,
     scores,
     shift,
-    slices,
     subjects,
     tuning,
+    weak_slices,
 )
 from reportgen.audit.check import REGISTERED, AuditContext, CheckResult
 
@@ -29,8 +29,8 @@ __all__ = ["CHECKS", "AuditContext", "audit"]
 _MODULES = [
     each.__name__
     for kind in (
-        (saved, leaks, orientation, duplicates, resemblance, subjects, dependence, shift),
-        (tuning, classes, overfitting, scores, slices, features, loading),
+        (saved, leaks, misread_scores, duplicates, near_duplicates, subjects, dependence, shift),
+        (tuning, class_balance, overfitting, scores, weak_slices, features, loading),
     )
     for each in kind
 ]

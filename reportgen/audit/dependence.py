@@ -24,8 +24,8 @@ from reportgen.audit.columns import (
     row_budget,
     target,
 )
+from reportgen.audit.limitations import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.audit.shift import column_shifts, has_rare_class_moved
-from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_share, format_value

@@ -9,7 +9,12 @@ from scipy.special import bdtr, pdtrc
 
 from reportgen.audit.check import AuditContext, Evidence, Observation, Risk, check
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget, row_hashes
-from reportgen.audit.sight import fitted_on_validation, sampled_folds, unseen_features, unseen_training_rows
+from reportgen.audit.limitations import (
+    fitted_on_validation,
+    sampled_folds,
+    unseen_features,
+    unseen_training_rows,
+)
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
 from reportgen.text.numbers import format_share

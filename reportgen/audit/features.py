@@ -17,7 +17,7 @@ from reportgen.audit.check import (
     named,
 )
 from reportgen.audit.columns import target
-from reportgen.audit.sight import sampled_rows, unseen_features
+from reportgen.audit.limitations import sampled_rows, unseen_features
 from reportgen.metrics.arrays import Array
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_share

@@ -13,7 +13,7 @@ from reportgen.audit.check import (
     check,
     named,
 )
-from reportgen.audit.sight import unseen_features
+from reportgen.audit.limitations import unseen_features
 
 
 @check(

@@ -16,7 +16,7 @@ from scipy.special import chdtri, ndtr
 from reportgen.audit.additive import FOLDS, bins_of, held_out_errors, strongest
 from reportgen.audit.check import EXACT, AuditContext, Evidence, NotChecked, Observation, Risk, Sampled, check
 from reportgen.audit.columns import feature, row_budget
-from reportgen.audit.sight import sampled_rows, unseen_training
+from reportgen.audit.limitations import sampled_rows, unseen_training
 from reportgen.metrics.arrays import mean_of_defined, rows_by_part
 from reportgen.metrics.catalogue import make_metric
 from reportgen.predictions import Predictions

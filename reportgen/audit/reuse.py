@@ -9,7 +9,7 @@ from scipy.special import gammaln
 from reportgen.audit.check import AuditContext, Evidence, Observation, Risk
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_hashes
 from reportgen.audit.duplicates import GROSS_SHARE, expected_from_training, is_excess, match_counts
-from reportgen.audit.sight import fitted_on_validation
+from reportgen.audit.limitations import fitted_on_validation
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
 from reportgen.text.english import joined

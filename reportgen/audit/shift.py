@@ -22,7 +22,7 @@ from reportgen.audit.check import (
     named,
 )
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_budget
-from reportgen.audit.sight import sampled_rows, unseen_features, unseen_training_rows
+from reportgen.audit.limitations import sampled_rows, unseen_features, unseen_training_rows
 from reportgen.inference.psi import known_and_new
 from reportgen.metrics.arrays import Array
 from reportgen.splits.resampling import count_units

@@ -19,8 +19,8 @@ from reportgen.audit.columns import (
     row_hashes,
     target,
 )
+from reportgen.audit.limitations import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.audit.neighbours import RowSpace, varied_features
-from reportgen.audit.sight import sampled_folds, unseen_features, unseen_training_rows
 from reportgen.data.dataset import Grouping
 from reportgen.data.identifiers import names_a_subject
 from reportgen.data.possible_groups import MIN_GROUPS

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from reportgen.audit.check import EXACT, AuditContext, Evidence, NotApplicable, Observation, Risk, check
+from reportgen.audit.limitations import not_fitted_here, own_code, unseen_training
 from reportgen.audit.reuse import reused_validation_rows
-from reportgen.audit.sight import not_fitted_here, own_code, unseen_training
 from reportgen.results import ExportedFrom, Trial, merit
 from reportgen.text.english import counted, shortened
 from reportgen.text.numbers import format_setting, format_settings

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reportgen.data.cells.categories import Categories
-from reportgen.data.classes import resolve_classes
+from reportgen.data.class_labels import resolve_classes
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import CodedColumn, Dataset, ModelSignature
 from reportgen.data.features import Features, choose_features
@@ -35,7 +35,7 @@ from reportgen.data.role_columns import (
 from reportgen.data.roles import match_roles, request_for, with_markers
 from reportgen.data.rows import RowsWithTarget, complete_rows, rows_with_target
 from reportgen.data.shown import match_shown, read_shown
-from reportgen.data.slices import read_slices
+from reportgen.data.slicing import read_slices
 from reportgen.data.sources import read_input
 from reportgen.data.table import RawColumn, RawTable
 from reportgen.errors import InputError

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from reportgen.data.cells.categories import Categories
 from reportgen.data.cells.numbers import read_numbers, require_finite
-from reportgen.data.classes import ClassLabels, match_labels, read_classes
+from reportgen.data.class_labels import ClassLabels, match_labels, read_classes
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import LoadDecision
 from reportgen.data.prediction_columns import PredictionColumns

@@ -13,7 +13,7 @@ from reportgen.data.sources import prediction_columns, score_columns
 from reportgen.data.table import RawTable
 from reportgen.errors import listing, suggestion
 from reportgen.spec.model import DatasetSpec
-from reportgen.spec.parts.slices import sliced_columns
+from reportgen.spec.parts.slice_forms import sliced_columns
 from reportgen.spec.tree import KeyPath
 
 _LISTS = ("features", "drop", "categorical", "text")

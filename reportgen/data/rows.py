@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.data.cells.categories import Categories
-from reportgen.data.classes import read_classes
+from reportgen.data.class_labels import read_classes
 from reportgen.data.context import LoadContext
 from reportgen.data.dataset import LoadDecision
 from reportgen.data.features import Features

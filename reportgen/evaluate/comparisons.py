@@ -10,9 +10,9 @@ import numpy as np
 
 from reportgen.evaluate.evaluation import Evaluation
 from reportgen.inference import compare, effective_models, friedman, holm, optimism, range_leaders
-from reportgen.inference.leads import EDGES
+from reportgen.inference.partial_auc import EDGES
 from reportgen.predictions import BASELINE
-from reportgen.results import Comparison, DatasetResult, Lead, MeanRanks, ModelResult, rounded
+from reportgen.results import Comparison, DatasetResult, MeanRanks, ModelResult, RangeLeader, rounded
 
 FEWEST_FOR_FRIEDMAN = 3
 # As a share of the width of the leader's interval.
@@ -142,7 +142,7 @@ def _verdict(
     return "better" if merit > rival else "worse"
 
 
-def leads(evaluation: Evaluation) -> list[Lead]:
+def leaders_by_fpr(evaluation: Evaluation) -> list[RangeLeader]:
     """For each range of false positive rates, the model whose recall is significantly the highest there."""
     samples = {
         name: sample
@@ -160,7 +160,9 @@ def leads(evaluation: Evaluation) -> list[Lead]:
         return []
     ranges = zip((None if place is None else names[place] for place in places), pairwise(EDGES), strict=True)
     spans = [(name, [edges for _, edges in led]) for name, led in groupby(ranges, key=lambda entry: entry[0])]
-    return [Lead(model=name, fpr_from=span[0][0], fpr_to=span[-1][1], tested=True) for name, span in spans]
+    return [
+        RangeLeader(model=name, fpr_from=span[0][0], fpr_to=span[-1][1], tested=True) for name, span in spans
+    ]
 
 
 def mean_ranks(evaluations: Sequence[Evaluation], datasets: Mapping[str, DatasetResult]) -> MeanRanks | None:

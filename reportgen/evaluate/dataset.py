@@ -62,7 +62,7 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
         compared_against=champion if champion in models else None,
         against_baseline=comparisons.against_baseline(evaluation, models, pairs),
         leader_optimism=comparisons.leader_optimism(evaluation, models),
-        leads=comparisons.leads(evaluation),
+        leads=comparisons.leaders_by_fpr(evaluation),
         findings=[],
     )
     return audited(evaluation, result, [each.dataset for each in evaluations])

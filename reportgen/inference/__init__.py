@@ -3,10 +3,10 @@
 from reportgen.inference.bands import pr_band, roc_band
 from reportgen.inference.comparisons import Difference
 from reportgen.inference.design import Design
-from reportgen.inference.leads import range_leaders
 from reportgen.inference.methods import METHODS
 from reportgen.inference.miscalibration import calibration_test, miscalibration
 from reportgen.inference.multiple_comparisons import friedman, holm
+from reportgen.inference.partial_auc import range_leaders
 from reportgen.inference.runs import compare, estimate, values
 from reportgen.inference.selection import effective_models, optimism
 

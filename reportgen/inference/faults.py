@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.inference.design import Design
-from reportgen.inference.misfit import MisfitTest
+from reportgen.inference.lack_of_fit import LackOfFitTest
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.sample import Sample
 
@@ -94,9 +94,9 @@ def _of_outputs(sample: Sample, design: Design) -> list[Fault]:
     The first reading is recalibrated on all rows, since what is wrong everywhere belongs to no segment. The
     second takes probabilities and values as they stand, or a fault in one segment would implicate the rest.
     """
-    misfit = MisfitTest(sample, design)
-    (outputs, outcomes), has_classes = misfit.pairs, sample.task.has_classes
-    expected = np.array([misfit.expected, outputs][: 1 + (sample.probabilities or not has_classes)])
+    lack_of_fit = LackOfFitTest(sample, design)
+    (outputs, outcomes), has_classes = lack_of_fit.pairs, sample.task.has_classes
+    expected = np.array([lack_of_fit.expected, outputs][: 1 + (sample.probabilities or not has_classes)])
     residuals, variances = outcomes - expected, expected * (1 - expected) * has_classes
     # An exact fit leaves rounding errors, which can follow a pattern.
     residuals[np.abs(residuals) < 1e-9 * np.abs(outcomes).max()] = 0

@@ -15,11 +15,11 @@ from reportgen.inference.guessing import Guess
 from reportgen.inference.statistic import Statistic
 from reportgen.metrics import ordered, recalibration
 from reportgen.metrics.arrays import Array, divide
-from reportgen.metrics.curves import spread_along
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.from_probabilities import BINS, bin_of, forecasts
 from reportgen.metrics.from_values import deviations
 from reportgen.metrics.ranking import Ranking
+from reportgen.metrics.roc_pr import spread_along
 from reportgen.metrics.sample import Sample
 
 MAX_THRESHOLDS = 300

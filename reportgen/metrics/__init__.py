@@ -4,8 +4,8 @@
 0.5
 """
 
-from reportgen.metrics.curves import Curve
 from reportgen.metrics.definition import Score
+from reportgen.metrics.roc_pr import Curve
 from reportgen.metrics.scorer import Scorer, score
 
 __all__ = ["Curve", "Score", "Scorer", "score"]

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.catalogue import make_metric
-from reportgen.metrics.curves import Curve, pr_of, roc_of
 from reportgen.metrics.definition import Score
 from reportgen.metrics.inputs import classification_sample, regression_sample, unknown_positive
 from reportgen.metrics.per_class import confusion
 from reportgen.metrics.ranking import Ranking
+from reportgen.metrics.roc_pr import Curve, pr_of, roc_of
 from reportgen.metrics.sample import Sample
 
 

@@ -1,5 +1,5 @@
 """From training rows to a fitted model and its predictions.
 
-The modules that planning needs, such as `catalogue`, `config`, `fits`, `cost` and `making`, do not import
-scikit-learn at their top, so that a cached build need not load it.
+The modules that planning needs, such as `catalogue`, `config`, `fits`, `cost` and `instantiation`, do not
+import scikit-learn at their top, so that a cached build need not load it.
 """

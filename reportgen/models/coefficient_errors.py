@@ -11,9 +11,9 @@ from reportgen.analyses import NotApplicableError
 from reportgen.inference import Design
 from reportgen.inference.design import Units
 from reportgen.metrics.arrays import Array, rows_by_part
+from reportgen.models.black_box import BlackBox
 from reportgen.models.coefficients import LinearForm, moved, on_scale
 from reportgen.models.learner import Learner
-from reportgen.models.questioning import Questioned
 
 MOST_WORK = 5e9
 """Rows times columns squared."""
@@ -29,7 +29,7 @@ _SHIFTED = (
 
 
 def standard_errors(
-    learner: Learner, asked: Questioned, form: LinearForm, groups: Array | None, times: Array | None
+    learner: Learner, asked: BlackBox, form: LinearForm, groups: Array | None, times: Array | None
 ) -> tuple[list[float | None], int | None]:
     """One for each effect, and their degrees of freedom unless those are infinite.
 

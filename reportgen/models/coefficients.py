@@ -17,8 +17,8 @@ from scipy import sparse, special
 
 from reportgen.analyses.effects import Effect, Scale
 from reportgen.metrics.arrays import Array
+from reportgen.models.black_box import BlackBox
 from reportgen.models.learner import Learner
-from reportgen.models.questioning import Questioned
 from reportgen.models.wide_tables import SEARCHED_BLOCKS, encoded_slopes, reliances
 from reportgen.seeds import sample_rows
 from reportgen.tasks import Response
@@ -91,7 +91,7 @@ def agree(expected: Array, actual: Array) -> bool:
     return bool(np.abs(expected - actual).max() <= _TOLERANCE * np.ptp(actual) + 1e-12 * np.abs(actual).max())
 
 
-def linear_form(asked: Questioned, hint: str) -> LinearForm | None:
+def linear_form(asked: BlackBox, hint: str) -> LinearForm | None:
     """None unless the answers are a line in each number, plus a part for each category, text and date."""
     if not (possible := scales(asked.model.response, hint)):
         return None
@@ -144,7 +144,7 @@ def _encoded_changes(design: _Design, scale: Scale) -> Array | None:
 class _Design:
     """The made-up rows that measure the coefficients, and those that check them."""
 
-    def __init__(self, asked: Questioned, scale: Scale) -> None:
+    def __init__(self, asked: BlackBox, scale: Scale) -> None:
         self.asked, self.names = asked, list(asked.kinds)
         sample = sample_rows(asked.rows, _CHECKED_ROWS, 0)
         self.base = np.full(len(self.names), sample[self._most_open(scale, sample)])

@@ -47,18 +47,18 @@ class Inspection:
 
     def __call__(self, model: Probed, partition: Partition) -> Array:
         # A build that is wholly in the cache makes this probe, and must not import scikit-learn.
+        from reportgen.models.black_box import BlackBox
         from reportgen.models.coefficient_errors import standard_errors
         from reportgen.models.coefficients import linear_form
         from reportgen.models.learner import Learner
         from reportgen.models.partial_dependence import partial_dependence
-        from reportgen.models.questioning import Questioned
         from reportgen.models.text_terms import text_terms
 
         learner = model if isinstance(model, Learner) else None
         rows, hint = (
             (learner.data.rows, learner.config.target_transform) if learner else (partition.held_out, "")
         )
-        asked = Questioned(model, rows, partition.seed)
+        asked = BlackBox(model, rows, partition.seed)
         found: dict[str, Any] = {"hyperparameters": _hyperparameters(model.estimator)}
         if learner:
             # As the spec writes them: the estimator's own may name classes and columns by position.

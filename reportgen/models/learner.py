@@ -21,8 +21,8 @@ from reportgen.models.config import ModelConfig
 from reportgen.models.early_stopping import Part, fit_with_stopping
 from reportgen.models.estimators import WEIGHTS, detects_outliers, weight_argument
 from reportgen.models.fits import Partition, Rows
+from reportgen.models.instantiation import Maker, make_estimator
 from reportgen.models.isolation import interruptible
-from reportgen.models.making import Maker, make_estimator
 from reportgen.models.preprocessing import Matrix
 from reportgen.models.target import fit_target_transformer
 from reportgen.models.training_data import TrainingData

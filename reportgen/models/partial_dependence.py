@@ -10,8 +10,8 @@ import pandas as pd
 from reportgen.analyses.effects import Dependence
 from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.metrics.arrays import Array
+from reportgen.models.black_box import BlackBox
 from reportgen.models.fits import Rows
-from reportgen.models.questioning import Questioned
 from reportgen.models.wide_tables import reliances
 from reportgen.seeds import sample_rows
 
@@ -23,7 +23,7 @@ POINTS = 13
 _CELLS_AT_ONCE = 5_000_000
 
 
-def partial_dependence(asked: Questioned, held_out: Rows, only: list[str] | None) -> list[Dependence]:
+def partial_dependence(asked: BlackBox, held_out: Rows, only: list[str] | None) -> list[Dependence]:
     """Of the columns whose shuffling moves the answers most."""
     names = list(asked.kinds)
     places = [
@@ -48,7 +48,7 @@ def partial_dependence(asked: Questioned, held_out: Rows, only: list[str] | None
     return found
 
 
-def _outputs_at(asked: Questioned, table: pd.DataFrame, name: str, cells: pd.Series[Any]) -> Array:
+def _outputs_at(asked: BlackBox, table: pd.DataFrame, name: str, cells: pd.Series[Any]) -> Array:
     """By cell, row and class."""
     at_once, answers = max(_CELLS_AT_ONCE // table.size, 1), []
     for start in range(0, len(cells), at_once):
@@ -59,7 +59,7 @@ def _outputs_at(asked: Questioned, table: pd.DataFrame, name: str, cells: pd.Ser
     return asked.outputs(np.concatenate(answers)).reshape(len(cells), len(table), -1)
 
 
-def _grid(asked: Questioned, name: str) -> tuple[list[Any], pd.Series[Any]]:
+def _grid(asked: BlackBox, name: str) -> tuple[list[Any], pd.Series[Any]]:
     """The values to show, and the cells that stand for them.
 
     They come from the whole dataset, so that all folds share them. They affect no fit.

@@ -22,8 +22,8 @@ from reportgen.models.compatibility import LEAST_SQUARES_TOL
 from reportgen.models.config import ModelConfig, Step, with_features
 from reportgen.models.estimators import takes_sparse
 from reportgen.models.fits import Partition, Rows
+from reportgen.models.instantiation import Maker, make_estimator
 from reportgen.models.isolation import gathered_warnings, seeded_globals
-from reportgen.models.making import Maker, make_estimator
 from reportgen.models.preprocessing import Matrix, as_read, make_encoder, method
 from reportgen.models.steps import fit_steps
 from reportgen.models.target import TARGET_TRANSFORMS

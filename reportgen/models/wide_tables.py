@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from reportgen.metrics.arrays import Array
+from reportgen.models.black_box import BlackBox
 from reportgen.models.fits import Rows
 from reportgen.models.learner import Learner
-from reportgen.models.questioning import Questioned
 from reportgen.seeds import sample_rows
 
 SEARCHED_BLOCKS = 64
@@ -22,7 +22,7 @@ _FEWEST_ROWS = 10
 _STEP = 0.01
 
 
-def reliances(asked: Questioned, places: Sequence[int], rows: Rows, weights: Array) -> dict[int, float]:
+def reliances(asked: BlackBox, places: Sequence[int], rows: Rows, weights: Array) -> dict[int, float]:
     """The mean absolute change in the output when a column is shuffled, with the largest first.
 
     Of many columns, only those that a search finds: it shuffles blocks of them, and halves the stronger half.

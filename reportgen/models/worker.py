@@ -19,10 +19,10 @@ from reportgen.metrics.arrays import Array
 from reportgen.models.config import ModelConfig
 from reportgen.models.estimators import last_step
 from reportgen.models.fits import FitResult, FitTask, Partition
+from reportgen.models.instantiation import Maker, make_estimator
 from reportgen.models.isolation import describe, gathered_warnings, one_thread, seeded_globals, silence
 from reportgen.models.learner import Learner
 from reportgen.models.least_squares import left_out_predictions
-from reportgen.models.making import Maker, make_estimator
 from reportgen.models.network import fit_traced
 from reportgen.models.own_rule import own_rule_note
 from reportgen.models.shortcuts import can_share, responses_by_size

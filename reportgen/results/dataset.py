@@ -146,7 +146,7 @@ class CheckNote(Record):
     """Empty where it holds for all."""
 
 
-class Lead(Record):
+class RangeLeader(Record):
     """The model with the highest recall over a range of false positive rates; None if none is clear."""
 
     model: str | None
@@ -190,7 +190,7 @@ class DatasetResult(WithAnalyses):
     """Each model minus the baseline. Here `p_adjusted` allows only for the choice among the models."""
     leader_optimism: float | None = None
     """About how much of the leader's primary metric is the luck of being chosen on these rows."""
-    leads: list[Lead] = []
+    leads: list[RangeLeader] = []
     analyses: dict[str, Any] = {}
     skipped_analyses: dict[str, str] = {}
     """Why an analysis that the spec asked for could not run."""

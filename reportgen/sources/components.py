@@ -16,8 +16,8 @@ from reportgen.errors import InputError, Problem, suggestion
 from reportgen.execution.fingerprints import digest
 from reportgen.models import estimators
 from reportgen.models.catalogue import MODEL_TYPES, ModelType, traits_of
+from reportgen.models.instantiation import Maker, is_argument, is_factory, make_estimator, owner_of
 from reportgen.models.isolation import describe, silence
-from reportgen.models.making import Maker, is_argument, is_factory, make_estimator, owner_of
 from reportgen.models.traits import Traits, traits_of_class
 from reportgen.sources import parameters
 from reportgen.sources.base import ModelSource

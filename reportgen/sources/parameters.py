@@ -14,8 +14,8 @@ from reportgen.execution.fingerprints import digest, environment
 from reportgen.models.config import CLASS_STEPS, is_estimator_parameter, split_key
 from reportgen.models.estimators import listed_parameters, parameter_names, rejection, settings_of
 from reportgen.models.fits import FitResult
+from reportgen.models.instantiation import coerced, owner_of
 from reportgen.models.isolation import describe, silence
-from reportgen.models.making import coerced, owner_of
 from reportgen.models.traits import traits_of_class
 from reportgen.sources.base import ModelSource
 from reportgen.spec.model import ModelSpec, PreprocessSpec

@@ -14,7 +14,7 @@ from reportgen.metrics.definition import Needs
 from reportgen.models import estimators
 from reportgen.models.config import CLASS_STEPS, ModelConfig, Step, with_features
 from reportgen.models.fits import Rounds
-from reportgen.models.making import is_factory
+from reportgen.models.instantiation import is_factory
 from reportgen.models.traits import traits_of_class
 from reportgen.predictions import ModelPredictions
 from reportgen.sources import suitability

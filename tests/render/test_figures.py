@@ -17,7 +17,7 @@ from reportgen.render.analyses.residuals import residual_panels
 from reportgen.render.canvas import SIZES, Drawing, plot_area
 from reportgen.render.context import ModelViewContext, ViewContext
 from reportgen.render.parts import Figure, Panel
-from reportgen.render.plots.curves import Trace, curve_panel
+from reportgen.render.plots.curve_panels import Trace, curve_panel
 from reportgen.render.plots.search import search_panels
 from reportgen.render.plots.strokes import UNIT_MARGIN, ticks
 from reportgen.render.sections.intervals import interval_plot

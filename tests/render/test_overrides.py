@@ -11,7 +11,7 @@ from reportgen.render import check_templates
 from reportgen.render.copied_templates import fitted_outline
 from reportgen.render.outline import outline
 from reportgen.render.parts import Figure, Section
-from reportgen.render.plots.curves import curve_panel
+from reportgen.render.plots.curve_panels import curve_panel
 from tests.render.samples import document, requirement, results
 
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from reportgen.errors import InputError
 from reportgen.execution import executor
-from reportgen.models.making import make_estimator
+from reportgen.models.instantiation import make_estimator
 from reportgen.spec import load_spec
 
 PIPES = """

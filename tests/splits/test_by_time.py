@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import TimeSeriesSplit
 
 from reportgen.errors import InputError
-from tests.splits.making import READY, dataset, sizes, split_of
+from tests.splits.factories import READY, dataset, sizes, split_of
 
 
 def timed(times, **keys):

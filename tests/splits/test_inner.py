@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from reportgen.errors import InputError
 from reportgen.splits import inner_folds
-from tests.splits.making import classes, dataset, is_partition, split_of
+from tests.splits.factories import classes, dataset, is_partition, split_of
 
 
 def inner(data, folds=5, seed=0, **keys):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from reportgen.errors import InputError
-from tests.splits.making import READY, classes, dataset, is_partition, sizes, split_of
+from tests.splits.factories import READY, classes, dataset, is_partition, sizes, split_of
 
 seeds = st.integers(0, 99)
 grouped = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 11)), min_size=12, max_size=80)

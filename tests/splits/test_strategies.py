@@ -1,7 +1,7 @@
 import pytest
 
 from reportgen.errors import InputError
-from tests.splits.making import READY, TRAINED, dataset, sizes, split_of
+from tests.splits.factories import READY, TRAINED, dataset, sizes, split_of
 
 TRUTH = [0, 1] * 3
 

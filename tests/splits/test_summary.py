@@ -6,7 +6,7 @@ import pytest
 
 from reportgen.results import Sizes
 from reportgen.splits import Fold, Split, summarise
-from tests.splits.making import READY, dataset, split_of
+from tests.splits.factories import READY, dataset, split_of
 
 TRUTH = ["a"] * 30 + ["b"] * 10
 

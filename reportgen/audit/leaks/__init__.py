@@ -20,7 +20,7 @@ from reportgen.audit.leaks.linear_combination import MAX_SEARCHED, leaking_produ
 from reportgen.audit.leaks.measures import Leak, TargetSample
 from reportgen.audit.leaks.one_sided import one_sided_leaks
 from reportgen.audit.leaks.single_feature import leak_in
-from reportgen.audit.sight import sampled_rows, unseen_features
+from reportgen.audit.limitations import sampled_rows, unseen_features
 from reportgen.metrics.arrays import Array
 
 

@@ -17,7 +17,7 @@ from reportgen.metrics.sample import Sample
 from reportgen.metrics.user import UserFunction
 from reportgen.spec import Spec, SpecFile
 from reportgen.spec.model import RequirementSpec
-from reportgen.spec.parts.slices import slicing_key
+from reportgen.spec.parts.slice_forms import slicing_key
 from reportgen.spec.tree import KeyPath
 from reportgen.tasks import BINARY, Task
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.data.classes import match_labels
+from reportgen.data.class_labels import match_labels
 from reportgen.data.dataset import Dataset
 from reportgen.evaluate.comparisons import candidates
 from reportgen.evaluate.evaluation import Evaluation

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from reportgen.analyses.fairness import NO_RATIO, Disparity, Fairness, ProtectedInputs
 from reportgen.analyses.slice_parts import MIN_CASES, MIN_ROWS
 from reportgen.analyses.slices import Slice
-from reportgen.render.analyses.slices import shown_models, unlisted_weakness, weakness_note
+from reportgen.render.analyses.metrics_by_slice import shown_models, unlisted_weakness, weakness_note
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ViewContext, approximation, listed_recall
 from reportgen.render.parts import Cell, Column, Heading, Paragraph, Part, Table

@@ -16,8 +16,8 @@ from reportgen.render.context import listed_recall
 from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Figure, Panel
 from reportgen.render.plots import strokes
-from reportgen.render.plots.curves import SPACES, Trace, curve_panel
-from reportgen.render.sections.curves import areas
+from reportgen.render.plots.curve_panels import SPACES, Trace, curve_panel
+from reportgen.render.sections.compared_curves import areas
 from reportgen.results import DatasetResult, ModelResult, Results
 from reportgen.tasks import TASKS
 from reportgen.text.english import shortened

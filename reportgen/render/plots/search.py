@@ -14,7 +14,7 @@ from reportgen.render.canvas import Drawing
 from reportgen.render.palette import FAINT, INK, TRAINING, LineStyle
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
-from reportgen.render.plots.curves import Space, axis_titles, place_of
+from reportgen.render.plots.curve_panels import Space, axis_titles, place_of
 from reportgen.render.plots.labels import label_points
 from reportgen.render.svg import FONT_SIZE, text_width
 from reportgen.results import Trial

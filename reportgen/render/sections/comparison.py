@@ -17,11 +17,11 @@ from reportgen.render.context import (
 )
 from reportgen.render.palette import ACCENT, MUTED, LineStyle
 from reportgen.render.parts import Cell, Column, Footnotes, Paragraph, Part, Section, Table
-from reportgen.render.sections.curves import compared_curves
+from reportgen.render.sections.compared_curves import compared_curves
 from reportgen.render.sections.intervals import interval_plot
 from reportgen.render.sections.leaderboards import VERDICTS, leaderboard
 from reportgen.render.summary import comparison_of, difference_texts
-from reportgen.results import Comparison, Lead
+from reportgen.results import Comparison, RangeLeader
 from reportgen.text.english import in_prose, joined, sentence
 from reportgen.text.numbers import format_p_value, format_short
 
@@ -33,7 +33,12 @@ def comparison_section(context: ViewContext, with_leaderboard: bool) -> Section:
     parts: list[Part] = [leaderboard(context)] if with_leaderboard else []
     groups = in_even_groups(list(context.dataset.metrics), _metric_columns(context))
     parts += [_metric_table(context, metrics, first=not place) for place, metrics in enumerate(groups)]
-    parts += [*interval_plot(context), *compared_curves(context), *_leads(context), *_differences(context)]
+    parts += [
+        *interval_plot(context),
+        *compared_curves(context),
+        *_range_leaders(context),
+        *_differences(context),
+    ]
     parts += comparison_parts(context)
     return Section("comparison", "Comparison", parts)
 
@@ -130,7 +135,7 @@ def _differences(context: ViewContext) -> Iterator[Table]:
     yield Table("Paired differences", reading, columns, rows, notes.lines(), "ranked", key=key)
 
 
-def _tested_leads(leads: Sequence[Lead], recall: str) -> str:
+def _tested_leaders(leads: Sequence[RangeLeader], recall: str) -> str:
     spans = [
         f"{lead.model} from {format_short(lead.fpr_from)} to {format_short(lead.fpr_to)}"
         for lead in leads
@@ -143,12 +148,12 @@ def _tested_leads(leads: Sequence[Lead], recall: str) -> str:
     return text + " Elsewhere no model is significantly ahead." * (len(spans) < len(leads))
 
 
-def _leads(context: ViewContext) -> Iterator[Paragraph]:
+def _range_leaders(context: ViewContext) -> Iterator[Paragraph]:
     leads, recall = context.dataset.leads, in_prose(context.recall_title)
     if not leads:
         return
     if leads[0].tested:
-        yield Paragraph(_tested_leads(leads, context.recall_title), lead="Where each model leads.")
+        yield Paragraph(_tested_leaders(leads, context.recall_title), lead="Where each model leads.")
         return
     if len(leads) == 1:
         best = f"{leads[0].model} has" if leads[0].model else "several models tie for"

@@ -21,7 +21,7 @@ from reportgen.render.context import (
 from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Column, Figure, Paragraph, Part, Section, Table
 from reportgen.render.sections import search
-from reportgen.render.sections.classes import class_parts
+from reportgen.render.sections.confusion import class_parts
 from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import with_quoted_keys
 from reportgen.results import MetricInfo, ModelResult, SavedFile, Spread

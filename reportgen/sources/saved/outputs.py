@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.data.cells.text import canonical_number, is_plain_number, tidy
-from reportgen.data.classes import match_labels
+from reportgen.data.class_labels import match_labels
 from reportgen.data.dataset import Dataset
 from reportgen.data.ready import clipping_note
 from reportgen.errors import listing

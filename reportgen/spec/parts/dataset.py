@@ -18,7 +18,7 @@ from reportgen.spec.fields import (
     ValueOrMapping,
     as_list,
 )
-from reportgen.spec.parts.slices import SlicingSpec
+from reportgen.spec.parts.slice_forms import SlicingSpec
 from reportgen.spec.parts.split import SplitSpec
 from reportgen.tasks import TaskName
 

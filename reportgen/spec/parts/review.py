@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from reportgen.spec.fields import AnyCase, BaseSpec, Count, Many, Name, Number, ParameterValue, Text, as_list
 from reportgen.spec.parts.estimator import Limits
-from reportgen.spec.parts.slices import SlicingName, slicing_key
+from reportgen.spec.parts.slice_forms import SlicingName, slicing_key
 from reportgen.spec.scalars import PlainScalar
 
 Format = Literal["html", "pdf", "md", "figures", "latex", "predictions", "json"]

@@ -15,7 +15,7 @@ from reportgen.audit.check import (
     check,
     named,
 )
-from reportgen.audit.sight import unseen_training_rows
+from reportgen.audit.limitations import unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.splits.resampling import count_units, units_by_class
 from reportgen.text.english import counted

@@ -19,8 +19,8 @@ from reportgen.audit.check import (
 )
 from reportgen.audit.columns import feature, row_hashes
 from reportgen.audit.duplicates import RECALLED, oversampling_advice
+from reportgen.audit.limitations import sampled_folds, sampled_rows, unseen_features, unseen_training_rows
 from reportgen.audit.neighbours import MAX_COLUMNS, RowSpace, varied_features
-from reportgen.audit.sight import sampled_folds, sampled_rows, unseen_features, unseen_training_rows
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Fold, Rows
 from reportgen.text.numbers import format_share

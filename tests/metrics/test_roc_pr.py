@@ -6,9 +6,9 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric, user_metric
-from reportgen.metrics.curves import mean_curve, pr_of, roc_of, thin
 from reportgen.metrics.from_probabilities import reliability
 from reportgen.metrics.per_class import confusion, per_class
+from reportgen.metrics.roc_pr import mean_curve, pr_of, roc_of, thin
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import MOST_CALLS, metric_by_threshold, predict_labels
 from reportgen.tasks import TASKS

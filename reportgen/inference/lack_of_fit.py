@@ -29,7 +29,7 @@ _MOST_FITTED_ROWS = 50_000
 
 
 @dataclass(frozen=True)
-class Misfit:
+class LackOfFit:
     p_value: float
     share: float
     """How much of the slice's squared error a straight line of its own would remove."""
@@ -38,7 +38,7 @@ class Misfit:
 
 
 @dataclass(frozen=True, eq=False)
-class MisfitTest:
+class LackOfFitTest:
     """All but `gross_p_value` needs a model that gives scores or values."""
 
     sample: Sample
@@ -51,8 +51,8 @@ class MisfitTest:
         # Ranks vary by 1/12 in all, and within a range by the square of its share of that.
         return float(between * 12 / (1 - ((sizes / len(codes)) ** 3).sum()))
 
-    def of(self, inside: Array, is_band: bool) -> Misfit | None:
-        """Probabilities or values that are right as they stand are no misfit, even if all others are off."""
+    def of(self, inside: Array, is_band: bool) -> LackOfFit | None:
+        """Probabilities or values that are right as they stand fit, even if all others are off."""
         (outputs, outcomes), has_classes = self.pairs, self.sample.task.has_classes
         weights, design = self.sample.row_weights[inside], self.design.take(np.flatnonzero(inside))
         if weights.sum() <= 0 or min(design.units(unit).count for unit in ("rows", *design.clusters)) < 3:
@@ -65,13 +65,13 @@ class MisfitTest:
         if self.sample.probabilities or not has_classes:
             readings.append(outputs[inside])
         tests = [self._test(each, outcomes[inside], weights, design) for each in readings]
-        return Misfit(
+        return LackOfFit(
             max(test.p_value for test in tests),
             min(test.share for test in tests),
             min((test.odds_ratio for test in tests if test.odds_ratio), default=None),
         )
 
-    def _test(self, expected: Array, outcomes: Array, weights: Array, design: Design) -> Misfit:
+    def _test(self, expected: Array, outcomes: Array, weights: Array, design: Design) -> LackOfFit:
         """Score tests of the slice's own intercept and slope, with a sandwich variance."""
         residuals, centred = outcomes - expected, expected - np.average(expected, weights=weights)
         # A slice without a single positive shows no variance, so the expected one sets a floor.
@@ -92,7 +92,7 @@ class MisfitTest:
             stated, observed = (_logits(np.average(each, weights=weights)) for each in (expected, outcomes))
             odds_ratio = math.exp(abs(observed - stated))
         share = float(divide(removed, (weights * residuals**2).sum(), 0))
-        return Misfit(min(2 * min(p_values), 1.0), share, odds_ratio)
+        return LackOfFit(min(2 * min(p_values), 1.0), share, odds_ratio)
 
     def gross_p_value(self, inside: Array, is_band: bool) -> float:
         """Of the hypothesis that the model is grossly worse on these entries than on the others."""

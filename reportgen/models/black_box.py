@@ -24,7 +24,7 @@ _CELLS_AT_ONCE = 2_000_000
 _FEWEST_ROWS_AT_ONCE = 300
 
 
-class Questioned:
+class BlackBox:
     """A made-up row is a list of the dataset's rows: for each column, the one whose cell it takes.
 
     So every cell is a real one, in the type that the model expects.

@@ -19,7 +19,7 @@ from reportgen.data.kinds import read_typed
 from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.data.roles import Roles, SlicedColumns
 from reportgen.data.table import RawColumn, RawTable
-from reportgen.spec.parts.slices import CROSS
+from reportgen.spec.parts.slice_forms import CROSS
 
 MOST_NUMBER_SLICES = 12
 MOST_SLICES = 30

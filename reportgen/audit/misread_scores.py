@@ -19,7 +19,7 @@ from reportgen.audit.check import (
     named,
 )
 from reportgen.audit.columns import EncodedColumn, correlation
-from reportgen.audit.sight import sampled_rows
+from reportgen.audit.limitations import sampled_rows
 from reportgen.metrics.arrays import Array
 from reportgen.predictions import Predictions
 from reportgen.splits.resampling import count_units

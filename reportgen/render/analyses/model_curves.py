@@ -12,9 +12,9 @@ from reportgen.render.analyses.views import view
 from reportgen.render.context import ModelViewContext
 from reportgen.render.palette import VALIDATION
 from reportgen.render.parts import Cell, Figure
-from reportgen.render.plots.curves import SPACES, Trace, curve_panel
-from reportgen.render.sections.classes import has_areas_by_class
-from reportgen.render.sections.curves import areas, spread_phrase
+from reportgen.render.plots.curve_panels import SPACES, Trace, curve_panel
+from reportgen.render.sections.compared_curves import areas, spread_phrase
+from reportgen.render.sections.confusion import has_areas_by_class
 
 MOST_CLASS_CURVES = 12
 

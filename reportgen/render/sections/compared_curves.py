@@ -10,7 +10,7 @@ from reportgen.render.context import (
     ViewContext,
 )
 from reportgen.render.parts import Cell, Figure
-from reportgen.render.plots.curves import SPACES, Trace, corner_zoom, curve_panel
+from reportgen.render.plots.curve_panels import SPACES, Trace, corner_zoom, curve_panel
 from reportgen.results import Curves
 from reportgen.text.numbers import format_value
 
