@@ -65,7 +65,7 @@ def dominant_feature(context: AuditContext) -> Iterator[Observation]:
     yield Risk(float(is_too_rare or (is_alone and explained >= MIN_EXPLAINED)), remedy="Bring more rows.")
     if explained >= MIN_EXPLAINED and is_significant and is_alone:
         is_rebalanced = context.dataset.task.has_classes and len(rows) < len(context.dataset)
-        where = "on a sample that favours rare classes, " * is_rebalanced
+        where = "on a sample that favours rare classes, " if is_rebalanced else ""
         yield Evidence(
             f'"{names[first]}" carries most of the signal: {where}a simple additive model explains '
             f"{format_share(explained, 1)} of the target's variation with it, and "

@@ -85,11 +85,7 @@ def undeclared_groups(context: AuditContext) -> Iterator[Observation]:
                 suspects.append((grouping, rows, known, alike))
     suspects.sort(key=lambda each: (not _is_named(context, each[0]), -round(each[3], 2)))
     for grouping, rows, known, alike in suspects[:_MAX_COMPARED]:
-        own = _own_neighbours(context, grouping, rows)
-        signs = [f"their targets agree (intraclass correlation {format_value(alike, None)})"] * (
-            alike >= ALIKE_TARGETS
-        )
-        signs += [f"for {format_share(own, 1)} the most similar row is of the same group"] * (own > 0)
+        signs = list(_signs(alike, _own_neighbours(context, grouping, rows)))
         needs_one = _is_named(context, grouping) or (_is_fine(context, grouping) and alike >= SAME_TARGETS)
         if len(signs) >= (1 if needs_one else 2):
             yield Evidence(
@@ -197,6 +193,13 @@ def _anova(truth: EncodedColumn, codes: Array) -> tuple[float, float, int, int]:
     ratio = between / (len(sizes) - 1) / (max(total - between, 1e-9) / (rows - len(sizes)))
     size = (rows - np.square(sizes).sum() / rows) / (len(sizes) - 1)
     return float(ratio), float(size), len(sizes) - 1, rows - len(sizes)
+
+
+def _signs(alike: float, own: float) -> Iterator[str]:
+    if alike >= ALIKE_TARGETS:
+        yield f"their targets agree (intraclass correlation {format_value(alike, None)})"
+    if own > 0:
+        yield f"for {format_share(own, 1)} the most similar row is of the same group"
 
 
 def _own_neighbours(context: AuditContext, grouping: Grouping, rows: Rows) -> float:

@@ -21,7 +21,7 @@ def show_plan(spec: Path, plan: Plan) -> None:
     for warning in plan.warnings:
         show_warning(warning)
     efforts = [effort for each in plan.datasets for effort in each.sources.values()]
-    fits = _AT_MOST * any(each.is_upper_bound for each in efforts)
+    fits = _AT_MOST if any(each.is_upper_bound for each in efforts) else ""
     fits += counted(sum(each.fits for each in efforts), "fit")
     show(f"No mistake found in {spec}. Building it takes {fits}.", "green")
 
@@ -51,7 +51,7 @@ def _show_dataset(plan: DatasetPlan) -> None:
             source.name,
             source.title(dataset),
             f"{effort.candidates:,}",
-            f"{_AT_MOST * effort.is_upper_bound}{effort.fits:,}",
+            f"{_AT_MOST if effort.is_upper_bound else ''}{effort.fits:,}",
         )
         for source, effort in plan.sources.items()
     ]

@@ -174,7 +174,7 @@ def _from_files(
         positions[kept] = np.where(found < 0, -1, found + sum(map(len, tables)))
         cells = {files[0].named[keys]: file.table.cells[name] for keys, name in file.named.items()}
         tables.append(replace(file.table, names=tuple(cells), cells=cells, nameless=frozenset()))
-        reading = [*file.source.reading, *["matched to the rows by order"] * (file.id is None)]
+        reading = [*file.source.reading, *(["matched to the rows by order"] if file.id is None else [])]
         sources.append(file.source.model_copy(update={"reading": reading}))
     table = tables[0] if len(tables) == 1 else stacked(tables, ReadRequest("", reader.spec), set())
     taken, places = pa.array(positions, mask=positions < 0), table.rows.take(positions.clip(0))

@@ -21,10 +21,13 @@ def predictions_csv(evaluations: Sequence[Evaluation]) -> Iterator[bytes]:
     """The file in pieces, since it can be far larger than the data."""
     columns = list[str](PREDICTION_COLUMNS)
     for dataset in (evaluation.dataset for evaluation in evaluations):
-        columns += dataset.task.score_columns(dataset.labels) + ["weight"] * (dataset.weights is not None)
+        columns += dataset.task.score_columns(dataset.labels)
+        if dataset.weights is not None:
+            columns.append("weight")
     roles = [_role_columns(evaluation.dataset) for evaluation in evaluations]
     columns += [name for name in ("id", "group", "time") if any(name in each for each in roles)]
-    columns += ["run"] * any(model.runs for evaluation in evaluations for model in evaluation.models)
+    if any(model.runs for evaluation in evaluations for model in evaluation.models):
+        columns.append("run")
     header = list(dict.fromkeys(columns))
     yield _csv(pd.DataFrame(columns=header), header=True)
     for evaluation, by_role in zip(evaluations, roles, strict=True):

@@ -139,7 +139,7 @@ def _excerpts(old: Any, new: Any) -> list[str]:
     alike = next((at for at, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), min(map(len, texts)))
     start = max(alike - _MOST_CHARACTERS // 4, 0)
     end = start + _MOST_CHARACTERS
-    return ["…" * bool(start) + text[start:end] + "…" * (len(text) > end) for text in texts]
+    return [("…" if start else "") + text[start:end] + ("…" if len(text) > end else "") for text in texts]
 
 
 def _is_shown(change: MetricChange, is_main: bool) -> bool:
@@ -171,7 +171,7 @@ def _metric_cells(each: MetricChange, is_paired: bool, has_new_rows: bool) -> di
     cells |= {
         "metric": f"{each.metric} {each.measure}"
         if each.measure
-        else each.metric + " (primary)" * each.primary,
+        else each.metric + (" (primary)" if each.primary else ""),
         "old": format_value(each.old, each, each.scale),
         "old interval": format_interval(each.old_low, each.old_high, each, each.scale),
         "new": format_value(each.new, each, each.scale),
@@ -219,9 +219,9 @@ def _joined(blocks: Iterable[list[str]]) -> str:
 def _text(diff: Diff) -> Iterator[list[str]]:
     """The headline also ends a long diff, since that is the part that a terminal shows."""
     verdict, shown = printable(f"{headline(diff)}."), tables(diff)
-    yield [verdict] * bool(shown)
+    yield [verdict] if shown else []
     for table in shown:
-        yield [table.title, *_aligned(table), *[f"  {table.note}"] * bool(table.note)]
+        yield [table.title, *_aligned(table), *([f"  {table.note}"] if table.note else [])]
     yield [printable(f"Warning: {warning}") for warning in diff.warnings]
     yield [verdict, *(printable(f"  {regression}") for regression in diff.regressions)]
     yield [diff.rule]
@@ -241,7 +241,7 @@ def _markdown(diff: Diff) -> Iterator[list[str]]:
     for table in tables(diff):
         yield [f"### {table.title}"]
         yield from _capped([_row(row) for row in table.rows], _head(table))
-        yield [table.note] * bool(table.note)
+        yield [table.note] if table.note else []
     yield ["### Verdict"]
     yield from _capped([f"- **Regression:** {_escaped(regression)}" for regression in diff.regressions])
     yield [_escaped(diff.rule if diff.regressed else f"Nothing here counts as a regression. {diff.rule}")]
@@ -304,7 +304,7 @@ def _version_rows(version: Version, before: Version | None) -> Iterator[tuple[st
         "restored": "restores an earlier version",
         "deleted": "deleted",
         "unreadable": version.problem or "",
-    }.get(version.status, "the clone starts here" * version.shallow)
+    }.get(version.status, "the clone starts here" if version.shallow else "")
     if not version.datasets:
         yield (*commit, *[""] * 8, note)
     for name, each in version.datasets.items():
@@ -330,7 +330,7 @@ def _version_notes(versions: Sequence[Version]) -> Iterator[str]:
     )
     latest = next((each.datasets for each in reversed(versions) if each.datasets), {})
     for name, each in latest.items():
-        looks = "at least " * bool(is_shallow or unreadable) + counted(each.looks, "committed version")
+        looks = ("at least " if is_shallow or unreadable else "") + counted(each.looks, "committed version")
         yield f"{name}: {looks} looked at the latest version's {counted(each.test_rows, 'test row')}."
         tested = {v.digest: v.datasets[name].test_set for v in versions if name in v.datasets}
         if others := sum(rows != each.test_set for rows in tested.values()):

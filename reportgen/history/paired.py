@@ -119,7 +119,7 @@ def _matched(old: HeldOut, new: HeldOut) -> Array:
             raise _unpairable(new, "the repeats of the split differ")
         counts = f"of {len(first):,} old and {len(second):,} new ones, {len(first & second):,} are in both"
         matching = "their id" if key == "id" else "their place in the file"
-        why = "; a test on only those would not be about the reported values" * bool(first & second)
+        why = "; a test on only those would not be about the reported values" if first & second else ""
         raise _unpairable(new, f"the test rows differ: {counts}, by {matching}{why}")
     for column in ("id", "truth", "fold", "weight"):
         was, now = (_comparable(side, column) for side in (old, new))

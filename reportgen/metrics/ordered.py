@@ -41,7 +41,7 @@ for _name, _power in POWERS.items():
         reads="sample",
         bounds=(-1, 1),
         unit="other",
-        formula=f"1 − mean {'squared ' * (_power == 2)}distance between true and predicted class "
+        formula=f"1 − mean {'squared ' if _power == 2 else ''}distance between true and predicted class "
         "/ the same for guessing with the same class shares",
         use_when="the classes have an order, and a near miss is better than a far one",
         undefined="the truth and the predictions hold one and the same class",

@@ -180,7 +180,7 @@ class ModelConfig:
             yield "categories one-hot"
         if "text" in kinds:
             unit, (low, high) = "word" if steps.analyzer == "word" else "character", steps.ngrams
-            runs = f" of runs of {f'{low} to ' * (low < high)}{counted(high, unit)}"
+            runs = f" of runs of {f'{low} to ' if low < high else ''}{counted(high, unit)}"
             yield "text as TF-IDF" + ("" if (unit, high) == ("word", 1) else runs)
         if isinstance(steps.pca, float):
             yield f"PCA keeping {steps.pca * 100:g}% of the variance"

@@ -193,7 +193,7 @@ def _category_calls(column: pd.Series[Any], markers: Sequence[str], keeps_catego
     if (gaps := _read_as_gaps(column)) and not ambiguous_gaps(column):
         spellings[""] = gaps[0]
     # The `str` accessor raises on numbers, which is right for a column of words.
-    calls = [*_AS_TEXT, *[methodcaller("astype", "str")] * is_coded, *_STRIP]
+    calls = [*_AS_TEXT, *([methodcaller("astype", "str")] if is_coded else []), *_STRIP]
     if is_coded and not any(level.endswith(".0") for level in levels):
         calls.append(_replacing(r"^(-?\d+)\.0$", r"\1"))  # codes beside gaps are floats
     if markers:

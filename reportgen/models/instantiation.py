@@ -121,7 +121,8 @@ def _seeds(cls: type, settings: Mapping[str, Any], seed: int, reseeded: bool) ->
         chosen += given + [
             name for name in (*traits.further_seeds, "seed") if type(settings.get(name)) is int
         ]
-        chosen += ["seed"] * ("seed" in names and settings.get("seed") is None)
+        if "seed" in names and settings.get("seed") is None:
+            chosen.append("seed")
     return dict.fromkeys(chosen, seed)
 
 

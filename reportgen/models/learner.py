@@ -66,7 +66,8 @@ class Learner:
             self.coding = ClassCoding.for_outliers(data.dataset, data.dataset.truth[data.rows])
             self.notes.append(_OUTLIERS.format(label=self.coding.labels[self.coding.codes[0]]))
         self.is_constant = self.coding is not None and len(self.coding.codes) == 1
-        self.notes += [_ONE_CLASS] * self.is_constant
+        if self.is_constant:
+            self.notes.append(_ONE_CLASS)
         scales_target = config.scales_target and not self.coding
         self._target_transformer = fit_target_transformer(config.target_transform, scales_target, data.truth)
         self._calibrated: Any = None
@@ -104,7 +105,8 @@ class Learner:
         if self._stopping and (patience := self.config.early_stopping):
             train, watched = Part(matrix, target, data.weights), self._watched(self._stopping.held_out)
             self.best_round, last = fit_with_stopping(self.estimator, train, watched, patience)
-            self.notes += [_LIMIT_REACHED] * (last < self.best_round + patience)
+            if last < self.best_round + patience:
+                self.notes.append(_LIMIT_REACHED)
             return
         weights = (
             {} if data.weights is None else {weight_argument(self.estimator) or WEIGHTS: data.weights.copy()}

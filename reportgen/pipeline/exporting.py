@@ -154,8 +154,10 @@ def _check_results(plan: DatasetPlan, tested: ModelPredictions, reported: ModelR
     numbers = {name: (each.value, reported.metrics[name].value) for name, each in fresh.metrics.items()}
     numbers["threshold"] = (fresh.threshold, reported.threshold)
     differing = [name for name, (ours, stored) in numbers.items() if not _agree(ours, stored)]
-    differing += ["confusion matrix"] * (fresh.confusion != reported.confusion)
-    differing += ["chosen candidate"] * (fresh.search is not None and _chosen(fresh) != _chosen(reported))
+    if fresh.confusion != reported.confusion:
+        differing.append("confusion matrix")
+    if fresh.search is not None and _chosen(fresh) != _chosen(reported):
+        differing.append("chosen candidate")
     if differing:
         message = f'"{tested.name}" does not give the results of the report here: its {differing[0]} differs'
         hint = "nothing was written; use the library versions that the report lists, or build it again"

@@ -45,7 +45,7 @@ class ViewContext:
             return note
         is_new = note not in self.explained
         self.explained.add(note)
-        return note * is_new
+        return note if is_new else ""
 
     @property
     def task(self) -> Task:
@@ -108,13 +108,13 @@ class ViewContext:
     def metric_column(self, metric: str) -> Column:
         info, unit = self.dataset.metrics[metric], self.dataset.target.unit
         units = {"target": unit, "target_squared": f"({unit})²"} if unit else {}
-        details = (units.get(info.unit), SIGNED_ERROR * is_bias(info))
+        details = (units.get(info.unit), SIGNED_ERROR if is_bias(info) else "")
         return Column(info.title, "number", ", ".join(filter(None, details)))
 
     @property
     def baseline_by_metric(self) -> str:
         differs = any(len(set(model.rules.values())) > 1 for model in self.dataset.models.values())
-        return " For each metric, the baseline is the best rule that ignores the features." * differs
+        return " For each metric, the baseline is the best rule that ignores the features." if differs else ""
 
     @property
     def over_runs(self) -> str:
@@ -128,19 +128,20 @@ class ViewContext:
 
     def first_runs(self, names: Iterable[str]) -> str:
         """For the caption of a figure of several models."""
-        return " A model with several runs shows its first." * any(self.dataset.models[n].runs for n in names)
+        has_runs = any(self.dataset.models[name].runs for name in names)
+        return " A model with several runs shows its first." if has_runs else ""
 
     @property
     def pointwise_caveats(self) -> str:
         """For the caption of a table or curve over all the test rows together."""
-        text = " The folds’ scores are pooled." * self.has_folds
+        text = " The folds’ scores are pooled." if self.has_folds else ""
         primary = (model.metrics[self.dataset.primary_metric] for model in self.dataset.models.values())
-        return text + " The intervals are approximate." * any(each.approximate for each in primary)
+        return text + (" The intervals are approximate." if any(each.approximate for each in primary) else "")
 
     def test_conditions(self, models: Sequence[ModelResult] = ()) -> str:
         """A caption's last sentence: the test rows, the positive class and the models' threshold."""
         dataset = self.dataset
-        facts = [counted(dataset.split.held_out_rows, f"{'weighted ' * dataset.weighted}test row")]
+        facts = [counted(dataset.split.held_out_rows, f"{'weighted ' if dataset.weighted else ''}test row")]
         if dataset.split.repeats > 1:
             facts[0] += f" over {dataset.split.repeats} repeats"
         elif self.has_folds:
@@ -170,7 +171,7 @@ def listed_recall(dataset: DatasetResult) -> str | None:
 def threshold_text(model: ModelResult) -> str:
     if model.threshold is None:
         return ""
-    text = threshold_span(model) + " or less" * (model.direction == "lower")
+    text = threshold_span(model) + (" or less" if model.direction == "lower" else "")
     return f"{text} in run {model.runs[0]}" if model.runs and is_tuned(model) else text
 
 
@@ -238,7 +239,7 @@ def approximation(estimates: Sequence[Estimate]) -> str:
 def picture_key(estimates: Sequence[Estimate], scale: marks.Scale) -> list[str]:
     """Sentences on the marks that do not explain themselves."""
     key = ["Grey ticks are single folds."] if any(estimate.folds for estimate in estimates) else []
-    return key + [OFF_SCALE] * any(scale.leaves_out(estimate.value) for estimate in estimates)
+    return key + ([OFF_SCALE] if any(scale.leaves_out(estimate.value) for estimate in estimates) else [])
 
 
 def in_even_groups(items: Sequence[T], most: int) -> Iterator[Sequence[T]]:

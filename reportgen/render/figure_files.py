@@ -54,7 +54,8 @@ def figure_files(report: Outline) -> list[FigureFile]:
         if sharing[name] > 1:
             name += "_" + hashlib.sha256(ascii(key).encode()).hexdigest()[:6]
         seen[name] += 1
-        name += f"_{seen[name]}" * (seen[name] > 1)
+        if seen[name] > 1:
+            name += f"_{seen[name]}"
         files.append(FigureFile(f"{FILES['figures']}/{name}.svg", part, ", ".join(owner) or report.title))
     return files
 

@@ -66,9 +66,9 @@ def _table(
         for band in bands:
             positives = f"{band.positives:,} pos." if band.positives is not None else ""
             size = Cell() if band.rows is None else count_cell(band.rows, positives)
-            name = Cell(band.name, style="leader" * (band.rows is None))
+            name = Cell(band.name, style="leader" if band.rows is None else "")
             rows.append([name, size, *noted(band.cells[models[0]])])
-        shown[:0] = [Column(head), Column("Rows", "number", "positive" * has_positives)]
+        shown[:0] = [Column(head), Column("Rows", "number", "positive" if has_positives else "")]
         reading = f"For {models[0]}. {reading}"
     else:
         for band in bands:
@@ -76,7 +76,8 @@ def _table(
             rows += [[Cell(model), *noted(cells)] for model, cells in band.cells.items()]
         shown.insert(0, Column("Model"))
     is_sortable = len(models) == 1 and all(band.rows is not None for band in bands)
-    return Table(title, reading, shown, rows, notes.lines(), style="sliced" + " unsorted" * (not is_sortable))
+    style = "sliced" if is_sortable else "sliced unsorted"
+    return Table(title, reading, shown, rows, notes.lines(), style=style)
 
 
 def _size(band: Band) -> str:

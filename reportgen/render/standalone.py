@@ -27,7 +27,9 @@ def standalone_svg(part: Figure | Table, subject: str) -> str:
     if isinstance(part, Figure):
         sheet = _Sheet(len(part.rows[0]) * SIZES[part.size][0], part.title, subject)
         _panels(sheet, part)
-        readings = [f"({letters}) " * (len(part.panels) > 1) + text for letters, text in part.panel_readings]
+        readings = [
+            (f"({letters}) " if len(part.panels) > 1 else "") + text for letters, text in part.panel_readings
+        ]
     else:
         widths = [
             _column_width(column, [row[at] for row in part.rows]) for at, column in enumerate(part.columns)
@@ -113,7 +115,8 @@ def _panels(sheet: _Sheet, figure: Figure) -> None:
     for row in figure.rows:
         left = (sheet.width - len(row) * width) / 2
         titles = [
-            list(_wrapped(f"({letter}) " * several + p.title, (width - 22) / _SIZE)) for letter, p in row
+            list(_wrapped((f"({letter}) " if several else "") + p.title, (width - 22) / _SIZE))
+            for letter, p in row
         ]
         sheet.y += _LINE * max(map(len, titles)) + 2
         for place, ((_, panel), lines) in enumerate(zip(row, titles, strict=True)):
@@ -123,7 +126,7 @@ def _panels(sheet: _Sheet, figure: Figure) -> None:
         sheet.y += height
     sheet.legend(figure.legend)
     for letter, panel in figure.lettered:
-        sheet.legend(panel.legend, letter * several)
+        sheet.legend(panel.legend, letter if several else "")
 
 
 def _diagram(sheet: _Sheet, table: Table, widths: Sequence[float]) -> None:
@@ -134,7 +137,7 @@ def _diagram(sheet: _Sheet, table: Table, widths: Sequence[float]) -> None:
     for at, (column, left, width) in enumerate(zip(table.columns, lefts, widths, strict=True)):
         x, anchor = (left + (width - _GAP) / 2, "middle") if column.style == "picture" else (left, "start")
         sheet.text(x, sheet.y - _LINE * (has_details + has_ends), column.title, _SIZE, INK, anchor, bold=True)
-        sheet.text(x, sheet.y - _LINE * has_ends, column.detail, _SMALL, MUTED, anchor)
+        sheet.text(x, sheet.y - (_LINE if has_ends else 0), column.detail, _SMALL, MUTED, anchor)
         if column.ends:
             half = max(_mark_width(row[at]) for row in table.rows) / 2 - 3
             sheet.text(x - half, sheet.y, column.ends[0], _SMALL, MUTED)
@@ -151,7 +154,7 @@ def _diagram(sheet: _Sheet, table: Table, widths: Sequence[float]) -> None:
             name = shortened(cell.text, _LONGEST_NAME)
             sheet.text(left + mark, sheet.y, name, _SIZE, INK, bold="leader" in cell.style)
             sheet.text(left + mark, sheet.y + _LINE - 1, cell.detail, _SMALL, MUTED)
-        sheet.y += (_LINE - 1) * any(cell.detail for cell in row)
+        sheet.y += _LINE - 1 if any(cell.detail for cell in row) else 0
     sheet.y += 5
     sheet.rule()
     sheet.legend(table.legend)

@@ -119,7 +119,7 @@ def _lead(dataset: DatasetResult, leader: str, rivals: list[str], confidence: fl
     if info.unit == "target" and dataset.target.unit:
         score += f" {dataset.target.unit}"
     if estimate.low is not None and estimate.high is not None:
-        kind = f"{'approximate ' * estimate.approximate}{format_level(confidence)} interval"
+        kind = f"{'approximate ' if estimate.approximate else ''}{format_level(confidence)} interval"
         score += f" ({kind} {format_estimate(estimate, info)[1]})"
     if not rivals:
         return f"{leader} scores {score} on {in_prose(info.title)}."
@@ -141,14 +141,16 @@ def _difference(dataset: DatasetResult, model: str, other: str) -> str:
     if pair is None or pair.difference is None:
         return ""
     difference, span = difference_texts(dataset, pair)
-    return f"{model} minus {other} is {difference}" + f" ({span})" * bool(span)
+    return f"{model} minus {other} is {difference}" + (f" ({span})" if span else "")
 
 
 def _margin(dataset: DatasetResult, leader: str, second: str) -> list[str]:
     if _value(dataset, leader) == _value(dataset, second):
         return []
     difference = _difference(dataset, leader, second)
-    return [f"Next is {second}, with {_score(dataset, second)}" + f"; {difference}" * bool(difference) + "."]
+    return [
+        f"Next is {second}, with {_score(dataset, second)}" + (f"; {difference}" if difference else "") + "."
+    ]
 
 
 def _against_champion(dataset: DatasetResult, champion: str, challengers: list[str]) -> list[str]:
@@ -165,7 +167,7 @@ def _against_champion(dataset: DatasetResult, champion: str, challengers: list[s
         relation = _RELATIONS.get(verdict)
         claim = f"{_is(names)} {relation}" if relation else "could not be tested against"
         difference = _difference(dataset, names[0], champion)
-        numbers = f": {difference}" * bool(difference and len(names) == 1)
+        numbers = f": {difference}" if difference and len(names) == 1 else ""
         sentences.append(f"{joined(names)} {claim} {champion}{numbers}.")
     if len(challengers) > 1:
         sentences.append("The tests are adjusted for multiple comparisons, and the intervals are not.")

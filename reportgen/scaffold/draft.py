@@ -74,10 +74,11 @@ def _evaluation(profile: TableProfile) -> list[str]:
     pairs = ", ".join(f"{_quoted(old)}: {_quoted(new)}" for old, new in sorted(relabel.items()))
     has_scores = all(each.score or each.scores for each in found)
     has_labels = all(each.label or not each.is_ranking for each in found)
+    labels = _line(f"    labels: {_list(dataset.labels)}", "any other prediction counts as wrong")
     return [
         *_target(dataset),
-        *[_line(f"    labels: {_list(dataset.labels)}", "any other prediction counts as wrong")] * has_strays,
-        *[_line(f"    relabel: {{{pairs}}}", "as the predictions write the labels")] * bool(relabel),
+        *([labels] if has_strays else []),
+        *([_line(f"    relabel: {{{pairs}}}", "as the predictions write the labels")] if relabel else []),
         *_roles(profile),
         *([f"    missing: {{{_quoted(dataset.target)}: {_list(markers)}}}"] if markers else []),
         *_test_rows(dataset),
@@ -286,7 +287,7 @@ def _diagnostics(profile: TableProfile, has_scores: bool = True) -> Iterator[str
         dataset.task.has_threshold and has_scores,
     )
     mistakes = f"mistakes: {{show: {_list(texts[:1])}}}" if texts else "mistakes: true"
-    by_period = "metrics by period, and " * profile.is_in_time_order
+    by_period = "metrics by period, and " if profile.is_in_time_order else ""
     suggestions = [
         (is_binary, "gains: true", "how well does it rank? The positives in each tenth of the scores"),
         (is_binary, "cutoffs: true", "where should the cut be? What other thresholds would do"),

@@ -81,7 +81,8 @@ def find_predictions(dataset: Dataset) -> list[FoundPredictions]:
     # `predict_proba` gives the classes in sorted order, and its columns are often just numbered.
     numbered = {label: str(at) for at, label in enumerate(sorted(dataset.labels))}
     spellings = [{label: label.casefold() for label in dataset.labels}]
-    spellings += [numbered] * (not any(map(is_plain_number, dataset.labels)))
+    if not any(map(is_plain_number, dataset.labels)):
+        spellings.append(numbered)
     by_class = [found for each in spellings if each for found in _class_scores(dataset, columns, each)]
     taken = {name for found in by_class for name in found.scores.values()}
     others = [name for name in columns if name not in taken]

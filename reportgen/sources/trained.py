@@ -129,7 +129,7 @@ class TrainedSource(ModelSource):
     def notes(self, dataset: Dataset) -> tuple[str, ...]:
         idle = (f"{message}." for _, message, _ in suitability.idle_settings(self))
         is_frozen = any(each.is_frozen for each in self._components)
-        return (*super().notes(dataset), *idle, *[_FROZEN] * is_frozen)
+        return (*super().notes(dataset), *idle, *([_FROZEN] if is_frozen else []))
 
     def effort(self, experiment: Experiment) -> Effort:
         space, dataset, named = self.search_space(experiment), experiment.dataset, self.estimator.named

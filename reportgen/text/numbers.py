@@ -89,7 +89,7 @@ def format_beside_limits(
 
 def format_change(value: float | None, metric: HasUnit | None, like: float | None = None) -> str:
     """A difference with its sign, plus or minus."""
-    return UNDEFINED if value is None else "+" * (value >= 0) + _difference(value, metric, like)
+    return UNDEFINED if value is None else ("+" if value >= 0 else "") + _difference(value, metric, like)
 
 
 def format_difference(pair: Comparison, metric: HasUnit, like: float | None) -> tuple[str, str]:

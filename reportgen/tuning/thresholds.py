@@ -50,7 +50,7 @@ class ThresholdRule:
         if self.goal is None:
             return None if self.fixed is None else "stated in the spec"
         limits = [
-            f"{metric.name} {sign} {bound:g}" + " (its interval included)" * limit.bound
+            f"{metric.name} {sign} {bound:g}" + (" (its interval included)" if limit.bound else "")
             for metric, limit in self.constraints
             for sign, bound in (("≥", limit.min), ("≤", limit.max))
             if bound is not None

@@ -49,7 +49,9 @@ class Categories:
         if len(distinct) < len(lowered):
             first, *others = spelt_alike(self.names, str.lower)
             more = f", as {'is' if len(others) == 1 else 'are'} {counted(len(others), 'more such set')}"
-            remarks.append(f"{listing(first)} differ only in case, and are kept apart{more * bool(others)}")
+            remarks.append(
+                f"{listing(first)} differ only in case, and are kept apart{more if others else ''}"
+            )
         return tuple(remarks)
 
     def renamed(self, rename: Callable[[str], str | None]) -> Categories:

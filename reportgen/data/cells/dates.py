@@ -238,7 +238,7 @@ def _timestamp(parts: dict[str, Any] | None, day_first: bool) -> np.datetime64:
         year += 1900 if year >= 69 else 2000  # the POSIX rule, which does not depend on today's date
     hour = int(parts["hour"] or 0)
     if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"].lower() == "pm")
+        hour = hour % 12 + (12 if parts["half"].lower() == "pm" else 0)
     clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}.{(parts['fraction'] or '0')[:6]}"
     try:
         local = np.datetime64(f"{year:04}-{int(month):02}-{int(day):02}T{clock}").astype(_NO_DATE.dtype)

@@ -43,7 +43,8 @@ class NumberParts(NamedTuple):
     def value(self, decimal: str) -> float:
         plain = re.sub(f"[{_OTHER_MARK[decimal]}' ]", "", self.digits).replace(",", ".")
         # Moving the exponent, unlike dividing by 100, gives 12.3% the very same double as 0.123.
-        return float(f"{'-' * self.negative}{plain}e{self.exponent - 2 * (self.unit == '%')}")
+        exponent = self.exponent - 2 if self.unit == "%" else self.exponent
+        return float(f"{'-' if self.negative else ''}{plain}e{exponent}")
 
 
 def parse_number(text: str) -> NumberParts | None:

@@ -63,9 +63,10 @@ def calibration_panel(calibration: Calibration, context: ModelViewContext) -> It
     sizes = f"{rows[0]:,}" if len(rows) == 1 else f"{rows[0]:,} to {rows[-1]:,}"
     subject = "probabilities" if binary else "probabilities of the predicted class"
     guide = f"If the {subject} are calibrated, most intervals cross the diagonal. "
-    reading = context.once(guide + "Bars show the distribution of the rows. " * bool(spread))
+    reading = context.once(guide + ("Bars show the distribution of the rows. " if spread else ""))
     reading += f"Bins of {sizes} rows."
-    reading += " The axes are in log-odds, and end short of 0 and 1." * bool(spread and spread.in_log_odds)
+    if spread and spread.in_log_odds:
+        reading += " The axes are in log-odds, and end short of 0 and 1."
     reading += f" {scores}.{_line_text(calibration, context)}"
     yield Panel("Calibration", reading, f"Reliability diagram. {scores}.", Drawing(draw))
 
@@ -76,7 +77,7 @@ def _line_text(calibration: Calibration, context: ModelViewContext) -> str:
         value, interval = (
             ("undefined", "") if estimate.value is None else format_estimate(estimate, _AROUND_ONE)
         )
-        texts.append(f"{_TITLES[name]} {value}" + f" ({interval})" * bool(interval))
+        texts.append(f"{_TITLES[name]} {value}" + (f" ({interval})" if interval else ""))
     ideals = f" Ideally these are 1, 0 and 1; the brackets hold {context.level} intervals."
     return f" {capitalised(', '.join(texts))}." + context.once(ideals) if texts else ""
 

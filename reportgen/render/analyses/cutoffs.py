@@ -28,7 +28,7 @@ def cutoffs_table(record: Cutoffs, context: ModelViewContext) -> Iterator[Table]
     )
     rows = [
         [
-            Cell(format_short(cut.threshold, digits), role * (at == own)),
+            Cell(format_short(cut.threshold, digits), role if at == own else ""),
             *(estimate_cell(cut.metrics[name], infos.get(name), notes) for name in record.titles),
         ]
         for at, cut in enumerate(record.cuts)

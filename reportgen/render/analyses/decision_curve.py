@@ -71,7 +71,9 @@ def _figure(by_model: Mapping[str, DecisionCurve], context: ViewContext, conditi
         f"both treating all and treating none; “ahead” means that paired {context.level} intervals show "
         "this, at each threshold separately."
     )
-    reading += f" Shading marks pointwise {context.level} intervals for {leader}." * has_bands + conditions
+    if has_bands:
+        reading += f" Shading marks pointwise {context.level} intervals for {leader}."
+    reading += conditions
     avoided = "The gain over treating all, counted in false positives."
     panels = [
         Panel("Net benefit", "", alternative, Drawing(draw_benefit)),

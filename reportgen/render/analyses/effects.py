@@ -64,7 +64,9 @@ def _output(record: Effects, context: ModelViewContext) -> str:
 def _scale(record: Effects, context: ModelViewContext, against: str) -> str:
     output = _output(record, context)
     if record.scale == "log_odds":
-        return output.replace("probability", "log odds", 1) + f" against {against}" * bool(record.classes)
+        return output.replace("probability", "log odds", 1) + (
+            f" against {against}" if record.classes else ""
+        )
     return {"log": f"logarithm of the {output}", "log1p": f"logarithm of 1 plus the {output}"}.get(
         record.scale or "", output
     )
@@ -72,9 +74,11 @@ def _scale(record: Effects, context: ModelViewContext, against: str) -> str:
 
 def _conditions(record: Effects, fits: int) -> str:
     folds = (
-        f" Means over the fits of {fits} folds." if fits > 1 else " From one fold’s fit." * (record.fits > 1)
+        f" Means over the fits of {fits} folds."
+        if fits > 1
+        else (" From one fold’s fit." if record.fits > 1 else "")
     )
-    return f"{folds}{' Before calibration.' * record.before_calibration} {_NO_CAUSE}"
+    return f"{folds}{' Before calibration.' if record.before_calibration else ''} {_NO_CAUSE}"
 
 
 def _coefficients(record: Effects, context: ModelViewContext) -> Table:
@@ -88,15 +92,15 @@ def _coefficients(record: Effects, context: ModelViewContext) -> Table:
         numbers = [each.value, *ends]
         value, *span = _ratios(numbers) if as_ratio else _with_same_decimals(numbers)
         interval = Cell(" to ".join(span) if len(span) == 2 else UNDEFINED, style="quiet")
-        return [Cell(value, order=each.value), *[interval] * bool(limits)]
+        return [Cell(value, order=each.value), *([interval] if limits else [])]
 
     rows = []
     for each in shown:
         is_date = context.dataset.columns.get(each.column) == "date"
-        note = f" (against {each.against})" if each.against is not None else " (a day)" * is_date
+        note = f" (against {each.against})" if each.against is not None else (" (a day)" if is_date else "")
         rows.append(
             [
-                *[Cell(each.label or "")] * bool(record.classes),
+                *([Cell(each.label or "")] if record.classes else []),
                 Cell(each.name + note),
                 *pair(each, as_ratio=False),
                 *(pair(each, as_ratio=True) if ratio else ()),
@@ -105,7 +109,7 @@ def _coefficients(record: Effects, context: ModelViewContext) -> Table:
         )
     numbers = [title for head in ("Coefficient", ratio) if head for title in (head, limits) if title]
     columns = [
-        *[Column("Class")] * bool(record.classes),
+        *([Column("Class")] if record.classes else []),
         Column("Feature"),
         *(Column(title, "number") for title in numbers),
         Column("", "picture", ends=scale.ends),
@@ -155,7 +159,7 @@ def _terms(record: Effects, context: ModelViewContext) -> Table:
     lists: dict[str, list[str]] = {}
     for each in record.terms:
         head = each.label if each.label is not None else "Raise it" if each.value > 0 else "Lower it"
-        name = quoted(each.term) + f" in {each.column}" * has_columns
+        name = quoted(each.term) + (f" in {each.column}" if has_columns else "")
         lists.setdefault(head, []).append(f"{name} {format_short(each.value, 3)}".replace("” ", "”\u00a0"))
     shown = list(lists.items())[: shown_count(len(lists), MOST_COEFFICIENTS)]
     rows = [[Cell(head), Cell(", ".join(terms))] for head, terms in shown]
@@ -211,8 +215,8 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
             ]
         rows.append(cells)
     ends = [column for end in ("Lowest", "Highest") for column in (Column(end, "number"), Column("at"))]
-    columns = [Column("Feature"), *[Column("Class")] * bool(record.classes), *ends]
-    reading = f"The mean {output}{' that changes most' * bool(record.classes)}, as one feature varies."
+    columns = [Column("Feature"), *([Column("Class")] if record.classes else []), *ends]
+    reading = f"The mean {output}{' that changes most' if record.classes else ''}, as one feature varies."
     yield Table("Range of the partial dependence", reading, columns, rows)
 
 
@@ -251,10 +255,11 @@ def _hyperparameters(record: Effects) -> Paragraph:
     unset = [name for name, value in record.hyperparameters.items() if value is None]
     given = [(name, value) for name, value in record.hyperparameters.items() if value is not None]
     most = shown_count(len(given), MOST_SETTINGS)
-    text = [shortened(format_settings(dict(given[:most])), 1200) + "."] * bool(given)
-    text += [f"{len(given) - most:,} more are not shown."] * (len(given) > most)
-    text += [f"Left at None: {joined(unset, 12)}."] * bool(unset)
-    text += [f"These are the first fold’s; the folds differ in {joined(record.varying)}."] * bool(
-        record.varying
-    )
+    text = [shortened(format_settings(dict(given[:most])), 1200) + "."] if given else []
+    if len(given) > most:
+        text.append(f"{len(given) - most:,} more are not shown.")
+    if unset:
+        text.append(f"Left at None: {joined(unset, 12)}.")
+    if record.varying:
+        text.append(f"These are the first fold’s; the folds differ in {joined(record.varying)}.")
     return Paragraph(" ".join(text), "aside", "Hyperparameters, with defaults.")

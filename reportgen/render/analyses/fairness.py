@@ -104,7 +104,7 @@ def _tables(
         for metric, info in infos.items():
             found = models[model][metric]
             is_left_out = group == found.left_out and any(e.value is not None for e in found.groups.values())
-            notes = [_TOO_SMALL * (group in found.too_small), _LEFT_OUT * is_left_out]
+            notes = [_TOO_SMALL if group in found.too_small else "", _LEFT_OUT if is_left_out else ""]
             if part:
                 notes += [
                     weakness_note(part, metric) or "",
@@ -135,7 +135,8 @@ def _tables(
         "gap, so the groups differ significantly only where its interval starts above zero. "
         f"{context.over_runs}{context.test_conditions(results)}"
     )
-    reading += f" The models’ thresholds differ: {'; '.join(cuts)}." * bool(cuts)
+    if cuts:
+        reading += f" The models’ thresholds differ: {'; '.join(cuts)}."
     yield from banded_tables(f"Groups by {column}", reading, column, heads, bands)
 
 

@@ -36,7 +36,7 @@ def gains_table(gains: Gains, context: ModelViewContext) -> Iterator[Table]:
         ]
         for place, band in enumerate(gains.bands, 1)
     ]
-    unit = "weighted" * context.dataset.weighted
+    unit = "weighted" if context.dataset.weighted else ""
     columns = [
         Column("Band"),
         Column("Scores"),
@@ -90,7 +90,8 @@ def gains_chart(by_model: Mapping[str, Gains], context: ViewContext) -> Iterator
     ]
     legend = [Cell(name, text, mark=marks.swatch(context.styles[name])) for name, text in lifts.items()]
     reading = "Rows are selected in the order of their scores. The grey line is a random selection."
-    reading += f" Shading marks pointwise {context.level} intervals for {leader}." * has_bands
+    if has_bands:
+        reading += f" Shading marks pointwise {context.level} intervals for {leader}."
     reading += f"{context.pointwise_caveats}{context.first_runs(by_model)} {context.test_conditions()}"
     yield Figure("Gains and lift", panels, reading, legend)
 

@@ -92,7 +92,10 @@ def _tables(context: ViewContext, column: str, models: Mapping[str, Mapping[str,
         for value in shown
     ]
     heads = [context.metric_column(name) for name in metrics]
-    heads[1:1] = [*[Column("", "picture", ends=scale.ends)] * has_picture, Column("p-value", "number")]
+    heads[1:1] = [
+        *([Column("", "picture", ends=scale.ends)] if has_picture else []),
+        Column("p-value", "number"),
+    ]
     reading = (
         f"Values with {context.level} intervals.{approximation(firsts)} A small p-value (unadjusted) "
         f"means a worse {in_prose(context.primary.title)} than on the other rows."
@@ -102,7 +105,7 @@ def _tables(context: ViewContext, column: str, models: Mapping[str, Mapping[str,
         reading += f" The {len(shown)} {which} of {len(every):,} slices are shown."
     reading += f" {context.over_runs}{context.test_conditions(context.thresholded(metrics))}"
     first, *others = banded_tables(f"Slices by {column}", reading, column, heads, bands)
-    yield replace(first, key=["The vertical line is the model’s value on all rows."] * has_picture)
+    yield replace(first, key=["The vertical line is the model’s value on all rows."] if has_picture else [])
     yield from others
 
 

@@ -63,11 +63,11 @@ def _own_cells(mistake: Mistake, like: float, context: ModelViewContext) -> dict
         if isinstance(value, str):
             cells[Column(title, style)] = Cell(shortened(value, LONGEST_CELL))
         elif value is not None:
-            cells[Column(title, style, SIGNED_ERROR * (title == "Error"))] = Cell(
+            cells[Column(title, style, SIGNED_ERROR if title == "Error" else "")] = Cell(
                 format_quantity(value, like), order=value
             )
     if mistake.score is not None:
-        of = "of the actual class" * context.task.scores_each_class
+        of = "of the actual class" if context.task.scores_each_class else ""
         cells[Column("Score", "number", of)] = Cell(_score(mistake.score), order=mistake.score)
     return cells
 

@@ -37,7 +37,8 @@ def curves_figure(curves: Curves, context: ModelViewContext) -> Iterator[Figure]
     ]
     if model.sweep:
         panels.append(threshold_panel(model.sweep, model.threshold, style, context.recall_title))
-    reading = "The large marker is the operating point." * bool(model.point) + spread_phrase(context, traces)
+    marker = "The large marker is the operating point." if model.point else ""
+    reading = marker + spread_phrase(context, traces)
     yield Figure("Curves", panels, reading.strip(), legend)
 
 
@@ -51,7 +52,9 @@ def class_figure(by_class: Mapping[str, Curves], context: ModelViewContext) -> I
     ]
     in_table = has_areas_by_class(context, context.model)
     legend = [Cell(t.name, "" if in_table else areas(t.curves), mark=marks.swatch(t.style)) for t in traces]
-    reading = "Here a line is a class, not a model." + " Pooled over the folds." * context.has_folds
+    reading = "Here a line is a class, not a model."
+    if context.has_folds:
+        reading += " Pooled over the folds."
     if len(labels) < len(context.dataset.labels):
         reading += f" Of {len(context.dataset.labels):,} classes, {len(labels)} common ones are drawn."
     panels = [replace(curve_panel(space, traces, None), reading="") for space in SPACES]

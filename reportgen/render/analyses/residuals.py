@@ -30,7 +30,7 @@ def errors_figure(residuals: Residuals, context: ModelViewContext) -> Iterator[F
     sign = "A residual is actual minus predicted, so it is positive where the model predicts too low. "
     if any(map(is_bias, context.dataset.metrics.values())):
         sign += "Bias has the opposite sign: predicted minus actual. "
-    reading = f"In {unit}. " * bool(unit) + context.once(sign) + context.test_conditions()
+    reading = (f"In {unit}. " if unit else "") + context.once(sign) + context.test_conditions()
     yield Figure("Errors", residual_panels(residuals, context.style), reading)
 
 

@@ -68,7 +68,8 @@ def segments_table(record: Segments, context: ModelViewContext) -> Iterator[Tabl
         f"the second alone.{approximation([each.metric for each in record.found])} "
         "A rule’s limits are rough."
     )
-    reading += f" There are more than these {len(record.found)}." * record.is_cut_short
+    if record.is_cut_short:
+        reading += f" There are more than these {len(record.found)}."
     yield Table(_TITLE, f"{reading} {context.test_conditions([context.model])}", columns, rows, notes.lines())
 
 

@@ -81,7 +81,7 @@ def _course_panel(courses: Mapping[str, Course], time: str, context: ViewContext
     first, target = next(iter(courses.values())), context.dataset.target
 
     def draw(axes: Axes) -> None:
-        axes.set(xlabel=time, ylabel=target.name + f" ({target.unit})" * bool(target.unit))
+        axes.set(xlabel=time, ylabel=target.name + (f" ({target.unit})" if target.unit else ""))
         at = range(len(first.starts))
         strokes.line(axes, at, first.actual, _ACTUAL)
         for name, course in courses.items():
@@ -140,7 +140,8 @@ def _score_parts(by_model: Mapping[str, Stability], context: ViewContext) -> Ite
         models, more = [context.dataset.models[name] for name in drifts], ""
         if any(model.kind == "trained" for model in models):
             more += " A model that overfits also shows a shift, since it has seen the training rows."
-        more += " A model with several runs shows its first." * any(model.runs for model in models)
+        if any(model.runs for model in models):
+            more += " A model with several runs shows its first."
         yield index_table(context, title, "Model", drifts, more)
     for reason in dict.fromkeys(own.score_note for own in by_model.values() if own.score_note):
         names = joined(name for name, own in by_model.items() if own.score_note == reason)

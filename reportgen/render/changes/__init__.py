@@ -136,7 +136,7 @@ def _status(diff: Diff, new: Results) -> Iterator[Cell]:
 
 def _summary(diff: Diff, old: Results, new: Results, shared: Sequence[str]) -> Iterator[Part]:
     for name in shared:
-        lead = f"On {name}:" * (len(new.datasets) > 1)
+        lead = f"On {name}:" if len(new.datasets) > 1 else ""
         yield Paragraph(_leaders(name, old, new, diff), "" if lead else "verdict", lead)
     worded = tables.requirement_entries(old, new)
     entries = [
@@ -191,7 +191,8 @@ def _leaders(name: str, old: Results, new: Results, diff: Diff) -> str:
         )
         if earlier and before.leader in after.models:
             now = after.models[before.leader].metrics[metric].value
-            text += f"; it now has {format_value(now, info)}" * (now not in (None, earlier.value))
+            if now not in (None, earlier.value):
+                text += f"; it now has {format_value(now, info)}"
     if not change.new_rows:
         text += f". Both versions were tested on the same {counted(after.split.held_out_rows, 'row')}"
     return f"{text}."

@@ -37,7 +37,7 @@ def overlay(diff: Diff, name: str, old: Results, new: Results) -> Iterator[Figur
     drawn, recall = list(_drawn(diff, name, before, after)), listed_recall(after) or "Recall"
     task, remark = (
         TASKS[after.task],
-        " A model with several runs shows its first." * any(m.runs for *_, m in drawn),
+        " A model with several runs shows its first." if any(m.runs for *_, m in drawn) else "",
     )
     if task.has_classes and any(model.curves or model.point for *_, model in drawn):
         traces = [Trace(*each[:2], each[2].curves, each[2].point) for each in drawn]

@@ -66,10 +66,10 @@ def side_by_side(diff: Diff, name: str, old: Results, new: Results) -> Iterator[
     rows = []
     for model in dict.fromkeys(each.model for each in shown):
         rows.append(
-            [Cell(model, "the leader" * (model == dataset.leader and len(dataset.models) > 2), "band")]
+            [Cell(model, "the leader" if model == dataset.leader and len(dataset.models) > 2 else "", "band")]
         )
         rows += [
-            [Cell(each.title, "primary" * each.primary), *_cells(each, is_paired, notes)]
+            [Cell(each.title, "primary" if each.primary else ""), *_cells(each, is_paired, notes)]
             for each in shown
             if each.model == model
         ]
@@ -143,7 +143,7 @@ def _parts_of_the_rows(diff: Diff, name: str) -> Iterator[Part]:
 
 
 def _columns(is_paired: bool) -> list[Column]:
-    numbers = ["Old", "New", "Change", *["p"] * is_paired]
+    numbers = ["Old", "New", "Change", *(["p"] if is_paired else [])]
     return [*(Column(title, "number") for title in numbers), Column("Verdict")]
 
 
@@ -165,7 +165,7 @@ def _cells(change: MetricChange, is_paired: bool, notes: Footnotes) -> list[Cell
     if is_paired and (test := change.paired):
         method = test.test if test.p_value is not None else None
         remarks = [
-            method and f"Test: {method}{' (approximate)' * test.approximate}.",
+            method and f"Test: {method}{' (approximate)' if test.approximate else ''}.",
             test.reason and sentence(test.reason),
         ]
         cells.append(Cell(format_p_value(test.p_adjusted), notes=notes.letters(remarks)))
@@ -216,7 +216,7 @@ def _in_words(text: str, results: Results) -> str:
 
 
 def _finding(found: FindingChange, new: Results) -> Entry:
-    title = finding_title(found.code) + f" on {found.dataset}" * (len(new.datasets) > 1)
+    title = finding_title(found.code) + (f" on {found.dataset}" if len(new.datasets) > 1 else "")
     message = _in_words(found.message, new)
     if found.status == "resolved":
         return Entry("Resolved", f"It read: {message}", f"{title}.", style="good")

@@ -79,7 +79,7 @@ def curve_panel(
     ]
     alternative = f"{_TITLES[space]}. " + (f"Areas: {joined(areas)}." if areas else "Operating points only.")
     reading = _READINGS[space] if space == "roc" or prevalence is not None else "Higher is better."
-    return Panel(_TITLES[space] + ", corner enlarged" * bool(zoom), reading, alternative, Drawing(draw))
+    return Panel(_TITLES[space] + (", corner enlarged" if zoom else ""), reading, alternative, Drawing(draw))
 
 
 def place_of(point: OperatingPoint | None, space: Space) -> tuple[float, float] | None:

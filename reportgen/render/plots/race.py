@@ -61,6 +61,7 @@ def _gaps_panel(trials: Sequence[Trial], search: Search, style: LineStyle) -> Pa
         "How far each candidate was behind the winner on the folds that both ran on. Rings were dropped, "
         "and the large marker is the choice."
     )
-    reading += " Both axes are means over the outer folds." * (len(search.fold_winners) > 1)
+    if len(search.fold_winners) > 1:
+        reading += " Both axes are means over the outer folds."
     alternative = f"The folds run and the gap to the winner, for {len(trials):,} candidates."
     return Panel("The race", reading, alternative, Drawing(draw))

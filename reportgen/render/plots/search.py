@@ -190,7 +190,7 @@ def _points_panel(profile: _Profile, style: LineStyle, recall: str) -> Iterator[
         reading += (
             ", with the other settings as chosen" if profile.holds_others else ", of its best candidate"
         )
-    reading += f"{', joined in order' * is_joined}, on the rows that scored the search."
+    reading += f"{', joined in order' if is_joined else ''}, on the rows that scored the search."
     alternative = f"{' and '.join(titles)} at {len(places):,} values of {profile.name}."
     title = f"Trade-off by {_fitted(profile.name)}"
     yield Panel(title, reading, alternative, Drawing(draw))

@@ -98,7 +98,9 @@ def provenance_section(results: Results, digest: str) -> Section:
         summed = {each.name for each in parts_of_data} if len(parts_of_data) > MOST_PARTS else set()
         hashes += [(source.name, source.sha256) for source in dataset.sources if source.name not in summed]
         if dataset.sha256 not in {source.sha256 for source in dataset.sources}:
-            hashes.append((f"Data of {name}" + f", in {len(summed):,} files" * bool(summed), dataset.sha256))
+            hashes.append(
+                (f"Data of {name}" + (f", in {len(summed):,} files" if summed else ""), dataset.sha256)
+            )
         hashes += [
             (f"Split of {name}", dataset.split.fingerprint),
             (f"Test rows of {name}", dataset.split.test_fingerprint),

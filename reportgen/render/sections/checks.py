@@ -56,7 +56,7 @@ def checks_table(results: Results) -> Table | Paragraph:
     rows = []
     for outcome, remark in sorted(grouped, key=lambda key: (list(_TITLES).index(key[0]), bool(key[1]))):
         codes = (
-            finding_name(code) + f" (on {joined(names, 3)})" * (len(names) < len(results.datasets))
+            finding_name(code) + (f" (on {joined(names, 3)})" if len(names) < len(results.datasets) else "")
             for code, names in grouped[outcome, remark].items()
         )
         title, style = _TITLES[outcome]
@@ -77,7 +77,7 @@ def _endings(dataset: DatasetResult, code: str) -> Iterator[tuple[Outcome, str]]
     if outcome in ("found", "not_applicable"):
         yield outcome, ""
     elif examined:
-        whose = [f"for {joined(name for name in dataset.ranking if name in examined)}"] * bool(gaps)
+        whose = [f"for {joined(name for name in dataset.ranking if name in examined)}"] if gaps else []
         limits = [
             note.reason if set(note.models) == examined else _remark(note)
             for note in notes

@@ -27,7 +27,7 @@ def spread_phrase(context: ViewContext, traces: Sequence[Trace]) -> str:
     """One trace at most shows its spread, since bands that overlap hide each other."""
     curves = [(trace, trace.curves.roc) for trace in traces if trace.curves]
     for trace, curve in curves:
-        whose = f" for {trace.name}" * (len(curves) > 1)
+        whose = f" for {trace.name}" if len(curves) > 1 else ""
         if trace.with_spread and curve.folds:
             return f" Thin lines are single folds{whose}, behind their mean."
         if trace.with_spread and curve.band:

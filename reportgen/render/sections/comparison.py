@@ -63,7 +63,8 @@ def _metric_table(context: ViewContext, metrics: Sequence[str], first: bool) -> 
     estimates = [model.metrics[metric] for _, model in context.ranked for metric in metrics]
     is_mean = any(estimate.folds and not estimate.is_pooled for estimate in estimates)
     reading = f"{'Means over the folds' if is_mean else 'Values'}, with {context.level} intervals."
-    reading += context.baseline_by_metric * first
+    if first:
+        reading += context.baseline_by_metric
     reading += f"{approximation(estimates)} {context.over_runs}{context.test_conditions(models)}"
     columns = [Column("Model"), *map(context.metric_column, metrics)]
     return Table("Metrics" if first else "Further metrics", reading, columns, rows, notes.lines())
@@ -122,7 +123,8 @@ def _differences(context: ViewContext) -> Iterator[Table]:
     ]
     reading = f"In {in_prose(info.title)}, on the same rows; {direction(info)}."
     if tests := dict.fromkeys(pair.test for pair in pairs if pair.test):
-        reading += f" Method: {joined(tests)}{', approximate' * any(pair.approximate for pair in pairs)}."
+        caveat = ", approximate" if any(pair.approximate for pair in pairs) else ""
+        reading += f" Method: {joined(tests)}{caveat}."
         reading += f" Significant means a p-value below {format_short(1 - context.confidence)}"
         reading += " after Holm’s adjustment; the intervals are not adjusted." if total > 1 else "."
         if total > 1 and context.dataset.against_baseline:
@@ -131,7 +133,7 @@ def _differences(context: ViewContext) -> Iterator[Table]:
         reading += " Pairs with an undefined value are left out."
     if total > MOST_PAIRS and len(pairs) < total:
         reading += f" Of {total:,} pairs, only the leader’s are shown."
-    key = [OFF_SCALE] * any(scale.leaves_out(pair.difference) for pair in pairs)
+    key = [OFF_SCALE] if any(scale.leaves_out(pair.difference) for pair in pairs) else []
     yield Table("Paired differences", reading, columns, rows, notes.lines(), "ranked", key=key)
 
 
@@ -145,7 +147,7 @@ def _tested_leaders(leads: Sequence[RangeLeader], recall: str) -> str:
         higher = f"a significantly higher {in_prose(recall)}"
         return f"No model has {higher} than all the others at any false positive rate."
     text = f"{recall} is significantly the highest, by range of false positive rate, for {'; '.join(spans)}."
-    return text + " Elsewhere no model is significantly ahead." * (len(spans) < len(leads))
+    return text + (" Elsewhere no model is significantly ahead." if len(spans) < len(leads) else "")
 
 
 def _range_leaders(context: ViewContext) -> Iterator[Paragraph]:

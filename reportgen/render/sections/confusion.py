@@ -39,9 +39,8 @@ def _counting(context: ViewContext, model: ModelResult) -> str:
     if context.dataset.split.repeats > 1:
         pooled = " A row counts each time that it was tested."
     pooled += first_run(model)
-    return (
-        f"{pooled}{' Counts are unweighted.' * context.dataset.weighted} {context.test_conditions([model])}"
-    )
+    unweighted = " Counts are unweighted." if context.dataset.weighted else ""
+    return f"{pooled}{unweighted} {context.test_conditions([model])}"
 
 
 def _matrix(context: ViewContext, model: ModelResult, labels: Sequence[str]) -> Table:

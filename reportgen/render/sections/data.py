@@ -66,7 +66,7 @@ def data_section(context: ViewContext) -> Section:
 
 def _about(dataset: DatasetResult) -> Iterator[str]:
     kinds = [f"{count:,} {kind}" for kind, count in Counter(dataset.columns.values()).items()]
-    features = f", with {joined(kinds)} feature{'s' * (len(dataset.columns) > 1)}" if kinds else ""
+    features = f", with {joined(kinds)} feature{'s' if len(dataset.columns) > 1 else ''}" if kinds else ""
     yield f"The data has {counted(dataset.rows, 'row')}{features}."
     if dataset.rows_dropped:
         yield f"That is after dropping {counted(dataset.rows_dropped, 'row')}."

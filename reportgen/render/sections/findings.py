@@ -29,7 +29,7 @@ def finding_entry(
 ) -> Entry:
     """The code goes with the advice, for an author who wants to acknowledge or forbid the finding."""
     unnamed = [name for name in (finding.model, finding.column) if name and name not in finding.message]
-    about = ", ".join(filter(None, (context.name * with_dataset, *unnamed)))
+    about = ", ".join(filter(None, (context.name if with_dataset else "", *unnamed)))
     advice = sentence(with_quoted_keys(finding.advice)) if finding.advice else ""
     details = [f"{advice} (Code:\u00a0{finding.code})".strip()] if with_advice else []
     if finding.acknowledged:

@@ -58,7 +58,7 @@ def summary_section(results: Results, contexts: Sequence[ViewContext]) -> Sectio
             boards, others = list(across_datasets(results, contexts)), []
         else:
             boards, others = [leaderboard(contexts[0])], list(other_metrics(contexts[0]))
-        ranking: list[Part] = [*[Heading("Ranking")] * bool(results.requirements), *verdicts, *boards]
+        ranking: list[Part] = [*([Heading("Ranking")] if results.requirements else []), *verdicts, *boards]
         parts = [*decision, *ranking, *others, *audit]
         if spare_lines(results, [*decision, *ranking, *audit]) < _SLACK and audit:
             parts = [*decision, *audit, Heading("Ranking"), *verdicts, *boards, *others]
@@ -90,7 +90,7 @@ def _verdict(context: ViewContext, is_alone: bool) -> Paragraph:
     if is_alone:
         return Paragraph(text, "verdict")
     period = _test_period(context.dataset)
-    return Paragraph(text, lead=f"On {context.name}{f', tested on {period}' * bool(period)}:")
+    return Paragraph(text, lead=f"On {context.name}{f', tested on {period}' if period else ''}:")
 
 
 def subject(contexts: Sequence[ViewContext]) -> str:
@@ -120,7 +120,9 @@ def _notes(findings: Sequence[Finding]) -> str:
     for finding in findings:
         subject = finding.model or finding.column
         subjects.setdefault(finding_name(finding.code), {}).update({subject: None} if subject else {})
-    return capitalised("; ".join(kind + f" ({joined(own, 2)})" * bool(own) for kind, own in subjects.items()))
+    return capitalised(
+        "; ".join(kind + (f" ({joined(own, 2)})" if own else "") for kind, own in subjects.items())
+    )
 
 
 def _findings(contexts: Sequence[ViewContext]) -> Iterator[Part]:

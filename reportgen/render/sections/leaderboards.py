@@ -67,7 +67,7 @@ def leaderboard(context: ViewContext) -> Table:
     ]
     reading = (
         f"Ranked by {in_prose(info.title)}; {direction(info)}.{approximation(list(estimates.values()))} "
-        f"{_OVERLAP * any(pair.p_value is not None for pair in dataset.comparisons)}"
+        f"{_OVERLAP if any(pair.p_value is not None for pair in dataset.comparisons) else ''}"
         f"{context.over_runs}{_first_seeds(context)}{context.test_conditions(models)}"
     )
     key = picture_key(list(estimates.values()), scale)
@@ -98,13 +98,17 @@ def _bare(model: ModelResult, metric: str, info: MetricInfo, notes: Footnotes) -
 
 def _beside(model: ModelResult, metric: str, info: MetricInfo) -> str:
     estimate, mean = model.metrics[metric], seed_mean(model, metric, info)
-    pooled = [f"pooled {format_value(estimate.pooled, info, estimate_scale(estimate))}"] * estimate.is_biased
-    return "; ".join(pooled + [f"mean {mean}"] * bool(mean))
+    pooled = (
+        [f"pooled {format_value(estimate.pooled, info, estimate_scale(estimate))}"]
+        if estimate.is_biased
+        else []
+    )
+    return "; ".join(pooled + ([f"mean {mean}"] if mean else []))
 
 
 def _first_seeds(context: ViewContext) -> str:
     has_seeds = any(model.seed_spread and not model.runs for _, model in context.ranked)
-    return "A value above a mean is the first seed’s; the mean is over all seeds. " * has_seeds
+    return "A value above a mean is the first seed’s; the mean is over all seeds. " if has_seeds else ""
 
 
 def _standing(context: ViewContext, name: str, reference: str) -> Cell:
@@ -146,7 +150,7 @@ def _score(context: ViewContext, name: str) -> Cell:
     if name not in context.dataset.models:
         return Cell()
     estimate = context.dataset.models[name].metrics[context.dataset.primary_metric]
-    style = "leader" * (name == context.dataset.leader)
+    style = "leader" if name == context.dataset.leader else ""
     return Cell(format_estimate(estimate, context.primary)[0], style=style, order=estimate.value)
 
 

@@ -47,10 +47,11 @@ def decision_sentences(results: Results) -> Iterator[str]:
         for model in dict.fromkeys(name for each in _failures_first(results) for name in each.models):
             passes = [each.models[model] for each in requirements if model in each.models]
             outcome = _outcome(passes.count(False), len(passes), len(passes) == len(requirements))
-            yield f"{model}{', the leading model,' * (model == leader)} {outcome}."
+            yield f"{model}{', the leading model,' if model == leader else ''} {outcome}."
     else:
         yield f"The evaluation {_outcome(len(failed), len(requirements), True)}."
-        yield from [f"The leading model is {leader}."] * bool(leader)
+        if leader:
+            yield f"The leading model is {leader}."
     if undecided := sum(each.undecided for each in failed):
         whose = f"{undecided} of the failures {'is' if undecided == 1 else 'are'}"
         if undecided == len(failed):
@@ -68,7 +69,7 @@ def _outcome(failed: int, total: int, is_every_one: bool) -> str:
     if 0 < failed < total:
         return f"fails {failed} of {whose} {total} requirements"
     every = "both" if total == 2 else "all"
-    count = f"{'' if is_every_one else 'its '}{f'{total} ' * (total > 2)}"
+    count = f"{'' if is_every_one else 'its '}{f'{total} ' if total > 2 else ''}"
     return f"{'fails' if failed else 'meets'} {every} {count}requirements"
 
 

@@ -98,7 +98,7 @@ def search_table(context: ViewContext, model: ModelResult) -> Iterator[Table]:
         )
     if len(search.choice_by_metric) > 1:
         columns.append((Column("Best by", "prose"), [_choosers(context, search, index) for index in shown]))
-        among = ", among those that finished" * is_raced
+        among = ", among those that finished" if is_raced else ""
         reading += context.once(
             f" The last column names the metrics by which a candidate scored best{among}."
         )

@@ -17,7 +17,7 @@ _METRIC_KEYS = (*_LIMITS, "bound", "warn", "slices", "across", "classes", "min_r
 
 
 def check_references(spec: Spec) -> Violations:
-    models = dict.fromkeys([*spec.models, *["baseline"] * spec.baseline])
+    models = dict.fromkeys([*spec.models, *(["baseline"] if spec.baseline else [])])
     for name, model in spec.models.items():
         for index, dataset in enumerate(model.datasets or ()):
             yield from _check_name("dataset", dataset, spec.datasets, ("models", name, "datasets", index))
