@@ -3,7 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 MOST_LISTED = 12
 _BIDI_OVERRIDES = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -30,6 +30,8 @@ class Problem:
     message: str
     place: Place | None = None
     hint: str | None = None
+    cause: str | None = field(default=None, compare=False, repr=False)
+    """For a problem in a spec, the message without the keys that lead it."""
 
     def __str__(self) -> str:
         place = self.place
@@ -85,9 +87,14 @@ def listing(names: Iterable[object], most: int = MOST_LISTED) -> str:
     return ", ".join(quoted[:most]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
+def did_you_mean(wrong: str, right: Iterable[str]) -> str | None:
+    """A hint that names the closest valid name, if any is close."""
+    by_folded = {name.casefold(): name for name in right}
+    nearest = difflib.get_close_matches(wrong.casefold(), by_folded, n=1)
+    return f'did you mean "{by_folded[nearest[0]]}"?' if nearest else None
+
+
 def suggestion(wrong: str, right: Iterable[str]) -> str:
     """A hint for a misspelt name: the closest valid one, or else a list of them."""
-    by_folded = {name.casefold(): name for name in right}
-    if nearest := difflib.get_close_matches(wrong.casefold(), by_folded, n=1):
-        return f'did you mean "{by_folded[nearest[0]]}"?'
-    return f"choose from {listing(by_folded.values())}" if by_folded else "remove it"
+    names = {name.casefold(): name for name in right}.values()
+    return did_you_mean(wrong, names) or (f"choose from {listing(names)}" if names else "remove it")

@@ -11,9 +11,6 @@ Direction = Literal["higher", "lower"]
 ColumnKind = Literal["numeric", "categorical", "text", "date"]
 Params = dict[str, JsonValue]
 
-MAXIMIZES, MINIMIZES = "maximizes", "minimizes"
-"""How the `threshold_rule` of a tuned threshold starts, in every format."""
-
 SIGNIFICANT_DIGITS = 10
 
 

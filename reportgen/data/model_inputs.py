@@ -13,7 +13,7 @@ from reportgen.data.dataset import ModelInput, ModelSignature
 from reportgen.data.plain import plain_column
 from reportgen.data.roles import Roles, find_column
 from reportgen.data.table import RawTable
-from reportgen.errors import listing, suggestion
+from reportgen.errors import did_you_mean, listing
 
 
 def match_inputs(context: LoadContext, table: RawTable, roles: Roles) -> dict[str, dict[str, str] | None]:
@@ -43,12 +43,8 @@ def _match(
     matched = {name: columns[0] for name, columns in found.items() if columns}
     keys, file = ("models", model, "file"), table.rows.files[0]
     if missing := [name for name in found if name not in matched]:
-        nearest = suggestion(missing[0], set(table.names) - set(matched.values()))
-        hint = (
-            f"rename the data's column ({nearest})"
-            if nearest.endswith("?")
-            else "add what is missing to the data"
-        )
+        nearest = did_you_mean(missing[0], set(table.names) - set(matched.values()))
+        hint = f"rename the data's column ({nearest})" if nearest else "add what is missing to the data"
         context.report(keys, f"the model needs {listing(missing)}, but {file} has no such column", hint)
     hint = "give the columns the model's names with a `query`, or `drop` one that it does not take"
     if unclear := next((name for name, columns in found.items() if len(columns) > 1), None):

@@ -58,10 +58,7 @@ def read_groups(context: LoadContext, column: RawColumn) -> CodedColumn:
     written = pa.chunked_array([coded.names], pa.string())
     if not (keys := as_keys(written)).equals(written):
         coded = coded.renamed(dict(zip(coded.names, keys.to_pylist(), strict=True)).__getitem__)
-    context.remark(
-        column.name,
-        (remark.replace("; list it under `missing` if it means no value", "") for remark in coded.remarks),
-    )
+    context.remark(column.name, coded.remarks_on_spelling(may_be_missing=False))
     coded = coded.ordered()
     return CodedColumn(column.name, coded.codes, coded.names)
 

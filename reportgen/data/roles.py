@@ -11,7 +11,7 @@ from reportgen.data.files.header import is_value
 from reportgen.data.files.request import ReadRequest
 from reportgen.data.sources import prediction_columns, score_columns
 from reportgen.data.table import RawTable
-from reportgen.errors import listing, suggestion
+from reportgen.errors import did_you_mean, listing, suggestion
 from reportgen.spec.model import DatasetSpec
 from reportgen.spec.parts.slice_forms import sliced_columns
 from reportgen.spec.tree import KeyPath
@@ -84,7 +84,7 @@ def column_hint(written: str, table: RawTable) -> str:
     hint = suggestion(written, table.names)
     if len(table.names) == 1:
         return f"its one column is {listing(table.names)}; if several ran together, give the `separator`"
-    if 3 * sum(map(is_value, table.names)) >= len(table.names) and not hint.startswith("did you mean"):
+    if 3 * sum(map(is_value, table.names)) >= len(table.names) and not did_you_mean(written, table.names):
         return f"{hint}; if the file has no header, list the names under `columns`"
     return hint
 

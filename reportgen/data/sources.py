@@ -18,7 +18,7 @@ from reportgen.data.files.request import ReadRequest
 from reportgen.data.parts import find_parts, with_partitions
 from reportgen.data.stacking import as_one_file, stacked
 from reportgen.data.table import RawTable, RowLocations
-from reportgen.errors import suggestion
+from reportgen.errors import did_you_mean
 from reportgen.results import Source
 from reportgen.spec.model import PredictionsSpec
 from reportgen.spec.paths import DataFile
@@ -176,11 +176,9 @@ def find_file(context: LoadContext, keys: KeyPath, path: str) -> Path:
         neighbours = sorted(each.name for each in file.parent.iterdir()) if file.parent.is_dir() else []
     except (OSError, ValueError):
         neighbours = []
-    hint = suggestion(file.name, neighbours)
+    hint = did_you_mean(file.name, neighbours) or "a path is relative to the file that states it"
     if "://" in path:
         hint = "download it and name the copy; nothing is fetched"
-    elif not hint.startswith("did you mean"):
-        hint = "a path is relative to the file that states it"
     raise context.error(keys, f'there is no file "{path}"', hint)
 
 

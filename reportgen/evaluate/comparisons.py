@@ -127,6 +127,7 @@ def _family(evaluation: Evaluation, models: Mapping[str, ModelResult], pairs: li
                 ),
                 approximate=difference.approximate,
                 reason=difference.reason,
+                why_untested=difference.why_untested,
             )
         )
     return family

@@ -11,11 +11,15 @@ from reportgen.evaluate.evaluation import Evaluation
 from reportgen.evaluate.findings import audited
 from reportgen.evaluate.model import evaluate_model
 from reportgen.evaluate.profile import column_profiles, target_profile
+from reportgen.inference.folds import score_all
+from reportgen.inference.policy import built_in_name
 from reportgen.metrics.definition import Metric
-from reportgen.metrics.user import is_failure
 from reportgen.results import DatasetResult, MetricInfo, ModelResult
+from reportgen.results.dataset import Measure
 from reportgen.splits import summarise
 from reportgen.tasks import Task
+
+_MEASURES: Mapping[str, Measure] = {"recall": "recall", "bias": "bias"}
 
 
 def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) -> DatasetResult:
@@ -71,15 +75,18 @@ def evaluate_dataset(evaluation: Evaluation, evaluations: Sequence[Evaluation]) 
 def _require_a_working_metric(evaluation: Evaluation, models: Mapping[str, ModelResult]) -> None:
     """A metric that the data leaves undefined is a result. One whose function is broken is not."""
     metric = evaluation.primary
-    estimates = [model.metrics[metric.name] for model in models.values() if not model._is_baseline]
-    if all(each.value is None for each in estimates):
-        for reason in (each.reason or "" for each in estimates):
-            if is_failure(reason):
-                message = (
-                    f'the primary metric "{metric.name}" has no value for any model on '
-                    f'"{evaluation.dataset.name}": {reason}'
-                )
-                raise RunError(Problem(message, hint="correct the function, or put another metric first"))
+    estimates = {name: model.metrics[metric.name] for name, model in models.items() if not model._is_baseline}
+    if any(each.value is not None for each in estimates.values()):
+        return
+    for name, estimate in estimates.items():
+        runs = (score_all([metric], run, evaluation.design)[0] for run in evaluation.held_out[name].runs)
+        # The estimate's reason is that of its first run without a value.
+        if next((run.pooled.is_failure for run in runs if run.value is None), False):
+            message = (
+                f'the primary metric "{metric.name}" has no value for any model on '
+                f'"{evaluation.dataset.name}": {estimate.reason}'
+            )
+            raise RunError(Problem(message, hint="correct the function, or put another metric first"))
 
 
 def _metric_info(metric: Metric, task: Task) -> MetricInfo:
@@ -91,4 +98,5 @@ def _metric_info(metric: Metric, task: Task) -> MetricInfo:
         formula=definition.formula,
         use_when=definition.use_when,
         uses_threshold=task.has_threshold and definition.needs == "labels",
+        measures=_MEASURES.get(built_in_name(metric)),
     )

@@ -58,6 +58,7 @@ def evaluate_model(evaluation: Evaluation, model: ModelPredictions) -> ModelResu
         direction=model.direction,
         runs=list(model.runs),
         threshold_rule=model.threshold_rule,
+        threshold_tuned=bool(model.threshold_metrics),
         fold_thresholds=[model.own_unit(each) for each in thresholds] if len(set(thresholds)) > 1 else [],
         rules={name: each.rule for name, each in baselines.items()},
         metrics=context.estimates(evaluation.metrics),

@@ -23,7 +23,7 @@ MOST_LISTED = 20
 _WORDING = {
     *("title", "titles", "statement", "evidence", "message", "advice", "reason", "remedy", "method", "test"),
     *("error", "notes", "warnings", "reading", "formula", "use_when", "methods", "checks", "rules"),
-    *("skipped_analyses", "other_version", "detail", "metric_title"),
+    *("skipped_analyses", "other_version", "detail", "metric_title", "why_untested"),
 }
 # An estimator's defaults belong to its library's version.
 _ENVIRONMENT = {"format", "provenance", "hyperparameters"}

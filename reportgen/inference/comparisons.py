@@ -30,6 +30,7 @@ class Difference:
     p_value: float | None = None
     approximate: bool = False
     reason: str | None = None
+    why_untested: str | None = None
 
 
 def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> Difference:
@@ -52,15 +53,15 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
             return Difference(
                 difference, test="no difference", p_value=1.0, reason="they score alike throughout"
             )
-        return Difference(difference, reason=f"no test: {error}")
+        return Difference(difference, reason=f"no test: {error}", why_untested=str(error))
     result = Difference(difference, test.low, test.high, test.method, test.p_value, test.approximate)
     if (
         design.scheme == "leave_one_out"
         and "groups" not in design.clusters
         and not same_predictions(sample, against)
     ):
-        reason = "no test: under leave-one-out all fits share nearly all their rows"
-        return replace(result, test="descriptive", p_value=None, reason=reason)
+        why = "under leave-one-out all fits share nearly all their rows"
+        return replace(result, test="descriptive", p_value=None, reason=f"no test: {why}", why_untested=why)
     if ours.is_mean != theirs.is_mean:
         return replace(result, reason="tested on the pooled rows, as one value is undefined in some fold")
     if pooled:

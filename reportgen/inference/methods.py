@@ -22,7 +22,7 @@ _INTERVALS = {
     "(Boyd, Eng and Page).",
     "classes combined": "Each class's own interval against the rest, combined into one for their average.",
     "Bayesian bootstrap": "The counts are redrawn at random, with two pseudo-observations added so that "
-    f"a kind of error which the sample lacks can still occur. {_FIXED_MODEL}",
+    "a kind of error which the sample lacks can still occur.",
     "order statistics": "The two observed errors between which the true median lies, "
     "whatever their distribution.",
     "bin errors": "From the standard error of each bin's gap. Chance alone leaves gaps, so the lower end "
@@ -40,8 +40,7 @@ _INTERVALS = {
 _TESTS = {
     "exact McNemar": "An exact binomial test on the rows that only one of the two models gets right.",
     "paired Bayesian bootstrap": "The rows are counted by class and by which model gets them right, and "
-    "those counts are redrawn at random. A small prior allows for disagreements that the sample lacks. "
-    f"{_FIXED_MODEL}",
+    "those counts are redrawn at random. A small prior allows for disagreements that the sample lacks.",
     "paired DeLong": "DeLong's test for two ROC AUCs on the same rows. When a class has fewer than 40 rows, "
     "its variance is padded and Student's t replaces the normal distribution.",
     "corrected paired t": "Student's t on the folds' differences, widened because the folds share training "
@@ -56,9 +55,9 @@ _TESTS = {
 }
 
 _UNITS = (
-    ("rows", "row", _FIXED_MODEL),
-    ("groups", "group", "The interval is never narrower than for independent rows."),
-    ("time blocks", "block of neighbouring times", "Drift and dependence beyond a block are not covered."),
+    ("rows", "row", ""),
+    ("groups", "group", " The interval is never narrower than for independent rows."),
+    ("time blocks", "block of neighbouring times", " Drift and dependence beyond a block are not covered."),
 )
 
 
@@ -69,8 +68,8 @@ def _over_units() -> Iterator[tuple[str, str]]:
             ("bootstrap", f"recomputed on {units} drawn with replacement"),
         ):
             name = f"{kind} over {units}"
-            yield name, f"The metric is {how}. The interval follows the spread and skew of that. {remark}"
-            yield f"paired {name}", f"The difference is {how}, and tested with Student's t. {remark}"
+            yield name, f"The metric is {how}. The interval follows the spread and skew of that.{remark}"
+            yield f"paired {name}", f"The difference is {how}, and tested with Student's t.{remark}"
 
 
 def across_folds(method: str) -> str:
@@ -78,9 +77,11 @@ def across_folds(method: str) -> str:
     return f"{method}, corrected"
 
 
-_PLAIN = {**_INTERVALS, **_TESTS, **dict(_over_units())}
-_FOLDED = {
-    across_folds(name): f"{text.removesuffix(' ' + _FIXED_MODEL)} {_FOLDS}" for name, text in _PLAIN.items()
+_TEXTS = {**_INTERVALS, **_TESTS, **dict(_over_units())}
+_OF_ONE_FIT = ("Bayesian bootstrap", "jackknife over rows", "bootstrap over rows")
+_PLAIN = _TEXTS | {
+    name: f"{_TEXTS[name]} {_FIXED_MODEL}" for each in _OF_ONE_FIT for name in (each, f"paired {each}")
 }
+_FOLDED = {across_folds(name): f"{text} {_FOLDS}" for name, text in _TEXTS.items()}
 
 METHODS: Mapping[str, str] = MappingProxyType(_PLAIN | _FOLDED)

@@ -56,7 +56,7 @@ def compare(metric: Metric, sample: Sample, against: Sample, design: Design) -> 
     ]
     difference = fmean(sides[0]) - fmean(sides[1])
     if untested := [pair for pair in pairs if pair.p_value is None]:
-        return Difference(difference, reason=untested[0].reason)
+        return Difference(difference, reason=untested[0].reason, why_untested=untested[0].why_untested)
     if all(pair.low is None for pair in pairs) and len({*sides[0], *sides[1]}) == 1:
         return pairs[0]
 

@@ -36,6 +36,8 @@ class Score:
 
     value: float | None
     reason: str | None = None
+    is_failure: bool = False
+    """A user's function is broken, and not merely undefined on these rows."""
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,6 @@ from reportgen.metrics.arrays import Array
 from reportgen.metrics.definition import Needs, Score
 from reportgen.metrics.sample import Sample
 
-_FAILURE = re.compile(r"the function (raised |returned \w+, not a number)")
-
-
-def is_failure(reason: str) -> bool:
-    """Whether a Score's reason says that the function is broken, and not merely undefined."""
-    return _FAILURE.search(reason) is not None
-
 
 @dataclass(frozen=True, eq=False)
 class UserFunction:
@@ -40,10 +33,12 @@ class UserFunction:
             with warnings.catch_warnings(action="ignore"):
                 result = self.function(truth, predictions, **parameters)
         except (Exception, SystemExit) as error:
-            return Score(None, f"the function raised {type(error).__name__}: {error}")
+            return Score(None, f"the function raised {type(error).__name__}: {error}", is_failure=True)
         number = np.asarray(result) if np.isscalar(result) or isinstance(result, np.ndarray) else None
         if number is None or number.size != 1 or number.dtype.kind not in "biuf":
-            return Score(None, f"the function returned {type(result).__name__}, not a number")
+            return Score(
+                None, f"the function returned {type(result).__name__}, not a number", is_failure=True
+            )
         value = float(number.item())
         return Score(value) if math.isfinite(value) else Score(None, f"the function returned {value}")
 

@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.models.traits import MESSAGE_NOISE
+from reportgen.text.english import shortened
 
 LONGEST_MESSAGE = 300
 
@@ -33,13 +34,16 @@ _FOLDERS = re.compile(r"(?<![^\s'\"(=])(?:/|[A-Z]:\\)(?:[^\s/\\'\"]+[/\\])+")
 
 def describe(problem: BaseException) -> str:
     """An error or a warning in one line that is the same on every machine."""
+    text = message_of(problem)
+    return f"{type(problem).__name__}: {text}" if text else type(problem).__name__
+
+
+def message_of(problem: BaseException) -> str:
     paragraph = " ".join(str(problem).strip().split("\n\n")[0].split())
     text = _FOLDERS.sub("", _ADDRESS.sub("", MESSAGE_NOISE.sub("", paragraph)))
     # scikit-learn lists a parameter's options from a set, whose order changes with the hash seed.
     text = _SET.sub(lambda options: ", ".join(sorted(re.split(", | or ", options[0]))), text)
-    if len(text) > LONGEST_MESSAGE:
-        text = text[: LONGEST_MESSAGE - 1] + "…"
-    return f"{type(problem).__name__}: {text}".removesuffix(": ")
+    return shortened(text, LONGEST_MESSAGE)
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from reportgen.records import MAXIMIZES, MINIMIZES
 from reportgen.render import marks
 from reportgen.render.palette import LineStyle
 from reportgen.render.parts import Cell, Column, Footnotes
@@ -21,7 +20,6 @@ MOST_METRIC_COLUMNS = 6
 MOST_FOLD_TICKS = 50
 OFF_SCALE = "An arrow points to a value off the scale."
 SIGNED_ERROR = "predicted − actual"
-_RECALL = "TP / (TP + FN)"
 _DIRECTIONS = {
     "higher": "higher is better",
     "lower": "lower is better",
@@ -165,23 +163,19 @@ class ModelViewContext(ViewContext):
 
 def listed_recall(dataset: DatasetResult) -> str | None:
     """Recall's title among the spec's metrics, which may name it sensitivity."""
-    return next((info.title for info in dataset.metrics.values() if info.formula == _RECALL), None)
+    return next((info.title for info in dataset.metrics.values() if info.measures == "recall"), None)
 
 
 def threshold_text(model: ModelResult) -> str:
     if model.threshold is None:
         return ""
     text = threshold_span(model) + (" or less" if model.direction == "lower" else "")
-    return f"{text} in run {model.runs[0]}" if model.runs and is_tuned(model) else text
+    return f"{text} in run {model.runs[0]}" if model.runs and model.threshold_tuned else text
 
 
 def threshold_span(model: ModelResult) -> str:
     thresholds = model.fold_thresholds or [model.threshold or 0.0]
     return " to ".join(dict.fromkeys(format_short(end(thresholds)) for end in (min, max)))
-
-
-def is_tuned(model: ModelResult) -> bool:
-    return (model.threshold_rule or "").startswith((MAXIMIZES, MINIMIZES))
 
 
 def first_run(model: ModelResult) -> str:
@@ -195,7 +189,7 @@ def _shared_threshold(models: Sequence[ModelResult]) -> str:
 
 
 def is_bias(info: MetricInfo) -> bool:
-    return info.formula == f"mean of ({SIGNED_ERROR})"
+    return info.measures == "bias"
 
 
 def direction(info: MetricInfo) -> str:

@@ -209,7 +209,7 @@ def _against_rivals(dataset: DatasetResult, leader: str, rivals: list[str]) -> l
         sentences.append(f"Yet the paired test favours {joined(names)}.")
     if names := by_verdict["untested"]:
         pair = comparison_of(dataset, leader, names[0])
-        why = f": {pair.reason.removeprefix('no test: ')}" if pair and pair.reason else ""
+        why = f": {pair.why_untested or pair.reason}" if pair and pair.reason else ""
         sentences.append(with_full_stop(f"The difference from {joined(names)} could not be tested{why}"))
     if names := by_verdict["absent"]:
         sentences.append(

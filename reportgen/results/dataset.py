@@ -87,6 +87,9 @@ class SplitSummary(Record):
     notes: list[str] = []
 
 
+Measure = Literal["recall", "bias"]
+
+
 class MetricInfo(Record):
     title: str
     better: Better
@@ -94,6 +97,8 @@ class MetricInfo(Record):
     formula: str
     use_when: str
     uses_threshold: bool = False
+    measures: Measure | None = None
+    """Marks the metrics that the documents look for, under whatever name."""
 
 
 class Comparison(Record):
@@ -112,6 +117,8 @@ class Comparison(Record):
     """How `model` compares, by the adjusted p-value."""
     approximate: bool = False
     reason: str | None = None
+    why_untested: str | None = None
+    """Why no test is valid, where there is a difference to test."""
 
 
 class Finding(Record):

@@ -9,7 +9,23 @@ def migrated(stored: dict[str, Any]) -> dict[str, Any]:
     """Only adds keys, so all that the file holds is kept, `format` included."""
     if stored["format"] < 3:
         _add_outcomes(stored)
+        for dataset in stored["datasets"].values():
+            _add_codes(dataset)
     return stored
+
+
+def _add_codes(dataset: dict[str, Any]) -> None:
+    """These formats say some things only in words. The words here are theirs, and must not follow today's."""
+    measures = {"TP / (TP + FN)": "recall", "mean of (predicted − actual)": "bias"}
+    for info in dataset["metrics"].values():
+        if info["formula"] in measures:
+            info.setdefault("measures", measures[info["formula"]])
+    for model in dataset["models"].values():
+        if (model.get("threshold_rule") or "").startswith(("maximizes", "minimizes")):
+            model.setdefault("threshold_tuned", True)
+    for pair in (*dataset.get("comparisons", ()), *dataset.get("against_baseline", {}).values()):
+        if (pair.get("reason") or "").startswith("no test: "):
+            pair.setdefault("why_untested", pair["reason"].removeprefix("no test: "))
 
 
 def _add_outcomes(stored: dict[str, Any]) -> None:

@@ -148,6 +148,7 @@ class ModelResult(WithAnalyses):
     runs: list[str] = []
     """Metrics, slices and comparisons are means over these. All else describes the first."""
     threshold_rule: str | None = None
+    threshold_tuned: bool = False
     fold_thresholds: list[float] = []
     rules: dict[str, str] = {}
     """What the baseline does for each metric. Its other fields describe the training prior."""

@@ -126,12 +126,7 @@ def _loaded(data: Path, keys: dict[str, Any]) -> Dataset:
         # The user has not seen this spec, so errors point at the data file instead.
         place = Place(shown_path(data))
         raise InputError(
-            *(
-                Problem(each.message.split(": ", 1)[-1], place, each.hint)
-                if each.place and each.place.source_line is not None
-                else each
-                for each in error.problems
-            )
+            *(Problem(each.cause, place, each.hint) if each.cause else each for each in error.problems)
         ) from None
 
 

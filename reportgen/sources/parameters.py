@@ -15,7 +15,7 @@ from reportgen.models.config import CLASS_STEPS, is_estimator_parameter, split_k
 from reportgen.models.estimators import listed_parameters, parameter_names, rejection, settings_of
 from reportgen.models.fits import FitResult
 from reportgen.models.instantiation import coerced, owner_of
-from reportgen.models.isolation import describe, silence
+from reportgen.models.isolation import message_of, silence
 from reportgen.models.traits import traits_of_class
 from reportgen.sources.base import ModelSource
 from reportgen.spec.model import ModelSpec, PreprocessSpec
@@ -136,7 +136,7 @@ def _value_problems(source: ModelSource, classes: Sequence[type], setting: Setti
         errors = [error for cls in classes if (error := rejection(cls, name, coerced(cls, name, value)))]
         if len(errors) == len(classes):
             hint = f"name a function of {module}" if (module := traits.functions.get(name)) else None
-            yield source.problem(setting.place, describe(errors[0]).partition(": ")[2], hint)
+            yield source.problem(setting.place, message_of(errors[0]), hint)
 
 
 def _unknown(source: ModelSource, setting: Setting, title: str, known: list[str]) -> Problem:

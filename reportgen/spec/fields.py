@@ -18,7 +18,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, core_schema
 
-from reportgen.errors import listing, suggestion
+from reportgen.errors import did_you_mean, listing
 from reportgen.spec.scalars import PlainScalar, describe_value, is_null, resolve
 
 T = TypeVar("T")
@@ -94,9 +94,9 @@ class AnyCase:
         def choose(value: Any) -> Any:
             if isinstance(value, str) and value.casefold() in words:
                 return words[value.casefold()]
-            nearest = suggestion(value if isinstance(value, str) else "", words.values())
+            nearest = did_you_mean(value if isinstance(value, str) else "", words.values())
             message = f"{describe_value(value)} is not one of {listing(words.values())}"
-            raise InvalidValue(message, nearest if nearest.endswith("?") else "choose one of those")
+            raise InvalidValue(message, nearest or "choose one of those")
 
         return core_schema.no_info_before_validator_function(choose, handler(source))
 

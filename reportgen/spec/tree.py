@@ -128,4 +128,4 @@ class SourceLines:
         if at_key and names and f'"{names[-1]}"' in message:
             names.pop()
         span = node.key_span if at_key and node.key_span else node.span
-        return Problem(f"{'.'.join(names)}: {message}" if names else message, self.place(span), hint)
+        return Problem(f"{'.'.join(names)}: {message}" if names else message, self.place(span), hint, message)

@@ -15,7 +15,6 @@ from reportgen.metrics.from_scores import separation
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import metric_by_threshold, predict_labels
 from reportgen.predictions import Predictions
-from reportgen.records import MAXIMIZES, MINIMIZES
 from reportgen.spec.model import ConstraintSpec
 
 _TIED = 1e-12
@@ -56,7 +55,7 @@ class ThresholdRule:
             if bound is not None
         ]
         subject = f" subject to {' and '.join(limits)}" if limits else ""
-        verb = MAXIMIZES if self.maximize else MINIMIZES
+        verb = "maximizes" if self.maximize else "minimizes"
         return f"{verb} {self.goal.name}{subject} on {_ROWS.get(rows, rows)}"
 
     def choose(self, dataset: Dataset, outputs: list[Predictions], default: float | None) -> Threshold:

@@ -1,8 +1,8 @@
-"""The documents recognise some things by their stored text. Rewording one of those fails here."""
+"""The documents recognise metrics and findings by their codes, whatever the spec calls them."""
 
 import pytest
 
-from reportgen.render.context import is_bias, listed_recall
+from reportgen.render.context import listed_recall
 from reportgen.render.sections.requirements import requirement_entry
 
 TABLE = {"y": [0, 1] * 20, "new": [0, 1] * 20, "old": [0, 1, 1, 0] * 10, "sex": ["f"] * 20 + ["m"] * 20}
@@ -13,7 +13,7 @@ def test_bias_is_recognised_under_any_name(build_table):
     metrics = ["mae", {"name": "offset", "type": "bias"}]
     results = build_table(table, models={"m": {"predictions": {"value": "v"}}}, metrics=metrics)
     (dataset,) = results.datasets.values()
-    assert [name for name, info in dataset.metrics.items() if is_bias(info)] == ["offset"]
+    assert [name for name, info in dataset.metrics.items() if info.measures == "bias"] == ["offset"]
 
 
 @pytest.fixture

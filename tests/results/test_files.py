@@ -74,3 +74,17 @@ def test_a_released_folder_opens_with_its_predictions_and_pairs_with_itself(comm
     code, said = command("render", folder, "--format", "md,figures,latex")
     assert code == 0, said
     assert (folder / "predictions.csv").exists()
+
+
+def test_what_a_released_file_says_only_in_words_gets_its_code():
+    stored = json.loads(SAMPLE.with_name("format-2-runs.json").read_bytes())
+    name, dataset = next(iter(stored["datasets"].items()))
+    metric, (tuned, stated, *_) = next(iter(dataset["metrics"])), dataset["models"]
+    dataset["metrics"][metric]["formula"] = "TP / (TP + FN)"
+    dataset["models"][tuned]["threshold_rule"] = "minimizes cost on the validation rows"
+    dataset["models"][stated]["threshold_rule"] = "stated in the spec"
+    dataset["comparisons"][0]["reason"] = "no test: too few groups"
+    opened = from_json(json.dumps(stored)).datasets[name]
+    assert opened.metrics[metric].measures == "recall"
+    assert [opened.models[each].threshold_tuned for each in (tuned, stated)] == [True, False]
+    assert opened.comparisons[0].why_untested == "too few groups"

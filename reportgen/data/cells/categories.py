@@ -38,14 +38,15 @@ class Categories:
 
     @property
     def remarks(self) -> tuple[str, ...]:
+        return self.remarks_on_spelling(may_be_missing=True)
+
+    def remarks_on_spelling(self, may_be_missing: bool) -> tuple[str, ...]:
         lowered, remarks = list(map(str.lower, self.names)), []
         distinct = set(lowered)
         if distinct & MISSING_WORDS:
             kept = listing(sorted(name for name in self.names if name.lower() in MISSING_WORDS))
-            remarks.append(
-                f"{kept} kept as a value, since the column holds words; "
-                "list it under `missing` if it means no value"
-            )
+            advice = "; list it under `missing` if it means no value" if may_be_missing else ""
+            remarks.append(f"{kept} kept as a value, since the column holds words{advice}")
         if len(distinct) < len(lowered):
             first, *others = spelt_alike(self.names, str.lower)
             more = f", as {'is' if len(others) == 1 else 'are'} {counted(len(others), 'more such set')}"

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.analyses.drift import indexed_features
 from reportgen.data.dataset import Dataset
-from reportgen.errors import Problem, suggestion
+from reportgen.errors import Problem, did_you_mean, suggestion
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.per_class import CLASS_AVERAGES
@@ -126,8 +126,8 @@ def _missing_features(requirement: RequirementSpec, scope: Scope) -> Iterator[_M
     features = named_features(dataset, written)
     if not features:
         what = "features" if written == "each" else f'feature "{written}"'
-        near = suggestion(written, ["score", "each", *dataset.kinds])
-        hint = near if near.endswith("?") else "list the columns that the model reads under `features`"
+        near = did_you_mean(written, ["score", "each", *dataset.kinds])
+        hint = near or "list the columns that the model reads under `features`"
         yield ("psi",), f'"{dataset.name}" has no {what}', hint
     elif not set(features) & set(indexed_features(dataset)):
         message = "free text and the `time` column have no stability index"

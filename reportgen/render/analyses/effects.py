@@ -18,7 +18,7 @@ from reportgen.render.palette import LineStyle, line_style
 from reportgen.render.parts import Cell, Column, Figure, Panel, Paragraph, Part, Table
 from reportgen.render.plots import strokes
 from reportgen.render.table_layout import shown_count
-from reportgen.text.english import capitalised, joined, quoted, shortened
+from reportgen.text.english import joined, quoted, shortened
 from reportgen.text.numbers import UNDEFINED, format_quantity, format_settings, format_short, largest_size
 
 if TYPE_CHECKING:
@@ -28,6 +28,12 @@ MOST_COEFFICIENTS = 20
 MOST_CLASSES = 6
 MOST_SETTINGS = 40
 _PANELS_IN_A_ROW = 3
+_AXIS_TITLES = {
+    "values": "Predicted",
+    "probabilities": "Probability",
+    "decisions": "Score",
+    "labels": "Share",
+}
 _NO_CAUSE = "This describes the model; it does not show causation."
 
 
@@ -49,13 +55,13 @@ def effects_parts(record: Effects, context: ModelViewContext) -> Iterator[Part]:
         yield _hyperparameters(record)
 
 
-def _output(record: Effects, context: ModelViewContext) -> str:
+def _output(record: Effects, context: ModelViewContext, probability: str = "probability") -> str:
     """What the model answers, or with a `scale`, what a coefficient changes."""
     dataset = context.dataset
     of = "the class" if dataset.positive is None else quoted(dataset.positive)
     return {
         "values": f"predicted {dataset.target.name}",
-        "probabilities": f"probability of {of}",
+        "probabilities": f"{probability} of {of}",
         "decisions": f"score for {of}",
         "labels": f"share predicted as {of}",
     }[record.response]
@@ -64,9 +70,7 @@ def _output(record: Effects, context: ModelViewContext) -> str:
 def _scale(record: Effects, context: ModelViewContext, against: str) -> str:
     output = _output(record, context)
     if record.scale == "log_odds":
-        return output.replace("probability", "log odds", 1) + (
-            f" against {against}" if record.classes else ""
-        )
+        return _output(record, context, "log odds") + (f" against {against}" if record.classes else "")
     return {"log": f"logarithm of the {output}", "log1p": f"logarithm of 1 plus the {output}"}.get(
         record.scale or "", output
     )
@@ -180,7 +184,7 @@ def _dependence(record: Effects, context: ModelViewContext) -> Iterator[Part]:
     styles = {place: line_style(at) if record.classes else context.style for at, place in enumerate(places)}
     drawn = [mean for curve in curves for place in places for mean in curve.means[place]]
     room = (max(drawn) - min(drawn)) / 20 or 0.01
-    limits, title = (min(drawn) - room, max(drawn) + room), capitalised(output.split()[0])
+    limits, title = (min(drawn) - room, max(drawn) + room), _AXIS_TITLES[record.response]
     panels = [
         Panel(
             shortened(each.column, 32),

@@ -55,17 +55,15 @@ def mistakes_tables(record: Mistakes, context: ModelViewContext) -> Iterator[Tab
 def _own_cells(mistake: Mistake, like: float, context: ModelViewContext) -> dict[Column, Cell]:
     style = "" if context.task.has_classes else "number"
     cells = {Column("Row", "number"): Cell(str(mistake.row), order=mistake.row)}
-    for title, value in (
-        ("Actual", mistake.truth),
-        ("Predicted", mistake.prediction),
-        ("Error", mistake.error),
+    for title, detail, value in (
+        ("Actual", "", mistake.truth),
+        ("Predicted", "", mistake.prediction),
+        ("Error", SIGNED_ERROR, mistake.error),
     ):
         if isinstance(value, str):
             cells[Column(title, style)] = Cell(shortened(value, LONGEST_CELL))
         elif value is not None:
-            cells[Column(title, style, SIGNED_ERROR if title == "Error" else "")] = Cell(
-                format_quantity(value, like), order=value
-            )
+            cells[Column(title, style, detail)] = Cell(format_quantity(value, like), order=value)
     if mistake.score is not None:
         of = "of the actual class" if context.task.scores_each_class else ""
         cells[Column("Score", "number", of)] = Cell(_score(mistake.score), order=mistake.score)

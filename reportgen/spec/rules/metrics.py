@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from reportgen.errors import suggestion
+from reportgen.errors import did_you_mean, suggestion
 from reportgen.metrics.catalogue import DEFINITIONS, make_metric
 from reportgen.metrics.definition import Definition
 from reportgen.spec.model import MetricSpec, Spec
@@ -92,8 +92,8 @@ def needs_and_better(spec: Spec, name: str) -> tuple[str | None, str | None]:
 
 
 def _nearest(name: str, listed: list[str]) -> str:
-    hint = suggestion(_SYNONYMS.get(name.casefold(), name), [*listed, *DEFINITIONS])
-    return hint if hint.endswith("?") else "`reportgen list metrics` shows them all"
+    hint = did_you_mean(_SYNONYMS.get(name.casefold(), name), [*listed, *DEFINITIONS])
+    return hint or "`reportgen list metrics` shows them all"
 
 
 def _with_parameters(definition: Definition) -> str:
