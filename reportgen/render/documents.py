@@ -11,7 +11,6 @@ from markupsafe import Markup
 
 from reportgen.errors import InputError, Problem, RunError, printable
 from reportgen.render.canvas import Drawing
-from reportgen.render.copied_templates import fitted_outline
 from reportgen.render.figure_files import figure_files
 from reportgen.render.latex import latex_tables
 from reportgen.render.outline import outline
@@ -30,7 +29,9 @@ def documents(
     """The files by name, and warnings for the terminal."""
     digest = hashlib.sha256(results_json).hexdigest()
     overrides, folder = results.presentation.templates, _template_folder(results)
-    report = fitted_outline(outline(results, digest), overrides)
+    report = outline(results, digest)
+    if overrides and {"html", "pdf"} & set(formats):
+        Templates("html", overrides, folder).require_sections([each.block for each in report.sections])
     # Plain data, because a record's methods would lead a template out of the sandbox.
     variables = {"report": report, "results": results.model_dump() if overrides else {}}
     # Added here and not in a template, so that no override can lose it.

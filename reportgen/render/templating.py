@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import traceback
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import CodeType
 from typing import Any
 
@@ -17,7 +17,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.bundled import bundled_folder
-from reportgen.errors import InputError, Place, Problem, suggestion
+from reportgen.errors import InputError, Place, Problem, listing, suggestion
 from reportgen.render.canvas import Drawing, plot_area
 from reportgen.render.plots.strokes import UNIT_MARGIN
 from reportgen.render.table_layout import cell_classes, table_classes, text_classes
@@ -132,6 +132,21 @@ class Templates:
                 problems.append(self._problem(error))
         return problems or [*self._unread_files(trees), *self._unread_blocks(trees)]
 
+    def require_sections(self, blocks: Sequence[str]) -> None:
+        """Refuse a page that has a branch for each kind of section, but none for one of these."""
+        for name, text in self._loader.overrides.items():
+            if not name.endswith(".html"):
+                continue
+            try:
+                tree = self._environment.parse(text, name, self._loader.path_of(name))
+            except (jinja2.TemplateError, RecursionError) as error:
+                raise InputError(self._problem(error)) from None
+            for line, known in _section_branches(tree):
+                if missing := [block for block in dict.fromkeys(blocks) if block not in known]:
+                    message = f"no branch shows the section {listing(missing)}, so its body would be lost"
+                    hint = f'copy what is missing from the bundled base.html, or extend "{BUNDLED}base.html"'
+                    raise InputError(Problem(message, Place(self._loader.path_of(name), line), hint))
+
     def _unread_files(self, trees: Mapping[str, nodes.Template]) -> Iterator[Problem]:
         known = bundled_names()
         # None stands for a name that is computed, which could be any.
@@ -180,6 +195,23 @@ class Templates:
         return Problem(
             f"the template failed: {cause}", place, "docs/templates.md lists the blocks and variables"
         )
+
+
+def _section_branches(tree: nodes.Template) -> Iterator[tuple[int, set[object]]]:
+    """The line and the names of each `if` without an `else` that alone decides which sections have a body."""
+
+    def reads(node: nodes.Node, attribute: str) -> int:
+        return sum(each.attr == attribute for each in node.find_all(nodes.Getattr))
+
+    def picks_by_name(test: nodes.Node) -> bool:
+        return isinstance(test, nodes.Compare) and test.ops[0].op in ("eq", "in") and reads(test, "block") > 0
+
+    for loop in () if tree.find(nodes.Extends) else tree.find_all(nodes.For):
+        for chain in loop.body if getattr(loop.iter, "attr", None) == "sections" else ():
+            if isinstance(chain, nodes.If) and not chain.else_:
+                tests = [each.test for each in (chain, *chain.elif_)]
+                if all(map(picks_by_name, tests)) and reads(chain, "parts") == reads(loop, "parts") > 0:
+                    yield chain.lineno, {each.value for test in tests for each in test.find_all(nodes.Const)}
 
 
 def _prose(language: str) -> Callable[[str], Markup]:

@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,10 +7,6 @@ from reportgen import results as r
 from reportgen.bundled import bundled_folder
 from reportgen.errors import InputError
 from reportgen.render import check_templates
-from reportgen.render.copied_templates import fitted_outline
-from reportgen.render.outline import outline
-from reportgen.render.parts import Figure, Section
-from reportgen.render.plots.curve_panels import curve_panel
 from tests.render.samples import document, requirement, results
 
 
@@ -93,25 +88,35 @@ def test_the_manual_names_the_bundled_files_and_blocks():
         assert [name for name in (file.name, *blocks) if f"`{name}`" not in manual] == []
 
 
-def test_a_page_that_knows_only_the_released_blocks_loses_no_evidence():
-    page = (
-        '{% import "parts.html" as ui %}{% for section in report.sections %}'
-        '{% if section.block == "own_section" %}{{ ui.parts(section.parts, format) }}{% endif %}{% endfor %}'
-    )
+def with_long_evidence(page):
     evidence = [f"forest, where site is {site}, has 0.9" for site in range(11)]
     gate = requirement("It is good", passed=True, evidence=evidence)
     made = results(requirements=[gate], presentation=r.Presentation(templates={"base.html": page}))
-    assert evidence[-1] in document(made, "html")
+    return document(made, "html")
 
 
-def test_a_macro_that_sets_all_panels_in_one_row_gets_no_more_than_fit():
-    report = outline(results(), "0" * 64)
-    square = Figure("Search", [curve_panel("roc", [], None)] * 4)
-    report = replace(report, sections=[Section("models", "", subsections=[Section("model", "", [square])])])
+BASE = (bundled_folder("templates") / "base.html").read_text("utf-8")
 
-    def figures(macro):
-        parts = fitted_outline(report, {"parts.html": macro}).sections[0].subsections[0].parts
-        return [(each.title, len(each.panels)) for each in parts]
 
-    assert figures("{% for panel in part.panels %}") == [("Search", 2), ("Search, continued", 2)]
-    assert figures((bundled_folder("templates") / "parts.html").read_text("utf-8")) == [("Search", 4)]
+@pytest.mark.parametrize("block", ["requirements", "findings", "models"])
+def test_a_copied_page_that_would_drop_a_section_is_refused(block):
+    with pytest.raises(InputError, match=rf'mine/base\.html:\d+: no branch shows the section "{block}"'):
+        with_long_evidence(BASE.replace(f'section.block == "{block}"', 'section.block == "other"'))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "{{ ui.parts(section.parts, format) }}",
+        '{% if section.block == "data" %}<hr>{% endif %}{{ ui.parts(section.parts, format) }}',
+        '{% if section.block == "data" %}<hr>{% else %}{{ ui.parts(section.parts, format) }}{% endif %}',
+        '{% if section.block != "data" %}{{ ui.parts(section.parts, format) }}{% endif %}',
+    ],
+)
+def test_a_page_that_shows_sections_it_does_not_name_is_accepted(body):
+    page = '{% import "parts.html" as ui %}{% for section in report.sections %}' + body + "{% endfor %}"
+    assert "where site is 10" in with_long_evidence(page)
+
+
+def test_a_whole_copy_of_the_page_is_accepted():
+    assert "where site is 10" in with_long_evidence(BASE)
