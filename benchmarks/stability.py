@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from reportgen.analyses.drift import Drift, drift_of
+from reportgen.analyses.drift import drift_of
 from reportgen.inference.psi import Population
+from reportgen.results.analyses.drift import Drift
 
 Draw = Callable[[int], np.ndarray]
 SIZES = (400, 100), (4000, 1000)

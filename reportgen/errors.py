@@ -69,6 +69,10 @@ class RunError(ReportgenError):
     """The input was valid, but the run could not finish."""
 
 
+class NotApplicableError(Exception):
+    """An analysis cannot run here. The message is a clause that completes "It is left out, as ..."."""
+
+
 def printable(text: str) -> str:
     """Escape the characters that would control a terminal or make an SVG invalid."""
     if text.isprintable():

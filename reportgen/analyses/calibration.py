@@ -1,15 +1,21 @@
 """How often the outcome came true, in bins of the predicted probability."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.inference import estimate, miscalibration
+from reportgen.inference.cells import Cells, by_outcome
+from reportgen.inference.miscalibration import gross_miscalibration_test
 from reportgen.metrics.arrays import Array, weighted_mean
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.from_probabilities import BINS, bin_of, forecasts
 from reportgen.metrics.recalibration import log_odds, logistic
-from reportgen.records import Estimate, Record
+from reportgen.results.analyses.calibration import (
+    Calibration,
+    CalibrationBin,
+    CalibrationRange,
+    Distribution,
+)
 
 METRICS = ("calibration_slope", "calibration_intercept", "observed_expected")
 RARE = 0.1
@@ -18,65 +24,8 @@ _EVENTS_IN_A_BIN = 5
 _BARS = 25
 
 
-class CalibrationBin(Record):
-    predicted: float
-    observed: float
-    low: float
-    high: float
-    rows: int
-
-
-class CalibrationRange(Record):
-    """Rows with neighbouring probabilities, and the mean of those."""
-
-    rows: int
-    predicted: float
-    observed: float
-    is_far_off: bool
-    """Whether the observed odds are significantly off, by a factor of 1.5 or more."""
-
-
-class Distribution(Record):
-    """The share of the rows in equal steps along the diagram's axis. The outer steps hold all beyond them."""
-
-    low: float
-    high: float
-    in_log_odds: bool
-    shares: list[float]
-
-
-class Calibration(Record):
-    """With many classes, the bins hold the probability of the predicted class and how often it was right."""
-
-    bins: list[CalibrationBin]
-    brier: float | None
-    ece: float | None
-    p_value: float | None = None
-    """Of the hypothesis that the probabilities are right."""
-    gross_p_value: float | None = None
-    """Of the hypothesis that their odds are off by a factor of 2."""
-    worst: CalibrationRange | None = None
-    metrics: dict[str, Estimate] = {}
-    """With two classes: the slope, the intercept and observed over expected."""
-    distribution: Distribution | None = None
-
-
-def _summary(record: Calibration) -> dict[str, float]:
-    values = ((name, each.value) for name, each in record.metrics.items())
-    return {name.removeprefix("calibration_"): round(x, 2) for name, x in values if x is not None}
-
-
-@analysis(
-    Calibration,
-    title="Calibration",
-    needs=("probabilities", "one_ranking"),
-    table=lambda record: [part.model_dump() for part in record.bins],
-    summary=_summary,
-)
+@analysis(needs=("probabilities", "one_ranking"))
 def calibration(model: ModelContext) -> Calibration | None:
-    from reportgen.inference import estimate, miscalibration
-    from reportgen.inference.miscalibration import gross_miscalibration_test
-
     sample, design = model.sample, model.design
     if sample.total_weight <= 0:
         return None
@@ -113,8 +62,6 @@ def _adaptive_bins(probability: Array, outcome: Array, weights: Array | None) ->
 
 
 def _bins(probability: Array, outcome: Array, places: Array, model: ModelContext) -> list[CalibrationBin]:
-    from reportgen.inference.cells import Cells, by_outcome
-
     weights = model.sample.weights
     totals = np.bincount(places, weights, BINS)
     predicted = np.bincount(places, probability if weights is None else probability * weights, BINS)

@@ -1,17 +1,16 @@
 """ROC and PR curves whose drawn area is the reported one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.inference import pr_band, roc_band
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.ranking import Ranking
 from reportgen.metrics.roc_pr import Curve, mean_curve, pr_of, roc_of, thin
 from reportgen.metrics.sample import Sample
-from reportgen.records import Record
+from reportgen.results.analyses.curve_points import CurveBand, Curves, Line, ThinnedCurve, ValidationCurves
 
 POINTS = 160
 MINOR_POINTS = 48
@@ -23,43 +22,8 @@ DECIMALS = 5
 Drawer = Callable[[Ranking], Curve | None]
 
 
-class Line(Record):
-    x: list[float]
-    y: list[float]
-
-
-class CurveBand(Record):
-    """Pointwise intervals around a curve."""
-
-    x: list[float]
-    low: list[float]
-    high: list[float]
-
-
-class ThinnedCurve(Line):
-    """ROC points are joined straight. A PR point's precision holds from the recall before it to its own."""
-
-    area: float
-    """ROC AUC or average precision, computed before the curve was thinned."""
-    band: CurveBand | None = None
-    folds: list[Line] = []
-
-
-class Curves(Record):
-    roc: ThinnedCurve
-    pr: ThinnedCurve
-    prevalence: float
-    """The share of positives: the precision of guessing."""
-
-
-class ValidationCurves(Curves):
-    """They have no view of their own, but are drawn beside the test rows' curves."""
-
-
-@analysis(Curves, title="ROC and PR curves", needs=("scores",), with_baseline=True)
+@analysis(needs=("scores",), with_baseline=True)
 def curves(model: ModelContext) -> Curves | None:
-    from reportgen.inference import pr_band, roc_band
-
     pooled, design = model.sample, model.design
     if design.scheme == "folds":
         return _fold_mean(pooled, [model.dataset.sample(fold.test) for fold in model.predictions.folds])
@@ -71,7 +35,7 @@ def curves(model: ModelContext) -> Curves | None:
     return drawn
 
 
-@analysis(ValidationCurves, title="Curves on the validation rows")
+@analysis()
 def validation_curves(model: ModelContext) -> ValidationCurves | None:
     if not model.validation or model.validation[0].scores is None:
         return None
@@ -80,7 +44,7 @@ def validation_curves(model: ModelContext) -> ValidationCurves | None:
     return ValidationCurves(**dict(drawn)) if drawn else None
 
 
-@analysis(dict[str, Curves], title="Curves by class", needs=("multiclass", "scores", "one_ranking"))
+@analysis(needs=("multiclass", "scores", "one_ranking"))
 def class_curves(model: ModelContext) -> dict[str, Curves]:
     """The commonest classes, each against the rest, over the pooled rows."""
     pooled = model.sample

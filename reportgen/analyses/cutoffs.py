@@ -1,67 +1,21 @@
 """What each of some thresholds would select, find and get wrong."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
-from pydantic import Field, FiniteFloat
 
-from reportgen.analyses.definition import ModelContext, Options, analysis
+from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.analyses.sweep import estimates_at, rounded_scores
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.definition import Metric
-from reportgen.records import Estimate, Record, estimate_rows
+from reportgen.results.analyses.cutoffs import Cutoff, Cutoffs
+from reportgen.spec.parts.diagnostics import CutoffsOptions
 
 RATES = ("selection_rate", "recall", "precision", "fpr")
 _PROGRESS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 _NEAR = 0.04
 
 
-class CutoffsOptions(Options):
-    shorthand = "at"
-
-    at: list[FiniteFloat] = Field([], max_length=30)
-    """The thresholds, in the score's own unit. Default: about eight, spread along the ROC curve."""
-
-
-class Cutoff(Record):
-    threshold: float
-    """In the score's own unit."""
-    metrics: dict[str, Estimate]
-
-
-class Cutoffs(Record):
-    """From the strictest threshold on. The model's own is among them."""
-
-    cuts: list[Cutoff]
-    titles: dict[str, str]
-    """Of each metric, by name."""
-
-
-def _rows(record: Cutoffs) -> Iterator[dict[str, Any]]:
-    return ({"threshold": cut.threshold, **row} for cut in record.cuts for row in estimate_rows(cut.metrics))
-
-
-def _summary(record: Cutoffs) -> dict[str, str]:
-    """The middle one stands for the table, or every small shift of the scores would fill the diff."""
-    middle = record.cuts[len(record.cuts) // 2]
-    values = ((name, each.value) for name, each in middle.metrics.items() if each.value is not None)
-    return {"middle": f"at {middle.threshold:g}: " + ", ".join(f"{name} {x:.3f}" for name, x in values)}
-
-
-@analysis(
-    Cutoffs,
-    title="Cut-offs",
-    needs=("binary", "scores", "both_classes"),
-    key="cutoffs",
-    options=CutoffsOptions,
-    table=_rows,
-    summary=_summary,
-)
+@analysis(needs=("binary", "scores", "both_classes"), key="cutoffs", options=CutoffsOptions)
 def cutoffs(model: ModelContext, options: CutoffsOptions) -> Cutoffs:
-    """A table of what other thresholds would do: true, or a list of them."""
     own_unit, ranking = model.predictions.own_unit, model.sample.ranking
     thresholds = [own_unit(each) for each in options.at]
     if not thresholds:

@@ -1,16 +1,12 @@
 """The net benefit of acting on the probabilities, against treating all or none (Vickers and Elkin, 2006)."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from itertools import groupby
-from typing import Any
-
 import numpy as np
-from pydantic import Field
 
-from reportgen.analyses.definition import ModelContext, Options, analysis
-from reportgen.records import Record, nan_to_none
+from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.inference.cells import Cells, by_outcome
+from reportgen.records import nan_to_none
+from reportgen.results.analyses.decision_curve import DecisionCurve
+from reportgen.spec.parts.diagnostics import DecisionCurveOptions
 
 STEPS = 50
 _TABLE_STEPS = (5, 10, 20, 30, 40)
@@ -20,57 +16,10 @@ _TIMES_THE_ODDS = 4
 _COMMON = 0.4
 
 
-class DecisionCurveOptions(Options):
-    shorthand = "up_to"
-
-    up_to: float | None = Field(None, gt=0, le=1)
-    """The highest probability from which anyone would act. Default: it follows the share of positives."""
-
-
-class DecisionCurve(Record):
-    """Each list follows `thresholds`. Treating no row has a net benefit of 0."""
-
-    thresholds: list[float]
-    net_benefit: list[float]
-    low: list[float | None]
-    high: list[float | None]
-    treat_all: list[float]
-    avoided: list[float]
-    """The gain over treating all, as needless treatments avoided per row."""
-    avoided_low: list[float | None]
-    avoided_high: list[float | None]
-    is_ahead: list[bool]
-    """Whether the paired intervals put the model above both treating all and treating none."""
-    tabulated: list[float] = []
-    """The thresholds for a table: a few round ones, and those of the spec's `net_benefit` metrics."""
-
-    def spans_ahead(self) -> list[tuple[float, float]]:
-        places = groupby(range(len(self.thresholds)), self.is_ahead.__getitem__)
-        runs = [list(run) for is_ahead, run in places if is_ahead]
-        return [(self.thresholds[run[0]], self.thresholds[run[-1]]) for run in runs]
-
-
-def _rows(curve: DecisionCurve) -> Iterator[dict[str, Any]]:
-    columns = curve.model_dump(exclude={"tabulated"})
-    columns = {"threshold": columns.pop("thresholds"), **columns}
-    return (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))
-
-
 @analysis(
-    DecisionCurve,
-    title="Decision curve",
-    needs=("binary", "probabilities", "both_classes"),
-    key="decision_curve",
-    options=DecisionCurveOptions,
-    table=_rows,
-    summary=lambda curve: {
-        "ahead": ", ".join(f"{a:g} to {b:g}" for a, b in curve.spans_ahead()) or "nowhere"
-    },
+    needs=("binary", "probabilities", "both_classes"), key="decision_curve", options=DecisionCurveOptions
 )
 def decision_curve(model: ModelContext, options: DecisionCurveOptions) -> DecisionCurve:
-    """Net benefit against treating all and none: true, or the highest threshold to draw."""
-    from reportgen.inference.cells import Cells, by_outcome
-
     sample = model.sample
     prevalence = float(sample.class_weights[sample.positive] / sample.total_weight)
     stated = [

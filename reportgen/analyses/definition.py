@@ -6,22 +6,21 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from reportgen.data.dataset import Dataset
+from reportgen.errors import NotApplicableError
+from reportgen.inference import Design, estimate, values
+from reportgen.metrics.arrays import Array
+from reportgen.metrics.definition import Metric
+from reportgen.metrics.sample import Sample
+from reportgen.predictions import ModelPredictions
+from reportgen.records import Estimate
+from reportgen.results.analyses.kinds import KINDS
+from reportgen.spec.model import DiagnosticsSpec
+from reportgen.spec.parts.diagnostics import Options
+from reportgen.splits import Split
 
-if TYPE_CHECKING:
-    from reportgen.data.dataset import Dataset
-    from reportgen.inference import Design
-    from reportgen.metrics.arrays import Array
-    from reportgen.metrics.definition import Metric
-    from reportgen.metrics.sample import Sample
-    from reportgen.predictions import ModelPredictions
-    from reportgen.records import Estimate
-    from reportgen.spec.model import DiagnosticsSpec
-    from reportgen.splits import Split
-
-Level = Literal["model", "dataset"]
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -62,14 +61,10 @@ class ModelContext(DatasetContext):
         self, metrics: Iterable[Metric], entries: Array | None = None, design: Design | None = None
     ) -> dict[str, Estimate]:
         """On all the test rows, or on these entries of them, which may have a design of their own."""
-        from reportgen.inference import estimate
-
         return self._by_sample(estimate, metrics, entries, design)
 
     def values(self, metrics: Iterable[Metric], entries: Array | None = None) -> dict[str, float | None]:
         """As `estimates`, without the cost of the intervals."""
-        from reportgen.inference import values
-
         return self._by_sample(values, metrics, entries, None)
 
     def _by_sample(
@@ -84,19 +79,6 @@ class ModelContext(DatasetContext):
         for sample, same in groupby(metrics, lambda each: self.baseline_samples.get(each.name, self.sample)):
             found |= score(list(same), sample if entries is None else sample.take(entries), design)
         return found
-
-
-class Options(BaseModel):
-    """The settings under an analysis's key in `diagnostics`. Each needs a default and a docstring."""
-
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
-
-    shorthand: ClassVar[str | None] = None
-    """The option that a single value sets, when it stands in place of the mapping."""
-
-
-class NotApplicableError(Exception):
-    """The analysis cannot run here. The message is a clause that completes "It is left out, as ..."."""
 
 
 # For each need, its test and the reason to give when that fails. The last five are about a model.
@@ -118,29 +100,21 @@ _NEEDS: dict[str, tuple[Callable[[Any], bool], str]] = {
 
 @dataclass(frozen=True)
 class Analysis:
-    """All that the spec, results.json, `to_frame`, `diff` and `verify --rerun` know about an analysis."""
+    """How and when a record is computed."""
 
     name: str
-    """Its key in results.json, and its table's name in `to_frame`."""
+    """That of its `RecordKind`."""
     function: Callable[..., Any]
     """Takes the context, and the options if there are any. Returns the record, or None to store nothing.
 
     A generator is an analysis that needs fits. The runner gives it a `FitContext` and the fits it yields.
     """
-    record: Any
-    """The type of what is stored: a `Record`, or a list or dict of them."""
-    title: str
-    level: Level = "model"
     needs: tuple[str, ...] = ()
     """Keys of `_NEEDS`. For any other need, the function raises `NotApplicableError`."""
     key: str | None = None
-    """The key of `diagnostics` that asks for it, described by the function's docstring. None: always run."""
+    """The key of `diagnostics` that asks for it. None: always run."""
     options: type[Options] | None = None
     with_baseline: bool = False
-    table: Callable[[Any], Iterable[Mapping[str, Any]]] | None = None
-    """The record as rows, for `to_frame`."""
-    summary: Callable[[Any], Mapping[str, Any]] | None = None
-    """The record's few values whose changes `diff` shows, by name."""
 
     def is_wanted(self, diagnostics: DiagnosticsSpec) -> bool:
         return self.key is None or bool(getattr(diagnostics, self.key))
@@ -171,11 +145,11 @@ class Analysis:
 ANALYSES: dict[str, Analysis] = {}
 
 
-def analysis(record: Any, **fields: Any) -> Callable[[Function], Function]:
+def analysis(**fields: Any) -> Callable[[Function], Function]:
     """Register a function as an analysis, under its own name. `fields` are those of `Analysis`."""
 
     def register(function: Function) -> Function:
-        ANALYSES[function.__name__] = Analysis(function.__name__, function, record, **fields)
+        ANALYSES[function.__name__] = Analysis(function.__name__, function, **fields)
         return function
 
     return register
@@ -193,7 +167,8 @@ def run_analyses(
     is_baseline = isinstance(context, ModelContext) and context.is_baseline
     records, skipped = {}, {}
     for name, each in ANALYSES.items():
-        if each.level != level or not each.is_wanted(diagnostics) or (is_baseline and not each.with_baseline):
+        applies = KINDS[name].level == level and (each.with_baseline or not is_baseline)
+        if not (applies and each.is_wanted(diagnostics)):
             continue
         try:
             if (record := each.run(context, diagnostics)) is not None:

@@ -1,44 +1,21 @@
 """The population stability index of each feature, between the training and the test rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reportgen.analyses.definition import DatasetContext, NotApplicableError, analysis
+from reportgen.analyses.definition import DatasetContext, analysis
+from reportgen.data.dataset import Dataset
+from reportgen.errors import NotApplicableError
+from reportgen.inference.psi import Population, number_bins, stability_index
 from reportgen.metrics.arrays import Array
-from reportgen.records import Record
-
-if TYPE_CHECKING:
-    from reportgen.data.dataset import Dataset
-    from reportgen.inference.psi import Population
-
-MOST_FOLDS = 5
+from reportgen.results.analyses.drift import MOST_FOLDS, Drift
 
 Summary = Callable[[Sequence[float]], float]
 
 
-class Drift(Record):
-    """Under folds, the numbers are means."""
-
-    psi: float
-    chance: float
-    """Where nothing has changed, the index stays under this with the report's confidence."""
-    low: float | None = None
-    high: float | None = None
-
-
-@analysis(
-    dict[str, Drift],
-    title="Stability of the features",
-    level="dataset",
-    key="stability",
-    table=lambda record: ({"column": name, **each.model_dump()} for name, each in record.items()),
-    summary=lambda record: {f"{name}.psi": each.psi for name, each in record.items()},
-)
+@analysis(key="stability")
 def drift(data: DatasetContext) -> dict[str, Drift]:
     return feature_drifts(data, indexed_features(data.dataset))
 
@@ -76,8 +53,6 @@ def compared_folds(data: DatasetContext, among: int | None = None) -> list[int]:
 
 
 def populations(dataset: Dataset, train: Array, test: Array) -> tuple[Population, Population]:
-    from reportgen.inference.psi import Population
-
     groups = dataset.groups.codes if dataset.groups else None
     sides = Population.of(train, dataset.weights, groups), Population.of(test, dataset.weights, groups)
     if not all(side.size for side in sides):
@@ -92,8 +67,6 @@ def drift_of(
     over_folds: Summary = fmean,
 ) -> Drift:
     """Of each fold's training and test values. Integers are the codes of categories."""
-    from reportgen.inference.psi import number_bins, stability_index
-
     found = []
     for values, own in zip(by_fold, sides, strict=True):
         codes = number_bins(*values, own[0].weights) if values[0].dtype.kind == "f" else values

@@ -1,165 +1,32 @@
 """What drives a model: its coefficients, its top terms, or else partial dependence."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 import numpy as np
 
-from reportgen.analyses.definition import NotApplicableError, analysis
-from reportgen.records import ColumnKind, Params, Record
+from reportgen.analyses.definition import analysis
+from reportgen.errors import NotApplicableError
+from reportgen.inference.interval import critical_value
+from reportgen.models.fits import Finished, Rounds
+from reportgen.results.analyses.effects import (
+    Coefficient,
+    Effects,
+    Reading,
+    Term,
+    _key,
+    _labels,
+)
 from reportgen.tasks import Response
-
-if TYPE_CHECKING:
-    from reportgen.models.fits import Finished, Rounds
-    from reportgen.tuning.diagnostics import FitContext
+from reportgen.tuning.fit_context import FitContext
 
 MOST_TERMS = 10
 MOST_CURVES = 6
-MOST_IN_DIFF = 10
-
-Scale = Literal["value", "log", "log1p", "log_odds", "score"]
-"""What a coefficient changes: the prediction, its logarithm, that of 1 plus it, the log odds or the score."""
 
 
-class Effect(Record):
-    """Of one unit of a number, one day of a date, or a category's value, in one fit."""
-
-    level: str | None
-    values: list[float]
-    """One, or one for each class."""
-    spread: float
-    """The standard deviation of the column, or of the value's indicator."""
-    error: float | None = None
-    """The standard error; for a category, of the difference from its first value."""
-
-
-class TermEffect(Record):
-    column: str
-    term: str
-    values: list[float]
-
-
-class Dependence(Record):
-    column: str
-    kind: ColumnKind
-    at: list[float] | list[str]
-    means: list[list[float]]
-    """One list, or one for each class."""
-    reliance: float
-    """The mean absolute change in the output when the column is shuffled."""
-
-
-class Reading(Record):
-    """What `models/inspection.py` reads from one fit. It is not stored."""
-
-    hyperparameters: Params
-    scale: Scale | None = None
-    effects: dict[str, list[Effect]] = {}
-    """By column."""
-    incomplete: list[str] = []
-    searched: list[str] = []
-    df: int | None = None
-    no_errors: str | None = None
-    terms: list[TermEffect] = []
-    dependence: list[Dependence] = []
-
-
-class Coefficient(Record):
-    name: str
-    column: str
-    label: str | None = None
-    """The class, where there are many."""
-    value: float
-    low: float | None = None
-    high: float | None = None
-    against: str | None = None
-    """A category's first value."""
-    standardised: float
-    """The value times the input's standard deviation."""
-
-
-class Term(Record):
-    column: str
-    term: str
-    label: str | None = None
-    value: float
-
-
-class Effects(Record):
-    hyperparameters: Params
-    """Of the first fold's estimator, with its defaults."""
-    varying: list[str] = []
-    """The hyperparameters that differ between the folds."""
-    response: Response
-    classes: list[str] = []
-    """Where there are more than two."""
-    fits: int
-    """Over how many folds the coefficients are means."""
-    dependence_fits: int
-    before_calibration: bool = False
-    scale: Scale | None = None
-    """None for a model that is not linear."""
-    coefficients: dict[str, float] = {}
-    """With many classes, each name starts with its class, as in `setosa: width`."""
-    details: list[Coefficient] = []
-    """The same, with the largest standardised value first."""
-    limits: Literal["interval", "folds"] | None = None
-    """Whether `low` and `high` are a confidence interval, or the lowest and highest of the folds."""
-    no_limits: str | None = None
-    without_coefficient: list[str] = []
-    incomplete: list[str] = []
-    """The categories whose values do not all have a coefficient."""
-    searched: int | None = None
-    """Where the table is too wide to measure every column, how many a search picked."""
-    terms: list[Term] = []
-    dependence: list[Dependence] = []
-
-
-def _table(record: Effects) -> Iterator[dict[str, Any]]:
-    for each in record.details:
-        yield {"kind": "coefficient", "scale": record.scale, **each.model_dump()}
-    for term in record.terms:
-        yield {
-            "kind": "term",
-            "scale": record.scale,
-            "name": term.column,
-            **term.model_dump(exclude={"column"}),
-        }
-    for curve in record.dependence:
-        for label, means in zip(_labels(record.classes), curve.means, strict=True):
-            for at, mean in zip(curve.at, means, strict=True):
-                yield {"kind": "dependence", "name": curve.column, "label": label, "at": at, "value": mean}
-    for name, setting in record.hyperparameters.items():
-        yield {"kind": "hyperparameter", "name": name, "setting": setting}
-
-
-def _summary(record: Effects) -> dict[str, Any]:
-    largest = {_key(each): float(f"{each.value:.3g}") for each in record.details[:MOST_IN_DIFF]}
-    lists = {
-        "top_terms": [each.term for each in sorted(record.terms, key=lambda each: -abs(each.value))[:5]],
-        "top_features": [each.column for each in record.dependence],
-    }
-    return (
-        {f"coefficients.{name}": value for name, value in largest.items()}
-        | {name: ", ".join(items) for name, items in lists.items() if items}
-        | {f"hyperparameters.{name}": value for name, value in record.hyperparameters.items()}
-    )
-
-
-def _labels(classes: Sequence[str]) -> Sequence[str | None]:
-    return [*classes] if classes else [None]
-
-
-def _key(coefficient: Coefficient) -> str:
-    return coefficient.name if coefficient.label is None else f"{coefficient.label}: {coefficient.name}"
-
-
-@analysis(Effects, title="Effects", key="effects", table=_table, summary=_summary)
+@analysis(key="effects")
 def effects(fits: FitContext) -> Rounds[Effects]:
-    """Coefficients, top terms or partial dependence, and each model's hyperparameters."""
     # A saved model is the same in every fold.
     tasks = fits.tasks if fits.can_refit else fits.tasks[:1]
     response, readings = _read(
@@ -235,8 +102,6 @@ def _why_no_limits(fits: FitContext, reading: Reading) -> str:
 def _coefficients(
     fits: FitContext, readings: list[Reading], column: str, labels: Sequence[str | None]
 ) -> Iterator[Coefficient]:
-    from reportgen.inference.interval import critical_value
-
     by_fold = [{each.level: each for each in reading.effects.get(column, ())} for reading in readings]
     # Under folds, the first value that all of them were trained on. A number has the one level None.
     if not (shared := [level for level in by_fold[0] if all(level in fold for fold in by_fold)]):

@@ -1,83 +1,32 @@
 """Gaps and ratios between the groups of a protected column, and whether a model is given that column."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.analyses.slice_parts import support, tested_slices
+from reportgen.data.dataset import Slicing
+from reportgen.inference import Design, estimate
+from reportgen.inference.gaps import Bounded, gap_bounds, level_for_all_pairs, ratio_bounds
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.definition import Metric
-from reportgen.records import Estimate, Record
+from reportgen.metrics.sample import Sample
+from reportgen.records import Estimate
+from reportgen.results.analyses.fairness import (
+    Disparity,
+    Fairness,
+    ProtectedInputs,
+)
 
-if TYPE_CHECKING:
-    from reportgen.data.dataset import Slicing
-    from reportgen.inference import Design
-    from reportgen.inference.gaps import Bounded
-    from reportgen.metrics.sample import Sample
-
-    Parts = Mapping[str, tuple[Sample, Design]]
-    """The test rows of each group."""
+Parts = Mapping[str, tuple[Sample, Design]]
+"""The test rows of each group."""
 
 RATES = ("selection_rate", "recall", "fpr")
-NO_RATIO = "a ratio needs a metric that cannot be negative, and a value above 0"
 
 
-class Disparity(Record):
-    """How one metric differs between the groups of one column."""
-
-    title: str
-    gap: float | None
-    """The highest value less the lowest."""
-    gap_low: float | None = None
-    gap_high: float | None = None
-    ratio: float | None
-    """The lowest value over the highest. None for a metric that can be negative, and where all are 0."""
-    ratio_low: float | None = None
-    ratio_high: float | None = None
-    lowest: str | None = None
-    highest: str | None = None
-    run: str | None = None
-    """Of several runs, the one with the largest gap. The gap and the ratio are each the worst run's."""
-    reason: str | None = None
-    """Why the gap or its interval is missing."""
-    groups: dict[str, Estimate]
-    """Every group of the dataset. One without a value is not in the gap."""
-    too_small: list[str] = []
-    """They count in the gap all the same, since leaving them out could hide one."""
-    left_out: str | None = None
-    """The slice of rows whose group is missing, where that is too small or has no value."""
-
-    @property
-    def without_value(self) -> list[str]:
-        return [name for name, each in self.groups.items() if each.value is None and name != self.left_out]
-
-
-Fairness = dict[str, dict[str, Disparity]]
-"""By column, then by metric."""
-
-
-class ProtectedInputs(Record):
-    columns: list[str]
-    used: list[str] | None
-    """Those of them that the model is given. None for ready predictions, whose inputs are unknown."""
-
-
-def _table(fairness: Fairness) -> Iterator[dict[str, Any]]:
-    for column, by_metric in fairness.items():
-        for metric, found in by_metric.items():
-            yield {"column": column, "metric": metric, **found.model_dump(exclude={"title", "groups"})}
-
-
-def _summary(fairness: Fairness) -> dict[str, list[str]]:
-    """Only the columns: `diff` judges their gaps against their intervals."""
-    return {"columns": list(fairness)}
-
-
-@analysis(Fairness, title="Fairness", with_baseline=True, table=_table, summary=_summary)
+@analysis(with_baseline=True)
 def fairness(model: ModelContext) -> Fairness | None:
     found = {slicing.column: compared(model, slicing) for slicing in model.dataset.slices}
     return {column: each for column, each in found.items() if each} or None
@@ -94,15 +43,7 @@ def compared(model: ModelContext, slicing: Slicing) -> dict[str, Disparity]:
     return model.design.cached(model.sample, slicing, lambda: _disparities(samples, model, slicing))
 
 
-@analysis(
-    ProtectedInputs,
-    title="Protected inputs",
-    table=lambda record: (
-        {"column": name, "is_input": None if record.used is None else name in record.used}
-        for name in record.columns
-    ),
-    summary=lambda record: {"used": record.used},
-)
+@analysis()
 def protected_inputs(model: ModelContext) -> ProtectedInputs | None:
     columns = list(dict.fromkeys(name for slicing in model.dataset.slices for name in slicing.protected))
     if not columns:
@@ -160,8 +101,6 @@ def _worst_run(metric: Metric, parts: Parts, whole: Sample, runs: Sequence[str])
 
 def disparity(metric: Metric, parts: Parts, whole: Sample, tries: int = 1) -> Disparity:
     """Between groups that each have a value. `tries` counts the gaps from which the worst will be taken."""
-    from reportgen.inference.gaps import gap_bounds, level_for_all_pairs, ratio_bounds
-
     groups = _estimates(metric, parts)
     values = {name: each.value for name, each in groups.items() if each.value is not None}
     fields: dict[str, Any] = {"title": metric.title(whole.task), "groups": groups}
@@ -189,8 +128,6 @@ def disparity(metric: Metric, parts: Parts, whole: Sample, tries: int = 1) -> Di
 
 
 def _estimates(metric: Metric, parts: Parts) -> dict[str, Estimate]:
-    from reportgen.inference import estimate
-
     def of(sample: Sample, design: Design) -> Estimate:
         key = "estimate", metric, design.confidence
         return design.cached(sample, key, lambda: estimate([metric], sample, design)[metric.name])
@@ -199,8 +136,6 @@ def _estimates(metric: Metric, parts: Parts) -> dict[str, Estimate]:
 
 
 def _bounded(estimates: Mapping[str, Estimate]) -> dict[str, Bounded]:
-    from reportgen.inference.gaps import Bounded
-
     return {
         name: Bounded(each.value, each.low, each.high)
         for name, each in estimates.items()

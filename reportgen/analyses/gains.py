@@ -1,62 +1,19 @@
 """The gains table: the test rows in bands of equal size, from the highest scores down."""
 
-from __future__ import annotations
-
 import numpy as np
-from pydantic import Field
 
-from reportgen.analyses.definition import ModelContext, Options, analysis
+from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.inference.cells import Cells, by_outcome
 from reportgen.metrics.ranking import increments
-from reportgen.records import Record, nan_to_none
+from reportgen.records import nan_to_none
+from reportgen.results.analyses.gains import Gains, GainsBand
+from reportgen.spec.parts.diagnostics import GainsOptions
 
 _ROUNDING = 1e-12
 
 
-class GainsOptions(Options):
-    shorthand = "bands"
-
-    bands: int = Field(10, ge=2, le=100)
-    """How many bands of equal size."""
-
-
-class GainsBand(Record):
-    """`rows` and `positives` are weighted. A tie across an edge counts on both sides, in proportion."""
-
-    rows: float
-    positives: float
-    first_score: float
-    last_score: float
-    """In the score's own unit."""
-    rate: float
-    """The share of the band that is positive."""
-    rate_low: float | None
-    rate_high: float | None
-    lift: float
-    found: float
-    """The share of all positives that lies in this band and those before it."""
-    found_low: float | None
-    found_high: float | None
-    cumulative_lift: float
-
-
-class Gains(Record):
-    bands: list[GainsBand]
-    prevalence: float
-
-
-@analysis(
-    Gains,
-    title="Gains",
-    needs=("binary", "scores", "both_classes", "one_ranking"),
-    key="gains",
-    options=GainsOptions,
-    table=lambda record: [{"band": at, **band.model_dump()} for at, band in enumerate(record.bands, 1)],
-    summary=lambda record: {"bands": len(record.bands), "top_band_lift": round(record.bands[0].lift, 3)},
-)
+@analysis(needs=("binary", "scores", "both_classes", "one_ranking"), key="gains", options=GainsOptions)
 def gains(model: ModelContext, options: GainsOptions) -> Gains:
-    """A table and chart of the positives in each band of scores: true for ten bands, or their number."""
-    from reportgen.inference.cells import Cells, by_outcome
-
     sample, ranking = model.sample, model.sample.ranking
     reached = ranking.tp + ranking.fp
     depths, edges = reached / reached[-1], np.linspace(0, 1, options.bands + 1)

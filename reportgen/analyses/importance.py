@@ -1,33 +1,21 @@
 """Permutation importance: which columns a model relies on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reportgen.analyses.definition import NotApplicableError, analysis
+from reportgen.analyses.definition import analysis
+from reportgen.errors import NotApplicableError
 from reportgen.metrics.arrays import Array
-from reportgen.records import Record
+from reportgen.models.fits import FitResult, FitTask, Partition, Probed, Rounds, Rows
+from reportgen.results.analyses.importance import Importance
 from reportgen.seeds import derive_seed, sample_rows
-
-if TYPE_CHECKING:
-    from reportgen.models.fits import FitResult, FitTask, Partition, Probed, Rounds, Rows
-    from reportgen.tuning.diagnostics import FitContext
+from reportgen.tuning.fit_context import FitContext
 
 SHUFFLES = 5
 FEWEST_ROWS, MOST_ROWS = 200, 5_000
 MOST_CELLS = 20_000_000
-
-
-class Importance(Record):
-    """How much the primary metric worsens on held-out rows when a column is shuffled."""
-
-    column: str
-    worsening: float
-    std: float
 
 
 @dataclass(frozen=True)
@@ -54,9 +42,8 @@ class _Shuffled:
         return np.array([responses(*each) for each in model.dataset.columns_of(table.columns).items()])
 
 
-@analysis(list[Importance], title="Permutation importance", key="importance")
+@analysis(key="importance")
 def importance(fits: FitContext) -> Rounds[list[Importance]]:
-    """Permutation importance on held-out rows."""
     experiment = fits.experiment
     columns = experiment.dataset.columns_of(fits.columns)
     most = min(max(MOST_CELLS // (len(columns) * SHUFFLES * experiment.cells_a_row), FEWEST_ROWS), MOST_ROWS)

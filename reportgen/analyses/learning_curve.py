@@ -1,39 +1,25 @@
 """The learning curve: whether more training rows would help."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reportgen.analyses.definition import NotApplicableError, analysis
-from reportgen.errors import InputError
+from reportgen.analyses.definition import analysis
+from reportgen.data.dataset import Dataset
+from reportgen.errors import InputError, NotApplicableError
 from reportgen.metrics.arrays import mean_of_defined
-from reportgen.records import Record
+from reportgen.models.fits import Partition, Rounds
+from reportgen.results.analyses.learning_curve import LearningPoint
 from reportgen.seeds import derive_seed
-
-if TYPE_CHECKING:
-    from reportgen.data.dataset import Dataset
-    from reportgen.models.fits import Partition, Rounds
-    from reportgen.tuning.diagnostics import FitContext
+from reportgen.tuning.fit_context import FitContext
 
 SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 
 
-class LearningPoint(Record):
-    """The primary metric after training on so many rows."""
-
-    rows: int
-    train: float | None
-    held_out: float | None
-
-
-@analysis(list[LearningPoint], title="Learning curve", key="learning_curve")
+@analysis(key="learning_curve")
 def learning_curve(fits: FitContext) -> Rounds[list[LearningPoint]]:
-    """The primary metric after training on growing shares of the rows."""
     if not fits.can_refit:
         raise NotApplicableError("the model was not trained here")
     experiment, tasks = fits.experiment, {}

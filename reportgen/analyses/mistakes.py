@@ -1,68 +1,16 @@
 """The worst mistakes. This is the only analysis that stores data rows, and only the columns asked for."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import Any, Literal
-
 import numpy as np
-from pydantic import Field
 
-from reportgen.analyses.definition import ModelContext, Options, analysis
+from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.sample import Sample
-from reportgen.records import Record
-
-Order = Literal["error", "probability", "margin", "rank", "none"]
-
-
-class MistakesOptions(Options):
-    shorthand = "top"
-
-    top: int = Field(10, ge=1, le=1000)
-    """How many to keep."""
-    show: list[str] = Field(default_factory=list)
-    """Columns whose cells are copied into the report and results.json, for these rows alone."""
+from reportgen.results.analyses.mistakes import Mistake, Mistakes, Order
+from reportgen.spec.parts.diagnostics import MistakesOptions
 
 
-class Mistake(Record):
-    row: int
-    """The place among its file's data rows, from 1."""
-    truth: str | float
-    prediction: str | float | None
-    """None for scores that have no threshold."""
-    score: float | None = None
-    """In the model's own unit: the positive class's score, or with many classes the true class's."""
-    error: float | None = None
-    """The predicted value less the actual one."""
-    shown: dict[str, str]
-
-
-class Mistakes(Record):
-    rows: list[Mistake]
-    """Worst first."""
-    total: int
-    """How many test rows are mistakes."""
-    order: Order
-
-
-def _table(record: Mistakes) -> Iterator[dict[str, Any]]:
-    for each in record.rows:
-        # The prefix keeps a column named `row` or `model` from replacing ours.
-        yield each.model_dump(exclude={"shown"}) | {
-            f"shown.{name}": text for name, text in each.shown.items()
-        }
-
-
-def _summary(record: Mistakes) -> dict[str, Any]:
-    return {"total": record.total, "worst_row": record.rows[0].row if record.rows else None}
-
-
-@analysis(
-    Mistakes, title="Worst mistakes", key="mistakes", options=MistakesOptions, table=_table, summary=_summary
-)
+@analysis(key="mistakes", options=MistakesOptions)
 def mistakes(model: ModelContext, options: MistakesOptions) -> Mistakes:
-    """The test rows that the model gets most wrong."""
     sample, rows = model.sample, model.design.rows
     order, severity = _severity(model)
     is_wrong = severity > 0 if sample.predicted is None else sample.predicted != sample.truth

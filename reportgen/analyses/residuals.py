@@ -1,42 +1,16 @@
 """A regression's errors, binned so that results.json holds no row of the data."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.metrics.arrays import Array
-from reportgen.records import Record
+from reportgen.results.analyses.residuals import Density, Histogram, Residuals
 
 DENSITY_BINS = 60
 HISTOGRAM_BINS = 30
 
 
-class Histogram(Record):
-    edges: list[float]
-    counts: list[int]
-
-
-class Density(Record):
-    """A scatter plot as the counts of an even grid's occupied cells."""
-
-    x_range: tuple[float, float]
-    y_range: tuple[float, float]
-    bins: int
-    columns: list[int]
-    rows: list[int]
-    counts: list[int]
-
-
-class Residuals(Record):
-    """A residual is the actual value minus the predicted one."""
-
-    predicted_by_actual: Density
-    residual_by_predicted: Density
-    histogram: Histogram
-
-
-@analysis(Residuals, title="Residuals", needs=("regression", "predictions"))
+@analysis(needs=("regression", "predictions"))
 def residuals(model: ModelContext) -> Residuals:
     sample = model.sample
     actual, predicted, residual = sample.truth, sample.require_predicted(), -sample.errors

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from reportgen.analyses.definition import ModelContext, NotApplicableError, analysis
+from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.errors import NotApplicableError
+from reportgen.inference.segment_search import Binned, Confirmed, confirmed_segments, halves
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.from_probabilities import forecasts
-from reportgen.records import Estimate, Record
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from reportgen.inference.segment_search import Binned, Confirmed
+from reportgen.results.analyses.segments import Segment, Segments
 
 MOST_SEGMENTS = 3
 MOST_LEVELS = 30
@@ -26,51 +23,8 @@ FEWEST_ROWS = 50
 _QUANTILES = (0.05, *np.arange(1, 10) / 10, 0.95)
 
 
-class Segment(Record):
-    columns: list[str]
-    rule: str
-    rows: int
-    """All the test rows that fit the rule. The numbers below are from the confirming rows alone."""
-    fault: str
-    """A `Kind` of `inference/faults.py`."""
-    classes: list[str] = []
-    """For bare labels: the predicted class, and the one that would do better."""
-    p_value: float
-    metric: Estimate
-    """The primary one."""
-    elsewhere: float | None
-    predicted: float | None = None
-    """The mean value or probability: of the positive class, or with many classes of the top one."""
-    actual: float | None = None
-
-
-class Segments(Record):
-    found: list[Segment]
-    """Worst first."""
-    columns: list[str]
-    """Those that were searched."""
-    finding_rows: int
-    confirming_rows: int
-    divided_by: list[str] = []
-    """Any of `groups` and `time blocks`. Without either, the rows were divided at random."""
-    labels_only: bool = False
-    is_cut_short: bool = False
-
-
-def _table(record: Segments) -> Iterator[dict[str, Any]]:
-    for each in record.found:
-        yield each.model_dump(exclude={"metric"}) | each.metric.model_dump(include={"value", "low", "high"})
-
-
-def _summary(record: Segments) -> dict[str, Any]:
-    return {"found": "; ".join(each.rule for each in record.found) or "none"}
-
-
-@analysis(Segments, title="Weak segments", key="segments", table=_table, summary=_summary)
+@analysis(key="segments")
 def segments(model: ModelContext) -> Segments:
-    """Search for segments of one or two features where the model is at fault."""
-    from reportgen.inference.segment_search import confirmed_segments, halves
-
     dataset = model.dataset
     if not dataset.kinds:
         raise NotApplicableError("the dataset lists no `features` to form segments from")
@@ -126,8 +80,6 @@ def _segment(model: ModelContext, found: Confirmed, entries: Array, confirms: Ar
 
 def _binned(column: pd.Series[Any], finds: Array) -> Binned:
     """The bins come from the rows that are searched. The last bin holds the gaps."""
-    from reportgen.inference.segment_search import Binned
-
     name, is_missing = str(column.name), column.isna().to_numpy()
     by_kind = _levels if column.dtype == "category" else _ranges
     bins, count, conditions = by_kind(column, finds & ~is_missing)

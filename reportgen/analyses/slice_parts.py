@@ -1,24 +1,18 @@
 """The test rows of each slice, and whether they are enough to judge a metric by."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reportgen.data.dataset import Slicing
+from reportgen.inference import Design
+from reportgen.inference.estimates import statistic_of
+from reportgen.inference.proportions import is_share, trials
 from reportgen.metrics.arrays import Array, rows_by_part
 from reportgen.metrics.definition import Metric
-
-if TYPE_CHECKING:
-    from reportgen.data.dataset import Slicing
-    from reportgen.inference import Design
-    from reportgen.metrics.sample import Sample
-
-# A slice is too small to judge below this many test rows, or this many of those that the metric rests on.
-MIN_ROWS = 30
-MIN_CASES = 10
+from reportgen.metrics.sample import Sample
+from reportgen.results.analyses.slice_metrics import MIN_CASES, MIN_ROWS
 
 
 def tested_slices(design: Design, slicing: Slicing) -> Iterator[tuple[str, Array, Design]]:
@@ -46,9 +40,6 @@ class Support:
 
 
 def support(metric: Metric, sample: Sample, design: Design) -> Support:
-    from reportgen.inference.estimates import statistic_of
-    from reportgen.inference.proportions import is_share, trials
-
     stat, cases = statistic_of(metric, 0, sample, design), []
     if stat.sample.task.has_threshold and not metric.why_unavailable(stat.sample):
         if is_share(metric, stat.sample):

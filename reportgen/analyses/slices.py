@@ -1,67 +1,21 @@
 """Metrics for each value of the columns that the spec names."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
 from reportgen.analyses.fairness import compared
 from reportgen.analyses.slice_parts import tested_slices
-from reportgen.analyses.weakness import Weakness, against_the_rest
+from reportgen.analyses.weakness import against_the_rest
+from reportgen.data.dataset import Slicing
+from reportgen.inference.lack_of_fit import LackOfFitTest
 from reportgen.metrics.arrays import Array
-from reportgen.records import Estimate, Record, estimate_rows
-
-if TYPE_CHECKING:
-    from reportgen.data.dataset import Slicing
-    from reportgen.inference.lack_of_fit import LackOfFitTest
+from reportgen.results.analyses.slice_metrics import Slice, Slices
 
 
-class Slice(Record):
-    rows: int
-    positives: int | None = None
-    """With two classes, how many of the rows are positive."""
-    required: bool = False
-    """A requirement on this model, or on the leader, covers the slice. The report then always shows it."""
-    metrics: dict[str, Estimate]
-    p_value: float | None = None
-    """Tests whether the primary metric is worse here than on the other rows; not adjusted."""
-    weakness: Weakness | None = None
-    """Where some metric is significantly worse here than on the other rows."""
-    gross_p_value: float | None = None
-    """Of the hypothesis that the model is grossly worse here, so a small one rules that out."""
-
-
-Slices = dict[str, dict[str, Slice]]
-"""By column, then by value."""
-
-
-def _table(slices: Slices) -> Iterator[dict[str, Any]]:
-    for column, by_value in slices.items():
-        for value, part in by_value.items():
-            for row in estimate_rows(part.metrics):
-                yield {
-                    "column": column,
-                    "slice": value,
-                    "rows": part.rows,
-                    "positives": part.positives,
-                    **row,
-                }
-
-
-def _summary(slices: Slices) -> dict[str, list[str]]:
-    """Only which slices there are: `diff` judges their metrics against their intervals."""
-    return {column: list(by_value) for column, by_value in slices.items()}
-
-
-@analysis(Slices, title="Slices", with_baseline=True, table=_table, summary=_summary)
+@analysis(with_baseline=True)
 def slices(model: ModelContext) -> Slices:
     if not model.dataset.slices:
         return {}
-    from reportgen.inference.lack_of_fit import LackOfFitTest
-
     lack_of_fit = LackOfFitTest(model.sample, model.design)
     return {column.column: _by_value(model, column, lack_of_fit) for column in model.dataset.slices}
 

@@ -1,87 +1,30 @@
 """Whether a model lasts: its metrics by period, and the stability index of its scores."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
 from itertools import takewhile
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 
-from reportgen.analyses.definition import ModelContext, NotApplicableError, Options, analysis
-from reportgen.analyses.drift import Drift, Summary, compared_folds, drift_of, populations
+from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.analyses.drift import Summary, compared_folds, drift_of, populations
 from reportgen.analyses.slices import count_rows
+from reportgen.data.dataset import Timeline
+from reportgen.errors import NotApplicableError
 from reportgen.metrics.arrays import Array, rows_by_part, weighted_mean
-from reportgen.records import Estimate, Record, estimate_rows
+from reportgen.predictions import Predictions
+from reportgen.results.analyses.drift import Drift
+from reportgen.results.analyses.stability import Course, Period, PeriodLength, Stability
+from reportgen.spec.parts.diagnostics import StabilityOptions
 
-if TYPE_CHECKING:
-    from reportgen.data.dataset import Timeline
-    from reportgen.predictions import Predictions
-
-PeriodLength = Literal["day", "week", "month", "quarter", "year"]
 USUAL_PERIODS = 12
 MOST_PERIODS = 60
 MOST_POINTS = 120
 _EPOCH_AFTER_MONDAY = 3
 
 
-class StabilityOptions(Options):
-    shorthand = "by"
-
-    by: Literal["auto", "day", "week", "month", "quarter", "year"] = "auto"
-    """The length of a period. auto takes the shortest that gives at most 12."""
-
-
-class Period(Record):
-    period: str
-    rows: int
-    positives: int | None = None
-    metrics: dict[str, Estimate]
-
-
-class Course(Record):
-    """Mean actual and predicted values, over spans of time that hold equally many distinct times."""
-
-    starts: list[str]
-    actual: list[float]
-    predicted: list[float]
-
-
-class Stability(Record):
-    time: str | None = None
-    by: PeriodLength | None = None
-    """None where the time column holds numbers."""
-    periods: list[Period] = []
-    periods_note: str | None = None
-    """Why there are no periods, or why they are not of the length that was asked for."""
-    course: Course | None = None
-    score: Drift | None = None
-    """Of the scores with two classes, and otherwise of the predictions."""
-    score_note: str | None = None
-    """Why there is no index."""
-
-
-def _table(record: Stability) -> Iterator[dict[str, Any]]:
-    for each in record.periods:
-        for row in estimate_rows(each.metrics):
-            yield {"period": each.period, "rows": each.rows, "positives": each.positives, **row}
-    if record.score:
-        yield {"metric": "score_psi", "value": record.score.psi, "chance": record.score.chance}
-
-
-def _summary(record: Stability) -> dict[str, float | None]:
-    """The score's index, and the primary metric in each period."""
-    firsts = ((each.period, *next(iter(each.metrics.items()))) for each in record.periods)
-    by_period = {f"{period}.{name}": estimate.value for period, name, estimate in firsts}
-    return by_period | ({"score.psi": record.score.psi} if record.score else {})
-
-
-@analysis(
-    Stability, title="Stability", key="stability", options=StabilityOptions, table=_table, summary=_summary
-)
+@analysis(key="stability", options=StabilityOptions)
 def stability(model: ModelContext, options: StabilityOptions) -> Stability:
-    """Metrics by period, and the stability index of the features and scores from training to test rows."""
     fields: dict[str, Any] = {}
     try:
         fields["score"] = score_drift(model)

@@ -1,59 +1,27 @@
 """Precision, recall, F1 and the metric that chose the threshold, as the threshold moves."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from reportgen.analyses.definition import ModelContext, analysis
+from reportgen.inference import estimate, values
 from reportgen.metrics.arrays import Array, divide
 from reportgen.metrics.counts import Counts
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 from reportgen.metrics.thresholds import predict_labels
 from reportgen.metrics.user import UserFunction
-from reportgen.records import Estimate, Record, nan_to_none
+from reportgen.records import Estimate, nan_to_none
+from reportgen.results.analyses.sweep import _ALWAYS_SWEPT, SweptGoal, ThresholdSweep
 
 STEPS = 50
 _INTERVALS = 9
-_ALWAYS_SWEPT = ("precision", "recall", "f1")
 
 
-class SweptGoal(Record):
-    """The metric that chose the threshold. Each list follows the thresholds; only some have an interval."""
-
-    name: str
-    title: str
-    values: list[float | None]
-    low: list[float | None]
-    high: list[float | None]
-
-
-class ThresholdSweep(Record):
-    """Unweighted counts at each of some rising thresholds in the score's unit, the model's own among them."""
-
-    thresholds: list[float]
-    tp: list[int]
-    fp: list[int]
-    positives: int
-    negatives: int
-    precision: list[float | None]
-    recall: list[float | None]
-    f1: list[float | None]
-    goal: SweptGoal | None = None
-
-
-def _rows(record: ThresholdSweep) -> Iterator[dict[str, Any]]:
-    columns = {"threshold": record.thresholds} | record.model_dump(include={"tp", "fp", *_ALWAYS_SWEPT})
-    columns |= {record.goal.name: record.goal.values} if record.goal else {}
-    return (dict(zip(columns, line, strict=True)) for line in zip(*columns.values(), strict=True))
-
-
-@analysis(ThresholdSweep, title="Threshold trade-off", needs=("binary", "scores", "one_ranking"), table=_rows)
+@analysis(needs=("binary", "scores", "one_ranking"))
 def sweep(model: ModelContext) -> ThresholdSweep | None:
     sample = model.sample
     if sample.total_weight <= 0:
@@ -79,8 +47,6 @@ def sweep(model: ModelContext) -> ThresholdSweep | None:
 
 def estimates_at(model: ModelContext, metrics: Sequence[Metric], threshold: float) -> dict[str, Estimate]:
     """Of the first run. A user's function gets no interval, since each would take hundreds of calls."""
-    from reportgen.inference import estimate, values
-
     sample = _cut_at(model.first_run, threshold)
     slow = [each for each in metrics if isinstance(each.definition.function, UserFunction)]
     found = estimate([each for each in metrics if each not in slow], sample, model.design)

@@ -1,53 +1,23 @@
 """Whether a model does worse on a slice than on the other rows, and on which metric."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reportgen.analyses.definition import ModelContext
+from reportgen.inference.lack_of_fit import LackOfFitTest
 from reportgen.metrics.arrays import Array
 from reportgen.metrics.catalogue import make_metric
 from reportgen.metrics.definition import Metric
-from reportgen.records import Estimate, Record
-
-if TYPE_CHECKING:
-    from reportgen.analyses.definition import ModelContext
-    from reportgen.inference.lack_of_fit import LackOfFitTest
+from reportgen.records import Estimate
+from reportgen.results.analyses.slice_metrics import Weakness
 
 # A smaller shortfall, as a share of the value on the other rows, is no weakness.
 MIN_SHORTFALL = 0.01
-# A lack of fit that makes up less of a slice's squared error is no fault, unless the odds are far off.
-MIN_LACK_OF_FIT = 0.01
-MIN_ODDS_RATIO = 1.5
 _NEARLY_BANDS, _EXACT_BANDS = 0.8, 0.98
-
-
-class Weakness(Record):
-    """The metric on which a slice falls furthest behind the other rows."""
-
-    metric: str
-    value: float
-    elsewhere: float
-    p_value: float
-    """One-sided, and adjusted for the number of metrics but not of slices."""
-    misfit_p_value: float | None = None
-    """Tests whether the model's scores or values mean the same here as on all rows. None without either."""
-    misfit_share: float | None = None
-    """How much of the slice's squared error a correction of its own would remove."""
-    misfit_odds_ratio: float | None = None
-    """With classes, the factor by which the slice's odds are off."""
-
-    def is_at_fault(self, level: float) -> bool:
-        """Whether the lack of fit is significant at this level, and large enough to matter."""
-        is_large = (self.misfit_share or 0) >= MIN_LACK_OF_FIT or (
-            self.misfit_odds_ratio or 1
-        ) >= MIN_ODDS_RATIO
-        return is_large and self.misfit_p_value is not None and self.misfit_p_value < level
 
 
 @dataclass(frozen=True)

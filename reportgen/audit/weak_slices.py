@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from reportgen.analyses.segments import Segments
-from reportgen.analyses.slices import Slice
-from reportgen.analyses.weakness import Weakness
 from reportgen.audit.check import (
     AuditContext,
     Evidence,
@@ -14,6 +11,8 @@ from reportgen.audit.check import (
     check,
     named,
 )
+from reportgen.results.analyses.segments import Segments
+from reportgen.results.analyses.slice_metrics import Slice, Weakness
 from reportgen.text.english import counted, joined
 from reportgen.text.numbers import format_p_statement, format_quantity
 

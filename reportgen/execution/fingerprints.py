@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import reportgen
 from reportgen.data.dataset import Dataset
 from reportgen.version import VERSION
 
@@ -32,7 +31,7 @@ def library_versions() -> dict[str, str]:
 def environment() -> str:
     """The libraries, and the source of our own fitting code, which may change under one version number."""
     files = sorted(
-        file for name in _FITTING_PACKAGES for file in Path(reportgen.__file__).parent.glob(f"{name}/*.py")
+        file for name in _FITTING_PACKAGES for file in Path(__file__).parents[1].glob(f"{name}/*.py")
     )
     source = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
     return digest(VERSION, source, library_versions(), sys.version_info[:2], sys.platform)

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analyses.curves import CurveBand, Line
-from reportgen.analyses.residuals import Density, Histogram
-from reportgen.analyses.sweep import ThresholdSweep
 from reportgen.metrics.arrays import Array
+from reportgen.results.analyses.curve_points import CurveBand, Line
+from reportgen.results.analyses.residuals import Density, Histogram
+from reportgen.results.analyses.sweep import ThresholdSweep
 
 DRAWING_TOLERANCE = 0.01
 """As a share of an axis, or of the rows."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from reportgen.analyses import NotApplicableError
+from reportgen.errors import NotApplicableError
 from reportgen.inference import Design
 from reportgen.inference.design import Units
 from reportgen.metrics.arrays import Array, rows_by_part

@@ -15,11 +15,11 @@ from functools import partial
 import numpy as np
 from scipy import sparse, special
 
-from reportgen.analyses.effects import Effect, Scale
 from reportgen.metrics.arrays import Array
 from reportgen.models.black_box import BlackBox
 from reportgen.models.learner import Learner
 from reportgen.models.wide_tables import SEARCHED_BLOCKS, encoded_slopes, reliances
+from reportgen.results.analyses.effects import Effect, Scale
 from reportgen.seeds import sample_rows
 from reportgen.tasks import Response
 

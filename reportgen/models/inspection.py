@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analyses import NotApplicableError
-from reportgen.analyses.effects import Reading
 from reportgen.data.dataset import Dataset
+from reportgen.errors import NotApplicableError
 from reportgen.metrics.arrays import Array
 from reportgen.models.estimators import has_methods, last_step, settings_of
 from reportgen.models.fits import Partition, Probed
 from reportgen.records import Params, json_ready
+from reportgen.results.analyses.effects import Reading
 
 # These change no prediction. The seed is derived from the report's own, for each fold.
 _UNINTERESTING = frozenset(

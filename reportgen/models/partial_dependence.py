@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reportgen.analyses.effects import Dependence
 from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.metrics.arrays import Array
 from reportgen.models.black_box import BlackBox
 from reportgen.models.fits import Rows
 from reportgen.models.wide_tables import reliances
+from reportgen.results.analyses.effects import Dependence
 from reportgen.seeds import sample_rows
 
 MOST_ROWS = 300

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from reportgen.analyses.effects import Scale, TermEffect
 from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.metrics.arrays import Array
 from reportgen.models.coefficients import agree, on_scale
 from reportgen.models.learner import Learner
 from reportgen.models.wide_tables import encoded_slopes, respond_to_encoded
+from reportgen.results.analyses.effects import Scale, TermEffect
 from reportgen.seeds import sample_rows
 
 MOST_MEASURED = 50_000

@@ -87,7 +87,9 @@ def comparison_of(dataset: DatasetResult, model: str, other: str) -> Comparison 
 def difference_texts(dataset: DatasetResult, pair: Comparison) -> tuple[str, str]:
     """The difference and its interval, with the decimals of the leader's score."""
     like = _value(dataset, dataset.leader or pair.model)
-    return format_difference(pair, dataset.metrics[dataset.primary_metric], like)
+    return format_difference(
+        (pair.difference, pair.low, pair.high), dataset.metrics[dataset.primary_metric], like
+    )
 
 
 def _negated(value: float | None) -> float | None:

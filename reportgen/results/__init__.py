@@ -1,16 +1,25 @@
 """The frozen records that results.json holds, and their JSON form. Every document is a view of these."""
 
-from reportgen.analyses.calibration import Calibration
-from reportgen.analyses.curves import Curves
-from reportgen.analyses.importance import Importance
-from reportgen.analyses.learning_curve import LearningPoint
-from reportgen.analyses.loss import LossCurve
-from reportgen.analyses.residuals import Histogram, Residuals
-from reportgen.analyses.slices import Slice
-from reportgen.analyses.sweep import ThresholdSweep
 from reportgen.metrics.direction import merit
 from reportgen.records import ColumnKind, Estimate, Params, rounded
-from reportgen.results.claims import Claim, ClaimOutcome, Limit, decide, passes, severity, worst
+from reportgen.results.analyses.calibration import Calibration
+from reportgen.results.analyses.curve_points import Curves
+from reportgen.results.analyses.importance import Importance
+from reportgen.results.analyses.learning_curve import LearningPoint
+from reportgen.results.analyses.loss import LossCurve
+from reportgen.results.analyses.residuals import Histogram, Residuals
+from reportgen.results.analyses.slice_metrics import Slice
+from reportgen.results.analyses.sweep import ThresholdSweep
+from reportgen.results.claims import (
+    Claim,
+    ClaimOutcome,
+    Limit,
+    RequirementResult,
+    decide,
+    passes,
+    severity,
+    worst,
+)
 from reportgen.results.dataset import (
     CheckNote,
     ColumnProfile,
@@ -32,7 +41,6 @@ from reportgen.results.document import (
     MeanRanks,
     Presentation,
     Provenance,
-    RequirementResult,
     Results,
     Verdict,
     verdict_of,

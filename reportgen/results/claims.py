@@ -1,8 +1,11 @@
 """A claim about one number, and the one rule that decides every gate."""
 
+import json
 import math
 from collections.abc import Iterable
 from typing import Literal, get_args
+
+from pydantic import JsonValue
 
 from reportgen.records import Record, rounded
 
@@ -150,3 +153,33 @@ def severity(outcome: ClaimOutcome) -> int:
 def worst(claims: Iterable[Claim]) -> ClaimOutcome:
     """The outcome of a set of claims. Without any that counts, nothing is shown."""
     return max((claim.outcome for claim in claims if not claim.exempt), key=severity, default="not_shown")
+
+
+class RequirementResult(Record):
+    """One requirement of the spec, over all the datasets, slices, groups and classes that it covers."""
+
+    kind: Literal["metric", "beats", "not_worse_than", "no_findings", "psi"]
+    spec: dict[str, JsonValue]
+    """Its keys in the spec, less those at their default."""
+    metric_title: str | None = None
+    statement: str
+    outcome: ClaimOutcome
+    """The worst of its claims."""
+    passed: bool
+    evidence: list[str]
+    """The claims in sentences, for readers."""
+    claims: list[Claim] = []
+    """The worst first. Formats 1 and 2 did not record them."""
+    skipped: list[str] = []
+    """The datasets on which its model does not run, or whose task its metric does not suit."""
+    models: dict[str, bool] = {}
+    """Each model that was judged, and whether it passed. Format 1 did not record it."""
+    undecided: bool = False
+    """The outcome is `not_shown`."""
+    rows_needed: int | None = None
+    """About how many test rows would then settle it."""
+
+    @property
+    def key(self) -> str:
+        """Equal in two reports that have the same requirement, however each words it."""
+        return json.dumps(self.spec, sort_keys=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import JsonValue
 
 from reportgen.records import Record
-from reportgen.results.claims import Claim, ClaimOutcome, passes
+from reportgen.results.claims import ClaimOutcome, RequirementResult, passes
 from reportgen.results.dataset import DatasetResult
 
 if TYPE_CHECKING:
@@ -28,36 +27,6 @@ def verdict_of(outcomes: Collection[ClaimOutcome], warnings: Collection[str]) ->
     if not all(map(passes, outcomes)) or any(code in CRITICAL for code in warnings):
         return "red"
     return "amber" if warnings or "caution" in outcomes else "green"
-
-
-class RequirementResult(Record):
-    """One requirement of the spec, over all the datasets, slices, groups and classes that it covers."""
-
-    kind: Literal["metric", "beats", "not_worse_than", "no_findings", "psi"]
-    spec: dict[str, JsonValue]
-    """Its keys in the spec, less those at their default."""
-    metric_title: str | None = None
-    statement: str
-    outcome: ClaimOutcome
-    """The worst of its claims."""
-    passed: bool
-    evidence: list[str]
-    """The claims in sentences, for readers."""
-    claims: list[Claim] = []
-    """The worst first. Formats 1 and 2 did not record them."""
-    skipped: list[str] = []
-    """The datasets on which its model does not run, or whose task its metric does not suit."""
-    models: dict[str, bool] = {}
-    """Each model that was judged, and whether it passed. Format 1 did not record it."""
-    undecided: bool = False
-    """The outcome is `not_shown`."""
-    rows_needed: int | None = None
-    """About how many test rows would then settle it."""
-
-    @property
-    def key(self) -> str:
-        """Equal in two reports that have the same requirement, however each words it."""
-        return json.dumps(self.spec, sort_keys=True)
 
 
 class MeanRanks(Record):
@@ -170,7 +139,8 @@ class Results(Record):
         """One of the tables that docs/python.md lists, such as leaderboard, tuning or predictions."""
         from reportgen.results.frames import frame
 
-        return frame(self, table)
+        read = self._predictions.in_memory or self._predictions.stored
+        return read(self) if read and table == "predictions" else frame(self, str(table))
 
     def _repr_html_(self) -> str:
         return self.to_frame("leaderboard").to_html(index=False, na_rep="–", float_format="{:.4g}".format)

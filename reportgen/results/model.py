@@ -2,16 +2,16 @@
 
 from typing import Any, Literal
 
-from reportgen.analyses.calibration import Calibration
-from reportgen.analyses.curves import Curves, ValidationCurves
-from reportgen.analyses.importance import Importance
-from reportgen.analyses.learning_curve import LearningPoint
-from reportgen.analyses.loss import LossCurve
-from reportgen.analyses.residuals import Residuals
-from reportgen.analyses.slices import Slices
-from reportgen.analyses.sweep import ThresholdSweep
 from reportgen.metrics.direction import Better
 from reportgen.records import Direction, Estimate, ModelKind, Params, Record
+from reportgen.results.analyses.calibration import Calibration
+from reportgen.results.analyses.curve_points import Curves, ValidationCurves
+from reportgen.results.analyses.importance import Importance
+from reportgen.results.analyses.learning_curve import LearningPoint
+from reportgen.results.analyses.loss import LossCurve
+from reportgen.results.analyses.residuals import Residuals
+from reportgen.results.analyses.slice_metrics import Slices
+from reportgen.results.analyses.sweep import ThresholdSweep
 from reportgen.results.with_analyses import WithAnalyses
 
 _LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost")

@@ -8,9 +8,8 @@ from functools import partial
 from typing import Any
 
 from reportgen.records import rounded
-from reportgen.results.claims import Claim, ClaimOutcome
+from reportgen.results.claims import Claim, ClaimOutcome, RequirementResult
 from reportgen.results.dataset import DatasetResult
-from reportgen.results.document import RequirementResult
 from reportgen.text.english import counted, in_prose, joined, quoted
 from reportgen.text.numbers import (
     format_beside_limits,

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import TypeAdapter, field_validator
 
-from reportgen.analyses import ANALYSES, Analysis, Level
 from reportgen.records import Record
+from reportgen.results.analyses.kinds import KINDS, Level, RecordKind
 
 
 class WithAnalyses(Record):
@@ -26,7 +26,7 @@ class WithAnalyses(Record):
 
     @classmethod
     def _is_known(cls, name: str) -> bool:
-        return name in ANALYSES and ANALYSES[name].level == cls._level
+        return name in KINDS and KINDS[name].level == cls._level
 
     @field_validator("analyses", check_fields=False)
     @classmethod
@@ -38,10 +38,10 @@ class WithAnalyses(Record):
             if cls._is_known(name)
         }
 
-    def _records(self) -> Iterator[tuple[Analysis, Any]]:
+    def _records(self) -> Iterator[tuple[RecordKind, Any]]:
         """Each known analysis that stored something here, with its record."""
         stored = dict(self) | self.analyses
-        for name, analysis in ANALYSES.items():
+        for name, analysis in KINDS.items():
             if self._is_known(name) and stored.get(name) not in (None, [], {}):
                 yield analysis, stored[name]
 
@@ -52,5 +52,5 @@ class WithAnalyses(Record):
 @cache
 def _adapter(name: str) -> TypeAdapter[Any]:
     """Of the record under its name, so that the place of an error includes the name."""
-    record = ANALYSES[name].record
+    record = KINDS[name].record
     return TypeAdapter(dict[str, record])  # type: ignore[valid-type]

@@ -1,10 +1,9 @@
 """Whether a trained model's keys and parameters suit its estimator and a dataset."""
 
-from __future__ import annotations
-
 import inspect
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reportgen.data.dataset import Dataset
 from reportgen.errors import Problem, suggestion
@@ -15,19 +14,31 @@ from reportgen.models.classes import code_of_label, keyed_by_code
 from reportgen.models.config import is_wide
 from reportgen.models.target import TARGET_TRANSFORMS
 from reportgen.models.traits import traits_of_class
+from reportgen.sources.base import ModelSource
+from reportgen.sources.components import Component
 from reportgen.sources.parameters import settings_for
 from reportgen.spec.tree import KeyPath
 from reportgen.text.english import counted
 from reportgen.tuning.experiment import Experiment
-
-if TYPE_CHECKING:
-    from reportgen.sources.trained import TrainedSource
+from reportgen.tuning.search import SearchSpace
 
 _MOST_VALUES = 200
 _CAN_STOP = "use it with LightGBM, XGBoost, CatBoost, gradient_boosting or mlp"
 
 
-def estimator_problems(source: TrainedSource) -> Iterator[Problem]:
+class EstimatorSource(ModelSource):
+    """What these checks need to know of a trained model."""
+
+    estimator: Component
+    steps: dict[str, Component]
+    takes_weights = gives_scores = True
+    detects_outliers = False
+
+    @abstractmethod
+    def search_space(self, experiment: Experiment) -> SearchSpace: ...
+
+
+def estimator_problems(source: EstimatorSource) -> Iterator[Problem]:
     """Those that need no data."""
     estimator = source.estimator
     if source.detects_outliers and not any(hasattr(each, "predict") for each in estimator.made):
@@ -50,7 +61,7 @@ def estimator_problems(source: TrainedSource) -> Iterator[Problem]:
             yield source.problem(given.setting.place, "lbfgs has no epochs to stop at", "use adam or sgd")
 
 
-def idle_settings(source: TrainedSource) -> Iterator[tuple[KeyPath, str, str]]:
+def idle_settings(source: EstimatorSource) -> Iterator[tuple[KeyPath, str, str]]:
     """The place of each parameter that the library takes but cannot honour, with why and what to do."""
     for given in source.estimator.given:
         place, name, traits = given.setting.place, given.setting.name, given.traits
@@ -61,7 +72,7 @@ def idle_settings(source: TrainedSource) -> Iterator[tuple[KeyPath, str, str]]:
             yield place, f"`{name}` cannot stop the fit, as no rows are held back for it", hint
 
 
-def feature_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Problem]:
+def feature_problems(source: EstimatorSource, dataset: Dataset) -> Iterator[Problem]:
     model = source.model
     for key in ("features", "drop"):
         for index, name in enumerate(listed := getattr(model, key) or ()):
@@ -81,7 +92,7 @@ def feature_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Proble
 
 
 def column_problems(
-    source: TrainedSource, experiment: Experiment, kinds: Mapping[str, str]
+    source: EstimatorSource, experiment: Experiment, kinds: Mapping[str, str]
 ) -> Iterator[Problem]:
     """Of whatever refers to the estimator's input columns. `kinds` holds the model's own features."""
     model, estimator = source.model, source.estimator
@@ -117,7 +128,7 @@ def _needs_the_table(picker: Any, kinds: Mapping[str, str]) -> bool:
     )
 
 
-def target_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Problem]:
+def target_problems(source: EstimatorSource, dataset: Dataset) -> Iterator[Problem]:
     name = source.model.target_transform
     if (transform := TARGET_TRANSFORMS.get(name)) and (
         count := int((dataset.truth <= transform.above).sum())
@@ -132,7 +143,7 @@ def target_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Problem
         yield source.problem(("target_transform",), message, hint)
 
 
-def classification_problems(source: TrainedSource, experiment: Experiment) -> Iterator[Problem]:
+def classification_problems(source: EstimatorSource, experiment: Experiment) -> Iterator[Problem]:
     model, dataset, named = source.model, experiment.dataset, source.estimator.named
     title = source.title(dataset)
     if source.detects_outliers and not dataset.task.has_threshold:
@@ -156,7 +167,7 @@ def classification_problems(source: TrainedSource, experiment: Experiment) -> It
         )
 
 
-def _label_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Problem]:
+def _label_problems(source: EstimatorSource, dataset: Dataset) -> Iterator[Problem]:
     for given in source.estimator.given:
         setting, weights = given.setting, given.setting.values[0]
         is_by_class = setting.name == "class_weight" or setting.name in given.traits.per_class_lists
@@ -171,7 +182,7 @@ def _label_problems(source: TrainedSource, dataset: Dataset) -> Iterator[Problem
                 )
 
 
-def version_problems(source: TrainedSource, seen: Dataset, path: str) -> Iterator[Problem]:
+def version_problems(source: EstimatorSource, seen: Dataset, path: str) -> Iterator[Problem]:
     """What the installed scikit-learn cannot do. `seen` has only the model's own features."""
     model, named, made = source.model, source.estimator.named, source.estimator.made
     traits = traits_of(path, named.name) if named else traits_of_class(type(estimators.last_step(made[0])))

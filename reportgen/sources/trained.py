@@ -18,8 +18,9 @@ from reportgen.models.instantiation import is_factory
 from reportgen.models.traits import traits_of_class
 from reportgen.predictions import ModelPredictions
 from reportgen.sources import suitability
-from reportgen.sources.base import Effort, FinalModel, ModelSource, unsuited
+from reportgen.sources.base import Effort, FinalModel, unsuited
 from reportgen.sources.components import Component, load_estimator, load_step
+from reportgen.sources.diagnostics import diagnose, diagnostic_tasks
 from reportgen.sources.feasibility import with_warnings
 from reportgen.sources.importing import Importer
 from reportgen.sources.parameters import fixed, scikit_learn_problems, settings_for
@@ -37,12 +38,7 @@ _TEXT_KEYS = ("ngrams", "analyzer")
 _FROZEN = "A frozen part was trained elsewhere, so the build cannot know whether it has seen the test rows."
 
 
-class TrainedSource(ModelSource):
-    estimator: Component
-    steps: dict[str, Component]
-    takes_weights = gives_scores = True
-    detects_outliers = False
-
+class TrainedSource(suitability.EstimatorSource):
     def load(self, importer: Importer) -> None:
         super().load(importer)
         self._cache, self.steps = importer.cache, {}
@@ -134,7 +130,7 @@ class TrainedSource(ModelSource):
     def effort(self, experiment: Experiment) -> Effort:
         space, dataset, named = self.search_space(experiment), experiment.dataset, self.estimator.named
         try:
-            fits = count_fits(experiment, space, self.model.seeds)
+            fits = count_fits(experiment, space, self.model.seeds, diagnostic_tasks)
         except InputError as error:
             raise InputError(
                 *(self.problem((), each.message, each.hint) for each in error.problems)
@@ -152,7 +148,8 @@ class TrainedSource(ModelSource):
 
     def predict(self, experiment: Experiment) -> Rounds[ModelPredictions]:
         dataset, space = experiment.dataset, self.search_space(experiment)
-        predictions = yield from train(experiment, space, self.name, self.title(dataset))
+        predictions, winners, chosen = yield from train(experiment, space, self.name, self.title(dataset))
+        predictions = yield from diagnose(experiment, predictions, winners, chosen)
         return replace(
             predictions,
             steps=(*predictions.steps, *self._describe_estimator()),

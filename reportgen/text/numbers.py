@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from pydantic import JsonValue
 
     from reportgen.records import Estimate
-    from reportgen.results import Comparison
 
 UNDEFINED = "–"
 MINUS = "−"
@@ -92,9 +91,10 @@ def format_change(value: float | None, metric: HasUnit | None, like: float | Non
     return UNDEFINED if value is None else ("+" if value >= 0 else "") + _difference(value, metric, like)
 
 
-def format_difference(pair: Comparison, metric: HasUnit, like: float | None) -> tuple[str, str]:
-    """The difference and its interval, with the decimals of the scores, `like`; empty where undefined."""
-    numbers = (pair.difference, pair.low, pair.high)
+def format_difference(
+    numbers: Sequence[float | None], metric: HasUnit, like: float | None
+) -> tuple[str, str]:
+    """A difference and its two limits, with the decimals of the scores, `like`; empty where undefined."""
     like = largest_size(like, *numbers)
     difference, low, high = ("" if x is None else _difference(x, metric, like) for x in numbers)
     return difference, f"{low} to {high}" if low and high else ""

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from reportgen.errors import InputError, Problem, RunError
+from reportgen.models.config import ModelConfig
 from reportgen.models.fits import FitTask, Rounds
 from reportgen.predictions import ModelPredictions
 from reportgen.records import json_ready
 from reportgen.results import LossCurve, Search
 from reportgen.spec.grid import MOST_FITS
-from reportgen.tuning.diagnostics import diagnose, diagnostic_tasks
 from reportgen.tuning.experiment import DIAGNOSED_FOLDS, Experiment
 from reportgen.tuning.refit import refit
 from reportgen.tuning.scoring import CandidateScore
@@ -28,9 +28,13 @@ from reportgen.tuning.selection import Selection
 
 MOST_ERRORS_SHOWN = 5
 
+FurtherTasks = Callable[[Experiment, ModelConfig], Iterable[FitTask]]
 
-def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> Rounds[ModelPredictions]:
-    """Raises RunError when no candidate can be fitted."""
+
+def train(
+    experiment: Experiment, space: SearchSpace, name: str, title: str
+) -> Rounds[tuple[ModelPredictions, list[ModelConfig], ModelConfig]]:
+    """The predictions, each fold's winner and the overall one. Raises RunError if none can be fitted."""
     folds, model = range(len(experiment.split.folds)), experiment.spec.models[name]
     scorer, messages = make_scorer(experiment, space), FitMessages()
     scores = yield from _search(experiment, space, folds, messages, {})
@@ -77,7 +81,7 @@ def train(experiment: Experiment, space: SearchSpace, name: str, title: str) -> 
     )
     if space.grid:
         predictions = _with_search(predictions, experiment, space, selection)
-    return (yield from diagnose(experiment, predictions, configs, chosen))
+    return predictions, configs, chosen
 
 
 def choose(experiment: Experiment, space: SearchSpace, name: str) -> Rounds[tuple[int, float | None]]:
@@ -100,8 +104,8 @@ def likely_refit(experiment: Experiment, space: SearchSpace) -> FitTask | None:
     return experiment.final_task(max(space.configs, key=lambda config: config.size or 0), 0)
 
 
-def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
-    """Those of the tasks that `train` asks for if its costliest candidate wins; shared fits count singly.
+def count_fits(experiment: Experiment, space: SearchSpace, seeds: int, further: FurtherTasks) -> int:
+    """Those that `train` and `further` ask for if the costliest candidate wins; shared fits count singly.
 
     A race counts as if it dropped no candidate.
     Raises InputError where they are too many, or where inner folds cannot be made.
@@ -110,7 +114,7 @@ def count_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
         if (fits := math.prod(factors.values())) > MOST_FITS:
             product = " × ".join(f"{count:,} {what}" for what, count in factors.items() if count > 1)
             raise _too_many_fits(experiment, f"{fits:,} fits ({product})")
-    if (fits := _listed_fits(experiment, space, seeds)) > MOST_FITS:
+    if (fits := _listed_fits(experiment, space, seeds, further)) > MOST_FITS:
         raise _too_many_fits(experiment, "too many fits")
     return fits
 
@@ -120,7 +124,7 @@ def _too_many_fits(experiment: Experiment, needed: str) -> InputError:
     return InputError(Problem(message, hint="use fewer folds, seeds or candidates"))
 
 
-def _listed_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
+def _listed_fits(experiment: Experiment, space: SearchSpace, seeds: int, further: FurtherTasks) -> int:
     """Counting stops above `MOST_FITS`."""
     config = max(space.configs, key=lambda each: each.calibrate != "none")
 
@@ -130,7 +134,7 @@ def _listed_fits(experiment: Experiment, space: SearchSpace, seeds: int) -> int:
             grid_search(experiment, space, range(folds), messages),
             refit(experiment, space, [config] * folds, config, seeds, messages),
         )
-        for tasks in (*(next(each, ()) for each in rounds), diagnostic_tasks(experiment, config)):
+        for tasks in (*(next(each, ()) for each in rounds), further(experiment, config)):
             for task in tasks:
                 if (fits := fits + task.fits) > MOST_FITS:
                     return fits

@@ -1,4 +1,4 @@
-"""A copy of the package gets the two files of docs/analyses.md, and one analysis of a dataset."""
+"""A copy of the package gets the code of docs/analyses.md, and one analysis of a dataset."""
 
 import json
 import os
@@ -12,25 +12,38 @@ import jsonschema
 import pytest
 
 from reportgen import load_results
-from reportgen.analyses import ANALYSES
+from reportgen.analyses.definition import ANALYSES
 from reportgen.history import rerun_differences
 from reportgen.results import to_json
+from reportgen.results.analyses.kinds import KINDS
+from reportgen.spec.parts.diagnostics import DiagnosticsSpec
 
 ROOT = Path(__file__).parents[2]
 OF_DATASET = {
-    "reportgen/analyses/tested.py": """
-from typing import Literal
-from reportgen.analyses.definition import NotApplicableError, Options, analysis
-from reportgen.records import Record
-
+    "reportgen/spec/parts/diagnostics.py": """
 class TestedOptions(Options):
-    labels: list[str] = []
-    case: Literal["upper", "lower"] = "lower"
+    labels: Many[str] = []
+    case: Annotated[Literal["upper", "lower"], AnyCase] = "lower"
+
+class DiagnosticsSpec(BaseSpec):
+    ...
+    tested: Annotated[TestedOptions | None, switch(TestedOptions)] = None
+""",
+    "reportgen/results/analyses/tested.py": """
+from reportgen.records import Record
+from reportgen.results.analyses.kinds import stored
 
 class Tested(Record):
     rows: int
 
-@analysis(dict[str, Tested], title="Tested rows", level="dataset", key="tested", options=TestedOptions)
+stored("tested", dict[str, Tested], title="Tested rows", level="dataset")
+""",
+    "reportgen/analyses/tested.py": """
+from reportgen.analyses.definition import NotApplicableError, analysis
+from reportgen.results.analyses.tested import Tested
+from reportgen.spec.parts.diagnostics import TestedOptions
+
+@analysis(key="tested", options=TestedOptions)
 def tested(data, options):
     if not options.labels:
         raise NotApplicableError("no label was named")
@@ -38,7 +51,7 @@ def tested(data, options):
     return {getattr(label, options.case)(): Tested(rows=labels.count(label)) for label in options.labels}
 """,
     "reportgen/render/analyses/tested.py": """
-from reportgen.analyses.tested import Tested
+from reportgen.results.analyses.tested import Tested
 from reportgen.render.analyses.views import view
 from reportgen.render.parts import Paragraph
 
@@ -87,6 +100,10 @@ def folder(tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name)
     page = (ROOT / "docs/analyses.md").read_text("utf-8")
     for path, code in [*re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.DOTALL), *OF_DATASET.items()]:
+        if (folder / path).exists():
+            header = "class DiagnosticsSpec(BaseSpec):\n"
+            options, field = code.split(f"{header}    ...\n")
+            code = (folder / path).read_text("utf-8").replace(header, options + header) + field
         (folder / path).write_text(code, "utf-8")
     return folder
 
@@ -162,9 +179,14 @@ def test_a_release_that_does_not_know_the_analysis_keeps_it(folder, seen, comman
 
 
 def test_no_two_analyses_store_the_same_type_since_views_go_by_it():
-    assert len({each.record for each in ANALYSES.values()}) == len(ANALYSES)
+    assert len({each.record for each in KINDS.values()}) == len(KINDS)
 
 
-def test_the_analyses_import_no_heavy_library_until_they_run():
+def test_every_record_and_every_key_has_its_computation():
+    assert KINDS.keys() == ANALYSES.keys()
+    assert {each.key for each in ANALYSES.values()} == {None, *DiagnosticsSpec.model_fields}
+
+
+def test_reading_results_imports_no_heavy_library():
     code = "import sys, reportgen.history; print(*{'scipy', 'pandas', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split() == []

@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
-from reportgen.analyses.effects import Dependence, Reading, _dependence
+from reportgen.analyses.effects import _dependence
+from reportgen.results.analyses.effects import Dependence, Reading
 
 EXACT = {"tol": 0} if "tol" in LinearRegression().get_params() else {}
 PLAIN = {"type": "logistic_regression", "params": {"C": 1e12, "tol": 1e-10}}

@@ -11,12 +11,12 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.analyses.curves import Line
-from reportgen.analyses.residuals import Histogram
 from reportgen.history import rerun_differences
 from reportgen.history.drawings import drawing_of
 from reportgen.output import MANIFEST
 from reportgen.results import Results, load_results
+from reportgen.results.analyses.curve_points import Line
+from reportgen.results.analyses.residuals import Histogram
 
 
 def test_a_rerun_catches_numbers_that_the_data_does_not_give(project, command):

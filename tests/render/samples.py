@@ -1,8 +1,8 @@
 """Small made-up results, so that a test of the documents needs no data and no fit."""
 
 from reportgen import results as r
-from reportgen.analyses.curves import ThinnedCurve
 from reportgen.render import render
+from reportgen.results.analyses.curve_points import ThinnedCurve
 
 ACCURACY = r.MetricInfo(
     title="Accuracy",

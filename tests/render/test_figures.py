@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 
 from reportgen import results as r
-from reportgen.analyses.curves import ThinnedCurve
-from reportgen.analyses.residuals import Density
 from reportgen.render import marks, palette
 from reportgen.render.analyses.learning_curve import learning_panel
 from reportgen.render.analyses.loss import loss_panel
@@ -21,6 +19,8 @@ from reportgen.render.plots.curve_panels import Trace, curve_panel
 from reportgen.render.plots.search import search_panels
 from reportgen.render.plots.strokes import UNIT_MARGIN, ticks
 from reportgen.render.sections.intervals import interval_plot
+from reportgen.results.analyses.curve_points import ThinnedCurve
+from reportgen.results.analyses.residuals import Density
 from tests.render.samples import ACCURACY, curves, dataset, estimate, model
 
 STYLE = palette.line_style(0)

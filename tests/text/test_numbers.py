@@ -16,7 +16,7 @@ from reportgen.text.numbers import (
     format_ticks,
     format_value,
 )
-from tests.render.samples import ACCURACY, RMSE, comparison
+from tests.render.samples import ACCURACY, RMSE
 
 SIZES = st.floats(1e-30, 1e30)
 NUMBERS = st.one_of(SIZES, SIZES.map(lambda size: -size))
@@ -81,9 +81,9 @@ def test_an_intervals_ends_are_rounded_plainly_and_by_its_width():
 
 
 def test_a_difference_has_the_decimals_of_its_scores_but_never_hides_its_sign():
-    wide = comparison("a", "b", 1.334, "better", low=-39.92, high=42.588)
+    wide = (1.334, -39.92, 42.588)
     assert format_difference(wide, RMSE, like=246.4) == ("1.3", "−39.9 to 42.6")
-    close = comparison("a", "b", 0.062, "better", low=-0.0004, high=0.124)
+    close = (0.062, -0.0004, 0.124)
     assert format_difference(close, ACCURACY, like=0.9) == ("0.062", "−0.0004 to 0.124")
 
 

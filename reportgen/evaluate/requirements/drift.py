@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from reportgen.analyses import DatasetContext, NotApplicableError
-from reportgen.analyses.drift import Drift, feature_drifts, indexed_features
+from reportgen.analyses import DatasetContext
+from reportgen.analyses.drift import feature_drifts, indexed_features
 from reportgen.analyses.stability import score_drift
+from reportgen.errors import NotApplicableError
 from reportgen.evaluate.model import model_context
 from reportgen.evaluate.requirements.scope import named_features
 from reportgen.evaluate.requirements.subject import Subject, value_limit
 from reportgen.results import Claim, decide
+from reportgen.results.analyses.drift import Drift
 
 
 def drift_claims(subject: Subject) -> Iterator[Claim]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from reportgen.analyses.fairness import NO_RATIO, disparity
+from reportgen.analyses.fairness import disparity
 from reportgen.analyses.slice_parts import support, tested_slices
 from reportgen.evaluate.requirements.limits import size_fields, untested_slices
 from reportgen.evaluate.requirements.subject import Subject
 from reportgen.inference import values
 from reportgen.results import Claim, Limit
+from reportgen.results.analyses.fairness import NO_RATIO
 from reportgen.spec.parts.review import RequirementLimits
 
 

@@ -1,4 +1,4 @@
-"""One file for each analysis of `reportgen/analyses/`, with the view that shows its record."""
+"""One file for each analysis of `reportgen/results/analyses/`, with the view that shows its record."""
 
 from importlib import import_module
 from pkgutil import iter_modules

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.calibration import Calibration, Distribution
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
 from reportgen.render.context import ModelViewContext
@@ -15,6 +14,7 @@ from reportgen.render.palette import GUIDE, MUTED, RULE
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.results import MetricInfo
+from reportgen.results.analyses.calibration import Calibration, Distribution
 from reportgen.text.english import capitalised
 from reportgen.text.numbers import format_estimate, format_p_statement, format_short, format_value
 

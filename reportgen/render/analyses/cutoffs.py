@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reportgen.analyses.cutoffs import Cutoffs
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ModelViewContext, approximation, estimate_cell, first_run
 from reportgen.render.parts import Cell, Column, Footnotes, Table
+from reportgen.results.analyses.cutoffs import Cutoffs
 from reportgen.text.numbers import format_short
 
 _OPTIMISM = " A threshold picked from this table has seen the test rows, so its values are optimistic."

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.decision_curve import DecisionCurve
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
@@ -13,6 +12,7 @@ from reportgen.render.context import ViewContext
 from reportgen.render.palette import FAINT, TRAINING, LineStyle
 from reportgen.render.parts import Cell, Column, Figure, Panel, Table
 from reportgen.render.plots import strokes
+from reportgen.results.analyses.decision_curve import DecisionCurve
 from reportgen.text.english import joined
 from reportgen.text.numbers import format_short, with_minus_signs
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from reportgen.analyses.drift import MOST_FOLDS, Drift
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ViewContext, value_cell
 from reportgen.render.parts import Cell, Column, Table
 from reportgen.render.table_layout import shown_count
+from reportgen.results.analyses.drift import MOST_FOLDS, Drift
 from reportgen.text.english import joined
 
 MOST_FEATURES = 12

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reportgen.analyses.effects import Coefficient, Dependence, Effects
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
@@ -18,6 +17,7 @@ from reportgen.render.palette import LineStyle, line_style
 from reportgen.render.parts import Cell, Column, Figure, Panel, Paragraph, Part, Table
 from reportgen.render.plots import strokes
 from reportgen.render.table_layout import shown_count
+from reportgen.results.analyses.effects import Coefficient, Dependence, Effects
 from reportgen.text.english import joined, quoted, shortened
 from reportgen.text.numbers import UNDEFINED, format_quantity, format_settings, format_short, largest_size
 

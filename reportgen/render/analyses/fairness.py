@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from reportgen.analyses.fairness import NO_RATIO, Disparity, Fairness, ProtectedInputs
-from reportgen.analyses.slice_parts import MIN_CASES, MIN_ROWS
-from reportgen.analyses.slices import Slice
 from reportgen.render.analyses.metrics_by_slice import shown_models, unlisted_weakness, weakness_note
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ViewContext, approximation, listed_recall
 from reportgen.render.parts import Cell, Column, Heading, Paragraph, Part, Table
 from reportgen.render.slice_tables import Band, Notes, banded_tables, noted_cell
 from reportgen.results import Estimate, MetricInfo
+from reportgen.results.analyses.fairness import NO_RATIO, Disparity, Fairness, ProtectedInputs
+from reportgen.results.analyses.slice_metrics import MIN_CASES, MIN_ROWS, Slice
 from reportgen.text.english import joined, quoted, sentence
 
 _SHARE = MetricInfo(title="", better="higher", unit="share", formula="", use_when="", uses_threshold=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.gains import Gains
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
@@ -13,6 +12,7 @@ from reportgen.render.context import ModelViewContext, ViewContext, first_run
 from reportgen.render.palette import GUIDE
 from reportgen.render.parts import Cell, Column, Figure, Panel, Table
 from reportgen.render.plots import strokes
+from reportgen.results.analyses.gains import Gains
 from reportgen.text.numbers import format_interval, format_quantity, format_value
 
 if TYPE_CHECKING:

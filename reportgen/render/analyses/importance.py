@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.analyses.importance import Importance
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ModelViewContext, value_cell
 from reportgen.render.parts import Cell, Column, Table
 from reportgen.render.table_layout import shown_count
+from reportgen.results.analyses.importance import Importance
 from reportgen.text.english import in_prose
 from reportgen.text.numbers import format_value
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.learning_curve import LearningPoint
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
 from reportgen.render.context import ModelViewContext
 from reportgen.render.palette import TRAINING
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
+from reportgen.results.analyses.learning_curve import LearningPoint
 from reportgen.text.english import capitalised
 from reportgen.text.numbers import format_value
 

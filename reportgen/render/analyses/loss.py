@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.loss import LossCurve
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
 from reportgen.render.context import ModelViewContext
 from reportgen.render.palette import TRAINING
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
+from reportgen.results.analyses.loss import LossCurve
 from reportgen.text.english import capitalised, counted
 from reportgen.text.numbers import format_quantity
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from reportgen.analyses.slices import Slice, Slices
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.context import ViewContext, approximation
 from reportgen.render.parts import Cell, Column, Table
 from reportgen.render.slice_tables import Band, Notes, banded_tables, noted_cell
 from reportgen.render.table_layout import shown_count
+from reportgen.results.analyses.slice_metrics import Slice, Slices
 from reportgen.text.english import in_prose
 from reportgen.text.numbers import format_p_value, format_value
 

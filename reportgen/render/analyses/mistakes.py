@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reportgen.analyses.mistakes import Mistake, Mistakes
 from reportgen.render.analyses.views import view
 from reportgen.render.context import SIGNED_ERROR, ModelViewContext, first_run, in_even_groups
 from reportgen.render.parts import Cell, Column, Paragraph, Table
 from reportgen.render.table_layout import shown_count
+from reportgen.results.analyses.mistakes import Mistake, Mistakes
 from reportgen.text.english import counted, quoted, shortened
 from reportgen.text.numbers import format_quantity, format_short
 

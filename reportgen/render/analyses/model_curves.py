@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from reportgen.analyses.curves import Curves
 from reportgen.render import marks, palette
 from reportgen.render.analyses.sweep import threshold_panel
 from reportgen.render.analyses.views import view
@@ -15,6 +14,7 @@ from reportgen.render.parts import Cell, Figure
 from reportgen.render.plots.curve_panels import SPACES, Trace, curve_panel
 from reportgen.render.sections.compared_curves import areas, spread_phrase
 from reportgen.render.sections.confusion import has_areas_by_class
+from reportgen.results.analyses.curve_points import Curves
 
 MOST_CLASS_CURVES = 12
 

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.residuals import Density, Residuals
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
 from reportgen.render.context import ModelViewContext, is_bias
@@ -15,6 +14,7 @@ from reportgen.render.palette import INK, LineStyle, tint
 from reportgen.render.parts import Figure, Panel
 from reportgen.render.plots import strokes
 from reportgen.render.plots.histogram import histogram_panel, range_text
+from reportgen.results.analyses.residuals import Density, Residuals
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from reportgen.analyses.segments import Segment, Segments
 from reportgen.render.analyses.views import view
 from reportgen.render.context import (
     ModelViewContext,
@@ -15,6 +14,7 @@ from reportgen.render.context import (
     value_cell,
 )
 from reportgen.render.parts import Cell, Column, Footnotes, Paragraph, Table
+from reportgen.results.analyses.segments import Segment, Segments
 from reportgen.text.english import counted, quoted
 from reportgen.text.numbers import format_p_value, format_quantity
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.stability import Course, Stability
 from reportgen.render import marks
 from reportgen.render.analyses.drift import index_table
 from reportgen.render.analyses.views import view
@@ -17,6 +16,7 @@ from reportgen.render.plots import strokes
 from reportgen.render.slice_tables import Band, banded_tables, noted_cell
 from reportgen.render.table_layout import shown_count
 from reportgen.render.wording import with_quoted_keys
+from reportgen.results.analyses.stability import Course, Stability
 from reportgen.text.english import capitalised, joined
 from reportgen.text.numbers import format_value
 

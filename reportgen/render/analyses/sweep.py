@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.sweep import SweptGoal, ThresholdSweep
 from reportgen.render import marks
 from reportgen.render.analyses.views import view
 from reportgen.render.canvas import Drawing
@@ -13,6 +12,7 @@ from reportgen.render.context import ModelViewContext
 from reportgen.render.palette import DEEPEST_SHADE, FAINT, GUIDE, INK, MUTED, LineStyle
 from reportgen.render.parts import Cell, Panel, Slider
 from reportgen.render.plots import strokes
+from reportgen.results.analyses.sweep import SweptGoal, ThresholdSweep
 from reportgen.text.english import in_prose
 from reportgen.text.numbers import format_short
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from reportgen.analyses import ANALYSES
 from reportgen.render.context import ViewContext
 from reportgen.render.parts import Paragraph
 from reportgen.render.wording import with_quoted_keys
 from reportgen.results import WithAnalyses
+from reportgen.results.analyses.kinds import KINDS
 
 Position = Literal["performance", "diagnostics", "end", "comparison"]
 """After a model's confusion matrix; as panels of its figure of diagnostics; last in its section; or last in
@@ -65,7 +65,7 @@ def _parts(records: Iterable[tuple[Any, Any]], context: ViewContext, position: P
 
 def skipped_parts(result: WithAnalyses) -> Iterator[Paragraph]:
     for name, reason in result.skipped_analyses.items():
-        title = ANALYSES[name].title if name in ANALYSES else name
+        title = KINDS[name].title if name in KINDS else name
         yield Paragraph(f"Left out, as {with_quoted_keys(reason)}.", "aside", f"{title}.")
     for name in result._unknown_records():
         yield Paragraph("It was computed, but only a later release can show it.", "aside", f"{name}.")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from reportgen.analyses.curves import Curves, Line, ThinnedCurve
 from reportgen.render.canvas import Drawing
 from reportgen.render.palette import FAINT, GUIDE, MUTED, LineStyle
 from reportgen.render.parts import Panel
 from reportgen.render.plots import strokes
 from reportgen.results import OperatingPoint
+from reportgen.results.analyses.curve_points import Curves, Line, ThinnedCurve
 from reportgen.text.english import joined
 from reportgen.text.numbers import format_short, format_value
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from reportgen.analyses.residuals import Histogram
 from reportgen.render.canvas import Drawing
 from reportgen.render.palette import tint
 from reportgen.render.parts import Panel
+from reportgen.results.analyses.residuals import Histogram
 from reportgen.text.numbers import format_quantity
 
 if TYPE_CHECKING:

@@ -25,6 +25,7 @@ from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.results import Reproduction, SavedFile
 from reportgen.sources.base import Effort, FinalModel, unsuited
 from reportgen.sources.calibration import apply_calibrator, fit_calibrator
+from reportgen.sources.diagnostics import diagnose_saved
 from reportgen.sources.importing import Importer, distributions
 from reportgen.sources.pretrained import PretrainedSource, set_aside
 from reportgen.sources.saved.adapter import Adapter, UnusableModelError
@@ -40,7 +41,6 @@ from reportgen.sources.saved.wrappers import is_a
 from reportgen.spec.files import files_at
 from reportgen.spec.paths import path_from
 from reportgen.spec.tree import KeyPath
-from reportgen.tuning.diagnostics import diagnose_saved
 from reportgen.tuning.experiment import Experiment
 
 _TRIAL_ROWS = 50

@@ -1,70 +1,93 @@
-"""The `diagnostics` key, built from the definitions of the analyses."""
+"""The keys of `diagnostics`, each of which asks for an analysis, and their options."""
 
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BeforeValidator, Field, create_model
+from pydantic import BeforeValidator, Field, FiniteFloat
 
-from reportgen.analyses import ANALYSES, Options
-from reportgen.spec.fields import AnyCase, BaseSpec, Numeric, as_list
+from reportgen.spec.fields import AnyCase, BaseSpec, Many, Numeric, as_list
 
-_READERS: dict[Any, Any] = {int: Numeric, float: Numeric, list: BeforeValidator(as_list), Literal: AnyCase}
 _SWITCH: dict[str, Any] = {"true": {}, "yes": {}, "on": {}, "false": None, "no": None, "off": None}
-# A generated class has no source, and pydantic would search every loaded module for it.
-_NO_SOURCE = {"use_attribute_docstrings": False}
 
 
-def _as_spec(options: type[Options]) -> Any:
-    """The options, with their numbers, lists and choices read like those of any other key."""
-    fields: dict[str, Any] = {
-        name: Annotated[field.annotation, field, reader]
-        for name, field in options.model_fields.items()
-        if (reader := _READERS.get(get_origin(field.annotation) or field.annotation))
-    }
-    return create_model(options.__name__, __base__=(options, BaseSpec), __cls_kwargs__=_NO_SOURCE, **fields)
+class Options(BaseSpec):
+    """The settings under an analysis's key. Each needs a default and a docstring."""
 
 
-def _switched(data: Any, list_key: str | None) -> Any:
+def switch(options: type[Options]) -> BeforeValidator:
     """`true` stands for the default options, and `false` for not running the analysis."""
-    if list_key and isinstance(data, list):
-        return {list_key: data}
-    return _SWITCH.get(data.casefold(), data) if isinstance(data, str) else data
+    single = options.model_fields.get(options.shorthand or "")
+    listed: Any = single.annotation if single and get_origin(single.annotation) is list else None
+
+    def read(data: Any) -> Any:
+        if listed and isinstance(data, list):
+            return {options.shorthand: data}
+        return _SWITCH.get(data.casefold(), data) if isinstance(data, str) else data
+
+    return BeforeValidator(read, json_schema_input_type=bool | options | listed if listed else bool | options)
 
 
 def shorthand_of(key: str, written: str) -> str | None:
     """The option that a single value under this key stands for."""
-    options = (each.options for each in ANALYSES.values() if each.key == key and each.options)
-    return None if written.casefold() in _SWITCH else next((each.shorthand for each in options), None)
+    field = DiagnosticsSpec.model_fields.get(key)
+    options = get_args(field.annotation) if field else ()
+    return options[0].shorthand if options and written.casefold() not in _SWITCH else None
 
 
-def _keys() -> dict[str, Any]:
-    """Where analyses share a key, the one with options defines it."""
-    keys: dict[str, Any] = {}
-    for each in ANALYSES.values():
-        if each.key and each.options:
-            options = _as_spec(each.options)
-            single = each.options.model_fields.get(each.options.shorthand or "")
-            listed = single.annotation if single and get_origin(single.annotation) is list else None
-            switch = BeforeValidator(
-                partial(_switched, list_key=each.options.shorthand if listed else None),
-                json_schema_input_type=bool | options | listed if listed else bool | options,
-            )
-            keys[each.key] = Annotated[options | None, switch], Field(None, description=each.function.__doc__)
-        elif each.key:
-            keys.setdefault(each.key, (bool, Field(False, description=each.function.__doc__)))
-    return keys
+class CutoffsOptions(Options):
+    shorthand = "at"
+
+    at: Annotated[list[FiniteFloat], Field(max_length=30), BeforeValidator(as_list)] = []
+    """The thresholds, in the score's own unit. Default: about eight, spread along the ROC curve."""
 
 
-if TYPE_CHECKING:
+class DecisionCurveOptions(Options):
+    shorthand = "up_to"
 
-    class DiagnosticsSpec(BaseSpec):
-        def __getattr__(self, key: str) -> Any: ...
+    up_to: float | None = Field(None, gt=0, le=1)
+    """The highest probability from which anyone would act. Default: it follows the share of positives."""
 
-else:
-    DiagnosticsSpec = create_model(
-        "DiagnosticsSpec",
-        __base__=BaseSpec,
-        __doc__="Analyses that run only on request.",
-        __cls_kwargs__=_NO_SOURCE,
-        **_keys(),
-    )
+
+class GainsOptions(Options):
+    shorthand = "bands"
+
+    bands: Annotated[int, Field(ge=2, le=100), Numeric] = 10
+    """How many bands of equal size."""
+
+
+class MistakesOptions(Options):
+    shorthand = "top"
+
+    top: Annotated[int, Field(ge=1, le=1000), Numeric] = 10
+    """How many to keep."""
+    show: Many[str] = Field(default_factory=list)
+    """Columns whose cells are copied into the report and results.json, for these rows alone."""
+
+
+class StabilityOptions(Options):
+    shorthand = "by"
+
+    by: Annotated[Literal["auto", "day", "week", "month", "quarter", "year"], AnyCase] = "auto"
+    """The length of a period. auto takes the shortest that gives at most 12."""
+
+
+class DiagnosticsSpec(BaseSpec):
+    """Analyses that run only on request."""
+
+    cutoffs: Annotated[CutoffsOptions | None, switch(CutoffsOptions)] = None
+    """A table of what other thresholds would do: true, or a list of them."""
+    decision_curve: Annotated[DecisionCurveOptions | None, switch(DecisionCurveOptions)] = None
+    """Net benefit against treating all and none: true, or the highest threshold to draw."""
+    stability: Annotated[StabilityOptions | None, switch(StabilityOptions)] = None
+    """Metrics by period, and the stability index of the features and scores from training to test rows."""
+    effects: bool = False
+    """Coefficients, top terms or partial dependence, and each model's hyperparameters."""
+    gains: Annotated[GainsOptions | None, switch(GainsOptions)] = None
+    """A table and chart of the positives in each band of scores: true for ten bands, or their number."""
+    importance: bool = False
+    """Permutation importance on held-out rows."""
+    learning_curve: bool = False
+    """The primary metric after training on growing shares of the rows."""
+    mistakes: Annotated[MistakesOptions | None, switch(MistakesOptions)] = None
+    """The test rows that the model gets most wrong."""
+    segments: bool = False
+    """Search for segments of one or two features where the model is at fault."""

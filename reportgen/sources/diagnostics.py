@@ -3,59 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from reportgen.analyses import Analysis, NotApplicableError, fitting_analyses
-from reportgen.metrics.arrays import Array
+from reportgen.analyses import Analysis, fitting_analyses
+from reportgen.errors import NotApplicableError
 from reportgen.models.config import ModelConfig
-from reportgen.models.fits import FitResult, FitTask, Partition, Probe, Rounds, Rows
-from reportgen.models.inspection import Inspection
+from reportgen.models.fits import FitResult, FitTask, Partition, Probe, Rounds
 from reportgen.predictions import ModelPredictions, Predictions
 from reportgen.seeds import derive_seed
-from reportgen.tasks import Response
 from reportgen.tuning.experiment import Experiment
+from reportgen.tuning.fit_context import FitContext
 
 STUDIED_FOLDS = 5
 MOST_FOLDS = 50
 _IN_PLACE_OF_LEAVE_ONE_OUT = (
     "One held-out row cannot be shuffled or ranked, so the diagnostics use k-fold instead."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class FitContext:
-    """What an analysis that needs fits is given."""
-
-    experiment: Experiment
-    tasks: Sequence[FitTask]
-    """The final fits of the first few folds, for the analysis to vary."""
-    thresholds: Sequence[float | None]
-    columns: Sequence[str]
-    """The model's own."""
-    can_refit: bool = True
-    """False for a saved model, whose tasks may differ only in their held-out rows and their probe."""
-    calibrate: Callable[[int, Predictions], Predictions] | None = None
-    """For a calibrated saved model, whose results come before its calibration."""
-    further_tasks: Sequence[FitTask] = ()
-    """The final fits of some more folds, for what is cheap to repeat."""
-
-    def inspecting(
-        self, tasks: Sequence[FitTask], *, with_errors: bool, with_dependence: bool
-    ) -> list[FitTask]:
-        """The tasks, with the probe that reads a model's effects."""
-        probe = Inspection.of(
-            self.experiment.dataset, with_errors=with_errors, with_dependence=with_dependence
-        )
-        return [replace(task, sample_size=0, probe=probe) for task in tasks]
-
-    def value(self, fold: int, rows: Rows, response: Response, values: Array | None) -> float | None:
-        """The primary metric of these predictions, at the fold's threshold."""
-        dataset = self.experiment.dataset
-        predictions = Predictions.of(rows, response, values)
-        predictions = self.calibrate(fold, predictions) if self.calibrate else predictions
-        predictions = predictions.labelled(self.thresholds[fold], dataset.positive)
-        return self.experiment.metrics[0](dataset.sample(predictions)).value
 
 
 def diagnose(

@@ -1,0 +1,38 @@
+"""The bands of a gains table."""
+
+from reportgen.records import Record
+from reportgen.results.analyses.kinds import stored
+
+
+class GainsBand(Record):
+    """`rows` and `positives` are weighted. A tie across an edge counts on both sides, in proportion."""
+
+    rows: float
+    positives: float
+    first_score: float
+    last_score: float
+    """In the score's own unit."""
+    rate: float
+    """The share of the band that is positive."""
+    rate_low: float | None
+    rate_high: float | None
+    lift: float
+    found: float
+    """The share of all positives that lies in this band and those before it."""
+    found_low: float | None
+    found_high: float | None
+    cumulative_lift: float
+
+
+class Gains(Record):
+    bands: list[GainsBand]
+    prevalence: float
+
+
+stored(
+    "gains",
+    Gains,
+    title="Gains",
+    table=lambda record: [{"band": at, **band.model_dump()} for at, band in enumerate(record.bands, 1)],
+    summary=lambda record: {"bands": len(record.bands), "top_band_lift": round(record.bands[0].lift, 3)},
+)
