@@ -16,7 +16,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.version import VERSION
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "imbalanced-learn")
-_FITTING_PACKAGES = ("models", "analyses", "sources/saved")
+_PACKAGE = Path(__file__).parents[1]
 
 
 def digest(*parts: object) -> str:
@@ -29,11 +29,8 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def environment() -> str:
-    """The libraries, and the source of our own fitting code, which may change under one version number."""
-    files = sorted(
-        file for name in _FITTING_PACKAGES for file in Path(__file__).parents[1].glob(f"{name}/*.py")
-    )
-    source = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
+    """The libraries, and all of our own source, which may change under one version number."""
+    source = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_PACKAGE.rglob("*.py"))))).hexdigest()
     return digest(VERSION, source, library_versions(), sys.version_info[:2], sys.platform)
 
 

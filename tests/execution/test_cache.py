@@ -1,8 +1,10 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,6 +67,22 @@ def test_a_change_in_anything_that_a_fit_reads_refits(bench, fitted, monkeypatch
     assert refits({"calibrate": "sigmoid"})
     monkeypatch.setattr(fingerprints, "environment", lambda: "newer libraries")
     assert refits()
+
+
+def test_an_edit_in_any_folder_of_our_own_code_changes_the_key(tmp_path, monkeypatch):
+    package, key = Path(reportgen.__file__).parent, fingerprints.environment.__wrapped__
+    copy = shutil.copytree(package, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+    assert package == fingerprints._PACKAGE
+    keys = [key()]
+    monkeypatch.setattr(fingerprints, "_PACKAGE", copy)
+    (copy / "notes.txt").write_text("no code")
+    assert key() == keys[0]
+    (copy / "later/added").mkdir(parents=True)
+    for file in [*copy.rglob("__init__.py"), copy / "seeds.py", copy / "later/added/fitting.py"]:
+        with file.open("a") as source:
+            source.write("EDITED = True\n")
+        keys.append(key())
+    assert len(set(keys)) == len(keys)
 
 
 def test_an_edit_in_a_helper_of_the_users_module_refits(bench, fitted):
