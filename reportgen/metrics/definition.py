@@ -36,7 +36,7 @@ class Score:
 
     value: float | None
     reason: str | None = None
-    is_failure: bool = False
+    is_failure: bool = field(default=False, repr=False)
     """A user's function is broken, and not merely undefined on these rows."""
 
 
