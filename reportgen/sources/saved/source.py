@@ -29,11 +29,12 @@ from reportgen.sources.diagnostics import diagnose_saved
 from reportgen.sources.importing import Importer, distributions
 from reportgen.sources.pretrained import PretrainedSource, set_aside
 from reportgen.sources.saved.adapter import Adapter, UnusableModelError
+from reportgen.sources.saved.export import adjusted, as_saved
 from reportgen.sources.saved.exported import Exported
 from reportgen.sources.saved.formats import BY_SUFFIX, Opener, opener_of, turn_off_telemetry
 from reportgen.sources.saved.inputs import Inputs, holds_words, model_inputs
 from reportgen.sources.saved.loading import how_to_open, other_versions
-from reportgen.sources.saved.objects import adapt
+from reportgen.sources.saved.objects import PythonModel, adapt
 from reportgen.sources.saved.outputs import Decoder, probabilities_of
 from reportgen.sources.saved.reproduction import Logged
 from reportgen.sources.saved.scoring import SavedScorer
@@ -381,10 +382,32 @@ class SavedSource(PretrainedSource):
         return np.union1d(experiment.split.tested_rows, set_aside(experiment.split.folds[0]))
 
     def final_model(self, experiment: Experiment, tested: ModelPredictions | None) -> Rounds[FinalModel]:
-        from reportgen.sources.saved.export import final_model
-
         yield from ()
-        return final_model(self, experiment, tested)
+        dataset, saved, fold = experiment.dataset, self._exportable(), experiment.split.folds[0]
+        scorer, rule = self.scorer(dataset), self.threshold_rule(experiment)
+        rows = fold.test if tested else fold.pool
+        given = self.outputs(experiment, every_row=tested is None)[0]
+        calibrator = self.calibrator(experiment, given, 0) if self.calibrates(dataset) else None
+        expected = apply_calibrator(calibrator, given.take(rows)) if calibrator else given.take(rows)
+        threshold = self.own_threshold(dataset, expected)
+        if is_adjusted := bool(calibrator or rule.is_tuned or rule.fixed is not None):
+            usual = dataset.task.default_threshold(expected.response or "labels")
+            threshold = tested.folds[0].threshold if tested else rule.choose(dataset, [expected], usual).value
+        calibration = self.model.calibrate if calibrator else None
+        final = as_saved(saved, scorer, experiment, rows, expected, threshold, calibration)
+        return adjusted(final, scorer, given, calibrator) if is_adjusted else final
+
+    def _exportable(self) -> PythonModel:
+        saved, hint = self.saved, "ship this file, with the report's threshold"
+        if self.model.loader or not (
+            isinstance(saved, PythonModel) and hasattr(saved.estimator, "get_params")
+        ):
+            message = "only a scikit-learn model that opens by itself can be exported"
+            raise InputError(self.problem(("file",), message, hint))
+        if self.model.logits:
+            message = "the exported model would give logits, and not the report's probabilities"
+            raise InputError(self.problem(("logits",), message, hint))
+        return saved
 
 
 def _cause(error: BaseException) -> str:
