@@ -12,6 +12,7 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 
+from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
 from reportgen.sources.saved.adapter import Adapter, ColumnType, RawOutput, UnusableModelError, class_name
 from reportgen.sources.saved.onnx_graph import Graph
@@ -19,7 +20,11 @@ from reportgen.sources.saved.onnx_graph import Graph
 _TYPES: dict[str, Any] = {"float": np.float32, "double": np.float64, "string": object}
 _ERRORS_ONLY = 4
 _CELLS_IN_A_BATCH = 2**20
-_CLASS_LABELS = "class_labels"
+_NO_PREDICTIONS = ("class_labels", "decision_leaf", "decision_path")
+"""What skl2onnx can give beside them."""
+_SCORE_NAMES = ("(?<!log)(?<!log_)prob", "logit", "prob", "mean", "pred|score|variable|output")
+"""Patterns, the most telling first."""
+_THROUGH_A_LOADER = "give a `loader` whose function returns the prediction, or a score for each class"
 
 
 class OnnxModel(Adapter):
@@ -61,7 +66,7 @@ class OnnxModel(Adapter):
         return found
 
     def run(self, table: pd.DataFrame) -> RawOutput:
-        names = [each.name for each in self._session.get_outputs() if each.name != _CLASS_LABELS]
+        names = [each.name for each in self._session.get_outputs() if each.name not in _NO_PREDICTIONS]
         fixed = next((size for size in self._inputs[0].shape[:1] if isinstance(size, int)), None)
         size, batches = fixed or max(_CELLS_IN_A_BATCH // table.shape[1], 1), []
         for start in range(0, len(table), size):
@@ -95,12 +100,17 @@ class OnnxModel(Adapter):
         if self._graph.pair_scores & outputs.keys():
             note = "Its scores are of pairs of classes, so only its labels were used."
             return RawOutput(predicted, notes=(note,))
+        if outputs and outputs.keys() <= self._graph.top_scores:
+            if predicted is None:
+                raise UnusableModelError("its outputs are in order of rank, not of class", _THROUGH_A_LOADER)
+            return RawOutput(predicted, notes=("It gives only its top score, so only its labels were used.",))
+        outputs = {name: values for name, values in outputs.items() if name not in self._graph.top_scores}
         notes: tuple[str, ...] = ()
-        # With zipmap="columns", each class has an output: its name, after a letter for its type.
-        if len(outputs) > 1 and tuple(name[1:] for name in outputs) == self.classes:
+        # With zipmap="columns", each class has an output.
+        if len(outputs) == len(self.classes) > 1 and all(each.ndim == 1 for each in outputs.values()):
             scores = np.column_stack(list(outputs.values()))
         elif outputs:
-            name = min(outputs, key=lambda name: ["prob" not in name.lower(), "logit" not in name.lower()])
+            name = self._scored_output(list(outputs))
             scores = outputs[name]
             if len(outputs) > 1:
                 notes = (f'Of its outputs, "{name}" was scored.',)
@@ -109,6 +119,16 @@ class OnnxModel(Adapter):
         return (
             RawOutput(scores, notes=notes) if predicted is None else RawOutput(predicted, scores, notes=notes)
         )
+
+    def _scored_output(self, names: list[str]) -> str:
+        """Told by its name, or else by the node that computes it. Their order tells nothing."""
+        for pattern in _SCORE_NAMES:
+            names = [name for name in names if re.search(pattern, name.lower())] or names
+        names = [name for name in names if name in self._graph.probabilities] or names
+        if len(names) > 1:
+            message = f"nothing tells which of its outputs {listing(names)} is the prediction"
+            raise UnusableModelError(message, _THROUGH_A_LOADER)
+        return names[0]
 
 
 def _element_type(tensor: Any) -> str:
@@ -126,6 +146,8 @@ def _by_row(answer: Any, rows: int, classes: Sequence[Any]) -> Array:
         if isinstance(answer, list)
         else answer
     )
+    if rows in values.shape:  # the rows need not be the first axis
+        values = np.moveaxis(values, values.shape.index(rows), 0)
     return np.asarray(values.reshape(rows) if values.size == rows else values.reshape(rows, -1))
 
 

@@ -37,6 +37,17 @@ class Graph:
             if node and node.op_type == "SVMClassifier" and len(self.classes) > 2 and _votes_in_pairs(node)
         }
         """The outputs of a support vector machine, whose scores are of pairs of classes."""
+        computed = {name: node for name, node in sources.items() if node}
+        chosen_from = {node.input[0] for node in graph.node if node.op_type == "ArgMax"}
+        self.top_scores = {
+            name
+            for name, node in computed.items()
+            if node.op_type == "TopK" or (node.op_type == "ReduceMax" and node.input[0] in chosen_from)
+        }
+        """The outputs that are in order of rank, so that a column belongs to no one class."""
+        self.probabilities = {
+            name for name, node in computed.items() if node.op_type in ("Sigmoid", "Softmax")
+        }
 
 
 def _tensors(message: Any) -> Iterator[Any]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
+from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
 from reportgen.activity import counted_work
@@ -216,3 +217,69 @@ def test_json_of_another_library_is_told_from_xgboosts(bench, scored):
     )
     with pytest.raises(InputError, match=r"CatBoost model as \.cbm"):
         scored(X.assign(y=y), {"file": "m.json"})
+
+
+def with_outputs(need, nodes, outputs):
+    """A network whose "logits" are 0 and a + b, and whose "chances" are their softmax."""
+    network(need, np.array([[0, 1], [0, 1], [0, 0], [0, 0]]), [None, 4])
+    onnx = need("onnx")
+    model, helper = onnx.load("m.onnx"), onnx.helper
+    start = [("Softmax", ["out"], ["chances"], {}), ("Constant", [], ["two"], {"value_ints": [2]})]
+    model.graph.node.extend(helper.make_node(*node, **options) for *node, options in [*start, *nodes])
+    del model.graph.output[:]
+    model.graph.output.extend(map(helper.make_empty_tensor_value_info, outputs))
+    onnx.save(model, "m.onnx")
+
+
+@pytest.mark.parametrize(
+    ("nodes", "outputs"),
+    [
+        ([], ["flat", "chances"]),
+        (
+            [("Log", ["chances"], ["log_probs"], {}), ("Abs", ["chances"], ["probs"], {})],
+            ["log_probs", "probs"],
+        ),
+        ([("Transpose", ["chances"], ["by_class"], {})], ["by_class"]),
+        ([("TopK", ["chances", "two"], ["top_probs", "ranks"], {})], ["top_probs", "ranks", "chances"]),
+    ],
+)
+def test_an_onnx_network_s_scores_are_found_wherever_they_stand(bench, need, scored, nodes, outputs):
+    X, y = numbers()
+    with_outputs(need, nodes, outputs)
+    expected = 1 / (1 + np.exp(-X.a - X.b))
+    assert scored(X.assign(y=y), {"file": "m.onnx"}).scores == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "outputs", "message"),
+    [
+        ([], ["flat", "out"], "which of its outputs"),
+        ([("TopK", ["chances", "two"], ["scores", "ranks"], {})], ["scores", "ranks"], "order of rank"),
+    ],
+)
+def test_onnx_outputs_are_not_guessed(bench, need, scored, nodes, outputs, message):
+    X, y = numbers()
+    with_outputs(need, nodes, outputs)
+    with pytest.raises(InputError, match=message):
+        scored(X.assign(y=y), {"file": "m.onnx"})
+
+
+def test_an_onnx_network_s_top_score_is_not_that_of_a_class(bench, need, scored):
+    X, y = numbers()
+    nodes = [
+        ("ReduceMax", ["chances"], ["score"], {"axes": [1]}),
+        ("ArgMax", ["chances"], ["top"], {"axis": 1}),
+    ]
+    with_outputs(need, nodes, ["score", "top"])
+    given = scored(X.assign(y=y), {"file": "m.onnx"})
+    assert given.scores is None
+    assert given.predicted.tolist() == y.tolist()
+
+
+def test_an_onnx_tree_s_leaf_is_not_its_prediction(bench, need, scored):
+    X, _ = numbers()
+    model = DecisionTreeRegressor(max_depth=2).fit(X.to_numpy(), X.c)
+    converted = need("skl2onnx").to_onnx(model, X.to_numpy(np.float32), options={"decision_leaf": True})
+    Path("m.onnx").write_bytes(converted.SerializeToString())
+    given = scored(X.assign(y=X.c + 1), {"file": "m.onnx"})
+    assert given.predicted == pytest.approx(model.predict(X.to_numpy()), abs=1e-5)
