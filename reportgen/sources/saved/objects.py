@@ -55,6 +55,8 @@ class PythonModel(Adapter):
         self._takes_texts = all(map(_is_vectorizer, readers))
         if self._takes_texts:
             self.width = 1
+        *_, last = wrappers.answering(model)
+        self.gives_logits = is_a(last, "XGBClassifier") and last.objective == "binary:logitraw"
         for part in wrappers.answering(model):
             if getattr(part, "decision_function_shape", None) == "ovo":
                 part.decision_function_shape = "ovr"  # scores of classes and not of pairs; the labels stay
@@ -78,6 +80,8 @@ class PythonModel(Adapter):
         with parallel_config("sequential"):  # a forest's threads add up its trees in any order
             scores = np.asarray(getattr(model, _METHODS[kind])(given.copy())) if kind else None
             answer = predict(given.copy()) if predict else None
+        if self.gives_logits and scores is not None:  # `predict_proba` gives 1 - logit and the logit
+            scores, kind = scores[:, 1], "logits"
         headings = tuple(map(str, answer.columns)) if isinstance(answer, pd.DataFrame) else ()
         return RawOutput(None if answer is None else np.asarray(answer), scores, kind, headings)
 

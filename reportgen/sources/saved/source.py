@@ -404,9 +404,9 @@ class SavedSource(PretrainedSource):
         ):
             message = "only a scikit-learn model that opens by itself can be exported"
             raise InputError(self.problem(("file",), message, hint))
-        if self.model.logits:
+        if self.model.logits or saved.gives_logits:
             message = "the exported model would give logits, and not the report's probabilities"
-            raise InputError(self.problem(("logits",), message, hint))
+            raise InputError(self.problem(("logits" if self.model.logits else "file",), message, hint))
         return saved
 
 

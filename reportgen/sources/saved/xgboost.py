@@ -43,6 +43,12 @@ class XgBoostModel(Adapter):
         # After early stopping, XGBClassifier predicts with the best round, and a Booster with them all.
         best, is_linear = booster.attr("best_iteration"), learner["gradient_booster"]["name"] == "gblinear"
         self._rounds = int(best) + 1 if best and booster.attr("scikit_learn") and not is_linear else 0
+        self._notes: tuple[str, ...] = ()
+        if best and not (self._rounds or is_linear) and int(best) + 1 < booster.num_boosted_rounds():
+            self._notes = (
+                f"All its {booster.num_boosted_rounds()} rounds were used, as by `Booster.predict`, "
+                f"although early stopping chose the first {int(best) + 1}.",
+            )
 
     @classmethod
     def open(cls, path: Path) -> Adapter:
@@ -74,7 +80,9 @@ class XgBoostModel(Adapter):
         answer = self.estimator.predict(
             matrix, output_margin=self.gives_logits, iteration_range=(0, self._rounds)
         )
-        return RawOutput(scores=answer, kind=self._kind) if self._kind else RawOutput(answer)
+        if self._kind:
+            return RawOutput(scores=answer, kind=self._kind, notes=self._notes)
+        return RawOutput(answer, notes=self._notes)
 
 
 def _stored_categories(holder: Any) -> list[Any]:

@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,17 +74,21 @@ def test_a_lightgbm_file_survives_a_checkout_with_crlf(bench, need, scored):
 
 
 @pytest.mark.parametrize("objective", ["binary:logistic", "binary:logitraw"])
-def test_an_xgboost_file_stops_at_the_round_that_its_library_would(bench, need, scored, objective):
+def test_an_xgboost_file_stops_at_the_round_that_its_library_would(bench, need, scored, review, objective):
     (X, y), xgboost = numbers(), need("xgboost")
     model = xgboost.XGBClassifier(objective=objective, early_stopping_rounds=3, n_jobs=1)
     model.fit(X, y, eval_set=[(X, 1 - y)], verbose=False).save_model("best.json")
     model.get_booster().save_model("all.json")
+    joblib.dump(model, "best.joblib")
     margins = {
+        "best.joblib": model.predict(X, output_margin=True),
         "best.json": model.predict(X, output_margin=True),
         "all.json": model.get_booster().predict(xgboost.DMatrix(X), output_margin=True),
     }
     for name, margin in margins.items():
         assert scored(X.assign(y=y), {"file": name}).scores == pytest.approx(1 / (1 + np.exp(-margin)))
+    notes = review(X.assign(y=y), {"file": "all.json"}).models["m"].notes
+    assert any("All its 4 rounds were used" in note for note in notes)
 
 
 def test_xgboost_categories_that_the_file_does_not_keep_are_not_guessed(bench, need, scored):
