@@ -83,6 +83,10 @@ class Adapter(ABC):
         """For those of its columns that it does not take as pandas reads them."""
         return {}
 
+    def gap_markers(self, table: pd.DataFrame) -> dict[str, Any]:
+        """By column, the value that it takes for a gap, where that is not NaN."""
+        return {}
+
     @abstractmethod
     def run(self, table: pd.DataFrame) -> RawOutput: ...
 

@@ -88,11 +88,23 @@ def model_inputs(plain: pd.DataFrame, cells: Mapping[str, RawColumn], model: Ada
                 inputs.unlisted.append(name)
         if value := _accented(name, cells[name], taken, inputs):
             inputs.accented[name] = value
+    _mark_gaps(inputs, model.gap_markers(plain), doubtful)
     _settle(inputs.table, doubtful, answer)
     # CatBoost takes no gap among categories, unless a step before it fills them.
     if gaps and answer(inputs.table.take([int(each.argmax()) for each in gaps.values()])) is None:
         _fill_gaps(inputs, gaps, doubtful, answer)
     return inputs
+
+
+def _mark_gaps(inputs: Inputs, markers: Mapping[str, Any], readings: dict[str, list[pd.Series[Any]]]) -> None:
+    for name, marker in markers.items():
+        if name in inputs.table and inputs.table[name].isna().any():
+            columns = readings.get(name, [inputs.table[name]])
+            marked = [each.astype(object).mask(each.isna(), marker).infer_objects() for each in columns]
+            inputs.table[name] = marked[0]
+            if name in readings:
+                readings[name] = marked
+            inputs.notes.append(f'It was given the gaps in "{name}" as "{marker}", which its imputer fills.')
 
 
 def _fill_gaps(

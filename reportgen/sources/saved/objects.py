@@ -71,6 +71,9 @@ class PythonModel(Adapter):
     def column_types(self, table: pd.DataFrame) -> dict[str, ColumnType]:
         return _column_types(self.estimator, self.with_dropped(table))
 
+    def gap_markers(self, table: pd.DataFrame) -> dict[str, Any]:
+        return _gap_markers(self.estimator, list(self.with_dropped(table).columns))
+
     def run(self, table: pd.DataFrame) -> RawOutput:
         from joblib import parallel_config
 
@@ -122,6 +125,17 @@ def _used(names: tuple[str, ...], readers: Iterable[Any]) -> tuple[str, ...]:
             return names
         used.update(at for _, places in wrappers.branches_of(reader) for at in places)
     return tuple(names[at] for at in sorted(used)) or names
+
+
+def _gap_markers(model: Any, names: list[str]) -> dict[str, Any]:
+    """Of the imputers that get the model's columns as they are."""
+    found: dict[str, Any] = {}
+    for reader in wrappers.readers(model):
+        if is_a(reader, "_BaseImputer", "MissingIndicator") and not pd.isna(reader.missing_values):
+            found |= dict.fromkeys(names, reader.missing_values)
+        for part, places in wrappers.branches_of(reader) if hasattr(reader, "transformers_") else ():
+            found |= _gap_markers(part, [names[at] for at in places])
+    return found
 
 
 def _column_types(model: Any, table: pd.DataFrame) -> dict[str, ColumnType]:

@@ -192,3 +192,15 @@ def test_what_an_imputer_takes_for_a_gap_is_no_unknown_category(bench, review, v
     results = review(data, FILE, VALUES)
     assert results.checked["unknown_categories"] == "clear"
     assert results.models["m"].metrics["rmse"].value == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("query", [{}, {"query": "SELECT * FROM data"}])
+def test_an_imputer_gets_its_marker_although_the_spec_makes_it_a_gap(bench, scored, query):
+    X = pd.DataFrame({"n": [1.5, 2, -999, 7] * 15, "c": ["a", "?", "a", "b", "a"] * 12})
+    words = make_pipeline(SimpleImputer(missing_values="?", strategy="most_frequent"), OneHotEncoder())
+    numbers = SimpleImputer(missing_values=-999, add_indicator=True)
+    model = make_pipeline(make_column_transformer((numbers, ["n"]), (words, ["c"])), LinearRegression())
+    y = np.arange(60) % 4 + np.arange(60) % 5 / 2
+    joblib.dump(model.fit(X, y), "m.joblib")
+    ours = scored(X.assign(y=y), FILE, VALUES | {"missing": [-999, "?"]} | query)
+    assert ours.predicted == pytest.approx(model.predict(X))
