@@ -87,7 +87,11 @@ class StatsModel(Adapter):
         if self._formula is None:
             given = table.to_numpy(dtype=np.float64)
             given = given if self._constant is None else np.insert(given, self._constant, 1, axis=1)
-        answer = np.asarray(self.estimator.predict(given))
+        try:
+            answer = np.asarray(self.estimator.predict(given))
+        except Exception as error:
+            # Whatever fails in a formula, statsmodels asks for a DataFrame.
+            raise error.__cause__ or error from None
         if self.families == CLASSIFICATION:
             return RawOutput(scores=answer, kind="probabilities")
         return RawOutput(answer)

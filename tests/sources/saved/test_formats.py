@@ -288,3 +288,11 @@ def test_an_onnx_tree_s_leaf_is_not_its_prediction(bench, need, scored):
     Path("m.onnx").write_bytes(converted.SerializeToString())
     given = scored(X.assign(y=X.c + 1), {"file": "m.onnx"})
     assert given.predicted == pytest.approx(model.predict(X.to_numpy()), abs=1e-5)
+
+
+def test_a_level_that_a_formula_does_not_know_is_named(bench, need, scored):
+    data = pd.DataFrame({"k": ["a", "b", "new"] * 20, "y": np.arange(60) / 7})
+    need("statsmodels.formula.api").ols("y ~ C(k)", data[data.k != "new"]).fit().save("m.pkl")
+    with pytest.raises(InputError, match="'new'") as refusal:
+        scored(data, {"file": "m.pkl"})
+    assert "DataFrame" not in refusal.value.problems[0].message
