@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from reportgen.data.cells.text import canonical_number, tidy
 from reportgen.data.limits import FEWEST_NAMED_ROWS
 from reportgen.data.plain import as_pandas_reads, written_column
 from reportgen.data.table import RawColumn
+from reportgen.errors import listing
 from reportgen.metrics.arrays import Array
 from reportgen.models.fits import Rows
 from reportgen.results import KnownCategories
@@ -93,7 +94,18 @@ def model_inputs(plain: pd.DataFrame, cells: Mapping[str, RawColumn], model: Ada
     # CatBoost takes no gap among categories, unless a step before it fills them.
     if gaps and answer(inputs.table.take([int(each.argmax()) for each in gaps.values()])) is None:
         _fill_gaps(inputs, gaps, doubtful, answer)
+    if marked := [name for name, each in cells.items() if _has_marked_gaps(each, inputs.table.get(name))]:
+        inputs.notes.append(
+            f"It was given the spec's `missing` values in {listing(marked)} as gaps, and not as the file has "
+            "them. Its scores hold only if it gets them so where it runs."
+        )
     return inputs
+
+
+def _has_marked_gaps(cells: RawColumn, given: pd.Series[Any] | None) -> bool:
+    if not cells.markers or given is None or not given.isna().any():
+        return False
+    return bool(cells.text.null_count > replace(cells, markers=()).text.null_count)
 
 
 def _mark_gaps(inputs: Inputs, markers: Mapping[str, Any], readings: dict[str, list[pd.Series[Any]]]) -> None:

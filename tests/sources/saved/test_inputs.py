@@ -194,6 +194,16 @@ def test_what_an_imputer_takes_for_a_gap_is_no_unknown_category(bench, review, v
     assert results.models["m"].metrics["rmse"].value == pytest.approx(0, abs=1e-6)
 
 
+@pytest.mark.parametrize(("marker", "is_noted"), [(-999, True), (-1, False)])
+def test_the_report_says_when_the_specs_markers_reached_a_model_as_gaps(bench, marker, is_noted):
+    from sklearn.tree import DecisionTreeRegressor
+
+    X, y = pd.DataFrame({"n": [1.5, np.nan, -999, 7] * 15}), np.arange(60) / 3
+    joblib.dump(DecisionTreeRegressor().fit(X, y), "m.joblib")
+    _, found = bench.model(X.assign(y=y), FILE, VALUES | {"missing": [marker]})
+    assert any("`missing`" in note for note in found.notes) == is_noted
+
+
 @pytest.mark.parametrize("query", [{}, {"query": "SELECT * FROM data"}])
 def test_an_imputer_gets_its_marker_although_the_spec_makes_it_a_gap(bench, scored, query):
     X = pd.DataFrame({"n": [1.5, 2, -999, 7] * 15, "c": ["a", "?", "a", "b", "a"] * 12})
