@@ -10,7 +10,7 @@ from reportgen.inference.auc import as_auc, placements
 from reportgen.inference.interval import Interval, critical_value, is_rounding_error, t_interval, two_sided_p
 from reportgen.inference.paired_cells import share_test
 from reportgen.inference.proportions import trials
-from reportgen.inference.resampling import Replicates
+from reportgen.inference.resampling import Replicates, unseen_mistake
 from reportgen.inference.statistic import Statistic
 from reportgen.metrics.arrays import Array
 
@@ -69,11 +69,21 @@ def resampled(
     if is_rounding_error(gaps.std_error, first.value, second.value):
         return None
     method = f"paired {gaps.kind} over {gaps.unit}"
-    test = t_interval(first.value - second.value, gaps.std_error, gaps.df, confidence, method, max_bias)
+    unseen = _unseen_difference(first, second, gaps)
+    std_error = math.hypot(gaps.std_error, unseen)
+    test = t_interval(first.value - second.value, std_error, gaps.df, confidence, method, max_bias + unseen)
     if (target := first.metric.target) is not None:
         sums = ours.plus(theirs, +1)
         return absolute_value_test(test, first.value + second.value - 2 * target, sums.std_error, sums.df)
     return test
+
+
+def _unseen_difference(first: Statistic, second: Statistic, gaps: Replicates) -> float:
+    """How far one mistake of both models would move their difference; 0 if a unit seen moves it as far."""
+    ours, theirs = unseen_mistake(first), unseen_mistake(second)
+    if ours is None or theirs is None or abs(ours - theirs) <= np.abs(gaps.own_influences).max():
+        return 0.0
+    return abs(ours - theirs)
 
 
 def absolute_value_test(test: Interval, total: float, std_error: float, df: float) -> Interval:

@@ -241,7 +241,7 @@ def _fay_feuer(stat: Statistic, replicates: Replicates) -> tuple[float, float]:
     floor, ceiling = stat.bounds
     ends = []
     influences = replicates.own_influences
-    for extreme in (float(influences.min()), float(influences.max())):
+    for extreme in (float(influences.min()), max(float(influences.max()), unseen_mistake(stat) or 0)):
         margin = math.copysign(t * math.hypot(replicates.std_error, extreme), extreme)
         if math.isfinite(floor):
             ends.append(floor + _log_scale_step(stat.value + extreme - floor, margin))
@@ -250,6 +250,27 @@ def _fay_feuer(stat: Statistic, replicates: Replicates) -> tuple[float, float]:
         else:
             ends.append(stat.value + extreme + margin)
     return ends[0], ends[1]
+
+
+def unseen_mistake(stat: Statistic) -> float | None:
+    """For a loss of probabilities, the influence of one mistake of the size that the model itself expects.
+
+    A confident model's loss comes from rare mistakes, and a sample without any shows nothing of their size.
+    """
+    sample, definition = stat.sample, stat.metric.definition
+    if (definition.needs, definition.reads, definition.better) != ("probabilities", "rows", "lower"):
+        return None
+    scores = sample.require_scores()
+    if sample.positive is not None and scores.ndim == 1:
+        second = np.where(scores < 0.5, sample.positive, 1 - sample.positive)
+        chance = np.minimum(scores, 1 - scores)
+    else:
+        second = np.argpartition(scores, -2, axis=1)[:, -2]
+        chance = scores[np.arange(len(scores)), second]
+    if not (weights := chance * sample.row_weights).sum() > 0:
+        return None
+    loss = np.average(stat.metric.apply(replace(sample, truth=second)), weights=weights)
+    return float(loss - stat.value) / (stat.effective_n() * stat.inflation)
 
 
 def _log_scale_step(distance: float, margin: float) -> float:

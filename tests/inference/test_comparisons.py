@@ -112,3 +112,13 @@ def test_leave_one_out_only_describes_the_difference(make):
 def test_an_undefined_value_is_not_compared(make):
     found = compared(make, "precision", make.binary([0, 1], [0, 1]), make.binary([0, 1], [0, 0]))
     assert (found.difference, found.p_value, found.reason) == (None, None, "no row was predicted positive")
+
+
+@pytest.mark.parametrize("name", ["brier", "log_loss"])
+def test_the_bolder_model_does_not_win_by_a_sample_without_mistakes(make, name):
+    """If the cautious model is right, 41% of samples of 300 rows lack a positive, but none of 9,000."""
+    for rows, is_significant in ((300, False), (9000, True)):
+        doubt, truth = np.linspace(0.002, 0.004, rows), np.zeros(rows, int)
+        found = compared(make, name, make.binary(truth, scores=doubt / 2), make.binary(truth, scores=doubt))
+        assert found.difference < 0
+        assert (found.p_value < 0.05) == is_significant

@@ -267,3 +267,17 @@ class TestFolds:
         found = make.estimate("roc_auc", sample, "leave_one_out", folds=np.arange(30))
         assert (found.is_pooled, found.approximate, found.folds) == (True, True, [])
         assert "biases" in found.reason
+
+
+@pytest.mark.parametrize(("name", "loss"), [("brier", np.square), ("log_loss", lambda p: -np.log1p(-p))])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_sample_without_mistakes_does_not_bound_a_confident_models_loss(make, name, loss, classes):
+    """If these probabilities are right, 300 rows hold no mistake in 41% of samples."""
+    doubt, truth = np.linspace(0.002, 0.004, 300), np.zeros(300, int)
+    expected = np.mean((1 - doubt) * loss(doubt) + doubt * loss(1 - doubt))
+    sample = make.binary(truth, scores=doubt)
+    if classes == 3:
+        scores = np.column_stack([1 - doubt, 0 * doubt, doubt])
+        sample = Sample(TASKS["multiclass"], truth, None, scores, True, labels=("a", "b", "c"))
+        expected *= 2 if name == "brier" else 1
+    assert expected < make.estimate(name, sample).high < 10 * expected
