@@ -15,6 +15,7 @@ from reportgen.audit.limitations import (
     unseen_features,
     unseen_training_rows,
 )
+from reportgen.audit.precision import at_common_precision
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
 from reportgen.text.numbers import format_share
@@ -141,6 +142,8 @@ def is_excess(repeats: int, expected: float, tested: int, margin: float) -> bool
 def _row_codes(context: AuditContext, names: list[str | None]) -> Array:
     """A code for each row, equal where the rows are equal in these columns."""
     columns = (column_of(context.dataset, name, slice(None)) for name in names)
+    if context.is_training_given:
+        columns = (at_common_precision(column, context.split.folds[0]) for column in columns)
     return np.asarray(pd.factorize(row_hashes(columns, len(context.dataset)))[0])
 
 

@@ -10,6 +10,7 @@ from reportgen.audit.check import AuditContext, Evidence, Observation, Risk
 from reportgen.audit.columns import TARGET, EncodedColumn, column_of, row_hashes
 from reportgen.audit.duplicates import GROSS_SHARE, expected_from_training, is_excess, match_counts
 from reportgen.audit.limitations import fitted_on_validation
+from reportgen.audit.precision import at_common_precision
 from reportgen.metrics.arrays import Array
 from reportgen.splits.split import Rows
 from reportgen.text.english import joined
@@ -54,6 +55,7 @@ def _row_codes(context: AuditContext, model: str) -> Array:
         further += [pd.factorize(column.astype(str))[0] for _, column in given.table.items()]
     columns = [column_of(dataset, name, slice(None)) for name in (*context.features, TARGET)]
     columns += [EncodedColumn("", values.astype(np.float64), is_ordered=True) for values in further]
+    columns = [at_common_precision(column, context.split.folds[0]) for column in columns]
     return np.asarray(pd.factorize(row_hashes(columns, len(dataset)))[0])
 
 

@@ -193,3 +193,13 @@ def test_a_copy_of_the_target_is_found_within_a_few_groups():
     table, roles = honest().assign(site=np.arange(300) % 5), {"group": "site"}
     assert findings(table.assign(late=table.y), "target_leak", roles=roles)
     assert built(table, roles=roles).datasets["d"].checked["target_leak"] == "not_checked"
+
+
+@pytest.mark.parametrize(
+    ("task", "key"), [("binary", "score"), ("multiclass", "label"), ("regression", "value")]
+)
+def test_the_target_is_no_prediction_of_itself(task, key):
+    table = honest(task).assign(p=lambda table: (table.a > 0) * 1)
+    models = {"m": {"predictions": {key: "y"}}, "other": {"predictions": {key: "p"}}}
+    (found,) = findings(table, "target_leak", models)
+    assert (found.model, found.column, found.severity) == ("m", "y", "warning")

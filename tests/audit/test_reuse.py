@@ -49,3 +49,28 @@ def test_other_coarse_rows_are_no_copies_even_if_their_ids_start_again(roles):
     validation, test = (graded(seed).assign(key=range(600)) for seed in (0, 1))
     roles = roles | {"path": {"validation": validation, "test": test}}
     assert "test_reused" not in {each.code for each in built(test, CALIBRATED, roles).datasets["d"].findings}
+
+
+SAVED_AGAIN = {
+    "four decimals": lambda p: p.round(4),
+    "ten decimals": lambda p: p.round(10),
+    "six digits": lambda p: p.map("{:.6g}".format).astype(float),
+    "single precision": lambda p: p.astype("float32").astype(float),
+    "single precision as text": lambda p: p.astype("float32").astype(str).astype(float),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED_AGAIN.values(), ids=SAVED_AGAIN)
+def test_rows_are_known_at_another_precision(saved):
+    table = scored(600)
+    coarse = table.assign(p=saved(table.p))
+    (found,) = findings(parts(coarse[:300], table[:300]), "test_reused", CALIBRATED, split=GIVEN)
+    assert found.message.startswith("300 of 300 test rows")
+    assert not findings(parts(coarse[:300], table[300:]), "test_reused", CALIBRATED, split=GIVEN)
+
+
+def test_training_rows_are_known_at_another_precision():
+    table = honest()
+    for tested, count in ((table[:100], 1), (table[200:], 0)):
+        both = pd.concat([table[:200].assign(part="train"), tested.round(3).assign(part="test")])
+        assert len(findings(both, "duplicate_rows", split=GIVEN)) == count

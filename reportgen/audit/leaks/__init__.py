@@ -21,6 +21,8 @@ from reportgen.audit.leaks.measures import Leak, TargetSample
 from reportgen.audit.leaks.one_sided import one_sided_leaks
 from reportgen.audit.leaks.single_feature import leak_in
 from reportgen.audit.limitations import sampled_rows, unseen_features
+from reportgen.data.cells.text import tidy
+from reportgen.data.sources import prediction_columns
 from reportgen.metrics.arrays import Array
 
 
@@ -31,6 +33,7 @@ from reportgen.metrics.arrays import Array
     gross="a copy of the target",
 )
 def target_leak(context: AuditContext) -> Iterator[Observation]:
+    yield from _target_as_prediction(context)
     yield from unseen_features(context)
     if not context.features:
         return
@@ -45,6 +48,17 @@ def target_leak(context: AuditContext) -> Iterator[Observation]:
     yield from shared
     for name, names in used.items():
         yield from (replace(seen, model=name) for seen in observed[names] if seen not in shared)
+
+
+def _target_as_prediction(context: AuditContext) -> Iterator[Evidence]:
+    column = context.dataset.target
+    for name in context.models:
+        ready = context.spec.models[name].predictions
+        runs = ready.by_run().values() if ready and not ready.path else ()
+        if column in (tidy(each) for run in runs for each in prediction_columns(run).values()):
+            message = f'The predictions of "{name}" are read from "{column}", which is the target itself.'
+            advice = "Name the column of the model's own output under `predictions`."
+            yield Evidence(message, model=name, column=column, advice=advice)
 
 
 def _leaks_among(context: AuditContext, names: frozenset[str]) -> Iterator[Observation]:
