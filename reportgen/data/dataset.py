@@ -159,7 +159,7 @@ class Dataset:
     A higher score always means the positive class. With `runs`, these are the first run's.
     """
     ready_rows: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
-    """Where drift is measured, the rows for which each model's first run really has a prediction."""
+    """Where drift is measured, the rows for which every run of each model really has a prediction."""
     other_runs: Mapping[str, tuple[Predictions, ...]] = field(default_factory=dict)
     histories: Mapping[str, LossCurve] = field(default_factory=dict)
     inputs: Mapping[str, ModelInput] = field(default_factory=dict)

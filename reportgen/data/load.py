@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -123,7 +124,10 @@ def _load(context: LoadContext) -> Dataset:
         raise context.failure()
     columns = {name: feature.values for name, feature in features.typed.items()}
     tables = read_inputs(table, inputs, features.columns, reproduced)
-    first_runs = {each.model: each for each in reversed(ready) if context.spec_file.spec.measures_drift}
+    ready_rows: dict[str, NDArray[np.intp]] = {}
+    for run in ready if context.spec_file.spec.measures_drift else ():
+        own = predicted_rows(context, run)
+        ready_rows[run.model] = np.intersect1d(own, ready_rows.get(run.model, own), assume_unique=True)
     return Dataset(
         name=context.name,
         task=target.task,
@@ -146,7 +150,7 @@ def _load(context: LoadContext) -> Dataset:
         parts=parts,
         slices=tuple(each for each in slices if each),
         ready={model: runs[0] for model, runs in target.ready.items()},
-        ready_rows={model: predicted_rows(context, run) for model, run in first_runs.items()},
+        ready_rows=ready_rows,
         inputs=tables,
         shown=read_shown(table, shown),
         other_runs={model: runs[1:] for model, runs in target.ready.items() if len(runs) > 1},

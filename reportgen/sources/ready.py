@@ -72,10 +72,10 @@ class ReadySource(PretrainedSource):
                 self.by_fold(experiment, given),
                 direction="lower" if self.is_reversed(dataset) else "higher",
                 loss=dataset.histories.get(self.name),
+                given=given,
             )
             for given in (dataset.ready[self.name], *dataset.other_runs.get(self.name, ()))
         ]
-        runs[0] = replace(runs[0], given=dataset.ready[self.name])
         if len(runs) == 1:
             return runs[0]
         folds = tuple(

@@ -280,6 +280,19 @@ def test_drift_is_limited_without_the_diagnostics(judge):
     assert outcomes(each, "column") == {"moved": "not_met", "steady": "met"}
 
 
+def test_every_run_must_meet_a_limit_on_drift(judge):
+    rng, late = np.random.default_rng(0), np.arange(1500) >= 1000
+    table = pd.DataFrame({"part": np.where(late, "test", "train"), "y": np.arange(1500) % 2})
+    table = table.assign(pa=rng.random(1500), pb=rng.random(1500) * np.where(late, 0.3, 1))
+    spec = {
+        "dataset": {"split": {"column": "part"}},
+        "models": {"m": {"predictions": {"score": "p{run}", "runs": ["a", "b"]}}},
+    }
+    gate = {"psi": "score", "max": 0.25}
+    assert outcomes(judge(table, gate, **spec), "run") == {"a": "met", "b": "not_met"}
+    assert judge(table.assign(pb=table.pa.where(late)), gate, **spec).outcome == "not_shown"
+
+
 def test_a_dataset_is_skipped_only_for_its_task_or_its_models(tmp_path):
     import reportgen
 

@@ -25,8 +25,9 @@ def drift_claims(subject: Subject) -> Iterator[Claim]:
     if written == "score":
         for model in evaluation.models:
             if model.name == subject.model:
-                measure = partial(score_drift, model_context(evaluation, model), max)
-                yield _measured(subject, measure, model=model.name, run=next(iter(model.runs), None))
+                for run, own in model.runs.items() or [(None, model)]:
+                    measure = partial(score_drift, model_context(evaluation, own), max)
+                    yield _measured(subject, measure, model=model.name, run=run)
         if subject.model is None:
             yield decide(_claim(subject), "no_leader")
         return

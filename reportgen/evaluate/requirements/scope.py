@@ -126,7 +126,7 @@ def _missing_features(requirement: RequirementSpec, scope: Scope) -> Iterator[_M
     features = named_features(dataset, written)
     if not features:
         what = "features" if written == "each" else f'feature "{written}"'
-        near = did_you_mean(written, ["score", "each", *dataset.kinds])
+        near = written != "each" and did_you_mean(written, ["score", "each", *dataset.kinds])
         hint = near or "list the columns that the model reads under `features`"
         yield ("psi",), f'"{dataset.name}" has no {what}', hint
     elif not set(features) & set(indexed_features(dataset)):
