@@ -23,11 +23,17 @@ class World:
     """One class has 4% of the rows."""
     are_alike: bool = False
     """b is a with a little noise and a shift, so that few of their labels differ."""
+    sharpness: float = 1
+    """A factor on all log-odds. A large one leaves only a few mistakes, each of them a confident one."""
     has_weights: bool = False
     clusters: str = ""
     folds: int = 0
     runs: int = 1
     has_leader: bool = False
+
+    @property
+    def needs_classes(self) -> bool:
+        return self.is_rare or self.sharpness != 1
 
 
 WORLDS = {
@@ -35,6 +41,7 @@ WORLDS = {
     "rare": World(is_rare=True),
     "alike": World(are_alike=True),
     "rare, alike": World(is_rare=True, are_alike=True),
+    "confident": World(sharpness=40),
     "weights": World(has_weights=True),
     "weights, alike": World(has_weights=True, are_alike=True),
     "groups": World(clusters="groups"),
@@ -51,7 +58,7 @@ Predict = Callable[[np.ndarray, np.ndarray], Sample]
 
 
 def _binary(noise: Noise, world: World) -> Predict:
-    evidence, base = 1.6 * noise()[:, 0], -4.2 if world.is_rare else -0.9
+    evidence, base = 1.6 * world.sharpness * noise()[:, 0], -4.2 if world.is_rare else -0.9
     truth = (special.ndtr(noise()[:, 0]) < special.expit(base + evidence)).astype(np.intp)
 
     def predict(errors: np.ndarray, shift: np.ndarray) -> Sample:
@@ -64,7 +71,7 @@ def _binary(noise: Noise, world: World) -> Predict:
 
 def _multiclass(noise: Noise, world: World) -> Predict:
     is_first = np.arange(CLASSES) == 0
-    logits = 2 * noise() - is_first * (4.0 if world.is_rare else 0.5)
+    logits = 2 * world.sharpness * noise() - is_first * (4.0 if world.is_rare else 0.5)
     chances = special.softmax(logits, axis=1).cumsum(axis=1)[:, :-1]
     truth = (special.ndtr(noise()[:, :1]) > chances).sum(axis=1)
 
@@ -141,7 +148,7 @@ def _design(world: World, rng: np.random.Generator, count: int) -> Design:
 
 
 @lru_cache(maxsize=5)
-def population(task: str, is_rare: bool, are_alike: bool, has_runs: bool) -> Draw:
+def population(task: str, is_rare: bool, are_alike: bool, sharpness: float, has_runs: bool) -> Draw:
     """So many rows that their values stand for the true ones. Dependence and weights do not change those."""
-    world = World(is_rare, are_alike, runs=len(RUN_ERRORS) if has_runs else 1)
+    world = World(is_rare, are_alike, sharpness, runs=len(RUN_ERRORS) if has_runs else 1)
     return draw(task, world, np.random.default_rng(0), POPULATION)

@@ -112,7 +112,7 @@ def _pilots(task: str, design: str) -> list[dict[str, list[Sample]]]:
 @cache
 def cases(task: str, design: str, metric: Metric) -> list[Case]:
     world = WORLDS[design]
-    truth = _truth(metric, task, world.is_rare, world.are_alike, world.runs > 1)
+    truth = _truth(metric, task, world.is_rare, world.are_alike, world.sharpness, world.runs > 1)
     spread = pd.DataFrame([_quantities(metric, parts) for parts in _pilots(task, design)]).std()
     step = (POWER_DISTANCE * spread).to_dict()
     named = {} if world.has_leader else {"model": "a"}
@@ -173,7 +173,7 @@ def passed(keys: Keys, metric: Metric, drawn: Draw) -> bool:
         sample=lambda name, _: drawn.models[name],
         is_baseline=lambda _: False,
     )
-    result = SimpleNamespace(leader=leader, models=stored, findings=[])
+    result = SimpleNamespace(leader=leader, models=stored, _critical_codes=lambda *_: [])
     subject = Subject(RequirementSpec.model_construct(metric=metric.name, **keys), evaluation, result, metric)
     return passes(worst(claim for claim in claims_of(subject) if claim.slice != "major"))
 
@@ -240,7 +240,7 @@ def main() -> None:
         (task, reads, design, 0, args.trials)
         for task, reads in families()
         for design in args.designs
-        if args.family in f"{task} {reads}" and (TASKS[task].has_classes or not WORLDS[design].is_rare)
+        if args.family in f"{task} {reads}" and (TASKS[task].has_classes or not WORLDS[design].needs_classes)
     ]
     with ProcessPoolExecutor(args.jobs) as pool:
         found = [line for lines in track(pool.map(simulate, cells), "", len(cells)) for line in lines]

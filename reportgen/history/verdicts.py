@@ -14,6 +14,7 @@ from reportgen.history.gate import Gate, on_new_rows, on_same_rows, unmeasured
 from reportgen.history.independent import Noise, critical_value, noise
 from reportgen.results import Estimate, MetricInfo, ModelResult, merit
 from reportgen.results.claims import Claim
+from reportgen.text.english import joined
 from reportgen.text.numbers import format_value
 
 _ABSENT = Estimate(value=None)
@@ -106,6 +107,11 @@ def _unmeasured_claim(change: MetricChange, pair: DatasetPair, gate: Gate) -> Cl
         return claim("not_comparable", f"the old report has no {subject}")
     if change.gain is not None and gate.covers(change) and (obstacle := pair.obstacle(change.metric)):
         return claim("not_comparable", obstacle)
+    gained = set(pair.new._critical_codes(change.model)) - set(pair.old._critical_codes(change.model))
+    if gained and gate.covers(change):
+        return claim(
+            "not_comparable", f"{change.model} now has the critical finding {joined(sorted(gained))}"
+        )
     return None
 
 

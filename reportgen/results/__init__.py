@@ -36,7 +36,6 @@ from reportgen.results.dataset import (
     TargetProfile,
 )
 from reportgen.results.document import (
-    CRITICAL,
     FORMAT,
     MeanRanks,
     Presentation,
@@ -73,7 +72,6 @@ from reportgen.results.model import (
 from reportgen.results.with_analyses import WithAnalyses
 
 __all__ = [
-    "CRITICAL",
     "FILES",
     "FILE_NAME",
     "FORMAT",

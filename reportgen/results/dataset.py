@@ -121,6 +121,10 @@ class Comparison(Record):
     """Why no test is valid, where there is a difference to test."""
 
 
+CRITICAL = ("target_leak", "duplicate_rows", "test_reused", "not_reproduced")
+"""The findings that, as warnings, make a model's scores no evidence."""
+
+
 class Finding(Record):
     code: str
     severity: Literal["note", "warning"]
@@ -220,6 +224,12 @@ class DatasetResult(WithAnalyses):
     def _findings_of(self, code: str, model: str | None) -> list[Finding]:
         """Those that concern the model, or without one any model."""
         return [each for each in self.findings if each.code == code and (not model or each.concerns(model))]
+
+    def _critical_codes(self, *models: str) -> list[str]:
+        """Of the critical warnings on any of these models that are not acknowledged."""
+        standing = (each for each in self.findings if each.severity == "warning" and not each.acknowledged)
+        codes = {each.code for each in standing if any(map(each.concerns, models))}
+        return [code for code in CRITICAL if code in codes]
 
     def _notes_of(self, code: str, model: str | None) -> list[CheckNote]:
         notes = self.check_notes.get(code, [])

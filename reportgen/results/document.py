@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from reportgen.records import Record
 from reportgen.results.claims import ClaimOutcome, RequirementResult, passes
-from reportgen.results.dataset import DatasetResult
+from reportgen.results.dataset import CRITICAL, DatasetResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 FORMAT = 3
 
 Verdict = Literal["green", "amber", "red"]
-CRITICAL = ("target_leak", "duplicate_rows", "test_reused", "not_reproduced")
-"""The findings that, as warnings, make a model's scores no evidence."""
 
 
 def verdict_of(outcomes: Collection[ClaimOutcome], warnings: Collection[str]) -> Verdict:

@@ -237,3 +237,12 @@ def test_a_tolerance_that_allows_any_loss_is_refused(build):
     results = build(table(100, 90))
     with pytest.raises(InputError, match=r"write 0\.05"):
         diff(results, results, Gate({"accuracy": 5}))
+
+
+def test_a_gain_that_comes_with_a_new_leak_shows_nothing(build):
+    old, leaky = build(table(200, 160)), {"m": {"predictions": {"label": "y"}}}
+    new = build(table(200, 160), models=leaky)
+    assert_not_comparable(diff(old, new, Gate()), "critical finding target_leak")
+    assert not diff(new, new, Gate()).regressed
+    known = [{"code": "target_leak", "reason": "An upper bound."}]
+    assert not diff(old, build(table(200, 160), models=leaky, acknowledge=known), Gate()).regressed

@@ -19,7 +19,7 @@ from reportgen.inference.folds import are_periods
 from reportgen.inference.interval import critical_value
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
-from reportgen.results import CRITICAL, Claim, DatasetResult, Limit, decide
+from reportgen.results import Claim, DatasetResult, Limit, decide
 from reportgen.results.claims import Obstacle
 from reportgen.spec.model import RequirementSpec
 from reportgen.spec.parts.estimator import Limits
@@ -110,7 +110,7 @@ class Subject:
 
     def claim(self, design: Design, obstacle: Obstacle | None = None, **fields: Any) -> Claim:
         """A decided claim on the model's metric. `design` is that of the rows which it speaks of."""
-        causes = self._critical_findings()
+        causes = self.result._critical_codes(*filter(None, (self.model, self.requirement.rival)))
         claim = Claim(
             dataset=self.dataset.name,
             model=self.model,
@@ -127,14 +127,6 @@ class Subject:
             | fields,
         )
         return _with_needs(decide(claim, "critical_finding" if causes else obstacle), design)
-
-    def _critical_findings(self) -> list[str]:
-        models = [name for name in (self.model, self.requirement.rival) if name]
-        standing = (
-            each for each in self.result.findings if each.severity == "warning" and not each.acknowledged
-        )
-        codes = {each.code for each in standing if any(map(each.concerns, models))}
-        return [code for code in CRITICAL if code in codes]
 
 
 def value_limit(limits: Limits) -> Limit:
