@@ -5,8 +5,7 @@ Of several folds, the one that drifted most is judged.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 from reportgen.analyses import DatasetContext
@@ -21,35 +20,39 @@ from reportgen.results.analyses.drift import Drift
 
 
 def drift_claims(subject: Subject) -> Iterator[Claim]:
-    evaluation, written = subject.evaluation, subject.requirement.psi or ""
-    if written == "score":
-        for model in evaluation.models:
-            if model.name == subject.model:
-                for run, own in model.runs.items() or [(None, model)]:
-                    measure = partial(score_drift, model_context(evaluation, own), max)
-                    yield _measured(subject, measure, model=model.name, run=run)
-        if subject.model is None:
-            yield decide(_claim(subject), "no_leader")
+    written = subject.requirement.psi or ""
+    return _score_claims(subject) if written == "score" else _feature_claims(subject, written)
+
+
+def _score_claims(subject: Subject) -> Iterator[Claim]:
+    if subject.model is None:
+        yield decide(_claim(subject), "no_leader")
         return
+    evaluation = subject.evaluation
+    model = next(each for each in evaluation.models if each.name == subject.model)
+    for run, own in model.runs.items() or [(None, model)]:
+        try:
+            evidence = _evidence(score_drift(model_context(evaluation, own), max))
+        except NotApplicableError as reason:
+            evidence = {"detail": str(reason)}
+        yield decide(_claim(subject, model=model.name, run=run, **evidence))
+
+
+def _feature_claims(subject: Subject, written: str) -> Iterator[Claim]:
+    evaluation, names = subject.evaluation, named_features(subject.dataset, written)
     context = DatasetContext(subject.dataset, evaluation.split, evaluation.metrics, evaluation.design)
     indexed = set(indexed_features(subject.dataset))
-    for name in named_features(subject.dataset, written):
-        if name in indexed:
-            yield _measured(subject, partial(_feature_drift, context, name), column=name)
-        else:
-            yield decide(_claim(subject, column=name, exempt="free_text"))
-
-
-def _feature_drift(context: DatasetContext, name: str) -> Drift:
-    return feature_drifts(context, [name], max)[name]
-
-
-def _measured(subject: Subject, measure: Callable[[], Drift], **fields: Any) -> Claim:
     try:
-        found = measure()
+        drifts = feature_drifts(context, [name for name in names if name in indexed], max)
+        evidence = {name: _evidence(each) for name, each in drifts.items()}
     except NotApplicableError as reason:
-        return decide(_claim(subject, detail=str(reason), **fields))
-    return decide(_claim(subject, value=found.psi, low=found.low, high=found.high, **fields))
+        evidence = {name: {"detail": str(reason)} for name in indexed}
+    for name in names:
+        yield decide(_claim(subject, column=name, **evidence.get(name, {"exempt": "free_text"})))
+
+
+def _evidence(found: Drift) -> dict[str, Any]:
+    return {"value": found.psi, "low": found.low, "high": found.high}
 
 
 def _claim(subject: Subject, **fields: Any) -> Claim:
