@@ -13,7 +13,7 @@ from reportgen.audit.calendar import timelines
 from reportgen.audit.columns import EncodedColumn, feature, row_budget
 from reportgen.data.dataset import Dataset, Timeline
 from reportgen.errors import listing
-from reportgen.metrics.arrays import Array, divide, rows_by_part
+from reportgen.metrics.arrays import Array, divide, effective_size, rows_by_part
 from reportgen.metrics.definition import Metric
 from reportgen.predictions import ModelPredictions
 from reportgen.results import CheckNote, DatasetResult, Finding, ModelResult, Outcome
@@ -145,7 +145,7 @@ class AuditContext:
         if self.dataset.groups is not None:
             groups = self.dataset.groups.codes[rows]
             weights = divide(np.bincount(groups, weights), np.bincount(groups), 0)
-        return float(divide(weights.sum() ** 2, weights @ weights, 0))
+        return effective_size(weights)
 
     def sample_folds(self, most: int) -> list[Fold]:
         """Up to `most` folds of the first repeat that have training rows, evenly spaced, with the last."""

@@ -16,7 +16,7 @@ from reportgen.audit.check import (
     named,
 )
 from reportgen.audit.limitations import unseen_training_rows
-from reportgen.metrics.arrays import Array
+from reportgen.metrics.arrays import Array, effective_size
 from reportgen.splits.resampling import count_units, units_by_class
 from reportgen.text.english import counted
 from reportgen.text.numbers import format_interval, format_share, format_value
@@ -55,7 +55,7 @@ def small_test_set(context: AuditContext) -> Iterator[Observation]:
     dataset, rows = context.dataset, context.split.tested_rows
     counts = [(len(rows), FEW_ROWS, f"The scores rest on {counted(len(rows), 'test row')}")]
     if dataset.weights is not None:
-        worth = round(dataset.weights[rows].sum() ** 2 / (np.square(dataset.weights[rows]).sum() or 1))
+        worth = round(effective_size(dataset.weights[rows]))
         counts.append((worth, FEW_ROWS, f"worth {worth:,} of equal weight"))
     if dataset.groups is not None:
         groups = count_units(dataset, rows)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from reportgen.metrics.arrays import Array, renumbered, rows_by_part
+from reportgen.metrics.arrays import Array, effective_size, renumbered, rows_by_part
 from reportgen.metrics.sample import Sample
 from reportgen.seeds import derive_seed
 
@@ -118,8 +118,7 @@ class Design:
 
     def effective_count(self, unit: Unit) -> float:
         """Kish's effective number of units, which is smaller than their count where their sizes differ."""
-        sizes = np.bincount(self.units(unit).codes).astype(np.float64)
-        return float(sizes.sum() ** 2 / max(np.square(sizes).sum(), 1))
+        return effective_size(np.bincount(self.units(unit).codes).astype(np.float64))
 
     @property
     def tail(self) -> float:

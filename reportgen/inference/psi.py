@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from reportgen.metrics.arrays import Array
+from reportgen.metrics.arrays import Array, effective_size
 
 DECILES = np.arange(1, 10) / 10
 MOST_CATEGORIES = 30
@@ -28,14 +28,13 @@ class Population:
     @staticmethod
     def of(rows: Array, weights: Array | None, groups: Array | None) -> "Population":
         own = None if weights is None else weights[rows]
-        by_rows = _effective_size(rows, own)
-        return Population(own, by_rows if groups is None else _effective_size(groups[rows], own), by_rows)
+        by_rows = _effective_units(rows, own)
+        return Population(own, by_rows if groups is None else _effective_units(groups[rows], own), by_rows)
 
 
-def _effective_size(units: Array, weights: Array | None) -> float:
+def _effective_units(units: Array, weights: Array | None) -> float:
     sizes = np.bincount(units, weights).astype(np.float64)
-    sizes /= sizes.max(initial=0) or 1
-    return float(sizes.sum() ** 2 / np.square(sizes).sum()) if sizes.any() else 0
+    return effective_size(sizes / (sizes.max(initial=0) or 1))
 
 
 def number_bins(train: Array, test: Array, weights: Array | None) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.inference.design import Design
-from reportgen.metrics.arrays import Array, divide
+from reportgen.metrics.arrays import Array, effective_size
 from reportgen.metrics.definition import Metric
 from reportgen.metrics.sample import Sample
 
@@ -47,7 +47,7 @@ class Observations:
         if self.groups_as_rows or self.design.has_repeats:
             units = self.design.units("groups" if self.groups_as_rows else "rows")
             weights = np.bincount(units.codes, weights)
-        return float(divide(weights.sum() ** 2, np.square(weights).sum(), otherwise=0)) / self.inflation
+        return effective_size(weights) / self.inflation
 
     @cached_property
     def class_effective_n(self) -> Array:

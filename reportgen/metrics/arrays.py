@@ -21,6 +21,11 @@ def divide(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = np.n
     return quotient
 
 
+def effective_size(weights: Array) -> float:
+    """How many equal units these weights are worth (Kish); 0 if they are all 0."""
+    return float(divide(weights.sum() ** 2, np.square(weights).sum(), otherwise=0))
+
+
 def weighted_mean(values: Array, weights: Array | None) -> float:
     """The weighted mean. Rows of weight 0 are ignored, even if they hold NaN."""
     if weights is None:
